@@ -1,0 +1,247 @@
+package data
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Map is a dictionary that keeps insertion order. Keys are scalars or tuples.
+// A nil *Map reads as empty. Concurrent reads are safe.
+type Map struct {
+	entries []entry
+	index   map[any]int // nil while a linear search is faster
+
+	// Ordered marks a map parsed from an SLS file. Salt's YAML dumper keeps
+	// the order of those and sorts all others.
+	Ordered bool
+	// Aggregate marks a map tagged !aggregate, which merges by joining.
+	Aggregate bool
+}
+
+type entry struct {
+	key, value Value
+	line       int32
+}
+
+type lazy func() Value
+
+func (e *entry) resolved() Value {
+	if compute, ok := e.value.(lazy); ok {
+		return compute()
+	}
+	return e.value
+}
+
+const indexAbove = 8
+
+// NewMap returns a map of alternating keys and values, each converted by [From].
+func NewMap(pairs ...any) *Map {
+	m := &Map{entries: make([]entry, 0, len(pairs)/2)}
+	for i := 0; i < len(pairs); i += 2 {
+		m.Set(pairs[i], pairs[i+1])
+	}
+	return m
+}
+
+// Len returns the number of keys.
+func (m *Map) Len() int {
+	if m == nil {
+		return 0
+	}
+	return len(m.entries)
+}
+
+// Lookup returns the value of a key and whether the key is there.
+func (m *Map) Lookup(key any) (Value, bool) {
+	if i := m.find(key); i >= 0 {
+		return m.entries[i].resolved(), true
+	}
+	return nil, false
+}
+
+// Get returns the value of a key, or nil.
+func (m *Map) Get(key any) Value {
+	value, _ := m.Lookup(key)
+	return value
+}
+
+// Has reports whether the key is there.
+func (m *Map) Has(key any) bool { return m.find(key) >= 0 }
+
+// Map returns the value of a key if that is a map, and otherwise nil.
+func (m *Map) Map(key any) *Map {
+	inner, _ := m.Get(key).(*Map)
+	return inner
+}
+
+// Text returns the value of a key as [Str] prints it, or "" if it is missing or null.
+func (m *Map) Text(key any) string {
+	if value := m.Get(key); value != nil {
+		return Str(value)
+	}
+	return ""
+}
+
+// Set stores a value, converted by [From]. A key that is already there keeps its place.
+func (m *Map) Set(key, value any) { m.put(From(key), From(value)) }
+
+// SetAt is Set for a parser, which also records the line that the key is on.
+func (m *Map) SetAt(key, value any, line int) {
+	m.entries[m.put(From(key), From(value))].line = int32(line)
+}
+
+// SetLazy stores a value that is computed when it is first read.
+func (m *Map) SetLazy(key string, compute func() Value) {
+	m.put(key, lazy(sync.OnceValue(compute)))
+}
+
+// IsLazy reports whether the key was stored by SetLazy, without computing it.
+func (m *Map) IsLazy(key any) bool {
+	i := m.find(key)
+	if i < 0 {
+		return false
+	}
+	_, ok := m.entries[i].value.(lazy)
+	return ok
+}
+
+// Line returns the line given to SetAt, or 0.
+func (m *Map) Line(key any) int {
+	if i := m.find(key); i >= 0 {
+		return int(m.entries[i].line)
+	}
+	return 0
+}
+
+// Update sets every key of other, as Python's dict.update does. Lazy values stay lazy.
+func (m *Map) Update(other *Map) {
+	for i := range other.Len() {
+		e := other.entries[i]
+		m.entries[m.put(e.key, e.value)].line = e.line
+	}
+}
+
+// Delete removes a key and reports whether it was there.
+func (m *Map) Delete(key any) bool {
+	i := m.find(key)
+	if i < 0 {
+		return false
+	}
+	if m.index != nil {
+		delete(m.index, identity(m.entries[i].key))
+		for j := i + 1; j < len(m.entries); j++ {
+			m.index[identity(m.entries[j].key)] = j - 1
+		}
+	}
+	m.entries = slices.Delete(m.entries, i, i+1)
+	return true
+}
+
+// Keys returns the keys in order.
+func (m *Map) Keys() []Value {
+	keys := make([]Value, m.Len())
+	for i := range keys {
+		keys[i] = m.entries[i].key
+	}
+	return keys
+}
+
+// All yields the keys and values in order.
+func (m *Map) All() iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
+		for i := 0; i < m.Len(); i++ {
+			if !yield(m.entries[i].key, m.entries[i].resolved()) {
+				return
+			}
+		}
+	}
+}
+
+// Copy returns a map with the same keys that shares the values. See also [Clone].
+func (m *Map) Copy() *Map {
+	if m == nil {
+		return new(Map)
+	}
+	return &Map{entries: slices.Clone(m.entries), index: maps.Clone(m.index), Ordered: m.Ordered, Aggregate: m.Aggregate}
+}
+
+func (m *Map) put(key, value Value) int {
+	if i := m.find(key); i >= 0 {
+		m.entries[i].value = value
+		return i
+	}
+	i := len(m.entries)
+	m.entries = append(m.entries, entry{key: key, value: value})
+	switch {
+	case m.index != nil:
+		m.index[identity(key)] = i
+	case i >= indexAbove:
+		m.index = make(map[any]int, 2*len(m.entries))
+		for j := range m.entries {
+			m.index[identity(m.entries[j].key)] = j
+		}
+	}
+	return i
+}
+
+func (m *Map) find(key any) int {
+	if m == nil {
+		return -1
+	}
+	if m.index != nil {
+		if i, ok := m.index[identity(key)]; ok {
+			return i
+		}
+		return -1
+	}
+	if text, ok := key.(string); ok {
+		for i := range m.entries {
+			if other, ok := m.entries[i].key.(string); ok && other == text {
+				return i
+			}
+		}
+		return -1
+	}
+	id := identity(key)
+	return slices.IndexFunc(m.entries, func(e entry) bool { return identity(e.key) == id })
+}
+
+type composite string
+
+// identity returns a comparable value that is the same for keys that Python takes as one.
+func identity(key any) any {
+	switch k := key.(type) {
+	case string, int64:
+		return key
+	case int:
+		return int64(k)
+	case bool:
+		if k {
+			return int64(1)
+		}
+		return int64(0)
+	case float64:
+		if k == math.Trunc(k) && math.Abs(k) < 1<<63 {
+			return int64(k)
+		}
+	case *big.Int:
+		return composite(k.String())
+	case Tuple:
+		var b strings.Builder
+		for _, item := range k {
+			if id, ok := identity(item).(composite); ok {
+				b.WriteString(string(id))
+			} else {
+				b.WriteString(Repr(identity(item)))
+			}
+			b.WriteByte(',')
+		}
+		return composite("(" + b.String() + ")")
+	}
+	return key
+}

@@ -1,0 +1,118 @@
+package arg
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// List is the arguments of one call.
+type List struct {
+	Positional []data.Value
+	Keywords   *data.Map // may be nil
+}
+
+// Of returns a List of positional arguments, each converted by [data.From].
+func Of(positional ...any) List { return List{Positional: data.NewList(positional...).Items} }
+
+// Bind fills the struct that into points to. Fields that get no argument keep
+// their values, which are thereby the defaults. It reports every fault at once,
+// and warns about each keyword that it swallowed.
+func Bind(into any, args List) (warnings []string, err error) {
+	target := reflect.ValueOf(into).Elem()
+	b := binding{spec: SpecOf(target.Type()), target: target}
+	b.given = make([]bool, len(b.spec.Params))
+	b.bindPositional(args.Positional)
+	for key, value := range args.Keywords.All() {
+		b.bindKeyword(data.Str(key), value)
+	}
+	for i, param := range b.spec.Params {
+		if param.Required && !b.given[i] {
+			b.faults = append(b.faults, fmt.Errorf("the argument %q is required", param.Name))
+		}
+	}
+	return b.warnings, errors.Join(b.faults...)
+}
+
+type binding struct {
+	spec     *Spec
+	target   reflect.Value
+	given    []bool
+	extra    *data.Map
+	warnings []string
+	faults   []error
+}
+
+func (b *binding) bindPositional(values []data.Value) {
+	total := len(values)
+	for i := 0; i < len(b.spec.Params) && len(values) > 0; i++ {
+		switch param := &b.spec.Params[i]; {
+		case param.Rest:
+			b.set(i, &data.List{Items: values})
+			return
+		case !param.Keyword && !param.Extra:
+			b.set(i, values[0])
+			values = values[1:]
+		}
+	}
+	if len(values) > 0 {
+		b.faults = append(b.faults, fmt.Errorf("%d arguments given by position, but it takes at most %d", total, total-len(values)))
+	}
+}
+
+func (b *binding) bindKeyword(name string, value data.Value) {
+	if i, ok := b.spec.byName[name]; ok {
+		switch {
+		case !b.given[i]:
+			b.set(i, value)
+		case value != nil:
+			b.faults = append(b.faults, fmt.Errorf("the argument %q is given twice", b.spec.Params[i].Name))
+		}
+		return
+	}
+	switch {
+	case slices.Contains(b.spec.Unsupported, name):
+		if data.Truth(value) {
+			b.faults = append(b.faults, fmt.Errorf("xssh does not support the argument %q", name))
+		}
+	case slices.Contains(b.spec.Inert, name), strings.HasPrefix(name, "__pub_"):
+	case b.keepExtra(name, value):
+	case b.spec.WarnUnknown:
+		b.warnings = append(b.warnings, fmt.Sprintf("the unknown argument %q has no effect, as in Salt%s", name, b.suggest(name)))
+	default:
+		b.faults = append(b.faults, fmt.Errorf("unknown argument %q%s", name, b.suggest(name)))
+	}
+}
+
+func (b *binding) keepExtra(name string, value data.Value) bool {
+	if b.extra == nil {
+		i := slices.IndexFunc(b.spec.Params, func(p Param) bool { return p.Extra })
+		if i < 0 {
+			return false
+		}
+		b.extra = new(data.Map)
+		b.set(i, b.extra)
+	}
+	b.extra.Set(name, value)
+	return true
+}
+
+func (b *binding) suggest(name string) string {
+	return diag.Suggest(name, slices.Collect(maps.Keys(b.spec.byName)))
+}
+
+func (b *binding) set(i int, value data.Value) {
+	param := &b.spec.Params[i]
+	field := b.target.FieldByIndex(param.Field.Index)
+	// A null is no answer to a required argument, unless any value will do.
+	b.given[i] = value != nil || field.Kind() == reflect.Interface
+	if err := decode(field, value); err != nil {
+		b.faults = append(b.faults, fmt.Errorf("the argument %q %w", param.Name, err))
+	}
+}

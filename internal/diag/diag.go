@@ -1,0 +1,57 @@
+// Package diag describes faults in the user's input: where they are, and what
+// the user may have meant.
+package diag
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// Pos is a place in a file. Line starts at 1, and is 0 if unknown.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Error is a fault at a place.
+type Error struct {
+	Pos Pos
+	Err error
+}
+
+// Errorf returns an [*Error] at pos. The format may wrap an error with %w.
+func Errorf(pos Pos, format string, args ...any) error {
+	return &Error{Pos: pos, Err: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	if e.Pos.File == "" {
+		return e.Err.Error()
+	}
+	return e.Pos.String() + ": " + e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Split returns the separate faults in an error made by [errors.Join].
+func Split(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		if err == nil {
+			return nil
+		}
+		return []error{err}
+	}
+	var faults []error
+	for _, inner := range joined.Unwrap() {
+		faults = append(faults, Split(inner)...)
+	}
+	return faults
+}

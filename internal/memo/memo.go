@@ -1,0 +1,28 @@
+// Package memo computes a value once and shares it between goroutines.
+package memo
+
+import "sync"
+
+// Table holds computed values. The zero value is ready to use.
+type Table struct{ cells sync.Map }
+
+type cell[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+// Get returns what compute gave, error included, on the first call with that key.
+// As with context values, a key should be of the caller's own type.
+func Get[T any](t *Table, key any, compute func() (T, error)) (T, error) {
+	stored, ok := t.cells.Load(key)
+	if !ok {
+		stored, _ = t.cells.LoadOrStore(key, new(cell[T]))
+	}
+	c := stored.(*cell[T])
+	c.once.Do(func() { c.value, c.err = compute() })
+	return c.value, c.err
+}
+
+// Forget makes the next Get of a key compute it again.
+func (t *Table) Forget(key any) { t.cells.Delete(key) }

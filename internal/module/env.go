@@ -1,0 +1,68 @@
+// Package module is the registry of execution functions, such as cmd.run, and
+// the per-host environment that functions, states and templates work in.
+package module
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/secret"
+)
+
+// Caller runs a function in another process.
+type Caller func(ctx context.Context, function string, args arg.List) (data.Value, error)
+
+// Env is what code may know about the host that it works for. It is cheap to
+// copy, and a copy with another Saltenv or Test shares all else.
+type Env struct {
+	// While a state runs, Target.Saltenv is the environment of its SLS.
+	data.Target
+	Pillar *data.Map
+	Opts   *data.Map // what templates see as opts
+	Files  fileserver.Files
+	Test   bool // a dry run
+
+	Log     *slog.Logger
+	Secrets *secret.Set
+	// Memo holds what was learnt about this host during the run, such as its packages.
+	Memo *memo.Table
+
+	// Host runs the functions that touch the host. It is nil where they run in
+	// this process: in the runner, and for pillar, which is the controller's business.
+	Host Caller
+	// Controller runs the functions that need the whole fleet. It may be nil.
+	Controller Caller
+}
+
+// NewEnv returns an Env with no pillar, options, files or log, for the caller to fill in.
+func NewEnv(target data.Target) *Env {
+	if target.Grains == nil {
+		target.Grains = new(data.Map)
+	}
+	return &Env{
+		Target: target, Pillar: new(data.Map), Opts: new(data.Map), Files: new(fileserver.Roots),
+		Log: slog.New(slog.DiscardHandler), Memo: new(memo.Table),
+	}
+}
+
+type failureKey struct{}
+
+// TrackFailure returns a context for one call, and a way to ask afterwards
+// whether the function called [MarkFailed].
+func TrackFailure(ctx context.Context) (context.Context, func() bool) {
+	failed := new(atomic.Bool)
+	return context.WithValue(ctx, failureKey{}, failed), failed.Load
+}
+
+// MarkFailed lets a function return a value and still count as failed, as
+// cmd.run does when the command exits non-zero.
+func MarkFailed(ctx context.Context) {
+	if failed, ok := ctx.Value(failureKey{}).(*atomic.Bool); ok {
+		failed.Store(true)
+	}
+}

@@ -1,0 +1,94 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Reach says what a function touches, and so where it runs.
+type Reach int
+
+const (
+	// Pure functions use only their arguments and the Env, and run where they are called.
+	Pure Reach = iota
+	// ReadsHost functions look at the host and change nothing.
+	ReadsHost
+	// ChangesHost functions may change the host.
+	ChangesHost
+	// Fleet functions need the roster or the trees, and run on the controller.
+	Fleet
+)
+
+// Function is a registered execution function.
+type Function struct {
+	Name     string
+	Reach    Reach
+	Defaults any // the argument struct, holding the defaults
+	Body     any // the Go function, whose comment documents it
+
+	call func(context.Context, *Env, arg.List) (data.Value, error)
+}
+
+var functions = map[string]*Function{}
+
+// Register adds a function. A is a struct that package arg can bind, and the
+// result is converted by [data.From].
+func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error)) {
+	if functions[name] != nil {
+		panic("module: " + name + " is registered twice")
+	}
+	call := func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
+		bound := defaults
+		warnings, err := arg.Bind(&bound, args)
+		if err != nil {
+			return nil, err
+		}
+		for _, warning := range warnings {
+			env.Log.Warn(name + ": " + warning)
+		}
+		result, err := body(ctx, env, bound)
+		if err != nil {
+			return nil, err
+		}
+		return data.From(result), nil
+	}
+	functions[name] = &Function{Name: name, Reach: reach, Defaults: defaults, Body: body, call: call}
+}
+
+// Lookup returns the built-in function of that name, or nil.
+func Lookup(name string) *Function { return functions[name] }
+
+// Names returns the names of all built-in functions, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// Unknown returns the error for a function that does not exist.
+func Unknown(name string) error {
+	return fmt.Errorf("there is no function %q%s", name, diag.Suggest(name, Names()))
+}
+
+// Has reports whether Call knows the function.
+func (e *Env) Has(_ context.Context, name string) bool { return Lookup(name) != nil }
+
+// Call runs a function by name, in the process where it belongs.
+func (e *Env) Call(ctx context.Context, name string, args arg.List) (data.Value, error) {
+	f := Lookup(name)
+	switch {
+	case f == nil:
+		return nil, Unknown(name)
+	case f.Reach == Fleet && e.Controller != nil:
+		return e.Controller(ctx, name, args)
+	case (f.Reach == ReadsHost || f.Reach == ChangesHost) && e.Host != nil:
+		return e.Host(ctx, name, args)
+	}
+	result, err := f.call(ctx, e, args)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
+}

@@ -1,0 +1,95 @@
+// Package site holds what all hosts of one run share: the config, the trees,
+// the secrets, and the work that is done once.
+package site
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"sync"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/secret"
+)
+
+// Site is one Salt directory, as seen by one run. It is safe for concurrent use.
+type Site struct {
+	Config      *config.Config
+	Files       *fileserver.Roots
+	PillarFiles *fileserver.Roots
+	Secrets     *secret.Set
+	Log         *slog.Logger
+	// Shared holds work that is done once a run, such as an opened reclass inventory.
+	Shared *memo.Table
+
+	mu      sync.Mutex
+	closers []io.Closer
+}
+
+// New opens the trees that a config names.
+func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
+	pillarFiles, err := fileserver.Open(cfg.Opts.Map("pillar_roots"), fileserver.Options{})
+	if err != nil {
+		return nil, err
+	}
+	options := fileserver.Options{Never: pillarFiles}
+	if err := cfg.Decode(&options); err != nil {
+		return nil, err
+	}
+	files, err := fileserver.Open(cfg.Opts.Map("file_roots"), options)
+	if err != nil {
+		return nil, err
+	}
+	return &Site{Config: cfg, Files: files, PillarFiles: pillarFiles, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}, nil
+}
+
+// Env returns a fresh environment for one host, with an empty pillar, whose
+// functions all run on the controller.
+func (s *Site) Env(target data.Target) *module.Env {
+	env := module.NewEnv(target)
+	env.Files, env.Secrets, env.Log = s.Files, s.Secrets, s.Log.With("host", target.ID)
+	env.Opts = s.Config.Opts.Copy()
+	for key, value := range s.Config.Opts.All() {
+		switch value.(type) {
+		case *data.Map, *data.List:
+			// A template may change what it reads, but few read any of this.
+			env.Opts.SetLazy(data.Str(key), func() data.Value { return data.Clone(value) })
+		}
+	}
+	env.Opts.Set("id", target.ID)
+	env.Opts.Set("grains", env.Grains)
+	env.Opts.Set("saltenv", orNull(target.Saltenv))
+	env.Opts.Set("pillarenv", orNull(target.Pillarenv))
+	env.Test = data.Truth(env.Opts.Get("test"))
+	return env
+}
+
+func orNull(text string) data.Value {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// OnClose has Close end something that was started for the run.
+func (s *Site) OnClose(closer io.Closer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closers = append(s.closers, closer)
+}
+
+// Close ends what was started for the run.
+func (s *Site) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var faults []error
+	for _, closer := range s.closers {
+		faults = append(faults, closer.Close())
+	}
+	s.closers = nil
+	return errors.Join(faults...)
+}

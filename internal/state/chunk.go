@@ -1,0 +1,23 @@
+package state
+
+import (
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Chunk is one compiled declaration.
+type Chunk struct {
+	// Low is the declaration as state.show_lowstate prints it: state, fun, name,
+	// __id__, __sls__, __env__, order, the requisites and the arguments.
+	Low *data.Map
+	// Pos is the line that names the function.
+	Pos diag.Pos
+}
+
+// Function returns the name of the chunk's state function, such as "file.managed".
+func (c Chunk) Function() string { return c.Low.Text("state") + "." + c.Low.Text("fun") }
+
+// Tag returns the key of the chunk's result.
+func (c Chunk) Tag() string {
+	return c.Low.Text("state") + "_|-" + c.Low.Text("__id__") + "_|-" + c.Low.Text("name") + "_|-" + c.Low.Text("fun")
+}
