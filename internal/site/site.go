@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
@@ -20,6 +21,7 @@ import (
 type Site struct {
 	Config      *config.Config
 	Files       *fileserver.Roots
+	HostFiles   *fileserver.Roots // Files less the pillar roots: what a host may ask for
 	PillarFiles *fileserver.Roots
 	Secrets     *secret.Set
 	Log         *slog.Logger
@@ -32,19 +34,24 @@ type Site struct {
 
 // New opens the trees that a config names.
 func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
-	pillarFiles, err := fileserver.Open(cfg.Opts.Map("pillar_roots"), fileserver.Options{})
-	if err != nil {
+	var options fileserver.Options
+	faults := []error{cfg.Decode(&options)}
+	open := func(key string, options fileserver.Options) *fileserver.Roots {
+		roots, err := fileserver.Open(cfg.Opts.Map(key), options)
+		if err != nil {
+			faults = append(faults, diag.Errorf(cfg.Pos(key), "%s: %w", key, err))
+		}
+		return roots
+	}
+	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
+	s.PillarFiles = open("pillar_roots", fileserver.Options{})
+	s.Files = open("file_roots", options)
+	if err := errors.Join(faults...); err != nil {
 		return nil, err
 	}
-	options := fileserver.Options{Never: pillarFiles}
-	if err := cfg.Decode(&options); err != nil {
-		return nil, err
-	}
-	files, err := fileserver.Open(cfg.Opts.Map("file_roots"), options)
-	if err != nil {
-		return nil, err
-	}
-	return &Site{Config: cfg, Files: files, PillarFiles: pillarFiles, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}, nil
+	options.Never = s.PillarFiles
+	s.HostFiles = open("file_roots", options)
+	return s, nil
 }
 
 // Env returns a fresh environment for one host, with an empty pillar, whose

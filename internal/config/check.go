@@ -1,0 +1,65 @@
+package config
+
+import (
+	"errors"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// unsupported lists the settings that would change a result and that xssh does not honour.
+var unsupported = []string{
+	"cmd_blacklist_glob", "cmd_whitelist_glob", "disable_modules", "whitelist_modules", "providers",
+	"module_executors", "disabled_requisites", "global_state_conditions", "snapper_states",
+	"renderer_blacklist", "renderer_whitelist", "states_dirs", "grains_dirs", "render_dirs", "matcher_dirs",
+	"grains_blacklist", "proxy_host", "sudo_user",
+}
+
+// Unsupported returns the keys of opts that would change a result and that xssh does not honour.
+func Unsupported(opts *data.Map) []string {
+	var keys []string
+	for _, key := range unsupported {
+		if data.Truth(opts.Get(key)) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (c *Config) refuseUnsupported() error {
+	var faults []error
+	for _, key := range Unsupported(c.Opts) {
+		faults = append(faults, diag.Errorf(c.Pos(key), "xssh does not support the setting %s, which would change the result", key))
+	}
+	var servers struct {
+		Backends arg.Words `arg:"fileserver_backend"`
+	}
+	faults = append(faults, c.Decode(&servers))
+	for _, backend := range servers.Backends {
+		if backend != "roots" {
+			faults = append(faults, diag.Errorf(c.Pos("fileserver_backend"),
+				"xssh does not support the fileserver_backend %q: check the files out and list them in file_roots", backend))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// checkShapes catches the settings that would otherwise read as empty, or as true, if mistyped.
+func (c *Config) checkShapes() error {
+	var faults []error
+	for _, key := range []string{"file_roots", "pillar_roots", "nodegroups", "ssh_list_nodegroups", "grains", "mine_functions"} {
+		var shape *data.Map
+		if value := c.Opts.Get(key); data.Truth(value) {
+			if err := arg.Decode(&shape, value); err != nil {
+				faults = append(faults, diag.Errorf(c.Pos(key), "%s %w", key, err))
+			}
+		}
+	}
+	for _, key := range []string{"test", "failhard", "ignore_host_keys", "no_host_keys", "ssh_sudo", "ssh_wipe", "pillar_merge_lists", "ext_pillar_first", "master_tops_first", "pillar_opts"} {
+		if text, ok := c.Opts.Get(key).(string); ok {
+			faults = append(faults, diag.Errorf(c.Pos(key), "%s must be True or False without quotes, not %q", key, text))
+		}
+	}
+	return errors.Join(faults...)
+}

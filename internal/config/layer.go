@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+// Layer is settings from one place.
+type Layer struct {
+	Opts      *data.Map
+	positions map[string]diag.Pos
+}
+
+func newLayer(opts *data.Map, file string) *Layer {
+	l := &Layer{Opts: opts.Copy(), positions: map[string]diag.Pos{}}
+	for _, key := range opts.Keys() {
+		l.positions[data.Str(key)] = diag.Pos{File: file, Line: opts.Line(key)}
+	}
+	return l
+}
+
+// replace lays other over l, key by key.
+func (l *Layer) replace(other *Layer) {
+	l.Opts.Update(other.Opts)
+	l.adoptPositions(other)
+}
+
+// merge joins the maps and lists of other with those of l, as between the files of master.d.
+func (l *Layer) merge(other *Layer) {
+	nested.Update(l.Opts, data.Clone(other.Opts), true)
+	l.adoptPositions(other)
+}
+
+func (l *Layer) adoptPositions(other *Layer) {
+	for _, key := range other.Opts.Keys() {
+		l.positions[data.Str(key)] = other.positions[data.Str(key)]
+	}
+}
+
+func readFolder(dir, name string) (*Layer, error) {
+	if _, err := os.Stat(dir); err != nil && dir != DefaultDir {
+		return nil, fmt.Errorf("cannot read the config folder: %w", err)
+	}
+	file := filepath.Join(dir, name)
+	layer, err := readFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		layer, err = newLayer(nil, file), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !layer.Opts.Has("default_include") {
+		layer.Opts.Set("default_include", name+".d/*.conf")
+	}
+	own := &Layer{Opts: layer.Opts.Copy(), positions: layer.positions}
+	for _, key := range []string{"default_include", "include"} {
+		included, err := readIncludes(own, key, []string{file})
+		if err != nil {
+			return nil, err
+		}
+		layer.replace(included)
+	}
+	return layer, nil
+}
+
+// readIncludes reads the files that a key of from names. chain ends with from's own file.
+func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
+	var patterns []string
+	if err := arg.Decode(&patterns, from.Opts.Get(key)); err != nil {
+		return nil, diag.Errorf(from.positions[key], "%s %w", key, err)
+	}
+	all := newLayer(nil, "")
+	for _, pattern := range patterns {
+		for _, file := range matchFiles(filepath.Dir(chain[len(chain)-1]), pattern) {
+			if slices.Contains(chain, file) {
+				return nil, diag.Errorf(from.positions[key], "config files include each other: %s", strings.Join(append(chain, file), " -> "))
+			}
+			layer, err := readFile(file)
+			if err != nil {
+				return nil, err
+			}
+			included, err := readIncludes(layer, "include", append(chain, file))
+			if err != nil {
+				return nil, err
+			}
+			layer.replace(included)
+			all.merge(layer)
+		}
+	}
+	return all, nil
+}
+
+// matchFiles expands a pattern as a shell does: * skips hidden files, such as an editor's.
+func matchFiles(dir, pattern string) []string {
+	if pattern = ExpandHome(pattern); !filepath.IsAbs(pattern) {
+		literal := strings.NewReplacer("[", "\\[", "*", "\\*", "?", "\\?")
+		pattern = filepath.Join(literal.Replace(dir), pattern)
+	}
+	files, _ := filepath.Glob(pattern)
+	hidden := func(name string) bool { return strings.HasPrefix(filepath.Base(name), ".") }
+	return slices.DeleteFunc(files, func(file string) bool { return hidden(file) && !hidden(pattern) })
+}
+
+func readFile(file string) (*Layer, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	document, err := yamlio.Load(file, string(text), yamlio.Salt)
+	if err != nil {
+		return nil, err
+	}
+	opts, ok := document.(*data.Map)
+	if !ok && document != nil {
+		return nil, diag.Errorf(diag.Pos{File: file}, "a config file must be a map of settings, not %s", data.TypeName(document))
+	}
+	return newLayer(opts, file), nil
+}

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Saltfile reads a program's section, such as salt-ssh, from the named
+// Saltfile or else the first one that exists in the usual places.
+func Saltfile(named, section string) (*Layer, error) {
+	if named == "" {
+		named = os.Getenv("SALT_SALTFILE")
+	}
+	candidates := []string{"Saltfile", ExpandHome("~/.salt/Saltfile")}
+	if named != "" {
+		candidates = []string{named}
+	}
+	for _, file := range candidates {
+		whole, err := readFile(file)
+		if named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && file != "Saltfile") {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the Saltfile: %w", err)
+		}
+		value := whole.Opts.Get(section)
+		opts, ok := value.(*data.Map)
+		if !ok && value != nil {
+			return nil, diag.Errorf(whole.positions[section], "%s must be a map of settings, not %s", section, data.TypeName(value))
+		}
+		return newLayer(opts, file), nil
+	}
+	return newLayer(nil, ""), nil
+}
+
+// Pos returns where a key was set.
+func (l *Layer) Pos(key string) diag.Pos { return l.positions[key] }
