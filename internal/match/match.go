@@ -1,0 +1,171 @@
+// Package match decides whether a target expression picks a host.
+package match
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/pyre"
+)
+
+// Subject is the host being matched.
+type Subject struct {
+	data.Target
+	Pillar *data.Map
+	// Opts holds "nodegroups" (name to expression or list) and "inventory_groups"
+	// (a map whose keys are all groups that the roster and the inventory define).
+	Opts *data.Map
+	// Delimiter separates keys for the grain and pillar kinds. It defaults to a colon.
+	Delimiter string
+}
+
+// The faults that a top file takes as "no match", and the command line refuses.
+var (
+	ErrUnknownGroup = errors.New("there is no group")
+	ErrMalformed    = errors.New("malformed target")
+)
+
+var kinds = []string{
+	"compound", "glob", "grain", "grain_pcre", "ipcidr", "list", "nodegroup", "pcre", "pillar", "pillar_exact", "pillar_pcre",
+}
+
+// Matches applies a matcher: glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact,
+// ipcidr, nodegroup or compound. A broken expression is false, as in a top file; an unknown kind or group is an error.
+func Matches(kind, expression string, s Subject) (bool, error) {
+	matched, err := Strict(kind, expression, s)
+	if errors.Is(err, ErrMalformed) {
+		return false, nil
+	}
+	return matched, err
+}
+
+// Strict is Matches, but reports a broken expression as [ErrMalformed].
+func Strict(kind, expression string, s Subject) (bool, error) {
+	type key struct{ kind, expression, delimiter string }
+	test, err := memo.Get(&parsed, key{kind, expression, s.Delimiter}, func() (predicate, error) {
+		return parse(kind, expression, s.Delimiter)
+	})
+	if err != nil {
+		return false, err
+	}
+	return test(&evaluation{Subject: s})
+}
+
+// Words is Strict for a compound expression that is already split, so that a word may hold spaces.
+func Words(words []string, s Subject) (bool, error) {
+	test, err := parseWordsOnce(words)
+	if err != nil {
+		return false, err
+	}
+	return test(&evaluation{Subject: s})
+}
+
+// Validate says what is wrong with an expression typed on the command line.
+func Validate(kind, expression string, opts *data.Map) error {
+	// Operators never skip an operand, so any host brings out every fault.
+	_, err := Strict(kind, expression, Subject{Opts: opts})
+	return err
+}
+
+var parsed memo.Table
+
+type predicate func(*evaluation) (bool, error)
+
+type evaluation struct {
+	Subject
+	openGroups []string
+}
+
+func malformed(expression, format string, args ...any) error {
+	return fmt.Errorf("%w %q: %s", ErrMalformed, expression, fmt.Sprintf(format, args...))
+}
+
+func parse(kind, expression, delimiter string) (predicate, error) {
+	switch kind {
+	case "compound":
+		return parseWords(strings.Fields(expression))
+	case "glob":
+		return func(e *evaluation) (bool, error) { return glob.Match(expression, e.ID), nil }, nil
+	case "list":
+		ids := map[string]bool{expression: true}
+		for id := range strings.SplitSeq(expression, ",") {
+			ids[id] = true
+		}
+		return func(e *evaluation) (bool, error) { return ids[e.ID], nil }, nil
+	case "pcre":
+		return parseRegexp(expression)
+	case "ipcidr":
+		return parseNetwork(expression)
+	case "nodegroup":
+		return func(e *evaluation) (bool, error) { return e.inGroup(expression) }, nil
+	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
+		return parseKeyValue(kind, expression, delimiter)
+	}
+	return nil, fmt.Errorf("there is no matcher %q%s", kind, diag.Suggest(kind, kinds))
+}
+
+func parseRegexp(expression string) (predicate, error) {
+	pattern, err := pyre.Compile(expression, 0)
+	if err != nil {
+		return nil, fmt.Errorf("target %q: %w", expression, err)
+	}
+	return func(e *evaluation) (bool, error) {
+		found, err := pattern.Match(e.ID)
+		return found != nil, err
+	}, nil
+}
+
+func parseNetwork(expression string) (predicate, error) {
+	network, ok := parsePrefix(expression)
+	if !ok {
+		return nil, malformed(expression, "it is neither an address nor a network")
+	}
+	if network != network.Masked() {
+		return nil, malformed(expression, "it has host bits set; the network is %s", network.Masked())
+	}
+	grain := "ipv6"
+	if network.Addr().Is4() {
+		grain = "ipv4"
+	}
+	return func(e *evaluation) (bool, error) {
+		return slices.ContainsFunc(itemsOrSelf(e.Grains.Get(grain)), func(item data.Value) bool {
+			address, err := netip.ParseAddr(data.Str(item))
+			return err == nil && network.Contains(address.WithZone(""))
+		}), nil
+	}, nil
+}
+
+// parsePrefix reads an address, or a network with a length or a dotted mask.
+func parsePrefix(text string) (netip.Prefix, bool) {
+	if network, err := netip.ParsePrefix(text); err == nil {
+		return network, true
+	}
+	first, maskText, hasMask := strings.Cut(text, "/")
+	address, err := netip.ParseAddr(first)
+	if err != nil || !hasMask {
+		return netip.PrefixFrom(address, address.BitLen()), err == nil
+	}
+	if mask, err := netip.ParseAddr(maskText); err == nil && address.Is4() {
+		allOnes := netip.AddrFrom4([4]byte{255, 255, 255, 255})
+		for bits := range 33 {
+			if netip.PrefixFrom(allOnes, bits).Masked().Addr() == mask {
+				return netip.PrefixFrom(address, bits), true
+			}
+		}
+	}
+	return netip.Prefix{}, false
+}
+
+func itemsOrSelf(v data.Value) []data.Value {
+	if items, ok := data.Items(v); ok {
+		return items
+	}
+	return []data.Value{v}
+}
