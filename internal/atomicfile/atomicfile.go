@@ -1,0 +1,234 @@
+// Package atomicfile replaces files so that a reader, or a crash, sees the old file or the new one.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/xssh/xssh/internal/arg"
+)
+
+// Options is the final mode and owner. What is unset is kept from the old file; a new file follows the umask.
+type Options struct {
+	Mode     arg.Mode
+	UID, GID arg.Opt[int]
+	// Check may refuse the finished temporary file, which leaves the old one.
+	Check func(temporary string) error
+	// Suffix ends the temporary file's name, for a Check that goes by the extension.
+	Suffix string
+	// NoFollow replaces a symbolic link itself, and not the file that it names.
+	NoFollow bool
+	// KeepLinks writes in place to a file with several hard links, so that all its names change.
+	KeepLinks bool
+}
+
+// Write replaces the file at path, following a symbolic link, and keeps its
+// extended attributes. An error from content leaves the old file.
+//
+// A file that cannot be replaced, such as a mount point or one in a read-only
+// folder, is overwritten in place once the whole content has been received and checked.
+func Write(path string, content io.Reader, options Options) error {
+	path, old, err := locate(path, options.NoFollow)
+	if err != nil {
+		return err
+	}
+	inPlace := old != nil && options.KeepLinks && old.Nlink > 1
+	perm := fs.FileMode(0o600)
+	if old == nil && !options.Mode.Set {
+		perm = 0o666
+	}
+	d, err := newDraft(filepath.Dir(path), options.Suffix, perm)
+	if err != nil && old != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+		inPlace = true
+		d, err = newDraft(os.TempDir(), options.Suffix, perm)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(path), cause(err))
+	}
+	defer d.discard()
+
+	if _, err := io.Copy(d.file, content); err != nil {
+		return err
+	}
+	if !inPlace {
+		err := dress(d.file, path, old, options)
+		// Only root can give a file away, but anyone who may write to it can leave it with its owner.
+		if inPlace = old != nil && errors.Is(err, syscall.EPERM); err != nil && !inPlace {
+			return err
+		}
+	}
+	if err := d.finish(); err != nil {
+		return err
+	}
+	if options.Check != nil {
+		if err := options.Check(d.name); err != nil {
+			return err
+		}
+	}
+	if !inPlace {
+		err := os.Rename(d.name, path)
+		if err == nil {
+			d.named = false
+			return nil
+		}
+		if !errors.Is(err, syscall.EBUSY) {
+			return fmt.Errorf("cannot replace %s: %w", path, cause(err))
+		}
+	}
+	return overwrite(path, d.name, old, options)
+}
+
+// Resolve follows the symbolic links at the end of a path, to a file that need not exist.
+func Resolve(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // not a link, so the end of the chain
+		}
+		if !filepath.IsAbs(target) {
+			// Joined by hand, since cleaning "link/.." away would name another folder.
+			folder, _ := filepath.Split(path)
+			target = folder + target
+		}
+		folder, name := filepath.Split(target)
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+			target = filepath.Join(resolved, name)
+		}
+		path = target
+	}
+	return "", &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
+}
+
+// locate returns the path to replace, and the regular file there, if any.
+func locate(path string, noFollow bool) (string, *syscall.Stat_t, error) {
+	if !noFollow {
+		var err error
+		if path, err = Resolve(path); err != nil {
+			return "", nil, err
+		}
+	}
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return path, nil, nil
+	case err != nil:
+		return "", nil, err
+	case info.Mode().IsRegular():
+		return path, info.Sys().(*syscall.Stat_t), nil
+	case info.Mode()&fs.ModeSymlink != 0:
+		return path, nil, nil
+	}
+	return "", nil, fmt.Errorf("%s is not a regular file", path)
+}
+
+// dress gives a file its final owner, attributes and mode, in the one order in which none undoes another.
+func dress(file *os.File, oldPath string, old *syscall.Stat_t, options Options) error {
+	uid, gid, mode := options.UID.Or(-1), options.GID.Or(-1), options.Mode
+	if old != nil {
+		uid, gid = options.UID.Or(int(old.Uid)), options.GID.Or(int(old.Gid))
+		if !mode.Set {
+			mode = arg.Mode{Bits: uint32(old.Mode) & 0o7777, Set: true} //nolint:unconvert // narrower on BSD
+		}
+	}
+	var now syscall.Stat_t
+	if err := syscall.Fstat(int(file.Fd()), &now); err != nil {
+		return err
+	}
+	if uid != -1 && uid != int(now.Uid) || gid != -1 && gid != int(now.Gid) {
+		if err := file.Chown(uid, gid); err != nil {
+			return fmt.Errorf("cannot set the owner: %w", cause(err))
+		}
+	}
+	if old != nil {
+		if err := copyAttributes(oldPath, file); err != nil {
+			return err
+		}
+	}
+	if mode.Set && (old != nil || mode.Bits != uint32(now.Mode)&0o7777) { //nolint:unconvert // narrower on BSD
+		if err := syscall.Fchmod(int(file.Fd()), mode.Bits); err != nil {
+			return fmt.Errorf("cannot set the mode: %w", err)
+		}
+	}
+	return nil
+}
+
+func overwrite(path, finished string, old *syscall.Stat_t, options Options) error {
+	from, err := os.Open(finished)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	// First, so that the new content is never readable under the old mode.
+	if options.Mode.Set || options.UID.Set || options.GID.Set {
+		if err := dress(to, path, old, options); err != nil {
+			return err
+		}
+	}
+	size, err := io.Copy(to, from)
+	if err != nil {
+		return err
+	}
+	// Files in /proc and /sys can be neither cut nor synced.
+	if err := errors.Join(to.Truncate(size), to.Sync()); err != nil && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return to.Close()
+}
+
+// draft is the new file, before it takes the old one's place.
+type draft struct {
+	file  *os.File
+	name  string
+	named bool // where the system allows it, a draft has no name until it is complete
+}
+
+func newDraft(folder, suffix string, perm fs.FileMode) (*draft, error) {
+	d := &draft{name: filepath.Join(folder, ".xssh-"+rand.Text()[:12]+suffix)}
+	if d.file = createUnnamed(folder, perm); d.file != nil {
+		return d, nil
+	}
+	var err error
+	d.file, err = os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	d.named = err == nil
+	return d, err
+}
+
+func (d *draft) finish() error {
+	if err := d.file.Sync(); err != nil {
+		return err
+	}
+	if !d.named {
+		if err := link(d.file, d.name); err != nil {
+			return fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(d.name), err)
+		}
+		d.named = true
+	}
+	return d.file.Close()
+}
+
+func (d *draft) discard() {
+	_ = d.file.Close()
+	if d.named {
+		_ = os.Remove(d.name)
+	}
+}
+
+// cause drops the temporary name from an error, since it means nothing to the reader.
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}

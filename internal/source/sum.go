@@ -1,0 +1,176 @@
+package source
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/xssh/xssh/internal/module"
+)
+
+// Sum is a hash of a file's content.
+type Sum struct {
+	Type string `data:"hash_type"` // such as "sha256"
+	Hex  string `data:"hsum"`      // in lower case
+}
+
+var hashTypes = []struct {
+	name   string
+	digits int
+	make   func() hash.Hash
+}{
+	{"md5", 32, md5.New},
+	{"sha1", 40, sha1.New},
+	{"sha224", 56, sha256.New224},
+	{"sha256", 64, sha256.New},
+	{"sha384", 96, sha512.New384},
+	{"sha512", 128, sha512.New},
+}
+
+func newHash(name string) hash.Hash {
+	for _, t := range hashTypes {
+		if t.name == name {
+			return t.make()
+		}
+	}
+	return nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// SumOf hashes a stream.
+func SumOf(hashType string, content io.Reader) (Sum, error) {
+	h := newHash(hashType)
+	if h == nil {
+		return Sum{}, fmt.Errorf("there is no hash type %q", hashType)
+	}
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	// Wrapped, or a file would copy itself through a buffer of its own.
+	_, err := io.CopyBuffer(h, struct{ io.Reader }{content}, buffer[:])
+	return Sum{Type: hashType, Hex: hex.EncodeToString(h.Sum(nil))}, err
+}
+
+// SumOfFile hashes a file on the host.
+func SumOfFile(hashType, path string) (Sum, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Sum{}, err
+	}
+	defer file.Close()
+	return SumOf(hashType, file)
+}
+
+// parseDigits reads bare hex digits, whose number tells their type.
+func parseDigits(digits string) (Sum, bool) {
+	if _, err := hex.DecodeString(digits); err == nil {
+		for _, t := range hashTypes {
+			if t.digits == len(digits) {
+				return Sum{Type: t.name, Hex: strings.ToLower(digits)}, true
+			}
+		}
+	}
+	return Sum{}, false
+}
+
+// ResolveSum reads verify.SourceHash, the hash of the file at url that is going to destination.
+func ResolveSum(ctx context.Context, env *module.Env, verify Verify, url, destination string) (Sum, error) {
+	given := strings.TrimSpace(verify.SourceHash)
+	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
+		name, digits, typed := strings.Cut(given, "=")
+		if !typed {
+			digits = name
+		}
+		sum, ok := parseDigits(strings.TrimSpace(digits))
+		if !ok || typed && strings.TrimSpace(name) != sum.Type {
+			return Sum{}, fmt.Errorf("the source_hash %q is not an MD5, SHA-1 or SHA-2 hash of the right length, nor the URL of one", given)
+		}
+		return sum, nil
+	}
+	file, err := Find(ctx, env, List{{URL: given}}, Verify{SkipVerify: true, VerifySSL: verify.VerifySSL}, "")
+	if err != nil {
+		return Sum{}, fmt.Errorf("source_hash: %w", err)
+	}
+	listing, err := file.Text(ctx)
+	if err != nil {
+		return Sum{}, fmt.Errorf("source_hash: %w", err)
+	}
+	sum, ok := pickSum(listing, verify.SourceHashName, path.Base(destination), BaseName(url), destination, url)
+	if !ok {
+		return Sum{}, fmt.Errorf("the source_hash file %s holds no hash", file)
+	}
+	return sum, nil
+}
+
+// pickSum finds a file's hash in a listing such as sha256sum writes. The first
+// of the names that is listed decides; with none, the first hash does.
+func pickSum(listing string, names ...string) (Sum, bool) {
+	var best Sum
+	bestRank := len(names) + 1
+	for line := range strings.Lines(listing) {
+		sum, ok := firstSum(line)
+		if !ok {
+			continue
+		}
+		rank := 0
+		for rank < len(names) && !listsName(strings.TrimSpace(line), names[rank]) {
+			rank++
+		}
+		if rank < bestRank {
+			best, bestRank = sum, rank
+		}
+	}
+	return best, best != Sum{}
+}
+
+func firstSum(line string) (Sum, bool) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if sum, ok := parseDigits(word); ok {
+			return sum, true
+		}
+	}
+	return Sum{}, false
+}
+
+func listsName(line, name string) bool {
+	if name == "" {
+		return false
+	}
+	if rest, ok := strings.CutSuffix(line, name); ok && rest != strings.TrimRight(rest, " \t/\\*") {
+		return true
+	}
+	if rest, ok := strings.CutPrefix(line, name); ok && rest != strings.TrimLeft(rest, " \t") {
+		return true
+	}
+	return strings.Contains(line, "("+name+")") // BSD's form
+}
+
+// verifier turns the end of a stream into an error if the hash is wrong.
+type verifier struct {
+	io.ReadCloser
+	file *File
+	hash hash.Hash
+}
+
+func (v *verifier) Read(p []byte) (int, error) {
+	n, err := v.ReadCloser.Read(p)
+	v.hash.Write(p[:n])
+	if errors.Is(err, io.EOF) {
+		if got, want := hex.EncodeToString(v.hash.Sum(nil)), v.file.Sum; got != want.Hex {
+			err = fmt.Errorf("the %s checksum of %s is %s, which does not match the expected %s", want.Type, v.file, got, want.Hex)
+		}
+	}
+	return n, err
+}

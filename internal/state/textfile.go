@@ -1,0 +1,39 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/textdiff"
+)
+
+// ReadFile returns a file's text, or "" if there is no such file.
+func ReadFile(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(content), err
+}
+
+// WriteFile adds a step that replaces a file's text, unless it is unchanged. A
+// dry run shows the diff. The step is returned either way, for [Step.Reports].
+func (p *Plan) WriteFile(path, before, after string, options atomicfile.Options) *Step {
+	if before == after {
+		return new(Step)
+	}
+	key := "diff"
+	for _, step := range p.steps {
+		if step.predicted.Has(key) {
+			key = "diff of " + path
+		}
+	}
+	options.KeepLinks = true
+	return p.Add("write "+path, func(context.Context) error {
+		return atomicfile.Write(path, strings.NewReader(after), options)
+	}).Predicts(key, textdiff.Unified(before, after))
+}
