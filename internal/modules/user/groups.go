@@ -1,0 +1,85 @@
+package user
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func init() {
+	module.Register("group.add", module.ChangesHost, newGroupArgs{}, addGroup)
+	module.Register("group.delete", module.ChangesHost, groupName{}, deleteGroup)
+	module.Register("group.chgid", module.ChangesHost, gidArgs{}, changeGID)
+	module.Register("group.adduser", module.ChangesHost, memberArgs{}, addMember)
+	module.Register("group.deluser", module.ChangesHost, memberArgs{}, removeMember)
+	module.Register("group.members", module.ChangesHost, membersArgs{}, setMembers)
+}
+
+type newGroupArgs struct {
+	groupName
+	GID       arg.Opt[int] `arg:"gid"`                // The group's id; by default the next free one.
+	System    bool         `arg:"system"`             // Take the id from the system range.
+	NonUnique bool         `arg:"non_unique,keyword"` // Allow an id that another group has.
+
+	_ struct{} `unsupported:"local"`
+}
+
+// addGroup creates a group.
+func addGroup(ctx context.Context, _ *module.Env, a newGroupArgs) (bool, error) {
+	return change([]string{a.Name}, func(db Database) error {
+		return db.AddGroup(ctx, NewGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System})
+	})
+}
+
+// deleteGroup removes a group.
+func deleteGroup(ctx context.Context, _ *module.Env, a groupName) (bool, error) {
+	return change([]string{a.Name}, func(db Database) error { return db.DeleteGroup(ctx, a.Name) })
+}
+
+type gidArgs struct {
+	groupName
+	GID       int  `arg:"gid,required"`       // The new id.
+	NonUnique bool `arg:"non_unique,keyword"` // Allow an id that another group has.
+}
+
+// changeGID changes a group's id.
+func changeGID(ctx context.Context, _ *module.Env, a gidArgs) (bool, error) {
+	return change([]string{a.Name}, func(db Database) error { return db.SetGID(ctx, a.Name, a.GID, a.NonUnique) })
+}
+
+type memberArgs struct {
+	groupName
+	User string `arg:"username,required"` // The user.
+}
+
+func (a memberArgs) edit(ctx context.Context, members func([]string) []string) (bool, error) {
+	return change([]string{a.Name, a.User}, func(db Database) error {
+		group, err := account.LookupGroup(a.Name)
+		if err != nil {
+			return err
+		}
+		return db.SetMembers(ctx, a.Name, members(group.Members))
+	})
+}
+
+// addMember puts a user in a group.
+func addMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
+	return a.edit(ctx, func(members []string) []string { return Union(members, []string{a.User}) })
+}
+
+// removeMember takes a user out of a group.
+func removeMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
+	return a.edit(ctx, func(members []string) []string { return Without(members, a.User) })
+}
+
+type membersArgs struct {
+	groupName
+	Members Names `arg:"members_list,required"` // All the members.
+}
+
+// setMembers replaces a group's members.
+func setMembers(ctx context.Context, _ *module.Env, a membersArgs) (bool, error) {
+	return change([]string{a.Name}, func(db Database) error { return db.SetMembers(ctx, a.Name, a.Members) })
+}

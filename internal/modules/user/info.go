@@ -1,0 +1,170 @@
+package user
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func init() {
+	module.Register("user.info", module.ReadsHost, userName{}, userInfo)
+	module.Register("user.getent", module.ReadsHost, everyone{}, allUsers)
+	module.Register("user.list_users", module.ReadsHost, everyone{}, listUsers)
+	module.Register("user.list_groups", module.ReadsHost, userName{}, listGroups)
+	module.Register("user.primary_group", module.ReadsHost, userName{}, primaryGroup)
+	module.Register("group.info", module.ReadsHost, groupName{}, groupInfo)
+	module.Register("group.getent", module.ReadsHost, everyone{}, allGroups)
+}
+
+type userName struct {
+	Name string `arg:"name,required"` // The user.
+
+	_ struct{} `unsupported:"root"`
+}
+
+type groupName struct {
+	Name string `arg:"name,required"` // The group.
+
+	_ struct{} `unsupported:"root"`
+}
+
+type everyone struct {
+	_ struct{} `unsupported:"root" inert:"refresh"`
+}
+
+// Gecos is the comment field of a passwd entry, in the order of [GecosKeys].
+type Gecos [len(GecosKeys)]string
+
+// GecosKeys is what user.info calls the parts of a [Gecos].
+var GecosKeys = [...]string{"fullname", "roomnumber", "workphone", "homephone", "other"}
+
+// ParseGecos splits a comment field. The last part may hold commas.
+func ParseGecos(field string) (g Gecos) {
+	copy(g[:], strings.SplitN(field, ",", len(g)))
+	return g
+}
+
+func (g Gecos) String() string { return strings.TrimRight(strings.Join(g[:], ","), ",") }
+
+// Describe returns a user as user.info does.
+func Describe(u account.User) *data.Map { return describe(u, GroupNames(u)) }
+
+func describe(u account.User, groups []string) *data.Map {
+	info := data.NewMap("gid", u.GID, "groups", groups, "home", u.Home, "name", u.Name, "passwd", u.Password, "shell", u.Shell, "uid", u.UID)
+	for i, part := range ParseGecos(u.Gecos) {
+		info.Set(GecosKeys[i], part)
+	}
+	return info
+}
+
+// DescribeGroup returns a group as group.info does.
+func DescribeGroup(g account.Group) *data.Map {
+	return data.NewMap("name", g.Name, "passwd", g.Password, "gid", g.GID, "members", g.Members)
+}
+
+// GroupNames returns the sorted names of all the user's groups, those of a directory service included.
+func GroupNames(u account.User) []string {
+	var names []string
+	for _, gid := range u.GroupIDs() {
+		if group, err := account.LookupGID(gid); err == nil {
+			names = append(names, group.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Memberships returns the groups of /etc/group that list the user as a member.
+func Memberships(user string) []string {
+	var names []string
+	for _, group := range account.Groups() {
+		if slices.Contains(group.Members, user) {
+			names = append(names, group.Name)
+		}
+	}
+	return names
+}
+
+// ResolveGID reads a group's name or number.
+func ResolveGID(group string) (int, error) {
+	if gid, err := strconv.Atoi(group); err == nil {
+		return gid, nil
+	}
+	found, err := account.LookupGroup(group)
+	return found.GID, err
+}
+
+// userInfo returns a user's ids, groups, home, shell and personal details, or an empty map.
+func userInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
+	if u, err := account.LookupUser(a.Name); err == nil {
+		return Describe(u), nil
+	}
+	return nil, nil
+}
+
+// allUsers returns user.info for every local user.
+func allUsers(context.Context, *module.Env, everyone) ([]*data.Map, error) {
+	var all []*data.Map
+	groups := account.Groups()
+	for _, u := range account.Users() {
+		var names []string
+		for _, group := range groups {
+			if group.GID == u.GID || slices.Contains(group.Members, u.Name) {
+				names = append(names, group.Name)
+			}
+		}
+		slices.Sort(names)
+		all = append(all, describe(u, names))
+	}
+	return all, nil
+}
+
+// listUsers returns the sorted names of the local users.
+func listUsers(context.Context, *module.Env, everyone) ([]string, error) {
+	var names []string
+	for _, u := range account.Users() {
+		names = append(names, u.Name)
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// listGroups returns the sorted names of a user's groups.
+func listGroups(_ context.Context, _ *module.Env, a userName) ([]string, error) {
+	if u, err := account.LookupUser(a.Name); err == nil {
+		return GroupNames(u), nil
+	}
+	return nil, nil
+}
+
+// primaryGroup returns the name of a user's primary group.
+func primaryGroup(_ context.Context, _ *module.Env, a userName) (string, error) {
+	u, err := account.LookupUser(a.Name)
+	if err != nil {
+		return "", err
+	}
+	group, err := account.LookupGID(u.GID)
+	return group.Name, err
+}
+
+// groupInfo returns a group's gid and members, or an empty map.
+func groupInfo(_ context.Context, _ *module.Env, a groupName) (*data.Map, error) {
+	if group, err := account.LookupGroup(a.Name); err == nil {
+		return DescribeGroup(group), nil
+	}
+	return nil, nil
+}
+
+// allGroups returns group.info for every local group.
+func allGroups(context.Context, *module.Env, everyone) ([]*data.Map, error) {
+	var all []*data.Map
+	for _, group := range account.Groups() {
+		all = append(all, DescribeGroup(group))
+	}
+	return all, nil
+}

@@ -1,0 +1,238 @@
+package user
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func init() {
+	module.Register("user.add", module.ChangesHost, Account{Unique: true, CreateHome: true}, addUser)
+	module.Register("user.delete", module.ChangesHost, deleteArgs{}, deleteUser)
+	module.Register("user.rename", module.ChangesHost, renameArgs{}, renameUser)
+	module.Register("user.chuid", module.ChangesHost, uidArgs{}, changeUID)
+	module.Register("user.chgid", module.ChangesHost, primaryArgs{}, changePrimaryGroup)
+	module.Register("user.chshell", module.ChangesHost, shellArgs{}, changeShell)
+	module.Register("user.chhome", module.ChangesHost, homeArgs{}, changeHome)
+	module.Register("user.chgroups", module.ChangesHost, groupsArgs{}, changeGroups)
+	for i, key := range GecosKeys {
+		module.Register("user.ch"+key, module.ChangesHost, gecosArgs{part: i}, changeGecos)
+	}
+}
+
+// Account is the arguments that user.add and user.present share.
+type Account struct {
+	Name       string          `arg:"name,required"` // The user.
+	UID        arg.Opt[int]    `arg:"uid"`           // The user's id; by default the next free one.
+	Group      string          `arg:"gid"`           // The primary group, by name or number.
+	Groups     arg.Opt[Names]  `arg:"groups"`        // The other groups, which must exist.
+	Home       string          `arg:"home"`          // The home folder.
+	Shell      string          `arg:"shell"`         // The login shell.
+	Unique     bool            `arg:"unique"`        // With False, a new user may share a uid.
+	System     bool            `arg:"system"`        // Take a new user's id from the system range.
+	FullName   arg.Opt[string] `arg:"fullname"`      // The person's name.
+	RoomNumber arg.Opt[string] `arg:"roomnumber"`    // The person's room.
+	WorkPhone  arg.Opt[string] `arg:"workphone"`     // The person's work phone.
+	HomePhone  arg.Opt[string] `arg:"homephone"`     // The person's home phone.
+	Other      arg.Opt[string] `arg:"other"`         // The last part of the comment field.
+	CreateHome bool            `arg:"createhome"`    // Create the home folder if it is missing.
+	NoLogInit  bool            `arg:"nologinit"`     // Leave a new user out of lastlog and faillog.
+	UserGroup  arg.Opt[bool]   `arg:"usergroup"`     // Whether the primary group is one named after the user.
+
+	_ struct{} `unsupported:"local root" inert:"loginclass"`
+}
+
+// Names is a list of users or groups, which may also be written as one text with commas.
+type Names []string
+
+// Decode implements [arg.Decoder].
+func (n *Names) Decode(v any) error {
+	if err := (*arg.Words)(n).Decode(v); err != nil {
+		return err
+	}
+	if err := CheckName(*n...); err != nil {
+		return fmt.Errorf("has a bad item: %w", err)
+	}
+	return nil
+}
+
+// Validate refuses text that the account files cannot hold.
+func (a Account) Validate() error {
+	faults := []error{CheckName(a.Name), CheckField("gid", a.Group), CheckField("home", a.Home), CheckField("shell", a.Shell)}
+	for i, part := range a.WithGecos(Gecos{}) {
+		faults = append(faults, checkGecos(i, part))
+	}
+	return errors.Join(faults...)
+}
+
+func checkGecos(part int, text string) error {
+	if part < len(GecosKeys)-1 && strings.Contains(text, ",") {
+		return fmt.Errorf("the argument %q cannot contain a comma", GecosKeys[part])
+	}
+	return CheckField(GecosKeys[part], text)
+}
+
+// WithGecos lays the personal details that were given over the present ones.
+func (a Account) WithGecos(g Gecos) Gecos {
+	for i, part := range []arg.Opt[string]{a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other} {
+		g[i] = part.Or(g[i])
+	}
+	return g
+}
+
+// Create adds the user and puts it in its groups.
+func (a Account) Create(ctx context.Context, db Database) error {
+	groups := a.Groups.Value
+	if a.Group == "" && !a.UserGroup.Value && slices.Contains(groups, a.Name) {
+		a.Group = a.Name
+	}
+	err := db.AddUser(ctx, NewUser{
+		Name: a.Name, Group: a.Group, Gecos: a.WithGecos(Gecos{}).String(), Home: a.Home, Shell: a.Shell, UID: a.UID,
+		OwnGroup: a.UserGroup, SharedUID: !a.Unique, System: a.System, CreateHome: a.CreateHome, NoLastlog: a.NoLogInit,
+	})
+	if err != nil || len(groups) == 0 {
+		return err
+	}
+	if u, err := account.LookupUser(a.Name); err != nil || slices.Equal(GroupNames(u), groups) {
+		return err
+	}
+	return db.SetGroups(ctx, a.Name, groups)
+}
+
+// addUser creates a user.
+func addUser(ctx context.Context, _ *module.Env, a Account) (bool, error) {
+	if err := a.Validate(); err != nil {
+		return false, err
+	}
+	return change(nil, func(db Database) error { return a.Create(ctx, db) })
+}
+
+type deleteArgs struct {
+	userName
+	Remove bool `arg:"remove"` // Also delete the home folder and mail.
+	Force  bool `arg:"force"`  // Delete a user who is logged in.
+
+	_ struct{} `unsupported:"local"`
+}
+
+// deleteUser removes a user.
+func deleteUser(ctx context.Context, _ *module.Env, a deleteArgs) (bool, error) {
+	return change([]string{a.Name}, func(db Database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
+}
+
+func changeUser(ctx context.Context, name string, moveHome bool, edit func(*account.User) error) (bool, error) {
+	return change([]string{name}, func(db Database) error {
+		from, err := account.LookupUser(name)
+		if err != nil {
+			return err
+		}
+		to := from
+		if err := edit(&to); err != nil {
+			return err
+		}
+		return db.ChangeUser(ctx, from, to, moveHome)
+	})
+}
+
+type renameArgs struct {
+	userName
+	NewName string `arg:"new_name,required"` // The new name.
+}
+
+// renameUser changes a user's name.
+func renameUser(ctx context.Context, _ *module.Env, a renameArgs) (bool, error) {
+	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Name = a.NewName; return CheckName(a.NewName) })
+}
+
+type uidArgs struct {
+	userName
+	UID int `arg:"uid,required"` // The new id.
+}
+
+// changeUID changes a user's id.
+func changeUID(ctx context.Context, _ *module.Env, a uidArgs) (bool, error) {
+	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.UID = a.UID; return nil })
+}
+
+type primaryArgs struct {
+	userName
+	Group string `arg:"gid,required"` // The group, by name or number.
+}
+
+// changePrimaryGroup changes a user's primary group.
+func changePrimaryGroup(ctx context.Context, _ *module.Env, a primaryArgs) (bool, error) {
+	return changeUser(ctx, a.Name, false, func(u *account.User) (err error) { u.GID, err = ResolveGID(a.Group); return err })
+}
+
+type shellArgs struct {
+	userName
+	Shell string `arg:"shell,required"` // The new shell.
+}
+
+// changeShell changes a user's login shell.
+func changeShell(ctx context.Context, _ *module.Env, a shellArgs) (bool, error) {
+	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Shell = a.Shell; return CheckField("shell", a.Shell) })
+}
+
+type homeArgs struct {
+	userName
+	Home    string `arg:"home,required"` // The new home folder.
+	Persist bool   `arg:"persist"`       // Move the old folder there.
+}
+
+// changeHome changes a user's home folder.
+func changeHome(ctx context.Context, _ *module.Env, a homeArgs) (bool, error) {
+	return changeUser(ctx, a.Name, a.Persist, func(u *account.User) error { u.Home = a.Home; return CheckField("home", a.Home) })
+}
+
+type gecosArgs struct {
+	userName
+	Text string `arg:"value|fullname|roomnumber|workphone|homephone|other"` // The new text.
+	part int
+}
+
+// changeGecos changes one of a user's personal details.
+func changeGecos(ctx context.Context, _ *module.Env, a gecosArgs) (bool, error) {
+	return changeUser(ctx, a.Name, false, func(u *account.User) error {
+		gecos := ParseGecos(u.Gecos)
+		gecos[a.part] = a.Text
+		u.Gecos = gecos.String()
+		return checkGecos(a.part, a.Text)
+	})
+}
+
+type groupsArgs struct {
+	userName
+	Groups Names `arg:"groups,required"` // The groups.
+	Append bool  `arg:"append"`          // Also stay in the present ones.
+}
+
+// changeGroups sets the groups that a user is a member of.
+func changeGroups(ctx context.Context, _ *module.Env, a groupsArgs) (bool, error) {
+	if a.Append {
+		a.Groups = Union(Memberships(a.Name), a.Groups)
+	}
+	return change([]string{a.Name}, func(db Database) error { return db.SetGroups(ctx, a.Name, a.Groups) })
+}
+
+// Union joins lists of names, keeping the first of each.
+func Union(lists ...[]string) []string {
+	var all []string
+	for _, name := range slices.Concat(lists...) {
+		if !slices.Contains(all, name) {
+			all = append(all, name)
+		}
+	}
+	return all
+}
+
+// Without returns the names that are not among the others.
+func Without(names []string, others ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+}
