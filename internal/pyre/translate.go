@@ -1,0 +1,328 @@
+package pyre
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	anyCharacter = `(?s:.)`
+	maxNesting   = 200
+)
+
+// translator rewrites a Python pattern in the engine's syntax. Flags are
+// resolved here, and named groups become plain ones, which the engine numbers as Python does.
+type translator struct {
+	scanner
+	flags Flags
+	names []string
+	open  []int // the groups being read; noGroup for one that does not capture
+	// tested is the highest group that a condition names, which may come later in the pattern.
+	tested int
+}
+
+func translate(pattern string, flags Flags) (translated string, names []string, err error) {
+	if unknown := flags &^ (IgnoreCase | Multiline | DotAll | Unicode | Verbose | ASCII); unknown != 0 {
+		return "", nil, fmt.Errorf("the flag %d is not supported", unknown)
+	}
+	t := translator{scanner: scanner{pattern}, flags: flags, names: []string{""}}
+	branches, err := t.branches()
+	switch {
+	case err != nil:
+		return "", nil, err
+	case t.rest != "":
+		return "", nil, errors.New("a ) has no ( before it")
+	case t.tested >= len(t.names):
+		return "", nil, fmt.Errorf("there is no group '%d'", t.tested)
+	}
+	return strings.Join(branches, "|"), t.names, nil
+}
+
+// branches reads alternatives up to a closing bracket or the end.
+func (t *translator) branches() ([]string, error) {
+	var branches []string
+	for {
+		branch, err := t.sequence(len(branches) == 0 && len(t.open) == 0)
+		if err != nil {
+			return nil, err
+		}
+		if branches = append(branches, branch); !t.take("|") {
+			return branches, nil
+		}
+	}
+}
+
+func (t *translator) sequence(startsPattern bool) (string, error) {
+	var items []string
+	repeatable := false
+	for {
+		if err := t.skipComments(); err != nil {
+			return "", err
+		}
+		if t.rest == "" || t.rest[0] == '|' || t.rest[0] == ')' {
+			return strings.Join(items, ""), nil
+		}
+		if startsPattern && items == nil && t.globalFlags() {
+			continue
+		}
+		count, err := t.count()
+		switch {
+		case err != nil:
+			return "", err
+		case count == "":
+			item := t.anchor()
+			if repeatable = item == ""; repeatable {
+				if item, err = t.atom(); err != nil {
+					return "", err
+				}
+			}
+			items = append(items, item)
+		case !repeatable:
+			return "", fmt.Errorf("%s has nothing before it to repeat", count)
+		default:
+			items[len(items)-1], repeatable = t.repeat(items[len(items)-1], count), false
+		}
+	}
+}
+
+func (t *translator) repeat(item, count string) string {
+	switch {
+	case t.take("?"):
+		return item + count + "?"
+	case t.take("+"):
+		return "(?>" + item + count + ")"
+	}
+	return item + count
+}
+
+func (t *translator) skipComments() error {
+	for {
+		switch verbose := t.flags&Verbose != 0; {
+		case t.take("(?#"):
+			if _, closed := t.until(")"); !closed {
+				return errors.New("a comment is not closed")
+			}
+		case verbose && t.take("#"):
+			t.until("\n")
+		case !verbose || t.run(" \t\n\r\v\f", len(t.rest)) == "":
+			return nil
+		}
+	}
+}
+
+// count reads a quantifier, if one is next. A brace that does not start one is an ordinary character.
+func (t *translator) count() (string, error) {
+	if sign := t.run("*+?", 1); sign != "" {
+		return sign, nil
+	}
+	ahead := t.scanner
+	if !ahead.take("{") || ahead.take("}") {
+		return "", nil
+	}
+	least := ahead.run(decimalDigits, len(ahead.rest))
+	most := least
+	if ahead.take(",") {
+		most = ahead.run(decimalDigits, len(ahead.rest))
+	}
+	if !ahead.take("}") {
+		return "", nil
+	}
+	t.scanner = ahead
+	count := "{" + cmp.Or(least, "0") + "," + most + "}"
+	low, _ := strconv.Atoi(least)
+	if high, err := strconv.Atoi(most); err == nil && high < low {
+		return "", fmt.Errorf("%s asks for at least more than at most", count)
+	}
+	return count, nil
+}
+
+// anchor reads an assertion about the position, if one is next.
+func (t *translator) anchor() string {
+	multiline := t.flags&Multiline != 0
+	switch {
+	case multiline && t.take("^"):
+		return `(?m:^)`
+	case multiline && t.take("$"):
+		return `(?m:$)`
+	case t.take("^"), t.take(`\A`):
+		return `\A`
+	case t.take("$"):
+		return `\Z`
+	case t.take(`\Z`):
+		return `\z`
+	case t.take(`\b`):
+		return wordBoundary(true, t.flags)
+	case t.take(`\B`):
+		return wordBoundary(false, t.flags)
+	}
+	return ""
+}
+
+func (t *translator) atom() (string, error) {
+	switch r := t.next(); r {
+	case '.':
+		if t.flags&DotAll != 0 {
+			return anyCharacter, nil
+		}
+		return ".", nil
+	case '[':
+		return t.class(t.flags)
+	case '(':
+		return t.group()
+	case '\\':
+		if letter := t.run("dDsSwW", 1); letter != "" {
+			return shorthand(rune(letter[0]), t.flags), nil
+		}
+		if digits := t.groupDigits(); digits != "" {
+			return t.reference(digits)
+		}
+		escaped, err := t.escapedCharacter()
+		return character(escaped, t.flags), err
+	default:
+		return character(r, t.flags), nil
+	}
+}
+
+func (t *translator) reference(name string) (string, error) {
+	n, err := groupNumber(name, t.names)
+	switch {
+	case err != nil:
+		return "", err
+	case n == 0 || slices.Contains(t.open, n):
+		return "", fmt.Errorf("group '%s' refers to itself", name)
+	case t.flags&IgnoreCase != 0:
+		return fmt.Sprintf(`(?i:\k<%d>)`, n), nil
+	}
+	return fmt.Sprintf(`\k<%d>`, n), nil
+}
+
+// group reads what follows an opening bracket.
+func (t *translator) group() (string, error) {
+	if !t.take("?") {
+		return t.capture("")
+	}
+	for _, kind := range []string{":", "=", "!", "<=", "<!", ">"} {
+		if t.take(kind) {
+			return t.enclose("(?"+kind, noGroup)
+		}
+	}
+	switch {
+	case t.take("P<"):
+		name, _ := t.until(">")
+		if !isName(name) || slices.Contains(t.names, name) {
+			return "", fmt.Errorf("the group name '%s' is not valid, or is used twice", name)
+		}
+		return t.capture(name)
+	case t.take("P="):
+		name, closed := t.until(")")
+		if !closed || !isName(name) {
+			return "", errors.New("(?P= needs a group's name and a )")
+		}
+		return t.reference(name)
+	case t.take("("):
+		return t.conditional()
+	}
+	return t.scopedFlags()
+}
+
+func isName(name string) bool {
+	for i, r := range name {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r)) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+func (t *translator) capture(name string) (string, error) {
+	t.names = append(t.names, name)
+	return t.enclose("(", len(t.names)-1)
+}
+
+func (t *translator) enclose(opening string, number int) (string, error) {
+	branches, err := t.body(number)
+	return opening + strings.Join(branches, "|") + ")", err
+}
+
+func (t *translator) body(number int) ([]string, error) {
+	if len(t.open) >= maxNesting {
+		return nil, fmt.Errorf("groups are nested deeper than the limit of %d", maxNesting)
+	}
+	t.open = append(t.open, number)
+	branches, err := t.branches()
+	t.open = t.open[:len(t.open)-1]
+	if err == nil && !t.take(")") {
+		err = errors.New("a ( is not closed")
+	}
+	return branches, err
+}
+
+func (t *translator) conditional() (string, error) {
+	name, _ := t.until(")")
+	n, err := strconv.Atoi(name)
+	if err != nil {
+		n = slices.Index(t.names, name)
+	}
+	if n < 1 {
+		return "", fmt.Errorf("there is no group '%s'", name)
+	}
+	t.tested = max(t.tested, n)
+	branches, err := t.body(noGroup)
+	if err != nil {
+		return "", err
+	}
+	if len(branches) > 2 {
+		return "", errors.New("a condition has more than two branches")
+	}
+	branches = append(branches, "")
+	return fmt.Sprintf("(?(%d)(?:%s)|(?:%s))", n, branches[0], branches[1]), nil
+}
+
+// flagLetters reads letters such as the "im" of (?im).
+func (s *scanner) flagLetters() (flags Flags) {
+	const letters = "imsuxa"
+	values := [...]Flags{IgnoreCase, Multiline, DotAll, Unicode, Verbose, ASCII}
+	for _, letter := range s.run(letters, len(s.rest)) {
+		flags |= values[strings.IndexRune(letters, letter)]
+	}
+	return flags
+}
+
+func (t *translator) globalFlags() bool {
+	ahead := t.scanner
+	if !ahead.take("(?") {
+		return false
+	}
+	flags := ahead.flagLetters()
+	if flags == 0 || !ahead.take(")") {
+		return false
+	}
+	t.scanner = ahead
+	t.flags |= flags
+	return true
+}
+
+func (t *translator) scopedFlags() (string, error) {
+	on, off := t.flagLetters(), Flags(0)
+	if on != 0 && t.take(")") {
+		return "", errors.New("flags such as (?i) must stand at the start")
+	}
+	if t.take("-") {
+		off = t.flagLetters()
+	}
+	if on|off == 0 || !t.take(":") {
+		return "", errors.New("(? is not followed by a known kind of group")
+	}
+	if on&Unicode != 0 {
+		off |= ASCII
+	}
+	outer := t.flags
+	defer func() { t.flags = outer }()
+	t.flags = (outer | on) &^ off
+	return t.enclose("(?:", noGroup)
+}
