@@ -1,0 +1,271 @@
+// Package sshconfig reads OpenSSH's client configuration and says which of its
+// settings apply to a host.
+package sshconfig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Option is one setting.
+type Option struct {
+	Name string   // as written
+	Key  string   // in lower case, with old names replaced by current ones
+	Args []string // never empty; a command is one argument
+	Pos  diag.Pos // empty unless it came from a file
+}
+
+// Errorf returns an error that names the option and where it was set.
+func (o Option) Errorf(format string, args ...any) error {
+	return diag.Errorf(o.Pos, "the ssh option %s %w", o.Name, fmt.Errorf(format, args...))
+}
+
+// Config is a sequence of parsed files. It is safe for concurrent use.
+type Config struct {
+	files      []file
+	wantsFinal bool
+}
+
+type file []section
+
+// section is a Host or Match block, or the lines ahead of the first.
+type section struct {
+	hosts    []string
+	criteria []criterion
+	pos      diag.Pos
+	entries  []entry
+}
+
+// entry is an option, or the files that an Include names.
+type entry struct {
+	option   Option
+	included []file
+}
+
+const (
+	systemFolder    = "/etc/ssh"
+	deepestIncludes = 16
+)
+
+// Load reads one file, as ssh -F does. The path "none" reads nothing, and
+// the empty path reads the user's file and then the system's.
+func Load(path string) (*Config, error) {
+	c := new(Config)
+	userFolder := ExpandHome("~/.ssh")
+	switch path {
+	case "none":
+		return c, nil
+	case "":
+		for _, path := range []string{filepath.Join(userFolder, "config"), filepath.Join(systemFolder, "ssh_config")} {
+			if _, err := os.Stat(path); err != nil {
+				continue
+			}
+			parsed, err := c.read(path, filepath.Dir(path), 0)
+			if err != nil {
+				return nil, err
+			}
+			c.files = append(c.files, parsed)
+		}
+		return c, nil
+	}
+	parsed, err := c.read(ExpandHome(path), userFolder, 0)
+	c.files = []file{parsed}
+	return c, err
+}
+
+func (c *Config) read(path, includeFolder string, depth int) (file, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ssh config: %w", err)
+	}
+	parsed, pos := file{{}}, diag.Pos{File: path}
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+		pos.Line++
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		option, err := ParseOption(line)
+		if err != nil {
+			return nil, &diag.Error{Pos: pos, Err: err}
+		}
+		option.Pos = pos
+		current := &parsed[len(parsed)-1]
+		switch option.Key {
+		case "host":
+			parsed = append(parsed, section{hosts: option.Args, pos: pos})
+		case "match":
+			criteria, err := c.parseCriteria(option)
+			if err != nil {
+				return nil, err
+			}
+			parsed = append(parsed, section{criteria: criteria, pos: pos})
+		case "include":
+			included, err := c.include(option, includeFolder, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			current.entries = append(current.entries, entry{included: included})
+		default:
+			current.entries = append(current.entries, entry{option: option})
+		}
+	}
+	return parsed, nil
+}
+
+func (c *Config) include(option Option, folder string, depth int) ([]file, error) {
+	if depth > deepestIncludes {
+		return nil, option.Errorf("nests more than %d deep: does a file include itself?", deepestIncludes)
+	}
+	var files []file
+	for _, pattern := range option.Args {
+		// Files are read once for all hosts, so no token of a host can name one.
+		pattern, err := Tokens{'d': ExpandHome("~")}.ExpandPath(pattern)
+		if err != nil {
+			return nil, option.Errorf("%w", err)
+		}
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(folder, pattern)
+		}
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return nil, option.Errorf("has a bad pattern: %w", err)
+		}
+		for _, path := range paths {
+			hidden := strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+			if info, err := os.Stat(path); hidden || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+				continue
+			}
+			parsed, err := c.read(path, folder, depth)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, parsed)
+		}
+	}
+	return files, nil
+}
+
+// ParseOption reads "Key=value" or "Key value", as ssh -o and a line of a file give it.
+func ParseOption(text string) (Option, error) {
+	text = strings.TrimSpace(text)
+	end := strings.IndexAny(text, " \t=")
+	if end <= 0 {
+		return Option{}, fmt.Errorf("the ssh option %q must be written Key=value", text)
+	}
+	option := Option{Name: text[:end], Key: currentName(strings.ToLower(text[:end]))}
+	value := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text[end:]), "="))
+	if strings.HasSuffix(option.Key, "command") && option.Key != "permitlocalcommand" {
+		option.Args = []string{value}
+	} else {
+		var closed bool
+		if option.Args, closed = splitWords(value); !closed {
+			return Option{}, option.Errorf("has a quote that is never closed")
+		}
+	}
+	if len(option.Args) == 0 || option.Args[0] == "" {
+		return Option{}, option.Errorf("has no value")
+	}
+	return option, nil
+}
+
+// String returns the option in the form that [ParseOption] reads.
+func (o Option) String() string {
+	if strings.HasSuffix(o.Key, "command") {
+		return o.Name + "=" + o.Args[0]
+	}
+	words := make([]string, len(o.Args))
+	for i, word := range o.Args {
+		if strings.ContainsAny(word, " \t\"'\\#") {
+			word = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
+		}
+		words[i] = word
+	}
+	return o.Name + "=" + strings.Join(words, " ")
+}
+
+func currentName(key string) string {
+	switch key {
+	case "challengeresponseauthentication", "skeyauthentication":
+		return "kbdinteractiveauthentication"
+	case "pubkeyacceptedkeytypes":
+		return "pubkeyacceptedalgorithms"
+	case "hostbasedkeytypes":
+		return "hostbasedacceptedalgorithms"
+	case "protocolkeepalives":
+		return "serveraliveinterval"
+	case "setuptimeout":
+		return "connecttimeout"
+	case "keepalive":
+		return "tcpkeepalive"
+	}
+	return key
+}
+
+// splitWords differs from a shell in that a backslash escapes only a quote, a space or itself.
+func splitWords(text string) (words []string, closed bool) {
+	var word []byte
+	var quote byte
+	inWord := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case !inWord && c == '#':
+			return words, true
+		case quote == 0 && (c == ' ' || c == '\t'):
+			if inWord {
+				words = append(words, string(word))
+			}
+			word, inWord = word[:0], false
+			continue
+		case c == '\\' && i+1 < len(text) && (strings.IndexByte(`'"\`, text[i+1]) >= 0 || quote == 0 && text[i+1] == ' '):
+			i++
+			word = append(word, text[i])
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && c == quote:
+			quote = 0
+		default:
+			word = append(word, c)
+		}
+		inWord = true
+	}
+	if inWord {
+		words = append(words, string(word))
+	}
+	return words, quote == 0
+}
+
+// Alias is a name that a Host line spells out.
+type Alias struct {
+	Name string
+	Pos  diag.Pos
+}
+
+// Aliases returns the names on Host lines that are not patterns, each once.
+func (c *Config) Aliases() []Alias {
+	var aliases []Alias
+	seen := map[string]bool{}
+	var walk func([]file)
+	walk = func(files []file) {
+		for _, sections := range files {
+			for _, s := range sections {
+				for _, name := range s.hosts {
+					if !IsPattern(name) && !seen[name] {
+						seen[name] = true
+						aliases = append(aliases, Alias{name, s.pos})
+					}
+				}
+				for _, e := range s.entries {
+					walk(e.included)
+				}
+			}
+		}
+	}
+	walk(c.files)
+	return aliases
+}

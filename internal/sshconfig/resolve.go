@@ -1,0 +1,204 @@
+package sshconfig
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Settings is the options that apply to one host.
+type Settings struct {
+	// Options holds, in the order met, the first value of each key and every value of those that add up.
+	Options []Option
+
+	alias       string
+	defaultUser string
+	final       bool
+	finalName   string
+}
+
+// Resolve returns the settings for the host that the user calls alias. The
+// given options come first, and so beat the files.
+func (c *Config) Resolve(ctx context.Context, alias, defaultUser string, given []Option) (*Settings, error) {
+	s := &Settings{alias: alias, defaultUser: defaultUser}
+	for _, option := range given {
+		s.add(option)
+	}
+	if err := s.apply(ctx, c.files); err != nil {
+		return nil, err
+	}
+	if c.wantsFinal {
+		s.finalName, s.final = s.HostName(), true
+		if err := s.apply(ctx, c.files); err != nil {
+			return nil, err
+		}
+	}
+	if option, ok := s.Lookup("hostname"); ok {
+		if _, err := s.expandHostName(); err != nil {
+			return nil, option.Errorf("%w", err)
+		}
+	}
+	return s, nil
+}
+
+// Lookup returns the option of a lower-case key.
+func (s *Settings) Lookup(key string) (Option, bool) {
+	if i := slices.IndexFunc(s.Options, func(o Option) bool { return o.Key == key }); i >= 0 {
+		return s.Options[i], true
+	}
+	return Option{}, false
+}
+
+// All returns every value of a key that adds up, such as identityfile.
+func (s *Settings) All(key string) []Option {
+	return slices.DeleteFunc(slices.Clone(s.Options), func(o Option) bool { return o.Key != key })
+}
+
+// Text returns the first argument of a key, or fallback.
+func (s *Settings) Text(key, fallback string) string {
+	if option, ok := s.Lookup(key); ok {
+		return option.Args[0]
+	}
+	return fallback
+}
+
+// User returns the name to log in as.
+func (s *Settings) User() string { return s.Text("user", s.defaultUser) }
+
+// HostName returns the name or address to connect to.
+func (s *Settings) HostName() string {
+	name, _ := s.expandHostName() // Resolve reports the error
+	return name
+}
+
+func (s *Settings) expandHostName() (string, error) {
+	if s.final {
+		return s.finalName, nil
+	}
+	name, err := Tokens{'h': s.alias}.Expand(s.Text("hostname", "%h"))
+	if strings.Contains(name, ":") {
+		return name, err // the zone of an IPv6 address keeps its case
+	}
+	return strings.ToLower(name), err
+}
+
+func (s *Settings) add(option Option) {
+	taken := func(o Option) bool { return o.Key == option.Key }
+	switch option.Key {
+	case "identityfile", "certificatefile", "remoteforward", "localforward", "dynamicforward", "sendenv":
+		taken = func(o Option) bool { return o.Key == option.Key && slices.Equal(o.Args, option.Args) }
+	case "proxyjump", "proxycommand":
+		taken = func(o Option) bool { return o.Key == "proxyjump" || o.Key == "proxycommand" }
+	}
+	if !slices.ContainsFunc(s.Options, taken) {
+		s.Options = append(s.Options, option)
+	}
+}
+
+func (s *Settings) apply(ctx context.Context, files []file) error {
+	for _, sections := range files {
+		for i := range sections {
+			applies, err := s.matches(ctx, &sections[i])
+			if err != nil {
+				return err
+			}
+			if !applies {
+				continue
+			}
+			for _, e := range sections[i].entries {
+				if e.option.Key != "" {
+					s.add(e.option)
+				} else if err := s.apply(ctx, e.included); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Settings) matches(ctx context.Context, block *section) (bool, error) {
+	switch {
+	case block.hosts != nil && s.final:
+		return MatchList(block.hosts, s.finalName), nil
+	case block.hosts != nil:
+		return MatchList(block.hosts, s.alias), nil
+	}
+	for _, c := range block.criteria {
+		met, err := s.meets(ctx, c)
+		if err != nil {
+			return false, diag.Errorf(block.pos, "Match %s %w", c.name, err)
+		}
+		if met == c.negated {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// criterion is one test of a Match line.
+type criterion struct {
+	name, argument string
+	negated        bool
+}
+
+func (c *Config) parseCriteria(option Option) ([]criterion, error) {
+	var criteria []criterion
+	for words := option.Args; len(words) > 0; words = words[1:] {
+		word, negated := strings.CutPrefix(words[0], "!")
+		name, argument, joined := strings.Cut(word, "=")
+		switch name = strings.ToLower(name); {
+		case name == "final":
+			c.wantsFinal = true
+		case name == "all", name == "canonical", joined:
+		case len(words) == 1:
+			return nil, option.Errorf("needs a value after %q", name)
+		default:
+			words = words[1:]
+			argument = words[0]
+		}
+		criteria = append(criteria, criterion{name, argument, negated})
+	}
+	return criteria, nil
+}
+
+func (s *Settings) meets(ctx context.Context, c criterion) (bool, error) {
+	among := func(patterns, text string) bool { return MatchList(strings.Split(patterns, ","), text) }
+	switch c.name {
+	case "all":
+		return true, nil
+	case "final", "canonical":
+		return s.final, nil
+	case "host":
+		return among(strings.ToLower(c.argument), s.HostName()), nil
+	case "originalhost":
+		return among(strings.ToLower(c.argument), strings.ToLower(s.alias)), nil
+	case "user":
+		return among(c.argument, s.User()), nil
+	case "localuser":
+		return among(c.argument, LocalUser()), nil
+	case "tagged":
+		return among(c.argument, s.Text("tag", "")), nil
+	case "sessiontype":
+		return among(c.argument, "exec"), nil
+	case "exec":
+		return s.succeeds(ctx, c.argument)
+	}
+	return false, errors.New("is not supported by xssh")
+}
+
+func (s *Settings) succeeds(ctx context.Context, command string) (bool, error) {
+	line, err := s.Tokens().ExpandCommand(command)
+	if err != nil {
+		return false, err
+	}
+	err = exec.CommandContext(ctx, "/bin/sh", "-c", line).Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,74 @@
+package sshrun
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/xssh/xssh/internal/sshconfig"
+)
+
+// keyAlgorithms starts with Ed25519, the cheapest. Some Dropbears also offer
+// RSA without having such a key, and hang up if it is chosen.
+var keyAlgorithms = []string{
+	ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
+	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256,
+	ssh.CertAlgoED25519v01, ssh.CertAlgoECDSA256v01, ssh.CertAlgoECDSA384v01, ssh.CertAlgoECDSA521v01,
+	ssh.CertAlgoRSASHA512v01, ssh.CertAlgoRSASHA256v01,
+}
+
+const certificateSuffix = "-cert-v01@openssh.com"
+
+// algorithmsFor returns the signature algorithms that a type of key can make.
+func algorithmsFor(keyType string) []string {
+	switch keyType {
+	case ssh.KeyAlgoRSA:
+		return []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
+	case ssh.CertAlgoRSAv01:
+		return []string{ssh.CertAlgoRSASHA512v01, ssh.CertAlgoRSASHA256v01, ssh.CertAlgoRSAv01}
+	}
+	return []string{keyType}
+}
+
+// transportAlgorithms keeps x/crypto's order, which has the cheap ones first: ML-KEM or X25519, and AES-GCM.
+func (o *options) transportAlgorithms() ssh.Config {
+	sound, weak := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	exchanges := slices.Insert(sound.KeyExchanges, 2, "curve25519-sha256@libssh.org")
+	return ssh.Config{
+		KeyExchanges: o.algorithms("kexalgorithms", exchanges, weak.KeyExchanges),
+		Ciphers:      o.algorithms("ciphers", sound.Ciphers, weak.Ciphers),
+		MACs:         o.algorithms("macs", sound.MACs, weak.MACs),
+	}
+}
+
+// algorithms applies a list that replaces the defaults or, after +, - or ^, edits them.
+func (o *options) algorithms(key string, defaults, onRequest []string) []string {
+	option, ok := o.Lookup(key)
+	if !ok {
+		return defaults
+	}
+	list := option.Args[0]
+	var named []string
+	for pattern := range strings.SplitSeq(strings.TrimLeft(list, "+-^"), ",") {
+		for _, name := range slices.Concat(defaults, onRequest) {
+			if sshconfig.MatchList([]string{pattern}, name) && !slices.Contains(named, name) {
+				named = append(named, name)
+			}
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(defaults), func(name string) bool { return slices.Contains(named, name) })
+	chosen := named
+	switch list[0] {
+	case '+':
+		chosen = slices.Concat(defaults, slices.DeleteFunc(named, func(name string) bool { return slices.Contains(defaults, name) }))
+	case '-':
+		chosen = others
+	case '^':
+		chosen = slices.Concat(named, others)
+	}
+	if len(chosen) == 0 {
+		o.fail(option, "leaves nothing that xssh supports (%s)", strings.Join(defaults, ","))
+	}
+	return chosen
+}
