@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A lock file holds three lines: who runs, where, and this word once that run has been told to end.
+const endingMark = "ending"
+
+// runLock keeps one user's state runs on a host apart. The kernel frees it when its holder dies.
+type runLock struct {
+	file     *os.File
+	stopMark func() bool
+}
+
+// acquireLock takes the lock for a run that lasts until stopping ends. Without
+// queue it still waits for a run that is ending, and for one of the same
+// controller process, which reaches this host under several names.
+func acquireLock(stopping context.Context, dir, holder string, queue bool, log *slog.Logger) (*runLock, error) {
+	// A new holder needs a moment to write its name, and an old one to hear that its controller is dead.
+	const benefitOfDoubt = 300 * time.Millisecond
+	began, told := time.Now(), false
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		file, other, err := tryLock(dir)
+		if err != nil {
+			return nil, fmt.Errorf("cannot take the host's run lock: %w", err)
+		}
+		if file != nil {
+			return hold(stopping, file, holder), nil
+		}
+		who, rest, _ := strings.Cut(other, "\n")
+		where, mark, _ := strings.Cut(rest, "\n")
+		description := "a run that left no name"
+		if who != "" {
+			description = who + " (" + where + ")"
+		}
+		switch {
+		case queue || who == holder || mark == endingMark:
+			if !told && time.Since(began) > time.Second {
+				told = true
+				log.Warn("waiting for the run lock, held by " + description)
+			}
+			if !queue && told {
+				began = time.Now()
+			}
+		case time.Since(began) > benefitOfDoubt && (who != "" || time.Since(began) > 5*benefitOfDoubt):
+			return nil, fmt.Errorf("states are already running on this host: the run lock is held by %s; pass queue=True to wait for it", description)
+		}
+		select {
+		case <-stopping.Done():
+			return nil, fmt.Errorf("stopped while waiting for the run lock, held by %s", description)
+		case <-time.After(pause):
+		}
+	}
+}
+
+func hold(stopping context.Context, file *os.File, holder string) *runLock {
+	// The text only informs: a full disk must not stop the run that may clear it.
+	text := fmt.Sprintf("%s\nprocess %d on this host, since %s\n", holder, os.Getpid(), time.Now().Format(time.RFC3339))
+	_ = file.Truncate(0)
+	_, _ = file.WriteAt([]byte(text), 0)
+	return &runLock{file, context.AfterFunc(stopping, func() { _, _ = file.WriteAt([]byte(endingMark), int64(len(text))) })}
+}
+
+func (l *runLock) release() {
+	l.stopMark()
+	defer l.file.Close()
+	defer os.Remove(l.file.Name())
+}
+
+// tryLock returns the locked file, or else what its holder wrote.
+func tryLock(dir string) (*os.File, string, error) {
+	for {
+		file, err := openLockFile(dir)
+		if err != nil {
+			return nil, "", err
+		}
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil && stillThere(file) {
+			return file, "", nil
+		}
+		text, _ := io.ReadAll(io.LimitReader(file, 1024))
+		_ = file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, string(text), nil
+		}
+		if err != nil {
+			return nil, "", fmt.Errorf("%s: %w", file.Name(), err)
+		}
+	}
+}
+
+// stillThere is false for a file that its last holder removed after we had opened it.
+func stillThere(file *os.File) bool {
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Lstat(file.Name())
+	return err == nil && os.SameFile(opened, named)
+}
+
+// openLockFile passes over a place where another user has planted something.
+func openLockFile(dir string) (*os.File, error) {
+	var faults []error
+	for _, dir := range lockDirs(dir) {
+		path := filepath.Join(dir, fmt.Sprintf(".xssh-%d.lock", os.Geteuid()))
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			if stat := info.Sys().(*syscall.Stat_t); int(stat.Uid) == os.Geteuid() && stat.Nlink <= 1 {
+				return file, nil
+			}
+		}
+		_ = file.Close()
+		faults = append(faults, fmt.Errorf("%s was put there by another user", path))
+	}
+	return nil, errors.Join(faults...)
+}
+
+func lockDirs(chosen string) []string {
+	if chosen == "" {
+		chosen = os.Getenv("XSSH_LOCK_DIR")
+	}
+	if chosen != "" {
+		return []string{chosen}
+	}
+	dirs := []string{"/run", "/var/run", "/tmp", "/var/tmp"}
+	if home, err := os.UserHomeDir(); err == nil {
+		dirs = append(dirs, home)
+	}
+	return dirs
+}

@@ -1,0 +1,244 @@
+// Package runner is the host's side of a run: it greets with the grains, then
+// runs functions and states for the controller. It knows nothing of SSH.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/grains"
+	_ "github.com/xssh/xssh/internal/library" // all that a host can run
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/wire"
+)
+
+const (
+	patience = 2 * time.Minute
+	// orphanGrace is how long the work under way may go on once the controller is gone.
+	orphanGrace = 15 * time.Minute
+	// abortGrace is for aborted work to end its processes and remove its temporary files.
+	abortGrace = 5 * time.Second
+)
+
+// Options is what a runner must know before it greets.
+type Options struct {
+	GrainsFile string // default /etc/salt/grains
+	LockDir    string // default: $XSSH_LOCK_DIR, else a folder of the system
+}
+
+type runner struct {
+	options Options
+	peer    *wire.Peer
+	grains  *data.Map
+	files   *remoteFiles
+	memo    *memo.Table
+	env     *module.Env // only the receiving goroutine touches this field
+
+	// Ending stopping lets the steps under way finish; ending aborting does not.
+	stopping, aborting context.Context
+
+	working sync.WaitGroup
+	mu      sync.Mutex
+	tasks   map[uint32]*task // nil once no more work is taken
+}
+
+// Serve speaks the protocol until the controller hangs up or ctx ends, and the work under way has finished.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	peer := wire.NewPeer(in, out, wire.Config{In: wire.FromController, Out: wire.FromHost, Heartbeat: wire.DefaultHeartbeat, Patience: patience})
+	defer peer.End(io.EOF)
+	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), tasks: map[uint32]*task{}}
+	var stop, abort context.CancelFunc
+	r.stopping, stop = context.WithCancel(context.Background())
+	r.aborting, abort = context.WithCancel(context.Background())
+	defer abort()
+	defer stop()
+
+	if err := r.greet(); err != nil {
+		_ = peer.Send(0, &wire.Hello{Version: wire.Version, Fault: err.Error()}) // a text always encodes
+		peer.Flush()
+		return err
+	}
+	peer.Listen(r.handle)
+	select {
+	case <-ctx.Done():
+	case <-peer.Context().Done():
+	}
+	stop()
+	r.windDown(abort)
+	peer.Flush()
+	if err := peer.Err(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+func (r *runner) greet() (err error) {
+	file := r.options.GrainsFile
+	if file == "" {
+		file = "/etc/salt/grains"
+	}
+	if r.grains, err = grains.Collect(file); err != nil {
+		return err
+	}
+	hello := &wire.Hello{Version: wire.Version, Grains: r.grains.Copy()}
+	for _, key := range r.grains.Keys() {
+		if r.grains.IsLazy(key) {
+			hello.Grains.Set(key, nil)
+			hello.Lazy = append(hello.Lazy, data.Str(key))
+		}
+	}
+	r.configure(&wire.Setup{Pillar: new(data.Map), Opts: new(data.Map), LogLevel: slog.LevelWarn})
+	return r.peer.Send(0, hello)
+}
+
+func (r *runner) windDown(abort func()) {
+	r.mu.Lock()
+	r.tasks = nil
+	r.mu.Unlock()
+	finished := make(chan struct{})
+	go func() {
+		r.working.Wait()
+		close(finished)
+	}()
+	for _, grace := range []time.Duration{orphanGrace, abortGrace} {
+		select {
+		case <-finished:
+			return
+		case <-time.After(grace):
+			abort()
+		}
+	}
+}
+
+func (r *runner) handle(id uint32, m wire.Message) error {
+	env := *r.env
+	switch m := m.(type) {
+	case *wire.Setup:
+		r.configure(m)
+	case *wire.Grain:
+		// Not a task: a slow name lookup must not keep the runner alive.
+		go func() { r.peer.Finish(id, &wire.Done{Value: r.grains.Get(m.Name)}) }()
+	case *wire.Call:
+		r.start(id, func(t *task) *wire.Done { return call(t, &env, m) })
+	case *wire.Apply:
+		r.start(id, func(t *task) *wire.Done { return wire.Failure(r.apply(t, &env, m)) })
+	case *wire.Stop:
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if t := r.tasks[id]; t != nil {
+			t.end(m.Now)
+		}
+	default:
+		return wire.Unexpected(m)
+	}
+	return nil
+}
+
+func (r *runner) configure(setup *wire.Setup) {
+	target := setup.Target
+	target.Grains = data.Clone(r.grains)
+	target.Grains.Update(setup.Target.Grains)
+	if target.ID != "" {
+		target.Grains.Set("id", target.ID)
+	}
+	env := module.NewEnv(target)
+	env.Pillar, env.Opts, env.Test = setup.Pillar, setup.Opts, setup.Test
+	// The controller leaves these out, as they would travel twice.
+	env.Opts.Set("grains", env.Grains)
+	if env.Opts.Has("pillar") {
+		env.Opts.Set("pillar", env.Pillar)
+	}
+	r.files.reset(setup.Envs)
+	env.Files, env.Memo, env.Secrets, env.Controller = r.files, r.memo, new(secret.Set), r.askController
+	env.Log = slog.New(&logForwarder{peer: r.peer, level: setup.LogLevel})
+	r.env = env
+}
+
+func (r *runner) askController(ctx context.Context, function string, args arg.List) (data.Value, error) {
+	if function != "mine.get" {
+		return nil, fmt.Errorf("%s runs only on the controller: call it from the command line or an SLS template", function)
+	}
+	return r.files.ask(ctx, &wire.Call{Function: function, Args: args})
+}
+
+// task is a call or a state run.
+type task struct {
+	id          uint32
+	ctx         context.Context // ends when the task is aborted
+	stopping    context.Context
+	stop, abort context.CancelFunc
+
+	mu sync.Mutex
+	// delicate counts the package operations under way. Killing one leaves a
+	// database that no later run can use, so they are let finish.
+	delicate int
+}
+
+func (t *task) end(now bool) {
+	t.stop()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if now && t.delicate == 0 {
+		t.abort()
+	}
+}
+
+// track notes that a function or state of that name begins (1) or ends (-1).
+func (t *task) track(name string, change int) {
+	if strings.HasPrefix(name, "pkg.") || strings.HasPrefix(name, "pkg_|-") {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.delicate = max(0, t.delicate+change)
+	}
+}
+
+func (r *runner) start(id uint32, work func(*task) *wire.Done) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tasks == nil {
+		_ = r.peer.Send(id, wire.Failure(errors.New("the runner was told to end"))) // a text always encodes
+		return
+	}
+	t := &task{id: id}
+	t.ctx, t.abort = context.WithCancel(r.aborting)
+	t.stopping, t.stop = context.WithCancel(r.stopping)
+	r.tasks[id] = t
+	r.working.Go(func() {
+		defer t.abort()
+		defer t.stop()
+		r.peer.Finish(id, survive(t, work))
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.tasks, id)
+	})
+}
+
+func survive(t *task, work func(*task) *wire.Done) (done *wire.Done) {
+	defer func() {
+		if p := recover(); p != nil {
+			done = wire.Failure(fmt.Errorf("internal error in the runner: %v\n%s", p, debug.Stack()))
+		}
+	}()
+	return work(t)
+}
+
+func call(t *task, env *module.Env, request *wire.Call) *wire.Done {
+	t.track(request.Function, 1)
+	ctx, failed := module.TrackFailure(t.ctx)
+	value, err := env.Call(ctx, request.Function, request.Args)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return &wire.Done{Value: value, Failed: failed()}
+}

@@ -1,0 +1,268 @@
+package thin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/wire"
+)
+
+const (
+	maxLazyGrains = 64
+	maxLogBytes   = 4 << 20
+)
+
+var errClosed = errors.New("the session is closed")
+
+// link is the pair of streams that leads to a runner.
+type link struct {
+	in     io.Reader
+	out    io.Writer
+	hangUp func()
+	// lastWords, if set, says what became of a runner that has gone.
+	lastWords func() string
+	// local marks a runner in this process. It closes ended when it has wound down.
+	local bool
+	ended <-chan struct{}
+}
+
+// Session is a running runner. Its methods may be called concurrently.
+type Session struct {
+	peer    *wire.Peer
+	link    link
+	options Options
+	grains  *data.Map
+	setup   atomic.Pointer[Setup]
+	server  *server
+	explain func() error
+	hangUp  func()
+
+	// Only the receiving goroutine touches these.
+	hello    chan<- *wire.Hello // nil once greeted
+	logBytes int
+}
+
+func newSession(ctx context.Context, l link, options Options) (*Session, error) {
+	config := wire.Config{In: wire.FromHost, Out: wire.FromController, Heartbeat: options.timing.heartbeat, Patience: options.timing.patience}
+	if l.local {
+		config.Out.Compress = false
+	}
+	hello := make(chan *wire.Hello, 1)
+	s := &Session{peer: wire.NewPeer(l.in, l.out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.hangUp)}
+	s.setup.Store(&Setup{Files: new(fileserver.Roots)})
+	s.server = newServer(s.peer, s.setup.Load, options.timing.heartbeat)
+	s.explain = sync.OnceValue(s.explainEnd)
+	context.AfterFunc(s.peer.Context(), func() {
+		_ = s.explain() // while the runner's last words can still be read
+		s.hangUp()
+	})
+	s.peer.Listen(s.handle)
+
+	var err error
+	select {
+	case greeting := <-hello:
+		err = s.accept(greeting)
+	case <-s.peer.Context().Done():
+		err = s.Err()
+	case <-time.After(options.timing.patience):
+		err = fmt.Errorf("the runner did not greet within %v", options.timing.patience)
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.peer.End(err)
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) accept(hello *wire.Hello) error {
+	if len(hello.Lazy) > maxLazyGrains {
+		return fmt.Errorf("the host names more than %d lazy grains", maxLazyGrains)
+	}
+	s.grains = hello.Grains
+	for _, name := range hello.Lazy {
+		s.grains.SetLazy(name, func() data.Value { return s.fetchGrain(name) })
+	}
+	if !s.link.local {
+		s.grains.Delete("id") // that is the roster's to say
+	}
+	return nil
+}
+
+func (s *Session) handle(id uint32, m wire.Message) error {
+	if s.hello != nil {
+		hello, ok := m.(*wire.Hello)
+		switch {
+		case !ok:
+			return wire.Unexpected(m)
+		case hello.Version != wire.Version:
+			return fmt.Errorf("the runner speaks protocol %d, not %d", hello.Version, wire.Version)
+		case hello.Fault != "":
+			return wire.Failure(errors.New(hello.Fault)).Err()
+		}
+		s.hello <- hello
+		s.hello = nil
+		return nil
+	}
+	if record, ok := m.(*wire.Log); ok {
+		s.log(record)
+		return nil
+	}
+	return s.server.handle(id, m)
+}
+
+func (s *Session) log(record *wire.Log) {
+	const recordWeight = 200
+	if s.logBytes > maxLogBytes {
+		return
+	}
+	if s.logBytes += recordWeight + len(record.Text); s.logBytes > maxLogBytes {
+		s.options.Log.Warn("the host logs too much; the rest is dropped")
+		return
+	}
+	s.options.Log.Log(context.Background(), min(record.Level, slog.LevelError), wire.Printable(record.Text))
+}
+
+// Grains returns the greeting's grains. Costly ones are lazy and ask the host; if that fails, Err says so.
+// A remote host's have no id.
+func (s *Session) Grains() *data.Map { return s.grains }
+
+// fetchGrain ends the session if it fails: whatever was made from the missing value must not be applied.
+func (s *Session) fetchGrain(name string) data.Value {
+	ctx, cancel := context.WithTimeout(context.Background(), s.options.timing.patience)
+	defer cancel()
+	done, err := s.ask(ctx, &wire.Grain{Name: name})
+	if err != nil {
+		s.peer.End(fmt.Errorf("reading the grain %q: %w", name, err))
+		return nil
+	}
+	return done.Value
+}
+
+// Err returns what broke the session, if anything has.
+func (s *Session) Err() error {
+	if cause := s.peer.Err(); cause == nil || errors.Is(cause, errClosed) {
+		return nil
+	}
+	return s.explain()
+}
+
+func (s *Session) explainEnd() error {
+	cause := s.peer.Err()
+	gone := errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF)
+	if gone {
+		cause = errors.New("the runner ended or the connection was lost")
+	}
+	if gone && s.link.lastWords != nil {
+		if words := s.link.lastWords(); words != "" {
+			return fmt.Errorf("%w: %s", cause, words)
+		}
+	}
+	return cause
+}
+
+// orBroken prefers the reason why the session ended to what a request made of it.
+func (s *Session) orBroken(err error) error {
+	if s.peer.Err() != nil {
+		return s.explain()
+	}
+	return err
+}
+
+// Setup is what the runner's module.Env is made of.
+type Setup struct {
+	// Target.Grains holds only the grains to lay over the host's own.
+	Target data.Target
+	Pillar *data.Map
+	// Opts goes to the host whole, so it must hold none of the controller's secrets.
+	Opts  *data.Map
+	Test  bool
+	Files fileserver.Files
+	// Mine answers the host's mine.get, the only function that a host may ask for.
+	Mine module.Caller
+}
+
+// Configure sets or replaces the runner's environment. It costs no round trip.
+func (s *Session) Configure(setup Setup) error {
+	if setup.Files == nil {
+		setup.Files = new(fileserver.Roots)
+	}
+	// The runner puts its own back. Sending these grains would fetch every lazy one.
+	opts := setup.Opts.Copy()
+	for _, key := range []string{"grains", "pillar"} {
+		if opts.Has(key) {
+			opts.Set(key, nil)
+		}
+	}
+	level := slog.LevelDebug
+	for level < slog.LevelError && !s.options.Log.Enabled(context.Background(), level) {
+		level++
+	}
+	s.setup.Store(&setup)
+	err := s.peer.Send(0, &wire.Setup{
+		Target: setup.Target, Pillar: setup.Pillar, Opts: opts, Test: setup.Test, Envs: setup.Files.Envs(), LogLevel: level,
+	})
+	if err != nil {
+		// The runner must not go on in its old environment, which may not be a dry run.
+		s.peer.End(fmt.Errorf("sending pillar and options: %w", err))
+	}
+	return s.orBroken(nil)
+}
+
+// Call runs an execution function on the host. It is a module.Caller, and passes module.MarkFailed on.
+// When ctx ends, so does the function.
+func (s *Session) Call(ctx context.Context, function string, args arg.List) (data.Value, error) {
+	done, err := s.ask(ctx, &wire.Call{Function: function, Args: args})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", function, err)
+	}
+	if done.Failed {
+		module.MarkFailed(ctx)
+	}
+	return done.Value, done.Err()
+}
+
+func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	exchange, err := s.peer.Request(request)
+	if err != nil {
+		return nil, s.orBroken(err)
+	}
+	answer, err := exchange.Next(ctx)
+	switch answer := answer.(type) {
+	case *wire.Done:
+		return answer, nil
+	case nil:
+		// Hanging up before this has arrived would let the function run on.
+		exchange.Stop(true)
+		confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.timing.abortWait)
+		defer cancel()
+		_, _ = exchange.Next(confirm)
+	default:
+		s.peer.End(wire.Unexpected(answer))
+	}
+	return nil, s.orBroken(err)
+}
+
+// Close ends the runner. It waits only for one in this process.
+func (s *Session) Close() error {
+	s.peer.End(errClosed)
+	s.hangUp()
+	if s.link.local {
+		<-s.link.ended
+	}
+	return nil
+}
