@@ -2,6 +2,7 @@ package module
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,9 +41,6 @@ var functions = map[string]*Function{}
 // Register adds a function. A is a struct that package arg can bind, and the
 // result is converted by [data.From].
 func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error)) {
-	if functions[name] != nil {
-		panic("module: " + name + " is registered twice")
-	}
 	call := func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
 		bound := defaults
 		warnings, err := arg.Bind(&bound, args)
@@ -58,7 +56,23 @@ func Register[A, R any](name string, reach Reach, defaults A, body func(context.
 		}
 		return data.From(result), nil
 	}
-	functions[name] = &Function{Name: name, Reach: reach, Defaults: defaults, Body: body, call: call}
+	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, call: call})
+}
+
+// Declare adds a [Fleet] function. The controller binds and runs those itself,
+// so body only documents it.
+func Declare(name string, defaults, body any) {
+	call := func(context.Context, *Env, arg.List) (data.Value, error) {
+		return nil, errors.New("it needs the controller, which is not available here")
+	}
+	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, call: call})
+}
+
+func add(f *Function) {
+	if functions[f.Name] != nil {
+		panic("module: " + f.Name + " is registered twice")
+	}
+	functions[f.Name] = f
 }
 
 // Lookup returns the built-in function of that name, or nil.

@@ -27,6 +27,8 @@ type Site struct {
 	Log         *slog.Logger
 	// Shared holds work that is done once a run, such as an opened reclass inventory.
 	Shared *memo.Table
+	// Fleet, if set, answers the module.Fleet functions for the host of that id.
+	Fleet func(id string) module.Caller
 
 	mu      sync.Mutex
 	closers []io.Closer
@@ -72,6 +74,9 @@ func (s *Site) Env(target data.Target) *module.Env {
 	env.Opts.Set("saltenv", orNull(target.Saltenv))
 	env.Opts.Set("pillarenv", orNull(target.Pillarenv))
 	env.Test = data.Truth(env.Opts.Get("test"))
+	if s.Fleet != nil {
+		env.Controller = s.Fleet(target.ID)
+	}
 	return env
 }
 

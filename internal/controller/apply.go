@@ -1,0 +1,208 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/compile"
+	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/thin"
+)
+
+func init() {
+	command("state.apply", needsHost, applyArgs{}, (*visit).apply)
+	command("state.test", needsHost, applyArgs{}, (*visit).dryRun)
+	command("state.highstate", needsHost, highstateArgs{}, (*visit).highstate)
+	command("state.sls", needsHost, slsArgs{}, (*visit).sls)
+	command("state.sls_id", needsHost, idArgs{}, (*visit).slsID)
+	command("state.top", needsHost, topArgs{}, (*visit).top)
+	command("state.single", needsHost, singleArgs{}, (*visit).single)
+	command("state.high", needsHost, highArgs{}, (*visit).applyData)
+}
+
+type highstateArgs struct {
+	runArgs
+	Whitelist arg.Words `arg:"whitelist,keyword"` // Apply only these of the assigned SLS.
+	_         struct{}  `unsupported:"force"`
+}
+
+// highstate applies the states that the top assigns.
+func (v *visit) highstate(ctx context.Context, a highstateArgs) (data.Value, error) {
+	return v.applySelection(ctx, selection{whitelist: a.Whitelist}, a.runArgs)
+}
+
+type applyArgs struct {
+	Mods arg.Words `arg:"mods"` // SLS names; without any, those that the top assigns.
+	highstateArgs
+}
+
+func (a applyArgs) selection() selection { return selection{mods: a.Mods, whitelist: a.Whitelist} }
+
+// apply applies the named SLS, or the highstate.
+func (v *visit) apply(ctx context.Context, a applyArgs) (data.Value, error) {
+	return v.applySelection(ctx, a.selection(), a.runArgs)
+}
+
+// dryRun is state.apply with test=True.
+func (v *visit) dryRun(ctx context.Context, a applyArgs) (data.Value, error) {
+	a.Test = true
+	return v.apply(ctx, a)
+}
+
+type slsArgs struct {
+	Mods arg.Words `arg:"mods,required"` // SLS names.
+	runArgs
+}
+
+// sls applies the named SLS.
+func (v *visit) sls(ctx context.Context, a slsArgs) (data.Value, error) {
+	return v.applySelection(ctx, selection{mods: a.Mods}, a.runArgs)
+}
+
+type topArgs struct {
+	File string `arg:"topfn,required"` // The top file, relative to the file roots.
+	runArgs
+}
+
+// top applies the states that another top file assigns.
+func (v *visit) top(ctx context.Context, a topArgs) (data.Value, error) {
+	return v.applySelection(ctx, selection{topFile: a.File}, a.runArgs)
+}
+
+type idArgs struct {
+	ID string `arg:"id_|id,required"` // The state id.
+	slsArgs
+}
+
+// slsID applies one id of the named SLS, and what it requires.
+func (v *visit) slsID(ctx context.Context, a idArgs) (data.Value, error) {
+	chunks, err := v.chunks(ctx, selection{mods: a.Mods}, a.runArgs)
+	if err != nil {
+		return nil, err
+	}
+	return v.execute(ctx, chunks, a.ID, a.runArgs)
+}
+
+type singleArgs struct {
+	Function string `arg:"fun,required"`  // The state function, such as pkg.installed.
+	Name     string `arg:"name,required"` // Its name argument.
+	runArgs
+	Arguments *data.Map `arg:"kwargs,extra"` // Its other arguments.
+}
+
+// single applies one state, given on the command line.
+func (v *visit) single(ctx context.Context, a singleArgs) (data.Value, error) {
+	if !strings.Contains(a.Function, ".") {
+		return nil, state.Unknown(a.Function)
+	}
+	arguments := new(data.List)
+	for key, value := range a.Arguments.All() {
+		arguments.Append(data.NewMap(key, value))
+	}
+	return v.applyData(ctx, highArgs{Data: data.NewMap(a.Name, data.NewMap(a.Function, arguments)), runArgs: a.runArgs})
+}
+
+type highArgs struct {
+	Data *data.Map `arg:"data,required"` // Declarations, as an SLS file holds them.
+	runArgs
+}
+
+// applyData applies declarations given on the command line.
+func (v *visit) applyData(ctx context.Context, a highArgs) (data.Value, error) {
+	w, err := v.prepare(ctx, a.runArgs)
+	if err != nil {
+		return nil, err
+	}
+	high, err := compile.FromData(data.Clone(a.Data))
+	if err == nil && a.Exclude != nil {
+		err = high.Exclude(data.Clone(a.Exclude))
+	}
+	if err != nil {
+		return nil, err
+	}
+	chunks, err := high.Chunks()
+	if err = errors.Join(err, v.grainFault()); err != nil {
+		return nil, err
+	}
+	if w.sls.Saltenv != "" {
+		for _, chunk := range chunks {
+			chunk.Low.Set("__env__", w.sls.Saltenv)
+		}
+	}
+	return v.execute(ctx, chunks, "", a.runArgs)
+}
+
+func (v *visit) applySelection(ctx context.Context, s selection, a runArgs) (data.Value, error) {
+	chunks, err := v.chunks(ctx, s, a)
+	if errors.Is(err, errNoStates) {
+		return data.NewMap("no_|-states_|-states_|-None", failure("No States", err.Error(), 0)), err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.execute(ctx, chunks, "", a)
+}
+
+// execute returns the results that arrived even if the run broke off, with a failed one that says so.
+func (v *visit) execute(ctx context.Context, chunks []state.Chunk, onlyID string, a runArgs) (data.Value, error) {
+	defer v.run.timed(v.host, "apply the states")()
+	returns, underWay := new(data.Map), map[string]bool{}
+	job := thin.Job{Chunks: chunks, OnlyID: onlyID, Queue: a.Queue, NoLock: a.Concurrent}
+	err := v.link.session.Apply(ctx, job, func(event engine.Event) {
+		if event.Return == nil {
+			underWay[event.Tag] = true
+			v.run.observer.Step(v.host.ID, v.run.site.Secrets.Hide(describeTag(event.Tag)))
+			return
+		}
+		delete(underWay, event.Tag)
+		v.record(event.Return)
+		returns.Set(event.Tag, event.Return)
+		v.run.observer.State(v.host.ID, event)
+	})
+	if err == nil {
+		return returns, nil
+	}
+	if returns.Len() == 0 && len(underWay) == 0 {
+		return nil, err
+	}
+	for _, tag := range slices.Sorted(maps.Keys(underWay)) {
+		returns.Set(tag, failure(describeTag(tag), "The outcome is unknown: the run broke off while this state was under way", returns.Len()))
+	}
+	returns.Set("run_|-broke off_|-broke off_|-None", failure("The run broke off", v.run.site.Secrets.Hide(err.Error()), returns.Len()))
+	return returns, err
+}
+
+// record hides the secrets in a state's return, and lets it count towards the host's status.
+func (v *visit) record(ret *data.Map) {
+	for _, key := range []string{"changes", "comment", "warnings"} {
+		if value, ok := ret.Lookup(key); ok {
+			ret.Set(key, v.run.site.Secrets.HideIn(value))
+		}
+	}
+	result, present := ret.Lookup("result")
+	switch {
+	case !present, result != nil && !data.Equal(result, true):
+		v.status = Failed
+	case v.status == OK && (result == nil || data.Truth(ret.Get("changes"))):
+		v.status = Changed
+	}
+}
+
+func failure(name, comment string, runNumber int) *data.Map {
+	return data.NewMap("name", name, "result", false, "comment", comment, "changes", new(data.Map), "__run_num__", runNumber)
+}
+
+func describeTag(tag string) string {
+	parts := strings.Split(tag, "_|-")
+	if len(parts) < 4 {
+		return tag
+	}
+	return fmt.Sprintf("%s (%s.%s)", parts[1], parts[0], parts[len(parts)-1])
+}

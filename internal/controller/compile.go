@@ -1,0 +1,116 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/compile"
+	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// runArgs is the arguments that all state functions take.
+type runArgs struct {
+	Test       data.Value    `arg:"test"`               // Only predict the changes.
+	Queue      bool          `arg:"queue,keyword"`      // Wait for another run on the host to end.
+	Concurrent bool          `arg:"concurrent,keyword"` // Run beside another run on the host.
+	Failhard   arg.Opt[bool] `arg:"failhard,keyword"`   // Stop at the first failure.
+	Exclude    data.Value    `arg:"exclude,keyword"`    // SLS names, or a list of {sls: NAME} and {id: ID}, to leave out.
+	scope
+	_ struct{} `unsupported:"mock,cache,terse" inert:"sync_mods,state_events,extra_filerefs,cache_name,orchestration_jid"`
+}
+
+// selection says which SLS to compile: the named ones, or else the top's.
+type selection struct {
+	mods      []string
+	topFile   string
+	whitelist []string
+}
+
+// errNoStates is a highstate to which nothing is assigned.
+var errNoStates = errors.New("neither the top file nor a master top assigns any states to this host")
+
+// prepare returns the view for a state function, and briefs the runner with it.
+func (v *visit) prepare(ctx context.Context, a runArgs) (*view, error) {
+	w, err := v.look(ctx, a.scope, true)
+	if err != nil {
+		return nil, err
+	}
+	if a.Test != nil {
+		// As in Salt, anything but False is a dry run.
+		w.set("test", a.Test != false)
+	} else if asksForDryRun(v.grains, w.sls.Pillar) {
+		w.set("test", true)
+	}
+	if a.Failhard.Set {
+		w.set("failhard", a.Failhard.Value)
+	}
+	return w, v.brief(w)
+}
+
+func (v *visit) assigned(ctx context.Context, w *view, s selection) (*data.Map, error) {
+	if s.mods != nil {
+		if len(s.mods) == 0 {
+			return nil, errors.New("the list of SLS names is empty")
+		}
+		saltenv := w.sls.Saltenv
+		if saltenv == "" {
+			saltenv = "base"
+		}
+		return data.NewMap(saltenv, s.mods), nil
+	}
+	defer v.run.timed(v.host, "work out the top")()
+	top, err := v.run.tops.ResolveIn(ctx, w.top, s.topFile)
+	if err != nil {
+		return nil, err
+	}
+	matches := new(data.Map)
+	for saltenv, value := range top.Matches().All() {
+		names, _ := data.Items(value)
+		if s.whitelist != nil {
+			names = slices.DeleteFunc(slices.Clone(names), func(name data.Value) bool {
+				return !slices.ContainsFunc(s.whitelist, func(pattern string) bool { return glob.Match(pattern, data.Str(name)) })
+			})
+		}
+		if len(names) > 0 {
+			matches.Set(saltenv, names)
+		}
+	}
+	if matches.Len() == 0 {
+		return nil, errNoStates
+	}
+	return matches, nil
+}
+
+// high may return what did load beside an error.
+func (v *visit) high(ctx context.Context, w *view, s selection, a runArgs) (*compile.High, error) {
+	matches, err := v.assigned(ctx, w, s)
+	if err != nil {
+		return nil, err
+	}
+	defer v.run.timed(v.host, "render the states")()
+	high, err := compile.Load(ctx, w.sls, matches)
+	if high != nil && a.Exclude != nil {
+		if excludeErr := high.Exclude(data.Clone(a.Exclude)); excludeErr != nil {
+			err = errors.Join(err, fmt.Errorf("exclude: %w", excludeErr))
+		}
+	}
+	return high, errors.Join(err, v.grainFault())
+}
+
+func (v *visit) chunks(ctx context.Context, s selection, a runArgs) ([]state.Chunk, error) {
+	w, err := v.prepare(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	high, err := v.high(ctx, w, s, a)
+	if err != nil {
+		return nil, err
+	}
+	defer v.run.timed(v.host, "compile the states")()
+	return high.Chunks()
+}

@@ -1,0 +1,58 @@
+// Package controller runs one job on the hosts that it targets: it connects,
+// compiles pillar, tops and states for each, and gathers the results.
+package controller
+
+import (
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/engine"
+)
+
+// Job is what the user asked for.
+type Job struct {
+	Target   Target // unused when masterless
+	Function string
+	Args     arg.List
+	// Command, if set, is a raw shell line to run in place of a function.
+	Command string
+	Offline bool
+	Rollout Rollout
+	Shard   Shard
+}
+
+// Status is what became of a host.
+type Status string
+
+// The statuses, as reports spell them.
+const (
+	OK          Status = "ok"
+	Changed     Status = "changed"
+	Failed      Status = "failed"
+	Unreachable Status = "unreachable"
+	Skipped     Status = "skipped"
+)
+
+// Bad reports whether the host counts against the exit status and --max-fail.
+func (s Status) Bad() bool { return s == Failed || s == Unreachable }
+
+// Result is one targeted host's outcome.
+type Result struct {
+	ID     string
+	Status Status
+	// Value is what to print. Where the function gave nothing, it is made of Errors.
+	Value    data.Value
+	Errors   []string
+	Duration time.Duration
+}
+
+// Observer follows a run. Its methods are called from many goroutines.
+type Observer interface {
+	// Step says what a host is busy with.
+	Step(id, what string)
+	// State passes on a finished state.
+	State(id string, event engine.Event)
+	// Done is called once for every targeted host.
+	Done(Result)
+}

@@ -1,0 +1,179 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/thin"
+)
+
+// link is the connection to one host and the runner on it. A host's own visit
+// and the mine share it while both need it.
+type link struct {
+	users   int // guarded by links.mu
+	open    sync.Once
+	err     error
+	conn    *sshrun.Conn
+	session *thin.Session
+
+	mu   sync.Mutex
+	read data.Map // the lazy grains that were asked for
+}
+
+type links struct {
+	mu     sync.Mutex
+	byHost map[*roster.Host]*link
+}
+
+// unreachableError is a failure to connect or log in.
+type unreachableError struct{ error }
+
+func (e unreachableError) Unwrap() error { return e.error }
+
+// acquire returns the host's link, which must be released even if it is broken.
+func (r *Run) acquire(ctx context.Context, host *roster.Host) *link {
+	r.links.mu.Lock()
+	if r.links.byHost == nil {
+		r.links.byHost = map[*roster.Host]*link{}
+	}
+	l := r.links.byHost[host]
+	if l == nil {
+		l = new(link)
+		r.links.byHost[host] = l
+	}
+	l.users++
+	r.links.mu.Unlock()
+	l.open.Do(func() { l.err = r.openLink(ctx, host, l) })
+	return l
+}
+
+func (r *Run) release(host *roster.Host, l *link) {
+	r.links.mu.Lock()
+	l.users--
+	last := l.users == 0
+	if last {
+		delete(r.links.byHost, host)
+	}
+	r.links.mu.Unlock()
+	if !last {
+		return
+	}
+	log := r.site.Log.With("host", host.ID)
+	if l.session != nil {
+		if err := l.session.Close(); err != nil && l.session.Err() == nil {
+			log.Warn("the runner did not end cleanly: " + err.Error())
+		}
+	}
+	if l.conn == nil {
+		return
+	}
+	_ = l.conn.Close() // the results are in, or the fault is already reported
+	if l.session != nil && l.session.Err() == nil {
+		seen := l.session.Grains().Copy()
+		seen.Update(&l.read)
+		if err := r.seen.Save(host.ID, seen); err != nil {
+			log.Info("its grains were not saved for --offline: " + err.Error())
+		}
+	}
+}
+
+func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
+	options, err := r.runnerOptions(host)
+	if err != nil {
+		return err
+	}
+	if r.site.Config.Masterless {
+		options.GrainsFile = r.localGrainsFile()
+		l.session, err = thin.Local(ctx, options)
+	} else if l.conn, err = r.dial(ctx, host); err == nil {
+		defer r.timed(host, "start the runner")()
+		l.session, err = thin.Start(ctx, l.conn, options)
+	}
+	if err != nil {
+		return err
+	}
+	return l.session.Configure(r.setup(host, r.target(host, nil), new(data.Map), r.hostOpts(host)))
+}
+
+func (r *Run) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
+	defer r.timed(host, "connect")()
+	destination := sshrun.Host{
+		Address: host.Address, Port: host.Port, User: host.User, Password: host.Password,
+		KeyFile: host.KeyFile, KeyPassphrase: host.KeyPassphrase, IdentitiesOnly: host.IdentitiesOnly,
+		Timeout: time.Duration(host.Timeout * float64(time.Second)),
+		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
+		KnownHostsFile: config.ExpandHome(r.settings.KnownHosts),
+	}
+	switch {
+	case r.settings.IgnoreKeys:
+		destination.HostKeys = sshrun.IgnoreHostKeys
+	case r.settings.AcceptNewKeys:
+		destination.HostKeys = sshrun.AcceptNewHostKey
+	}
+	conn, err := r.dialer.Dial(ctx, destination)
+	if err != nil {
+		return nil, unreachableError{err}
+	}
+	return conn, nil
+}
+
+func (r *Run) runnerOptions(host *roster.Host) (thin.Options, error) {
+	options := thin.Options{
+		Sudo: host.Sudo, SudoUser: host.SudoUser, SudoPassword: host.Password, Terminal: host.TTY,
+		Dir: host.ThinDir, RandomDir: r.settings.RandomThinDir,
+		Wipe:  (r.settings.Wipe || r.settings.RandomThinDir) && !host.DisableWipe,
+		Umask: host.CmdUmask, Path: host.SetPath,
+		PreFlightArgs: host.PreFlightArgs, ForcePreFlight: r.settings.ForcePreFlight,
+		Log: r.site.Log.With("host", host.ID),
+	}
+	if _, err := os.UserCacheDir(); err != nil {
+		options.CacheDir = filepath.Join(r.site.Config.Opts.Text("cachedir"), "xssh")
+	}
+	if host.PreFlight != "" {
+		var err error
+		if options.PreFlight, err = os.ReadFile(config.ExpandHome(host.PreFlight)); err != nil {
+			return options, fmt.Errorf("ssh_pre_flight: %w", err)
+		}
+	}
+	return options, nil
+}
+
+// grains returns the host's own grains, noting which lazy ones get read.
+func (l *link) grains() *data.Map {
+	greeted := l.session.Grains()
+	grains := data.Clone(greeted)
+	for _, key := range greeted.Keys() {
+		if !greeted.IsLazy(key) {
+			continue
+		}
+		grains.SetLazy(data.Str(key), func() data.Value {
+			value := greeted.Get(key)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.read.Set(key, value)
+			return data.Clone(value)
+		})
+	}
+	return grains
+}
+
+// timed logs, at debug level, how long it takes until the returned function is called.
+func (r *Run) timed(host *roster.Host, what string) func() {
+	r.observer.Step(host.ID, what)
+	start := time.Now()
+	return func() { r.site.Log.Debug(what, "host", host.ID, "took", time.Since(start).Round(10*time.Microsecond)) }
+}
+
+func (l *link) askedForGrains() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.read.Len() > 0
+}

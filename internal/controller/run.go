@@ -1,0 +1,166 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/grainstore"
+	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/pillar"
+	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/tops"
+)
+
+// Run is a job whose config, roster and target have been checked.
+type Run struct {
+	// Inventory is all hosts, and Targets are those that the job is for, in id order.
+	Inventory *roster.Inventory
+	Targets   []*roster.Host
+
+	site     *site.Site
+	job      Job
+	settings settings
+	action   action
+	tops     *tops.Resolver
+	pillar   *pillar.Compiler
+	dialer   *sshrun.Dialer
+	seen     grainstore.Store
+	links    links
+	mines    memo.Table
+	observer Observer
+}
+
+type settings struct {
+	MaxProcs             int       `arg:"ssh_max_procs"`
+	AcceptNewKeys        bool      `arg:"ignore_host_keys"`
+	IgnoreKeys           bool      `arg:"no_host_keys"`
+	KnownHosts           string    `arg:"known_hosts_file"`
+	KeyDeploy            bool      `arg:"ssh_key_deploy"`
+	UpdateRoster         bool      `arg:"ssh_update_roster"`
+	Wipe                 bool      `arg:"ssh_wipe"`
+	RandomThinDir        bool      `arg:"rand_thin_dir"`
+	ForcePreFlight       bool      `arg:"ssh_run_pre_flight"`
+	Saltenv              string    `arg:"saltenv"`
+	Pillarenv            string    `arg:"pillarenv"`
+	PillarenvFromSaltenv bool      `arg:"pillarenv_from_saltenv"`
+	LockSaltenv          bool      `arg:"lock_saltenv"`
+	MineFunctions        arg.Pairs `arg:"mine_functions"`
+}
+
+// Prepare checks all that can be checked without touching a host. An error means that nothing was run.
+func Prepare(ctx context.Context, s *site.Site, job Job) (*Run, error) {
+	r := &Run{site: s, job: job}
+	r.dialer = &sshrun.Dialer{Warn: func(message string) { s.Log.Warn(message) }}
+	r.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
+	s.OnClose(r.dialer)
+	s.Fleet = r.fleetFunctions
+	if err := s.Config.Decode(&r.settings); err != nil {
+		return nil, err
+	}
+	if s.Config.Opts.Get("ssh_max_procs") != nil && r.settings.MaxProcs < 1 {
+		return nil, errors.New("--max-procs (ssh_max_procs) must be at least 1")
+	}
+	var err error
+	if r.Inventory, err = roster.ForSite(ctx, s); err != nil {
+		return nil, err
+	}
+	groups := new(data.Map)
+	for _, name := range slices.Sorted(maps.Keys(r.Inventory.Groups)) {
+		groups.Set(name, true)
+	}
+	s.Config.Opts.Set("inventory_groups", groups)
+	if r.action, err = r.chooseAction(ctx); err != nil {
+		return nil, err
+	}
+	if r.tops, err = tops.ForSite(s); err != nil {
+		return nil, err
+	}
+	if r.pillar, err = pillar.ForSite(s); err != nil {
+		return nil, err
+	}
+	if s.Config.Masterless {
+		r.Targets, err = r.self()
+	} else {
+		r.Targets, err = r.selectTargets(ctx)
+	}
+	return r, err
+}
+
+// Execute visits the targets. Once ctx ends, hosts not yet started are skipped.
+func (r *Run) Execute(ctx context.Context, observer Observer) {
+	r.observer = observer
+	var failures atomic.Int64
+	tolerated := r.job.Rollout.tolerated(len(r.Targets))
+	batches := r.batches(ctx)
+	for _, batch := range batches {
+		stopped := failures.Load() > tolerated
+		r.forEach(batch, func(host *roster.Host) {
+			switch {
+			case ctx.Err() != nil:
+				observer.Done(skipped(host, "the run was interrupted"))
+			case stopped, !r.job.Rollout.batched() && failures.Load() > tolerated:
+				observer.Done(skipped(host, fmt.Sprintf("more than %d of the hosts failed (--max-fail)", tolerated)))
+			default:
+				result := r.visit(ctx, host)
+				if result.Status.Bad() {
+					failures.Add(1)
+				}
+				observer.Done(result)
+			}
+		})
+	}
+}
+
+func skipped(host *roster.Host, why string) Result {
+	message := "not started: " + why
+	return Result{ID: host.ID, Status: Skipped, Value: message, Errors: []string{message}}
+}
+
+// forEach starts work on the hosts in order, as many at once as allowed, and waits for all.
+func (r *Run) forEach(hosts []*roster.Host, work func(*roster.Host)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(r.concurrency(), len(hosts)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(hosts)); i = next.Add(1) - 1 {
+				work(hosts[i])
+			}
+		})
+	}
+	workers.Wait()
+}
+
+const (
+	defaultConcurrency = 64
+	// A host may hold a socket, a proxy's pipes and a few open files at once.
+	filesPerHost = 8
+)
+
+func (r *Run) concurrency() int {
+	wanted := r.settings.MaxProcs
+	switch {
+	case wanted > 0:
+	case r.job.Offline:
+		wanted = 2 * runtime.GOMAXPROCS(0)
+	default:
+		wanted = defaultConcurrency
+	}
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < 1<<20 {
+		wanted = min(wanted, max(1, int(limit.Cur)/filesPerHost))
+	}
+	return wanted
+}

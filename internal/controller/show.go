@@ -1,0 +1,160 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/tops"
+)
+
+func init() {
+	command("state.show_top", worksOffline, runArgs{}, (*visit).showTop)
+	command("state.explain_top", worksOffline, runArgs{}, (*visit).explainTop)
+	command("state.show_highstate", worksOffline, runArgs{}, (*visit).showHighstate)
+	command("state.show_sls", worksOffline, slsArgs{}, (*visit).showSLS)
+	command("state.show_lowstate", worksOffline, runArgs{}, (*visit).showLowstate)
+	command("state.show_low_sls", worksOffline, slsArgs{}, (*visit).showLowSLS)
+	command("state.show_states", worksOffline, runArgs{}, (*visit).showStates)
+	command("state.check", worksOffline, applyArgs{}, (*visit).check)
+	command("inventory.status", needsHost, applyArgs{}, (*visit).drift)
+}
+
+// showTop shows which SLS the host gets, for each environment.
+func (v *visit) showTop(ctx context.Context, a runArgs) (data.Value, error) {
+	return v.describeTop(ctx, a, (*tops.Top).Matches)
+}
+
+// explainTop shows, for each SLS, the top file line or top module that assigned it.
+func (v *visit) explainTop(ctx context.Context, a runArgs) (data.Value, error) {
+	return v.describeTop(ctx, a, (*tops.Top).Explain)
+}
+
+func (v *visit) describeTop(ctx context.Context, a runArgs, describe func(*tops.Top) *data.Map) (data.Value, error) {
+	w, err := v.prepare(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	top, err := v.run.tops.ResolveIn(ctx, w.top, "")
+	if err != nil {
+		return nil, err
+	}
+	return describe(top), nil
+}
+
+// showHighstate shows the rendered declarations of the highstate.
+func (v *visit) showHighstate(ctx context.Context, a runArgs) (data.Value, error) {
+	return v.showSLS(ctx, slsArgs{runArgs: a})
+}
+
+// showSLS shows the rendered declarations of the named SLS.
+func (v *visit) showSLS(ctx context.Context, a slsArgs) (data.Value, error) {
+	w, err := v.prepare(ctx, a.runArgs)
+	if err != nil {
+		return nil, err
+	}
+	high, err := v.high(ctx, w, selection{mods: a.Mods}, a.runArgs)
+	if errors.Is(err, errNoStates) {
+		return new(data.Map), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	shown, err := high.Show()
+	if err != nil {
+		return nil, err
+	}
+	return shown, nil
+}
+
+// showLowstate shows the compiled chunks of the highstate, in order.
+func (v *visit) showLowstate(ctx context.Context, a runArgs) (data.Value, error) {
+	return v.showLowSLS(ctx, slsArgs{runArgs: a})
+}
+
+// showLowSLS shows the compiled chunks of the named SLS, in order.
+func (v *visit) showLowSLS(ctx context.Context, a slsArgs) (data.Value, error) {
+	return v.listChunks(ctx, a, func(shown *data.List, chunk state.Chunk) { shown.Append(chunk.Low) })
+}
+
+// showStates lists the SLS that the highstate would run, includes and all.
+func (v *visit) showStates(ctx context.Context, a runArgs) (data.Value, error) {
+	return v.listChunks(ctx, slsArgs{runArgs: a}, func(shown *data.List, chunk state.Chunk) {
+		if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
+			shown.Append(sls)
+		}
+	})
+}
+
+func (v *visit) listChunks(ctx context.Context, a slsArgs, add func(*data.List, state.Chunk)) (data.Value, error) {
+	chunks, err := v.chunks(ctx, selection{mods: a.Mods}, a.runArgs)
+	if err != nil && !errors.Is(err, errNoStates) {
+		return nil, err
+	}
+	shown := new(data.List)
+	for _, chunk := range chunks {
+		add(shown, chunk)
+	}
+	return shown, nil
+}
+
+// check compiles the states, then checks their functions, arguments, requisites
+// and salt:// sources. It reports all faults at once and changes nothing.
+func (v *visit) check(ctx context.Context, a applyArgs) (data.Value, error) {
+	w, err := v.prepare(ctx, a.runArgs)
+	if err != nil {
+		return nil, err
+	}
+	high, loadErr := v.high(ctx, w, a.selection(), a.runArgs)
+	if high == nil {
+		return nil, loadErr
+	}
+	chunks, compileErr := high.Chunks()
+	onHost := *w.sls
+	onHost.Files = v.run.hostFiles()
+	warnings, checkErr := engine.Check(ctx, &onHost, chunks)
+	if err := errors.Join(loadErr, compileErr, checkErr, engine.CheckSources(ctx, &onHost, chunks)); err != nil {
+		return nil, err
+	}
+	summary := data.NewMap("states", len(chunks))
+	if len(warnings) > 0 {
+		summary.Set("warnings", v.run.messages(errors.Join(warnings...)))
+	}
+	return summary, nil
+}
+
+// drift sets what is wanted beside what is there: a status of in_sync, drifted,
+// failed or unreachable, and the ids of the pending states. It changes nothing.
+func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
+	value, err := v.dryRun(ctx, a)
+	returns, _ := value.(*data.Map)
+	pending, failing := new(data.Map), new(data.Map)
+	for _, entry := range returns.All() {
+		ret := entry.(*data.Map)
+		switch id, result := ret.Text("__id__"), ret.Get("result"); {
+		case id == "":
+		case result == nil:
+			pending.Set(id, true)
+		case !data.Equal(result, true):
+			failing.Set(id, ret.Get("comment"))
+		}
+	}
+	summary := data.NewMap("status", "in_sync", "pending", pending.Keys())
+	if failing.Len() > 0 {
+		summary.Set("failed", failing)
+	}
+	switch {
+	case err != nil:
+		summary.Update(data.NewMap("status", failureStatus(err), "errors", v.run.messages(err)))
+	case v.status == Failed:
+		summary.Set("status", "failed")
+	case pending.Len() > 0:
+		summary.Set("status", "drifted")
+	default:
+		v.status = OK // what a dry run reports as done, such as setting a variable, is no drift
+	}
+	return summary, err
+}

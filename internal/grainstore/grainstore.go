@@ -1,0 +1,87 @@
+// Package grainstore keeps the grains last seen of each host, for offline runs.
+//
+// A host's file is JSON: "version", "grains", and "unread", the names of the
+// costly grains that no run has asked the host for.
+package grainstore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/jsonio"
+)
+
+const formatVersion = 1
+
+// Store is a folder with a file for each host.
+type Store struct{ Dir string }
+
+// Seen is what is known of one host.
+type Seen struct {
+	Version int       `arg:"version,required"`
+	Grains  *data.Map `arg:"grains,required"`
+	Unread  []string  `arg:"unread"`
+}
+
+func (s Store) path(id string) string { return filepath.Join(s.Dir, url.PathEscape(id)+".json") }
+
+// Load returns what was last saved, which is nothing for a host never reached.
+func (s Store) Load(id string) (Seen, error) {
+	text, err := os.ReadFile(s.path(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Seen{Grains: new(data.Map)}, nil
+	}
+	if err != nil {
+		return Seen{}, err
+	}
+	document, err := jsonio.Load(s.path(id), string(text))
+	if err != nil {
+		return Seen{}, err
+	}
+	fields, _ := document.(*data.Map)
+	if !data.Equal(fields.Get("version"), int64(formatVersion)) {
+		return Seen{}, fmt.Errorf("%s is not in format version %d: delete it, or use the xssh that wrote it", s.path(id), formatVersion)
+	}
+	var seen Seen
+	if _, err := arg.Bind(&seen, arg.List{Keywords: fields}); err != nil {
+		return Seen{}, fmt.Errorf("%s: %w", s.path(id), err)
+	}
+	return seen, nil
+}
+
+// Save records a host's grains without reading the lazy ones. A costly grain
+// that an earlier run read keeps that value.
+func (s Store) Save(id string, grains *data.Map) error {
+	before, _ := s.Load(id) // an unreadable file is simply replaced
+	known, unread := new(data.Map), []string{}
+	for _, key := range grains.Keys() {
+		switch {
+		case key == "pid": // differs on every run, and would make each one write
+		case !grains.IsLazy(key):
+			known.Set(key, grains.Get(key))
+		case before.Grains.Has(key):
+			known.Set(key, before.Grains.Get(key))
+		default:
+			unread = append(unread, data.Str(key))
+		}
+	}
+	if before.Version == formatVersion && data.Equal(known, before.Grains) {
+		return nil
+	}
+	text, err := jsonio.Dump(data.NewMap("version", formatVersion, "grains", known, "unread", unread), jsonio.Style{})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(s.path(id), strings.NewReader(text+"\n"), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+}

@@ -1,0 +1,33 @@
+// Package mine declares the functions by which one host learns about others.
+// The controller answers them.
+package mine
+
+import (
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+)
+
+// Get returns what each matching roster host answers for one of its mine functions.
+type Get struct {
+	Target      data.Value `arg:"tgt,required"`       // Which hosts to ask.
+	Function    string     `arg:"fun,required"`       // A key of their mine_functions.
+	TargetType  string     `arg:"tgt_type|expr_form"` // How to read tgt: glob, pcre, list, grain, grain_pcre, nodegroup or compound.
+	ExcludeSelf bool       `arg:"exclude_minion"`     // Leave out the host that asks.
+	Roster      string     `arg:"roster"`             // Must be the run's own roster, if given.
+}
+
+// Runner calls a master runner. Only mine.get is available.
+type Runner struct {
+	Name string       `arg:"name,required"` // The runner function.
+	Args []data.Value `arg:"arg"`           // Its positional arguments.
+	Map  *data.Map    `arg:"kwarg"`         // Its keyword arguments, as a map.
+	More *data.Map    `arg:"kwargs,extra"`  // Its keyword arguments.
+}
+
+// Defaults is the arguments of mine.get that are not given.
+var Defaults = Get{TargetType: "glob"}
+
+func init() {
+	module.Declare("mine.get", Defaults, nil)
+	module.Declare("saltutil.runner", Runner{}, nil)
+}
