@@ -1,0 +1,102 @@
+// Package cli is the xssh command: it turns flags into a job, and shows the job's results.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/output"
+)
+
+// The exit statuses.
+const (
+	exitOK          = 0
+	exitUsage       = 2
+	exitDrift       = 10
+	exitFailed      = 20
+	exitInterrupted = 130
+)
+
+// invocation is one run of the command.
+type invocation struct {
+	flags          *cli.Context
+	stdout, stderr io.Writer
+}
+
+// Main runs the command and returns its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	status := exitUsage
+	app := &cli.App{
+		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
+		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
+		Action: func(flags *cli.Context) (err error) {
+			status, err = invocation{flags: flags, stdout: stdout, stderr: stderr}.run()
+			return err
+		},
+	}
+	cli.HelpFlag = nil // --help is one of ours
+	for _, o := range allOptions() {
+		app.Flags = append(app.Flags, o.flag())
+	}
+	words, err := flagsFirst(args)
+	if err == nil {
+		err = app.Run(append([]string{"xssh"}, words...))
+	}
+	for _, fault := range diag.Split(err) {
+		fmt.Fprintln(stderr, "xssh:", output.Printable(fault.Error()))
+	}
+	return status
+}
+
+func (in invocation) run() (int, error) {
+	switch {
+	case in.flags.Bool("help"):
+		writeHelp(in.stdout)
+		return exitOK, nil
+	case in.flags.Bool("version"):
+		fmt.Fprintln(in.stdout, describeVersion())
+		return exitOK, nil
+	case in.flags.Bool("merge-reports"):
+		return in.mergeReports()
+	}
+	ctx, stop := in.interruptible()
+	defer stop()
+	status, err := in.runJob(ctx)
+	if ctx.Err() != nil {
+		status = exitInterrupted
+	}
+	return status, err
+}
+
+// interruptible returns a context that ends at the first Ctrl-C. A second one ends the process.
+func (in invocation) interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// With this, a reader that goes away (| head) is a failed write, and does not cut the hosts' runs short.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	go func() {
+		if _, open := <-signals; !open {
+			return
+		}
+		fmt.Fprintln(in.stderr, "\nxssh: interrupted; waiting for the states under way (Ctrl-C again to leave at once)")
+		cancel()
+		if _, open := <-signals; open {
+			os.Exit(exitInterrupted)
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		signal.Stop(brokenPipes)
+		close(signals)
+		cancel()
+	}
+}

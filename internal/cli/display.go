@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/output"
+)
+
+// display is the controller.Observer that prints a run.
+type display struct {
+	job        controller.Job
+	masterless bool
+	hostsOnly  bool
+	keepValues bool
+	file       *os.File // --out-file
+
+	mu      sync.Mutex
+	printer *output.Printer
+	results []controller.Result
+	err     error // the first failure to print
+}
+
+func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*display, error) {
+	d := &display{job: job, masterless: in.flags.Bool("local"), hostsOnly: in.flags.Bool("hosts")}
+	d.keepValues = in.flags.IsSet("report") || d.holdsBack()
+	options := output.Options{
+		Format: s.Format, Static: s.Static || d.hostsOnly, StateOutput: s.StateOutput, HideUnchanged: !s.StateVerbose.Or(true),
+		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, in.stdout),
+	}
+	if s.Indent.Set {
+		options.Indent = &s.Indent.Value
+	}
+	// Bad options must fail before the file is emptied.
+	_, err := output.New(io.Discard, options)
+	if err != nil {
+		return nil, err
+	}
+	w := in.stdout
+	if s.OutputFile != "" {
+		mode := os.O_TRUNC
+		if s.Append {
+			mode = os.O_APPEND
+		}
+		if d.file, err = os.OpenFile(s.OutputFile, os.O_WRONLY|os.O_CREATE|mode, 0o600); err != nil {
+			return nil, err
+		}
+		w = d.file
+	}
+	d.printer, err = output.New(w, options)
+	return d, err
+}
+
+func wantsColor(s settings, w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// holdsBack is for state.check, which shows each fault once, and so must see all hosts first.
+func (d *display) holdsBack() bool { return d.job.Function == "state.check" }
+
+func (d *display) Step(id, what string) {}
+
+func (d *display) State(id string, event engine.Event) {}
+
+func (d *display) Done(result controller.Result) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.holdsBack() {
+		d.print(result)
+	}
+	if !d.keepValues {
+		result.Value = nil
+	}
+	d.results = append(d.results, result)
+}
+
+func (d *display) print(result controller.Result) {
+	if d.hostsOnly {
+		result.Value = addressOf(result.Value)
+	}
+	if d.masterless {
+		result.ID = "local"
+	}
+	err := d.printer.Host(result.ID, result.Value, result.Status != controller.OK && result.Status != controller.Changed)
+	if d.err == nil && err != nil {
+		d.err = fmt.Errorf("cannot print the result of %s: %w", result.ID, err)
+	}
+}
+
+func (d *display) close() error {
+	slices.SortFunc(d.results, func(a, b controller.Result) int { return cmp.Compare(a.ID, b.ID) })
+	if d.holdsBack() {
+		for _, result := range eachFaultOnce(d.results) {
+			d.print(result)
+		}
+	}
+	err := errors.Join(d.err, d.printer.Close())
+	if d.file != nil {
+		err = errors.Join(err, d.file.Close())
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/output"
+)
+
+const levelQuiet = slog.Level(100)
+
+var logLevels = map[string]slog.Level{
+	"all": slog.LevelDebug, "garbage": slog.LevelDebug, "trace": slog.LevelDebug, "debug": slog.LevelDebug, "profile": slog.LevelDebug,
+	"info": slog.LevelInfo, "": slog.LevelWarn, "warning": slog.LevelWarn, "warn": slog.LevelWarn,
+	"error": slog.LevelError, "critical": slog.LevelError, "quiet": levelQuiet,
+}
+
+// logSink is where log lines go: stderr, and perhaps a file.
+type logSink struct {
+	level, fileLevel slog.Level
+	path             string
+
+	// These are replaced once the run has secrets and a progress display.
+	hide  func(string) string
+	print func(line string)
+
+	mu sync.Mutex
+}
+
+func newLogSink(s settings, print func(string)) (*logSink, error) {
+	if s.LogFileLevel == "" {
+		s.LogFileLevel = s.LogLevel
+	}
+	for _, name := range []string{s.LogLevel, s.LogFileLevel} {
+		if _, ok := logLevels[name]; !ok {
+			return nil, fmt.Errorf("there is no log level %q: use quiet, error, warning, info or debug", name)
+		}
+	}
+	sink := &logSink{level: logLevels[s.LogLevel], fileLevel: logLevels[s.LogFileLevel], path: config.ExpandHome(s.LogFile), print: print}
+	sink.hide = func(text string) string { return text }
+	if s.LogFile == "" {
+		sink.fileLevel = levelQuiet
+	}
+	return sink, nil
+}
+
+func (s *logSink) write(level slog.Level, line string) {
+	line = output.Printable(s.hide(line))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if level >= s.level {
+		s.print(line)
+	}
+	if level < s.fileLevel {
+		return
+	}
+	if err := appendLine(s.path, time.Now().Format(time.DateTime)+" "+line); err != nil {
+		s.fileLevel = levelQuiet
+		s.print("warning: cannot write the log file: " + err.Error())
+	}
+}
+
+func appendLine(path, line string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(file, line)
+	return errors.Join(err, file.Close())
+}
+
+// logHandler writes lines such as "warning: web1: message key=value".
+type logHandler struct {
+	sink   *logSink
+	lowest slog.Level
+	attrs  []slog.Attr
+}
+
+func (s *logSink) logger() *slog.Logger {
+	return slog.New(logHandler{sink: s, lowest: min(s.level, s.fileLevel)})
+}
+
+func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.lowest }
+
+func (h logHandler) WithGroup(string) slog.Handler { return h }
+
+func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	h.attrs = slices.Concat(h.attrs, attrs)
+	return h
+}
+
+func (h logHandler) Handle(_ context.Context, record slog.Record) error {
+	host, message := "", record.Message
+	add := func(attr slog.Attr) bool {
+		if attr.Key != "host" {
+			message += " " + attr.String()
+		} else if host == "" {
+			host = attr.Value.String() + ": "
+		}
+		return true
+	}
+	for _, attr := range h.attrs {
+		add(attr)
+	}
+	record.Attrs(add)
+	level := strings.Replace(strings.ToLower(record.Level.String()), "warn", "warning", 1)
+	h.sink.write(record.Level, level+": "+host+message)
+	return nil
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+
+	"golang.org/x/term"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// settings is what the command itself takes from the flags, the Saltfile and the config.
+type settings struct {
+	Raw          bool          `arg:"raw_shell"`
+	NoParse      arg.Words     `arg:"no_parse"`
+	AskPassword  bool          `arg:"ssh_askpass"`
+	Format       string        `arg:"output"`
+	Static       bool          `arg:"static"`
+	StateOutput  string        `arg:"state_output"`
+	StateVerbose arg.Opt[bool] `arg:"state_verbose"`
+	Indent       arg.Opt[int]  `arg:"output_indent"`
+	OutputFile   string        `arg:"output_file"`
+	Append       bool          `arg:"output_file_append"`
+	Color        arg.Opt[bool] `arg:"color"`
+	NoColor      bool          `arg:"no_color"`
+	ForceColor   bool          `arg:"force_color"`
+	LogLevel     string        `arg:"log_level"`
+	LogFile      string        `arg:"ssh_log_file"`
+	LogFileLevel string        `arg:"log_level_logfile"`
+}
+
+// loadConfig lays the flags over the Saltfile over the config. It also returns warnings about the Saltfile.
+func (in invocation) loadConfig() (*config.Config, []error, error) {
+	masterless, section := in.flags.Bool("local"), "salt-ssh"
+	if masterless {
+		section = "salt-call"
+	}
+	saltfile, err := config.Saltfile(in.flags.String("saltfile"), section)
+	if err != nil {
+		return nil, nil, err
+	}
+	warnings := dropKeysWithoutFlag(saltfile)
+	flagged, err := in.flagLayer()
+	if err != nil {
+		return nil, nil, err
+	}
+	dir := config.DefaultDir
+	for _, named := range []string{os.Getenv("SALT_CONFIG_DIR"), saltfile.Opts.Text("config_dir"), flagged.Opts.Text("config_dir")} {
+		if named != "" {
+			dir = config.ExpandHome(named)
+		}
+	}
+	cfg, err := config.Load(dir, masterless, saltfile, flagged)
+	return cfg, warnings, err
+}
+
+// dropKeysWithoutFlag ignores what Salt ignores in a Saltfile, but says so.
+func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
+	known := []string{"local"}
+	for _, o := range allOptions() {
+		known = append(known, o.key)
+	}
+	for _, key := range saltfile.Opts.Keys() {
+		name := data.Str(key)
+		if slices.Contains(known, name) {
+			continue
+		}
+		hint := diag.Suggest(name, known)
+		if slices.Contains(known, "ssh_"+name) {
+			hint = fmt.Sprintf(" (did you mean %q?)", "ssh_"+name)
+		}
+		warnings = append(warnings, diag.Errorf(saltfile.Pos(name), "%s has no effect in a Saltfile, as in Salt%s", name, hint))
+		saltfile.Opts.Delete(key)
+	}
+	return warnings
+}
+
+func (in invocation) flagLayer() (*config.Layer, error) {
+	opts := new(data.Map)
+	for _, o := range allOptions() {
+		switch name := o.name(); {
+		case o.key == "" || !in.flags.IsSet(name):
+		case o.value == "":
+			opts.Set(o.key, true)
+		case o.repeats():
+			opts.Set(o.key, in.flags.StringSlice(name))
+		case o.value == "BOOL":
+			value, err := strconv.ParseBool(in.flags.String(name))
+			if err != nil {
+				return nil, fmt.Errorf("--%s must be True or False", name)
+			}
+			opts.Set(o.key, value)
+		default:
+			opts.Set(o.key, in.flags.String(name))
+		}
+	}
+	for flag, key := range map[string]string{"file-root": "file_roots", "pillar-root": "pillar_roots"} {
+		if in.flags.IsSet(flag) {
+			opts.Set(key, data.NewMap("base", data.NewList(in.flags.String(flag))))
+		}
+	}
+	return &config.Layer{Opts: opts}, nil
+}
+
+func askPassword() (string, error) {
+	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return "", errors.New("--askpass needs a terminal")
+	}
+	defer terminal.Close()
+	fmt.Fprint(terminal, "Password: ")
+	defer fmt.Fprintln(terminal)
+	password, err := term.ReadPassword(int(terminal.Fd()))
+	return string(password), err
+}

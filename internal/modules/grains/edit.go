@@ -1,0 +1,151 @@
+package grains
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+// Edit is a change to one top-level grain, worked out but not yet saved.
+type Edit struct {
+	Key    string
+	Value  data.Value
+	Delete bool
+}
+
+// Assign returns the edit that gives the grain at path a value. Without force
+// it refuses to replace a map or list, or to put one in the place of a plain value.
+func Assign(env *module.Env, path, delimiter string, value data.Value, force bool) (Edit, error) {
+	if old, _ := nested.Get(env.Grains, path, delimiter); old != nil && !force && (isContainer(old) || isContainer(value)) {
+		return Edit{}, fmt.Errorf("the grain %s is %s: use force=True to replace it with %s", path, data.TypeName(old), data.TypeName(value))
+	}
+	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Set(key, value) })
+}
+
+// Unset returns the edit that removes the grain at path, or with keepKey makes it null.
+func Unset(env *module.Env, path, delimiter string, keepKey, force bool) (Edit, error) {
+	edit, err := Assign(env, path, delimiter, nil, force)
+	if err != nil || keepKey {
+		return edit, err
+	}
+	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Delete(key) })
+}
+
+// ListAt returns a copy of the list at path, which is empty if there is no such
+// grain. With convert, a plain value counts as a list of itself.
+func ListAt(env *module.Env, path, delimiter string, convert bool) (*data.List, error) {
+	value, _ := nested.Get(env.Grains, path, delimiter)
+	if list, ok := value.(*data.List); ok {
+		return data.Clone(list), nil
+	}
+	switch {
+	case convert && value != nil:
+		return data.NewList(value), nil
+	case data.Truth(value):
+		return nil, fmt.Errorf("the grain %s is %s, not a list", path, data.TypeName(value))
+	}
+	return new(data.List), nil
+}
+
+func isContainer(value data.Value) bool {
+	_, isMap := value.(*data.Map)
+	_, isList := data.Items(value)
+	return isMap || isList
+}
+
+func rewrite(env *module.Env, path, delimiter string, force bool, change func(parent *data.Map, key string)) (Edit, error) {
+	steps := strings.Split(path, delimiter)
+	root := new(data.Map)
+	if top, ok := env.Grains.Lookup(steps[0]); ok {
+		root.Set(steps[0], data.Clone(top))
+	}
+	parent := root
+	for i, step := range steps[:len(steps)-1] {
+		next := steps[i+1]
+		switch inner := parent.Get(step).(type) {
+		case *data.Map:
+			parent = inner
+		case *data.List:
+			parent = holderIn(inner, next)
+		default:
+			if inner != nil && inner != next && !force {
+				return Edit{}, fmt.Errorf("the grain %s is %s: use force=True to make it a map", strings.Join(steps[:i+1], delimiter), data.TypeName(inner))
+			}
+			parent.Set(step, new(data.Map))
+			parent = parent.Map(step)
+		}
+	}
+	change(parent, steps[len(steps)-1])
+	return Edit{Key: steps[0], Value: root.Get(steps[0]), Delete: !root.Has(steps[0])}, nil
+}
+
+// holderIn returns the map in a list that holds key, making one if need be.
+func holderIn(list *data.List, key string) *data.Map {
+	i := slices.IndexFunc(list.Items, func(item data.Value) bool {
+		m, _ := item.(*data.Map)
+		return m.Has(key) || data.Equal(item, key)
+	})
+	if i < 0 {
+		i = len(list.Items)
+		list.Append(key)
+	}
+	if _, ok := list.Items[i].(*data.Map); !ok {
+		list.Items[i] = new(data.Map)
+	}
+	return list.Items[i].(*data.Map)
+}
+
+// Save writes edits to the host's grains file, and makes them count for the rest of the run.
+func Save(env *module.Env, edits ...Edit) error {
+	path := filepath.Join(env.Opts.Text("config_dir"), "grains")
+	saved, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	apply(saved, edits)
+	text, err := yamlio.Dump(saved, yamlio.Style{})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{}); err != nil {
+		return err
+	}
+	apply(env.Grains, edits)
+	return nil
+}
+
+func apply(grains *data.Map, edits []Edit) {
+	for _, edit := range edits {
+		if edit.Delete {
+			grains.Delete(edit.Key)
+		} else {
+			grains.Set(edit.Key, data.Clone(edit.Value))
+		}
+	}
+}
+
+func readFile(path string) (*data.Map, error) {
+	text, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	document, err := yamlio.Load(path, string(text), yamlio.Salt)
+	saved, ok := document.(*data.Map)
+	if err == nil && !ok && document != nil {
+		err = fmt.Errorf("%s holds %s, not a map of grains", path, data.TypeName(document))
+	}
+	return saved.Copy(), err
+}
