@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+func TestCases(t *testing.T) {
+	folders, _ := filepath.Glob("cases/*")
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			t.Parallel()
+			paths, _ := filepath.Glob(folder + "/*.txtar")
+			for _, path := range paths {
+				t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+					t.Parallel()
+					runCase(t, readFile(t, path))
+				})
+			}
+		})
+	}
+}
+
+var fileMarker = regexp.MustCompile(`(?m)^-- (.+) --\n`)
+
+// parseCase is not package txtar, whose markers would also match lines that end in CRLF.
+func parseCase(text string) (hosts []string, files map[string]string) {
+	parts := fileMarker.Split(text, -1)
+	if found := regexp.MustCompile(`(?m)^hosts:(.*)$`).FindStringSubmatch(parts[0]); found != nil {
+		hosts = strings.Fields(found[1])
+	}
+	files = map[string]string{}
+	for i, marker := range fileMarker.FindAllStringSubmatch(text, -1) {
+		files[marker[1]] = parts[i+1]
+	}
+	return hosts, files
+}
+
+func runCase(t *testing.T, text string) {
+	hosts, files := parseCase(text)
+	steps := slices.DeleteFunc(strings.Split(files["steps"], "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "#")
+	})
+	var wants []want
+	must(t, decodeJSON(files["want.json"], &wants))
+	if len(wants) != len(steps) {
+		t.Fatalf("%d steps, but want.json has %d", len(steps), len(wants))
+	}
+	for mark, program := range map[string]string{"python3": "python3", ".py --": "python3", "gpg": "gpg"} {
+		if strings.Contains(text, mark) {
+			testenv.NeedProgram(t, program)
+		}
+	}
+	delete(files, "steps")
+	delete(files, "want.json")
+	s := newSandbox(t, hosts, files)
+	for i, line := range steps {
+		if rest, ok := strings.CutPrefix(line, "converge "); ok {
+			host, sls, _ := strings.Cut(rest, " ")
+			s.converge(host, sls)
+			continue
+		}
+		isXssh := strings.HasPrefix(line, "ssh ") || strings.HasPrefix(line, "local ")
+		for _, fault := range wants[i].faults(s.step(line), isXssh) {
+			t.Errorf("$ %s\n%s", line, fault)
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+const stepLimit = 3 * time.Minute
+
+// sandbox is one test's folder and hosts.
+type sandbox struct {
+	t         *testing.T
+	root, lab string
+	words     []string // pairs of a placeholder and its value
+}
+
+// newSandbox starts the hosts, each NAME or NAME:KIND, and lays the files out.
+func newSandbox(t *testing.T, hosts []string, files map[string]string) *sandbox {
+	t.Helper()
+	// Not t.TempDir: other users must be able to enter, and the path must stay short and plain.
+	folder, err := os.MkdirTemp("", "xssh-case-")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	must(t, os.Chmod(folder, 0o755))
+	s := &sandbox{t: t, root: filepath.Join(folder, "case"), lab: filepath.Join(folder, "lab")}
+	s.words = []string{"@ROOT@", s.root, "@LAB@", s.lab, "@CLOSED@", closedPort(t)}
+	for _, name := range []string{"salt", "pillar", "home", "var/cache"} {
+		must(t, os.MkdirAll(filepath.Join(s.root, name), 0o755))
+	}
+	roster := ""
+	if len(hosts) > 0 {
+		roster = s.startHosts(hosts)
+	}
+	config := withDefaultSettings(files["config"])
+	s.write("etc/master", config)
+	s.write("etc/minion", config)
+	s.write("etc/roster", roster)
+	for name, text := range files {
+		if name == "roster" {
+			name = "etc/roster"
+		}
+		if name != "config" {
+			s.write(name, text)
+		}
+	}
+	return s
+}
+
+func withDefaultSettings(config string) string {
+	for _, setting := range []string{
+		"file_roots: {base: [@ROOT@/salt]}", "pillar_roots: {base: [@ROOT@/pillar]}",
+		"root_dir: @ROOT@/var", "cachedir: @ROOT@/var/cache", "ssh_log_file: @ROOT@/var/ssh.log",
+	} {
+		if key, _, _ := strings.Cut(setting, " "); !regexp.MustCompile("(?m)^" + key).MatchString(config) {
+			config += setting + "\n"
+		}
+	}
+	return config
+}
+
+func (s *sandbox) startHosts(hosts []string) (roster string) {
+	testenv.NeedRoot(s.t)
+	testenv.NeedProgram(s.t, "python3")
+	testenv.NeedProgram(s.t, "apt-get")
+	s.t.Cleanup(func() { _ = exec.Command("python3", labScript(), "down", s.lab).Run() })
+	if out, err := exec.Command("python3", append([]string{labScript(), "up", s.lab}, hosts...)...).CombinedOutput(); err != nil {
+		s.t.Fatalf("the hosts did not start: %v\n%s", err, out)
+	}
+	var state struct{ Hosts map[string]struct{ Port int } }
+	must(s.t, json.Unmarshal([]byte(readFile(s.t, filepath.Join(s.lab, "state.json"))), &state))
+	for name, host := range state.Hosts {
+		s.words = append(s.words, "@PORT:"+name+"@", fmt.Sprint(host.Port))
+	}
+	return readFile(s.t, filepath.Join(s.lab, "roster"))
+}
+
+func labScript() string {
+	path, _ := filepath.Abs("../tools/lab.py")
+	return path
+}
+
+// closedPort returns a port that refuses connections. It lies below the range
+// that the kernel hands out, so no other test's host can take it meanwhile.
+func closedPort(t *testing.T) string {
+	for port := 9; port < 1024; port++ {
+		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err != nil {
+			return fmt.Sprint(port)
+		}
+		_ = conn.Close()
+	}
+	t.Fatal("no port is closed")
+	return ""
+}
+
+func (s *sandbox) expand(text string) string { return strings.NewReplacer(s.words...).Replace(text) }
+
+func (s *sandbox) write(name, text string) {
+	path, mode := filepath.Join(s.root, name), os.FileMode(0o644)
+	if strings.HasPrefix(text, "#!/") {
+		mode = 0o755
+	}
+	must(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(s.t, os.WriteFile(path, []byte(s.expand(text)), mode))
+	must(s.t, os.Chmod(path, mode))
+}
+
+// outcome is what a step left behind.
+type outcome struct {
+	exit           int
+	stdout, stderr string
+}
+
+// step runs a line of a case: local, ssh, sh or here.
+func (s *sandbox) step(line string) outcome {
+	s.t.Helper()
+	kind, rest, _ := strings.Cut(s.expand(line), " ")
+	switch kind {
+	case "here":
+		return s.run("sh", "-c", rest)
+	case "sh":
+		host, command, _ := strings.Cut(rest, " ")
+		return s.run("python3", labScript(), "sh", s.lab, host, command)
+	}
+	words, err := shell.Split(rest)
+	must(s.t, err)
+	argv := []string{binary(s.t), "-c", filepath.Join(s.root, "etc"), "--out=json"}
+	switch kind {
+	case "local":
+		argv = append(argv, "--local", "--id")
+	case "ssh":
+		argv = append(argv, "--static")
+	default:
+		s.t.Fatalf("unknown step %q", kind)
+	}
+	return s.run(append(argv, words...)...)
+}
+
+func (s *sandbox) run(argv ...string) outcome {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), stepLimit)
+	defer cancel()
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	var stdout, stderr bytes.Buffer
+	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = s.root, &stdout, &stderr, time.Second
+	command.Env = append(os.Environ(), "XSSH="+binary(s.t), "SSH_AUTH_SOCK=")
+	err := command.Run()
+	if ctx.Err() != nil || err != nil && !errors.As(err, new(*exec.ExitError)) && !errors.Is(err, exec.ErrWaitDelay) {
+		s.t.Fatalf("%q: %v\n%s%s", argv, errors.Join(err, ctx.Err()), &stdout, &stderr)
+	}
+	unroot := strings.NewReplacer(s.root, "@ROOT@")
+	return outcome{exit: command.ProcessState.ExitCode(), stdout: unroot.Replace(stdout.String()), stderr: unroot.Replace(stderr.String())}
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
