@@ -6,6 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/nested"
 )
 
 const (
@@ -47,38 +48,5 @@ func yamlexEntry(earlier, value data.Value, keyTag string) data.Value {
 	case aggregateTag:
 		value = markAggregate(value)
 	}
-	return Aggregate(earlier, value)
-}
-
-// Aggregate merges as yamlex does: two values tagged !aggregate are joined,
-// and otherwise the later one wins. It changes neither.
-func Aggregate(earlier, later data.Value) data.Value {
-	switch b := later.(type) {
-	case *data.Map:
-		a, ok := earlier.(*data.Map)
-		if !ok {
-			break
-		}
-		joined := b.Copy()
-		if a.Aggregate && b.Aggregate {
-			joined = a.Copy()
-		}
-		for key, value := range b.All() {
-			joined.SetAt(key, Aggregate(a.Get(key), value), b.Line(key))
-		}
-		return joined
-	case *data.List:
-		a, ok := earlier.(*data.List)
-		if !ok || !a.Aggregate || !b.Aggregate {
-			break
-		}
-		joined := &data.List{Items: slices.Clone(a.Items), Aggregate: true}
-		for _, item := range b.Items {
-			if !slices.ContainsFunc(a.Items, func(known data.Value) bool { return data.Equal(known, item) }) {
-				joined.Items = append(joined.Items, item)
-			}
-		}
-		return joined
-	}
-	return later
+	return nested.Merge(data.NewMap("", earlier), data.NewMap("", value), nested.Aggregate, false).Get("")
 }

@@ -1,0 +1,42 @@
+package output
+
+import (
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+func jsonText(v data.Value, indent int) string {
+	text, _ := jsonio.Dump(v, jsonio.Style{Multiline: indent >= 0, Indent: indent, Safe: true}) // the safe style cannot fail
+	return text
+}
+
+func yamlText(hosts *data.Map, indent int) string {
+	style := yamlio.Style{Indent: indent, AllowUnicode: true}
+	if indent < 0 {
+		style.Flow = yamlio.Inline
+	}
+	// The copy shares nothing, so it needs no anchors, which would clash between hosts.
+	hosts = data.Clone(hosts)
+	text, err := yamlio.Dump(hosts, style)
+	if strings.ContainsFunc(text, isControl) {
+		style.AllowUnicode = false
+		text, err = yamlio.Dump(hosts, style)
+	}
+	if err == nil {
+		return text
+	}
+	var b strings.Builder // JSON is YAML too, and can hold anything
+	for id, value := range hosts.All() {
+		b.WriteString(jsonText(id, -1) + ": " + jsonText(value, -1) + "\n")
+	}
+	return b.String()
+}
+
+func (p *page) txt(r result) {
+	for _, line := range splitLines(data.Str(r.value)) {
+		p.line(OneLine(r.id), ": ", Printable(line))
+	}
+}

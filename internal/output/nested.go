@@ -1,0 +1,74 @@
+package output
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/keyorder"
+)
+
+const (
+	rule       = "----------"
+	deepestMap = 200
+)
+
+// Nested returns a value as the nested format lays it out, without colour.
+func Nested(v data.Value) string {
+	var p page
+	p.nested(v, 0, "", false)
+	return strings.TrimSuffix(p.String(), "\n")
+}
+
+func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
+	keyColor, listColor := cyan, green
+	if failed {
+		keyColor, listColor = red, red
+	}
+	margin := spaces(indent)
+	if indent > 4*deepestMap {
+		v = "..."
+	}
+	switch t := v.(type) {
+	case data.Bytes:
+		if !utf8.ValidString(string(t)) {
+			t = data.Bytes(data.Repr(t))
+		}
+		p.nested(string(t), indent, bullet, failed)
+	case string:
+		for _, line := range splitLines(t) {
+			p.line(margin, p.paint(green, bullet+Printable(line)))
+			bullet = spaces(len(bullet))
+		}
+	case *data.Map:
+		if indent > 0 {
+			p.line(margin, p.paint(keyColor, rule))
+		}
+		for _, key := range sortedKeys(t) {
+			p.line(margin, p.paint(keyColor, OneLine(data.Str(key))), ":")
+			p.nested(t.Get(key), indent+4, "", failed)
+		}
+	case *data.List, data.Tuple:
+		items, _ := data.Items(v)
+		for _, item := range items {
+			switch item.(type) {
+			case *data.Map, *data.List, data.Tuple:
+				p.line(margin, p.paint(listColor, "|_"))
+				p.nested(item, indent+2, "", failed)
+			default:
+				p.nested(item, indent, "- ", failed)
+			}
+		}
+	default:
+		p.line(margin, p.paint(boldGold, bullet+Printable(data.Repr(v))))
+	}
+}
+
+func sortedKeys(m *data.Map) []data.Value {
+	keys, sorted := keyorder.Sorted(m)
+	if !sorted {
+		slices.SortStableFunc(keys, func(a, b data.Value) int { return strings.Compare(data.Str(a), data.Str(b)) })
+	}
+	return keys
+}

@@ -1,0 +1,76 @@
+package output
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/outcome"
+)
+
+var driftStatuses = []struct {
+	name  string
+	color color
+}{{"in_sync", green}, {"drifted", boldGold}, {"failed", red}, {"unreachable", red}}
+
+// table gives each result of inventory.status a row.
+func (p *Printer) table() string {
+	if len(p.held) == 0 {
+		return ""
+	}
+	page := page{options: p.options}
+	idWidth := len("HOST")
+	for _, r := range p.held {
+		idWidth = max(idWidth, Width(OneLine(r.id)))
+	}
+	row := func(id, status, painted, detail string) {
+		page.line(strings.TrimRight(id+spaces(idWidth+2-Width(id))+painted+spaces(len("unreachable  ")-len(status))+detail, " "))
+	}
+	row("HOST", "STATUS", "STATUS", "PENDING")
+	counts := map[string]int{}
+	for _, r := range p.held {
+		status, c, detail := describeDrift(r)
+		counts[status]++
+		row(OneLine(r.id), status, page.paint(c, status), OneLine(detail))
+	}
+	totals := ""
+	for _, status := range driftStatuses {
+		if n := counts[status.name]; n > 0 {
+			totals += fmt.Sprintf(", %d %s", n, status.name)
+		}
+	}
+	page.line("\n", Count(len(p.held), "host"), strings.Replace(totals, ",", ":", 1))
+	return page.String()
+}
+
+func describeDrift(r result) (status string, c color, detail string) {
+	m, _ := r.value.(*data.Map)
+	for _, known := range driftStatuses {
+		if m.Text("status") == known.name {
+			return known.name, known.color, driftDetail(m)
+		}
+	}
+	detail = strings.Join(outcome.Texts(r.value), "; ")
+	if r.failed {
+		return "failed", red, detail
+	}
+	return "-", green, detail
+}
+
+// driftDetail lists the pending states, and then whatever else the result says, such as an error.
+func driftDetail(m *data.Map) string {
+	const mostStates, longestNote = 6, 200
+	var parts []string
+	if pending := outcome.Texts(m.Get("pending")); len(pending) > mostStates {
+		parts = append(parts, fmt.Sprintf("%s and %d more", strings.Join(pending[:mostStates], ", "), len(pending)-mostStates))
+	} else if pending != nil {
+		parts = append(parts, strings.Join(pending, ", "))
+	}
+	for key, value := range m.All() {
+		if name := data.Str(key); name != "status" && name != "pending" && data.Truth(value) {
+			note, _, _ := strings.Cut(strings.Join(outcome.Texts(value), ", "), "\n")
+			parts = append(parts, "("+name+": "+Shorten(note, longestNote)+")")
+		}
+	}
+	return strings.Join(parts, " ")
+}

@@ -1,0 +1,58 @@
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xssh/xssh/internal/atomicfile"
+)
+
+func encoderFor(path string) (func(*Run) ([]byte, error), error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".json":
+		return encodeJSON, nil
+	case ".xml":
+		return encodeJUnit, nil
+	case ".html", ".htm":
+		return encodeHTML, nil
+	}
+	return nil, fmt.Errorf("report %s: the name must end in .json, .xml (JUnit) or .html", path)
+}
+
+// CheckPath finds out before a run whether Write could write to path.
+func CheckPath(path string) error {
+	if _, err := encoderFor(path); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("report %s: that is a folder", path)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".xssh-report-")
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("report %s: cannot write in %s: %w", path, filepath.Dir(path), cause.Err)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// Write replaces the file at path with a report, in the format that its extension names.
+func Write(path string, run *Run) error {
+	encode, err := encoderFor(path)
+	if err != nil {
+		return err
+	}
+	content, err := encode(run)
+	if err == nil {
+		err = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Options{})
+	}
+	if err != nil {
+		return fmt.Errorf("report %s: %w", path, err)
+	}
+	return nil
+}
