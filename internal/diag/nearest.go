@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// MostHints is how many faults of one run are worth a search through all its ids.
+const MostHints = 50
+
 // Suggest returns ` (did you mean "x"?)` for the known name nearest to a
 // misspelt one, or "" if none is close.
 func Suggest(name string, known []string) string {

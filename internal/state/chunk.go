@@ -21,3 +21,9 @@ func (c Chunk) Function() string { return c.Low.Text("state") + "." + c.Low.Text
 func (c Chunk) Tag() string {
 	return c.Low.Text("state") + "_|-" + c.Low.Text("__id__") + "_|-" + c.Low.Text("name") + "_|-" + c.Low.Text("fun")
 }
+
+// Requisites are the arguments by which a chunk names the chunks that it depends on.
+var Requisites = []string{
+	"require", "require_any", "watch", "watch_any", "prereq", "prerequired",
+	"onfail", "onfail_any", "onfail_all", "onchanges", "onchanges_any", "listen",
+}
