@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// manner is which of a state's plans to carry out.
+type manner int
+
+const (
+	plainly   manner = iota
+	thenWatch        // its own and, if that changes nothing, its reaction
+	onlyWatch
+)
+
+// persist attempts a state as often as its retry argument allows.
+func (r *run) persist(ctx context.Context, env *module.Env, n *node, how manner) result {
+	if n.umask.Set {
+		r.parallel.Wait()
+		defer syscall.Umask(syscall.Umask(int(n.umask.Bits)))
+	}
+	outcome := r.attempt(ctx, env, n, how)
+	history := ""
+	for attempt := int64(1); attempt < n.retry.attempts && !env.Test && !n.retry.satisfied(outcome.Outcome); attempt++ {
+		if !r.sleep(ctx, n.retry.pause()) {
+			break
+		}
+		history += fmt.Sprintf("Attempt %d: %s\n", attempt, outcome.Comment)
+		outcome = r.attempt(ctx, env, n, how)
+	}
+	outcome.Comment = history + outcome.Comment
+	return outcome
+}
+
+// sleep returns false if the run is stopped meanwhile.
+func (r *run) sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-r.options.Stop:
+	case <-ctx.Done():
+	case <-time.After(pause):
+		return true
+	}
+	return false
+}
+
+// attempt tries a state once: its conditions, its plan, and check_cmd.
+func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner) (outcome result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			outcome = failure(fmt.Sprintf("A bug in xssh stopped this state, perhaps half way: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	disabled, _ := data.Items(env.Grains.Get("state_runs_disabled"))
+	for _, pattern := range disabled {
+		if glob.Match(data.Str(pattern), n.Function()) {
+			return failure(fmt.Sprintf("Not run: the grain state_runs_disabled holds %q", data.Str(pattern)))
+		}
+	}
+	if n.runas != "" {
+		ctx = shell.WithUser(ctx, n.runas)
+	}
+	excused, err := n.excuse(ctx, env, env.Test && r.unsettled.Load())
+	if err != nil {
+		return failure(err.Error())
+	}
+	if excused != nil {
+		outcome = *excused
+	} else if outcome, err = n.apply(ctx, env, how); err != nil {
+		return failure(err.Error())
+	}
+	n.verify(ctx, env, &outcome)
+	return outcome
+}
+
+// apply carries out a state, or in a dry run predicts it. An error means that it could not be called at all.
+func (n *node) apply(ctx context.Context, env *module.Env, how manner) (outcome result, err error) {
+	bound := n.bound
+	var warnings []string
+	if bound == nil {
+		args, err := fillSlots(ctx, env, n.args)
+		if err != nil {
+			return outcome, err
+		}
+		if bound, warnings, err = n.function.Bind(args); err != nil {
+			return outcome, err
+		}
+		outcome.name = args.Get("name")
+	}
+	running := state.Running{Chunk: n.Chunk, Required: func() (required []state.Chunk) {
+		for other := range n.needed("require", "require_any", "watch", "watch_any") {
+			required = append(required, other.Chunk)
+		}
+		return required
+	}}
+	if how != onlyWatch {
+		outcome.Result = carryOut(state.WithRunning(ctx, running), env, bound.Plan)
+	}
+	if how != plainly && outcome.Changes.Len() == 0 {
+		watcher, ok := bound.(state.Watcher)
+		if !ok {
+			return outcome, fmt.Errorf("%s cannot react to listen", n.Function())
+		}
+		running.Changed = changedAmong(slices.Collect(n.needed("watch", "watch_any")))
+		outcome.Result = carryOut(state.WithRunning(ctx, running), env, watcher.OnWatch)
+	}
+	outcome.Warnings = append(warnings, outcome.Warnings...)
+	return outcome, nil
+}
+
+func carryOut(ctx context.Context, env *module.Env, planner func(context.Context, *module.Env) (*state.Plan, error)) state.Result {
+	plan, err := planner(ctx, env)
+	switch {
+	case err != nil:
+		return failure(err.Error()).Result
+	case env.Test:
+		return plan.Predict()
+	}
+	return plan.Apply(ctx)
+}

@@ -1,0 +1,119 @@
+// Package engine runs low chunks on this machine, in the order that their requisites demand.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// Options is how to run. A dry run is env.Test, and failhard is in env.Opts.
+type Options struct {
+	// OnlyID runs just this id and what it needs, for state.sls_id.
+	OnlyID string
+	// Stop, once closed, lets the states under way finish and starts no more.
+	Stop <-chan struct{}
+	// Grains and Pillar gather these afresh, for reload_grains and reload_pillar.
+	// Where one is nil, a state that asks for it gets a warning.
+	Grains, Pillar func(context.Context, *module.Env) (*data.Map, error)
+}
+
+// Event is a state starting or, with Return set, finished.
+type Event struct {
+	Tag    string
+	Return *data.Map // name, result, changes, comment, __run_num__, __id__, __sls__, start_time, duration
+}
+
+// ErrStopped is what Run returns when Options.Stop or its context ended it early.
+var ErrStopped = errors.New("interrupted before all states had run")
+
+// Check finds every fault that needs no host: unknown functions, bad arguments, missing requisites, cycles.
+func Check(ctx context.Context, env *module.Env, chunks []state.Chunk) (warnings []error, err error) {
+	g := newGraph(ctx, env, chunks)
+	_, err = g.check("")
+	for _, n := range g.nodes {
+		for _, warning := range n.warnings {
+			warnings = append(warnings, n.locate(errors.New(warning)))
+		}
+	}
+	return warnings, err
+}
+
+// CheckSources finds the salt:// sources that do not exist.
+func CheckSources(ctx context.Context, env *module.Env, chunks []state.Chunk) error {
+	var faults []error
+	for _, chunk := range chunks {
+		n := newNode(ctx, env, chunk)
+		sourcer, ok := n.bound.(state.Sourcer)
+		if !ok {
+			continue
+		}
+		for _, source := range sourcer.Sources() {
+			if err := findSource(ctx, env.Files, n.saltenv, source); err != nil {
+				faults = append(faults, n.locate(err))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func findSource(ctx context.Context, files fileserver.Files, saltenv string, source state.Source) error {
+	var last fileserver.Ref
+	for _, url := range source.URLs {
+		ref, served := fileserver.ParseURL(url, saltenv)
+		if !served {
+			return nil // only the host can tell
+		}
+		last = ref
+		if source.Folder {
+			ref.Path = strings.TrimRight(ref.Path, "/")
+			if entries, err := files.List(ctx, ref); err != nil || len(entries) > 0 {
+				return err
+			}
+		} else if _, err := files.Stat(ctx, ref); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if len(source.URLs) == 0 {
+		return nil
+	}
+	entries, _ := files.List(ctx, fileserver.Ref{Saltenv: last.Saltenv}) // only for a hint
+	var known []string
+	for _, entry := range entries {
+		if entry.Dir == source.Folder {
+			known = append(known, entry.Path)
+		}
+	}
+	return fmt.Errorf("there is no %s in the saltenv %s%s", strings.Join(source.URLs, " or "), last.Saltenv, diag.Suggest(last.Path, known))
+}
+
+// Run checks the chunks, then runs them. A fault that Check finds is returned before anything runs.
+// Calls of emit do not overlap.
+func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(Event)) error {
+	g := newGraph(ctx, env, chunks)
+	roots, err := g.check(options.OnlyID)
+	if err != nil {
+		return err
+	}
+	r := newRun(env, options, emit)
+	for _, n := range roots {
+		r.complete(ctx, n)
+	}
+	r.parallel.Wait()
+	if options.OnlyID == "" {
+		r.notifyListeners(ctx, g.listens)
+		r.parallel.Wait()
+	}
+	if r.stopped {
+		return ErrStopped
+	}
+	return nil
+}

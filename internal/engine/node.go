@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// node is a chunk with its arguments read and its requisites resolved.
+type node struct {
+	state.Chunk
+	globals
+	id, tag, saltenv string
+
+	function *state.Function
+	args     *data.Map   // the function's share of the chunk
+	bound    state.State // nil while args hold slots
+	needs    []need
+	faults   []error
+	warnings []string
+
+	marks      [phases]mark  // of the search for cycles
+	done       chan struct{} // made when it starts, and closed once result is set
+	result     result
+	prediction *result // for prereq
+}
+
+// lookup is the one place where a state function is found by name.
+func lookup(_ context.Context, _ *module.Env, name string) (*state.Function, error) {
+	if function := state.Lookup(name); function != nil {
+		return function, nil
+	}
+	return nil, state.Unknown(name)
+}
+
+func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
+	low := chunk.Low
+	n := &node{Chunk: chunk, id: low.Text("__id__"), tag: chunk.Tag(), saltenv: cmp.Or(low.Text("saltenv"), low.Text("__env__"), "base")}
+	var err error
+	if n.function, err = lookup(ctx, env, chunk.Function()); err != nil {
+		n.fault(err)
+		return n
+	}
+	n.splitArguments(ctx, env)
+	if slots := slotsIn(n.args); len(slots) > 0 {
+		n.fault(checkSlots(ctx, env, slots))
+		n.checkNames()
+		return n
+	}
+	bound, warnings, err := n.function.Bind(n.args)
+	n.warnings = append(n.warnings, warnings...)
+	if n.fault(err); err != nil {
+		return n
+	}
+	n.bound = bound
+	if caller, ok := bound.(state.Caller); ok {
+		for _, name := range caller.Calls() {
+			n.fault(needFunction(ctx, env, name))
+		}
+	}
+	return n
+}
+
+func needFunction(ctx context.Context, env *module.Env, name string) error {
+	if env.Has(ctx, name) {
+		return nil
+	}
+	return module.Unknown(name)
+}
+
+func (n *node) locate(err error) error {
+	return diag.Errorf(n.Pos, "%q: %w", n.id, err)
+}
+
+func (n *node) fault(err error) {
+	for _, single := range diag.Split(err) {
+		n.faults = append(n.faults, n.locate(single))
+	}
+}
+
+func (n *node) warn(format string, args ...any) {
+	n.warnings = append(n.warnings, fmt.Sprintf(format, args...))
+}
+
+// label names the node as a requisite would.
+func (n *node) label() string { return n.Low.Text("state") + ": " + n.id }
+
+func (n *node) watches() bool {
+	if n.function == nil {
+		return false
+	}
+	_, ok := n.function.Defaults.(state.Watcher)
+	return ok
+}
+
+// splitArguments divides the chunk between the engine and the function. A
+// function that has a field for a global argument gets it, and for some of
+// them thereby takes it over.
+func (n *node) splitArguments(ctx context.Context, env *module.Env) {
+	spec := n.function.Spec()
+	takesAny := slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
+	conditional := n.Low.Has("unless") || n.Low.Has("onlyif")
+	n.args = new(data.Map)
+	for key, value := range n.Low.All() {
+		name := data.Str(key)
+		switch {
+		case name == "state" || name == "fun" || name == "order":
+		case spec.Takes(name):
+			n.args.Set(key, value)
+		case isGlobal(name):
+		case name == "provider" || name == "beacon":
+			if data.Truth(value) && !slices.Contains(spec.Inert, name) {
+				n.fault(fmt.Errorf("xssh does not support the argument %q", name))
+			}
+		case conditional && !takesAny && slices.Contains(conditionOptions, name) && !slices.Contains(spec.Unsupported, name):
+		default:
+			n.args.Set(key, value)
+		}
+	}
+	n.readGlobals(ctx, env, spec)
+}
+
+// checkNames does what can be done for arguments that cannot be bound yet.
+func (n *node) checkNames() {
+	spec := n.function.Spec()
+	_, _, allMissing := n.function.Bind(nil)
+	strangers := new(data.Map)
+	for key, value := range n.args.All() {
+		if !spec.Takes(data.Str(key)) {
+			strangers.Set(key, value)
+		}
+	}
+	if strangers.Len() == 0 || slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra }) {
+		return
+	}
+	// Binding only the strangers also finds all else missing, which is no fault of theirs.
+	_, warnings, err := n.function.Bind(strangers)
+	n.warnings = append(n.warnings, warnings...)
+	n.fault(errors.Join(slices.DeleteFunc(diag.Split(err), func(fault error) bool {
+		return slices.ContainsFunc(diag.Split(allMissing), func(other error) bool { return other.Error() == fault.Error() })
+	})...))
+}

@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// run decides what runs when. One goroutine does that; others only carry out parallel states.
+type run struct {
+	env     *module.Env
+	options Options
+	started int
+	stopped bool // by the caller
+
+	parallel  sync.WaitGroup
+	halted    atomic.Bool // by failhard
+	unsettled atomic.Bool // some state is pending
+
+	emitting sync.Mutex
+	sink     func(Event)
+}
+
+func newRun(env *module.Env, options Options, sink func(Event)) *run {
+	return &run{env: env, options: options, sink: sink}
+}
+
+func (r *run) emit(event Event) {
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
+	r.sink(event)
+}
+
+func (r *run) ended(ctx context.Context) bool {
+	select {
+	case <-r.options.Stop:
+		r.stopped = true
+	case <-ctx.Done():
+		r.stopped = true
+	default:
+	}
+	return r.stopped || r.halted.Load()
+}
+
+// complete runs what a node needs and then starts the node, unless it has started or the run has ended.
+func (r *run) complete(ctx context.Context, n *node) {
+	if n.done != nil {
+		return
+	}
+	v, ok := r.judge(ctx, n, applying)
+	if !ok {
+		return
+	}
+	if refusal := v.refusal(); refusal != nil {
+		r.start(n, false, func(*module.Env) result { return *refusal })
+		return
+	}
+	r.execute(ctx, n, v.manner())
+}
+
+// predict finds out what a node would do, for prereq. What the node requires is really run.
+func (r *run) predict(ctx context.Context, n *node) {
+	if n.prediction != nil {
+		return
+	}
+	v, ok := r.judge(ctx, n, predicting)
+	if !ok {
+		return
+	}
+	if n.prediction = v.refusal(); n.prediction != nil {
+		return
+	}
+	env := r.envFor(n)
+	env.Test = true
+	n.prediction = new(r.attempt(ctx, env, n, v.manner()))
+}
+
+// judge brings about a node's requisites and weighs them. It returns false if the run ended meanwhile.
+func (r *run) judge(ctx context.Context, n *node, p phase) (v verdict, ok bool) {
+	// All are started before any is waited for, so that parallel ones overlap.
+	for _, need := range n.needs {
+		if awaited, waits := need.awaits(p); waits {
+			for _, g := range need.groups {
+				r.startGroup(ctx, g, awaited)
+			}
+		}
+	}
+	if r.ended(ctx) {
+		return v, false
+	}
+	for _, need := range n.needs {
+		if awaited, waits := need.awaits(p); waits {
+			var sum tally
+			for _, g := range need.groups {
+				sum.add(g.await(awaited))
+			}
+			v.weigh(need.kind, &sum)
+		}
+	}
+	return v, !r.ended(ctx)
+}
+
+func (r *run) startGroup(ctx context.Context, g *group, p phase) {
+	if g.tallies[p] != nil {
+		return
+	}
+	for _, member := range g.members {
+		switch {
+		case r.ended(ctx):
+			return
+		case p == predicting:
+			r.predict(ctx, member)
+		default:
+			r.complete(ctx, member)
+		}
+	}
+}
+
+func (g *group) await(p phase) *tally {
+	if g.tallies[p] == nil {
+		g.tallies[p] = new(tally)
+		for _, member := range g.members {
+			outcome := member.prediction
+			if p == applying {
+				<-member.done
+				outcome = &member.result
+			}
+			g.tallies[p].add(tallyOf(member, outcome))
+		}
+	}
+	return g.tallies[p]
+}
+
+func (r *run) envFor(n *node) *module.Env {
+	env := *r.env
+	env.Saltenv, env.Test = n.saltenv, env.Test || n.dryRun
+	return &env
+}
+
+func (r *run) execute(ctx context.Context, n *node, how manner) {
+	reloads := data.Truth(n.Low.Get("reload_grains")) || data.Truth(n.Low.Get("reload_pillar"))
+	// These change what the whole process shares.
+	alone := reloads || n.umask.Set
+	r.start(n, n.parallel && !alone, func(env *module.Env) result {
+		outcome := r.persist(ctx, env, n, how)
+		if reloads {
+			r.reload(ctx, n, &outcome)
+		}
+		return outcome
+	})
+}
+
+// start gives a node its number and has work find its result.
+func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
+	number, env := r.started, r.envFor(n)
+	r.started++
+	n.done = make(chan struct{})
+	r.emit(Event{Tag: n.tag})
+	finish := func() {
+		defer close(n.done)
+		start := time.Now()
+		n.result = work(env)
+		if n.result.Outcome == state.Pending {
+			r.unsettled.Store(true)
+		}
+		if n.result.Outcome == state.Failed && n.failhard && !r.env.Test {
+			r.halted.Store(true)
+		}
+		r.emit(Event{Tag: n.tag, Return: n.report(number, start)})
+	}
+	if !parallel {
+		finish()
+		return
+	}
+	// Later states and their templates may change these.
+	env.Grains, env.Pillar, env.Opts = data.Clone(env.Grains), data.Clone(env.Pillar), data.Clone(env.Opts)
+	r.parallel.Go(finish)
+}
+
+// reload replaces the grains and pillar that later states see.
+func (r *run) reload(ctx context.Context, n *node, outcome *result) {
+	for _, what := range []struct {
+		key    string
+		gather func(context.Context, *module.Env) (*data.Map, error)
+		into   *data.Map
+	}{{"reload_grains", r.options.Grains, r.env.Grains}, {"reload_pillar", r.options.Pillar, r.env.Pillar}} {
+		if !data.Truth(n.Low.Get(what.key)) {
+			continue
+		}
+		if what.gather == nil {
+			outcome.Warnings = append(outcome.Warnings, what.key+" has no effect here: later states see what the run began with")
+		} else if fresh, err := what.gather(ctx, r.env); err != nil {
+			outcome.Outcome, outcome.Comment = state.Failed, joinLines(outcome.Comment, fmt.Sprintf("%s failed: %v", what.key, err))
+		} else {
+			*what.into = *fresh
+		}
+	}
+}
+
+// notifyListeners runs each listener whose subject changed. As in Salt it does so
+// even after failhard, since a later run would find no change to react to.
+func (r *run) notifyListeners(ctx context.Context, listens []listen) {
+	r.halted.Store(false)
+	changed, notified := map[*group]bool{}, map[*group]bool{}
+	told := map[*node]bool{}
+	for _, l := range listens {
+		if _, known := changed[l.subjects]; !known {
+			changed[l.subjects] = len(changedAmong(l.subjects.members)) > 0
+		}
+		if !changed[l.subjects] || notified[l.listeners] {
+			continue
+		}
+		notified[l.listeners] = true
+		for _, n := range l.listeners.members {
+			if !told[n] && !r.ended(ctx) {
+				told[n] = true
+				r.execute(ctx, n.listener(), onlyWatch)
+			}
+		}
+	}
+}
+
+func changedAmong(nodes []*node) (changed []state.Chunk) {
+	for _, n := range nodes {
+		if n.result.Changes.Len() > 0 {
+			changed = append(changed, n.Chunk)
+		}
+	}
+	return changed
+}
+
+// listener returns the node under which n's reaction is reported.
+func (n *node) listener() *node {
+	l := &node{Chunk: n.Chunk, globals: n.globals, id: "listener_" + n.id, saltenv: n.saltenv, function: n.function, args: n.args, bound: n.bound}
+	l.tag = state.Chunk{Low: data.NewMap("state", n.Low.Get("state"), "__id__", l.id, "name", n.Low.Get("name"), "fun", "mod_watch")}.Tag()
+	return l
+}

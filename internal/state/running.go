@@ -1,0 +1,33 @@
+package state
+
+import "context"
+
+// Running is what a state may know of its place in the run.
+type Running struct {
+	Chunk Chunk
+	// Required returns the chunks that it requires or watches.
+	Required func() []Chunk
+	// Changed is, for OnWatch, the watched chunks that reported changes.
+	Changed []Chunk
+}
+
+type runningKey struct{}
+
+// WithRunning returns the context in which a state is planned and applied.
+func WithRunning(ctx context.Context, running Running) context.Context {
+	return context.WithValue(ctx, runningKey{}, running)
+}
+
+// RunningIn returns what [WithRunning] stored. Outside a run it describes an empty chunk.
+func RunningIn(ctx context.Context) Running {
+	running, _ := ctx.Value(runningKey{}).(Running)
+	if running.Required == nil {
+		running.Required = func() []Chunk { return nil }
+	}
+	return running
+}
+
+// Caller is a state that calls execution functions by name, which must exist before the run starts.
+type Caller interface {
+	Calls() []string
+}
