@@ -1,0 +1,110 @@
+// Package module holds the states that call execution functions.
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	state.Register("module.run", Run{})
+	state.Register("module.wait", Wait{})
+	state.Register("module.watch", Wait{})
+}
+
+// Run calls execution functions, every time unless a condition or requisite says otherwise.
+type Run struct {
+	Name      string    `arg:"name,required"` // The function, if no argument names one.
+	Arguments *data.Map `arg:"kwargs,extra"`  // Functions, each with a list of its arguments; or the arguments of name, with m_ before name, names, fun, state and saltenv.
+
+	_ struct{} `unsupported:"returner"`
+}
+
+// Calls implements [state.Caller].
+func (s Run) Calls() []string {
+	calls, _, _ := s.read()
+	names := make([]string, len(calls))
+	for i, c := range calls {
+		names[i] = c.function
+	}
+	return names
+}
+
+// Validate implements [state.Validator].
+func (s Run) Validate() error {
+	calls, _, err := s.read()
+	for _, c := range calls {
+		err = errors.Join(err, c.check())
+	}
+	return err
+}
+
+// Plan implements [state.State].
+func (s Run) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	calls, warnings, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	p := &state.Plan{Warnings: warnings}
+	// One step, since Salt goes on to the other functions when one fails.
+	step := p.Add("call "+strings.Join(s.Calls(), ", "), func(ctx context.Context) error {
+		var faults []error
+		for _, c := range calls {
+			faults = append(faults, c.make(ctx, env, p))
+		}
+		return errors.Join(faults...)
+	})
+	for _, c := range calls {
+		step.Predicts(c.key, "would call "+c.function)
+	}
+	return p, nil
+}
+
+// OnWatch implements [state.Watcher].
+func (s Run) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return s.Plan(ctx, env)
+}
+
+// Wait calls execution functions only when a state that it watches or listens to has changed.
+type Wait struct{ Run }
+
+// Plan implements [state.State].
+func (Wait) Plan(context.Context, *module.Env) (*state.Plan, error) {
+	return state.Unchanged("Waits for a change in what it watches"), nil
+}
+
+func (c call) make(ctx context.Context, env *module.Env, p *state.Plan) error {
+	ctx, markedFailed := module.TrackFailure(ctx)
+	value, err := env.Call(ctx, c.function, c.args)
+	if err != nil {
+		return err
+	}
+	failed := meansFailure(value)
+	if !failed || c.key == flatKey {
+		p.Changes.Set(c.key, value)
+	}
+	if failed {
+		return fmt.Errorf("%s returned %s", c.function, data.Repr(value))
+	}
+	if markedFailed() {
+		p.Warnings = append(p.Warnings, c.function+" failed, but as in Salt only False, result: False or a non-zero retcode in what it returns fails this state")
+	}
+	return nil
+}
+
+func meansFailure(value data.Value) bool {
+	pairs, _ := value.(*data.Map)
+	for key, inner := range pairs.All() {
+		_, nested := inner.(*data.Map)
+		if key == "result" && inner == false || key == "retcode" && inner != nil && !data.Equal(inner, int64(0)) || nested && meansFailure(inner) {
+			return true
+		}
+	}
+	return value == false
+}

@@ -1,0 +1,137 @@
+package module
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/module"
+)
+
+// flatKey is the key in changes for the older syntax, where name is the function.
+const flatKey = "ret"
+
+type call struct {
+	key, function string
+	args          arg.List
+}
+
+// read finds the calls, in either syntax.
+func (s Run) read() (calls []call, warnings []string, err error) {
+	for key, value := range s.Arguments.All() {
+		name := data.Str(key)
+		if !strings.Contains(name, ".") {
+			warnings = append(warnings, fmt.Sprintf("the argument %q is under no function, and is passed to none", name))
+			continue
+		}
+		// A suffix such as :2 lets one function be named twice.
+		function, _, _ := strings.Cut(name, ":")
+		calls = append(calls, call{key: name, function: function, args: listedArguments(value)})
+	}
+	if calls != nil {
+		return calls, warnings, nil
+	}
+	c := call{key: flatKey, function: s.Name}
+	warnings, err = c.readFlat(s.Arguments)
+	return []call{c}, warnings, err
+}
+
+func listedArguments(value data.Value) arg.List {
+	items, ok := data.Items(value)
+	if !ok && value != nil {
+		items = []data.Value{value}
+	}
+	args := arg.List{Keywords: new(data.Map)}
+	for _, item := range items {
+		if keywords, ok := item.(*data.Map); ok {
+			args.Keywords.Update(keywords)
+		} else {
+			args.Positional = append(args.Positional, item)
+		}
+	}
+	return args
+}
+
+// spec returns nil for a function that is not built in.
+func (c call) spec() *arg.Spec {
+	if f := module.Lookup(c.function); f != nil {
+		return arg.SpecOf(reflect.TypeOf(f.Defaults))
+	}
+	return nil
+}
+
+func (c *call) readFlat(given *data.Map) (warnings []string, err error) {
+	spec := c.spec()
+	takesAny := spec == nil || slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
+	c.args.Keywords = new(data.Map)
+	for key, value := range given.All() {
+		name := data.Str(key)
+		if slices.Contains([]string{"m_name", "m_names", "m_fun", "m_state", "m_saltenv"}, name) {
+			name = name[len("m_"):]
+		}
+		switch keywords, isMap := value.(*data.Map); {
+		case spec != nil && spec.Takes(name):
+			c.args.Keywords.Set(name, value)
+		case name == "kwargs" && isMap:
+			c.args.Keywords.Update(keywords)
+		case spec != nil && slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Rest && (p.Name == name || name == "args") }):
+			var ok bool
+			if c.args.Positional, ok = data.Items(value); !ok {
+				return nil, fmt.Errorf("the argument %q must be a list, not %s", name, data.TypeName(value))
+			}
+		case takesAny || slices.Contains(spec.Unsupported, name) || slices.Contains(spec.Inert, name):
+			c.args.Keywords.Set(name, value)
+		default:
+			warnings = append(warnings, fmt.Sprintf("%s has no argument %q, which has no effect, as in Salt", c.function, name))
+		}
+	}
+	if len(c.args.Positional) > 0 {
+		c.placeLeading(spec)
+	}
+	return warnings, nil
+}
+
+// placeLeading passes by position what comes before the function's *args.
+func (c *call) placeLeading(spec *arg.Spec) {
+	defaults := reflect.ValueOf(module.Lookup(c.function).Defaults)
+	var leading []data.Value
+	for _, param := range spec.Params {
+		if param.Rest {
+			break
+		}
+		if param.Keyword || param.Extra {
+			continue
+		}
+		var value data.Value
+		if field := defaults.FieldByIndex(param.Field.Index); field.Kind() == reflect.Bool {
+			value = field.Bool() // null leaves every other kind of default alone
+		}
+		for _, name := range append([]string{param.Name}, param.Aliases...) {
+			if given, ok := c.args.Keywords.Lookup(name); ok {
+				value = given
+				c.args.Keywords.Delete(name)
+			}
+		}
+		leading = append(leading, value)
+	}
+	c.args.Positional = append(leading, c.args.Positional...)
+}
+
+// check binds the arguments of a built-in function without calling it.
+func (c call) check() error {
+	f := module.Lookup(c.function)
+	if f == nil {
+		return nil
+	}
+	_, err := arg.Bind(reflect.New(reflect.TypeOf(f.Defaults)).Interface(), c.args)
+	faults := diag.Split(err)
+	for i, fault := range faults {
+		faults[i] = fmt.Errorf("%s: %w", c.function, fault)
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,62 @@
+package test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// CheckPillar fails unless pillar has these keys, each of the given type.
+type CheckPillar struct {
+	Named
+	Present    []string `arg:"present"`    // Keys of any type.
+	Boolean    []string `arg:"boolean"`    // Keys that hold True or False.
+	Integer    []string `arg:"integer"`    // Keys that hold a whole number.
+	String     []string `arg:"string"`     // Keys that hold text.
+	Listing    []string `arg:"listing"`    // Keys that hold a list.
+	Dictionary []string `arg:"dictionary"` // Keys that hold a map.
+	Verbose    bool     `arg:"verbose"`    // Also name the keys that pass.
+}
+
+// Validate implements [state.Validator].
+func (s CheckPillar) Validate() error {
+	if len(slices.Concat(s.Present, s.Boolean, s.Integer, s.String, s.Listing, s.Dictionary)) == 0 {
+		return errors.New("it names no key to check")
+	}
+	return nil
+}
+
+// Plan implements [state.State].
+func (s CheckPillar) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	p := &state.Plan{Comment: "Pillar has all the keys"}
+	var lines []string
+	for _, check := range []struct {
+		keys []string
+		like data.Value
+	}{{s.Present, nil}, {s.Boolean, true}, {s.Integer, int64(0)}, {s.String, ""}, {s.Listing, new(data.List)}, {s.Dictionary, new(data.Map)}} {
+		for _, key := range check.keys {
+			value, _ := nested.Get(env.Pillar, key, ":")
+			got, want := data.TypeName(value), data.TypeName(check.like)
+			_, isBoolean := value.(bool)
+			switch {
+			case value == nil:
+				p.Outcome, lines = state.Failed, append(lines, fmt.Sprintf("The pillar key %q is missing", key))
+			case check.like != nil && got != want && (!isBoolean || check.like != int64(0)): // Python's booleans are integers
+				p.Outcome, lines = state.Failed, append(lines, fmt.Sprintf("The pillar key %q holds %s, not %s", key, got, want))
+			case s.Verbose:
+				lines = append(lines, fmt.Sprintf("The pillar key %q holds %s", key, got))
+			}
+		}
+	}
+	if lines != nil {
+		p.Comment = strings.Join(lines, "\n")
+	}
+	return p, nil
+}
