@@ -48,7 +48,7 @@ func (s *Session) Apply(ctx context.Context, job Job, emit func(engine.Event)) e
 	}
 	s.peer.Allow(int64(len(job.Chunks)) * allowancePerState)
 	exchange, err := s.peer.Request(&wire.Apply{
-		Chunks: job.Chunks, OnlyID: job.OnlyID, Queue: job.Queue, NoLock: job.NoLock, Holder: holder(), Bundle: bundle,
+		Chunks: job.Chunks, OnlyID: job.OnlyID, Queue: job.Queue, NoLock: job.NoLock, Holder: holder(), Scope: s.lockScope(), Bundle: bundle,
 	})
 	if err != nil {
 		return s.orBroken(fmt.Errorf("sending the states: %w", err))
@@ -81,6 +81,14 @@ func (s *Session) Apply(ctx context.Context, job Job, emit func(engine.Event)) e
 			return tally.cutShort(err)
 		}
 	}
+}
+
+// lockScope keeps apart masterless runs whose root_dir differs: to Salt they are separate minions.
+func (s *Session) lockScope() string {
+	if root := s.setup.Load().Opts.Text("root_dir"); s.link.local && root != "/" {
+		return root
+	}
+	return ""
 }
 
 // interrupt asks the run to stop, then aborts it, then stops waiting for it.

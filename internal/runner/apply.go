@@ -11,7 +11,7 @@ import (
 
 func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 	if !job.NoLock {
-		held, err := acquireLock(t.stopping, r.options.LockDir, job.Holder, job.Queue, env.Log)
+		held, err := acquireLock(t.stopping, lockPaths(r.options.LockDir, job.Scope), job.Holder, job.Queue, env.Log)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"log/slog"
 	"os"
@@ -25,12 +26,13 @@ type runLock struct {
 // acquireLock takes the lock for a run that lasts until stopping ends. Without
 // queue it still waits for a run that is ending, and for one of the same
 // controller process, which reaches this host under several names.
-func acquireLock(stopping context.Context, dir, holder string, queue bool, log *slog.Logger) (*runLock, error) {
+func acquireLock(stopping context.Context, paths []string, holder string, queue bool, log *slog.Logger) (*runLock, error) {
 	// A new holder needs a moment to write its name, and an old one to hear that its controller is dead.
 	const benefitOfDoubt = 300 * time.Millisecond
 	began, told := time.Now(), false
+	doubtEnds := began.Add(benefitOfDoubt)
 	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		file, other, err := tryLock(dir)
+		file, other, err := tryLock(paths)
 		if err != nil {
 			return nil, fmt.Errorf("cannot take the host's run lock: %w", err)
 		}
@@ -49,10 +51,8 @@ func acquireLock(stopping context.Context, dir, holder string, queue bool, log *
 				told = true
 				log.Warn("waiting for the run lock, held by " + description)
 			}
-			if !queue && told {
-				began = time.Now()
-			}
-		case time.Since(began) > benefitOfDoubt && (who != "" || time.Since(began) > 5*benefitOfDoubt):
+			doubtEnds = time.Now().Add(benefitOfDoubt)
+		case time.Now().After(doubtEnds):
 			return nil, fmt.Errorf("states are already running on this host: the run lock is held by %s; pass queue=True to wait for it", description)
 		}
 		select {
@@ -78,9 +78,9 @@ func (l *runLock) release() {
 }
 
 // tryLock returns the locked file, or else what its holder wrote.
-func tryLock(dir string) (*os.File, string, error) {
+func tryLock(paths []string) (*os.File, string, error) {
 	for {
-		file, err := openLockFile(dir)
+		file, err := openLockFile(paths)
 		if err != nil {
 			return nil, "", err
 		}
@@ -110,10 +110,9 @@ func stillThere(file *os.File) bool {
 }
 
 // openLockFile passes over a place where another user has planted something.
-func openLockFile(dir string) (*os.File, error) {
+func openLockFile(paths []string) (*os.File, error) {
 	var faults []error
-	for _, dir := range lockDirs(dir) {
-		path := filepath.Join(dir, fmt.Sprintf(".xssh-%d.lock", os.Geteuid()))
+	for _, path := range paths {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
 		if err != nil {
 			faults = append(faults, err)
@@ -128,6 +127,19 @@ func openLockFile(dir string) (*os.File, error) {
 		faults = append(faults, fmt.Errorf("%s was put there by another user", path))
 	}
 	return nil, errors.Join(faults...)
+}
+
+// lockPaths returns the places for the lock, the best first.
+func lockPaths(dir, scope string) []string {
+	name := fmt.Sprintf(".xssh-%d.lock", os.Geteuid())
+	if scope != "" {
+		name = fmt.Sprintf(".xssh-%d-%08x.lock", os.Geteuid(), crc32.ChecksumIEEE([]byte(scope)))
+	}
+	paths := lockDirs(dir)
+	for i := range paths {
+		paths[i] = filepath.Join(paths[i], name)
+	}
+	return paths
 }
 
 func lockDirs(chosen string) []string {

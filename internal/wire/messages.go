@@ -138,6 +138,7 @@ type Apply struct {
 	Queue  bool
 	NoLock bool
 	Holder string // who is running, for others who find the host locked
+	Scope  string // runs of different scopes do not exclude each other
 	Bundle Bundle
 }
 
@@ -151,6 +152,7 @@ func (m *Apply) code(c *coder) {
 	c.flag(&m.Queue)
 	c.flag(&m.NoLock)
 	c.text(&m.Holder)
+	c.text(&m.Scope)
 	m.Bundle.code(c)
 }
 

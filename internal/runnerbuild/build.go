@@ -1,0 +1,113 @@
+// Package runnerbuild builds static runners from their source with the Go toolchain, and caches them.
+package runnerbuild
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Platforms returns those that a runner is built for, as GOOS-GOARCH.
+func Platforms() []string {
+	return []string{"linux-amd64", "linux-arm64", "linux-arm", "freebsd-amd64", "freebsd-arm64", "darwin-amd64", "darwin-arm64"}
+}
+
+// Build returns a static, stripped runner. The same source and toolchain give the same bytes.
+func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
+	tool, err := exec.LookPath("go")
+	if err != nil {
+		if tool, err = exec.LookPath("/usr/local/go/bin/go"); err != nil {
+			return nil, errors.New("this xssh was installed from source and builds its runners with Go, but go is not in PATH; add it, or use a release build")
+		}
+	}
+	folder, err := os.MkdirTemp("", "xssh-build-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	if err := unpack(source, folder); err != nil {
+		return nil, err
+	}
+	goos, goarch, _ := strings.Cut(platform, "-")
+	build := exec.CommandContext(ctx, tool, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", "runner", "./cmd/xssh-thin")
+	build.Dir = folder
+	// The user's proxy and caches apply, but no setting that would change the program.
+	build.Env = append(build.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOWORK=off",
+		"GO111MODULE=on", "GOAMD64=v1", "GOARM64=v8.0", "GOARM=6")
+	if output, err := build.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build: %w: %s", err, bytes.TrimSpace(output))
+	}
+	return os.ReadFile(filepath.Join(folder, "runner"))
+}
+
+func unpack(source fs.FS, folder string) error {
+	return eachInput(source, func(name string) error {
+		content, err := fs.ReadFile(source, name)
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(folder, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		return os.WriteFile(path, content, 0o600)
+	})
+}
+
+func eachInput(source fs.FS, visit func(name string) error) error {
+	return fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "testdata":
+			return fs.SkipDir
+		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		return visit(name)
+	})
+}
+
+// Fingerprint names the runners of a source. Every run needs it, so it is made of
+// two checksums that processors compute at memory speed: it has only to tell our
+// own versions apart, and an upload is verified by SHA-256.
+func Fingerprint(source fs.FS) (string, error) {
+	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	both, buffer := io.MultiWriter(first, second), make([]byte, 32<<10)
+	fmt.Fprint(both, runtime.Version())
+	err := eachInput(source, func(name string) error {
+		file, err := source.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		size, err := io.CopyBuffer(both, file, buffer)
+		fmt.Fprint(both, name, size)
+		return err
+	})
+	return fmt.Sprintf("%08x%08x", first.Sum32(), second.Sum32()), err
+}
+
+// Compress returns a runner as gzip, which nearly every host can unpack.
+func Compress(runner []byte, level int) ([]byte, error) {
+	var packed bytes.Buffer
+	w, err := gzip.NewWriterLevel(&packed, level)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := w.Write(runner); err != nil {
+		return nil, err
+	}
+	err = w.Close()
+	return packed.Bytes(), err
+}

@@ -1,0 +1,89 @@
+package runnerbuild
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/atomicfile"
+)
+
+const unusedLife = 30 * 24 * time.Hour
+
+// Cached returns the file of that name from the first folder that has it. Otherwise it
+// calls create, in one process at a time, and keeps the result in the first folder that it can write to.
+func Cached(folders []string, name string, create func() ([]byte, error)) ([]byte, error) {
+	for _, folder := range folders {
+		if content, err := read(filepath.Join(folder, name)); err == nil {
+			return content, nil
+		}
+	}
+	for _, folder := range folders {
+		lock, err := lockFolder(folder)
+		if err != nil {
+			continue
+		}
+		defer lock.Close()
+		path := filepath.Join(folder, name)
+		if content, err := read(path); err == nil {
+			return content, nil // another process has just made it
+		}
+		content, err := create()
+		if err == nil {
+			pruneUnused(folder)
+			// A cache that cannot be written costs only time.
+			_ = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+		}
+		return content, err
+	}
+	return create()
+}
+
+// read takes only a file of the user's own or root's, since it will run as root on every host.
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() || info.Mode()&0o022 != 0 {
+		return nil, errors.New("another user could have written " + path)
+	}
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(file)
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // in use
+	return content.Bytes(), err
+}
+
+func lockFolder(folder string) (*os.File, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(folder, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		// Without locks, as on some network filesystems, two processes merely do the same work.
+		if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); !errors.Is(err, syscall.EINTR) {
+			return lock, nil
+		}
+	}
+}
+
+func pruneUnused(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name() != ".lock" && time.Since(info.ModTime()) > unusedLife {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,40 @@
+//go:build !release
+
+package thin
+
+import (
+	"compress/gzip"
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/xssh/xssh"
+	"github.com/xssh/xssh/internal/runnerbuild"
+)
+
+// runnerID names this controller's runners. It is the same for every platform, so a warm start need not ask which.
+var runnerID = sync.OnceValues(func() (string, error) { return runnerbuild.Fingerprint(xssh.Source) })
+
+func loadRunner(ctx context.Context, platform string, options Options) (plain []byte, packed func() ([]byte, error), err error) {
+	id, err := runnerID()
+	if err != nil {
+		return nil, nil, err
+	}
+	// The user's cache is first, since all of the user's projects share it.
+	var folders []string
+	if cache, err := os.UserCacheDir(); err == nil {
+		folders = append(folders, filepath.Join(cache, "xssh", "runners"))
+	}
+	if options.CacheDir != "" {
+		folders = append(folders, filepath.Join(options.CacheDir, "xssh-runners"))
+	}
+	name := id + "-" + platform
+	plain, err = runnerbuild.Cached(folders, name, func() ([]byte, error) {
+		options.Log.Info("building the runner for " + platform + "; later runs will reuse it")
+		return runnerbuild.Build(ctx, xssh.Source, platform)
+	})
+	return plain, func() ([]byte, error) {
+		return runnerbuild.Cached(folders, name+".gz", func() ([]byte, error) { return runnerbuild.Compress(plain, gzip.DefaultCompression) })
+	}, err
+}
