@@ -21,7 +21,7 @@ import (
 // Options describes a server. Any user name may log in.
 type Options struct {
 	Home     string   // the folder that commands start in, and their HOME
-	Env      []string // KEY=value, laid over PATH, HOME, USER and LOGNAME
+	Env      []string // KEY=value, laid over PATH, HOME, TMPDIR, USER and LOGNAME
 	Address  string   // to listen on; the default is a free port of 127.0.0.1
 	Keys     []ssh.PublicKey
 	Password string
