@@ -1,0 +1,174 @@
+package reclass
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+// file is a parsed node or class.
+type file struct {
+	path         string // empty if xssh made it up
+	classes      []string
+	classesLine  int
+	applications []string
+	removed      []string // the applications written with ~
+	environment  string
+	parameters   *value
+	exports      *value
+}
+
+func (inv *Inventory) nodePaths() (map[string]string, error) {
+	return inv.index(inv.nodesDir, "node", func(folders []string, stem string) []string {
+		if !inv.ComposeNodeName || len(folders) > 0 && strings.HasPrefix(folders[0], "_") {
+			return []string{stem}
+		}
+		return append(folders, stem)
+	})
+}
+
+func (inv *Inventory) classPaths(dir string) (map[string]string, error) {
+	return inv.index(dir, "class", func(folders []string, stem string) []string {
+		if stem == "init" && len(folders) > 0 {
+			return folders
+		}
+		return append(folders, stem)
+	})
+}
+
+// index returns, by name, the path from dir of each YAML file below it.
+func (inv *Inventory) index(dir, kind string, nameParts func(folders []string, stem string) []string) (map[string]string, error) {
+	type key string
+	return memo.Get(&inv.known, key(dir), func() (map[string]string, error) {
+		all, err := fileserver.FilesBelow(dir)
+		if err != nil {
+			return nil, err
+		}
+		skipped := func(folder string) bool { return folder[0] == '.' || folder == "CVS" || folder == "SCCS" }
+		paths := make(map[string]string, len(all))
+		for _, relative := range all {
+			extension := path.Ext(relative)
+			parts := strings.Split(strings.TrimSuffix(relative, extension), "/")
+			folders, stem := parts[:len(parts)-1], parts[len(parts)-1]
+			if extension != ".yml" && extension != ".yaml" || slices.ContainsFunc(folders, skipped) {
+				continue
+			}
+			name := strings.Join(nameParts(folders, stem), ".")
+			if other, taken := paths[name]; taken {
+				return nil, fmt.Errorf("the %s %s is defined twice in %s: %s and %s", kind, name, dir, other, relative)
+			}
+			paths[name] = relative
+		}
+		return paths, nil
+	})
+}
+
+// nodeFile also returns the file's path from the nodes folder.
+func (inv *Inventory) nodeFile(name string) (*file, string, error) {
+	paths, err := inv.nodePaths()
+	if err != nil {
+		return nil, "", err
+	}
+	relative, ok := paths[name]
+	if !ok {
+		return nil, "", fmt.Errorf("there is no node %s in %s", name, inv.nodesDir)
+	}
+	f, err := inv.read(inv.nodesDir, relative, name)
+	return f, relative, err
+}
+
+// classFile returns nil if there is no such class.
+func (inv *Inventory) classFile(name, environment string) (*file, error) {
+	dir := cmp.Or(inv.classesDirByEnv[environment], inv.classesDir)
+	paths, err := inv.classPaths(dir)
+	if relative, ok := paths[name]; ok {
+		return inv.read(dir, relative, name)
+	}
+	return nil, err
+}
+
+func (inv *Inventory) read(dir, relative, name string) (*file, error) {
+	return memo.Get(&inv.known, [2]string{dir, relative}, func() (*file, error) {
+		full := filepath.Join(dir, relative)
+		text, err := os.ReadFile(full)
+		if err != nil {
+			return nil, err
+		}
+		document, err := yamlio.Load(full, string(text), yamlio.Plain)
+		if err != nil {
+			return nil, err
+		}
+		return inv.parseFile(full, name, document)
+	})
+}
+
+func (inv *Inventory) parseFile(path, name string, document data.Value) (*file, error) {
+	var top, parameters, exports *data.Map
+	if err := arg.Decode(&top, document); err != nil {
+		return nil, diag.Errorf(diag.Pos{File: path}, "the file %w", err)
+	}
+	f := &file{path: path, classesLine: top.Line("classes")}
+	var classes, applications []string
+	for _, field := range []struct {
+		key  string
+		into any
+	}{{"classes", &classes}, {"applications", &applications}, {"environment", &f.environment}, {"parameters", &parameters}, {"exports", &exports}} {
+		if err := arg.Decode(field.into, top.Get(field.key)); err != nil {
+			return nil, diag.Errorf(diag.Pos{File: path, Line: top.Line(field.key)}, "%s %w", field.key, err)
+		}
+	}
+	for _, class := range classes {
+		if class == "" || strings.ContainsAny(class, " /") {
+			return nil, diag.Errorf(diag.Pos{File: path, Line: f.classesLine}, "%q is not a class name: use dots between folders, and no spaces", class)
+		}
+		f.classes = appendNew(f.classes, absoluteClass(class, name))
+	}
+	for _, application := range applications {
+		if removed, ok := strings.CutPrefix(application, "~"); ok {
+			f.removed, f.applications = append(f.removed, removed), without(f.applications, removed)
+		} else {
+			f.applications = appendNew(f.applications, application)
+		}
+	}
+	var err error
+	if f.parameters, err = inv.parseTop(parameters, path); err != nil {
+		return nil, err
+	}
+	f.exports, err = inv.parseTop(exports, path)
+	return f, err
+}
+
+// absoluteClass resolves .x and ..x against the name of the class that uses them.
+func absoluteClass(class, user string) string {
+	bare := strings.TrimLeft(class, ".")
+	if bare == class {
+		return class
+	}
+	parts := strings.Split(user, ".")
+	kept := max(0, len(parts)-(len(class)-len(bare)))
+	return strings.Join(append(parts[:kept], bare), ".")
+}
+
+func appendNew(names []string, more ...string) []string {
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func without(names []string, unwanted ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(unwanted, name) })
+}
