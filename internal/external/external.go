@@ -1,0 +1,97 @@
+// Package external runs the commands that top modules and external pillars ask for their data.
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/shell"
+)
+
+// Runner runs commands under the configured time limit.
+type Runner struct{ Timeout time.Duration }
+
+// NewRunner reads source_timeout, in seconds.
+func NewRunner(cfg *config.Config) (Runner, error) {
+	settings := struct {
+		Seconds float64 `arg:"source_timeout"`
+	}{Seconds: 60}
+	if err := cfg.Decode(&settings); err != nil {
+		return Runner{}, err
+	}
+	if !(settings.Seconds > 0 && settings.Seconds < 1e9) {
+		return Runner{}, diag.Errorf(cfg.Pos("source_timeout"), "source_timeout must be a number of seconds above 0")
+	}
+	return Runner{Timeout: time.Duration(settings.Seconds * float64(time.Second))}, nil
+}
+
+// Output returns what a command printed, if it ran to a clean end.
+func (r Runner) Output(ctx context.Context, command shell.Command) (string, error) {
+	command.Timeout = r.Timeout
+	result, err := command.Run(ctx)
+	switch {
+	case errors.Is(err, shell.ErrTimeout):
+		return "", fmt.Errorf("%w (the limit is source_timeout)", err)
+	case err != nil:
+		return "", err
+	case result.Code != 0:
+		result.Stdout = "" // it may be pillar
+		return "", &shell.ExitError{Program: command.Argv[0], Result: result}
+	case result.Truncated:
+		return "", fmt.Errorf("%s printed more than can be kept", command.Argv[0])
+	}
+	return result.Stdout, nil
+}
+
+// ShellLine returns the command that runs a shell line with the id for each %s.
+// An id that the shell could take for syntax travels in a variable, which it never parses.
+func ShellLine(line, id string) shell.Command {
+	if shell.Quote(id) == id {
+		return shell.Command{Argv: []string{"/bin/sh", "-c", strings.ReplaceAll(line, "%s", id)}}
+	}
+	var script strings.Builder
+	open := []byte{0} // the quotes and $( around this point
+	for i := 0; i < len(line); i++ {
+		c, inside := line[i], open[len(open)-1]
+		switch {
+		case strings.HasPrefix(line[i:], "%s"):
+			script.WriteString(idVariable(inside))
+			i++
+			continue
+		case c == inside && c != '(', c == ')' && inside == '(':
+			open = open[:max(1, len(open)-1)]
+		case inside == '\'':
+		case c == '\\' && i+1 < len(line):
+			script.WriteByte(c)
+			i++
+		case c == '"', c == '`', c == '\'' && inside != '"', c == '(' && (inside != '"' || line[i-1] == '$'):
+			open = append(open, c)
+		}
+		script.WriteByte(line[i])
+	}
+	return shell.Command{Argv: []string{"/bin/sh", "-c", script.String()}, Env: []string{"XSSH_ID=" + id}}
+}
+
+func idVariable(inside byte) string {
+	switch inside {
+	case '"':
+		return `${XSSH_ID}`
+	case '\'':
+		return `'"${XSSH_ID}"'`
+	}
+	return `"${XSSH_ID}"`
+}
+
+// Words splits a configured command that runs without a shell.
+func Words(command string) ([]string, error) {
+	words, err := shell.Split(command)
+	if err == nil && len(words) == 0 {
+		err = errors.New("the command is empty")
+	}
+	return words, err
+}
