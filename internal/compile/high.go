@@ -87,9 +87,6 @@ func (h *High) add(file *slsFile) {
 	}
 }
 
-// Empty reports whether nothing is declared, extended or excluded.
-func (h *High) Empty() bool { return len(h.declarations)+len(h.extensions)+len(h.excludes) == 0 }
-
 // Exclude adds the exclude= argument of state.sls and state.highstate.
 func (h *High) Exclude(what data.Value) error {
 	items, isList := data.Items(what)

@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/cmd"
 )
 
 // commands holds the functions that only the command line can call. Each binds its arguments.
@@ -55,7 +56,7 @@ func (r *Run) chooseAction(ctx context.Context) (action, error) {
 	if bind := commands[name]; bind != nil {
 		return bind(r.job.Args)
 	}
-	s, args, err := takeScope(name, r.job.Args)
+	s, args, err := takeScope(name, cmd.AsTyped(name, r.job.Args))
 	return func(v *visit, ctx context.Context) (data.Value, error) { return v.callFunction(ctx, name, args, s) }, err
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/tops"
 )
 
@@ -52,51 +52,47 @@ func (v *visit) showHighstate(ctx context.Context, a runArgs) (data.Value, error
 
 // showSLS shows the rendered declarations of the named SLS.
 func (v *visit) showSLS(ctx context.Context, a slsArgs) (data.Value, error) {
+	return show(ctx, v, a, (*compile.High).Show)
+}
+
+// showLowstate shows the compiled chunks of the highstate, in order.
+func (v *visit) showLowstate(ctx context.Context, a runArgs) (data.Value, error) {
+	return show(ctx, v, slsArgs{runArgs: a}, (*compile.High).ShowLowstate)
+}
+
+// showLowSLS shows the chunks of the named SLS, in order, before extend, exclude and the _in requisites take effect.
+func (v *visit) showLowSLS(ctx context.Context, a slsArgs) (data.Value, error) {
+	return show(ctx, v, a, (*compile.High).ShowLowSLS)
+}
+
+// showStates lists the SLS that the highstate would run, includes and all.
+func (v *visit) showStates(ctx context.Context, a runArgs) (data.Value, error) {
+	return show(ctx, v, slsArgs{runArgs: a}, func(high *compile.High) (*data.List, error) {
+		chunks, err := high.Chunks()
+		shown := new(data.List)
+		for _, chunk := range chunks {
+			if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
+				shown.Append(sls)
+			}
+		}
+		return shown, err
+	})
+}
+
+func show[T any](ctx context.Context, v *visit, a slsArgs, describe func(*compile.High) (T, error)) (data.Value, error) {
 	w, err := v.prepare(ctx, a.runArgs)
 	if err != nil {
 		return nil, err
 	}
 	high, err := v.high(ctx, w, selection{mods: a.Mods}, a.runArgs)
 	if errors.Is(err, errNoStates) {
-		return new(data.Map), nil
+		high = new(compile.High)
+	} else if err != nil {
+		return nil, err
 	}
+	shown, err := describe(high)
 	if err != nil {
 		return nil, err
-	}
-	shown, err := high.Show()
-	if err != nil {
-		return nil, err
-	}
-	return shown, nil
-}
-
-// showLowstate shows the compiled chunks of the highstate, in order.
-func (v *visit) showLowstate(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.showLowSLS(ctx, slsArgs{runArgs: a})
-}
-
-// showLowSLS shows the compiled chunks of the named SLS, in order.
-func (v *visit) showLowSLS(ctx context.Context, a slsArgs) (data.Value, error) {
-	return v.listChunks(ctx, a, func(shown *data.List, chunk state.Chunk) { shown.Append(chunk.Low) })
-}
-
-// showStates lists the SLS that the highstate would run, includes and all.
-func (v *visit) showStates(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.listChunks(ctx, slsArgs{runArgs: a}, func(shown *data.List, chunk state.Chunk) {
-		if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
-			shown.Append(sls)
-		}
-	})
-}
-
-func (v *visit) listChunks(ctx context.Context, a slsArgs, add func(*data.List, state.Chunk)) (data.Value, error) {
-	chunks, err := v.chunks(ctx, selection{mods: a.Mods}, a.runArgs)
-	if err != nil && !errors.Is(err, errNoStates) {
-		return nil, err
-	}
-	shown := new(data.List)
-	for _, chunk := range chunks {
-		add(shown, chunk)
 	}
 	return shown, nil
 }

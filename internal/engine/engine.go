@@ -21,9 +21,8 @@ type Options struct {
 	OnlyID string
 	// Stop, once closed, lets the states under way finish and starts no more.
 	Stop <-chan struct{}
-	// Grains and Pillar gather these afresh, for reload_grains and reload_pillar.
-	// Where one is nil, a state that asks for it gets a warning.
-	Grains, Pillar func(context.Context, *module.Env) (*data.Map, error)
+	// Regather returns the grains brought up to date, for reload_grains. It may be nil.
+	Regather func(current *data.Map) (*data.Map, error)
 }
 
 // Event is a state starting or, with Return set, finished.

@@ -65,6 +65,9 @@ func (n *node) readGlobals(ctx context.Context, env *module.Env, spec *arg.Spec)
 	n.onlyif = n.readConditions(ctx, env, "onlyif")
 	n.unless = n.readConditions(ctx, env, "unless")
 	n.readRetry()
+	if data.Truth(n.Low.Get("reload_pillar")) {
+		n.warn("reload_pillar has no effect: pillar is compiled once, before the run")
+	}
 }
 
 // retryPolicy is the retry argument. The zero value tries once.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -144,13 +143,13 @@ func (r *run) envFor(n *node) *module.Env {
 }
 
 func (r *run) execute(ctx context.Context, n *node, how manner) {
-	reloads := data.Truth(n.Low.Get("reload_grains")) || data.Truth(n.Low.Get("reload_pillar"))
+	reloads := r.options.Regather != nil && data.Truth(n.Low.Get("reload_grains"))
 	// These change what the whole process shares.
 	alone := reloads || n.umask.Set
 	r.start(n, n.parallel && !alone, func(env *module.Env) result {
 		outcome := r.persist(ctx, env, n, how)
 		if reloads {
-			r.reload(ctx, n, &outcome)
+			r.reloadGrains(&outcome)
 		}
 		return outcome
 	})
@@ -183,24 +182,14 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 	r.parallel.Go(finish)
 }
 
-// reload replaces the grains and pillar that later states see.
-func (r *run) reload(ctx context.Context, n *node, outcome *result) {
-	for _, what := range []struct {
-		key    string
-		gather func(context.Context, *module.Env) (*data.Map, error)
-		into   *data.Map
-	}{{"reload_grains", r.options.Grains, r.env.Grains}, {"reload_pillar", r.options.Pillar, r.env.Pillar}} {
-		if !data.Truth(n.Low.Get(what.key)) {
-			continue
-		}
-		if what.gather == nil {
-			outcome.Warnings = append(outcome.Warnings, what.key+" has no effect here: later states see what the run began with")
-		} else if fresh, err := what.gather(ctx, r.env); err != nil {
-			outcome.Outcome, outcome.Comment = state.Failed, joinLines(outcome.Comment, fmt.Sprintf("%s failed: %v", what.key, err))
-		} else {
-			*what.into = *fresh
-		}
+// reloadGrains replaces the grains that later states see.
+func (r *run) reloadGrains(outcome *result) {
+	fresh, err := r.options.Regather(r.env.Grains)
+	if err != nil {
+		outcome.Outcome, outcome.Comment = state.Failed, joinLines(outcome.Comment, "reload_grains failed: "+err.Error())
+		return
 	}
+	*r.env.Grains = *fresh // in place, since opts holds them too
 }
 
 // notifyListeners runs each listener whose subject changed. As in Salt it does so

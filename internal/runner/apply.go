@@ -18,7 +18,7 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		defer held.release()
 	}
 	r.files.learn(&job.Bundle, false)
-	options := engine.Options{OnlyID: job.OnlyID, Stop: t.stopping.Done()}
+	options := engine.Options{OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event engine.Event) { r.report(t, event) })
 }
 

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,12 +84,26 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	return nil
 }
 
-func (r *runner) greet() (err error) {
-	file := r.options.GrainsFile
-	if file == "" {
-		file = "/etc/salt/grains"
+func (r *runner) collectGrains() (*data.Map, error) {
+	return grains.Collect(cmp.Or(r.options.GrainsFile, "/etc/salt/grains"))
+}
+
+// regather collects the grains again, and keeps those that the controller or a state has set.
+func (r *runner) regather(current *data.Map) (*data.Map, error) {
+	fresh, err := r.collectGrains()
+	if err != nil {
+		return nil, err
 	}
-	if r.grains, err = grains.Collect(file); err != nil {
+	for _, key := range current.Keys() {
+		if !current.IsLazy(key) && (!r.grains.Has(key) || r.grains.IsLazy(key) || !data.Equal(current.Get(key), r.grains.Get(key))) {
+			fresh.Set(key, current.Get(key))
+		}
+	}
+	return fresh, nil
+}
+
+func (r *runner) greet() (err error) {
+	if r.grains, err = r.collectGrains(); err != nil {
 		return err
 	}
 	hello := &wire.Hello{Version: wire.Version, Grains: r.grains.Copy()}
