@@ -1,0 +1,121 @@
+package pkg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/pkgmgr"
+)
+
+func init() {
+	module.Register("pkg.hold", module.ChangesHost, holdArgs{hold: true}, setHolds)
+	module.Register("pkg.unhold", module.ChangesHost, holdArgs{}, setHolds)
+	module.Register("pkg.list_holds", module.ReadsHost, struct{}{}, listHolds)
+}
+
+var errNoHolds = errors.New("this host's package manager cannot hold packages")
+
+// Held returns the names of the held packages.
+func (h *Host) Held(ctx context.Context) ([]string, error) {
+	if holder, ok := h.Manager.(pkgmgr.Holder); ok {
+		return holder.Holds(ctx)
+	}
+	return nil, nil
+}
+
+// Unlike returns those of the packages whose hold is not as wanted.
+func (h *Host) Unlike(ctx context.Context, names []string, hold bool) ([]string, error) {
+	if _, ok := h.Manager.(pkgmgr.Holder); !ok && hold {
+		return nil, errNoHolds
+	}
+	held, err := h.Held(ctx)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(held, name) == hold }), err
+}
+
+// Hold holds or releases packages that [Host.Unlike] returned, and checks the outcome.
+func (h *Host) Hold(ctx context.Context, names []string, hold bool) error {
+	if len(names) == 0 {
+		return nil
+	}
+	if err := h.Manager.(pkgmgr.Holder).SetHold(ctx, names, hold); err != nil {
+		return err
+	}
+	left, err := h.Unlike(ctx, names, hold)
+	if err == nil && len(left) > 0 {
+		err = fmt.Errorf("the hold on %s did not change", left[0])
+	}
+	return err
+}
+
+// HoldChange is how Salt reports a new or lifted hold.
+func HoldChange(hold bool) *data.Map {
+	if hold {
+		return Change("install", "hold")
+	}
+	return Change("hold", "install")
+}
+
+// HoldReport is what pkg.hold and pkg.unhold return for one package.
+func HoldReport(name string, hold, changed bool) *data.Map {
+	report := data.NewMap("name", name, "changes", new(data.Map), "result", true, "comment", name+" is not held")
+	if hold {
+		report.Set("comment", name+" is held")
+	}
+	if changed {
+		report.Set("changes", HoldChange(hold))
+	}
+	return report
+}
+
+// despiteHolds lifts the holds on packages for as long as they are being installed, if that is allowed.
+func (in Installation) despiteHolds(ctx context.Context, h *Host, names []string, install func() error) error {
+	if isApt := h.Extension() == ".deb"; !isApt && !in.UpdateHolds {
+		return install()
+	}
+	held, err := h.Unlike(ctx, names, false)
+	if err == nil {
+		err = h.Hold(ctx, held, false)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(install(), h.Hold(context.WithoutCancel(ctx), held, true))
+}
+
+type holdArgs struct {
+	Selection
+	Sources Wants `arg:"sources,keyword"` // Packages as pkg.install takes them; only the names count.
+	hold    bool
+}
+
+// setHolds keeps packages at their installed versions, or as pkg.unhold lets them change again.
+func setHolds(ctx context.Context, env *module.Env, a holdArgs) (*data.Map, error) {
+	in := Installation{Selection: a.Selection, Sources: a.Sources}
+	h, err := Open(env)
+	if err = errors.Join(err, in.Validate()); err != nil {
+		return nil, err
+	}
+	names := Names(in.Wanted(h))
+	changing, err := h.Unlike(ctx, names, a.hold)
+	if err != nil {
+		return nil, err
+	}
+	reports := new(data.Map)
+	for _, name := range names {
+		reports.Set(name, HoldReport(name, a.hold, slices.Contains(changing, name)))
+	}
+	return reports, h.Hold(ctx, changing, a.hold)
+}
+
+// listHolds returns the names of the held packages.
+func listHolds(ctx context.Context, env *module.Env, _ struct{}) ([]string, error) {
+	h, err := Open(env)
+	if err != nil {
+		return nil, err
+	}
+	return h.Held(ctx)
+}
