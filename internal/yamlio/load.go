@@ -16,9 +16,10 @@ type Dialect int
 
 // The dialects.
 const (
-	Salt   Dialect = iota // SLS files, config, rosters: maps are Ordered, repeated keys are errors
-	Plain                 // PyYAML's safe_load (YAML 1.1), as reclass reads
-	Yamlex                // Salt with !aggregate and !reset
+	Salt     Dialect = iota // SLS files, config, rosters: maps are Ordered, repeated keys are errors
+	Plain                   // PyYAML's safe_load (YAML 1.1), as reclass reads
+	Yamlex                  // Salt with !aggregate and !reset
+	Verbatim                // Salt, with each number and boolean as a [Spelled]
 )
 
 // An alias costs nothing to load, but whoever copies or prints the result pays for all that it stands for.
@@ -134,6 +135,9 @@ func (l *loader) build(n *yaml.Node) (data.Value, error) {
 		if tag == "" && n.Style != 0 {
 			return n.Value, nil
 		}
+		if l.dialect == Verbatim {
+			return l.spelled(n, tag)
+		}
 		return l.scalar(n, tag)
 	}
 	return l.collection(n, tag)
@@ -209,7 +213,7 @@ func (l *loader) mapping(n *yaml.Node) (*data.Map, error) {
 	for _, source := range merged {
 		for key, value := range source.All() {
 			// Salt moves an overridden key to where it is overridden; PyYAML leaves it in place.
-			if l.dialect != Salt || !own.Has(key) {
+			if l.dialect == Plain || l.dialect == Yamlex || !own.Has(key) {
 				m.SetAt(key, value, source.Line(key))
 			}
 		}
@@ -229,7 +233,7 @@ func (l *loader) entry(m *data.Map, keyNode, valueNode *yaml.Node) error {
 	}
 	if l.dialect == Yamlex {
 		value = yamlexEntry(m.Get(key), value, tagOf(keyNode))
-	} else if l.dialect == Salt && m.Has(key) {
+	} else if l.dialect != Plain && m.Has(key) {
 		return l.errorf(keyNode, "conflicting ID '%s': the key is already on line %d", data.Str(key), m.Line(key))
 	}
 	m.SetAt(key, value, keyNode.Line)
