@@ -95,8 +95,10 @@ func (r *resolver) finish(s shape) (data.Value, error) {
 		return c.result, nil
 	case len(c.parts) == 1 && !c.parts[0].dynamic:
 		return c.parts[0].plain, nil
-	case c.state == resolving, len(r.open) > deepest:
+	case c.state == resolving:
 		return nil, r.loop(c.owner)
+	case len(r.open) > deepest:
+		return nil, r.loop(r.open[0])
 	}
 	c.state = resolving
 	result, err := r.finishItems(c)
