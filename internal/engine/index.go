@@ -25,6 +25,7 @@ func (r reference) String() string {
 type group struct {
 	members []*node
 	marks   [phases]mark
+	started [phases]bool
 	tallies [phases]*tally
 }
 

@@ -78,6 +78,9 @@ func (r *run) predict(ctx context.Context, n *node) {
 	env := r.envFor(n)
 	env.Test = true
 	n.prediction = new(r.attempt(ctx, env, n, v.manner()))
+	if n.prediction.Outcome == state.Succeeded && v.watchFired && n.prediction.Changes.Len() > 0 {
+		n.prediction.Outcome = state.Pending
+	}
 }
 
 // judge brings about a node's requisites and weighs them. It returns false if the run ended meanwhile.
@@ -106,9 +109,10 @@ func (r *run) judge(ctx context.Context, n *node, p phase) (v verdict, ok bool) 
 }
 
 func (r *run) startGroup(ctx context.Context, g *group, p phase) {
-	if g.tallies[p] != nil {
+	if g.started[p] {
 		return
 	}
+	g.started[p] = true
 	for _, member := range g.members {
 		switch {
 		case r.ended(ctx):
