@@ -84,9 +84,9 @@ func (b *binding) bindKeyword(name string, value data.Value) {
 	case slices.Contains(b.spec.Inert, name), strings.HasPrefix(name, "__pub_"):
 	case b.keepExtra(name, value):
 	case b.spec.WarnUnknown:
-		b.warnings = append(b.warnings, fmt.Sprintf("the unknown argument %q has no effect, as in Salt%s", name, b.suggest(name)))
+		b.warnings = append(b.warnings, b.spec.NoEffect(name))
 	default:
-		b.faults = append(b.faults, fmt.Errorf("unknown argument %q%s", name, b.suggest(name)))
+		b.faults = append(b.faults, fmt.Errorf("unknown argument %q%s", name, b.spec.suggest(name)))
 	}
 }
 
@@ -103,8 +103,13 @@ func (b *binding) keepExtra(name string, value data.Value) bool {
 	return true
 }
 
-func (b *binding) suggest(name string) string {
-	return diag.Suggest(name, slices.Collect(maps.Keys(b.spec.byName)))
+// NoEffect returns the warning for a keyword that is swallowed.
+func (s *Spec) NoEffect(name string) string {
+	return fmt.Sprintf("the unknown argument %q has no effect, as in Salt%s", name, s.suggest(name))
+}
+
+func (s *Spec) suggest(name string) string {
+	return diag.Suggest(name, slices.Collect(maps.Keys(s.byName)))
 }
 
 func (b *binding) set(i int, value data.Value) {

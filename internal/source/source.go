@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/state"
 )
@@ -156,7 +157,7 @@ func (f *File) locate(ctx context.Context, last bool) (bool, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
-		f.Ref, f.Size, f.Mode, f.Sum = ref, info.Size, modeOf(info.Mode), Sum{Type: "sha256", Hex: info.SHA256}
+		f.Ref, f.Size, f.Mode, f.Sum = ref, info.Size, hostfs.ModeOf(info.Mode), Sum{Type: "sha256", Hex: info.SHA256}
 		return true, err
 	}
 	scheme, rest, isURL := strings.Cut(f.URL, "://")
@@ -180,18 +181,8 @@ func (f *File) locate(ctx context.Context, last bool) (bool, error) {
 	case info.IsDir():
 		return false, fmt.Errorf("the source %s is a directory", f)
 	}
-	f.Size, f.Mode = info.Size(), modeOf(info.Mode())
+	f.Size, f.Mode = info.Size(), hostfs.ModeOf(info.Mode())
 	return true, nil
-}
-
-func modeOf(mode fs.FileMode) arg.Mode {
-	bits := uint32(mode.Perm())
-	for i, flag := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if mode&flag != 0 {
-			bits |= 0o1000 << i
-		}
-	}
-	return arg.Mode{Bits: bits, Set: true}
 }
 
 // Remote reports whether the file has to be downloaded.

@@ -56,6 +56,9 @@ func (p *Plan) Add(summary string, run func(context.Context) error) *Step {
 	return step
 }
 
+// Include appends the steps of another plan.
+func (p *Plan) Include(other *Plan) { p.steps = append(p.steps, other.steps...) }
+
 // Empty reports whether there is nothing to do.
 func (p *Plan) Empty() bool { return len(p.steps) == 0 }
 

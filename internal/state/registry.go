@@ -30,6 +30,11 @@ type Validator interface {
 	Validate() error
 }
 
+// Warner is a state that takes arguments which it may not use, and says so.
+type Warner interface {
+	Warnings() []string
+}
+
 // Watcher is a state that reacts when a state that it watches or listens to has changed.
 type Watcher interface {
 	OnWatch(ctx context.Context, env *module.Env) (*Plan, error)
@@ -83,6 +88,9 @@ func (f *Function) Bind(args *data.Map) (s State, warnings []string, err error) 
 	warnings, err = arg.Bind(bound.Interface(), arg.List{Keywords: args})
 	if validator, ok := bound.Interface().(Validator); ok && err == nil {
 		err = validator.Validate()
+	}
+	if warner, ok := bound.Interface().(Warner); ok {
+		warnings = append(warnings, warner.Warnings()...)
 	}
 	return bound.Elem().Interface().(State), warnings, err
 }

@@ -1,0 +1,231 @@
+package hostfs
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/atomicfile"
+)
+
+// MakeDirs creates a folder and its missing parents, and gives each one that it creates the owner and mode.
+func MakeDirs(path string, perms Perms) error {
+	if IsDir(path) {
+		return nil
+	}
+	if parent := filepath.Dir(path); parent != path {
+		if err := MakeDirs(parent, perms); err != nil {
+			return err
+		}
+	}
+	first := fs.ModePerm
+	if perms.Mode.Set {
+		first &= FileMode(perms.Mode) | 0o700
+	}
+	if err := os.Mkdir(path, first); err != nil {
+		if IsDir(path) {
+			return nil // a parallel state was quicker
+		}
+		return err
+	}
+	return perms.Apply(Anywhere{}, path)
+}
+
+// Searchable returns the mode for the folders above a file: whoever may use the file may enter them.
+func Searchable(file arg.Mode) arg.Mode {
+	file.Bits &= 0o777
+	for _, class := range []uint32{0o700, 0o070, 0o007} {
+		if file.Bits&class != 0 {
+			file.Bits |= class & 0o111
+		}
+	}
+	return file
+}
+
+// Remove deletes a file or a whole tree. It follows no symbolic link, and refuses the root folder.
+func Remove(path string) error {
+	info, err := Stat(path, false)
+	if info == nil {
+		return err
+	}
+	if root, err := os.Stat("/"); err != nil || os.SameFile(root, info) {
+		return errors.New("refusing to remove the root directory")
+	}
+	return os.RemoveAll(path)
+}
+
+// Symlink makes path a symbolic link, in one step, in place of anything there but a folder.
+func Symlink(target, path string, owner Perms) error {
+	return replace(path, func(temporary string) error {
+		if err := os.Symlink(target, temporary); err != nil {
+			return err
+		}
+		return owner.Apply(Anywhere{}, temporary)
+	})
+}
+
+// Hardlink is [Symlink] for a hard link.
+func Hardlink(target, path string) error {
+	return replace(path, func(temporary string) error { return os.Link(target, temporary) })
+}
+
+func replace(path string, create func(temporary string) error) error {
+	temporary := sibling(path)
+	defer os.RemoveAll(temporary)
+	if err := create(temporary); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+func sibling(path string) string {
+	return filepath.Join(filepath.Dir(path), ".xssh-"+rand.Text()[:12])
+}
+
+// CopyFile copies a file's content to a path, in place of any file or link there.
+func CopyFile(from, to string, perms Perms) error {
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	options := perms.Options()
+	options.NoFollow = true
+	return atomicfile.Write(to, file, options)
+}
+
+// Copy copies a file, link or tree with its modes and times, in place of whatever
+// is at the destination, which stays until the copy is whole. Dress is given the
+// owner and mode of each original, and returns those for its copy.
+func Copy(from, to string, dress func(original Perms, top bool) Perms) error {
+	if Within(to, from) && to != from {
+		return fmt.Errorf("cannot copy %s into itself", from)
+	}
+	temporary := sibling(to)
+	defer os.RemoveAll(temporary)
+	if err := copyTree(from, temporary, dress, true); err != nil {
+		return err
+	}
+	return renameOver(temporary, to)
+}
+
+func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	perms := dress(PermsOf(info), top)
+	switch {
+	case IsLink(info):
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
+		return Symlink(target, to, perms)
+	case info.Mode().IsRegular():
+		err = CopyFile(from, to, perms)
+	case info.IsDir():
+		if err = copyChildren(from, to, dress); err == nil {
+			err = perms.Apply(Anywhere{}, to)
+		}
+	default:
+		err = fmt.Errorf("cannot copy the special file %s", from)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
+
+func copyChildren(from, to string, dress func(Perms, bool) Perms) error {
+	children, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(to, 0o700); err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := copyTree(filepath.Join(from, child.Name()), filepath.Join(to, child.Name()), dress, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Move renames a file, link or tree, across filesystems too, in place of whatever is at the destination.
+func Move(from, to string) error {
+	if from != to && (Within(from, to) || Within(to, from)) {
+		return fmt.Errorf("cannot move %s to %s, since one holds the other", from, to)
+	}
+	err := renameOver(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	err = Copy(from, to, func(original Perms, _ bool) Perms {
+		if os.Geteuid() != 0 {
+			return Perms{Mode: original.Mode}
+		}
+		return original
+	})
+	if err != nil {
+		return err
+	}
+	return Remove(from)
+}
+
+// renameOver is a rename that also works where one side is a folder. If it fails, the destination is as it was.
+func renameOver(from, to string) error {
+	moving, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	old, err := Stat(to, false)
+	switch {
+	case err != nil:
+		return err
+	case old != nil && old.IsDir() && os.SameFile(moving, old):
+		return nil
+	case old == nil || !old.IsDir() && !moving.IsDir():
+		return os.Rename(from, to)
+	}
+	aside := sibling(to)
+	if err := os.Rename(to, aside); errors.Is(err, syscall.EXDEV) {
+		// An overlay filesystem cannot rename a folder of a lower layer.
+		if err := Remove(to); err != nil {
+			return err
+		}
+	} else if err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return errors.Join(err, os.Rename(aside, to))
+	}
+	return os.RemoveAll(aside)
+}
+
+// Touch creates a file if there is none, and sets its times, in seconds since 1970; unset means now.
+func Touch(path string, accessed, modified arg.Opt[float64]) error {
+	if _, err := os.Stat(path); err != nil {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+		if err != nil {
+			return err
+		}
+		if err := file.Close(); err != nil {
+			return err
+		}
+	}
+	at := func(seconds arg.Opt[float64]) time.Time {
+		if !seconds.Set {
+			return time.Now()
+		}
+		return time.UnixMicro(int64(seconds.Value * 1e6))
+	}
+	return os.Chtimes(path, at(accessed), at(modified))
+}

@@ -1,0 +1,71 @@
+package hostfs
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/atomicfile"
+)
+
+// Suffix is a backup argument: what to add to a file's name for its copy, or false for no copy.
+type Suffix string
+
+// Decode implements arg.Decoder.
+func (s *Suffix) Decode(v data.Value) error {
+	if *s = ""; data.Truth(v) {
+		*s = Suffix(data.Str(v))
+	}
+	return nil
+}
+
+// DatedSuffix returns a suffix that names the present second.
+func DatedSuffix() Suffix { return Suffix(time.Now().Format(".2006-01-02-15-04-05")) }
+
+// ReadText returns the content of a regular file; anything else might block for ever.
+func ReadText(path string) (string, error) {
+	info, err := Stat(path, true)
+	switch {
+	case err != nil:
+		return "", err
+	case info == nil:
+		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	content, err := os.ReadFile(path)
+	return string(content), err
+}
+
+// Backup copies a file to its name with a suffix, with the same owner and mode. An empty suffix makes no copy.
+func Backup(path string, suffix Suffix) error {
+	if suffix == "" {
+		return nil
+	}
+	path, err := atomicfile.Resolve(path)
+	if err != nil {
+		return err
+	}
+	return CopyAsIs(path, path+string(suffix))
+}
+
+// CopyAsIs copies a file with its mode and, for root, its owner.
+func CopyAsIs(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	perms := PermsOf(info)
+	if os.Geteuid() != 0 {
+		perms = Perms{Mode: perms.Mode}
+	}
+	return CopyFile(from, to, perms)
+}
+
+// WriteText replaces the text of a file, under all its names, or creates it.
+func WriteText(path, text string) error {
+	return atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{KeepLinks: true})
+}

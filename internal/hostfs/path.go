@@ -1,0 +1,121 @@
+// Package hostfs is the work on this machine's filesystem that states and
+// functions share: owners and modes, folders, copies and moves.
+package hostfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/arg"
+)
+
+// Expand replaces a leading ~ or ~user by the home folder, if there is one.
+func Expand(path string) string {
+	if !strings.HasPrefix(path, "~") {
+		return path
+	}
+	name, _, _ := strings.Cut(path[1:], "/")
+	home := os.Getenv("HOME")
+	if name != "" || home == "" {
+		user, err := account.LookupUser(name)
+		if name == "" {
+			user, err = account.LookupUID(os.Getuid())
+		}
+		if err != nil {
+			return path
+		}
+		home = user.Home
+	}
+	if rest := path[1+len(name):]; rest != "" {
+		return strings.TrimRight(home, "/") + rest
+	}
+	return home
+}
+
+// Absolute expands a path, drops a final slash, and refuses a relative one.
+func Absolute(path string) (string, error) {
+	path = Expand(path)
+	if !filepath.IsAbs(path) {
+		return "", fmt.Errorf("%q is not an absolute path", path)
+	}
+	if strings.Contains(path, "/..") {
+		// Cleaning would be wrong after a symbolic link.
+		return strings.TrimRight(path, "/"), nil
+	}
+	return filepath.Clean(path), nil
+}
+
+// Within reports whether a clean path is the folder or lies below it.
+func Within(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// Stat describes the file at a path, or returns nil if there is none.
+func Stat(path string, follow bool) (fs.FileInfo, error) {
+	stat := os.Lstat
+	if follow {
+		stat = os.Stat
+	}
+	info, err := stat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	return info, err
+}
+
+// IsDir reports whether a path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IsFile reports whether a path leads to a regular file.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// IsLink reports whether info, which may be nil, describes a symbolic link.
+func IsLink(info fs.FileInfo) bool { return info != nil && info.Mode()&fs.ModeSymlink != 0 }
+
+// FileMode converts a mode to Go's form.
+func FileMode(mode arg.Mode) fs.FileMode {
+	converted := fs.FileMode(mode.Bits) & fs.ModePerm
+	for i, flag := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode.Bits&(0o1000<<i) != 0 {
+			converted |= flag
+		}
+	}
+	return converted
+}
+
+// ModeOf is the reverse of [FileMode].
+func ModeOf(mode fs.FileMode) arg.Mode {
+	bits := uint32(mode.Perm())
+	for i, flag := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode&flag != 0 {
+			bits |= 0o1000 << i
+		}
+	}
+	return arg.Mode{Bits: bits, Set: true}
+}
+
+// ExpandVariables replaces $NAME and ${NAME} from the environment, unless one of them is not set.
+func ExpandVariables(path string) string {
+	known := true
+	expanded := os.Expand(path, func(name string) string {
+		value, set := os.LookupEnv(name)
+		known = known && set
+		return value
+	})
+	if !known {
+		return path
+	}
+	return expanded
+}

@@ -1,0 +1,54 @@
+package hostfs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Walk visits all that is below a folder, in order of name and each folder
+// before what it holds, by its path from the top. It follows no symbolic link
+// but the top itself, and passes over what vanishes meanwhile.
+// Visit may return [fs.SkipDir] to stay out of a folder.
+func Walk(top string, visit func(name string, info fs.FileInfo) error) error {
+	return walk(top, "", visit)
+}
+
+func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
+	children, err := os.ReadDir(filepath.Join(top, folder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, child := range children {
+		info, err := child.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		name := filepath.Join(folder, child.Name())
+		if err == nil {
+			err = visit(name, info)
+		}
+		if err == nil && info.IsDir() {
+			err = walk(top, name, visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Inside runs a change that no symbolic link can lead out of a folder, even one made since a [Walk].
+// That the file has vanished is no fault.
+func Inside(folder string, change func(*os.Root) error) error {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := change(root); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,5 @@
+package library
+
+import (
+	_ "github.com/xssh/xssh/internal/states/file" // file.*
+)

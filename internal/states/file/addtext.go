@@ -1,0 +1,163 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textedit"
+)
+
+func init() {
+	snippets := Snippets{Template: source.Template{Engine: "jinja"}}
+	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true})
+	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}})
+	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true})
+}
+
+// Snippets is the arguments that bring text for an edit from files.
+type Snippets struct {
+	Source       source.List `arg:"source,keyword"`        // A file that holds the text.
+	SourceHash   string      `arg:"source_hash,keyword"`   // Its hash.
+	SourceList   []string    `arg:"sources,keyword"`       // Several files that hold the text.
+	SourceHashes []string    `arg:"source_hashes,keyword"` // Their hashes, in the same order.
+	source.Template
+}
+
+// Sources implements [state.Sourcer].
+func (s Snippets) Sources() []state.Source {
+	sources := s.Source.Sources()
+	for _, url := range s.SourceList {
+		sources = append(sources, state.Source{URLs: []string{url}})
+	}
+	return sources
+}
+
+func (s Snippets) fetch(ctx context.Context, env *module.Env) ([]string, error) {
+	var lists []source.List
+	hashes := s.SourceHashes
+	for _, url := range s.SourceList {
+		lists = append(lists, source.List{{URL: url}})
+	}
+	if len(s.Source) > 0 {
+		if len(lists) > 0 {
+			return nil, errors.New("only one of source and sources may be given")
+		}
+		lists, hashes = []source.List{s.Source}, []string{s.SourceHash}
+	}
+	texts := make([]string, len(lists))
+	for i, list := range lists {
+		verify := source.Verify{SkipVerify: i >= len(hashes) || hashes[i] == ""}
+		if !verify.SkipVerify {
+			verify.SourceHash = hashes[i]
+		}
+		file, err := source.Find(ctx, env, list, verify, "")
+		if err == nil {
+			texts[i], err = s.Render(ctx, file, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
+}
+
+// Addition is the arguments that file.append and file.prepend share.
+type Addition struct {
+	Name     string     `arg:"name,required"` // The file's path; it is created if it is missing.
+	Text     data.Value `arg:"text"`          // The text, or a list of texts that are each added unless present.
+	MakeDirs bool       `arg:"makedirs"`      // Create missing parent directories.
+	Snippets
+	textedit.Encoding
+}
+
+func (s Addition) plan(ctx context.Context, env *module.Env, add func(text string, chunks []string) string) (*state.Plan, error) {
+	chunks, err := s.fetch(ctx, env)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(chunks) > 0:
+	case s.Text == nil:
+		return nil, errors.New("one of text, source and sources is required")
+	default:
+		chunks = textedit.Chunks(s.Text)
+	}
+	return edit{
+		name: s.Name, missing: create, makeDirs: s.MakeDirs, encoding: s.Encoding,
+		apply: func(text string) (string, error) { return add(text, chunks), nil },
+	}.plan(ctx, env)
+}
+
+// Append adds text to the end of a file, unless it is somewhere in the file.
+type Append struct {
+	Addition
+	IgnoreWhitespace bool `arg:"ignore_whitespace"` // Count text as present however it is spaced.
+}
+
+// Plan implements [state.State].
+func (s Append) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(ctx, env, func(text string, chunks []string) string {
+		absent := slices.DeleteFunc(chunks, func(chunk string) bool {
+			if s.IgnoreWhitespace {
+				return textedit.HasLines(text, chunk)
+			}
+			// Salt takes the text as a regular expression here, which it need not be.
+			matches, _ := textedit.Search(chunk, textedit.Multiline, text)
+			return matches || strings.Contains(text, chunk)
+		})
+		if added := textedit.Terminated(absent...); added != "" {
+			return textedit.Ended(text) + added
+		}
+		return text
+	})
+}
+
+// Prepend adds text to the start of a file, unless it is somewhere in the file.
+type Prepend struct {
+	Addition
+	Header bool `arg:"header"` // Count the text as present only if the file starts with all of it.
+}
+
+// Plan implements [state.State].
+func (s Prepend) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(ctx, env, func(text string, chunks []string) string {
+		added := textedit.Terminated(slices.DeleteFunc(chunks, func(chunk string) bool {
+			return !s.Header && textedit.HasLines(text, chunk)
+		})...)
+		if s.Header && strings.HasPrefix(textedit.Terminated(text), added) {
+			return text
+		}
+		return added + text
+	})
+}
+
+// BlockReplace sets the text between two marker lines of a file.
+type BlockReplace struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.Block
+	Snippets
+	Backup      hostfs.Suffix `arg:"backup"`       // The suffix of a copy of the old file, or false for none.
+	ShowChanges bool          `arg:"show_changes"` // Report the diff.
+}
+
+// Plan implements [state.State].
+func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	for _, line := range accumulatorsOf(env).lines(s.Name, state.ScopeOf(ctx).Self.Low.Text("__id__")) {
+		if s.Content != "" {
+			s.Content += "\n"
+		}
+		s.Content += line
+	}
+	texts, err := s.fetch(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	s.Content += strings.Join(texts, "")
+	return edit{name: s.Name, backup: s.Backup, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)
+}

@@ -1,0 +1,150 @@
+package file
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// Patterns is one or more globs, or regular expressions marked by E@.
+type Patterns []string
+
+// Decode implements [arg.Decoder].
+func (p *Patterns) Decode(v data.Value) error {
+	if !data.Truth(v) {
+		return nil
+	}
+	return arg.Decode((*[]string)(p), v)
+}
+
+func (p Patterns) match(name string) (bool, error) {
+	for _, pattern := range p {
+		expression, isRegexp := strings.CutPrefix(pattern, "E@")
+		if !isRegexp {
+			if glob.Match(pattern, name) {
+				return true, nil
+			}
+			continue
+		}
+		compiled, err := pyre.Compile(expression, 0)
+		if err != nil {
+			return false, err
+		}
+		if found, err := compiled.Search(name); found != nil || err != nil {
+			return found != nil, err
+		}
+	}
+	return false, nil
+}
+
+// cleaning is what clean deletes from a directory.
+type cleaning struct {
+	top   string
+	names []string // from the top; none is below another
+	set   map[string]bool
+}
+
+func (c *cleaning) includes(name string) bool { return c != nil && c.set[name] }
+
+// findUnmanaged lists what is in a directory but is not in managed, not
+// excluded, and not the business of a file state that the running one requires.
+func findUnmanaged(ctx context.Context, env *module.Env, top string, managed []string, excluded Patterns) (*cleaning, error) {
+	required, trees, err := managedByRequired(ctx, env, top)
+	if err != nil {
+		return nil, err
+	}
+	kept := map[string]bool{}
+	for _, path := range slices.Concat(managed, required) {
+		for ; !kept[path]; path = filepath.Dir(path) {
+			kept[path] = true
+		}
+	}
+	c := &cleaning{top: top, set: map[string]bool{}}
+	if trees[top] {
+		return c, nil
+	}
+	return c, hostfs.Walk(top, func(name string, _ fs.FileInfo) error {
+		path := filepath.Join(top, name)
+		if trees[path] {
+			return fs.SkipDir
+		}
+		if kept[path] {
+			return nil
+		}
+		if spared, err := excluded.match(name); spared || err != nil {
+			return err
+		}
+		c.names, c.set[name] = append(c.names, name), true
+		return fs.SkipDir
+	})
+}
+
+// managedByRequired returns the paths that required file states manage, and which of them are kept with all that they hold.
+func managedByRequired(ctx context.Context, env *module.Env, top string) (paths []string, trees map[string]bool, err error) {
+	trees = map[string]bool{}
+	for _, chunk := range state.ScopeOf(ctx).Required {
+		path := filepath.Clean(hostfs.Expand(chunk.Low.Text("name")))
+		if chunk.Low.Text("state") != "file" || !hostfs.Within(path, top) {
+			continue
+		}
+		paths = append(paths, path)
+		if chunk.Function() != "file.recurse" {
+			trees[path] = true
+			continue
+		}
+		var selection Selection
+		if _, err := arg.Bind(&selection, arg.List{Keywords: chunk.Low}); err != nil {
+			return nil, nil, err
+		}
+		theirs := *env
+		theirs.Saltenv = chunk.Low.Text("__env__")
+		copied, err := selection.list(ctx, &theirs)
+		if err != nil {
+			return nil, nil, err
+		}
+		paths = append(paths, copied.paths(path)...)
+	}
+	return paths, trees, nil
+}
+
+// plan adds the deletions. With itemized, each deleted path is also a key of the changes.
+func (c *cleaning) plan(p *state.Plan, itemized bool) error {
+	all, done := new(data.List), new(data.List)
+	for _, name := range c.names {
+		path := filepath.Join(c.top, name)
+		all.Append(path)
+		step := p.Add("remove "+path, func(context.Context) error {
+			err := hostfs.Inside(c.top, func(root *os.Root) error { return root.RemoveAll(name) })
+			if err == nil {
+				done.Append(path)
+				p.Changes.Set("removed", done)
+			}
+			return err
+		}).Predicts("removed", all)
+		if !itemized {
+			continue
+		}
+		step.Reports(path, data.NewMap("removed", "Removed due to clean"))
+		if info, _ := os.Lstat(path); info != nil && info.IsDir() {
+			err := hostfs.Walk(path, func(below string, _ fs.FileInfo) error {
+				step.Reports(filepath.Join(path, below), data.NewMap("removed", "Removed due to clean"))
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

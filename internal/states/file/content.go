@@ -1,0 +1,124 @@
+package file
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/textdiff"
+)
+
+// largestDiff is the size above which a file is only streamed, and so has no diff.
+const largestDiff = 2 << 20
+
+// content is what a file should hold: a text, or a source that is fetched only if it has to be.
+type content struct {
+	text   string
+	source *source.File // nil once text holds it all
+	spool  *os.File     // a download that had to be made to learn its hash
+}
+
+// equals compares with a file by content alone.
+func (c *content) equals(ctx context.Context, path string, info fs.FileInfo) (bool, error) {
+	size := int64(len(c.text))
+	if c.source != nil {
+		size = c.source.Size
+	}
+	// Files in /proc and /sys give a size of nothing or of one page, whatever they hold.
+	if size >= 0 && size != info.Size() && info.Size() > int64(os.Getpagesize()) {
+		return false, nil
+	}
+	if c.source == nil {
+		present, err := os.ReadFile(path)
+		return string(present) == c.text, err
+	}
+	want, err := c.sum(ctx)
+	if err != nil {
+		return false, err
+	}
+	have, err := source.SumOfFile(want.Type, path)
+	return have == want, err
+}
+
+func (c *content) sum(ctx context.Context) (source.Sum, error) {
+	if c.source.Sum != (source.Sum{}) {
+		return c.source.Sum, nil
+	}
+	if err := c.download(ctx); err != nil {
+		return source.Sum{}, err
+	}
+	stream, err := c.open(ctx)
+	if err != nil {
+		return source.Sum{}, err
+	}
+	defer stream.Close()
+	return source.SumOf("sha256", stream)
+}
+
+// download fetches and verifies a remote source now, so that it is fetched only once.
+func (c *content) download(ctx context.Context) (err error) {
+	if c.source != nil && c.source.Remote() && c.spool == nil {
+		c.spool, err = c.source.Spool(ctx)
+	}
+	return err
+}
+
+func (c *content) open(ctx context.Context) (io.ReadCloser, error) {
+	switch {
+	case c.source == nil:
+		return io.NopCloser(strings.NewReader(c.text)), nil
+	case c.spool != nil:
+		_, err := c.spool.Seek(0, io.SeekStart)
+		return io.NopCloser(c.spool), err
+	}
+	return c.source.Open(ctx)
+}
+
+func (c *content) close() {
+	if c != nil && c.spool != nil {
+		_ = c.spool.Close()
+		c.spool = nil
+	}
+}
+
+// load brings the content into text, and reports whether it was small enough.
+func (c *content) load(ctx context.Context) (bool, error) {
+	if c.source == nil || c.source.Size > largestDiff {
+		return c.source == nil, nil
+	}
+	stream, err := c.open(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer stream.Close()
+	head, err := io.ReadAll(io.LimitReader(stream, largestDiff+1))
+	if err != nil || len(head) > largestDiff {
+		return false, err
+	}
+	c.close()
+	c.text, c.source = string(head), nil
+	return true, nil
+}
+
+// diff shows the change from a file, which is nil if it is new.
+func (c *content) diff(ctx context.Context, path string, old fs.FileInfo) (string, error) {
+	small, err := old == nil || old.Size() <= largestDiff, error(nil)
+	if small {
+		small, err = c.load(ctx)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case old == nil && (!small || c.text == "" || textdiff.IsBinary(c.text)):
+		return "New file", nil
+	case old == nil:
+		return textdiff.Unified("", c.text), nil
+	case !small:
+		return "Replace large file", nil
+	}
+	before, err := os.ReadFile(path)
+	return textdiff.Unified(string(before), c.text), err
+}

@@ -1,0 +1,219 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textdiff"
+	"github.com/xssh/xssh/internal/textedit"
+)
+
+func init() {
+	comment := textedit.Comment{Char: "#"}
+	state.Register("file.replace", Replace{Replace: textedit.Replace{Flags: textedit.Multiline}, Backup: ".bak", ShowChanges: true})
+	state.Register("file.line", Line{Line: textedit.Line{Indent: true}, ShowChanges: true})
+	state.Register("file.comment", Comment{Comment: comment, Backup: ".bak"})
+	state.Register("file.uncomment", Uncomment{Comment: comment, Backup: ".bak"})
+	state.Register("file.keyvalue", KeyValue{KeyValue: textedit.KeyValue{Separator: "=", Count: 1}, ShowChanges: true})
+}
+
+// whenMissing is what an edit does without its file.
+type whenMissing int
+
+const (
+	fail whenMissing = iota
+	ignore
+	create
+)
+
+// edit is a change to the text of a file.
+type edit struct {
+	name     string
+	missing  whenMissing
+	makeDirs bool
+	backup   hostfs.Suffix
+	hideDiff bool
+	encoding textedit.Encoding
+	apply    func(text string) (string, error)
+}
+
+func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	path, err := hostfs.Absolute(e.name)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := hostfs.ReadText(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case isNew && e.missing == ignore:
+		return state.Unchanged("%s does not exist, which is allowed", path), nil
+	case isNew && e.missing == fail:
+		return missing(ctx, env, path)
+	case !isNew && err != nil:
+		return nil, err
+	case !e.encoding.Given() && textdiff.IsBinary(stored):
+		return nil, fmt.Errorf("%s is a binary file", path)
+	}
+	before, err := e.encoding.FromBytes(stored)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	after, err := e.apply(before)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	p := new(state.Plan)
+	if after == before && !isNew {
+		return p, nil
+	}
+	if stored, err = e.encoding.ToBytes(after); err != nil {
+		return nil, err
+	}
+	makeParent, err := needParent(env, path, e.makeDirs, hostfs.Perms{})
+	if err != nil {
+		return nil, err
+	}
+	step := p.Add("edit "+path, func(context.Context) error {
+		prepare := func() error { return hostfs.Backup(path, e.backup) }
+		if isNew {
+			prepare = makeParent
+		}
+		if err := prepare(); err != nil {
+			return err
+		}
+		return hostfs.WriteText(path, stored)
+	})
+	switch {
+	case after == before:
+		step.Reports("new", path)
+	case e.hideDiff:
+		step.Reports("diff", true)
+	default:
+		step.Reports("diff", textdiff.Unified(before, after))
+	}
+	return p, nil
+}
+
+func ignoreIf(ignored bool) whenMissing {
+	if ignored {
+		return ignore
+	}
+	return fail
+}
+
+// Replace substitutes the matches of a regular expression in a file.
+type Replace struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.Replace
+	Backup          hostfs.Suffix `arg:"backup"`            // The suffix of a copy of the old file, or false for none.
+	ShowChanges     bool          `arg:"show_changes"`      // Report the diff.
+	IgnoreIfMissing bool          `arg:"ignore_if_missing"` // Succeed if there is no file.
+	textedit.Encoding
+}
+
+// Plan implements [state.State].
+func (s Replace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return edit{
+		name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), backup: s.Backup, hideDiff: !s.ShowChanges, encoding: s.Encoding,
+		apply: func(text string) (string, error) { return s.Apply(text, s.Given()) },
+	}.plan(ctx, env)
+}
+
+// Line inserts, replaces or deletes one line of a file.
+type Line struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.Line
+	ShowChanges bool `arg:"show_changes"` // Report the diff.
+	Backup      bool `arg:"backup"`       // Keep a dated copy of the old file beside it.
+	Create      bool `arg:"create"`       // Create the file if it is missing.
+	Ownership
+	FileMode arg.Mode `arg:"file_mode"` // The file's permissions.
+
+	_ struct{} `inert:"quiet"`
+}
+
+// Plan implements [state.State].
+func (s Line) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	e := edit{name: s.Name, hideDiff: !s.ShowChanges, apply: s.Apply}
+	if s.Create {
+		e.missing = create
+	}
+	if s.Backup {
+		e.backup = hostfs.DatedSuffix()
+	}
+	perms, err := s.resolve(env)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := e.plan(ctx, env)
+	if perms.Mode = s.FileMode; err != nil || perms == (hostfs.Perms{}) {
+		return edited, err
+	}
+	// The owner and mode come first, so that a new file's line is never open to others.
+	f := wholeFile{Writing: defaultWriting, path: hostfs.Expand(s.Name), perms: perms}
+	if err := f.look(); err != nil {
+		return nil, err
+	}
+	p, err := f.plan(ctx, env)
+	if err == nil {
+		p.Include(edited)
+	}
+	return p, err
+}
+
+// Comment comments out the lines of a file that match a regular expression.
+type Comment struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.Comment
+	Backup        hostfs.Suffix `arg:"backup"`         // The suffix of a copy of the old file, or false for none.
+	IgnoreMissing bool          `arg:"ignore_missing"` // Succeed if no line matches, commented or not.
+	textedit.Encoding
+}
+
+// Plan implements [state.State].
+func (s Comment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	p, err := edit{name: s.Name, backup: s.Backup, encoding: s.Encoding, apply: s.Add}.plan(ctx, env)
+	if s.IgnoreMissing && errors.Is(err, textedit.ErrNoMatch) {
+		return state.Unchanged("No line matches, which is allowed"), nil
+	}
+	return p, err
+}
+
+// Uncomment removes the comment mark from the lines of a file that match a regular expression.
+type Uncomment struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.Comment
+	Backup hostfs.Suffix `arg:"backup"` // The suffix of a copy of the old file, or false for none.
+}
+
+// Plan implements [state.State].
+func (s Uncomment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return edit{name: s.Name, backup: s.Backup, apply: s.Remove}.plan(ctx, env)
+}
+
+// KeyValue sets values in a file of KEY=VALUE lines.
+type KeyValue struct {
+	Name string `arg:"name,required"` // The file's path.
+	textedit.KeyValue
+	ShowChanges     bool `arg:"show_changes"`      // Report the diff.
+	IgnoreIfMissing bool `arg:"ignore_if_missing"` // Succeed if there is no file.
+	CreateIfMissing bool `arg:"create_if_missing"` // Create the file, with all the keys, if it is missing.
+
+	_ struct{} `unsupported:"search_only"`
+}
+
+// Plan implements [state.State].
+func (s KeyValue) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	e := edit{name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), hideDiff: !s.ShowChanges}
+	if s.CreateIfMissing && !hostfs.IsFile(hostfs.Expand(s.Name)) {
+		e.missing, s.AppendIfNotFound = create, true
+	}
+	e.apply = s.Apply
+	return e.plan(ctx, env)
+}

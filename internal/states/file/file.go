@@ -1,0 +1,87 @@
+// Package file is the file.* states.
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// Ownership is the arguments that name an owner.
+type Ownership struct {
+	User  hostfs.Account `arg:"user"`          // The user to own it, by name or number.
+	Group hostfs.Account `arg:"group"`         // The group to own it, by name or number.
+	Owner hostfs.Account `arg:"owner,keyword"` // Another name for user.
+
+	_ struct{} `inert:"win_owner win_perms win_deny_perms win_inheritance win_perms_reset"`
+}
+
+func (o Ownership) resolve(env *module.Env) (hostfs.Perms, error) {
+	if !o.User.Given() {
+		o.User = o.Owner
+	}
+	return hostfs.Resolve(o.User, o.Group, env.Test)
+}
+
+// mayAppear reports whether, in a dry run, an earlier state might have created a missing path.
+// What a package or a command would create cannot be known.
+func mayAppear(ctx context.Context, env *module.Env, path string) bool {
+	return env.Test && slices.ContainsFunc(state.ScopeOf(ctx).Pending, func(earlier state.Chunk) bool {
+		name := filepath.Clean(earlier.Low.Text("name"))
+		switch earlier.Function() {
+		case "file.absent":
+			return false
+		case "file.directory":
+			return hostfs.Within(name, path)
+		}
+		return earlier.Low.Text("state") != "file" || hostfs.Within(path, name) || hostfs.Within(name, path)
+	})
+}
+
+// missing is the answer of a state that needs a path which is not there.
+func missing(ctx context.Context, env *module.Env, path string) (*state.Plan, error) {
+	return pendingIf(mayAppear(ctx, env, path), fmt.Errorf("%s does not exist", path))
+}
+
+// pendingIf turns a fault into a prediction, if an earlier state may mend it.
+func pendingIf(mendable bool, fault error) (*state.Plan, error) {
+	if !mendable {
+		return nil, fault
+	}
+	p := &state.Plan{Comment: "Depends on an earlier state: at present " + fault.Error()}
+	p.Add("act once an earlier state has", func(context.Context) error { return fault })
+	return p, nil
+}
+
+// needParent returns a function that creates the folder of a path, if that is
+// needed and allowed. A dry run assumes that an earlier state creates it.
+func needParent(env *module.Env, path string, makeDirs bool, perms hostfs.Perms) (func() error, error) {
+	parent := filepath.Dir(path)
+	if !makeDirs && !env.Test && !hostfs.IsDir(parent) {
+		return nil, fmt.Errorf("the parent directory %s does not exist, and makedirs is not set", parent)
+	}
+	return func() error { return hostfs.MakeDirs(parent, perms) }, nil
+}
+
+// nest makes the whole of one plan a step of another, with its changes under a key.
+func nest(p *state.Plan, key string, inner *state.Plan) {
+	if inner.Empty() {
+		return
+	}
+	p.Add("update "+key, func(ctx context.Context) error {
+		result := inner.Apply(ctx)
+		if result.Changes.Len() > 0 {
+			p.Changes.Set(key, result.Changes)
+		}
+		if result.Outcome == state.Failed {
+			return errors.New(result.Comment)
+		}
+		return nil
+	}).Predicts(key, inner.Predict().Changes)
+}

@@ -1,0 +1,220 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textedit"
+)
+
+func init() {
+	state.Register("file.managed", Managed{
+		Writing: defaultWriting, Replace: true, ContentsNewline: true, ContentsDelimiter: ":", AllowEmpty: true,
+	})
+}
+
+// Managed gives a file its content, owner and mode.
+type Managed struct {
+	Name   string      `arg:"name,required"` // The file's path.
+	Source source.List `arg:"source"`        // Where the content comes from; of a list, the first that exists.
+	source.Verify
+	Ownership
+	Mode  ModeOrKeep      `arg:"mode"`  // The permissions, or keep for those of the source.
+	Attrs arg.Opt[string] `arg:"attrs"` // The attribute letters, as chattr takes them.
+	source.Template
+	MakeDirs          bool       `arg:"makedirs"`           // Create missing parent directories.
+	DirMode           arg.Mode   `arg:"dir_mode"`           // The mode of those directories; from mode unless given.
+	Replace           bool       `arg:"replace"`            // Replace the content of a file that exists.
+	Contents          data.Value `arg:"contents"`           // The content, as text or a list of lines.
+	ContentsPillar    data.Value `arg:"contents_pillar"`    // The pillar key, or keys, holding the content.
+	ContentsGrains    data.Value `arg:"contents_grains"`    // The grain, or grains, holding the content.
+	ContentsNewline   bool       `arg:"contents_newline"`   // End the contents with a newline.
+	ContentsDelimiter string     `arg:"contents_delimiter"` // What separates the levels of a pillar key or grain.
+	AllowEmpty        bool       `arg:"allow_empty"`        // Accept empty contents.
+	textedit.Encoding
+	Writing
+	Extra *data.Map `arg:"kwargs,extra"` // Further variables for a source's template.
+
+	_ struct{} `unsupported:"selinux" inert:"keep_source env saltenv"`
+}
+
+// ModeOrKeep is a mode, or the word "keep".
+type ModeOrKeep struct {
+	arg.Mode
+	keep bool
+}
+
+// Decode implements [arg.Decoder].
+func (m *ModeOrKeep) Decode(v data.Value) error {
+	if m.keep = strings.EqualFold(data.Str(v), "keep"); m.keep {
+		return nil
+	}
+	return m.Mode.Decode(v)
+}
+
+// Sources implements [state.Sourcer].
+func (s Managed) Sources() []state.Source { return s.Source.Sources() }
+
+// Warnings implements [state.Warner].
+func (s Managed) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }
+
+// unusedKeywords warns of the unknown arguments that no template can read.
+func unusedKeywords(s state.State, engine source.Engine, extra *data.Map) (warnings []string) {
+	if engine == "" {
+		for name := range extra.All() {
+			warnings = append(warnings, arg.SpecOf(reflect.TypeOf(s)).NoEffect(data.Str(name)))
+		}
+	}
+	return warnings
+}
+
+func (s Managed) inlineContents() int {
+	return len(slices.DeleteFunc([]data.Value{s.Contents, s.ContentsPillar, s.ContentsGrains}, func(v data.Value) bool { return v == nil }))
+}
+
+// Plan implements [state.State].
+func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	switch given := s.inlineContents(); {
+	case given+min(len(s.Source), 1) > 1:
+		return nil, errors.New("only one of source, contents, contents_pillar and contents_grains may be given")
+	case given > 0 && s.Mode.keep:
+		return nil, errors.New("the mode keep needs a source")
+	}
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	f := wholeFile{Writing: s.Writing, path: path, makeDirs: s.MakeDirs, dirMode: s.DirMode}
+	if s.inlineContents() > 0 {
+		if f.content, err = s.inline(ctx, env); err != nil {
+			return nil, err
+		}
+	}
+	if f.skipped() {
+		return state.Unchanged("%s does not exist, and create is false", path), nil
+	}
+	if f.perms, err = s.resolve(env); err != nil {
+		return nil, err
+	}
+	if err := f.look(); err != nil {
+		return nil, err
+	}
+	p, err := s.planFile(ctx, env, &f)
+	if err == nil && s.Attrs.Set {
+		err = planAttributes(ctx, p, &f, s.Attrs.Value)
+	}
+	return p, err
+}
+
+// planFile is the part that file.recurse shares, once the owner and the old file are known.
+func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*state.Plan, error) {
+	f.perms.Mode = s.Mode.Mode
+	if f.old != nil && !s.Replace {
+		f.content = nil
+	} else if len(s.Source) > 0 {
+		err := s.fromSource(ctx, env, f)
+		if absent, ok := errors.AsType[*source.NotFoundError](err); ok && absent.OnHost {
+			return pendingIf(slices.ContainsFunc(absent.URLs, func(url string) bool {
+				return mayAppear(ctx, env, strings.TrimPrefix(url, "file://"))
+			}), err)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f.plan(ctx, env)
+}
+
+func (s Managed) fromSource(ctx context.Context, env *module.Env, f *wholeFile) error {
+	found, err := source.Find(ctx, env, s.Source, s.Verify, f.path)
+	if err != nil {
+		return err
+	}
+	if s.Mode.keep {
+		f.perms.Mode = found.Mode
+	}
+	f.sourced, f.content = true, &content{source: found}
+	if s.Engine == "" {
+		return nil
+	}
+	own := data.NewMap("name", s.Name, "source", found.URL, "user", f.perms.User.Name, "group", f.perms.Group.Name, "mode", nil, "attrs", nil)
+	if s.Mode.Set {
+		own.Set("mode", s.Mode.String())
+	}
+	if s.Attrs.Set {
+		own.Set("attrs", s.Attrs.Value)
+	}
+	own.Update(s.Extra)
+	if gathered := accumulatorsOf(env).variable(s.Name); gathered != nil {
+		own.Set("accumulator", gathered)
+	}
+	text, err := s.Render(ctx, found, own)
+	f.content = &content{text: text}
+	return err
+}
+
+// inline returns the content that is given in the state, the pillar or the grains.
+func (s Managed) inline(ctx context.Context, env *module.Env) (*content, error) {
+	value, err := s.Contents, error(nil)
+	switch {
+	case s.ContentsPillar != nil:
+		value, err = lookUp(env.Pillar, "pillar key", s.ContentsPillar, s.ContentsDelimiter)
+	case s.ContentsGrains != nil:
+		value, err = lookUp(env.Grains, "grain", s.ContentsGrains, s.ContentsDelimiter)
+	}
+	chunks := textedit.Chunks(value)
+	raw, isBytes := value.(data.Bytes)
+	switch {
+	case err != nil:
+		return nil, err
+	case value == nil && s.AllowEmpty:
+		return nil, nil // a null in the pillar leaves the content alone
+	case !s.AllowEmpty && !data.Truth(value):
+		return nil, errors.New("the contents are empty, and allow_empty is false")
+	case len(chunks) == 0:
+		return nil, errors.New("the contents are an empty list")
+	case isBytes && !utf8.ValidString(string(raw)):
+		if s.Engine != "" {
+			return nil, errors.New("the contents are binary, and cannot be a template")
+		}
+		return &content{text: string(raw)}, nil
+	}
+	text := textedit.Terminated(chunks...)
+	if !s.ContentsNewline {
+		text = strings.TrimRight(text, "\n")
+	}
+	if text, err = s.RenderText(ctx, env, "the contents of "+s.Name, text, nil); err != nil {
+		return nil, err
+	}
+	text, err = s.ToBytes(text)
+	return &content{text: text}, err
+}
+
+// lookUp returns the value of one key, or those of several as lines.
+func lookUp(tree *data.Map, what string, keys data.Value, delimiter string) (data.Value, error) {
+	var lines []string
+	for _, key := range textedit.Chunks(keys) {
+		value, ok := nested.Get(tree, key, cmp.Or(delimiter, ":"))
+		if !ok {
+			return nil, fmt.Errorf("the %s %s does not exist", what, key)
+		}
+		if _, several := data.Items(keys); !several {
+			return value, nil
+		}
+		lines = append(lines, textedit.Chunks(value)...)
+	}
+	return strings.Join(lines, "\n"), nil
+}

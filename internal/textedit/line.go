@@ -1,0 +1,189 @@
+package textedit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/pyre"
+)
+
+// Line inserts, replaces or deletes a line. Its patterns match as regular expressions or as plain text.
+type Line struct {
+	Content  arg.Opt[string] `arg:"content"`        // The line.
+	Match    string          `arg:"match"`          // The line to replace or delete; content unless given.
+	Mode     string          `arg:"mode"`           // One of ensure, replace, delete and insert.
+	Location string          `arg:"location"`       // Where to insert: start or end.
+	Before   string          `arg:"before"`         // The one line that the content goes before.
+	After    string          `arg:"after"`          // The one line that the content goes after.
+	Indent   bool            `arg:"indent,keyword"` // Indent the content like the line next to it.
+}
+
+// Apply returns the edited text.
+func (l Line) Apply(text string) (string, error) {
+	mode := strings.ToLower(l.Mode)
+	if !slices.Contains([]string{"ensure", "replace", "delete", "insert"}, mode) {
+		return "", fmt.Errorf("the mode must be ensure, replace, delete or insert, not %q", l.Mode)
+	}
+	if mode != "delete" && !l.Content.Set {
+		return "", errors.New("content is required unless the mode is delete")
+	}
+	// As in Salt, an empty line follows the final newline.
+	var lines []string
+	if text != "" {
+		lines = strings.SplitAfter(text, "\n")
+	}
+	var err error
+	switch mode {
+	case "insert":
+		lines, err = l.insert(lines)
+	case "ensure":
+		lines, err = l.ensure(lines)
+	default:
+		lines, err = l.rewrite(lines, mode == "delete")
+	}
+	if err != nil {
+		return "", err
+	}
+	newline := "\n"
+	for i := range len(lines) - 1 {
+		switch {
+		case strings.HasSuffix(lines[i], "\r\n"):
+			newline = "\r\n"
+		case strings.HasSuffix(lines[i], "\n"):
+			newline = "\n"
+		default:
+			if i == 0 {
+				newline = newlineOf(text)
+			}
+			lines[i] = strings.TrimRightFunc(lines[i], unicode.IsSpace) + newline
+		}
+	}
+	return strings.Join(lines, ""), nil
+}
+
+// newlineOf returns how a text's first line ends.
+func newlineOf(text string) string {
+	if first, _, ended := strings.Cut(text, "\n"); ended && strings.HasSuffix(first, "\r") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
+	if l.Before == "" && l.After == "" {
+		l.Match = cmp.Or(l.Match, l.Content.Value)
+	}
+	found, err := matching(lines, l.Match)
+	if err != nil || len(found) == 0 {
+		return lines, err
+	}
+	first := lines[found[0]]
+	if remove {
+		return slices.DeleteFunc(lines, func(line string) bool { return line == first }), nil
+	}
+	lines[found[0]] = l.like(first)
+	return lines, nil
+}
+
+func (l Line) insert(lines []string) ([]string, error) {
+	switch {
+	case l.Location == "start":
+		return slices.Insert(lines, 0, strings.TrimRightFunc(l.Content.Value, unicode.IsSpace)+newlineOf(strings.Join(lines[:min(1, len(lines))], ""))), nil
+	case l.Location == "end" && len(lines) == 0:
+		return []string{l.Content.Value}, nil
+	case l.Location == "end":
+		return append(lines, l.like(lines[len(lines)-1])), nil
+	case l.Location != "":
+		return nil, fmt.Errorf("the location must be start or end, not %q", l.Location)
+	}
+	before, after, err := l.anchors(lines)
+	switch {
+	case err != nil:
+		return nil, err
+	case before < 0:
+		return l.place(lines, after+1, after+1, lines[after]), nil
+	case after < 0:
+		return l.place(lines, before, before-1, lines[before]), nil
+	}
+	return slices.Insert(lines, before, l.like(lines[before])), nil
+}
+
+func (l Line) ensure(lines []string) ([]string, error) {
+	before, after, err := l.anchors(lines)
+	switch {
+	case err != nil:
+		return nil, err
+	case before < 0:
+		return l.place(lines, after+1, after+1, lines[after]), nil
+	case after < 0:
+		return l.place(lines, before, before-1, lines[(before+len(lines)-1)%len(lines)]), nil
+	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimLeftFunc(line, unicode.IsSpace) == l.Content.Value }):
+		return lines, nil
+	case before == after+1, before == after+2:
+		return slices.Replace(lines, after+1, before, l.like(lines[after])), nil
+	}
+	return nil, errors.New("there is more than one line between before and after")
+}
+
+// place inserts the content at an index, unless the neighbouring line is the content already.
+func (l Line) place(lines []string, at, neighbour int, model string) []string {
+	if neighbour >= 0 && neighbour < len(lines) {
+		there := strings.TrimRight(lines[neighbour], "\r\n")
+		if there == strings.TrimRight(l.Content.Value, "\r\n") || there == strings.TrimRightFunc(l.like(lines[neighbour]), unicode.IsSpace) {
+			return lines
+		}
+	}
+	return slices.Insert(lines, at, l.like(model))
+}
+
+// like returns the content, indented like another line.
+func (l Line) like(model string) string {
+	if !l.Indent {
+		return l.Content.Value
+	}
+	indent := model[:len(model)-len(strings.TrimLeft(model, " \t"))]
+	return indent + strings.TrimLeftFunc(l.Content.Value, unicode.IsSpace)
+}
+
+// anchors finds the lines that before and after name, or -1. One of them is enough.
+func (l Line) anchors(lines []string) (before, after int, err error) {
+	only := func(name, pattern string) (int, error) {
+		found, err := matching(lines, pattern)
+		if len(found) > 1 {
+			err = fmt.Errorf("%s must match one line, but %q matches %d", name, pattern, len(found))
+		}
+		return append(found, -1)[0], err
+	}
+	before, beforeErr := only("before", l.Before)
+	after, afterErr := only("after", l.After)
+	if err = errors.Join(beforeErr, afterErr); err == nil && before < 0 && after < 0 {
+		err = errors.New("there is nowhere to put the line: no line matches before or after")
+	}
+	return before, after, err
+}
+
+func matching(lines []string, pattern string) ([]int, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	compiled, err := pyre.Compile(pattern, pyre.DotAll)
+	if err != nil {
+		return nil, err
+	}
+	var found []int
+	for i, line := range lines {
+		match, err := compiled.Search(line)
+		if err != nil {
+			return nil, err
+		}
+		if match != nil || strings.Contains(line, pattern) {
+			found = append(found, i)
+		}
+	}
+	return found, nil
+}
