@@ -94,18 +94,24 @@ func (b *bench) dial(host Host) *Conn {
 	return conn
 }
 
-// expect dials, and wants an error that has the text, or none if that is empty.
-func (b *bench) expect(host Host, text string) error {
+func (b *bench) reaches(host Host) {
 	b.Helper()
-	conn, err := b.Dial(b.Context(), host)
-	if err == nil {
-		b.must(conn.Close())
-	}
-	if (err == nil) != (text == "") || !strings.Contains(fmt.Sprint(err), text) {
+	b.must(b.dial(host).Close())
+}
+
+// fails dials, and wants an error that has the text.
+func (b *bench) fails(host Host, text string) failure {
+	b.Helper()
+	_, err := b.Dial(b.Context(), host)
+	if err == nil || !strings.Contains(err.Error(), text) {
 		b.Fatalf("got the error %v, want %q", err, text)
 	}
-	return err
+	return failure{err}
 }
+
+type failure struct{ err error }
+
+func (f failure) is(target error) bool { return errors.Is(f.err, target) }
 
 type outcome struct {
 	Stdout, Stderr string

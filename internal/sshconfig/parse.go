@@ -174,21 +174,6 @@ func ParseOption(text string) (Option, error) {
 	return option, nil
 }
 
-// String returns the option in the form that [ParseOption] reads.
-func (o Option) String() string {
-	if strings.HasSuffix(o.Key, "command") {
-		return o.Name + "=" + o.Args[0]
-	}
-	words := make([]string, len(o.Args))
-	for i, word := range o.Args {
-		if strings.ContainsAny(word, " \t\"'\\#") {
-			word = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
-		}
-		words[i] = word
-	}
-	return o.Name + "=" + strings.Join(words, " ")
-}
-
 func currentName(key string) string {
 	switch key {
 	case "challengeresponseauthentication", "skeyauthentication":
