@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/sshtest"
-	"github.com/xssh/xssh/internal/testenv"
 )
 
 // TestMain lets the test binary be a ProxyCommand, as nc would be.
@@ -220,7 +219,7 @@ func TestParseForward(t *testing.T) {
 func TestOptionListsMatchTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../docs/ssh.md")
 	if err != nil {
-		testenv.Missing(t, "docs/ssh.md")
+		t.Fatal(err)
 	}
 	for _, list := range [][]string{honouredOptions, skippedOptions, refusedOptions} {
 		for _, key := range list {
