@@ -66,6 +66,9 @@ func (p *page) highstate(id, summaryFor string, states []outcome.State) {
 			p.terse(s)
 		case mode != "filter" || !slices.Contains(p.options.Exclude, result):
 			p.full(s)
+			if s.Warnings != nil { // Salt counts only those shown in full
+				t.warned++
+			}
 		}
 	}
 	p.summary(summaryFor, t)
@@ -133,9 +136,6 @@ func tally(states []outcome.State) totals {
 		}
 		if data.Truth(s.Changes) {
 			t.changed++
-		}
-		if s.Warnings != nil {
-			t.warned++
 		}
 		if s.Return.Has("__parallel__") {
 			longestParallel = max(longestParallel, s.Milliseconds)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -113,6 +114,9 @@ func (m mask) undo(n *yaml.Node) {
 // block starts, or none, so this looks for the fewest lines that fail in the same way.
 func locate(name, text string, fault error) error {
 	lines := slices.Collect(strings.Lines(text))
+	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
+		return diag.Errorf(diag.Pos{File: name, Line: i + 1}, "this line is not valid UTF-8; save the file as UTF-8")
+	}
 	index := sort.Search(len(lines)-1, func(i int) bool {
 		_, err := decode(strings.Join(lines[:i+1], ""))
 		return err != nil && err.Error() == fault.Error()
@@ -136,8 +140,6 @@ func hint(problem, line string) string {
 		return " (check the indentation and the quotes)"
 	case strings.Contains(problem, "end of stream"):
 		return " (a quote is not closed)"
-	case strings.Contains(problem, "UTF-8"):
-		return " (save the file as UTF-8)"
 	case strings.Contains(problem, "alphabetic or numeric"), strings.Contains(problem, "unknown anchor"):
 		return " (quote a value that starts with * or &)"
 	}
