@@ -92,3 +92,15 @@ func (w *Words) Decode(v data.Value) error {
 	}
 	return nil
 }
+
+// Switch is a boolean for the arguments where Salt reads text by its meaning:
+// only "true", in any case, and numbers above zero are true.
+type Switch bool
+
+// Decode implements [Decoder].
+func (s *Switch) Decode(v data.Value) error {
+	text := data.Str(v)
+	number, err := strconv.ParseFloat(text, 64)
+	*s = Switch(err == nil && number > 0 || strings.EqualFold(text, "true"))
+	return nil
+}

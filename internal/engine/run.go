@@ -143,6 +143,7 @@ func (g *group) await(p phase) *tally {
 func (r *run) envFor(n *node) *module.Env {
 	env := *r.env
 	env.Saltenv, env.Test = n.saltenv, env.Test || n.dryRun
+	env.Unsettled = env.Test && r.unsettled.Load()
 	return &env
 }
 

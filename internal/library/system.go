@@ -3,5 +3,6 @@ package library
 // The states for accounts, packages, services and their like, with the functions under them.
 import (
 	_ "github.com/xssh/xssh/internal/states/pkg"
+	_ "github.com/xssh/xssh/internal/states/service"
 	_ "github.com/xssh/xssh/internal/states/user"
 )

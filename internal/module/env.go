@@ -26,6 +26,8 @@ type Env struct {
 	Opts   *data.Map // what templates see as opts
 	Files  fileserver.Files
 	Test   bool // a dry run
+	// Unsettled says that an earlier state of this dry run has yet to make its changes.
+	Unsettled bool
 
 	Log     *slog.Logger
 	Secrets *secret.Set
