@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -15,11 +17,37 @@ import (
 	"github.com/xssh/xssh/sshrun"
 )
 
-func must[T any](t testing.TB) func(T, error) T {
-	return func(value T, err error) T {
-		t.Helper()
-		check(t, err)
-		return value
+// must is for setting up: a panic names the line well enough.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func wantError(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
+}
+
+// eventually waits for something that another process is about to do.
+func eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+func exists(path string) func() bool {
+	return func() bool {
+		_, err := os.Lstat(path)
+		return err == nil
 	}
 }
 
@@ -39,8 +67,8 @@ type host struct {
 
 func newHost(t testing.TB, options sshtest.Options) *host {
 	t.Helper()
-	options.Home, options.Password = must[string](t)(filepath.EvalSymlinks(t.TempDir())), "login"
-	server := must[*sshtest.Server](t)(sshtest.Start(options))
+	options.Home, options.Password = must(filepath.EvalSymlinks(t.TempDir())), "login"
+	server := must(sshtest.Start(options))
 	t.Cleanup(func() { _ = server.Close() })
 	return &host{server, t, options.Home}
 }
@@ -48,7 +76,7 @@ func newHost(t testing.TB, options sshtest.Options) *host {
 func (h *host) dial() *sshrun.Conn {
 	h.t.Helper()
 	dialer := new(sshrun.Dialer)
-	conn := must[*sshrun.Conn](h.t)(dialer.Dial(context.Background(), sshrun.Host{
+	conn := must(dialer.Dial(context.Background(), sshrun.Host{
 		Address: h.Host, Port: h.Port, User: "ops", Password: "login", HostKeys: sshrun.IgnoreHostKeys, IdentitiesOnly: true,
 	}))
 	h.t.Cleanup(func() {
@@ -69,12 +97,14 @@ func (h *host) tryStart(options Options) (*Session, error) {
 
 func (h *host) start(options Options) *Session {
 	h.t.Helper()
-	return must[*Session](h.t)(h.tryStart(options))
+	session, err := h.tryStart(options)
+	check(h.t, err)
+	return session
 }
 
 // files returns the paths below the host's folder that match a pattern.
 func (h *host) files(pattern string) []string {
-	return must[[]string](h.t)(filepath.Glob(filepath.Join(h.home, pattern)))
+	return must(filepath.Glob(filepath.Join(h.home, pattern)))
 }
 
 func write(t testing.TB, path, content string, mode os.FileMode) {
@@ -90,7 +120,7 @@ func tree(t testing.TB, files map[string]string) *fileserver.Roots {
 	for name, content := range files {
 		write(t, filepath.Join(root, name), content, 0o644)
 	}
-	return must[*fileserver.Roots](t)(fileserver.Open(data.NewMap("base", []string{root}), fileserver.Options{}))
+	return must(fileserver.Open(data.NewMap("base", []string{root}), fileserver.Options{}))
 }
 
 func chunk(module, function, name string, args ...any) state.Chunk {
@@ -113,5 +143,7 @@ func apply(ctx context.Context, s *Session, job Job) (map[string]*data.Map, erro
 func run(t testing.TB, s *Session, command string) string {
 	t.Helper()
 	args := arg.List{Positional: []data.Value{command}, Keywords: data.NewMap("python_shell", true)}
-	return data.Str(must[data.Value](t)(s.Call(context.Background(), "cmd.run", args)))
+	output, err := s.Call(context.Background(), "cmd.run", args)
+	check(t, err)
+	return data.Str(output)
 }

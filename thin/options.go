@@ -42,6 +42,7 @@ type timing struct {
 	heartbeat time.Duration
 	patience  time.Duration // for a silent host, for each step of the start, and for a lazy grain
 	stopGrace time.Duration // for the state under way, after an interrupt
+	far       time.Duration // a host that takes longer to open a session gets a compressed runner
 	abortWait time.Duration // for the runner to confirm that it has ended that state
 }
 
@@ -50,7 +51,10 @@ func (o Options) withDefaults() Options {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	if o.timing == (timing{}) {
-		o.timing = timing{heartbeat: wire.DefaultHeartbeat, patience: time.Minute, stopGrace: 10 * time.Second, abortWait: 2 * time.Second}
+		o.timing = timing{
+			heartbeat: wire.DefaultHeartbeat, patience: time.Minute, far: 60 * time.Millisecond,
+			stopGrace: 10 * time.Second, abortWait: 3 * time.Second,
+		}
 	}
 	return o
 }

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxRequestsInAll = 200_000
+	maxRequestsInAll = 100_000
 	maxMineCalls     = 10_000
 	maxPathLength    = 4096
 	streamPiece      = 128 << 10

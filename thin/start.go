@@ -85,7 +85,6 @@ type attempt struct {
 }
 
 func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes string) (*Session, error) {
-	const farAbove = 60 * time.Millisecond
 	line, err := startLine(options, passes)
 	if err != nil {
 		return nil, err
@@ -101,7 +100,7 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 	}
 	a := &attempt{
 		conn: conn, options: options, process: process, stdout: bufio.NewReader(process.Stdout),
-		drained: make(chan struct{}), far: time.Since(began) > farAbove, fail: fail,
+		drained: make(chan struct{}), far: time.Since(began) > options.timing.far, fail: fail,
 	}
 	go a.drainStderr()
 	if err := a.converse(ctx); err != nil {

@@ -51,7 +51,10 @@ var ErrGarbled = errors.New("the stream is garbled")
 // Encode returns the frame of a message.
 func Encode(id uint32, m Message, limits Limits) ([]byte, error) {
 	c := coder{out: make([]byte, headerSize, 512), room: limits.Message}
-	if m.code(&c); c.err != nil {
+	if m.code(&c); len(c.out)-headerSize > limits.Message {
+		c.fail(ErrTooLarge)
+	}
+	if c.err != nil {
 		return nil, limits.explain(c.err)
 	}
 	kind := byte(slices.IndexFunc(kinds[:], func(k Message) bool { return reflect.TypeOf(k) == reflect.TypeOf(m) }))
@@ -86,7 +89,7 @@ var compressors = sync.Pool{New: func() any {
 
 // deflate returns the compressed payload behind room for a header.
 func deflate(payload []byte) []byte {
-	out := bytes.NewBuffer(make([]byte, headerSize, len(payload)/4))
+	out := bytes.NewBuffer(make([]byte, headerSize, headerSize+len(payload)/4))
 	w := compressors.Get().(*flate.Writer)
 	defer compressors.Put(w)
 	w.Reset(out)

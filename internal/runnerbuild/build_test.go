@@ -1,0 +1,102 @@
+package runnerbuild
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"github.com/xssh/xssh"
+)
+
+const module = "github.com/xssh/xssh/"
+
+func TestRunnerIsEmbeddedWholeAndStaysLean(t *testing.T) {
+	const format = `{{.ImportPath}} {{join .GoFiles " "}} {{join .EmbedFiles " "}}`
+	listing, err := exec.Command("go", "list", "-deps", "-f", format, module+"cmd/xssh-thin").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	forbidden := map[string]string{
+		"golang.org/x/crypto/ssh":  "SSH is the controller's business",
+		"github.com/pkg/sftp":      "SSH is the controller's business",
+		"github.com/urfave/cli/v2": "the command line is the controller's business",
+		"testing":                  "it is for tests",
+		module[:len(module)-1]:     "the runner would carry its own source",
+	}
+	for line := range strings.Lines(string(listing)) {
+		fields := strings.Fields(line)
+		if why := forbidden[fields[0]]; why != "" {
+			t.Errorf("the runner imports %s, but %s", fields[0], why)
+		}
+		if folder, ours := strings.CutPrefix(fields[0], module); ours {
+			for _, file := range fields[1:] {
+				if _, err := fs.Stat(xssh.Source, folder+"/"+file); err != nil || strings.Contains(file, "testdata/") {
+					t.Errorf("the runner needs %s/%s, which source.go leaves out", folder, file)
+				}
+			}
+		}
+	}
+}
+
+func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
+	fingerprint := func(pairs ...string) string {
+		source := fstest.MapFS{}
+		for i := 0; i < len(pairs); i += 2 {
+			source[pairs[i]] = &fstest.MapFile{Data: []byte(pairs[i+1])}
+		}
+		id, err := Fingerprint(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return id
+	}
+	base := fingerprint("a/a.go", "one")
+	if fingerprint("a/a.go", "two") == base || fingerprint("a/b.go", "one") == base || fingerprint("a/a.go", "one", "a/a.py", "") == base {
+		t.Error("another source has the same fingerprint")
+	}
+	if fingerprint("a/a.go", "one", "a/a_test.go", "x", "a/testdata/x", "x") != base {
+		t.Error("tests change the fingerprint")
+	}
+}
+
+func TestCachedCreatesOnce(t *testing.T) {
+	dir := t.TempDir()
+	folders := []string{filepath.Join(os.DevNull, "unusable"), dir}
+	var created atomic.Int32
+	get := func() {
+		content, err := Cached(folders, "runner", func() ([]byte, error) {
+			created.Add(1)
+			return []byte("built"), nil
+		})
+		if string(content) != "built" || err != nil {
+			t.Errorf("got %q, %v", content, err)
+		}
+	}
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(get)
+	}
+	if callers.Wait(); created.Load() != 1 {
+		t.Errorf("created %d times", created.Load())
+	}
+	if err := os.Chmod(filepath.Join(dir, "runner"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if get(); created.Load() != 2 {
+		t.Error("trusted a file that anyone can write")
+	}
+}
+
+func BenchmarkFingerprint(b *testing.B) {
+	for b.Loop() {
+		if _, err := Fingerprint(xssh.Source); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
