@@ -1,0 +1,124 @@
+package jinja
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/xssh/xssh/data"
+)
+
+func bytesMethods() map[string]Func {
+	return map[string]Func{
+		"decode": decode,
+		"hex": func(c *Call) Value {
+			c.Bind(0)
+			return hex.EncodeToString([]byte(c.Input.(data.Bytes)))
+		},
+	}
+}
+
+func numberMethods() map[string]Func {
+	return map[string]Func{
+		"bit_length": func(c *Call) Value {
+			if c.Bind(0); isFloat(c.Input) {
+				c.Need("an integer", c.Input)
+			}
+			return int64(toBig(c.Input).BitLen())
+		},
+		"is_integer": func(c *Call) Value {
+			c.Bind(0)
+			_, fraction := math.Modf(toFloat(c.Input))
+			return fraction == 0
+		},
+	}
+}
+
+// codec is a text encoding, and what to do with what it cannot hold.
+type codec struct {
+	*Call
+	name, errors string
+	highest      rune // 0xff or less if a character is a byte
+}
+
+func (c *Call) codec() codec {
+	c.Bind(0, "encoding", "errors")
+	k := codec{Call: c, errors: c.Text(c.Arg(1, "strict")), highest: utf8.MaxRune}
+	k.name = strings.NewReplacer("-", "", "_", "").Replace(lower(c.Text(c.Arg(0, "utf8"))))
+	switch k.name {
+	case "utf8", "utf16le":
+	case "ascii", "usascii":
+		k.highest = 0x7f
+	case "latin1", "iso88591":
+		k.highest = 0xff
+	default:
+		c.Failf("xssh does not support the encoding %s", data.Repr(c.Args[0]))
+	}
+	return k
+}
+
+func (k codec) substitute(replacement string) string {
+	switch k.errors {
+	case "ignore":
+		return ""
+	case "replace":
+	case "strict":
+		k.Failf("the text is not all %s", k.name)
+	default:
+		k.Failf("xssh does not support errors=%q", k.errors)
+	}
+	return replacement
+}
+
+func encode(c *Call) Value {
+	k, text := c.codec(), c.Text(c.Input)
+	c.run.makeText(len(text))
+	var encoded []byte
+	switch k.name {
+	case "utf8":
+		return data.Bytes(text)
+	case "utf16le":
+		for _, unit := range utf16.Encode([]rune(text)) {
+			encoded = binary.LittleEndian.AppendUint16(encoded, unit)
+		}
+		return data.Bytes(encoded)
+	}
+	for _, r := range text {
+		if r <= k.highest {
+			encoded = append(encoded, byte(r))
+		} else {
+			encoded = append(encoded, k.substitute("?")...)
+		}
+	}
+	return data.Bytes(encoded)
+}
+
+func decode(c *Call) Value {
+	k, encoded := c.codec(), []byte(c.Input.(data.Bytes))
+	if k.name == "utf16le" {
+		var units []uint16
+		for ; len(encoded) > 1; encoded = encoded[2:] {
+			units = append(units, binary.LittleEndian.Uint16(encoded))
+		}
+		if len(encoded) > 0 {
+			return string(utf16.Decode(units)) + k.substitute("\uFFFD")
+		}
+		return string(utf16.Decode(units))
+	}
+	var b strings.Builder
+	for len(encoded) > 0 {
+		r, size := rune(encoded[0]), 1
+		if k.name == "utf8" {
+			r, size = utf8.DecodeRune(encoded)
+		}
+		if encoded = encoded[size:]; r > k.highest || r == utf8.RuneError && size == 1 {
+			b.WriteString(k.substitute("\uFFFD"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

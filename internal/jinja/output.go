@@ -1,0 +1,83 @@
+package jinja
+
+import (
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/xssh/xssh/internal/diag"
+)
+
+// Result is what a template printed.
+type Result struct {
+	Text string
+
+	marks      []mark
+	index      sync.Once
+	lineStarts []int32
+}
+
+// mark says where the text from an offset on came from.
+type mark struct {
+	unit         *unit
+	offset, line int32
+	literal      bool // its lines are the template's own lines
+}
+
+// Pos returns the place in a template that printed a line of the text.
+func (r *Result) Pos(line int) diag.Pos {
+	r.index.Do(func() {
+		offset := 0
+		for text := range strings.Lines(r.Text) {
+			indent := len(text) - len(strings.TrimLeft(text, " \t"))
+			r.lineStarts = append(r.lineStarts, int32(offset+indent))
+			offset += len(text)
+		}
+	})
+	if line < 1 || len(r.lineStarts) == 0 {
+		return diag.Pos{}
+	}
+	start := r.lineStarts[min(line, len(r.lineStarts))-1]
+	m := r.marks[sort.Search(len(r.marks), func(i int) bool { return r.marks[i].offset > start })-1]
+	if m.literal {
+		return m.unit.pos(int(m.line) + strings.Count(r.Text[m.offset:start], "\n"))
+	}
+	return m.unit.pos(int(m.line))
+}
+
+type output struct {
+	text   strings.Builder
+	mapped bool
+	marks  []mark
+}
+
+func (r *run) write(text string, line int, literal bool) {
+	if text == "" {
+		return
+	}
+	o := r.out
+	checkTextSize(o.text.Len() + len(text))
+	r.allocate(len(text))
+	if o.mapped && len(o.marks) < maxItems {
+		o.marks = append(o.marks, mark{r.unit, int32(o.text.Len()), int32(line), literal})
+	}
+	o.text.WriteString(text)
+}
+
+// capture returns what a body prints.
+func (r *run) capture(body []statement, s *scope) (string, flow) {
+	outer := r.out
+	r.out = new(output)
+	next := r.execute(body, s)
+	text := r.out.text.String()
+	r.out = outer
+	return text, next
+}
+
+// printed is the value of text that a macro or block printed.
+func (r *run) printed(text string) Value {
+	if r.autoescape {
+		return Markup(text)
+	}
+	return text
+}
