@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/match"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/reclass"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -61,17 +61,10 @@ func loadExternals(s *site.Site) ([]externalPillar, error) {
 }
 
 func loadExternal(s *site.Site, name string, settings data.Value) (fetchFunc, error) {
-	if load := builtins[name]; load != nil {
+	if load := builtins[name]; load != nil && !s.Plugins.Offers(plugin.Pillar, name+".ext_pillar") {
 		return load(s, settings)
 	}
-	return customModule(s, name, settings), nil
-}
-
-// customModule resolves a name that is not built in.
-func customModule(_ *site.Site, name string, _ data.Value) fetchFunc {
-	return func(context.Context, *compilation) (part, error) {
-		return part{}, fmt.Errorf("there is no such module%s", diag.Suggest(name, slices.Sorted(maps.Keys(builtins))))
-	}
+	return customModule(s, name, settings)
 }
 
 // arguments returns a module's settings as Salt passes them: a map by keyword, a list by position.

@@ -96,8 +96,6 @@ func (b *builder) host(id string, fields []field) *Host {
 	h.showTimeout, h.Timeout = h.Timeout != 0, cmp.Or(h.Timeout, b.timeout)
 	h.SSHOptions = append(d.keepaliveOptions(), h.SSHOptions...)
 	h.Grains, h.MinionOpts = over(b.grains, h.Grains), over(b.minionOpts, h.MinionOpts)
-	b.site.Secrets.Add(h.Password)
-	b.site.Secrets.Add(h.KeyPassphrase)
 	return &h
 }
 

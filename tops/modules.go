@@ -3,13 +3,12 @@ package tops
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/reclass"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -47,33 +46,27 @@ var builtins = map[string]func(s *site.Site, settings data.Value) (askFunc, erro
 }
 
 // loadModules returns the configured modules in Salt's load order, which is
-// not the config's: custom ones, then the built-in ones, each by name.
+// not the config's: custom ones as they were found, then the built-in ones by name.
 func loadModules(s *site.Site, configured *data.Map) ([]topModule, error) {
-	var custom, builtin []topModule
+	var modules []topModule
 	for key, settings := range configured.All() {
 		name := data.Str(key)
 		load := builtins[name]
-		if load == nil {
-			custom = append(custom, topModule{name, customModule(s, name)})
-			continue
+		if load == nil || s.Plugins.Offers(plugin.Tops, name+".top") {
+			load = customModule(name)
 		}
 		ask, err := load(s, settings)
 		if err != nil {
 			return nil, diag.Errorf(s.Config.Pos("master_tops"), "master_tops %s: %w", name, err)
 		}
-		builtin = append(builtin, topModule{name, ask})
+		modules = append(modules, topModule{name, ask})
 	}
-	byName := func(a, b topModule) int { return cmp.Compare(a.name, b.name) }
-	slices.SortFunc(custom, byName)
-	slices.SortFunc(builtin, byName)
-	return append(custom, builtin...), nil
-}
-
-// customModule resolves a name that is not built in.
-func customModule(_ *site.Site, name string) askFunc {
-	return func(context.Context, *module.Env) (answer, error) {
-		return nil, fmt.Errorf("there is no such module%s", diag.Suggest(name, slices.Sorted(maps.Keys(builtins))))
+	custom := s.Plugins.Sources(plugin.Tops)
+	place := func(m topModule) uint { // what is not custom is at -1, which is last
+		return uint(slices.IndexFunc(custom, func(source plugin.Source) bool { return slices.Contains(source.Families, m.name) }))
 	}
+	slices.SortFunc(modules, func(a, b topModule) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.name, b.name)) })
+	return modules, nil
 }
 
 func reclassTop(s *site.Site, settings data.Value) (askFunc, error) {

@@ -42,12 +42,12 @@ func init() {
 	command("inventory.show", worksOffline, struct{}{}, (*visit).showInventory)
 }
 
-func (r *Run) chooseAction(ctx context.Context) (action, error) {
+func (r *Run) chooseAction() (action, error) {
 	name := r.job.Function
 	if r.job.Command != "" {
 		return (*visit).runRaw, nil
 	}
-	if !r.site.Env(data.Target{}).Has(ctx, name) {
+	if module.Lookup(name) == nil && !r.site.Plugins.Claims(name) {
 		return nil, module.Unknown(name)
 	}
 	if r.job.Offline && !canRunOffline(name) {
@@ -94,7 +94,7 @@ func takeScope(name string, args arg.List) (scope, arg.List, error) {
 var blindToPillar = []string{"test", "cmd", "grains", "network", "status", "sys", "saltutil"}
 
 func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s scope) (data.Value, error) {
-	blind := module.Lookup(name) != nil && slices.Contains(blindToPillar, family(name)) && !args.Keywords.Has("template") &&
+	blind := !v.run.site.Plugins.Claims(name) && slices.Contains(blindToPillar, family(name)) && !args.Keywords.Has("template") &&
 		!strings.HasPrefix(name, "cmd.script")
 	w, err := v.look(ctx, s, !blind)
 	if err != nil {

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -23,6 +25,7 @@ type link struct {
 	err     error
 	conn    *sshrun.Conn
 	session *thin.Session
+	custom  *data.Map // the grains of salt://_grains
 
 	mu   sync.Mutex
 	read data.Map // the lazy grains that were asked for
@@ -79,6 +82,7 @@ func (r *Run) release(host *roster.Host, l *link) {
 	if l.session != nil && l.session.Err() == nil {
 		seen := l.session.Grains().Copy()
 		seen.Update(&l.read)
+		seen.Update(l.custom)
 		if err := r.seen.Save(host.ID, seen); err != nil {
 			log.Info("its grains were not saved for --offline: " + err.Error())
 		}
@@ -100,7 +104,16 @@ func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
 	if err != nil {
 		return err
 	}
-	return l.session.Configure(r.setup(host, r.target(host, nil), new(data.Map), r.hostOpts(host)))
+	setup := r.setup(host, r.target(host, nil), new(data.Map), r.hostOpts(host))
+	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
+		setup.Opts.Set(plugin.OptsKey, shipment)
+	}
+	if err := l.session.Configure(setup); err != nil || len(r.site.Plugins.Sources(plugin.Grains)) == 0 {
+		return err
+	}
+	custom, err := l.session.Call(ctx, "saltutil.custom_grains", arg.List{})
+	l.custom, _ = custom.(*data.Map)
+	return err
 }
 
 func (r *Run) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
@@ -162,6 +175,7 @@ func (l *link) grains() *data.Map {
 			return data.Clone(value)
 		})
 	}
+	grains.Update(data.Clone(l.custom))
 	return grains
 }
 

@@ -82,7 +82,7 @@ func Prepare(ctx context.Context, s *site.Site, job Job) (*Run, error) {
 		groups.Set(name, true)
 	}
 	s.Config.Opts.Set("inventory_groups", groups)
-	if r.action, err = r.chooseAction(ctx); err != nil {
+	if r.action, err = r.chooseAction(); err != nil {
 		return nil, err
 	}
 	if r.tops, err = tops.ForSite(s); err != nil {

@@ -200,5 +200,9 @@ func (v *visit) brief(w *view) error {
 	if v.link == nil {
 		return nil
 	}
-	return v.link.session.Configure(v.run.setup(v.host, w.sls.Target, w.sls.Pillar, w.runner))
+	setup := v.run.setup(v.host, w.sls.Target, w.sls.Pillar, w.runner)
+	grains := v.link.custom.Copy()
+	grains.Update(setup.Target.Grains)
+	setup.Target.Grains = grains
+	return v.link.session.Configure(setup)
 }

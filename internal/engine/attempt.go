@@ -104,7 +104,7 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner) (outcome 
 		return required
 	}}
 	if how != onlyWatch {
-		outcome.Result = carryOut(state.WithRunning(ctx, running), env, bound.Plan)
+		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound.Plan)
 	}
 	if how != plainly && outcome.Changes.Len() == 0 {
 		watcher, ok := bound.(state.Watcher)
@@ -112,19 +112,8 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner) (outcome 
 			return outcome, fmt.Errorf("%s cannot react to listen", n.Function())
 		}
 		running.Changed = changedAmong(slices.Collect(n.needed("watch", "watch_any")))
-		outcome.Result = carryOut(state.WithRunning(ctx, running), env, watcher.OnWatch)
+		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, watcher.OnWatch)
 	}
 	outcome.Warnings = append(warnings, outcome.Warnings...)
 	return outcome, nil
-}
-
-func carryOut(ctx context.Context, env *module.Env, planner func(context.Context, *module.Env) (*state.Plan, error)) state.Result {
-	plan, err := planner(ctx, env)
-	switch {
-	case err != nil:
-		return failure(err.Error()).Result
-	case env.Test:
-		return plan.Predict()
-	}
-	return plan.Apply(ctx)
 }

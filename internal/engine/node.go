@@ -33,20 +33,11 @@ type node struct {
 	prediction *result // for prereq
 }
 
-// lookup is the one place where a state function is found by name.
-func lookup(_ context.Context, _ *module.Env, name string) (*state.Function, error) {
-	if function := state.Lookup(name); function != nil {
-		return function, nil
-	}
-	return nil, state.Unknown(name)
-}
-
 func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
 	low := chunk.Low
 	n := &node{Chunk: chunk, id: low.Text("__id__"), tag: chunk.Tag(), saltenv: cmp.Or(low.Text("saltenv"), low.Text("__env__"), "base")}
-	var err error
-	if n.function, err = lookup(ctx, env, chunk.Function()); err != nil {
-		n.fault(err)
+	if n.function = state.Find(env, chunk.Function()); n.function == nil {
+		n.fault(state.Unknown(chunk.Function()))
 		return n
 	}
 	n.splitArguments(ctx, env)
@@ -70,7 +61,8 @@ func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
 }
 
 func needFunction(ctx context.Context, env *module.Env, name string) error {
-	if env.Has(ctx, name) {
+	// A custom module may load only once an earlier state has installed what it needs.
+	if module.Lookup(name) != nil || env.Claimed(name) {
 		return nil
 	}
 	return module.Unknown(name)

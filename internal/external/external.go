@@ -8,8 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/shell"
 )
 
@@ -94,4 +98,15 @@ func Words(command string) ([]string, error) {
 		err = errors.New("the command is empty")
 	}
 	return words, err
+}
+
+// Python calls a function of a custom top or pillar module, under the same limit as a command.
+func (r Runner) Python(ctx context.Context, env *module.Env, kind plugin.Kind, function string, args arg.List) (data.Value, error) {
+	host, err := plugin.Of(env)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("it gave no answer in %v (the limit is source_timeout)", r.Timeout))
+	defer cancel()
+	return host.Run(ctx, env, kind, function, args)
 }

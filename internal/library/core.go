@@ -4,4 +4,5 @@ import (
 	_ "github.com/xssh/xssh/internal/modules/config"
 	_ "github.com/xssh/xssh/internal/modules/mine"
 	_ "github.com/xssh/xssh/internal/states/grains"
+	_ "github.com/xssh/xssh/internal/states/saltutil"
 )

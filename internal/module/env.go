@@ -39,6 +39,18 @@ type Env struct {
 	Host Caller
 	// Controller runs the functions that need the whole fleet. It may be nil.
 	Controller Caller
+	// Custom holds the tree's own functions, which beat the built-in ones. It may be nil.
+	Custom Extension
+}
+
+// Extension is functions from outside the registry.
+type Extension interface {
+	// Claims reports, without running anything, whether it may have the function.
+	Claims(function string) bool
+	// Has reports whether a function that it claims is really there.
+	Has(ctx context.Context, env *Env, function string) bool
+	// Call runs a function that it claims, unless it leaves that to the built-in one.
+	Call(ctx context.Context, env *Env, function string, args arg.List) (result data.Value, handled bool, err error)
 }
 
 // NewEnv returns an Env with no pillar, options, files or log, for the caller to fill in.

@@ -86,23 +86,37 @@ func Unknown(name string) error {
 	return fmt.Errorf("there is no function %q%s", name, diag.Suggest(name, Names()))
 }
 
+// Claimed reports whether the tree's own modules may have the function.
+func (e *Env) Claimed(name string) bool { return e.Custom != nil && e.Custom.Claims(name) }
+
 // Has reports whether Call knows the function.
-func (e *Env) Has(_ context.Context, name string) bool { return Lookup(name) != nil }
+func (e *Env) Has(ctx context.Context, name string) bool {
+	return Lookup(name) != nil || e.Claimed(name) && e.Custom.Has(ctx, e, name)
+}
 
 // Call runs a function by name, in the process where it belongs.
 func (e *Env) Call(ctx context.Context, name string, args arg.List) (data.Value, error) {
-	f := Lookup(name)
+	f, claimed := Lookup(name), e.Claimed(name)
 	switch {
-	case f == nil:
+	case f == nil && !claimed:
 		return nil, Unknown(name)
-	case f.Reach == Fleet && e.Controller != nil:
-		return e.Controller(ctx, name, args)
-	case (f.Reach == ReadsHost || f.Reach == ChangesHost) && e.Host != nil:
+	case (claimed || f.Reach == ReadsHost || f.Reach == ChangesHost) && e.Host != nil:
 		return e.Host(ctx, name, args)
+	case claimed:
+		if result, handled, err := e.Custom.Call(ctx, e, name, args); handled {
+			return result, naming(name, err)
+		}
+	}
+	if f.Reach == Fleet && e.Controller != nil {
+		return e.Controller(ctx, name, args)
 	}
 	result, err := f.call(ctx, e, args)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	return result, naming(name, err)
+}
+
+func naming(function string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return result, nil
+	return fmt.Errorf("%s: %w", function, err)
 }

@@ -20,6 +20,7 @@ import (
 	_ "github.com/xssh/xssh/internal/library" // all that a host can run
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/secret"
 	"github.com/xssh/xssh/internal/wire"
 )
@@ -44,6 +45,7 @@ type runner struct {
 	grains  *data.Map
 	files   *remoteFiles
 	memo    *memo.Table
+	plugins *plugin.Host
 	env     *module.Env // only the receiving goroutine touches this field
 
 	// Ending stopping lets the steps under way finish; ending aborting does not.
@@ -58,10 +60,11 @@ type runner struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	peer := wire.NewPeer(in, out, wire.Config{In: wire.FromController, Out: wire.FromHost, Heartbeat: wire.DefaultHeartbeat, Patience: patience})
 	defer peer.End(io.EOF)
-	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), tasks: map[uint32]*task{}}
+	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), plugins: plugin.ForTarget(), tasks: map[uint32]*task{}}
 	var stop, abort context.CancelFunc
 	r.stopping, stop = context.WithCancel(context.Background())
 	r.aborting, abort = context.WithCancel(context.Background())
+	defer r.plugins.Close()
 	defer abort()
 	defer stop()
 
@@ -177,6 +180,11 @@ func (r *runner) configure(setup *wire.Setup) {
 	r.files.reset(setup.Envs)
 	env.Files, env.Memo, env.Secrets, env.Controller = r.files, r.memo, new(secret.Set), r.askController
 	env.Log = slog.New(&logForwarder{peer: r.peer, level: setup.LogLevel})
+	if env.Opts.Has(plugin.OptsKey) {
+		r.plugins.Load(env.Opts.Get(plugin.OptsKey))
+		env.Opts.Delete(plugin.OptsKey)
+	}
+	env.Custom = r.plugins
 	r.env = env
 }
 

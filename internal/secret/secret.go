@@ -1,4 +1,4 @@
-// Package secret remembers decrypted values and passwords, so that they can be
+// Package secret remembers decrypted values, so that they can be
 // hidden in what is printed. The data itself is never masked.
 package secret
 

@@ -3,6 +3,7 @@
 package site
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/secret"
 )
 
@@ -24,6 +26,7 @@ type Site struct {
 	HostFiles   *fileserver.Roots // Files less the pillar roots: what a host may ask for
 	PillarFiles *fileserver.Roots
 	Secrets     *secret.Set
+	Plugins     *plugin.Host
 	Log         *slog.Logger
 	// Shared holds work that is done once a run, such as an opened reclass inventory.
 	Shared *memo.Table
@@ -53,7 +56,14 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 	}
 	options.Never = s.PillarFiles
 	s.HostFiles = open("file_roots", options)
-	return s, nil
+	var folders plugin.Folders
+	if err := cfg.Decode(&folders); err != nil {
+		return nil, err
+	}
+	modules, err := plugin.Scan(context.Background(), s.Files, folders)
+	s.Plugins = plugin.ForFleet(modules)
+	s.OnClose(s.Plugins)
+	return s, err
 }
 
 // Env returns a fresh environment for one host, with an empty pillar, whose
@@ -61,7 +71,7 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 func (s *Site) Env(target data.Target) *module.Env {
 	env := module.NewEnv(target)
 	env.Files, env.Secrets, env.Log = s.Files, s.Secrets, s.Log.With("host", target.ID)
-	env.Opts = s.Config.Opts.Copy()
+	env.Opts, env.Custom = s.Config.Opts.Copy(), s.Plugins
 	for key, value := range s.Config.Opts.All() {
 		switch value.(type) {
 		case *data.Map, *data.List:

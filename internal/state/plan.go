@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
 )
 
 // Outcome is Salt's "result" of a state.
@@ -80,6 +81,18 @@ type Result struct {
 	Changes  *data.Map
 	Comment  string
 	Warnings []string
+}
+
+// CarryOut makes a plan and applies it, or in a dry run predicts it.
+func CarryOut(ctx context.Context, env *module.Env, planner func(context.Context, *module.Env) (*Plan, error)) Result {
+	plan, err := planner(ctx, env)
+	switch {
+	case err != nil:
+		return Result{Outcome: Failed, Comment: err.Error()}
+	case env.Test:
+		return plan.Predict()
+	}
+	return plan.Apply(ctx)
 }
 
 // Predict returns what a dry run reports. A step that names no change of its

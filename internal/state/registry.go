@@ -70,6 +70,21 @@ func Register(name string, defaults State) {
 // Lookup returns the built-in state function of that name, or nil.
 func Lookup(name string) *Function { return functions[name] }
 
+// Extension is a [module.Extension] that also has state functions.
+type Extension interface {
+	State(name string) *Function
+}
+
+// Find returns the tree's own state function of that name, else the built-in one, else nil.
+func Find(env *module.Env, name string) *Function {
+	if custom, ok := env.Custom.(Extension); ok {
+		if function := custom.State(name); function != nil {
+			return function
+		}
+	}
+	return Lookup(name)
+}
+
 // Names returns the names of all built-in state functions, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(functions)) }
 

@@ -107,8 +107,8 @@ func holderIn(list *data.List, key string) *data.Map {
 
 // Save writes edits to the host's grains file, and makes them count for the rest of the run.
 func Save(env *module.Env, edits ...Edit) error {
-	path := filepath.Join(env.Opts.Text("config_dir"), "grains")
-	saved, err := readFile(path)
+	path := fileOf(env)
+	saved, err := Saved(env)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,11 @@ func apply(grains *data.Map, edits []Edit) {
 	}
 }
 
-func readFile(path string) (*data.Map, error) {
+func fileOf(env *module.Env) string { return filepath.Join(env.Opts.Text("config_dir"), "grains") }
+
+// Saved returns what the host's grains file holds.
+func Saved(env *module.Env) (*data.Map, error) {
+	path := fileOf(env)
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -1,0 +1,39 @@
+// Package saltutil is the saltutil.sync_* states.
+package saltutil
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/saltutil"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	state.Register("saltutil.sync_all", Sync{kinds: saltutil.Kinds})
+	for _, kind := range saltutil.Named {
+		state.Register("saltutil.sync_"+kind, Sync{kinds: []string{kind}})
+	}
+}
+
+// Sync copies custom modules to extension_modules. They count at once in xssh, synced or not.
+type Sync struct {
+	Name string `arg:"name,required"` // Any label.
+	saltutil.Options
+	kinds []string
+}
+
+// Plan implements [state.State].
+func (s Sync) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	p := new(state.Plan)
+	for _, kind := range s.kinds {
+		sync, err := saltutil.Prepare(ctx, env, kind, s.Options)
+		if err != nil {
+			return nil, err
+		}
+		if len(sync.Names) > 0 {
+			p.Add("sync the "+kind, func(context.Context) error { return sync.Apply() }).Reports(kind, sync.Names)
+		}
+	}
+	return p, nil
+}

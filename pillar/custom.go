@@ -1,0 +1,48 @@
+package pillar
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/external"
+	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/site"
+)
+
+// customModule loads a Python external pillar.
+func customModule(s *site.Site, name string, settings data.Value) (fetchFunc, error) {
+	runner, err := external.NewRunner(s.Config)
+	function := name + ".ext_pillar"
+	missing := s.Plugins.Missing(plugin.Pillar, function, slices.Sorted(maps.Keys(builtins)))
+	return func(ctx context.Context, c *compilation) (part, error) {
+		if missing != nil {
+			return part{}, missing
+		}
+		env := *c.env
+		env.Files, env.Opts = s.Files, env.Opts.Copy()
+		if !s.Config.Masterless {
+			env.Opts.Set("id", controllerID(s))
+		}
+		args := arguments(settings)
+		args.Positional = append([]data.Value{env.ID, env.Pillar}, args.Positional...)
+		returned, err := runner.Python(ctx, &env, plugin.Pillar, function, args)
+		values, ok := returned.(*data.Map)
+		if err == nil && !ok && data.Truth(returned) {
+			err = fmt.Errorf("it returned %s, not a map", data.TypeName(returned))
+		}
+		return part{values: values.Copy()}, err
+	}, err
+}
+
+// controllerID is what an external pillar finds in __opts__["id"], as on a master.
+func controllerID(s *site.Site) string {
+	if id := s.Config.Opts.Text("id"); id != "" {
+		return id
+	}
+	hostname, _ := os.Hostname()
+	return hostname + "_master"
+}
