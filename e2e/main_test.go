@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,19 +30,32 @@ var build = sync.OnceValues(func() (string, error) {
 	if buildFolder, err = os.MkdirTemp("", "xssh-e2e-"); err != nil {
 		return "", err
 	}
-	binary := filepath.Join(buildFolder, "xssh")
-	for _, args := range [][]string{
-		{"build", "-o", binary, "./cmd/xssh"},
-	} {
-		_ = runtime.GOOS
-		command := exec.Command("go", args...)
-		command.Dir = ".."
-		if out, err := command.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("go %v: %w\n%s", args, err, out)
-		}
+	runners := filepath.Join(buildFolder, "runners")
+	if err := goTool("run", "./tools/runners", "-o", runners, runtime.GOOS+"-"+runtime.GOARCH); err != nil {
+		return "", err
 	}
-	return binary, nil
+	// An overlay keeps the runners out of the checkout, where they would go stale.
+	replacements := map[string]string{}
+	files, _ := filepath.Glob(runners + "/*")
+	for _, file := range files {
+		replacements[filepath.Join("thin", "runners", filepath.Base(file))] = file
+	}
+	overlay, binary := filepath.Join(buildFolder, "overlay.json"), filepath.Join(buildFolder, "xssh")
+	text, _ := json.Marshal(map[string]any{"Replace": replacements})
+	if err := os.WriteFile(overlay, text, 0o644); err != nil {
+		return "", err
+	}
+	return binary, goTool("build", "-tags", "release", "-overlay", overlay, "-o", binary, "./cmd/xssh")
 })
+
+func goTool(args ...string) error {
+	command := exec.Command("go", args...)
+	command.Dir = ".."
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go %v: %w\n%s", args, err, out)
+	}
+	return nil
+}
 
 func binary(t testing.TB) string {
 	t.Helper()

@@ -14,6 +14,8 @@ import (
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/engine"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/progress"
+	"github.com/xssh/xssh/internal/report"
 )
 
 // display is the controller.Observer that prints a run.
@@ -22,7 +24,10 @@ type display struct {
 	masterless bool
 	hostsOnly  bool
 	keepValues bool
+	streams    bool     // each state is printed as it happens
 	file       *os.File // --out-file
+
+	meter *progress.Meter
 
 	mu      sync.Mutex
 	printer *output.Printer
@@ -33,9 +38,13 @@ type display struct {
 func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*display, error) {
 	d := &display{job: job, masterless: in.flags.Bool("local"), hostsOnly: in.flags.Bool("hosts")}
 	d.keepValues = in.flags.IsSet("report") || d.holdsBack()
+	d.streams = s.Format == "jsonl"
 	options := output.Options{
 		Format: s.Format, Static: s.Static || d.hostsOnly, StateOutput: s.StateOutput, HideUnchanged: !s.StateVerbose.Or(true),
 		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, in.stdout),
+	}
+	if options.Format == "" && job.Function == "inventory.status" {
+		options.Format = "table"
 	}
 	if s.Indent.Set {
 		options.Indent = &s.Indent.Value
@@ -56,29 +65,49 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 		}
 		w = d.file
 	}
+	switch {
+	case s.LogLevel == "quiet":
+	case d.file != nil || isTerminal(in.stdout):
+		d.meter = progress.New(in.stderr, hosts)
+	default:
+		d.meter = progress.Plain(in.stderr, hosts)
+	}
 	d.printer, err = output.New(w, options)
 	return d, err
 }
 
-func wantsColor(s settings, w io.Writer) bool {
+func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func wantsColor(s settings, w io.Writer) bool {
+	return isTerminal(w) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // holdsBack is for state.check, which shows each fault once, and so must see all hosts first.
 func (d *display) holdsBack() bool { return d.job.Function == "state.check" }
 
-func (d *display) Step(id, what string) {}
+func (d *display) Step(id, what string) { d.meter.Step(id, what) }
 
-func (d *display) State(id string, event engine.Event) {}
+func (d *display) State(id string, event engine.Event) {
+	if !d.streams {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.write(id, func(key string) error { return d.printer.State(key, event.Tag, event.Return) })
+}
 
 func (d *display) Done(result controller.Result) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.meter.Done(result.ID, result.Failed())
 	if !d.holdsBack() {
 		d.print(result)
 	}
-	if !d.keepValues {
+	// The roll call names a failed host's states.
+	if !d.keepValues && !result.Failed() {
 		result.Value = nil
 	}
 	d.results = append(d.results, result)
@@ -88,16 +117,25 @@ func (d *display) print(result controller.Result) {
 	if d.hostsOnly {
 		result.Value = addressOf(result.Value)
 	}
+	failed := result.Failed() || result.Status == report.Skipped
+	d.write(result.ID, func(key string) error { return d.printer.Host(key, result.Value, failed) })
+}
+
+// write prints something of a host's, under the key that it has in the output.
+func (d *display) write(id string, print func(key string) error) {
+	key := id
 	if d.masterless {
-		result.ID = "local"
+		key = "local"
 	}
-	err := d.printer.Host(result.ID, result.Value, result.Status != controller.OK && result.Status != controller.Changed)
-	if d.err == nil && err != nil {
-		d.err = fmt.Errorf("cannot print the result of %s: %w", result.ID, err)
-	}
+	d.meter.Suspend(func() {
+		if err := print(key); d.err == nil && err != nil {
+			d.err = fmt.Errorf("cannot print the result of %s: %w", id, err)
+		}
+	})
 }
 
 func (d *display) close() error {
+	d.meter.Close()
 	slices.SortFunc(d.results, func(a, b controller.Result) int { return cmp.Compare(a.ID, b.ID) })
 	if d.holdsBack() {
 		for _, result := range eachFaultOnce(d.results) {

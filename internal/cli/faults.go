@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/report"
 )
 
 // eachFaultOnce returns the results with every fault under the first host that
@@ -20,7 +21,7 @@ func eachFaultOnce(results []controller.Result) []controller.Result {
 	}
 	results = slices.Clone(results)
 	for i, result := range results {
-		if result.Status != controller.Failed {
+		if result.Status != report.Failed {
 			continue
 		}
 		var lines, listedUnder []string

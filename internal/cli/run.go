@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -14,6 +16,10 @@ import (
 func (in invocation) runJob(ctx context.Context) (int, error) {
 	if in.flags.NArg() == 0 && !in.flags.Bool("hosts") {
 		return exitUsage, errNoJob
+	}
+	started := time.Now()
+	if err := in.checkReportPaths(); err != nil {
+		return exitUsage, err
 	}
 	cfg, warnings, err := in.loadConfig()
 	if err != nil {
@@ -55,24 +61,29 @@ func (in invocation) runJob(ctx context.Context) (int, error) {
 	if err != nil {
 		return exitUsage, err
 	}
+	logs.print = func(line string) { show.meter.Suspend(func() { fmt.Fprintln(in.stderr, line) }) }
 	run.Execute(ctx, show)
-	if err := errors.Join(show.close()); err != nil {
+	err = show.close()
+	account := in.account(run, job, show.results, started)
+	if !cfg.Masterless && !show.hostsOnly && s.LogLevel != "quiet" {
+		report.RollCall(in.stderr, account)
+	}
+	if err := errors.Join(err, in.writeReports(account)); err != nil {
 		return exitFailed, err
 	}
-	return exitStatus(job, show.results), nil
+	return exitStatus(account), nil
 }
 
-func exitStatus(job controller.Job, results []controller.Result) int {
-	status := exitOK
-	for _, result := range results {
-		switch {
-		case result.Status.Bad(), result.Status == controller.Skipped:
-			return exitFailed
-		case result.Status == controller.Changed && job.Function == "inventory.status":
-			status = exitDrift
+func exitStatus(account *report.Run) int {
+	if !account.Succeeded() {
+		return exitFailed
+	}
+	for _, host := range account.Hosts {
+		if host.Status == report.Changed && account.Function == "inventory.status" {
+			return exitDrift
 		}
 	}
-	return status
+	return exitOK
 }
 
 // addressOf is what --hosts prints of inventory.show.
@@ -82,5 +93,3 @@ func addressOf(description data.Value) data.Value {
 	}
 	return description
 }
-
-func (in invocation) mergeReports() (int, error) { panic("unwritten") }

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/thin"
 )
@@ -159,11 +160,11 @@ func (v *visit) execute(ctx context.Context, chunks []state.Chunk, onlyID string
 		if event.Return == nil {
 			underWay[event.Tag] = true
 			v.run.observer.Step(v.host.ID, v.run.site.Secrets.Hide(describeTag(event.Tag)))
-			return
+		} else {
+			delete(underWay, event.Tag)
+			v.record(event.Return)
+			returns.Set(event.Tag, event.Return)
 		}
-		delete(underWay, event.Tag)
-		v.record(event.Return)
-		returns.Set(event.Tag, event.Return)
 		v.run.observer.State(v.host.ID, event)
 	})
 	if err == nil {
@@ -189,9 +190,9 @@ func (v *visit) record(ret *data.Map) {
 	result, present := ret.Lookup("result")
 	switch {
 	case !present, result != nil && !data.Equal(result, true):
-		v.status = Failed
-	case v.status == OK && (result == nil || data.Truth(ret.Get("changes"))):
-		v.status = Changed
+		v.status = report.Failed
+	case v.status == report.OK && (result == nil || data.Truth(ret.Get("changes"))):
+		v.status = report.Changed
 	}
 }
 

@@ -46,6 +46,9 @@ func (v *visit) prepare(ctx context.Context, a runArgs) (*view, error) {
 	} else if asksForDryRun(v.grains, w.sls.Pillar) {
 		w.set("test", true)
 	}
+	if w.sls.Test {
+		v.run.dry.Store(true)
+	}
 	if a.Failhard.Set {
 		w.set("failhard", a.Failhard.Value)
 	}

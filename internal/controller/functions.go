@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
+	"github.com/xssh/xssh/internal/report"
 )
 
 // commands holds the functions that only the command line can call. Each binds its arguments.
@@ -112,7 +113,7 @@ func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s 
 	own := arg.List{Positional: data.Clone(data.Tuple(args.Positional)), Keywords: data.Clone(args.Keywords)}
 	value, err := call(ctx, name, own)
 	if failed() {
-		v.status = Failed
+		v.status = report.Failed
 	}
 	// Lazy grains must be read while the host is still connected.
 	return settled(value), err

@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/report"
 )
 
 // Job is what the user asked for.
@@ -22,36 +23,24 @@ type Job struct {
 	Shard   Shard
 }
 
-// Status is what became of a host.
-type Status string
-
-// The statuses, as reports spell them.
-const (
-	OK          Status = "ok"
-	Changed     Status = "changed"
-	Failed      Status = "failed"
-	Unreachable Status = "unreachable"
-	Skipped     Status = "skipped"
-)
-
-// Bad reports whether the host counts against the exit status and --max-fail.
-func (s Status) Bad() bool { return s == Failed || s == Unreachable }
-
 // Result is one targeted host's outcome.
 type Result struct {
 	ID     string
-	Status Status
+	Status report.Status
 	// Value is what to print. Where the function gave nothing, it is made of Errors.
 	Value    data.Value
 	Errors   []string
 	Duration time.Duration
 }
 
+// Failed reports whether the host counts against the exit status and --max-fail.
+func (r Result) Failed() bool { return r.Status == report.Failed || r.Status == report.Unreachable }
+
 // Observer follows a run. Its methods are called from many goroutines.
 type Observer interface {
 	// Step says what a host is busy with.
 	Step(id, what string)
-	// State passes on a finished state.
+	// State passes on a state that starts or finishes.
 	State(id string, event engine.Event)
 	// Done is called once for every targeted host.
 	Done(Result)

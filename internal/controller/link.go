@@ -36,11 +36,6 @@ type links struct {
 	byHost map[*roster.Host]*link
 }
 
-// unreachableError is a failure to connect or log in.
-type unreachableError struct{ error }
-
-func (e unreachableError) Unwrap() error { return e.error }
-
 // acquire returns the host's link, which must be released even if it is broken.
 func (r *Run) acquire(ctx context.Context, host *roster.Host) *link {
 	r.links.mu.Lock()
@@ -114,28 +109,6 @@ func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
 	custom, err := l.session.Call(ctx, "saltutil.custom_grains", arg.List{})
 	l.custom, _ = custom.(*data.Map)
 	return err
-}
-
-func (r *Run) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
-	defer r.timed(host, "connect")()
-	destination := sshrun.Host{
-		Address: host.Address, Port: host.Port, User: host.User, Password: host.Password,
-		KeyFile: host.KeyFile, KeyPassphrase: host.KeyPassphrase, IdentitiesOnly: host.IdentitiesOnly,
-		Timeout: time.Duration(host.Timeout * float64(time.Second)),
-		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
-		KnownHostsFile: config.ExpandHome(r.settings.KnownHosts),
-	}
-	switch {
-	case r.settings.IgnoreKeys:
-		destination.HostKeys = sshrun.IgnoreHostKeys
-	case r.settings.AcceptNewKeys:
-		destination.HostKeys = sshrun.AcceptNewHostKey
-	}
-	conn, err := r.dialer.Dial(ctx, destination)
-	if err != nil {
-		return nil, unreachableError{err}
-	}
-	return conn, nil
 }
 
 func (r *Run) runnerOptions(host *roster.Host) (thin.Options, error) {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/report"
 )
 
 const largestRawOutput = 64 << 20
@@ -49,7 +50,7 @@ func (v *visit) runRaw(ctx context.Context) (data.Value, error) {
 		return nil, fmt.Errorf("the outcome of the command is unknown: %w", err)
 	}
 	if code != 0 {
-		v.status = Failed
+		v.status = report.Failed
 	}
 	return data.NewMap("retcode", code, "stderr", string(output[1]), "stdout", string(output[0])), nil
 }

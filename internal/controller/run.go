@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/grainstore"
 	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
 	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/roster"
@@ -38,9 +39,11 @@ type Run struct {
 	pillar   *pillar.Compiler
 	dialer   *sshrun.Dialer
 	seen     grainstore.Store
+	adhoc    *roster.Host // the target, if it is in no roster
 	links    links
 	mines    memo.Table
 	observer Observer
+	dry      atomic.Bool
 }
 
 type settings struct {
@@ -115,7 +118,7 @@ func (r *Run) Execute(ctx context.Context, observer Observer) {
 				observer.Done(skipped(host, fmt.Sprintf("more than %d of the hosts failed (--max-fail)", tolerated)))
 			default:
 				result := r.visit(ctx, host)
-				if result.Status.Bad() {
+				if result.Failed() {
 					failures.Add(1)
 				}
 				observer.Done(result)
@@ -124,9 +127,12 @@ func (r *Run) Execute(ctx context.Context, observer Observer) {
 	}
 }
 
+// WasDry reports whether states were only predicted.
+func (r *Run) WasDry() bool { return r.dry.Load() }
+
 func skipped(host *roster.Host, why string) Result {
 	message := "not started: " + why
-	return Result{ID: host.ID, Status: Skipped, Value: message, Errors: []string{message}}
+	return Result{ID: host.ID, Status: report.Skipped, Value: message, Errors: []string{message}}
 }
 
 // forEach starts work on the hosts in order, as many at once as allowed, and waits for all.

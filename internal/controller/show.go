@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/tops"
 )
 
@@ -145,12 +146,12 @@ func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
 	switch {
 	case err != nil:
 		summary.Update(data.NewMap("status", failureStatus(err), "errors", v.run.messages(err)))
-	case v.status == Failed:
+	case v.status == report.Failed:
 		summary.Set("status", "failed")
 	case pending.Len() > 0:
 		summary.Set("status", "drifted")
 	default:
-		v.status = OK // what a dry run reports as done, such as setting a variable, is no drift
+		v.status = report.OK // what a dry run reports as done, such as setting a variable, is no drift
 	}
 	return summary, err
 }

@@ -109,11 +109,14 @@ func (r *Run) byAddress(ctx context.Context, target string) ([]*roster.Host, err
 	if len(sameAddress) == 1 || r.job.Offline || !resolves(ctx, target[strings.LastIndex(target, "@")+1:]) {
 		return sameAddress, nil
 	}
-	host, err := roster.Adhoc(r.site, target)
-	if err != nil {
+	var err error
+	if r.adhoc, err = roster.Adhoc(r.site, target); err != nil {
 		return nil, err
 	}
-	return []*roster.Host{host}, nil
+	if i := slices.Index(r.ids(), r.adhoc.ID); i >= 0 {
+		return nil, fmt.Errorf("%s is in the roster, which sets its user: target it as %[1]s", r.adhoc.ID)
+	}
+	return []*roster.Host{r.adhoc}, nil
 }
 
 func resolves(ctx context.Context, name string) bool {

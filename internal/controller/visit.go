@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/roster"
 )
 
@@ -24,7 +25,7 @@ type visit struct {
 	link   *link // nil until arrive, and when offline
 	grains *data.Map
 	// status is what the function made of the host, if it returns no error.
-	status Status
+	status report.Status
 	// missed is set when an offline template reads a grain that only the host knows.
 	missed atomic.Pointer[error]
 }
@@ -32,7 +33,9 @@ type visit struct {
 // action is a job's function with its arguments bound. It may return both a value and an error.
 type action func(*visit, context.Context) (data.Value, error)
 
-func (r *Run) newVisit(host *roster.Host) *visit { return &visit{run: r, host: host, status: OK} }
+func (r *Run) newVisit(host *roster.Host) *visit {
+	return &visit{run: r, host: host, status: report.OK}
+}
 
 func (r *Run) visit(ctx context.Context, host *roster.Host) Result {
 	start := time.Now()
@@ -46,7 +49,7 @@ func (r *Run) visit(ctx context.Context, host *roster.Host) Result {
 	result.Status, result.Errors = failureStatus(err), r.messages(err)
 	switch {
 	case value != nil:
-	case result.Status == Failed && strings.HasPrefix(r.job.Function, "state."):
+	case result.Status == report.Failed && strings.HasPrefix(r.job.Function, "state."):
 		result.Value = data.From(result.Errors)
 	default:
 		result.Value = strings.Join(result.Errors, "\n")
@@ -63,11 +66,11 @@ func (r *Run) messages(err error) []string {
 	return texts
 }
 
-func failureStatus(err error) Status {
+func failureStatus(err error) report.Status {
 	if errors.As(err, new(unreachableError)) {
-		return Unreachable
+		return report.Unreachable
 	}
-	return Failed
+	return report.Failed
 }
 
 func (v *visit) act(ctx context.Context) (value data.Value, err error) {
