@@ -138,7 +138,7 @@ func (e timeoutError) Error() string { return fmt.Sprintf("timed out after %v", 
 func (timeoutError) Unwrap() error   { return context.DeadlineExceeded }
 
 func (d *Dialer) attempt(ctx context.Context, r *route, l *login, lent lender, depth int) (*Conn, error) {
-	check, err := d.newHostCheck(r.trust)
+	check, err := d.newHostCheck(ctx, r.trust)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/sshtest"
 )
@@ -118,8 +121,7 @@ func TestOptionsThatCannotBeHonoured(t *testing.T) {
 	b := newBench(t)
 	server, host := b.serve(sshtest.Options{})
 	for option, want := range map[string]string{
-		"CanonicalizeHostname=yes":        "CanonicalizeHostname is not supported",
-		"KnownHostsCommand=true":          "KnownHostsCommand is not supported",
+		"BindInterface=lo":                "BindInterface is not supported",
 		"ProxyJmp=gate":                   `ProxyJmp is unknown (did you mean "proxyjump"?)`,
 		"StrictHostKeyChecking=sometimes": "must be one of",
 		"Ciphers=rot13":                   "leaves nothing",
@@ -166,7 +168,9 @@ func TestHostsShareTheirBastions(t *testing.T) {
 	b.write(".ssh/config", fmt.Sprintf("Host outer\n HostName 127.0.0.1\n Port %d\n", outer.Port))
 	host.Options = []string{"ProxyJump=outer,me@127.0.0.1:" + strconv.Itoa(inner.Port)}
 	var dialling sync.WaitGroup
-	for range 10 {
+	for i := range 10 {
+		host := host
+		host.Options = append(slices.Clip(host.Options), "IdentityFile=~/spare"+strconv.Itoa(i))
 		dialling.Go(func() {
 			if conn, err := b.Dial(t.Context(), host); err != nil || conn.Close() != nil {
 				t.Error(err)
@@ -186,13 +190,19 @@ func TestHostsShareTheirBastions(t *testing.T) {
 func TestBastionFaults(t *testing.T) {
 	b := newBench(t)
 	b.write(".ssh/config", "Host loop\n ProxyJump loop\n")
-	gate, _ := b.serve(sshtest.Options{Keys: noKeys, Password: "secret"})
+	spare := sshtest.NewKey()
+	b.must(spare.Save(b.home + "/spare"))
+	gate, _ := b.serve(sshtest.Options{Keys: []ssh.PublicKey{spare.PublicKey()}, Password: "secret"})
 	_, host := b.serve(sshtest.Options{})
 	host.Password, host.Options = "secret", []string{"ProxyJump=127.0.0.1:" + strconv.Itoa(gate.Port)}
 	for range 2 {
 		b.equal(false, b.fails(host, "at the jump host: cannot log in").is(ErrLogin))
 	}
 	b.equal(int64(1), gate.Connections.Load())
+
+	// Another host's key may yet open it.
+	host.Options = append(host.Options, "IdentityFile=~/spare")
+	b.reaches(host)
 
 	unknown, _ := b.stranger(sshtest.Options{})
 	host.Options = []string{"ProxyJump=127.0.0.1:" + strconv.Itoa(unknown.Port)}

@@ -51,7 +51,8 @@ type lender struct {
 	route  *route
 }
 
-func (l lender) lend(r *route) {
+// lend returns a text that is the same for equal loans.
+func (l lender) lend(r *route) string {
 	for _, path := range l.route.trust.files {
 		if !slices.Contains(r.trust.files, path) {
 			r.trust.files = append(r.trust.files, path)
@@ -61,10 +62,12 @@ func (l lender) lend(r *route) {
 		r.identity.passphrase = lent.passphrase
 		r.identity.keyFiles = slices.Concat(r.identity.keyFiles, lent.keyFiles)
 	}
+	return fmt.Sprint(r.trust.files, r.identity.keyFiles, r.identity.passphrase)
 }
 
 // bastion is a connection that all the hosts behind it share.
 type bastion struct {
+	loan  string
 	ready chan struct{}
 	conn  *Conn
 	err   error
@@ -79,10 +82,12 @@ func (b *bastion) spent() bool {
 		return false
 	}
 	if b.err != nil {
-		return !errors.Is(b.err, ErrLogin) && !errors.Is(b.err, ErrHostKey)
+		return !b.refused()
 	}
 	return b.conn.Err() != nil
 }
+
+func (b *bastion) refused() bool { return errors.Is(b.err, ErrLogin) || errors.Is(b.err, ErrHostKey) }
 
 func (d *Dialer) jump(ctx context.Context, r *route, lent lender, depth int) (net.Conn, error) {
 	via, err := d.bastionRoute(ctx, r.jumps, lent)
@@ -92,11 +97,21 @@ func (d *Dialer) jump(ctx context.Context, r *route, lent lender, depth int) (ne
 	if depth >= mostJumps {
 		return nil, fmt.Errorf("ProxyJump leads through more than %d hosts: does %s jump through itself?", mostJumps, via.name)
 	}
-	b := d.bastion(ctx, via, lent, depth+1)
-	select {
-	case <-b.ready:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	// With the depth in the key, a host that jumps through itself does not wait for itself.
+	key := fmt.Sprint(depth, via.user, via.endpoint(), via.jumps, via.proxyCommand, via.trust, via.identity)
+	loan := lent.lend(via)
+	var b *bastion
+	// If the shared connection failed with what another host lent, this one's may do better.
+	for _, key := range []string{key, key + loan} {
+		b = d.bastion(ctx, key, loan, func(ctx context.Context) (*Conn, error) { return d.connect(ctx, via, lent, depth+1) })
+		select {
+		case <-b.ready:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+		if !b.refused() || b.loan == loan {
+			break
+		}
 	}
 	if b.err != nil {
 		// Not wrapped: this is no refusal by the host itself, and has had its retries.
@@ -123,13 +138,10 @@ func (d *Dialer) bastionRoute(ctx context.Context, hops []Host, lent lender) (*r
 	if len(hops) > 1 {
 		r.jumps, r.proxyCommand = hops[:len(hops)-1], ""
 	}
-	lent.lend(r)
 	return r, nil
 }
 
-func (d *Dialer) bastion(ctx context.Context, r *route, lent lender, depth int) *bastion {
-	// With the depth in the key, a host that jumps through itself does not wait for itself.
-	key := fmt.Sprint(depth, r.user, r.endpoint(), r.jumps, r.proxyCommand, r.trust, r.identity)
+func (d *Dialer) bastion(ctx context.Context, key, loan string, connect func(context.Context) (*Conn, error)) *bastion {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if b := d.bastions[key]; b != nil && !b.spent() {
@@ -138,7 +150,7 @@ func (d *Dialer) bastion(ctx context.Context, r *route, lent lender, depth int) 
 	if d.bastions == nil {
 		d.bastions = map[string]*bastion{}
 	}
-	b := &bastion{ready: make(chan struct{})}
+	b := &bastion{loan: loan, ready: make(chan struct{})}
 	d.bastions[key] = b
 	// Other hosts wait for this connection too, so the first one's context must not end it.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -146,7 +158,7 @@ func (d *Dialer) bastion(ctx context.Context, r *route, lent lender, depth int) 
 	go func() {
 		defer close(b.ready)
 		defer cancel()
-		if b.conn, b.err = d.connect(ctx, r, lent, depth); b.err == nil {
+		if b.conn, b.err = connect(ctx); b.err == nil {
 			d.closeLater(b.conn)
 		}
 	}()

@@ -14,10 +14,11 @@ import (
 // What becomes of each of ssh's options. docs/ssh.md has the same lists.
 var (
 	honouredOptions = []string{
-		"addressfamily", "bindaddress", "casignaturealgorithms", "certificatefile", "ciphers", "clearallforwardings",
+		"addressfamily", "bindaddress", "canonicaldomains", "canonicalizefallbacklocal", "canonicalizehostname",
+		"canonicalizemaxdots", "casignaturealgorithms", "certificatefile", "ciphers", "clearallforwardings",
 		"connectionattempts", "connecttimeout", "exitonforwardfailure", "forwardagent", "globalknownhostsfile",
 		"hashknownhosts", "hostkeyalgorithms", "hostkeyalias", "hostname", "identitiesonly", "identityagent",
-		"identityfile", "ignoreunknown", "kbdinteractiveauthentication", "kexalgorithms", "macs",
+		"identityfile", "ignoreunknown", "kbdinteractiveauthentication", "kexalgorithms", "knownhostscommand", "macs",
 		"nohostauthenticationforlocalhost", "passwordauthentication", "port", "preferredauthentications",
 		"proxycommand", "proxyjump", "pubkeyacceptedalgorithms", "pubkeyauthentication", "remoteforward",
 		"requiredrsasize", "revokedhostkeys", "serveralivecountmax", "serveraliveinterval", "setenv",
@@ -25,14 +26,14 @@ var (
 	}
 	// These concern a person at a terminal, ssh's own processes, or a feature that is reported by its main option.
 	inertOptions = []string{
-		"addkeystoagent", "batchmode", "canonicaldomains", "canonicalizefallbacklocal", "canonicalizemaxdots",
-		"canonicalizepermittedcnames", "channeltimeout", "cipher", "compression", "compressionlevel", "controlmaster",
-		"controlpath", "controlpersist", "enableescapecommandline", "enablesshkeysign", "escapechar", "fingerprinthash",
-		"forkafterauthentication", "forwardx11timeout", "forwardx11trusted", "gatewayports", "gssapiauthentication",
-		"gssapiclientidentity", "gssapidelegatecredentials", "gssapikexalgorithms", "gssapikeyexchange",
-		"gssapirenewalforcesrekey", "gssapiserveridentity", "gssapitrustdns", "hostbasedacceptedalgorithms", "ipqos",
-		"kbdinteractivedevices", "loglevel", "logverbose", "numberofpasswordprompts", "obscurekeystroketiming",
-		"permitlocalcommand", "permitremoteopen", "protocol", "requesttty", "rhostsrsaauthentication", "rsaauthentication",
+		"addkeystoagent", "batchmode", "canonicalizepermittedcnames", "channeltimeout", "cipher", "compression",
+		"compressionlevel", "controlmaster", "controlpath", "controlpersist", "enableescapecommandline",
+		"enablesshkeysign", "escapechar", "fingerprinthash", "forkafterauthentication", "forwardx11timeout",
+		"forwardx11trusted", "gatewayports", "gssapiauthentication", "gssapiclientidentity",
+		"gssapidelegatecredentials", "gssapikexalgorithms", "gssapikeyexchange", "gssapirenewalforcesrekey",
+		"gssapiserveridentity", "gssapitrustdns", "hostbasedacceptedalgorithms", "ipqos", "kbdinteractivedevices",
+		"loglevel", "logverbose", "numberofpasswordprompts", "obscurekeystroketiming", "permitlocalcommand",
+		"permitremoteopen", "protocol", "requesttty", "rhostsrsaauthentication", "rsaauthentication",
 		"securitykeyprovider", "sendenv", "sessiontype", "stdinnull", "streamlocalbindmask", "streamlocalbindunlink",
 		"syslogfacility", "tcpkeepalive", "tunneldevice", "updatehostkeys", "usekeychain", "useprivilegedport",
 		"useroaming", "versionaddendum", "visualhostkey", "warnweakcrypto", "xauthlocation",
@@ -43,7 +44,7 @@ var (
 		"pkcs11provider", "rekeylimit", "remotecommand", "tunnel", "verifyhostkeydns",
 	}
 	// These decide which host is reached, or whether it is trusted.
-	refusedOptions = []string{"bindinterface", "canonicalizehostname", "knownhostscommand", "proxyusefdpass", "refuseconnection"}
+	refusedOptions = []string{"bindinterface", "proxyusefdpass", "refuseconnection"}
 )
 
 // options reads typed values from settings, and gathers the faults.

@@ -3,6 +3,7 @@ package sshrun
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/rsa"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ var ErrHostKey = errors.New("host key verification failed")
 type trust struct {
 	host, name     string // as a certificate and as known_hosts spell it
 	files          []string
+	command        keyCommand
 	recordIn       string
 	hashNames      bool
 	revokedFiles   []string
@@ -42,6 +44,7 @@ func (o *options) trust(policy HostKeyPolicy, host string, port int) trust {
 	t := trust{
 		host: o.Text("hostkeyalias", host), name: o.Text("hostkeyalias", host),
 		files:          slices.Concat(userFiles, o.paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")),
+		command:        o.keyCommand(),
 		hashNames:      o.flag("hashknownhosts", false),
 		revokedFiles:   o.paths("revokedhostkeys"),
 		acceptChanged:  strict == "no" || strict == "off",
@@ -70,9 +73,10 @@ type hostCheck struct {
 	dialer *Dialer
 	known  []hostkeys.Entry
 	// portless holds the entries for the bare name, which ssh also accepts for any port.
-	portless []hostkeys.Entry
-	accepted ssh.PublicKey
-	changed  bool // the key differs from the known one, and the options let that pass
+	portless   []hostkeys.Entry
+	askCommand func(ssh.PublicKey) ([]hostkeys.Entry, error)
+	accepted   ssh.PublicKey
+	changed    bool // the key differs from the known one, and the options let that pass
 }
 
 type knownHostsKey string
@@ -81,16 +85,22 @@ func (d *Dialer) knownHosts(path string) (*hostkeys.File, error) {
 	return memo.Get(&d.cache, knownHostsKey(path), func() (*hostkeys.File, error) { return hostkeys.Load(path) })
 }
 
-func (d *Dialer) newHostCheck(t trust) (*hostCheck, error) {
+func (d *Dialer) newHostCheck(ctx context.Context, t trust) (*hostCheck, error) {
 	c := &hostCheck{trust: t, dialer: d}
+	c.askCommand = func(key ssh.PublicKey) ([]hostkeys.Entry, error) { return t.command.lookup(ctx, t.name, key) }
 	if t.unchecked {
 		return c, nil
 	}
-	var err error
-	if c.known, err = c.lookup(t.name); err == nil && t.name != t.host {
+	known, err := c.lookup(t.name)
+	if err == nil && t.name != t.host {
 		c.portless, err = c.lookup(t.host)
 	}
-	return c, err
+	printed, commandErr := c.askCommand(nil)
+	if err = errors.Join(err, commandErr); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrHostKey, err)
+	}
+	c.known = append(known, printed...)
+	return c, nil
 }
 
 func (c *hostCheck) lookup(name string) ([]hostkeys.Entry, error) {
@@ -98,7 +108,7 @@ func (c *hostCheck) lookup(name string) ([]hostkeys.Entry, error) {
 	for _, path := range c.files {
 		file, err := c.dialer.knownHosts(path)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrHostKey, err)
+			return nil, err
 		}
 		entries = append(entries, file.Lookup(name)...)
 	}
@@ -145,6 +155,11 @@ func (c *hostCheck) callback(_ string, _ net.Addr, key ssh.PublicKey) error {
 }
 
 func (c *hostCheck) verify(shown ssh.PublicKey) error {
+	printed, err := c.askCommand(shown)
+	if err != nil {
+		return err
+	}
+	c.known = append(c.known, printed...)
 	key := plainKey(shown)
 	what := fmt.Sprintf("the key of %s (%s %s)", c.name, key.Type(), ssh.FingerprintSHA256(key))
 	if err := c.checkUsable(key); err != nil {
@@ -167,6 +182,11 @@ func (c *hostCheck) verify(shown ssh.PublicKey) error {
 	if find(c.known, "", key) != nil {
 		return nil
 	}
+	return c.admit(key, what)
+}
+
+// admit decides on a key that was not listed when the connection began.
+func (c *hostCheck) admit(key ssh.PublicKey, what string) error {
 	// Two hosts of one name must not both pass as new.
 	c.dialer.recording.Lock()
 	defer c.dialer.recording.Unlock()
@@ -174,7 +194,7 @@ func (c *hostCheck) verify(shown ssh.PublicKey) error {
 	if err != nil || find(known, "", key) != nil {
 		return err
 	}
-	switch other := find(known, "", nil); {
+	switch other := find(slices.Concat(c.known, known), "", nil); {
 	case other != nil && c.acceptChanged:
 		c.changed = true
 		c.dialer.warnOnce(fmt.Sprintf("%s differs from the one at %s; no password is sent and nothing is forwarded", what, other.Pos))

@@ -1,6 +1,7 @@
 package sshrun
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -26,34 +27,37 @@ func TestHostKeys(t *testing.T) {
 		certifiedAs   string
 		want, added   string
 	}{
-		"unknown":               {want: "is unknown"},
-		"known":                 {known: "NAME KEY"},
-		"known by a later type": {known: "NAME SECOND"},
-		"hashed":                {known: "HASHED KEY"},
-		"pattern":               {known: "[127.0.0.*]:* KEY"},
-		"negated pattern":       {known: "[127.0.0.*]:*,!NAME KEY", want: "is unknown"},
-		"without the port":      {known: "127.0.0.1 SECOND"},
-		"after bad lines":       {known: "junk\nNAME ssh-ed25519 !!\r\n@odd NAME OTHERNAME KEY"},
-		"alias":                 {known: "web KEY", option: "HostKeyAlias=web"},
-		"changed":               {known: "\nNAME OTHER", want: "has changed from the one at HOME/.ssh/known_hosts:2"},
-		"changed, with -i":      {known: "NAME OTHER", policy: AcceptNewHostKey, want: "has changed"},
-		"changed, accept-new":   {known: "NAME OTHER", option: "StrictHostKeyChecking=accept-new", want: "has changed"},
-		"changed, not strict":   {known: "NAME OTHER", option: "StrictHostKeyChecking=no"},
-		"changed, ignored":      {known: "NAME OTHER", policy: IgnoreHostKeys},
-		"new, with -i":          {known: "# no newline", policy: AcceptNewHostKey, added: "\nNAME KEY"},
-		"new, accept-new":       {option: "StrictHostKeyChecking=accept-new", added: "NAME KEY"},
-		"new, ignored":          {policy: IgnoreHostKeys},
-		"new, nowhere to keep":  {policy: AcceptNewHostKey, option: "UserKnownHostsFile=/dev/null"},
-		"revoked":               {known: "NAME KEY@revoked * KEY", option: "StrictHostKeyChecking=no", want: "is revoked at"},
-		"on a revocation list":  {known: "NAME KEY", option: "RevokedHostKeys=~/revoked", want: "is revoked in"},
-		"no revocation list":    {known: "NAME KEY", option: "RevokedHostKeys=~/missing", want: "cannot be checked"},
-		"certified":             {known: "@cert-authority * CA", certifiedAs: "127.0.0.1"},
-		"certified as another":  {known: "@cert-authority * CA", certifiedAs: "db", policy: AcceptNewHostKey, want: "is not valid"},
-		"another authority":     {known: "@cert-authority * OTHER", certifiedAs: "127.0.0.1", want: "is unknown"},
-		"authority elsewhere":   {known: "@cert-authority *.example CA", certifiedAs: "127.0.0.1", want: "is unknown"},
-		"revoked authority":     {known: "@cert-authority * CA@revoked * CA", certifiedAs: "127.0.0.1", want: "the authority that signed"},
-		"certified and listed":  {known: "@cert-authority * OTHERNAME KEY", certifiedAs: "127.0.0.1"},
-		"authority as own key":  {known: "@cert-authority * KEY", want: "is unknown"},
+		"unknown":                  {want: "is unknown"},
+		"known":                    {known: "NAME KEY"},
+		"known by a later type":    {known: "NAME SECOND"},
+		"hashed":                   {known: "HASHED KEY"},
+		"pattern":                  {known: "[127.0.0.*]:* KEY"},
+		"negated pattern":          {known: "[127.0.0.*]:*,!NAME KEY", want: "is unknown"},
+		"without the port":         {known: "127.0.0.1 SECOND"},
+		"after bad lines":          {known: "junk\nNAME ssh-ed25519 !!\r\n@odd NAME OTHERNAME KEY"},
+		"from a command":           {option: "KnownHostsCommand=echo %H %t %K"},
+		"changed from a command's": {option: "KnownHostsCommand=echo %H OTHER", policy: AcceptNewHostKey, want: "has changed"},
+		"failing command":          {known: "NAME KEY", option: "KnownHostsCommand=false", want: "KnownHostsCommand failed"},
+		"alias":                    {known: "web KEY", option: "HostKeyAlias=web"},
+		"changed":                  {known: "\nNAME OTHER", want: "has changed from the one at HOME/.ssh/known_hosts:2"},
+		"changed, with -i":         {known: "NAME OTHER", policy: AcceptNewHostKey, want: "has changed"},
+		"changed, accept-new":      {known: "NAME OTHER", option: "StrictHostKeyChecking=accept-new", want: "has changed"},
+		"changed, not strict":      {known: "NAME OTHER", option: "StrictHostKeyChecking=no"},
+		"changed, ignored":         {known: "NAME OTHER", policy: IgnoreHostKeys},
+		"new, with -i":             {known: "# no newline", policy: AcceptNewHostKey, added: "\nNAME KEY"},
+		"new, accept-new":          {option: "StrictHostKeyChecking=accept-new", added: "NAME KEY"},
+		"new, ignored":             {policy: IgnoreHostKeys},
+		"new, nowhere to keep":     {policy: AcceptNewHostKey, option: "UserKnownHostsFile=/dev/null"},
+		"revoked":                  {known: "NAME KEY@revoked * KEY", option: "StrictHostKeyChecking=no", want: "is revoked at"},
+		"on a revocation list":     {known: "NAME KEY", option: "RevokedHostKeys=~/revoked", want: "is revoked in"},
+		"no revocation list":       {known: "NAME KEY", option: "RevokedHostKeys=~/missing", want: "cannot be checked"},
+		"certified":                {known: "@cert-authority * CA", certifiedAs: "127.0.0.1"},
+		"certified as another":     {known: "@cert-authority * CA", certifiedAs: "db", policy: AcceptNewHostKey, want: "is not valid"},
+		"another authority":        {known: "@cert-authority * OTHER", certifiedAs: "127.0.0.1", want: "is unknown"},
+		"authority elsewhere":      {known: "@cert-authority *.example CA", certifiedAs: "127.0.0.1", want: "is unknown"},
+		"revoked authority":        {known: "@cert-authority * CA@revoked * CA", certifiedAs: "127.0.0.1", want: "the authority that signed"},
+		"certified and listed":     {known: "@cert-authority * OTHERNAME KEY", certifiedAs: "127.0.0.1"},
+		"authority as own key":     {known: "@cert-authority * KEY", want: "is unknown"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
@@ -69,7 +73,7 @@ func TestHostKeys(t *testing.T) {
 				"KEY", text(plain), "SECOND", text(second), "OTHER", text(other), "CA", text(authority)).Replace
 			b.write(".ssh/known_hosts", fill(c.known))
 			b.write("revoked", text(plain))
-			host.HostKeys, host.Options = c.policy, strings.Fields(c.option)
+			host.HostKeys, host.Options = c.policy, []string{fill(cmp.Or(c.option, "BatchMode=yes"))}
 			for range 2 {
 				if c.want == "" {
 					b.reaches(host)

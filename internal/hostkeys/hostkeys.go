@@ -9,7 +9,6 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,18 +53,23 @@ type record struct {
 	salt, hash  []byte
 }
 
-// Load reads a file. A missing one is empty.
+// Load reads a file. One that is missing, or in a folder that is closed to this user, is empty.
 func Load(path string) (*File, error) {
 	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, unseen := os.Stat(path); err != nil && unseen == nil {
 		return nil, err
 	}
+	return Parse(path, string(content)), nil
+}
+
+// Parse reads the text of a file.
+func Parse(path, text string) *File {
 	f := &File{path: path, byName: map[string][]*record{}}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		f.index(line)
 		f.unterminated = !strings.HasSuffix(line, "\n")
 	}
-	return f, nil
+	return f
 }
 
 func (f *File) index(line string) {

@@ -3,6 +3,7 @@
 package sshconfig
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +31,7 @@ func (o Option) Errorf(format string, args ...any) error {
 type Config struct {
 	files      []file
 	wantsFinal bool
+	resolves   func(ctx context.Context, name string) bool
 }
 
 type file []section
@@ -56,7 +58,7 @@ const (
 // Load reads one file, as ssh -F does. The path "none" reads nothing, and
 // the empty path reads the user's file and then the system's.
 func Load(path string) (*Config, error) {
-	c := new(Config)
+	c := &Config{resolves: resolves}
 	userFolder := ExpandHome("~/.ssh")
 	switch path {
 	case "none":
@@ -164,7 +166,7 @@ func ParseOption(text string) (Option, error) {
 		option.Args = []string{value}
 	} else {
 		var closed bool
-		if option.Args, closed = splitWords(value); !closed {
+		if option.Args, closed = SplitWords(value); !closed {
 			return Option{}, option.Errorf("has a quote that is never closed")
 		}
 	}
@@ -192,8 +194,8 @@ func currentName(key string) string {
 	return key
 }
 
-// splitWords differs from a shell in that a backslash escapes only a quote, a space or itself.
-func splitWords(text string) (words []string, closed bool) {
+// SplitWords splits a value as ssh does: unlike in a shell, a backslash escapes only a quote, a space or itself.
+func SplitWords(text string) (words []string, closed bool) {
 	var word []byte
 	var quote byte
 	inWord := false

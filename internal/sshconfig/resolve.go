@@ -31,18 +31,18 @@ func (c *Config) Resolve(ctx context.Context, alias, defaultUser string, given [
 	if err := s.apply(ctx, c.files); err != nil {
 		return nil, err
 	}
-	if c.wantsFinal {
-		s.finalName, s.final = s.HostName(), true
-		if err := s.apply(ctx, c.files); err != nil {
-			return nil, err
-		}
-	}
 	if option, ok := s.Lookup("hostname"); ok {
 		if _, err := s.expandHostName(); err != nil {
 			return nil, option.Errorf("%w", err)
 		}
 	}
-	return s, nil
+	name, canonicalized, err := s.canonicalName(ctx, c.resolves)
+	if err == nil && (canonicalized || c.wantsFinal) {
+		// The files are read a second time, for the name that will be dialled.
+		s.finalName, s.final = name, true
+		err = s.apply(ctx, c.files)
+	}
+	return s, err
 }
 
 // Lookup returns the option of a lower-case key.
@@ -185,6 +185,8 @@ func (s *Settings) meets(ctx context.Context, c criterion) (bool, error) {
 		return among(c.argument, s.Text("tag", "")), nil
 	case "sessiontype":
 		return among(c.argument, "exec"), nil
+	case "localnetwork":
+		return onNetwork(c.argument)
 	case "exec":
 		return s.succeeds(ctx, c.argument)
 	}

@@ -1,6 +1,8 @@
 package sshconfig
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -115,12 +117,12 @@ func TestAgreesWithSSH(t *testing.T) {
 
 func TestFaultsHavePlaces(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nUser \"open":          "config:2: the ssh option User has a quote",
-		"Port":                   `config:1: the ssh option "Port" must be`,
-		"Include DIR/config":     "include itself",
-		"Match host":             `config:1: the ssh option Match needs a value after "host"`,
-		"\nMatch localnetwork a": "config:2: Match localnetwork is not supported",
-		"HostName %p":            "config:1: the ssh option HostName cannot use the token %p",
+		"\nUser \"open":      "config:2: the ssh option User has a quote",
+		"Port":               `config:1: the ssh option "Port" must be`,
+		"Include DIR/config": "include itself",
+		"Match host":         `config:1: the ssh option Match needs a value after "host"`,
+		"\nMatch version a":  "config:2: Match version is not supported",
+		"HostName %p":        "config:1: the ssh option HostName cannot use the token %p",
 	} {
 		config, err := Load(filepath.Join(write(t, map[string]string{"config": text}), "config"))
 		if err == nil {
@@ -128,6 +130,35 @@ func TestFaultsHavePlaces(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestCanonicalNames(t *testing.T) {
+	config, err := Load(filepath.Join(write(t, map[string]string{"config": `
+CanonicalizeHostname yes
+CanonicalDomains none.test lan.test
+Host behind
+  ProxyJump gate
+Host strict
+  CanonicalizeFallbackLocal no
+Host *.lan.test
+  User lan
+Match final localnetwork 127.0.0.0/8 !localnetwork 0.0.0.1
+  User local
+`}), "config"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.resolves = func(_ context.Context, name string) bool {
+		return slices.Contains([]string{"web.lan.test.", "behind.lan.test.", "a.b.c.lan.test."}, name)
+	}
+	for alias, want := range map[string]string{
+		"web": "lan@web.lan.test", "other": "local@other", "behind": "local@behind", "a.b.c": "local@a.b.c", "strict": "none of the CanonicalDomains",
+	} {
+		s, err := config.Resolve(t.Context(), alias, "root", nil)
+		if got := fmt.Sprint(err, " ", s.User(), "@", s.HostName()); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", alias, got, want)
 		}
 	}
 }
