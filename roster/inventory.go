@@ -28,6 +28,7 @@ var inventories = map[string]func(ctx context.Context, s *site.Site, options dat
 	"yaml":    yamlInventory,
 	"cmd":     commandInventory,
 	"ansible": ansibleInventory,
+	"reclass": reclassInventory,
 }
 
 func readInventories(ctx context.Context, s *site.Site) ([]*listing, error) {

@@ -146,10 +146,13 @@ func (b *builder) addGroups(records map[string]*record, l *listing, inventory *I
 	for _, g := range l.groups {
 		inventory.Groups[g.name] = []string{}
 		for _, id := range g.members {
-			switch r := records[id]; {
-			case r != nil:
+			if records[id] == nil && b.site.Config.Masterless {
+				// No roster is read, so a group may be all that is known of this machine.
+				records[id] = &record{groups: map[string]bool{}, sources: []string{l.source}}
+			}
+			if r := records[id]; r != nil {
 				r.groups[g.name] = r.groups[g.name] || !g.implied
-			case !b.site.Config.Masterless: // which reads no roster, and so cannot know every host
+			} else {
 				b.fail(g.at, "", "the group %q names %q, which is in no roster or inventory", g.name, id)
 			}
 		}

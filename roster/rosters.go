@@ -101,7 +101,7 @@ func renderMap(ctx context.Context, env *module.Env, path, what string) (*data.M
 		return nil, nil, fmt.Errorf("cannot read the roster: %w", err)
 	}
 	document, err := render.Data(ctx, env, render.Source{
-		Ref: fileserver.Ref{Saltenv: "base"}, Name: path, Text: textenc.Decode(string(content)),
+		Ref: fileserver.Ref{Saltenv: "base"}, Name: path, Text: textenc.Decode(string(content)), Roster: true,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -152,3 +152,21 @@ func (d *descent) className(written string, siblings []*file, pos diag.Pos) (str
 	}
 	return "", fmt.Errorf("%w; the class name %s sees only the classes before it", err, written)
 }
+
+// Lineage returns the classes and applications of a node that cannot be evaluated, and whether that is all of them.
+func (inv *Inventory) Lineage(name string) (names []string, complete bool) {
+	if node, err := inv.descend(name, nil); err == nil {
+		return slices.Concat(node.Classes, node.Applications), true
+	}
+	own, _, err := inv.nodeFile(name)
+	if err != nil {
+		return nil, false
+	}
+	names = slices.Concat(own.classes, own.applications)
+	for _, class := range own.classes {
+		d := descent{Inventory: inv, node: &Node{Name: name, Environment: cmp.Or(own.environment, inv.Environment)}}
+		applications, _ := d.walkClass(class, diag.Pos{}) // Node reports the fault
+		names = slices.Concat(names, d.node.Classes, d.open, applications)
+	}
+	return names, false
+}

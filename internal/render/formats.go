@@ -25,13 +25,15 @@ type parsed struct {
 // data takes about ten times as much. What only one host needed soon drops out.
 var documents = lru.Cache[formatted, parsed]{Limit: 4 << 20}
 
-// parse reads json, yaml, yamlex, or load_yaml: YAML whose maps are not Ordered.
+// parse reads json, yaml, yamlex, roster, or load_yaml: YAML whose maps are not Ordered.
 // If it fails it also returns the line, or 0.
 func parse(format, text string) (value data.Value, line int, err error) {
 	found := documents.Get(formatted{format, text}, len(text), func() (p parsed) {
 		switch format {
 		case "json":
 			p.value, p.err = jsonio.Load("", text)
+		case "roster":
+			p.value, p.err = yamlio.Load("", text, yamlio.Verbatim)
 		case "yamlex":
 			p.value, p.err = yamlio.Load("", text, yamlio.Yamlex)
 		default:
@@ -55,7 +57,13 @@ func (d *Document) load(env *module.Env, format, text string) error {
 	if d.Value = new(data.Map); strings.TrimSpace(text) == "" {
 		return nil
 	}
+	if d.roster && format == "yaml" {
+		format = "roster"
+	}
 	value, line, err := parse(format, text)
+	if err != nil && d.roster {
+		return &diag.Error{Pos: d.Pos(line), Err: err}
+	}
 	if err != nil {
 		return diag.Errorf(d.Pos(line), "%w%s", err, excerpt(env, text, line))
 	}

@@ -27,6 +27,8 @@ type Source struct {
 	Vars *data.Map // further variables, which the template may change
 	// Pipeline is used when there is no #! line; it defaults to opts' renderer, then jinja|yaml.
 	Pipeline string
+	// Roster reads YAML as yamlio.Verbatim, and quotes no line in an error: its passwords are not yet known as secrets.
+	Roster bool
 }
 
 func (s Source) withDefaults(env *module.Env) Source {
@@ -40,6 +42,7 @@ type Document struct {
 	Value data.Value
 
 	name    string
+	roster  bool
 	printed *jinja.Result // if a template made the text
 }
 
@@ -71,7 +74,7 @@ func isBuiltin(name string) bool { return slices.Contains(builtins, name) }
 // Data runs a source through its renderer pipeline.
 func Data(ctx context.Context, env *module.Env, source Source) (*Document, error) {
 	source = source.withDefaults(env)
-	document := &Document{Value: new(data.Map), name: source.Name}
+	document := &Document{Value: new(data.Map), name: source.Name, roster: source.Roster}
 	if strings.TrimSpace(source.Text) == "" {
 		return document, nil
 	}
