@@ -1,6 +1,7 @@
 package library
 
 import (
+	_ "github.com/xssh/xssh/internal/manual"
 	_ "github.com/xssh/xssh/internal/modules/config"
 	_ "github.com/xssh/xssh/internal/modules/mine"
 	_ "github.com/xssh/xssh/internal/states/grains"
