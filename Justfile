@@ -1,0 +1,26 @@
+# List the recipes.
+default:
+    @just --list
+
+# Apply examples/fleet to SSH hosts that run in process.
+demo:
+    go run ./examples/demo
+
+# Run all tests. Those that need root or a missing tool skip.
+test:
+    go test ./...
+
+# Run the linters and the type checkers.
+lint:
+    go vet ./...
+    golangci-lint run
+    ruff check .
+    mypy internal/plugin/python tools
+
+# Rewrite the reference from the source.
+generate:
+    go generate ./...
+
+# Install what is needed, then lint and test as CI does. Needs root on Debian.
+ci:
+    bash .ci/run

@@ -1,0 +1,3 @@
+base:
+  '*': [site]
+  'N@web': [web]

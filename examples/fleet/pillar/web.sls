@@ -1,0 +1,3 @@
+sites:
+  shop: {port: 8001}
+  blog: {port: 8002, aliases: [news]}

@@ -1,0 +1,4 @@
+base:
+  '*': [motd]
+  'N@web': [web]
+  'N@db': [db]
