@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -15,13 +16,31 @@ const (
 	phases
 )
 
-// awaits returns the phase that the nodes of a need must have passed before
-// their dependant can enter phase p, and false if they do not hold it up.
-func (n need) awaits(p phase) (phase, bool) {
-	if n.kind == "prereq" {
-		return predicting, true
+// awaits yields the groups of a need that hold n up before it can enter phase
+// p, each with the phase that its members must have passed.
+func (n *node) awaits(need need, p phase) iter.Seq2[*group, phase] {
+	return func(yield func(*group, phase) bool) {
+		if need.kind == "prerequired" && p == predicting {
+			return
+		}
+		for _, g := range need.groups {
+			awaited := applying
+			if need.kind == "prereq" || p == predicting && n.sharesPrereqWith(g) {
+				awaited = predicting
+			}
+			if !yield(g, awaited) {
+				return
+			}
+		}
 	}
-	return applying, n.kind != "prerequired" || p == applying
+}
+
+// sharesPrereqWith reports whether one prereq names both n and a member of g,
+// which therefore cannot really run before n has been predicted.
+func (n *node) sharesPrereqWith(g *group) bool {
+	return slices.ContainsFunc(g.members, func(member *node) bool {
+		return slices.ContainsFunc(member.precededBy, func(other *node) bool { return slices.Contains(n.precededBy, other) })
+	})
 }
 
 type mark uint8
@@ -51,12 +70,8 @@ func (s *cycleSearch) visit(n *node, p phase) {
 	}
 	n.marks[p] = onPath
 	for _, need := range n.needs {
-		awaited, waits := need.awaits(p)
-		if !waits {
-			continue
-		}
 		s.path = append(s.path, hop{n, p, need.kind})
-		for _, g := range need.groups {
+		for g, awaited := range n.awaits(need, p) {
 			if g.marks[awaited] == cleared {
 				continue
 			}

@@ -129,6 +129,10 @@ func TestRun(t *testing.T) {
 			drain: {CHANGE: [prereq: [service]]}
 			service: {KEEP: [watch: [conf]]}
 			conf: CHANGE`, "conf* drain* service*", "conf?* drain?* service*"},
+		"prereq on states that depend on each other": {`
+			service: {KEEP: [watch: [conf]]}
+			conf: CHANGE
+			drain: {CHANGE: [prereq: [service, conf]]}`, "drain* conf* service*", "drain?* conf?* service*"},
 		"a failed prereq holds back its target": {`
 			drain: {FAIL: [prereq: [release]]}
 			release: CHANGE`, "drain! release!", "drain! release!"},

@@ -139,6 +139,7 @@ func (n *node) addNeed(kind string, groups ...*group) {
 // precedePrereqs makes what a prereq names wait for n, also where the compiler could not see the match, as with a glob.
 func (n *node) precedePrereqs() {
 	for target := range n.needed("prereq") {
+		target.precededBy = append(target.precededBy, n)
 		target.addNeed("prerequired", &group{members: []*node{n}})
 	}
 }

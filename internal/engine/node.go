@@ -20,12 +20,13 @@ type node struct {
 	globals
 	id, tag, saltenv string
 
-	function *state.Function
-	args     *data.Map   // the function's share of the chunk
-	bound    state.State // nil while args hold slots
-	needs    []need
-	faults   []error
-	warnings []string
+	function   *state.Function
+	args       *data.Map   // the function's share of the chunk
+	bound      state.State // nil while args hold slots
+	needs      []need
+	precededBy []*node // those whose prereq names it
+	faults     []error
+	warnings   []string
 
 	marks      [phases]mark  // of the search for cycles
 	done       chan struct{} // made when it starts, and closed once result is set

@@ -87,23 +87,19 @@ func (r *run) predict(ctx context.Context, n *node) {
 func (r *run) judge(ctx context.Context, n *node, p phase) (v verdict, ok bool) {
 	// All are started before any is waited for, so that parallel ones overlap.
 	for _, need := range n.needs {
-		if awaited, waits := need.awaits(p); waits {
-			for _, g := range need.groups {
-				r.startGroup(ctx, g, awaited)
-			}
+		for g, awaited := range n.awaits(need, p) {
+			r.startGroup(ctx, g, awaited)
 		}
 	}
 	if r.ended(ctx) {
 		return v, false
 	}
 	for _, need := range n.needs {
-		if awaited, waits := need.awaits(p); waits {
-			var sum tally
-			for _, g := range need.groups {
-				sum.add(g.await(awaited))
-			}
-			v.weigh(need.kind, &sum)
+		var sum tally
+		for g, awaited := range n.awaits(need, p) {
+			sum.add(g.await(awaited))
 		}
+		v.weigh(need.kind, &sum)
 	}
 	return v, !r.ended(ctx)
 }
