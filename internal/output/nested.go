@@ -45,7 +45,11 @@ func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
 		if indent > 0 {
 			p.line(margin, p.paint(keyColor, rule))
 		}
-		for _, key := range sortedKeys(t) {
+		keys := t.Keys()
+		if !t.Ordered {
+			keys = sortedKeys(t)
+		}
+		for _, key := range keys {
 			p.line(margin, p.paint(keyColor, OneLine(data.Str(key))), ":")
 			p.nested(t.Get(key), indent+4, "", failed)
 		}

@@ -66,6 +66,14 @@ func TestResultsStreamUnlessStatic(t *testing.T) {
 	}
 }
 
+func TestNestedKeepsTheOrderOfAnSLS(t *testing.T) {
+	fromSLS := data.NewMap("z", 1, "a", data.NewMap("y", 2, "b", 3))
+	fromSLS.Ordered = true
+	if diff := cmp.Diff("z: 1 a: ---------- b: 3 y: 2", strings.Join(strings.Fields(Nested(fromSLS)), " ")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestStateEvents(t *testing.T) {
 	var b strings.Builder
 	p, _ := New(&b, Options{Format: "jsonl"})

@@ -37,7 +37,11 @@ func Load(name, text string, dialect Dialect) (data.Value, error) {
 		return nil, err
 	}
 	l := loader{name: name, dialect: dialect}
-	return l.value(root)
+	value, err := l.value(root)
+	if err != nil {
+		return nil, err
+	}
+	return value, nil
 }
 
 type loader struct {

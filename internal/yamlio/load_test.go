@@ -65,6 +65,7 @@ func TestLoadNamesTheFault(t *testing.T) {
 		{"a: 1\nb: !vault x\n", 2, "!vault"},
 		{"a: !aggregate 1\n", 1, "!aggregate"},
 		{"a: 1\nb: {{ name }}\n", 2, "not rendered"},
+		{"a: [x?y]\nb: ? c\n", 2, "not allowed"},
 		{"a: =\n", 1, "quote"},
 		{"a: !!int x\n", 1, "not a valid int"},
 		{"a: {<<: 1}\n", 1, "not an integer"},
@@ -76,9 +77,9 @@ func TestLoadNamesTheFault(t *testing.T) {
 		{deep(deep("")), 1, "500 levels"},
 		{"a: &a " + deep("") + "\nb: " + deep("*a"), 2, "500 levels"},
 	} {
-		_, err := Load("f.sls", c.text, Salt)
+		value, err := Load("f.sls", c.text, Salt)
 		fault, ok := errors.AsType[*diag.Error](err)
-		if !ok || fault.Pos != (diag.Pos{File: "f.sls", Line: c.line}) || !strings.Contains(err.Error(), c.mentions) {
+		if !ok || value != nil || fault.Pos != (diag.Pos{File: "f.sls", Line: c.line}) || !strings.Contains(err.Error(), c.mentions) {
 			t.Errorf("%.60q: got %v, want line %d and %q", c.text, err, c.line, c.mentions)
 		}
 	}

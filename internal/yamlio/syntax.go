@@ -86,7 +86,7 @@ func (m mask) apply(text string) string {
 		case c == '\\' && strings.HasPrefix(rest, "/"):
 			b.WriteString(m.slash)
 			i++
-		case c == '?' && !strings.ContainsRune("[{,", rune(last)) && (!onlyIndicators || rest != "" && rest[0] > ' '):
+		case c == '?' && !strings.ContainsRune("[{,", rune(last)) && (!onlyIndicators && last != ':' || rest != "" && rest[0] > ' '):
 			b.WriteString(m.question)
 		default:
 			b.WriteByte(c)
