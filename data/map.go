@@ -8,19 +8,34 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Map is a dictionary that keeps insertion order. Keys are scalars or tuples.
 // A nil *Map reads as empty. Concurrent reads are safe.
 type Map struct {
 	entries []entry
-	index   map[any]int // nil while a linear search is faster
+	index   *index // nil while a linear search is faster
 
 	// Ordered marks a map parsed from an SLS file. Salt's YAML dumper keeps
 	// the order of those and sorts all others.
 	Ordered bool
 	// Aggregate marks a map tagged !aggregate, which merges by joining.
 	Aggregate bool
+}
+
+// index finds keys by hash. Copies of a map share it until one gains or loses a key, which most never do.
+type index struct {
+	places map[any]int
+	shared atomic.Bool
+}
+
+// ownIndex returns the places, ready to be changed.
+func (m *Map) ownIndex() map[any]int {
+	if m.index.shared.Load() {
+		m.index = &index{places: maps.Clone(m.index.places)}
+	}
+	return m.index.places
 }
 
 type entry struct {
@@ -47,6 +62,9 @@ func NewMap(pairs ...any) *Map {
 	}
 	return m
 }
+
+// MakeMap returns an empty map with room for that many keys.
+func MakeMap(room int) *Map { return &Map{entries: make([]entry, 0, room)} }
 
 // Len returns the number of keys.
 func (m *Map) Len() int {
@@ -133,9 +151,10 @@ func (m *Map) Delete(key any) bool {
 		return false
 	}
 	if m.index != nil {
-		delete(m.index, identity(m.entries[i].key))
+		places := m.ownIndex()
+		delete(places, identity(m.entries[i].key))
 		for j := i + 1; j < len(m.entries); j++ {
-			m.index[identity(m.entries[j].key)] = j - 1
+			places[identity(m.entries[j].key)] = j - 1
 		}
 	}
 	m.entries = slices.Delete(m.entries, i, i+1)
@@ -167,7 +186,10 @@ func (m *Map) Copy() *Map {
 	if m == nil {
 		return new(Map)
 	}
-	return &Map{entries: slices.Clone(m.entries), index: maps.Clone(m.index), Ordered: m.Ordered, Aggregate: m.Aggregate}
+	if m.index != nil {
+		m.index.shared.Store(true)
+	}
+	return &Map{entries: slices.Clone(m.entries), index: m.index, Ordered: m.Ordered, Aggregate: m.Aggregate}
 }
 
 func (m *Map) put(key, value Value) int {
@@ -179,11 +201,11 @@ func (m *Map) put(key, value Value) int {
 	m.entries = append(m.entries, entry{key: key, value: value})
 	switch {
 	case m.index != nil:
-		m.index[identity(key)] = i
+		m.ownIndex()[identity(key)] = i
 	case i >= indexAbove:
-		m.index = make(map[any]int, 2*len(m.entries))
+		m.index = &index{places: make(map[any]int, cap(m.entries))}
 		for j := range m.entries {
-			m.index[identity(m.entries[j].key)] = j
+			m.index.places[identity(m.entries[j].key)] = j
 		}
 	}
 	return i
@@ -194,7 +216,7 @@ func (m *Map) find(key any) int {
 		return -1
 	}
 	if m.index != nil {
-		if i, ok := m.index[identity(key)]; ok {
+		if i, ok := m.index.places[identity(key)]; ok {
 			return i
 		}
 		return -1
