@@ -65,7 +65,7 @@ type container struct {
 	parts []*value
 
 	cells  []*cell // made from the parts when first needed
-	byKey  map[data.Value]*cell
+	byKey  map[string]*cell
 	state  state
 	result data.Value
 }
@@ -81,9 +81,9 @@ func (c *container) items() []*cell {
 	}
 	storage := make([]cell, 0, most)
 	c.cells = make([]*cell, 0, most)
-	const searchBelow = 12
+	const searchBelow = 32
 	if c.kind == mapKind && most >= searchBelow {
-		c.byKey = make(map[data.Value]*cell, most)
+		c.byKey = make(map[string]*cell, most)
 	}
 	for _, part := range c.parts {
 		for i, item := range part.items {
@@ -105,8 +105,8 @@ func (c *container) items() []*cell {
 }
 
 func (c *container) find(key data.Value) *cell {
-	if _, ok := key.(string); ok && c.byKey != nil {
-		return c.byKey[key]
+	if name, ok := key.(string); ok && c.byKey != nil {
+		return c.byKey[name]
 	}
 	if i := slices.IndexFunc(c.cells, func(item *cell) bool { return data.Equal(item.key, key) }); i >= 0 {
 		return c.cells[i]

@@ -20,7 +20,7 @@ func (r *resolver) ask(q *query, pos diag.Pos) (*value, error) {
 		if operands[i] = t.constant; t.parameter == "" {
 			continue
 		}
-		s, err := r.lookUp(t.parameter, pos)
+		s, err := r.lookUp(r.steps(t.parameter), pos)
 		if err == nil {
 			operands[i], err = r.finish(s)
 		}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -202,7 +203,16 @@ func fleet(nodes int) string {
 	return b.String()
 }
 
-// BenchmarkAgainstReclass resolves 1,000 nodes from their files, on one core, with both programs.
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkAgainstReclass resolves 1,000 nodes from their files with both programs.
+// It compares processor time, so neither further cores nor a busy machine count.
 func BenchmarkAgainstReclass(b *testing.B) {
 	options := data.NewMap("inventory_base_uri", testsite.Write(b, fleet(1000)))
 	theirs := reference(b, options, "together")
@@ -210,6 +220,7 @@ func BenchmarkAgainstReclass(b *testing.B) {
 		b.Fatalf("only %d nodes are equal", equal)
 	}
 	seconds := theirs.Get("seconds").(float64)
+	start := processorTime(b)
 	for b.Loop() {
 		inv := mustOpen(b, options)
 		names, _ := inv.Names()
@@ -221,7 +232,7 @@ func BenchmarkAgainstReclass(b *testing.B) {
 			node.Pillar()
 		}
 	}
-	ours := b.Elapsed() / time.Duration(b.N)
+	ours := (processorTime(b) - start) / time.Duration(b.N)
 	b.ReportMetric(seconds, "reclass-s")
 	b.ReportMetric(ours.Seconds(), "xssh-s")
 	b.ReportMetric(seconds/ours.Seconds(), "times-faster")

@@ -9,6 +9,12 @@ import (
 
 // mergeLayers works out a cell from what each file says there, in order.
 func (r *resolver) mergeLayers(c *cell) (shape, error) {
+	if first := c.layers[0].kind; first == mapKind || first == listKind {
+		special := func(layer *value) bool { return layer.kind != first || layer.overrides || layer.constant }
+		if !slices.ContainsFunc(c.layers, special) {
+			return shape{container: &container{kind: first, owner: c, parts: c.layers}}, nil
+		}
+	}
 	var result shape
 	var constant *value
 	var forgiven error

@@ -109,7 +109,13 @@ func (r *resolver) finish(s shape) (data.Value, error) {
 }
 
 func (r *resolver) finishItems(c *container) (data.Value, error) {
-	m, list := new(data.Map), new(data.List)
+	var m *data.Map
+	var list []data.Value
+	if c.kind == mapKind {
+		m = data.MakeMap(len(c.items()))
+	} else {
+		list = make([]data.Value, 0, len(c.items()))
+	}
 	for _, item := range c.items() {
 		result, err := r.finishCell(item)
 		switch {
@@ -120,13 +126,13 @@ func (r *resolver) finishItems(c *container) (data.Value, error) {
 		case c.kind == mapKind:
 			m.Set(item.key, result)
 		default:
-			list.Items = append(list.Items, result)
+			list = append(list, result)
 		}
 	}
 	if c.kind == mapKind {
 		return m, nil
 	}
-	return list, nil
+	return &data.List{Items: list}, nil
 }
 
 func (r *resolver) finishCell(c *cell) (data.Value, error) {
@@ -167,22 +173,25 @@ func (r *resolver) pieceShape(c *cell, p piece, pos diag.Pos) (shape, error) {
 			return shape{}, err
 		}
 		return r.layerShape(c, answer)
+	case p.steps != nil:
+		return r.lookUp(p.steps, pos)
 	case p.reference != nil:
 		path, err := r.text(p.reference, pos)
 		if err != nil {
 			return shape{}, err
 		}
-		return r.lookUp(path, pos)
+		return r.lookUp(r.steps(path), pos)
 	}
 	return shape{scalar: p.text}, nil
 }
 
 func (r *resolver) text(pieces []piece, pos diag.Pos) (string, error) {
-	if len(pieces) == 1 && pieces[0].text != "" {
-		return pieces[0].text, nil
-	}
 	var text strings.Builder
 	for _, p := range pieces {
+		if p.text != "" {
+			text.WriteString(p.text)
+			continue
+		}
 		s, err := r.pieceShape(r.parameters.owner, p, pos)
 		if err != nil {
 			return "", err
@@ -197,20 +206,23 @@ func (r *resolver) text(pieces []piece, pos diag.Pos) (string, error) {
 }
 
 // lookUp follows a reference. As in reclass, any step but the last may index a list.
-func (r *resolver) lookUp(path string, pos diag.Pos) (shape, error) {
+func (r *resolver) lookUp(steps []data.Value, pos diag.Pos) (shape, error) {
 	current := shape{container: r.parameters}
-	steps := r.splitPath(path)
 	for i, step := range steps {
 		var next *cell
 		if c := current.container; c != nil {
 			if items := c.items(); c.kind == mapKind {
 				next = c.find(step)
-			} else if index, err := strconv.Atoi(step); err == nil && i < len(steps)-1 && -len(items) <= index && index < len(items) {
+			} else if index, err := strconv.Atoi(step.(string)); err == nil && i < len(steps)-1 && -len(items) <= index && index < len(items) {
 				next = items[(index+len(items))%len(items)]
 			}
 		}
 		if next == nil {
-			return shape{}, missingError{diag.Errorf(pos, "%s%s%s refers to no parameter", r.ReferenceMarks[0], path, r.ReferenceMarks[1])}
+			path := make([]string, len(steps))
+			for i, step := range steps {
+				path[i] = step.(string)
+			}
+			return shape{}, missingError{diag.Errorf(pos, "%s%s%s refers to no parameter", r.ReferenceMarks[0], strings.Join(path, r.Delimiter), r.ReferenceMarks[1])}
 		}
 		var err error
 		if current, err = r.resolve(next); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/diag"
 )
 
@@ -12,6 +13,7 @@ import (
 type piece struct {
 	text      string
 	reference []piece
+	steps     []data.Value // of a reference without others in it
 	query     *query
 }
 
@@ -83,7 +85,11 @@ func (s *scanner) pieces(inReference bool) ([]piece, error) {
 			if err != nil {
 				return nil, err
 			}
-			pieces = flush(piece{reference: path})
+			reference := piece{reference: path}
+			if len(path) == 1 && path[0].text != "" {
+				reference.steps = s.steps(path[0].text)
+			}
+			pieces = flush(reference)
 		case !s.take(otherMark):
 			text.WriteByte(s.rest[0])
 			s.rest = s.rest[1:]
@@ -122,6 +128,11 @@ func (s *scanner) query() (*query, error) {
 
 func (s *scanner) unclosed(marks []string) error {
 	return fmt.Errorf("a %s lacks its %s; write %s%[1]s to keep it as text", marks[0], marks[1], s.Escape)
+}
+
+// steps returns a path as keys.
+func (s *settings) steps(path string) []data.Value {
+	return data.From(s.splitPath(path)).(*data.List).Items
 }
 
 // splitPath splits at each delimiter that does not follow a backslash.

@@ -43,10 +43,10 @@ def evaluate(inventory: Any, name: str) -> dict[str, Any]:
 
 def main() -> None:
     options, together = json.loads(sys.argv[1]), sys.argv[2] == "together"
-    start = time.perf_counter()
+    start = time.process_time()
     shared, names = open_inventory(options)
     nodes = {name: evaluate(shared if together else open_inventory(options)[0], name) for name in names}
-    json.dump({"seconds": time.perf_counter() - start, "nodes": nodes}, sys.stdout, default=str)
+    json.dump({"seconds": time.process_time() - start, "nodes": nodes}, sys.stdout, default=str)
 
 
 main()
