@@ -49,7 +49,7 @@ func commandPillar(s *site.Site, settings data.Value, inShell bool, parse func(s
 			return command
 		}
 	}
-	runner, err := external.NewRunner(s.Config)
+	runner, err := external.RunnerOf(s.Config.Opts)
 	return func(ctx context.Context, c *compilation) (part, error) {
 		output, err := runner.Output(ctx, commandFor(c.env.ID))
 		if err != nil {

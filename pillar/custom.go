@@ -15,7 +15,7 @@ import (
 
 // customModule loads a Python external pillar.
 func customModule(s *site.Site, name string, settings data.Value) (fetchFunc, error) {
-	runner, err := external.NewRunner(s.Config)
+	runner, err := external.RunnerOf(s.Config.Opts)
 	function := name + ".ext_pillar"
 	missing := s.Plugins.Missing(plugin.Pillar, function, slices.Sorted(maps.Keys(builtins)))
 	return func(ctx context.Context, c *compilation) (part, error) {

@@ -93,15 +93,14 @@ func follow(from data.Value, path []string) (value data.Value, line int, found b
 // Explain compiles as Compile does and returns what pillar.explain prints for a key such as a:b:
 // its "value", whether it was "found", and the "sources" that set it, in merge order. Secrets are hidden.
 func (c *Compiler) Explain(ctx context.Context, target data.Target, override *data.Map, key, delimiter string) (*data.Map, error) {
-	work := c.start(target)
-	work.explaining = strings.Split(key, cmp.Or(delimiter, ":"))
-	pillar, err := work.compile(ctx, override)
+	path := strings.Split(key, cmp.Or(delimiter, ":"))
+	pillar, err := c.compileFor(ctx, target, override, path)
 	if err != nil {
 		return nil, err
 	}
 	sources := new(data.List)
 	for _, l := range pillar.layers {
-		value, line, found := follow(l.values, work.explaining)
+		value, line, found := follow(l.values, path)
 		source := data.NewMap("source", l.pos(line).String())
 		switch {
 		case found:
@@ -115,6 +114,6 @@ func (c *Compiler) Explain(ctx context.Context, target data.Target, override *da
 		sources.Items = slices.DeleteFunc(sources.Items, func(earlier data.Value) bool { return data.Equal(earlier, source) })
 		sources.Append(source)
 	}
-	value, _, found := follow(pillar.values, work.explaining)
+	value, _, found := follow(pillar.values, path)
 	return data.NewMap("value", c.site.Secrets.HideIn(value), "found", found, "sources", sources), nil
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/xssh/xssh/internal/match"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/stack"
 )
 
 // fetchFunc asks an external pillar about the host of c.env, whose Pillar is
@@ -33,6 +35,8 @@ var builtins = map[string]func(s *site.Site, settings data.Value) (fetchFunc, er
 	"file_tree":  fileTree,
 	"nodegroups": nodegroups,
 	"reclass":    reclassPillar,
+	"saltclass":  saltclassPillar,
+	"stack":      stackPillar,
 }
 
 func loadExternals(s *site.Site) ([]externalPillar, error) {
@@ -130,5 +134,34 @@ func reclassPillar(s *site.Site, settings data.Value) (fetchFunc, error) {
 			}
 		}
 		return fetched, nil
+	}, err
+}
+
+func saltclassPillar(s *site.Site, settings data.Value) (fetchFunc, error) {
+	inventory, err := saltclass.ForSite(s, settings)
+	return func(ctx context.Context, c *compilation) (part, error) {
+		node, err := inventory.ForPillar(ctx, c.env)
+		if err != nil {
+			return part{}, err
+		}
+		fetched := part{values: node.Pillar()}
+		for _, file := range node.Files {
+			top, _ := file.Value.(*data.Map)
+			fetched.layers = append(fetched.layers, c.located(top.Map("pillars"), file.Pos).layers...)
+		}
+		return fetched, nil
+	}, err
+}
+
+func stackPillar(_ *site.Site, settings data.Value) (fetchFunc, error) {
+	source, err := stack.New(arguments(settings))
+	return func(ctx context.Context, c *compilation) (part, error) {
+		values, files, err := source.Build(ctx, c.env)
+		fetched := part{values: values}
+		for _, file := range files {
+			top, _ := file.Value.(*data.Map)
+			fetched.layers = append(fetched.layers, c.located(top, file.Pos).layers...)
+		}
+		return fetched, err
 	}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/standalone"
 	"github.com/xssh/xssh/internal/topfile"
 )
 
@@ -22,6 +23,8 @@ type Compiler struct {
 	strategy  nested.Strategy
 	tree      *topfile.Tree
 	externals []externalPillar
+	sealed    []sealedKey
+	directory *standalone.Directory // set by Open
 }
 
 type settings struct {
@@ -37,6 +40,27 @@ type settings struct {
 	MergeStatic      bool      `arg:"ssh_merge_pillar"`
 }
 
+// Open reads the Salt config in a folder, such as /etc/salt: its master file or,
+// without one, its minion file. Relative paths in it count from the working folder.
+//
+// Each file is read once, so open a new Compiler to see later edits. A target
+// gains the groups and grains that the roster and the inventory give its id.
+func Open(configDir string) (*Compiler, error) {
+	directory, err := standalone.Open(configDir)
+	if err != nil {
+		return nil, err
+	}
+	c, err := ForSite(directory.Site)
+	if err != nil {
+		return nil, errors.Join(err, directory.Close())
+	}
+	c.directory = directory
+	return c, nil
+}
+
+// Close ends any process that the Compiler started.
+func (c *Compiler) Close() error { return c.site.Close() }
+
 // ForSite checks the pillar settings of a site. It is for xssh's own commands; other programs use [Open].
 func ForSite(s *site.Site) (*Compiler, error) {
 	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true}}
@@ -47,6 +71,9 @@ func ForSite(s *site.Site) (*Compiler, error) {
 	if c.strategy, err = nested.ParseStrategy(c.settings.Strategy, c.settings.Renderer); err != nil {
 		return nil, diag.Errorf(s.Config.Pos("pillar_source_merging_strategy"), "pillar_source_merging_strategy: %w", err)
 	}
+	if c.sealed, err = loadSealedKeys(s.Config); err != nil {
+		return nil, err
+	}
 	c.externals, err = loadExternals(s)
 	return c, err
 }
@@ -54,7 +81,7 @@ func ForSite(s *site.Site) (*Compiler, error) {
 // Compile returns one host's pillar, which is the caller's to change. override is pillar= and may be nil.
 // Any source that fails is an error: there is never a partial pillar.
 func (c *Compiler) Compile(ctx context.Context, target data.Target, override *data.Map) (*data.Map, error) {
-	pillar, err := c.start(target).compile(ctx, override)
+	pillar, err := c.compileFor(ctx, target, override, nil)
 	return pillar.values, err
 }
 
@@ -67,10 +94,14 @@ type compilation struct {
 	explaining []string
 }
 
-func (c *Compiler) start(target data.Target) *compilation {
+func (c *Compiler) compileFor(ctx context.Context, target data.Target, override *data.Map, explaining []string) (part, error) {
+	target, err := c.directory.Complete(target)
+	if err != nil {
+		return part{}, err
+	}
 	env := c.site.Env(target)
 	env.Files = c.site.PillarFiles
-	return &compilation{Compiler: c, env: env}
+	return (&compilation{Compiler: c, env: env, explaining: explaining}).compile(ctx, override)
 }
 
 func (c *compilation) fail(err error) { c.faults = append(c.faults, err) }
@@ -100,7 +131,11 @@ func (c *compilation) compile(ctx context.Context, override *data.Map) (part, er
 	if c.settings.MergeStatic && c.settings.Static.Len() > 0 {
 		pillar = c.merge(c.single(c.site.Config.Pos("pillar").String(), data.Clone(c.settings.Static)), pillar)
 	}
-	return c.merge(pillar, given), nil
+	pillar = c.merge(pillar, given)
+	if err := c.decryptKeys(ctx, pillar.values); err != nil {
+		return part{}, err
+	}
+	return pillar, nil
 }
 
 // publicOpts returns the config for pillar_opts, less what would let one host reach or list the others.

@@ -17,7 +17,7 @@ import (
 // customModule loads a Python top module. It reads its settings from __opts__.
 func customModule(name string) func(*site.Site, data.Value) (askFunc, error) {
 	return func(s *site.Site, _ data.Value) (askFunc, error) {
-		runner, err := external.NewRunner(s.Config)
+		runner, err := external.RunnerOf(s.Config.Opts)
 		missing := s.Plugins.Missing(plugin.Tops, name+".top", slices.Sorted(maps.Keys(builtins)))
 		return func(ctx context.Context, env *module.Env) (answer, error) {
 			if missing != nil {

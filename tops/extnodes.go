@@ -25,7 +25,7 @@ func extNodes(s *site.Site, settings data.Value) (askFunc, error) {
 	if err != nil {
 		return nil, err
 	}
-	runner, err := external.NewRunner(s.Config)
+	runner, err := external.RunnerOf(s.Config.Opts)
 	return func(ctx context.Context, env *module.Env) (answer, error) {
 		output, err := runner.Output(ctx, shell.Command{Argv: append(slices.Clip(words), env.ID)})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -43,6 +44,7 @@ type topModule struct {
 var builtins = map[string]func(s *site.Site, settings data.Value) (askFunc, error){
 	"ext_nodes": extNodes,
 	"reclass":   reclassTop,
+	"saltclass": saltclassTop,
 }
 
 // loadModules returns the configured modules in Salt's load order, which is
@@ -77,5 +79,13 @@ func reclassTop(s *site.Site, settings data.Value) (askFunc, error) {
 			return nil, err
 		}
 		return answer{{node.Environment, node.Applications}}, nil
+	}, err
+}
+
+func saltclassTop(s *site.Site, settings data.Value) (askFunc, error) {
+	inventory, err := saltclass.ForSite(s, settings)
+	return func(ctx context.Context, env *module.Env) (answer, error) {
+		saltenv, states, err := inventory.ForTop(ctx, env)
+		return answer{{saltenv, states}}, err
 	}, err
 }

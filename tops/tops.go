@@ -14,15 +14,17 @@ import (
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/standalone"
 	"github.com/xssh/xssh/internal/topfile"
 )
 
 // Resolver answers for any number of hosts at once.
 type Resolver struct {
-	site     *site.Site
-	settings settings
-	tree     *topfile.Tree
-	modules  []topModule
+	site      *site.Site
+	settings  settings
+	tree      *topfile.Tree
+	modules   []topModule
+	directory *standalone.Directory // set by Open
 }
 
 type settings struct {
@@ -34,6 +36,27 @@ type settings struct {
 	Modules      *data.Map `arg:"master_tops"`
 	ModulesFirst bool      `arg:"master_tops_first"`
 }
+
+// Open reads the Salt config in a folder, such as /etc/salt: its master file or,
+// without one, its minion file. Relative paths in it count from the working folder.
+//
+// Each file is read once, so open a new Resolver to see later edits. A target
+// gains the groups and grains that the roster and the inventory give its id.
+func Open(configDir string) (*Resolver, error) {
+	directory, err := standalone.Open(configDir)
+	if err != nil {
+		return nil, err
+	}
+	r, err := ForSite(directory.Site)
+	if err != nil {
+		return nil, errors.Join(err, directory.Close())
+	}
+	r.directory = directory
+	return r, nil
+}
+
+// Close ends any process that the Resolver started.
+func (r *Resolver) Close() error { return r.site.Close() }
 
 // ForSite checks the top settings of a site. It is for xssh's own commands; other programs use [Open].
 func ForSite(s *site.Site) (*Resolver, error) {
@@ -58,6 +81,10 @@ func ForSite(s *site.Site) (*Resolver, error) {
 // Resolve answers for one host, given its pillar. Templates run their functions on this machine.
 // Any source that fails is an error: there is never a partial answer.
 func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data.Map) (*Top, error) {
+	target, err := r.directory.Complete(target)
+	if err != nil {
+		return nil, err
+	}
 	env := r.site.Env(target)
 	env.Pillar = data.Clone(pillar)
 	return r.ResolveIn(ctx, env, "")

@@ -10,8 +10,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/shell"
@@ -20,18 +18,13 @@ import (
 // Runner runs commands under the configured time limit.
 type Runner struct{ Timeout time.Duration }
 
-// NewRunner reads source_timeout, in seconds.
-func NewRunner(cfg *config.Config) (Runner, error) {
-	settings := struct {
-		Seconds float64 `arg:"source_timeout"`
-	}{Seconds: 60}
-	if err := cfg.Decode(&settings); err != nil {
-		return Runner{}, err
+// RunnerOf reads source_timeout, in seconds, from the options.
+func RunnerOf(opts *data.Map) (Runner, error) {
+	seconds := 60.0
+	if err := arg.Decode(&seconds, opts.Get("source_timeout")); err != nil || !(seconds > 0 && seconds < 1e9) {
+		return Runner{}, errors.New("source_timeout must be a number of seconds above 0")
 	}
-	if !(settings.Seconds > 0 && settings.Seconds < 1e9) {
-		return Runner{}, diag.Errorf(cfg.Pos("source_timeout"), "source_timeout must be a number of seconds above 0")
-	}
-	return Runner{Timeout: time.Duration(settings.Seconds * float64(time.Second))}, nil
+	return Runner{Timeout: time.Duration(seconds * float64(time.Second))}, nil
 }
 
 // Output returns what a command printed, if it ran to a clean end.

@@ -1,0 +1,3 @@
+app:
+  port: 80
+  name: {{ grains.id }}.{{ salt['grains.get']('domain') }}
