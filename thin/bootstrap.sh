@@ -65,8 +65,8 @@ install() {
 	}
 	command -v gzip >/dev/null && packing=gzip || packing=plain
 	say need "$(uname -sm)" $packing "$PWD/$upload"
-	read -r how size sum unpack || exit
-	receive && chmod 700 $upload && rm -f $upload.? &&
+	read -r how size whole sum unpack || exit
+	receive && [ $(wc -c <$upload) -eq "$whole" ] && chmod 700 $upload && rm -f $upload.? &&
 		./$upload -install="$sum" "$runner" && look "$@"
 	say unfit "$place did not take the upload"
 	tidy

@@ -76,7 +76,7 @@ func startProcess(t testing.TB, command *exec.Cmd, trap *trap) *process {
 	check(t, err)
 	in, hostOut, err := os.Pipe()
 	check(t, err)
-	command.Stdin, command.Stdout, command.Stderr = hostIn, hostOut, os.Stderr
+	command.Stdin, command.Stdout, command.Stderr = hostIn, hostOut, t.Output()
 	check(t, command.Start())
 	_, _ = hostIn.Close(), hostOut.Close()
 	go func() {

@@ -52,7 +52,7 @@ func (a *attempt) deliver(ctx context.Context, runner *program, path string, can
 		return err
 	}
 	order := func(how string) error {
-		_, err := fmt.Fprintln(a.process.Stdin, how, len(content), runner.sum, unpack)
+		_, err := fmt.Fprintln(a.process.Stdin, how, len(content), len(runner.plain), runner.sum, unpack)
 		return err
 	}
 

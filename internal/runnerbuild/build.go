@@ -7,13 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -66,36 +63,15 @@ func unpack(source fs.FS, folder string) error {
 
 func eachInput(source fs.FS, visit func(name string) error) error {
 	return fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
+		if err != nil || entry.IsDir() || !isInput(name) {
 			return err
-		case entry.IsDir() && entry.Name() == "testdata":
-			return fs.SkipDir
-		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
-			return nil
 		}
 		return visit(name)
 	})
 }
 
-// Fingerprint names the runners of a source. Every run needs it, so it is made of
-// two checksums that processors compute at memory speed: it has only to tell our
-// own versions apart, and an upload is verified by SHA-256.
-func Fingerprint(source fs.FS) (string, error) {
-	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
-	both, buffer := io.MultiWriter(first, second), make([]byte, 32<<10)
-	fmt.Fprint(both, runtime.Version())
-	err := eachInput(source, func(name string) error {
-		file, err := source.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		size, err := io.CopyBuffer(both, file, buffer)
-		fmt.Fprint(both, name, size)
-		return err
-	})
-	return fmt.Sprintf("%08x%08x", first.Sum32(), second.Sum32()), err
+func isInput(name string) bool {
+	return !strings.HasSuffix(name, "_test.go") && !strings.Contains(name, "/testdata/")
 }
 
 // Compress returns a runner as gzip, which nearly every host can unpack.

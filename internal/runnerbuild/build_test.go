@@ -65,6 +65,21 @@ func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
 	}
 }
 
+func TestCompilerStillHashesEmbeddedFiles(t *testing.T) {
+	sums := compilerSums(xssh.Source)
+	if len(sums) == 0 {
+		t.Fatal("embed.FS has changed, so every run now hashes the whole source")
+	}
+	contents := map[string]string{}
+	for _, file := range sums {
+		content, err := fs.ReadFile(xssh.Source, file.name)
+		if other, seen := contents[string(file.sum)]; err != nil || seen && other != string(content) {
+			t.Errorf("%s shares its hash with another content: %v", file.name, err)
+		}
+		contents[string(file.sum)] = string(content)
+	}
+}
+
 func TestCachedCreatesOnce(t *testing.T) {
 	dir := t.TempDir()
 	folders := []string{filepath.Join(os.DevNull, "unusable"), dir}
