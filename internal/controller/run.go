@@ -66,7 +66,7 @@ type settings struct {
 // Prepare checks all that can be checked without touching a host. An error means that nothing was run.
 func Prepare(ctx context.Context, s *site.Site, job Job) (*Run, error) {
 	r := &Run{site: s, job: job}
-	r.dialer = &sshrun.Dialer{Warn: func(message string) { s.Log.Warn(message) }}
+	r.dialer = &sshrun.Dialer{ConfigFile: s.Config.Opts.Text("ssh_config_file"), Warn: func(message string) { s.Log.Warn(message) }}
 	r.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
 	s.OnClose(r.dialer)
 	s.Fleet = r.fleetFunctions
