@@ -50,6 +50,7 @@ func readAnsible(ctx context.Context, s *site.Site, path string, asRoster bool) 
 	if err != nil {
 		return nil, err
 	}
+	warnOfMisspelt(s, inventory.Hosts)
 	l := new(listing)
 	for _, host := range inventory.Hosts {
 		e := ansibleEntry(host)
@@ -62,6 +63,26 @@ func readAnsible(ctx context.Context, s *site.Site, path string, asRoster bool) 
 		l.groups = append(l.groups, group{name: name, members: members, implied: name == ansible.All || name == ansible.Ungrouped})
 	}
 	return l, nil
+}
+
+// warnOfMisspelt points out a variable that is ignored, as in Ansible, but looks meant to say how to connect.
+func warnOfMisspelt(s *site.Site, hosts []*ansible.Host) {
+	var known []string
+	seen := map[string]bool{}
+	for _, names := range ansibleFields {
+		known, seen[names[0]] = append(known, names[0]), true
+	}
+	for _, host := range hosts {
+		for _, v := range host.Vars {
+			if seen[v.Name] {
+				continue
+			}
+			seen[v.Name] = true
+			if suggestion := diag.Suggest(v.Name, known); suggestion != "" {
+				s.Log.Warn(diag.Errorf(v.Pos, "the variable %s has no effect%s", v.Name, suggestion).Error())
+			}
+		}
+	}
 }
 
 // ansibleEntry makes what xssh cannot follow a fault of that host alone: few inventories lack a local or Windows host.

@@ -34,7 +34,7 @@ func ignored(*draft, data.Value) error { return nil }
 var setters = map[string]func(*draft, data.Value) error{
 	"host":                 into(asAddress, func(d *draft) *string { return &d.Address }),
 	"port":                 into(asPort, func(d *draft) *int { return &d.Port }),
-	"user":                 into(asText, func(d *draft) *string { return &d.User }),
+	"user":                 into(asName, func(d *draft) *string { return &d.User }),
 	"passwd":               into(asPassword, func(d *draft) *string { return &d.Password }),
 	"priv":                 into(asKeyFile, func(d *draft) *string { return &d.KeyFile }),
 	"priv_passwd":          into(asPassword, func(d *draft) *string { return &d.KeyPassphrase }),
@@ -46,7 +46,7 @@ var setters = map[string]func(*draft, data.Value) error{
 	"keepalive_interval":   into(asCount, func(d *draft) *int { return &d.keepaliveInterval }),
 	"keepalive_count_max":  into(asCount, func(d *draft) *int { return &d.keepaliveCount }),
 	"sudo":                 into(asBool, func(d *draft) *bool { return &d.Sudo }),
-	"sudo_user":            into(asText, func(d *draft) *string { return &d.SudoUser }),
+	"sudo_user":            into(asName, func(d *draft) *string { return &d.SudoUser }),
 	"tty":                  into(asBool, func(d *draft) *bool { return &d.TTY }),
 	"thin_dir":             into(asText, func(d *draft) *string { return &d.ThinDir }),
 	"disable_wipe":         into(asBool, func(d *draft) *bool { return &d.DisableWipe }),

@@ -31,6 +31,11 @@ func asText(v data.Value) (string, error) {
 	return text, err
 }
 
+func asName(v data.Value) (string, error) {
+	text, err := asText(v)
+	return strings.TrimSpace(text), err
+}
+
 func asPassword(v data.Value) (string, error) {
 	switch v.(type) {
 	case nil, string, data.Bytes, yamlio.Spelled:

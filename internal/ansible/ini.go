@@ -73,7 +73,7 @@ func (r *reader) hostLine(g *group, line string, pos diag.Pos) error {
 	if err != nil || len(words) == 0 {
 		return err
 	}
-	if strings.ContainsAny(words[0], "=,") {
+	if strings.ContainsAny(words[0], "=,`<>{}\"'") {
 		return errors.New("this line must start with the name of one host; a group's variables go under [GROUP:vars]")
 	}
 	var vars []Var

@@ -125,7 +125,15 @@ func locate(name, text string, fault error) error {
 	if strings.HasPrefix(problem, "line ") {
 		_, problem, _ = strings.Cut(problem, ": ")
 	}
-	return diag.Errorf(diag.Pos{File: name, Line: index + 1}, "invalid YAML: %s%s", problem, hint(problem, lines[index]))
+	advice := hint(problem, lines[index])
+	// After a key it joins that line to the next, where the fault then shows.
+	for i := max(0, index-1); i <= index; i++ {
+		if strings.Contains(lines[i], ":\u00a0") || strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\u00a0") {
+			index, advice = i, " (a no-break space stands where a plain space should)"
+			break
+		}
+	}
+	return diag.Errorf(diag.Pos{File: name, Line: index + 1}, "invalid YAML: %s%s", problem, advice)
 }
 
 func hint(problem, line string) string {
