@@ -54,6 +54,9 @@ func readAnsible(ctx context.Context, s *site.Site, path string, asRoster bool) 
 	l := new(listing)
 	for _, host := range inventory.Hosts {
 		e := ansibleEntry(host)
+		if s.Config.Masterless {
+			e.fields, e.fault = nil, nil // they only say how to connect
+		}
 		if asRoster {
 			e.fields = append(saltExtras(host, e.at), e.fields...)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -38,6 +39,23 @@ func reclassInventory(ctx context.Context, s *site.Site, options data.Value) (*l
 			return node{groups: groups, missingGroups: !complete, fault: err}
 		}
 		return node{groups: slices.Concat(n.Classes, n.Applications), fields: n.Parameters.Get("roster")}
+	})
+}
+
+// saltclassInventory gives templates no grain but the id: a host has no say in its groups.
+func saltclassInventory(ctx context.Context, s *site.Site, options data.Value) (*listing, error) {
+	inventory, err := saltclass.ForSite(s, options)
+	if err != nil {
+		return nil, err
+	}
+	names, err := inventory.Names()
+	if err != nil {
+		return nil, err
+	}
+	return listNodes(ctx, s, "saltclass", names, func(name string) node {
+		env := s.Env(data.Target{ID: name, Grains: data.NewMap("id", name)})
+		classes, fields, err := inventory.Outline(ctx, env)
+		return node{groups: classes, fields: fields, missingGroups: err != nil, fault: err}
 	})
 }
 

@@ -25,10 +25,11 @@ import (
 )
 
 var inventories = map[string]func(ctx context.Context, s *site.Site, options data.Value) (*listing, error){
-	"yaml":    yamlInventory,
-	"cmd":     commandInventory,
-	"ansible": ansibleInventory,
-	"reclass": reclassInventory,
+	"yaml":      yamlInventory,
+	"cmd":       commandInventory,
+	"ansible":   ansibleInventory,
+	"reclass":   reclassInventory,
+	"saltclass": saltclassInventory,
 }
 
 func readInventories(ctx context.Context, s *site.Site) ([]*listing, error) {

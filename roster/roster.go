@@ -39,15 +39,17 @@ func Open(ctx context.Context, configDir string) (*Inventory, error) {
 	return ForSite(ctx, s)
 }
 
-// ForSite reads the rosters (unless masterless) and ext_inventory. It is for
-// xssh's own packages; other programs use [Open].
+// ForSite reads ext_inventory and the rosters; if masterless, only the
+// rosters' groups. It is for xssh's own packages; other programs use [Open].
 func ForSite(ctx context.Context, s *site.Site) (*Inventory, error) {
 	b, err := newBuilder(s)
 	if err != nil {
 		return nil, err
 	}
 	listings, err := readInventories(ctx, s)
-	if !s.Config.Masterless {
+	if s.Config.Masterless {
+		listings = append(listings, rosterGroups(ctx, s)...)
+	} else {
 		rosters, rosterErr := readRosters(ctx, s)
 		listings, err = append(listings, rosters...), errors.Join(err, rosterErr)
 	}
@@ -147,7 +149,7 @@ func (b *builder) addGroups(records map[string]*record, l *listing, inventory *I
 		inventory.Groups[g.name] = []string{}
 		for _, id := range g.members {
 			if records[id] == nil && b.site.Config.Masterless {
-				// No roster is read, so a group may be all that is known of this machine.
+				// There need be no roster, so a group may be all that is known of this machine.
 				records[id] = &record{groups: map[string]bool{}, sources: []string{l.source}}
 			}
 			if r := records[id]; r != nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/secret"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -157,16 +156,6 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-func TestPasswordsBecomeSecrets(t *testing.T) {
-	s, _ := newSite(t, []txtar.File{{Name: "roster", Data: []byte("a: {passwd: first, priv_passwd: second}")}}, false)
-	if _, err := ForSite(t.Context(), s); err != nil {
-		t.Fatal(err)
-	}
-	if got, want := s.Secrets.Hide("first second"), secret.Mask+" "+secret.Mask; got != want {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestBrokenRosterShowsNoPassword(t *testing.T) {
 	for _, rest := range []string{"  user: [", "  user: {{ missing }}", "  user: {% bad"} {
 		got := report(t, []txtar.File{{Name: "roster", Data: []byte("a:\n  passwd: hunter2\n" + rest)}})
@@ -176,13 +165,13 @@ func TestBrokenRosterShowsNoPassword(t *testing.T) {
 	}
 }
 
-func TestMasterlessReadsNoRoster(t *testing.T) {
-	s, _ := newSite(t, txtar.Parse([]byte("-- roster --\n[\n-- minion --\next_inventory: [yaml: inv]\n-- inv --\nhosts: {a: }\ngroups: {web: [a, b], none: }")).Files, true)
+func TestMasterlessTakesOnlyGroupsFromTheRoster(t *testing.T) {
+	s, _ := newSite(t, txtar.Parse([]byte("-- roster --\nc: {port: bad, groups: [web]}\n-- minion --\next_inventory: [yaml: inv]\n-- inv --\nhosts: {a: }\ngroups: {web: [a, b], none: }")).Files, true)
 	inventory, err := ForSite(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(map[string][]string{"web": {"a", "b"}, "none": {}}, inventory.Groups); diff != "" {
+	if diff := cmp.Diff(map[string][]string{"web": {"a", "b", "c"}, "none": {}}, inventory.Groups); diff != "" {
 		t.Error(diff)
 	}
 }

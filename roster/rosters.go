@@ -95,6 +95,26 @@ func flatRoster(ctx context.Context, s *site.Site) (*listing, error) {
 	return l, nil
 }
 
+// rosterGroups lets a masterless run of a salt-ssh folder see the same groups.
+// Nothing else in that roster concerns it, so a fault there is only a warning.
+func rosterGroups(ctx context.Context, s *site.Site) []*listing {
+	if _, err := os.Stat(rosterFile(s)); err != nil {
+		return nil
+	}
+	listings, err := readRosters(ctx, s)
+	if err != nil {
+		s.Log.Warn("the roster's groups are unknown: " + err.Error())
+	}
+	for _, l := range listings {
+		for i, e := range l.hosts {
+			groups := slices.DeleteFunc(e.fields, func(f field) bool { return f.name != "groups" })
+			l.hosts[i] = entry{id: e.id, at: e.at, fields: groups}
+		}
+		l.blanks = nil
+	}
+	return listings
+}
+
 func renderMap(ctx context.Context, env *module.Env, path, what string) (*data.Map, locator, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {

@@ -24,7 +24,8 @@ type descent struct {
 	node *Node
 	open []string // the classes being walked, outermost first
 	// read is the pillars of the files read so far, which templates see over the pillar.
-	read []*data.Map
+	read    []*data.Map
+	outline bool // only the classes and the roster are wanted
 }
 
 // evaluate returns the node with its references still in place.
@@ -61,6 +62,9 @@ func (d *descent) variables() *data.Map {
 // walk merges a file after the classes that it names.
 func (d *descent) walk(ctx context.Context, path string) error {
 	document, err := d.templates.YAML(ctx, d.env, filepath.Dir(path), path, d.variables())
+	if err != nil && d.outline {
+		document, err = outlineOf(path, err)
+	}
 	if err != nil {
 		return err
 	}
