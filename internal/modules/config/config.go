@@ -132,3 +132,13 @@ func manageMode(_ context.Context, _ *module.Env, a modeArgs) (data.Value, error
 	}
 	return a.Mode.String(), nil
 }
+
+// Text returns a setting from the sources of config.option, or the fallback.
+func Text(env *module.Env, key, fallback string) string {
+	for _, source := range sources(env, false, false, false, false) {
+		if text := source.Text(key); text != "" {
+			return text
+		}
+	}
+	return fallback
+}

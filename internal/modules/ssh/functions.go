@@ -1,0 +1,170 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/module"
+)
+
+// AuthorizedKeys is where a user's keys are by default.
+const AuthorizedKeys = ".ssh/authorized_keys"
+
+func init() {
+	module.Register("ssh.auth_keys", module.ReadsHost, listArgs{Config: AuthorizedKeys}, listKeys)
+	module.Register("ssh.set_auth_key", module.ChangesHost, setArgs{Type: "ssh-rsa", Config: AuthorizedKeys}, setKey)
+	module.Register("ssh.rm_auth_key", module.ChangesHost, removeArgs{Config: AuthorizedKeys}, removeKey)
+	module.Register("ssh.host_keys", module.ReadsHost, hostKeysArgs{Folder: "/etc/ssh", Private: true, Certificates: true}, hostKeys)
+	module.Register("ssh.get_known_host_entries", module.ReadsHost, knownArgs{}, knownEntries)
+	module.Register("ssh.recv_known_host_entries", module.ReadsHost, NewServer(), receiveEntries)
+}
+
+type listArgs struct {
+	User     string `arg:"user"`                  // The user; by default all, in a map.
+	Config   string `arg:"config"`                // The file of keys.
+	HashType string `arg:"fingerprint_hash_type"` // The hash that fingerprints are made with; sha256 by default.
+}
+
+// listKeys returns a user's authorized keys.
+func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, error) {
+	listed := new(data.Map)
+	if a.User == "" {
+		for _, u := range account.Users() {
+			a.User = u.Name
+			if keys, _ := listKeys(ctx, env, a); keys.Len() > 0 {
+				listed.Set(u.Name, keys)
+			}
+		}
+		return listed, nil
+	}
+	_, text, err := readFileOf(a.User, a.Config)
+	if errors.Is(err, account.ErrUnknown) {
+		return listed, nil
+	}
+	for _, key := range ParseKeys(text) {
+		sum, err := fingerprint(key.Blob, a.HashType)
+		if err != nil {
+			return nil, err
+		}
+		options := strings.FieldsFunc(key.Options, func(r rune) bool { return r == ',' })
+		listed.Set(key.Blob, data.NewMap("enc", key.Type, "comment", key.Comment, "options", options, "fingerprint", sum))
+	}
+	return listed, err
+}
+
+func readFileOf(user, path string) (File, string, error) {
+	file, err := FileOf(user, path)
+	if err != nil {
+		return file, "", err
+	}
+	text, err := file.Read()
+	return file, text, err
+}
+
+type setArgs struct {
+	User    string   `arg:"user,required"` // The user.
+	Key     string   `arg:"key,required"`  // The public key, in base 64.
+	Type    string   `arg:"enc"`           // The type of key.
+	Comment string   `arg:"comment"`       // The key's comment.
+	Options []string `arg:"options"`       // The key's options, such as no-pty.
+	Config  string   `arg:"config"`        // The file of keys.
+
+	_ struct{} `inert:"cache_keys fingerprint_hash_type"`
+}
+
+// setKey authorizes a key, and returns "new", "replace" or "no change".
+func setKey(ctx context.Context, _ *module.Env, a setArgs) (string, error) {
+	key := Key{Options: strings.Join(a.Options, ","), Type: a.Type, Comment: a.Comment}.Complete(a.Key)
+	file, text, err := readFileOf(a.User, a.Config)
+	if err = errors.Join(err, key.Check()); err != nil {
+		return "", err
+	}
+	text, edit := WithKey(text, key)
+	if edit != Kept {
+		err = file.Write(ctx, text)
+	}
+	return [...]string{Kept: "no change", Added: "new", Replaced: "replace"}[edit], err
+}
+
+type removeArgs struct {
+	User   string `arg:"user,required"` // The user.
+	Key    string `arg:"key,required"`  // The public key, in base 64.
+	Config string `arg:"config"`        // The file of keys.
+
+	_ struct{} `inert:"fingerprint_hash_type"`
+}
+
+// removeKey withdraws a key, and returns "Key removed" or "Key not present".
+func removeKey(ctx context.Context, _ *module.Env, a removeArgs) (string, error) {
+	file, text, err := readFileOf(a.User, a.Config)
+	if text, found := WithoutKey(text, a.Key); found {
+		return "Key removed", file.Write(ctx, text)
+	}
+	return "Key not present", err
+}
+
+type hostKeysArgs struct {
+	Folder       string `arg:"keydir"`  // The folder of the host's keys.
+	Private      bool   `arg:"private"` // Include the private keys.
+	Certificates bool   `arg:"certs"`   // Include the certificates.
+}
+
+// hostKeys returns the host's own keys, under names such as "ed25519.pub".
+func hostKeys(_ context.Context, _ *module.Env, a hostKeysArgs) (map[string]string, error) {
+	entries, err := os.ReadDir(a.Folder)
+	keys := map[string]string{}
+	for _, entry := range entries {
+		name, isHostKey := strings.CutPrefix(entry.Name(), "ssh_host_")
+		kind, suffix, isKey := strings.Cut(name, "_key")
+		if isHostKey && isKey && (suffix == ".pub" || suffix == "" && a.Private || suffix == "-cert.pub" && a.Certificates) {
+			// As in Salt, a key that this user may not read is empty.
+			content, _ := os.ReadFile(filepath.Join(a.Folder, entry.Name()))
+			keys[kind+suffix] = strings.TrimSpace(string(content))
+		}
+	}
+	return keys, err
+}
+
+type knownArgs struct {
+	User     string `arg:"user"`                  // The user; with none, the system's file is read.
+	Name     string `arg:"hostname,required"`     // The server's name or address.
+	Config   string `arg:"config"`                // The known_hosts file.
+	Port     int    `arg:"port"`                  // The server's port.
+	HashType string `arg:"fingerprint_hash_type"` // The hash that fingerprints are made with; sha256 by default.
+}
+
+// OrNull returns keys as Salt reports them, with null for none.
+func OrNull(keys []HostKey) data.Value {
+	if len(keys) == 0 {
+		return nil
+	}
+	return data.From(keys)
+}
+
+// knownEntries returns a server's keys from a known_hosts file, or null.
+func knownEntries(_ context.Context, _ *module.Env, a knownArgs) (data.Value, error) {
+	file, err := KnownHostsOf(a.User, a.Config)
+	if err != nil {
+		return nil, err
+	}
+	text, err := file.Read()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := Server{Name: a.Name, Port: a.Port, HashType: a.HashType}.KeysIn(text)
+	return OrNull(keys), err
+}
+
+// receiveEntries asks a server for its keys, and returns null if it does not answer.
+func receiveEntries(ctx context.Context, _ *module.Env, s Server) (data.Value, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	keys, err := s.Scan(ctx)
+	return OrNull(keys), err
+}

@@ -1,0 +1,133 @@
+// Package hosts holds the host states, which edit the hosts file.
+package hosts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/hosts"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textdiff"
+)
+
+func init() {
+	state.Register("host.present", Present{})
+	state.Register("host.absent", Absent{})
+	state.Register("host.only", Only{})
+}
+
+// edit plans a change to the hosts file. The function returns the new text, and notes what to report.
+func edit(env *module.Env, p *state.Plan, change func(text string, changes *data.Map) string) (*state.Plan, error) {
+	path, before, err := hosts.Read(env)
+	if err != nil {
+		return nil, err
+	}
+	changes := new(data.Map)
+	if after := change(before, changes); after != before {
+		step := p.Add("edit "+path, func(context.Context) error { return hostfs.WriteText(path, after) })
+		for key, value := range changes.All() {
+			step.Reports(data.Str(key), value)
+		}
+		step.Predicts("diff", textdiff.Unified(before, after))
+	}
+	return p, nil
+}
+
+// Present gives addresses a name in the hosts file.
+type Present struct {
+	Name      string   `arg:"name,required"` // The name.
+	Addresses []string `arg:"ip,required"`   // One address, or several.
+	Comment   string   `arg:"comment"`       // A comment at the end of their lines.
+	Clean     bool     `arg:"clean"`         // Take the name from all other addresses.
+}
+
+// Plan implements [state.State].
+func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	s.Comment = strings.TrimSpace(s.Comment)
+	for _, address := range s.Addresses {
+		if err := (hosts.Entry{Address: address, Names: []string{s.Name}, Comment: s.Comment}).Check(); err != nil {
+			return nil, err
+		}
+	}
+	if strings.TrimSpace(s.Name) == "" {
+		return nil, errors.New("the name is empty")
+	}
+	p := new(state.Plan)
+	return edit(env, p, func(text string, changes *data.Map) string {
+		note := func(kind, address, what string) {
+			if !changes.Has(kind) {
+				changes.Set(kind, new(data.Map))
+			}
+			changes.Map(kind).Set(address, []string{what})
+		}
+		for _, address := range s.Addresses {
+			entry := hosts.Find(text, address)
+			if !entry.Has(s.Name) {
+				entry.Names = append(entry.Names, s.Name)
+				text = hosts.With(text, entry)
+				note("added", address, s.Name)
+			}
+			if s.Comment != "" && s.Comment != entry.Comment {
+				entry.Comment = s.Comment
+				text = hosts.With(text, entry)
+				note("comment_added", address, s.Comment)
+			}
+		}
+		for _, other := range hosts.Parse(text) {
+			switch {
+			case !other.Has(s.Name) || slices.Contains(s.Addresses, other.Address):
+			case s.Clean:
+				text = hosts.Without(text, other.Address, s.Name)
+				note("removed", other.Address, s.Name)
+			default:
+				p.Warnings = append(p.Warnings, fmt.Sprintf("%s also names %s: add that to ip, or set clean to remove it", s.Name, other.Address))
+			}
+		}
+		return text
+	})
+}
+
+// Absent takes a name from addresses in the hosts file.
+type Absent struct {
+	Name      string   `arg:"name,required"` // The name.
+	Addresses []string `arg:"ip,required"`   // One address, or several.
+}
+
+// Plan implements [state.State].
+func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
+		for _, address := range s.Addresses {
+			text = hosts.Without(text, address, s.Name)
+		}
+		changes.Set("host", s.Name)
+		return text
+	})
+}
+
+// Only gives an address the listed names and no others.
+type Only struct {
+	Address string   `arg:"name,required"`      // The address.
+	Names   []string `arg:"hostnames,required"` // All its names, in order; with none, its line goes.
+}
+
+// Plan implements [state.State].
+func (s Only) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	entry := hosts.Entry{Address: s.Address, Names: strings.Fields(strings.Join(s.Names, " "))}
+	if err := entry.Check(); err != nil {
+		return nil, err
+	}
+	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
+		old := hosts.Find(text, s.Address).Names
+		if slices.Equal(old, entry.Names) {
+			return text
+		}
+		changes.Set(s.Address, data.NewMap("old", strings.Join(old, " "), "new", strings.Join(entry.Names, " ")))
+		return hosts.Only(text, entry)
+	})
+}
