@@ -19,12 +19,22 @@ var library = sync.OnceValue(func() *jinja.Library {
 	return l
 })
 
+// A template can start another render, through slsutil.renderer or state.show_sls.
+const maxDepth = 16
+
+type depthKey struct{}
+
 // runJinja renders a template. With located it is told where it is, as an SLS file is.
 func runJinja(ctx context.Context, env *module.Env, source Source, located bool) (*jinja.Result, error) {
 	syntax, template, err := syntaxOf(env, source)
 	if err != nil {
 		return nil, err
 	}
+	depth, _ := ctx.Value(depthKey{}).(int)
+	if depth >= maxDepth {
+		return nil, diag.Errorf(diag.Pos{File: source.Name}, "templates render one another more than %d deep", maxDepth)
+	}
+	ctx = context.WithValue(ctx, depthKey{}, depth+1)
 	// A command that fails in a template is no failure of the function that rendered it.
 	ctx, _ = module.TrackFailure(ctx)
 	h := newHost(ctx, env)

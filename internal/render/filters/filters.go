@@ -21,13 +21,17 @@ type table = map[string]jinja.Func
 // Library returns Jinja's library with Salt's additions, except load_yaml and load_json.
 func Library() *jinja.Library {
 	l := jinja.NewLibrary()
-	for _, more := range []table{serializers(), textFilters(), patternFilters(), listFilters(), mapFilters()} {
+	for _, more := range []table{
+		serializers(), textFilters(), patternFilters(), listFilters(), mapFilters(),
+		combinatorics(), networkFilters(), delegates(), generators(),
+	} {
 		maps.Copy(l.Filters, more)
 	}
 	l.Tests["list"] = l.Filters["is_list"]
 	l.Tests["match"] = func(c *jinja.Call) data.Value { return firstMatch(c, true) != nil }
 	maps.Copy(l.Globals, table{
-		"odict": func(c *jinja.Call) data.Value { return c.FillMap(&data.Map{Ordered: true}) },
+		"ifelse": func(c *jinja.Call) data.Value { return forward(c, "match.ifelse") },
+		"odict":  func(c *jinja.Call) data.Value { return c.FillMap(&data.Map{Ordered: true}) },
 		"raise": func(c *jinja.Call) data.Value {
 			c.Bind(1, "msg")
 			c.Fail(errors.New(c.Str(c.Args[0])))

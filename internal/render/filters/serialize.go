@@ -12,7 +12,7 @@ import (
 
 func serializers() table {
 	return table{
-		"tojson": onData(toJSON), "yaml_encode": yamlEncode,
+		"tojson": onData(toJSON), "xml": onData(toXML), "yaml_encode": yamlEncode,
 		"json": onData(func(c *jinja.Call) data.Value {
 			c.Bind(0, "sort_keys", "indent")
 			return jinja.Markup(c.JSON(c.Input, jsonio.Style{SortKeys: c.Flag(0, true)}, c.Arg(1, nil)))

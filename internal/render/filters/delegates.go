@@ -1,0 +1,77 @@
+package filters
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/hashutil"
+	"github.com/xssh/xssh/internal/modules/random"
+)
+
+// delegates returns the filters that are execution functions under another name.
+func delegates() table {
+	return table{
+		"md5": digest("md5"), "sha1": digest("sha1"), "sha256": digest("sha256"), "sha512": digest("sha512"),
+		"base64_encode": direct(hashutil.Encode), "base64_decode": direct(hashutil.Decode),
+		"hmac": direct(hashutil.Verify), "hmac_compute": direct(hashutil.Sign),
+		"random_sample": direct(random.Sample), "random_shuffle": direct(random.Shuffle),
+
+		"is_empty": onHost("file.is_empty"), "is_text_file": onHost("file.is_text_file"), "is_bin_file": onHost("file.is_bin_file"),
+		"list_files": onHost("file.list_files"), "file_hashsum": onHost("file.get_hash"),
+		"dns_check": onHost("network.dns_check"), "http_query": onHost("http.query"),
+		"which": func(c *jinja.Call) data.Value {
+			if !jinja.Truth(c.Input) {
+				return nil
+			}
+			return forward(c, "cmd.which", c.Input)
+		},
+		"get_uid": func(c *jinja.Call) data.Value {
+			if c.Bind(0); c.Input == nil {
+				return forward(c, "grains.get", "uid")
+			}
+			return c.Map(forward(c, "user.info", c.Input)).Get("uid")
+		},
+	}
+}
+
+// argumentsOf returns a call's arguments as plain data, after some others.
+func argumentsOf(c *jinja.Call, first ...data.Value) arg.List {
+	positional, _ := data.Items(c.Data(data.NewList(append(first, c.Args...)...)))
+	return arg.List{Positional: positional, Keywords: c.Map(c.Data(c.KeywordMap()))}
+}
+
+func forward(c *jinja.Call, function string, first ...data.Value) data.Value {
+	return c.Host().(Host).Call(c, function, argumentsOf(c, first...))
+}
+
+func onHost(function string) jinja.Func {
+	return func(c *jinja.Call) data.Value { return forward(c, function, c.Input) }
+}
+
+// direct makes a filter of a function that needs nothing but its arguments.
+func direct[A, R any](function func(context.Context, *module.Env, A) (R, error)) jinja.Func {
+	return func(c *jinja.Call) data.Value {
+		var args A
+		_, err := arg.Bind(&args, argumentsOf(c, c.Input))
+		c.Check(err)
+		result, err := function(c.Context(), nil, args)
+		c.Check(err)
+		return data.From(result)
+	}
+}
+
+func digest(hashType string) jinja.Func {
+	return func(c *jinja.Call) data.Value {
+		c.Bind(0)
+		return sum(c, hashType, bytesOf(c, c.Input))
+	}
+}
+
+func sum(c *jinja.Call, hashType, text string) string {
+	hex, err := hashutil.Sum(hashType, text)
+	c.Check(err)
+	return hex
+}
