@@ -70,13 +70,13 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 	if n.runas != "" {
 		ctx = shell.WithUser(ctx, n.runas)
 	}
-	excused, err := n.excuse(ctx, env, env.Test && r.unsettled.Load())
+	excused, err := n.excuse(ctx, env, env.Test && len(r.pendingSoFar()) > 0)
 	if err != nil {
 		return failure(err.Error())
 	}
 	if excused != nil {
 		outcome = *excused
-	} else if outcome, err = n.apply(ctx, env, how); err != nil {
+	} else if outcome, err = n.apply(ctx, env, how, r.pendingSoFar()); err != nil {
 		return failure(err.Error())
 	}
 	n.verify(ctx, env, &outcome)
@@ -84,7 +84,7 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 }
 
 // apply carries out a state, or in a dry run predicts it. An error means that it could not be called at all.
-func (n *node) apply(ctx context.Context, env *module.Env, how manner) (outcome result, err error) {
+func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending []state.Chunk) (outcome result, err error) {
 	bound := n.bound
 	var warnings []string
 	if bound == nil {
@@ -97,7 +97,7 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner) (outcome 
 		}
 		outcome.name = args.Get("name")
 	}
-	running := state.Running{Chunk: n.Chunk, Required: func() (required []state.Chunk) {
+	running := state.Running{Chunk: n.Chunk, Pending: pending, Required: func() (required []state.Chunk) {
 		for other := range n.needed("require", "require_any", "watch", "watch_any") {
 			required = append(required, other.Chunk)
 		}

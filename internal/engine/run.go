@@ -18,9 +18,11 @@ type run struct {
 	started int
 	stopped bool // by the caller
 
-	parallel  sync.WaitGroup
-	halted    atomic.Bool // by failhard
-	unsettled atomic.Bool // some state is pending
+	parallel sync.WaitGroup
+	halted   atomic.Bool // by failhard
+
+	noting  sync.Mutex
+	pending []state.Chunk // only ever appended to
 
 	emitting sync.Mutex
 	sink     func(Event)
@@ -34,6 +36,13 @@ func (r *run) emit(event Event) {
 	r.emitting.Lock()
 	defer r.emitting.Unlock()
 	r.sink(event)
+}
+
+// pendingSoFar returns the states whose changes a dry run has left unmade.
+func (r *run) pendingSoFar() []state.Chunk {
+	r.noting.Lock()
+	defer r.noting.Unlock()
+	return r.pending
 }
 
 func (r *run) ended(ctx context.Context) bool {
@@ -139,7 +148,7 @@ func (g *group) await(p phase) *tally {
 func (r *run) envFor(n *node) *module.Env {
 	env := *r.env
 	env.Saltenv, env.Test = n.saltenv, env.Test || n.dryRun
-	env.Unsettled = env.Test && r.unsettled.Load()
+	env.Unsettled = env.Test && len(r.pendingSoFar()) > 0
 	return &env
 }
 
@@ -167,7 +176,9 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 		start := time.Now()
 		n.result = work(env)
 		if n.result.Outcome == state.Pending {
-			r.unsettled.Store(true)
+			r.noting.Lock()
+			r.pending = append(r.pending, n.Chunk)
+			r.noting.Unlock()
 		}
 		if n.result.Outcome == state.Failed && n.failhard && !r.env.Test {
 			r.halted.Store(true)

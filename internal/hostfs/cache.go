@@ -1,20 +1,20 @@
 package hostfs
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
 	"github.com/xssh/xssh/internal/module"
 )
 
-// CachePath returns a path in this host's cache: the cachedir setting, or without one Salt's for root and a personal one for others.
+// CachePath returns a path in this host's cache: the cachedir setting, or a
+// personal folder if that is the default and the user is not root.
 func CachePath(env *module.Env, names ...string) string {
-	root := env.Opts.Text("cachedir")
-	if root == "" {
-		root = "/var/cache/salt/minion"
-		if personal, err := os.UserCacheDir(); err == nil && os.Geteuid() != 0 {
-			root = filepath.Join(personal, "xssh")
-		}
+	const systemWide = "/var/cache/salt/minion"
+	root := cmp.Or(env.Opts.Text("cachedir"), systemWide)
+	if personal, err := os.UserCacheDir(); err == nil && root == systemWide && os.Geteuid() != 0 {
+		root = filepath.Join(personal, "xssh")
 	}
 	return filepath.Join(root, filepath.Join("/", filepath.Join(names...)))
 }

@@ -1,5 +1,7 @@
 package library
 
 import (
-	_ "github.com/xssh/xssh/internal/states/file" // file.*
+	_ "github.com/xssh/xssh/internal/states/archive" // archive.extracted
+	_ "github.com/xssh/xssh/internal/states/file"    // file.*
+	_ "github.com/xssh/xssh/internal/states/ini"     // ini.*
 )

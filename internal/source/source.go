@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -98,8 +99,13 @@ type File struct {
 // NotFoundError says that no candidate exists. It matches [fs.ErrNotExist].
 type NotFoundError struct {
 	URLs []string
-	// OnHost is true if a candidate is a path on the host, which an earlier state might create.
-	OnHost bool
+
+	paths []string // the candidates on the host
+}
+
+// MayAppear reports whether, in a dry run, an earlier state might have created a candidate.
+func (e *NotFoundError) MayAppear(ctx context.Context, env *module.Env) bool {
+	return env.Test && slices.ContainsFunc(e.paths, func(path string) bool { return state.MayAppear(ctx, path) })
 }
 
 func (e *NotFoundError) Error() string {
@@ -131,7 +137,9 @@ func Find(ctx context.Context, env *module.Env, list List, verify Verify, destin
 		}
 		if !found {
 			missing.URLs = append(missing.URLs, f.String())
-			missing.OnHost = missing.OnHost || f.Path != ""
+			if f.Path != "" {
+				missing.paths = append(missing.paths, f.Path)
+			}
 			continue
 		}
 		if candidate.Hash != "" {

@@ -7,6 +7,8 @@ type Running struct {
 	Chunk Chunk
 	// Required returns the chunks that it requires or watches.
 	Required func() []Chunk
+	// Pending is the earlier chunks that this dry run has found would change something.
+	Pending []Chunk
 	// Changed is, for OnWatch, the watched chunks that reported changes.
 	Changed []Chunk
 }

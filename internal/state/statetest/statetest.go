@@ -41,6 +41,7 @@ func New(t testing.TB) *Host {
 	h.Dir, err = filepath.EvalSymlinks(t.TempDir())
 	h.must(err)
 	h.Env.Grains.Set("id", "web1")
+	h.Env.Opts.Set("cachedir", t.TempDir())
 	return h
 }
 

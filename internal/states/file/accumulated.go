@@ -29,7 +29,7 @@ func (s Accumulated) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 		return nil, errors.New("there is no text to accumulate")
 	}
 	var users []string
-	self := state.ScopeOf(ctx).Self.Low
+	self := state.RunningIn(ctx).Chunk.Low
 	for _, requisite := range []string{"require_in", "watch_in"} {
 		items, _ := data.Items(self.Get(requisite))
 		for _, item := range items {

@@ -148,7 +148,7 @@ type BlockReplace struct {
 
 // Plan implements [state.State].
 func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	for _, line := range accumulatorsOf(env).lines(s.Name, state.ScopeOf(ctx).Self.Low.Text("__id__")) {
+	for _, line := range accumulatorsOf(env).lines(s.Name, state.RunningIn(ctx).Chunk.Low.Text("__id__")) {
 		if s.Content != "" {
 			s.Content += "\n"
 		}

@@ -93,7 +93,7 @@ func findUnmanaged(ctx context.Context, env *module.Env, top string, managed []s
 // managedByRequired returns the paths that required file states manage, and which of them are kept with all that they hold.
 func managedByRequired(ctx context.Context, env *module.Env, top string) (paths []string, trees map[string]bool, err error) {
 	trees = map[string]bool{}
-	for _, chunk := range state.ScopeOf(ctx).Required {
+	for _, chunk := range state.RunningIn(ctx).Required() {
 		path := filepath.Clean(hostfs.Expand(chunk.Low.Text("name")))
 		if chunk.Low.Text("state") != "file" || !hostfs.Within(path, top) {
 			continue

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
@@ -29,34 +28,9 @@ func (o Ownership) resolve(env *module.Env) (hostfs.Perms, error) {
 	return hostfs.Resolve(o.User, o.Group, env.Test)
 }
 
-// mayAppear reports whether, in a dry run, an earlier state might have created a missing path.
-// What a package or a command would create cannot be known.
-func mayAppear(ctx context.Context, env *module.Env, path string) bool {
-	return env.Test && slices.ContainsFunc(state.ScopeOf(ctx).Pending, func(earlier state.Chunk) bool {
-		name := filepath.Clean(earlier.Low.Text("name"))
-		switch earlier.Function() {
-		case "file.absent":
-			return false
-		case "file.directory":
-			return hostfs.Within(name, path)
-		}
-		return earlier.Low.Text("state") != "file" || hostfs.Within(path, name) || hostfs.Within(name, path)
-	})
-}
-
 // missing is the answer of a state that needs a path which is not there.
 func missing(ctx context.Context, env *module.Env, path string) (*state.Plan, error) {
-	return pendingIf(mayAppear(ctx, env, path), fmt.Errorf("%s does not exist", path))
-}
-
-// pendingIf turns a fault into a prediction, if an earlier state may mend it.
-func pendingIf(mendable bool, fault error) (*state.Plan, error) {
-	if !mendable {
-		return nil, fault
-	}
-	p := &state.Plan{Comment: "Depends on an earlier state: at present " + fault.Error()}
-	p.Add("act once an earlier state has", func(context.Context) error { return fault })
-	return p, nil
+	return state.PendingIf(env.Test && state.MayAppear(ctx, path), fmt.Errorf("%s does not exist", path))
 }
 
 // needParent returns a function that creates the folder of a path, if that is

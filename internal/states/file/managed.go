@@ -126,10 +126,8 @@ func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*
 		f.content = nil
 	} else if len(s.Source) > 0 {
 		err := s.fromSource(ctx, env, f)
-		if absent, ok := errors.AsType[*source.NotFoundError](err); ok && absent.OnHost {
-			return pendingIf(slices.ContainsFunc(absent.URLs, func(url string) bool {
-				return mayAppear(ctx, env, strings.TrimPrefix(url, "file://"))
-			}), err)
+		if absent, ok := errors.AsType[*source.NotFoundError](err); ok {
+			return state.PendingIf(absent.MayAppear(ctx, env), err)
 		}
 		if err != nil {
 			return nil, err

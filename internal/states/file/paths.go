@@ -230,7 +230,7 @@ func (s Rename) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	moving, movingErr := hostfs.Stat(from, false)
 	old, oldErr := hostfs.Stat(to, false)
 	// Only a state for the very path counts, since a missing source is no fault.
-	coming := env.Test && slices.ContainsFunc(state.ScopeOf(ctx).Pending, func(earlier state.Chunk) bool {
+	coming := env.Test && slices.ContainsFunc(state.RunningIn(ctx).Pending, func(earlier state.Chunk) bool {
 		return earlier.Low.Text("name") == s.Source && earlier.Function() != "file.absent"
 	})
 	switch err := errors.Join(movingErr, oldErr); {

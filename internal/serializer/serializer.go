@@ -1,0 +1,148 @@
+// Package serializer writes data as the configuration formats of file.serialize, and reads it back.
+package serializer
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+// Format is a file format with its options.
+type Format interface {
+	// Dump returns the text that Salt's serializer does, to which file.serialize adds a newline.
+	Dump(v data.Value) (string, error)
+	Load(name, text string) (data.Value, error)
+}
+
+// New returns a format by Salt's name for it. With unicode, characters beyond ASCII are not escaped.
+func New(name string, options *data.Map, unicode bool) (Format, error) {
+	var format Format
+	switch strings.ToLower(name) {
+	case "json":
+		format = &jsonFormat{Indent: arg.Some(2), SortKeys: true, EnsureASCII: !unicode, Separators: []string{",", ": "}}
+	case "yaml":
+		format = &yamlFormat{Flow: false, SortKeys: true, AllowUnicode: unicode}
+	case "toml":
+		format = new(tomlFormat)
+	case "configparser":
+		format = new(configParserFormat)
+	case "keyvalue":
+		format = &keyValueFormat{Separator: "=", LineEnding: "\n"}
+	default:
+		return nil, fmt.Errorf("xssh does not support the serializer %q: it has json, yaml, toml, configparser and keyvalue", name)
+	}
+	if _, err := arg.Bind(format, arg.List{Keywords: options}); err != nil {
+		return nil, fmt.Errorf("the options of the %s serializer: %w", name, err)
+	}
+	return format, nil
+}
+
+type jsonFormat struct {
+	Indent      arg.Opt[int] `arg:"indent"`
+	SortKeys    bool         `arg:"sort_keys"`
+	EnsureASCII bool         `arg:"ensure_ascii"`
+	Separators  []string     `arg:"separators"`
+}
+
+func (f *jsonFormat) Dump(v data.Value) (string, error) {
+	if len(f.Separators) != 2 {
+		return "", fmt.Errorf("separators must be two texts, not %d", len(f.Separators))
+	}
+	return jsonio.Dump(v, jsonio.Style{
+		Multiline: f.Indent.Set, Indent: f.Indent.Value, SortKeys: f.SortKeys, ASCII: f.EnsureASCII,
+		ItemSeparator: f.Separators[0], KeySeparator: f.Separators[1],
+	})
+}
+
+func (*jsonFormat) Load(name, text string) (data.Value, error) { return jsonio.Load(name, text) }
+
+type yamlFormat struct {
+	Flow          data.Value `arg:"default_flow_style"`
+	Indent        int        `arg:"indent"`
+	Width         int        `arg:"width"`
+	AllowUnicode  bool       `arg:"allow_unicode"`
+	SortKeys      bool       `arg:"sort_keys"`
+	ExplicitStart bool       `arg:"explicit_start"`
+
+	_ struct{} `inert:"explicit_end"` // Salt cuts the marker off again
+}
+
+func (f *yamlFormat) Dump(v data.Value) (string, error) {
+	style := yamlio.Style{Indent: f.Indent, Width: f.Width, AllowUnicode: f.AllowUnicode, KeepOrder: !f.SortKeys, ExplicitStart: f.ExplicitStart}
+	if f.Flow == nil {
+		style.Flow = yamlio.LeafsOnly
+	} else if data.Truth(f.Flow) {
+		style.Flow = yamlio.Inline
+	}
+	v = data.Clone(v)
+	forgetOrder(v)
+	text, err := yamlio.Dump(v, style)
+	if short, ok := strings.CutSuffix(text, "\n...\n"); ok {
+		return short, err
+	}
+	return strings.TrimSuffix(text, "\n"), err
+}
+
+// forgetOrder lets all maps be sorted: this serializer, unlike the yaml filter, spares none.
+func forgetOrder(v data.Value) {
+	items, _ := data.Items(v)
+	if m, ok := v.(*data.Map); ok {
+		m.Ordered = false
+		for _, value := range m.All() {
+			forgetOrder(value)
+		}
+	}
+	for _, item := range items {
+		forgetOrder(item)
+	}
+}
+
+func (*yamlFormat) Load(name, text string) (data.Value, error) {
+	return yamlio.Load(name, text, yamlio.Plain)
+}
+
+type tomlFormat struct{}
+
+func (*tomlFormat) Dump(v data.Value) (string, error) {
+	if _, ok := v.(*data.Map); !ok {
+		return "", fmt.Errorf("TOML holds a map, not %s", data.TypeName(v))
+	}
+	text, err := toml.Marshal(plain(v))
+	return strings.TrimSuffix(string(text), "\n"), err
+}
+
+// plain converts to Go's own maps and slices, without the nulls that TOML lacks.
+func plain(v data.Value) any {
+	if m, ok := v.(*data.Map); ok {
+		table := map[string]any{}
+		for key, value := range m.All() {
+			if value != nil {
+				table[data.Str(key)] = plain(value)
+			}
+		}
+		return table
+	}
+	items, ok := data.Items(v)
+	if !ok {
+		return v
+	}
+	array := make([]any, len(items))
+	for i, item := range items {
+		array[i] = plain(item)
+	}
+	return array
+}
+
+func (*tomlFormat) Load(name, text string) (data.Value, error) {
+	table := map[string]any{}
+	if err := toml.Unmarshal([]byte(text), &table); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data.From(table), nil
+}

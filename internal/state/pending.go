@@ -1,0 +1,34 @@
+package state
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MayAppear reports whether, in a dry run, an earlier state might have created a missing path.
+// What a package or a command would create cannot be known.
+func MayAppear(ctx context.Context, path string) bool {
+	within := func(inner, outer string) bool { return strings.HasPrefix(inner+"/", outer+"/") }
+	return slices.ContainsFunc(RunningIn(ctx).Pending, func(earlier Chunk) bool {
+		name := filepath.Clean(earlier.Low.Text("name"))
+		switch earlier.Function() {
+		case "file.absent":
+			return false
+		case "file.directory":
+			return within(name, path)
+		}
+		return earlier.Low.Text("state") != "file" || within(path, name) || within(name, path)
+	})
+}
+
+// PendingIf turns a fault into a prediction, if an earlier state of a dry run may mend it.
+func PendingIf(mendable bool, fault error) (*Plan, error) {
+	if !mendable {
+		return nil, fault
+	}
+	p := &Plan{Comment: "Depends on an earlier state: at present " + fault.Error()}
+	p.Add("act once an earlier state has", func(context.Context) error { return fault })
+	return p, nil
+}

@@ -1,0 +1,205 @@
+// Package archive is the archive.extracted state.
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/unpack"
+)
+
+func init() {
+	state.Register("archive.extracted", Extracted{ExtractPerms: true, EnforceToplevel: true})
+}
+
+// Extracted unpacks a tar or zip archive, if any of its members is missing.
+type Extracted struct {
+	Name   string      `arg:"name,required"`   // The directory to extract into.
+	Source source.List `arg:"source,required"` // The archive; of a list, the first that exists.
+	source.Verify
+	SourceHashUpdate    bool           `arg:"source_hash_update"`     // Extract again when source_hash changes.
+	SkipFilesListVerify bool           `arg:"skip_files_list_verify"` // Look for no missing members while source_hash is the one last extracted.
+	Options             string         `arg:"options"`                // Options of tar or unzip, such as --strip-components=1.
+	Force               bool           `arg:"force"`                  // Delete a file, directory or link that should be of another kind.
+	Overwrite           bool           `arg:"overwrite"`              // Extract on every run.
+	Clean               bool           `arg:"clean"`                  // Delete the archive's top-level paths before extracting.
+	CleanParent         bool           `arg:"clean_parent"`           // Delete the whole directory before extracting.
+	User                hostfs.Account `arg:"user"`                   // The user to own what is extracted.
+	Group               hostfs.Account `arg:"group"`                  // The group to own what is extracted.
+	IfMissing           string         `arg:"if_missing"`             // Do nothing if this path exists.
+	TrimOutput          data.Value     `arg:"trim_output"`            // Report only this many names, or 100 if true.
+	ExtractPerms        bool           `arg:"extract_perms"`          // Use the modes that a zip archive holds.
+	EnforceToplevel     bool           `arg:"enforce_toplevel"`       // Refuse an archive that is not all in one directory.
+	EnforceOwnershipOn  string         `arg:"enforce_ownership_on"`   // The path to give to user and group, instead of the archive's top-level paths.
+	ArchiveFormat       string         `arg:"archive_format"`         // Either tar or zip; told from the source's name unless given.
+
+	_ struct{} `unsupported:"password excludes" inert:"keep keep_source list_options use_cmd_unzip" unknown:"warn"`
+}
+
+// Sources implements [state.Sourcer].
+func (s Extracted) Sources() []state.Source { return s.Source.Sources() }
+
+// Validate implements [state.Validator].
+func (s Extracted) Validate() error {
+	for _, url := range s.Source.URLs() {
+		if format := s.format(url); format == "rar" {
+			return errors.New("xssh does not support rar archives")
+		} else if _, err := unpack.ParseOptions(s.Options, format); err != nil && format != "" {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Extracted) format(url string) unpack.Format {
+	if s.ArchiveFormat == "" && strings.HasSuffix(url, ".rar") {
+		return "rar"
+	}
+	if s.ArchiveFormat == "" {
+		return unpack.GuessFormat(source.BaseName(url))
+	}
+	return unpack.Format(strings.ToLower(s.ArchiveFormat))
+}
+
+func (s Extracted) checkPaths() (top string, err error) {
+	if top, err = hostfs.Absolute(s.Name); err != nil {
+		return "", err
+	}
+	switch {
+	case hostfs.IsFile(top):
+		err = fmt.Errorf("%s exists and is not a directory", top)
+	case s.IfMissing != "" && !filepath.IsAbs(s.IfMissing):
+		err = errors.New("if_missing must be an absolute path")
+	case s.EnforceOwnershipOn != "" && !hostfs.Within(filepath.Clean(s.EnforceOwnershipOn), top):
+		err = fmt.Errorf("enforce_ownership_on must be within %s", top)
+	case s.Clean && s.CleanParent:
+		err = errors.New("only one of clean and clean_parent may be set")
+	case s.SkipFilesListVerify && s.SkipVerify:
+		err = errors.New("only one of skip_files_list_verify and skip_verify may be set")
+	}
+	return top, err
+}
+
+// Plan implements [state.State].
+func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	top, err := s.checkPaths()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(s.IfMissing); err == nil {
+		return state.Unchanged("%s exists", s.IfMissing), nil
+	}
+	owner, err := hostfs.Resolve(s.User, s.Group, env.Test)
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.find(ctx, env, top)
+	if err != nil {
+		absent, ok := errors.AsType[*source.NotFoundError](err)
+		return state.PendingIf(ok && absent.MayAppear(ctx, env), err)
+	}
+	last := a.lastExtracted()
+	if s.SkipFilesListVerify && s.SourceHash != "" && last == a.identity {
+		return state.Unchanged("The archive with this hash has been extracted"), nil
+	}
+	p, err := s.plan(ctx, a, owner, s.Overwrite || s.SourceHashUpdate && s.SourceHash != "" && last != "" && last != a.identity)
+	if err != nil || env.Test || p.Empty() {
+		a.close()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", a.file, err)
+	}
+	if s.SourceHashUpdate && s.SourceHash == "" {
+		p.Warnings = append(p.Warnings, "source_hash_update has no effect without source_hash")
+	}
+	if last == "" && p.Empty() && !env.Test {
+		return p, a.noteExtracted()
+	}
+	return p, nil
+}
+
+func (s Extracted) plan(ctx context.Context, a *archive, owner hostfs.Perms, needed bool) (*state.Plan, error) {
+	members, err := a.members(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) == 0 {
+		return nil, errors.New("the archive holds nothing to extract")
+	}
+	if s.EnforceToplevel && !inOneFolder(members, a.format) {
+		return nil, errors.New("the archive does not have a single top-level directory: set enforce_toplevel to False to extract it anyway")
+	}
+	incomplete, misfits, err := compare(a.top, members)
+	if err != nil {
+		return nil, err
+	}
+	if len(misfits) > 0 && !s.Force && !s.Clean && !s.CleanParent {
+		return nil, fmt.Errorf("these paths in %s are of another kind than in the archive; set force to delete them: %s", a.top, strings.Join(misfits, ", "))
+	}
+	p, owned := new(state.Plan), s.owned(a.top, members)
+	if needed = needed || incomplete || len(misfits) > 0; needed {
+		s.planExtraction(p, a, members, misfits, owner)
+	}
+	return p, planOwner(p, a.top, owned, owner, needed)
+}
+
+func (s Extracted) planExtraction(p *state.Plan, a *archive, members []unpack.Entry, doomed []string, owner hostfs.Perms) {
+	p.Add("fetch "+a.file.String(), a.fetch)
+	switch {
+	case s.CleanParent && hostfs.IsDir(a.top):
+		p.Add("remove "+a.top, func(context.Context) error { return hostfs.Remove(a.top) }).
+			Reports("removed", "Directory "+a.top+"/ was removed prior to the extraction")
+		doomed = nil
+	case s.Clean:
+		doomed = slices.DeleteFunc(tops(members, filepath.Clean), func(name string) bool {
+			_, err := os.Lstat(filepath.Join(a.top, name))
+			return name == "." || err != nil
+		})
+	}
+	var removed []string
+	for _, name := range doomed {
+		removed = append(removed, filepath.Join(a.top, name))
+	}
+	if len(doomed) > 0 {
+		p.Add("remove "+strings.Join(removed, ", "), func(context.Context) error { return removeAll(a.top, doomed) }).Reports("removed", removed)
+	}
+	if s.CleanParent || !hostfs.IsDir(a.top) {
+		p.Add("create "+a.top, func(context.Context) error { return hostfs.MakeDirs(a.top, hostfs.Perms{User: owner.User}) }).
+			Reports("directories_created", []string{a.top + "/"})
+	}
+	p.Add("extract it into "+a.top, a.extract).Reports("extracted_files", s.names(members))
+}
+
+func (s Extracted) names(members []unpack.Entry) []string {
+	limit := len(members)
+	if s.TrimOutput == true {
+		limit = 100
+	} else if data.Truth(s.TrimOutput) {
+		_ = arg.Decode(&limit, s.TrimOutput) // anything but a number trims nothing
+	}
+	var names []string
+	for _, member := range members[:max(1, min(limit, len(members)))] {
+		names = append(names, member.Name)
+	}
+	return names
+}
+
+// owned returns the paths, from the top, that go to the user and group with all that they hold.
+func (s Extracted) owned(top string, members []unpack.Entry) []string {
+	if s.EnforceOwnershipOn == "" {
+		return tops(members, func(name string) string { return name })
+	}
+	name, _ := filepath.Rel(top, s.EnforceOwnershipOn)
+	return []string{name}
+}

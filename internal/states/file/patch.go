@@ -1,0 +1,108 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() { state.Register("file.patch", Patch{}) }
+
+// Patch applies a patch to a file or directory with the patch program, if all of it applies.
+type Patch struct {
+	Name   string      `arg:"name,required"`   // The file or directory.
+	Source source.List `arg:"source,required"` // The patch.
+	source.Verify
+	source.Template
+	Options string       `arg:"options"` // Further options for the patch program.
+	Strip   arg.Opt[int] `arg:"strip"`   // How many leading parts to drop from the patch's paths.
+
+	_ struct{} `unsupported:"reject_file" unknown:"warn"`
+}
+
+// Sources implements [state.Sourcer].
+func (s Patch) Sources() []state.Source { return s.Source.Sources() }
+
+// Plan implements [state.State].
+func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	if !hostfs.IsDir(path) && !hostfs.IsFile(path) {
+		return missing(ctx, env, path)
+	}
+	argv, err := s.command(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := source.Find(ctx, env, s.Source, s.Verify, path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := s.Render(ctx, file, nil)
+	if err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context, more ...string) (shell.Result, error) {
+		return shell.Command{Argv: slices.Concat(argv[:1], more, argv[1:]), Stdin: strings.NewReader(text)}.Run(ctx)
+	}
+	forward, err := run(ctx, "--forward", "--batch", "--dry-run")
+	if err != nil {
+		return nil, err
+	}
+	if forward.Code != 0 {
+		if reverse, err := run(ctx, "--reverse", "--force", "--dry-run"); err != nil || reverse.Code == 0 {
+			return state.Unchanged("The patch has been applied"), err
+		}
+		return nil, errors.New("the patch does not apply cleanly, so nothing was changed:\n" + forward.Stdout + forward.Stderr)
+	}
+	p := new(state.Plan)
+	p.Add("patch "+path, func(ctx context.Context) error {
+		result, err := run(ctx, "--forward", "--batch")
+		if err != nil {
+			return err
+		}
+		p.Changes.Set("pid", result.Pid)
+		p.Changes.Set("retcode", result.Code)
+		p.Changes.Set("stdout", strings.TrimSpace(result.Stdout))
+		p.Changes.Set("stderr", strings.TrimSpace(result.Stderr))
+		if result.Code != 0 {
+			return fmt.Errorf("patch ended with status %d", result.Code)
+		}
+		return nil
+	}).Predicts("diff", text)
+	return p, nil
+}
+
+func (s Patch) command(path string) ([]string, error) {
+	options, err := shell.Split(s.Options)
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range options {
+		for _, reserved := range []string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"} {
+			if strings.HasPrefix(option, reserved) {
+				return nil, fmt.Errorf("the option %s is not allowed", option)
+			}
+		}
+	}
+	argv := append([]string{"patch"}, options...)
+	if !hostfs.IsDir(path) {
+		return append(argv, path), nil
+	}
+	if s.Strip.Set {
+		argv = append(argv, "-p"+strconv.Itoa(s.Strip.Value))
+	}
+	return append(argv, "-d", path), nil
+}

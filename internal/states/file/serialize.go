@@ -1,0 +1,182 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/serializer"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textedit"
+)
+
+func init() {
+	state.Register("file.serialize", Serialize{Writing: defaultWriting})
+	state.Register("file.decode", Decode{Checksum: "md5"})
+}
+
+// Serialize writes data to a file as YAML, JSON, TOML, INI or KEY=VALUE lines.
+type Serialize struct {
+	Name          string     `arg:"name,required"`  // The file's path.
+	Dataset       data.Value `arg:"dataset"`        // The data.
+	DatasetPillar string     `arg:"dataset_pillar"` // The pillar key that holds the data.
+	Ownership
+	Mode             arg.Mode  `arg:"mode"`              // The permissions.
+	MakeDirs         bool      `arg:"makedirs"`          // Create missing parent directories.
+	MergeIfExists    bool      `arg:"merge_if_exists"`   // Merge the data into what the file holds.
+	Serializer       string    `arg:"serializer"`        // One of yaml, json, toml, configparser and keyvalue; yaml unless given.
+	Formatter        string    `arg:"formatter"`         // An older name for serializer.
+	SerializerOpts   arg.Pairs `arg:"serializer_opts"`   // Options for writing, such as indent.
+	DeserializerOpts arg.Pairs `arg:"deserializer_opts"` // Options for reading the file that is merged into.
+	textedit.Encoding
+	Writing
+
+	_ struct{} `inert:"env" unknown:"warn"`
+}
+
+func (s Serialize) format(options arg.Pairs) (serializer.Format, error) {
+	return serializer.New(cmp.Or(s.Serializer, s.Formatter, "yaml"), options.Map, s.Given())
+}
+
+// Validate implements [state.Validator].
+func (s Serialize) Validate() error {
+	_, err := s.format(s.SerializerOpts)
+	return err
+}
+
+// Plan implements [state.State].
+func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	f := wholeFile{Writing: s.Writing, path: path, makeDirs: s.MakeDirs}
+	switch {
+	case f.skipped():
+		return state.Unchanged("%s does not exist, and create is false", path), nil
+	case s.Serializer != "" && s.Formatter != "":
+		return nil, errors.New("only one of serializer and formatter may be given")
+	case s.DatasetPillar != "" && data.Truth(s.Dataset):
+		return nil, errors.New("only one of dataset and dataset_pillar may be given")
+	case s.DatasetPillar != "":
+		if s.Dataset, err = lookUp(env.Pillar, "pillar key", s.DatasetPillar, ":"); err != nil {
+			return nil, err
+		}
+	}
+	if s.Dataset == nil {
+		return nil, errors.New("there is no data: give dataset or dataset_pillar")
+	}
+	if f.perms, err = s.resolve(env); err != nil {
+		return nil, err
+	}
+	f.perms.Mode = s.Mode
+	if err := f.look(); err != nil {
+		return nil, err
+	}
+	if f.content, err = s.content(path); err != nil {
+		return nil, err
+	}
+	return f.plan(ctx, env)
+}
+
+// content returns nil if the file holds all the data already, however it is laid out.
+func (s Serialize) content(path string) (*content, error) {
+	dataset := s.Dataset
+	if s.MergeIfExists && hostfs.IsFile(path) {
+		present, err := s.read(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot merge into the file: %w", err)
+		}
+		if present != nil {
+			old, wasMap := present.(*data.Map)
+			given, isMap := dataset.(*data.Map)
+			if !wasMap || !isMap {
+				return nil, fmt.Errorf("cannot merge %s into %s", data.TypeName(dataset), data.TypeName(present))
+			}
+			if dataset = nested.Update(data.Clone(old), data.Clone(given), false); data.Equal(dataset, old) {
+				return nil, nil
+			}
+		}
+	}
+	format, err := s.format(s.SerializerOpts)
+	if err != nil {
+		return nil, err
+	}
+	text, err := format.Dump(dataset)
+	if err != nil {
+		return nil, err
+	}
+	text, err = s.ToBytes(text + "\n")
+	return &content{text: text}, err
+}
+
+func (s Serialize) read(path string) (data.Value, error) {
+	format, err := s.format(s.DeserializerOpts)
+	if err != nil {
+		return nil, err
+	}
+	text, err := hostfs.ReadText(path)
+	if err == nil {
+		text, err = s.FromBytes(text)
+	}
+	if err != nil || strings.TrimSpace(text) == "" {
+		return nil, err
+	}
+	return format.Load(path, text)
+}
+
+// Decode writes base64 data to a file.
+type Decode struct {
+	Name           string `arg:"name,required"`   // The file's path.
+	EncodedData    string `arg:"encoded_data"`    // The data, in base64.
+	ContentsPillar string `arg:"contents_pillar"` // The pillar key that holds it.
+	Checksum       string `arg:"checksum"`        // The type of the hashes that are reported.
+
+	_ struct{} `inert:"encoding_type"`
+}
+
+// Plan implements [state.State].
+func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	if (s.EncodedData == "") == (s.ContentsPillar == "") {
+		return nil, errors.New("exactly one of encoded_data and contents_pillar is required")
+	}
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	if s.ContentsPillar != "" {
+		value, err := lookUp(env.Pillar, "pillar key", s.ContentsPillar, ":")
+		if err != nil {
+			return nil, err
+		}
+		s.EncodedData = strings.Join(textedit.Chunks(value), "")
+	}
+	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
+	if err != nil {
+		return nil, err
+	}
+	want, err := source.SumOf(s.Checksum, strings.NewReader(string(decoded)))
+	if err != nil {
+		return nil, err
+	}
+	var old data.Value
+	if hostfs.IsFile(path) {
+		have, err := source.SumOfFile(s.Checksum, path)
+		if err != nil || have == want {
+			return new(state.Plan), err
+		}
+		old = have.Hex
+	}
+	p := new(state.Plan)
+	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
+	return p, nil
+}
