@@ -9,6 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/textdiff"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Suffix is a backup argument: what to add to a file's name for its copy, or false for no copy.
@@ -40,16 +42,35 @@ func ReadText(path string) (string, error) {
 	return string(content), err
 }
 
-// Backup copies a file to its name with a suffix, with the same owner and mode. An empty suffix makes no copy.
-func Backup(path string, suffix Suffix) error {
-	if suffix == "" {
-		return nil
+// ReadEditable returns the decoded text of a file, and refuses a binary one.
+func ReadEditable(path string, encoding textedit.Encoding) (string, error) {
+	stored, err := ReadText(path)
+	if err != nil {
+		return "", err
 	}
-	path, err := atomicfile.Resolve(path)
+	if !encoding.Given() && textdiff.IsBinary(stored) {
+		return "", fmt.Errorf("%s is a binary file", path)
+	}
+	text, err := encoding.FromBytes(stored)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// SaveEdit encodes a text and writes it, after copying the old file if there is a suffix for that.
+func SaveEdit(path, text string, encoding textedit.Encoding, backup Suffix) error {
+	stored, err := encoding.ToBytes(text)
+	if err == nil {
+		path, err = atomicfile.Resolve(path)
+	}
+	if err == nil && backup != "" && IsFile(path) {
+		err = CopyAsIs(path, path+string(backup))
+	}
 	if err != nil {
 		return err
 	}
-	return CopyAsIs(path, path+string(suffix))
+	return WriteText(path, stored)
 }
 
 // CopyAsIs copies a file with its mode and, for root, its owner.

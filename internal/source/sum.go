@@ -85,19 +85,24 @@ func parseDigits(digits string) (Sum, bool) {
 	return Sum{}, false
 }
 
+// ParseSum reads a hash written as hex digits, or as TYPE=DIGITS or TYPE:DIGITS.
+func ParseSum(text string) (Sum, error) {
+	name, digits, typed := strings.Cut(strings.Replace(text, ":", "=", 1), "=")
+	if !typed {
+		digits = name
+	}
+	sum, ok := parseDigits(strings.TrimSpace(digits))
+	if !ok || typed && strings.TrimSpace(name) != sum.Type {
+		return Sum{}, fmt.Errorf("the hash %q is not an MD5, SHA-1 or SHA-2 hash of the right length", text)
+	}
+	return sum, nil
+}
+
 // ResolveSum reads verify.SourceHash, the hash of the file at url that is going to destination.
 func ResolveSum(ctx context.Context, env *module.Env, verify Verify, url, destination string) (Sum, error) {
 	given := strings.TrimSpace(verify.SourceHash)
 	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
-		name, digits, typed := strings.Cut(given, "=")
-		if !typed {
-			digits = name
-		}
-		sum, ok := parseDigits(strings.TrimSpace(digits))
-		if !ok || typed && strings.TrimSpace(name) != sum.Type {
-			return Sum{}, fmt.Errorf("the source_hash %q is not an MD5, SHA-1 or SHA-2 hash of the right length, nor the URL of one", given)
-		}
-		return sum, nil
+		return ParseSum(given)
 	}
 	file, err := Find(ctx, env, List{{URL: given}}, Verify{SkipVerify: true, VerifySSL: verify.VerifySSL}, "")
 	if err != nil {

@@ -34,10 +34,7 @@ var DefaultDialect = Dialect{Separator: "="}
 
 // Read parses a file, and returns its text too. A missing file is an empty one.
 func (d Dialect) Read(path string) (*ini.File, string, error) {
-	text, err := hostfs.ReadText(hostfs.Expand(path))
-	if err == nil {
-		text, err = d.FromBytes(text)
-	}
+	text, err := hostfs.ReadEditable(hostfs.Expand(path), d.Encoding)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", err
 	}
@@ -46,11 +43,7 @@ func (d Dialect) Read(path string) (*ini.File, string, error) {
 
 // Write saves a file.
 func (d Dialect) Write(path string, file *ini.File) error {
-	stored, err := d.ToBytes(file.Text(d.NoSpaces))
-	if err != nil {
-		return err
-	}
-	return hostfs.WriteText(hostfs.Expand(path), stored)
+	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, "")
 }
 
 // edit saves the file if change returns anything but null.

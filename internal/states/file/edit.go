@@ -48,7 +48,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := hostfs.ReadText(path)
+	before, err := hostfs.ReadEditable(path, e.encoding)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case isNew && e.missing == ignore:
@@ -57,12 +57,6 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return missing(ctx, env, path)
 	case !isNew && err != nil:
 		return nil, err
-	case !e.encoding.Given() && textdiff.IsBinary(stored):
-		return nil, fmt.Errorf("%s is a binary file", path)
-	}
-	before, err := e.encoding.FromBytes(stored)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	after, err := e.apply(before)
 	if err != nil {
@@ -72,22 +66,15 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if after == before && !isNew {
 		return p, nil
 	}
-	if stored, err = e.encoding.ToBytes(after); err != nil {
-		return nil, err
-	}
 	makeParent, err := needParent(env, path, e.makeDirs, hostfs.Perms{})
 	if err != nil {
 		return nil, err
 	}
 	step := p.Add("edit "+path, func(context.Context) error {
-		prepare := func() error { return hostfs.Backup(path, e.backup) }
-		if isNew {
-			prepare = makeParent
-		}
-		if err := prepare(); err != nil {
+		if err := makeParent(); err != nil {
 			return err
 		}
-		return hostfs.WriteText(path, stored)
+		return hostfs.SaveEdit(path, after, e.encoding, e.backup)
 	})
 	switch {
 	case after == before:

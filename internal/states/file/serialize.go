@@ -124,10 +124,7 @@ func (s Serialize) read(path string) (data.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := hostfs.ReadText(path)
-	if err == nil {
-		text, err = s.FromBytes(text)
-	}
+	text, err := hostfs.ReadEditable(path, s.Encoding)
 	if err != nil || strings.TrimSpace(text) == "" {
 		return nil, err
 	}
