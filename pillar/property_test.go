@@ -38,6 +38,9 @@ ext_pillar_first: %s
 master_tops_first: %s
 master_tops: {reclass: {inventory_base_uri: '@ROOT@/rc'}, saltclass: {path: '@ROOT@/sc'}}
 ext_pillar: [reclass: {inventory_base_uri: '@ROOT@/rc'}, saltclass: [path: '@ROOT@/sc'], stack: '@ROOT@/stack.cfg']
+-- roster --
+h1: {groups: [odd]}
+h2: {groups: [odd]}
 -- pillar/shared.yaml --
 seen: []
 -- stack.cfg --

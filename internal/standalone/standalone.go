@@ -40,16 +40,11 @@ func Open(configDir string) (*Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without a roster the caller names the hosts, and only ext_inventory has groups to add.
-	if _, err := os.Stat(cfg.Opts.Text("roster_file")); err != nil && cfg.Pos("roster_file").File == "" && cfg.Pos("roster").File == "" {
-		cfg.Masterless = true
-	}
 	s, err := site.New(cfg, slog.Default())
 	if err != nil {
 		return nil, err
 	}
 	inventory, err := roster.ForSite(context.Background(), s)
-	cfg.Masterless = masterless
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
