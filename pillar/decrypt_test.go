@@ -89,6 +89,13 @@ func TestDecryption(t *testing.T) {
 			if got := explanation.String(); strings.Contains(got, "plum") || strings.Count(got, "<hidden>") != 2 {
 				t.Errorf("the explanation is %s", got)
 			}
+			whole, err := ForSite(testsite.New(t, "-- master --\n"+keys+topA+"-- pillar/a.sls --\n#!"+name+"|yaml\n"+seal("db: {pw: fig roll}")))
+			check(t, err)
+			explanation, err = whole.Explain(t.Context(), web1(), nil, "db:pw", ":")
+			check(t, err)
+			if got := explanation.Get("value"); got != "<hidden>" {
+				t.Errorf("a value of a file that is encrypted whole is shown as %v", got)
+			}
 			// With the keys gone, only the remembered plain text can serve the next host.
 			check(t, os.Rename(keydir, keydir+"-moved"))
 			pillar, err := c.Compile(t.Context(), web1(), nil)

@@ -5,6 +5,7 @@
 package decrypt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +23,7 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // cipher is one kind of encryption. Its keys are in the setting NAME_keydir, by default NAMEkeys beside the config.
@@ -38,7 +40,9 @@ var ciphers = map[string]cipher{
 func init() {
 	for name := range ciphers {
 		render.RegisterStage(name, func(ctx context.Context, env *module.Env, _ render.Source, input data.Value, _ string) (data.Value, error) {
-			return Value(ctx, env, name, input)
+			d := newDecrypter(env, name)
+			_, d.beforeParsing = input.(string)
+			return d.value(ctx, input)
 		})
 	}
 }
@@ -49,17 +53,25 @@ func Names() []string { return slices.Sorted(maps.Keys(ciphers)) }
 // Value decrypts all that is in v, in place where v is a map or list, and notes
 // the plain texts in env.Secrets. name is one of [Names].
 func Value(ctx context.Context, env *module.Env, name string, v data.Value) (data.Value, error) {
-	keydir := config.ExpandHome(env.Opts.Text(name + "_keydir"))
-	if keydir == "" {
-		keydir = filepath.Join(env.Opts.Text("config_dir"), name+"keys")
+	return newDecrypter(env, name).value(ctx, v)
+}
+
+func newDecrypter(env *module.Env, name string) decrypter {
+	// While a host's states render, config_dir is the host's.
+	if master := env.Opts.Map("__master_opts__"); master.Has("config_dir") {
+		controller := *env
+		controller.Opts, env = master, &controller
 	}
-	return decrypter{cipher: ciphers[name], env: env, keydir: keydir}.value(ctx, v)
+	keydir := config.ExpandHome(env.Opts.Text(name + "_keydir"))
+	return decrypter{cipher: ciphers[name], env: env, keydir: cmp.Or(keydir, filepath.Join(env.Opts.Text("config_dir"), name+"keys"))}
 }
 
 type decrypter struct {
 	cipher
 	env    *module.Env
 	keydir string
+	// beforeParsing is set in a pipeline such as gpg|yaml, where one plain text may hold many values.
+	beforeParsing bool
 }
 
 func (d decrypter) value(ctx context.Context, v data.Value) (_ data.Value, err error) {
@@ -128,12 +140,31 @@ func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) 
 		if err == nil {
 			d.env.Secrets.Add(strings.TrimRight(plain, "\n"))
 		}
+		if err == nil && d.beforeParsing {
+			parsed, _ := yamlio.Load("", plain, yamlio.Salt) // it need not be YAML
+			noteTexts(d.env.Secrets, parsed)
+		}
 		return plain, err
 	})
 	if err != nil && ctx.Err() != nil {
 		table.Forget(key)
 	}
 	return plain, err
+}
+
+func noteTexts(secrets *secret.Set, v data.Value) {
+	switch t := v.(type) {
+	case string:
+		secrets.Add(t)
+	case *data.List:
+		for _, item := range t.Items {
+			noteTexts(secrets, item)
+		}
+	case *data.Map:
+		for _, inner := range t.All() {
+			noteTexts(secrets, inner)
+		}
+	}
 }
 
 // tables holds the plain texts of each run, for as long as its set of secrets lives.
