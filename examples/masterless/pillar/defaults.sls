@@ -1,0 +1,3 @@
+app:
+  name: shop
+  workers: 2

@@ -1,0 +1,5 @@
+classes: [common]
+applications: [balancer]
+parameters:
+  balancer:
+    backends: $[ exports:backend ]

@@ -1,0 +1,3 @@
+parameters:
+  site:
+    domain: north.example.com

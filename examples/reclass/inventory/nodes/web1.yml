@@ -1,0 +1,3 @@
+classes: [site.north, role.web]
+parameters:
+  address: 192.0.2.11

@@ -1,0 +1,3 @@
+/etc/motd:
+  file.managed:
+    - contents: This is {{ pillar.fqdn }}.
