@@ -101,7 +101,7 @@ class Scope:
         self.grains = Grains(ask)
         self.pillar: Dict[str, Any] = {}
         self.low: Dict[str, Any] = {}
-        self.names = {
+        self.names: Dict[str, Any] = {
             "__opts__": self.opts,
             "__grains__": self.grains,
             "__pillar__": self.pillar,
