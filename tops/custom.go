@@ -20,6 +20,9 @@ func customModule(name string) func(*site.Site, data.Value) (askFunc, error) {
 		runner, err := external.RunnerOf(s.Config.Opts)
 		missing := s.Plugins.Missing(plugin.Tops, name+".top", slices.Sorted(maps.Keys(builtins)))
 		return func(ctx context.Context, env *module.Env) (answer, error) {
+			if missing != nil && len(s.Plugins.Sources(plugin.Tops)) > 0 {
+				return nil, notYetWritten{missing}
+			}
 			if missing != nil {
 				return nil, missing
 			}
@@ -34,6 +37,9 @@ func customModule(name string) func(*site.Site, data.Value) (askFunc, error) {
 		}, err
 	}
 }
+
+// notYetWritten is a module that is missing from a tree that has others of its own.
+type notYetWritten struct{ error }
 
 func readAnswer(returned data.Value) (answer, error) {
 	envs, ok := returned.(*data.Map)

@@ -93,11 +93,25 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 // ResolveIn answers for the host of env, whose pillar is set. topFile replaces state_top, for state.top.
 // It is for xssh's own commands; other programs use [Resolver.Resolve].
 func (r *Resolver) ResolveIn(ctx context.Context, env *module.Env, topFile string) (*Top, error) {
+	return r.resolve(ctx, env, topFile, false)
+}
+
+// Preview is ResolveIn for a top that is only shown. It warns of a custom module that
+// is configured but not yet in the tree, so that the others can be tried meanwhile.
+func (r *Resolver) Preview(ctx context.Context, env *module.Env) (*Top, error) {
+	return r.resolve(ctx, env, "", true)
+}
+
+func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, preview bool) (*Top, error) {
 	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile))
 	faults := []error{err}
 	fromModules := new(Top)
 	for _, m := range r.modules {
 		answer, err := m.ask(ctx, env)
+		if preview && errors.As(err, new(notYetWritten)) {
+			env.Log.Warn(fmt.Sprintf("this top lacks the top module %s, and no state will run until it is there: %v", m.name, err))
+			continue
+		}
 		if err != nil {
 			faults = append(faults, fmt.Errorf("the top module %s failed for %s: %w", m.name, env.ID, err))
 			continue

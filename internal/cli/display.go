@@ -41,6 +41,7 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 	d.streams = s.Format == "jsonl"
 	options := output.Options{
 		Format: s.Format, Static: s.Static || d.hostsOnly, StateOutput: s.StateOutput, HideUnchanged: !s.StateVerbose.Or(true),
+		HideTimes: !s.StateTimes.Or(true), Terse: s.Terse, Exclude: s.Exclude,
 		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, in.stdout),
 	}
 	if options.Format == "" && job.Function == "inventory.status" {

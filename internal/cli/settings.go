@@ -24,6 +24,9 @@ type settings struct {
 	Static       bool          `arg:"static"`
 	StateOutput  string        `arg:"state_output"`
 	StateVerbose arg.Opt[bool] `arg:"state_verbose"`
+	StateTimes   arg.Opt[bool] `arg:"state_output_profile"`
+	Terse        arg.Words     `arg:"state_output_terse"`
+	Exclude      arg.Words     `arg:"state_output_exclude"`
 	Indent       arg.Opt[int]  `arg:"output_indent"`
 	OutputFile   string        `arg:"output_file"`
 	Append       bool          `arg:"output_file_append"`

@@ -39,7 +39,7 @@ func (v *visit) describeTop(ctx context.Context, a runArgs, describe func(*tops.
 	if err != nil {
 		return nil, err
 	}
-	top, err := v.run.tops.ResolveIn(ctx, w.top, "")
+	top, err := v.run.tops.Preview(ctx, w.top)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (r *Run) visit(ctx context.Context, host *roster.Host) Result {
 	result.Status, result.Errors = failureStatus(err), r.messages(err)
 	switch {
 	case value != nil:
-	case result.Status == report.Failed && strings.HasPrefix(r.job.Function, "state."):
+	case result.Status == report.Failed && strings.HasPrefix(r.job.Function, "state.") && v.grains != nil:
 		result.Value = data.From(result.Errors)
 	default:
 		result.Value = strings.Join(result.Errors, "\n")
