@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/xssh/xssh"
 	"github.com/xssh/xssh/internal/runnerbuild"
@@ -31,7 +32,10 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 	}
 	name := id + "-" + platform
 	plain, err = runnerbuild.Cached(folders, name, func() ([]byte, error) {
-		options.Log.Info("building the runner for " + platform + "; later runs will reuse it")
+		notice := time.AfterFunc(5*time.Second, func() {
+			options.Log.Warn("building the runner for " + platform + ", which can take a minute; later runs will reuse it")
+		})
+		defer notice.Stop()
 		return runnerbuild.Build(ctx, xssh.Source, platform)
 	})
 	return plain, func() ([]byte, error) {

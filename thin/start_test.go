@@ -16,6 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/sshtest"
 	"github.com/xssh/xssh/internal/testenv"
 )
@@ -113,6 +115,16 @@ func TestSettingsReachTheRunnerAsText(t *testing.T) {
 	for want, options := range map[string]Options{"line break": {Dir: "a\nb"}, "octal": {Umask: "0; reboot"}, "bytes": {Path: strings.Repeat("x", 9000)}} {
 		_, err := h.tryStart(options)
 		wantError(t, err, want)
+	}
+}
+
+func TestCommandsDoNotReadTheLoginScript(t *testing.T) {
+	bash := testenv.NeedProgram(t, "bash")
+	h := newHost(t, sshtest.Options{Env: []string{"SSH_CLIENT=127.0.0.1 1 22", "SHLVL=0"}})
+	write(t, filepath.Join(h.home, ".bashrc"), "echo welcome", 0o644)
+	args := arg.List{Positional: []data.Value{"echo ready"}, Keywords: data.NewMap("python_shell", true, "shell", bash)}
+	if got, err := h.start(Options{}).Call(t.Context(), "cmd.run", args); got != "ready" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -70,6 +70,10 @@ func settle(cwd, umask, path string) error {
 		_ = os.Unsetenv("OLDPWD") // the names are valid
 		_ = os.Setenv("PWD", cwd)
 	}
+	// A bash that takes itself for the first shell of an SSH session reads ~/.bashrc, whose output would join a command's.
+	if level, _ := strconv.Atoi(os.Getenv("SHLVL")); level < 1 {
+		_ = os.Setenv("SHLVL", "1")
+	}
 	if umask != "" {
 		bits, err := strconv.ParseUint(umask, 8, 9)
 		if err != nil {
