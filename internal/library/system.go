@@ -6,6 +6,7 @@ import (
 	_ "github.com/xssh/xssh/internal/states/cron"
 	_ "github.com/xssh/xssh/internal/states/hosts"
 	_ "github.com/xssh/xssh/internal/states/pkg"
+	_ "github.com/xssh/xssh/internal/states/pkgrepo"
 	_ "github.com/xssh/xssh/internal/states/service"
 	_ "github.com/xssh/xssh/internal/states/ssh"
 	_ "github.com/xssh/xssh/internal/states/user"

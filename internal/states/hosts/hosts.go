@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hosts"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 func init() {
@@ -29,12 +28,9 @@ func edit(env *module.Env, p *state.Plan, change func(text string, changes *data
 		return nil, err
 	}
 	changes := new(data.Map)
-	if after := change(before, changes); after != before {
-		step := p.Add("edit "+path, func(context.Context) error { return hostfs.WriteText(path, after) })
-		for key, value := range changes.All() {
-			step.Reports(data.Str(key), value)
-		}
-		step.Predicts("diff", textdiff.Unified(before, after))
+	step := p.WriteFile(path, before, change(before, changes), atomicfile.Options{})
+	for key, value := range changes.All() {
+		step.Reports(data.Str(key), value)
 	}
 	return p, nil
 }

@@ -96,7 +96,7 @@ func (s keys) each(ctx context.Context, env *module.Env, words map[ssh.Edit]stri
 		var err error
 		name = s.Name
 		all, err = s.fetch(ctx, env)
-		if missing, ok := errors.AsType[*source.NotFoundError](err); ok && missing.MayAppear(ctx, env) && env.Unsettled {
+		if missing, ok := errors.AsType[*source.NotFoundError](err); ok && missing.MayAppear(ctx, env) {
 			return &state.Plan{Outcome: state.Pending, Comment: s.Source + " does not exist yet"}, nil
 		}
 		if err != nil {

@@ -1,0 +1,221 @@
+package pkgrepo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/pkgrepo"
+	"github.com/xssh/xssh/internal/pkgmgr"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// aptArguments is the arguments of pkgrepo.managed that only apt has.
+type aptArguments struct {
+	File             string        `arg:"file"`               // apt: the file to write; one that ends in .sources gets a deb822 stanza.
+	CleanFile        bool          `arg:"clean_file"`         // apt: leave nothing else in that file.
+	URI              string        `arg:"uri"`                // apt: replaces the URI in the name.
+	Dist             string        `arg:"dist"`               // apt: replaces the suite in the name.
+	Comps            arg.Words     `arg:"comps"`              // apt: replaces the components in the name.
+	Architectures    arg.Words     `arg:"architectures"`      // apt: the architectures to fetch.
+	SignedBy         string        `arg:"signedby"`           // apt: the keyring to check the repository with, unless the name has signed-by.
+	KeyURL           string        `arg:"key_url"`            // apt: where to get the signing key.
+	KeyText          string        `arg:"key_text"`           // apt: the signing key itself.
+	KeyID            []string      `arg:"keyid"`              // apt: the signing key's id, to get from keyserver with gpg.
+	KeyServer        string        `arg:"keyserver"`          // apt: the server that has keyid.
+	AptKey           bool          `arg:"aptkey"`             // apt: with False, the key replaces a signed-by keyring that is already there.
+	AllowInsecureKey bool          `arg:"allow_insecure_key"` // apt: accept a key_url with plain http.
+	RefreshDB        arg.Opt[bool] `arg:"refresh_db"`         // apt: the same as refresh.
+}
+
+func (a aptArguments) validateKey() error {
+	switch {
+	case a.KeyURL != "" && a.KeyText != "", a.KeyURL+a.KeyText != "" && a.KeyID != nil:
+		return errors.New("only one of key_url, key_text and keyid may be given")
+	case a.KeyID != nil && a.KeyServer == "":
+		return errors.New("keyid needs a keyserver")
+	case strings.HasPrefix(a.KeyURL, "http:") && !a.AllowInsecureKey:
+		return errors.New("key_url uses plain http, which allow_insecure_key forbids")
+	case a.CleanFile && a.File == "":
+		return errors.New("clean_file needs a file")
+	}
+	return nil
+}
+
+func (a aptArguments) hasKey() bool { return a.KeyURL != "" || a.KeyText != "" || a.KeyID != nil }
+
+func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) (string, error) {
+	switch {
+	case a.KeyText != "":
+		return a.KeyText, nil
+	case a.KeyID != nil:
+		return pkgrepo.ReceiveKeys(ctx, a.KeyServer, a.KeyID)
+	}
+	file, err := source.Get(ctx, env, a.KeyURL)
+	if err != nil {
+		return "", err
+	}
+	return file.Text(ctx)
+}
+
+// archive returns OWNER/NAME if the repository is one on Launchpad.
+func (r repository) archive() string {
+	if r.PPA == "" && !strings.HasPrefix(r.Name, "ppa:") {
+		return ""
+	}
+	archive := strings.TrimPrefix(cmp.Or(r.PPA, r.Name), "ppa:")
+	if !strings.Contains(archive, "/") {
+		archive += "/ppa"
+	}
+	return archive
+}
+
+func (r repository) isArchive(s pkgrepo.Source) bool {
+	return strings.Contains(s.URI, "://ppa.launchpad") && strings.HasSuffix(strings.TrimRight(s.URI, "/"), ".net/"+r.archive()+"/ubuntu")
+}
+
+func (s Managed) wantedSource() (pkgrepo.Source, error) {
+	want, err := pkgrepo.ParseSource(s.Name)
+	if err != nil {
+		return want, err
+	}
+	want.URI, want.Suite, want.Disabled = cmp.Or(s.URI, want.URI), cmp.Or(s.Dist, want.Suite), !s.enabled()
+	want.Comment = cmp.Or(strings.TrimSpace(strings.Join(s.Comments, " ")), want.Comment)
+	if s.Comps != nil {
+		want.Components = s.Comps
+	}
+	want.SetOption("arch", strings.Join(s.Architectures, ","))
+	want.SetOption("signed-by", cmp.Or(want.Option("signed-by"), s.SignedBy))
+	// Reading it back catches an argument that would break the line.
+	if want, err = pkgrepo.ParseSource(want.Line()); err == nil && s.File != "" {
+		want.File, err = hostfs.Absolute(s.File)
+	}
+	return want, err
+}
+
+func (s Managed) planApt(env *module.Env, folder string) (*state.Plan, error) {
+	if s.archive() != "" {
+		return s.planArchive(env, folder)
+	}
+	want, err := s.wantedSource()
+	if err != nil {
+		return nil, err
+	}
+	sources, err := pkgrepo.ReadSources(folder, want.File)
+	if err != nil {
+		return nil, err
+	}
+	old, now := sources.Set(want)
+	if s.CleanFile {
+		sources.Clean(want.File, now)
+	}
+	p, edits := new(state.Plan), sources.Edits()
+	s.planKey(p, env, want.Option("signed-by"), len(edits) > 0)
+	switch step := write(p, edits...); {
+	case old == nil:
+		step.Reports("repo", s.Name)
+	case step != nil:
+		reportDifferences(step, old.Describe(), now.Describe())
+	}
+	s.planRefresh(p, env)
+	return p, nil
+}
+
+func (s Managed) planRefresh(p *state.Plan, env *module.Env) {
+	if !p.Empty() && s.RefreshDB.Or(s.Refresh.Or(true)) {
+		addRefresh(p, env, pkgmgr.Options{})
+	}
+}
+
+// planKey fetches the signing key when the source changes, as Salt does, and when its keyring is missing.
+func (s Managed) planKey(p *state.Plan, env *module.Env, keyring string, sourceChanges bool) {
+	if !filepath.IsAbs(keyring) {
+		keyring = ""
+	}
+	missing := keyring != "" && !hostfs.IsFile(keyring)
+	if !s.hasKey() || !sourceChanges && !missing {
+		return
+	}
+	if !missing && s.AptKey && shell.Which("apt-key") != "" {
+		keyring = ""
+	}
+	step := p.Add("trust the signing key", func(ctx context.Context) error {
+		key, err := s.fetchKey(ctx, env)
+		if err != nil {
+			return err
+		}
+		return pkgrepo.TrustKey(key, keyring)
+	})
+	if !sourceChanges {
+		step.Reports("signedby", keyring)
+	}
+}
+
+// planArchive leaves a new archive to apt-add-repository, which knows how to get its key.
+func (s Managed) planArchive(env *module.Env, folder string) (*state.Plan, error) {
+	sources, err := pkgrepo.ReadSources(folder, "")
+	if err != nil {
+		return nil, err
+	}
+	p := new(state.Plan)
+	var present *pkgrepo.Source
+	for _, source := range sources.List() {
+		if s.isArchive(source) && source.Type == "deb" && (present == nil || present.Disabled) {
+			present = &source
+		}
+	}
+	switch {
+	case present == nil && s.enabled():
+		addCommand(p, "add the archive "+s.archive(), "apt-add-repository", "-y", "ppa:"+s.archive()).Reports("repo", "ppa:"+s.archive())
+	case present != nil && present.Disabled == s.enabled():
+		want := *present
+		want.Disabled = !s.enabled()
+		_, now := sources.Set(want)
+		if step := write(p, sources.Edits()...); step != nil {
+			reportDifferences(step, present.Describe(), now.Describe())
+		}
+	}
+	s.planRefresh(p, env)
+	return p, nil
+}
+
+func (s Absent) planApt(env *module.Env, folder string) (*state.Plan, error) {
+	sources, err := pkgrepo.ReadSources(folder, "")
+	if err != nil {
+		return nil, err
+	}
+	name := s.Name
+	if s.archive() != "" {
+		name = "ppa:" + s.archive()
+		sources.Remove(s.isArchive, nil)
+	} else {
+		unwanted, err := pkgrepo.ParseSource(name)
+		if err != nil {
+			return nil, fmt.Errorf("the name: %w", err)
+		}
+		architectures := func(s pkgrepo.Source) []string { return slices.Sorted(strings.SplitSeq(s.Option("arch"), ",")) }
+		sources.Remove(func(source pkgrepo.Source) bool {
+			return source.Overlaps(unwanted) && slices.Equal(architectures(source), architectures(unwanted))
+		}, unwanted.Components)
+	}
+	p := new(state.Plan)
+	step := write(p, sources.Edits()...)
+	if step == nil {
+		return p, nil
+	}
+	step.Reports("repo", name)
+	addRefresh(p, env, pkgmgr.Options{})
+	if s.KeyID != "" {
+		addCommand(p, "stop trusting the key "+s.KeyID, "apt-key", "del", s.KeyID).Reports("keyid", s.KeyID)
+	}
+	return p, nil
+}

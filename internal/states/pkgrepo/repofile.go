@@ -1,0 +1,133 @@
+package pkgrepo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/pkgrepo"
+	"github.com/xssh/xssh/internal/pkgmgr"
+	"github.com/xssh/xssh/internal/state"
+)
+
+// find returns the repository's section, which need not exist.
+func (r repository) find(folder string) (*pkgrepo.Repo, error) {
+	id := r.Name
+	if r.Copr != "" {
+		id = "copr:copr.fedorainfracloud.org:" + strings.NewReplacer("/", ":", "@", "group_").Replace(r.Copr)
+	}
+	if id == "" || strings.ContainsAny(id, "/[]\r\n") {
+		return nil, fmt.Errorf("%q cannot be the id of a repository", id)
+	}
+	return pkgrepo.FindRepo(folder, id)
+}
+
+// settings returns the keys of the .repo file, in the order in which Salt writes them.
+func (s Managed) settings(family string) (*data.Map, error) {
+	renamed := map[string]string{"humanname": "", "gpgautoimport": ""}
+	settings := new(data.Map)
+	if family == "Suse" {
+		renamed["url"], renamed["cache"] = "baseurl", "keeppackages"
+		if s.Refresh.Set {
+			settings.Set("autorefresh", s.Refresh.Value)
+		}
+	}
+	for key, value := range s.Settings.All() {
+		name := data.Str(key)
+		if strings.ContainsAny(name, "=[ \t\r\n") {
+			return nil, fmt.Errorf("%q cannot be a key of a repository", name)
+		}
+		if other, ok := renamed[name]; !ok || other != "" {
+			settings.Set(cmp.Or(other, name), value)
+		}
+	}
+	if data.Truth(settings.Get("baseurl")) && data.Truth(settings.Get("mirrorlist")) {
+		return nil, errors.New("baseurl and mirrorlist cannot be given together")
+	}
+	for given, other := range map[string]string{"baseurl": "mirrorlist", "mirrorlist": "baseurl"} {
+		if data.Truth(settings.Get(given)) {
+			settings.Set(other, nil)
+		}
+	}
+	if name := s.Settings.Text("humanname"); name != "" || s.Copr == "" {
+		settings.Set("name", cmp.Or(name, s.Name))
+	}
+	settings.Set("enabled", s.enabled())
+	return settings, nil
+}
+
+// spell returns a value as a .repo file has it. A switch keeps a spelling that already means the same.
+func spell(value data.Value, old string) string {
+	if items, isList := data.Items(value); isList {
+		words := make([]string, len(items))
+		for i, item := range items {
+			words[i] = data.Str(item)
+		}
+		return strings.Join(words, "\n")
+	}
+	meanings := map[string]bool{"1": true, "true": true, "yes": true, "0": false, "false": false, "no": false}
+	switch meaning, known := meanings[strings.ToLower(old)]; {
+	case value == nil:
+		return ""
+	case known && value == meaning:
+		return old
+	case value == true:
+		return "1"
+	case value == false:
+		return "0"
+	}
+	return data.Str(value)
+}
+
+func (s Managed) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
+	repo, err := s.find(folder)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := s.settings(family)
+	if err != nil {
+		return nil, err
+	}
+	p := new(state.Plan)
+	if s.Copr != "" && !repo.Exists {
+		if s.enabled() {
+			addCommand(p, "enable the project "+s.Copr, "dnf", "-y", "copr", "enable", "--", s.Copr).Reports("repo", "copr:"+s.Copr)
+		}
+		return p, nil
+	}
+	before := repo.Describe()
+	if repo.Exists && !before.Has("enabled") && s.enabled() {
+		settings.Delete("enabled")
+	}
+	for key, value := range settings.All() {
+		repo.Set(data.Str(key), spell(value, before.Text(key)))
+	}
+	if s.Comments != nil {
+		repo.SetComments(s.Comments)
+	}
+	after := repo.Describe()
+	if !after.Has("baseurl") && !after.Has("mirrorlist") && !after.Has("metalink") {
+		return nil, errors.New("the repository needs a baseurl, mirrorlist or metalink")
+	}
+	if step := write(p, repo.Edit()); repo.Exists {
+		reportDifferences(step, before, after)
+	} else {
+		step.Reports("repo", s.Name)
+	}
+	if family == "Suse" && !p.Empty() && data.Truth(s.Settings.Get("gpgautoimport")) {
+		addRefresh(p, env, pkgmgr.Options{GPGAutoImport: true})
+	}
+	return p, nil
+}
+
+func (s Absent) planRepoFile(folder string) (*state.Plan, error) {
+	p := new(state.Plan)
+	repo, err := s.find(folder)
+	if err == nil && repo.Exists {
+		write(p, repo.Removal()).Reports("repo", s.Name)
+	}
+	return p, err
+}
