@@ -28,6 +28,8 @@ func (inv *Inventory) descend(name string, pillar *data.Map) (*Node, error) {
 		return nil, err
 	}
 	d := descent{Inventory: inv, node: &Node{Name: name, Environment: cmp.Or(own.environment, inv.Environment)}}
+	const usualClasses = 16
+	d.node.Classes, d.node.listed, d.node.files = make([]string, 0, usualClasses), make([]string, 0, usualClasses), make([]*file, 0, usualClasses)
 	preamble, err := d.preamble(own, relative, pillar)
 	if err != nil {
 		return nil, err

@@ -213,9 +213,15 @@ func processorTime(b *testing.B) time.Duration {
 
 // BenchmarkAgainstReclass resolves 1,000 nodes from their files with both programs.
 // It compares processor time, so neither further cores nor a busy machine count.
+// reclass is run as Salt runs it, anew for each node ("apart"), and with one inventory for all ("together").
 func BenchmarkAgainstReclass(b *testing.B) {
 	options := data.NewMap("inventory_base_uri", testsite.Write(b, fleet(1000)))
-	theirs := reference(b, options, "together")
+	for _, mode := range []string{"apart", "together"} {
+		b.Run(mode, func(b *testing.B) { race(b, options, reference(b, options, mode)) })
+	}
+}
+
+func race(b *testing.B, options, theirs *data.Map) {
 	if equal, _ := compare(b, options, theirs.Map("nodes")); equal != 1000 {
 		b.Fatalf("only %d nodes are equal", equal)
 	}

@@ -22,10 +22,12 @@ import (
 // Inventory is a folder of nodes and one of classes. It is safe for concurrent use.
 type Inventory struct {
 	settings
-	mappings    []mapping
-	skipMissing *pyre.Regexp
-	log         *slog.Logger
-	known       memo.Table
+	nodes, classes folder
+	classesByEnv   map[string]folder
+	mappings       []mapping
+	skipMissing    *pyre.Regexp
+	log            *slog.Logger
+	known          memo.Table
 }
 
 // Node is one evaluated node. It shares values with other nodes, so nothing in it may be changed.
@@ -62,7 +64,11 @@ func ForSite(s *site.Site, given data.Value) (*Inventory, error) {
 }
 
 func open(s settings, log *slog.Logger) (inv *Inventory, err error) {
-	inv = &Inventory{settings: s, log: log}
+	inv = &Inventory{settings: s, log: log, classesByEnv: map[string]folder{}}
+	inv.nodes, inv.classes = inv.newFolder(s.nodesDir, "node", inv.nodeNameOf), inv.newFolder(s.classesDir, "class", classNameOf)
+	for environment, dir := range s.classesDirByEnv {
+		inv.classesByEnv[environment] = inv.newFolder(dir, "class", classNameOf)
+	}
 	if inv.skipMissing, err = pyre.Compile(strings.Join(s.SkipMissingLike, "|"), 0); err != nil {
 		return nil, fmt.Errorf("ignore_class_notfound_regexp: %w", err)
 	}
@@ -78,8 +84,8 @@ func open(s settings, log *slog.Logger) (inv *Inventory, err error) {
 
 // Names returns the names of all nodes, sorted.
 func (inv *Inventory) Names() ([]string, error) {
-	paths, err := inv.nodePaths()
-	return slices.Sorted(maps.Keys(paths)), err
+	entries, err := inv.nodes()
+	return slices.Sorted(maps.Keys(entries)), err
 }
 
 // Node evaluates a node, once.

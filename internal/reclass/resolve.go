@@ -41,7 +41,7 @@ func exportsOf(files []*file) *container {
 }
 
 func rootOf(files []*file, section func(*file) *value) *container {
-	root := &container{kind: mapKind, owner: new(cell)}
+	root := &container{kind: mapKind, owner: new(cell), parts: make([]*value, 0, len(files))}
 	for _, f := range files {
 		if part := section(f); part != nil && len(part.items) > 0 {
 			root.parts = append(root.parts, part)
@@ -111,16 +111,20 @@ func (r *resolver) finish(s shape) (data.Value, error) {
 func (r *resolver) finishItems(c *container) (data.Value, error) {
 	var m *data.Map
 	var list []data.Value
-	if c.kind == mapKind {
-		m = data.MakeMap(len(c.items()))
-	} else {
+	switch {
+	case c.kind == listKind:
 		list = make([]data.Value, 0, len(c.items()))
+	case len(c.parts) > 0 && len(c.parts[0].items) == len(c.items()) && !c.parts[0].dynamic:
+		m = c.parts[0].plain.(*data.Map).Copy() // the same keys, already indexed
+	default:
+		m = data.MakeMap(len(c.items()))
 	}
 	for _, item := range c.items() {
 		result, err := r.finishCell(item)
 		switch {
 		case isMissing(err):
-			r.noteGap(item, err)
+			r.gaps = append(r.gaps, gap{item.path(), err})
+			m.Delete(item.key)
 		case err != nil:
 			return nil, err
 		case c.kind == mapKind:
@@ -147,8 +151,6 @@ func (r *resolver) finishCell(c *cell) (data.Value, error) {
 	defer func() { r.open = r.open[:len(r.open)-1] }()
 	return r.finish(s)
 }
-
-func (r *resolver) noteGap(c *cell, err error) { r.gaps = append(r.gaps, gap{c.path(), err}) }
 
 func (r *resolver) layerShape(c *cell, layer *value) (shape, error) {
 	switch {
@@ -187,6 +189,7 @@ func (r *resolver) pieceShape(c *cell, p piece, pos diag.Pos) (shape, error) {
 
 func (r *resolver) text(pieces []piece, pos diag.Pos) (string, error) {
 	var text strings.Builder
+	text.Grow(48)
 	for _, p := range pieces {
 		if p.text != "" {
 			text.WriteString(p.text)

@@ -1,19 +1,18 @@
 package reclass
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 
@@ -29,34 +28,36 @@ type file struct {
 	exports      *value
 }
 
-func (inv *Inventory) nodePaths() (map[string]string, error) {
-	return inv.index(inv.nodesDir, "node", func(folders []string, stem string) []string {
-		if !inv.ComposeNodeName || len(folders) > 0 && strings.HasPrefix(folders[0], "_") {
-			return []string{stem}
-		}
-		return append(folders, stem)
-	})
+// folder lists the nodes or classes below a folder by name, once.
+type folder func() (map[string]entry, error)
+
+type entry struct {
+	relative string // its path from the folder
+	read     func() (*file, error)
 }
 
-func (inv *Inventory) classPaths(dir string) (map[string]string, error) {
-	return inv.index(dir, "class", func(folders []string, stem string) []string {
-		if stem == "init" && len(folders) > 0 {
-			return folders
-		}
-		return append(folders, stem)
-	})
+func (inv *Inventory) nodeNameOf(folders []string, stem string) string {
+	if !inv.ComposeNodeName || len(folders) > 0 && strings.HasPrefix(folders[0], "_") {
+		return stem
+	}
+	return strings.Join(append(folders, stem), ".")
 }
 
-// index returns, by name, the path from dir of each YAML file below it.
-func (inv *Inventory) index(dir, kind string, nameParts func(folders []string, stem string) []string) (map[string]string, error) {
-	type key string
-	return memo.Get(&inv.known, key(dir), func() (map[string]string, error) {
+func classNameOf(folders []string, stem string) string {
+	if stem != "init" || len(folders) == 0 {
+		folders = append(folders, stem)
+	}
+	return strings.Join(folders, ".")
+}
+
+func (inv *Inventory) newFolder(dir, kind string, nameOf func(folders []string, stem string) string) folder {
+	return sync.OnceValues(func() (map[string]entry, error) {
 		all, err := fileserver.FilesBelow(dir)
 		if err != nil {
 			return nil, err
 		}
 		skipped := func(folder string) bool { return folder[0] == '.' || folder == "CVS" || folder == "SCCS" }
-		paths := make(map[string]string, len(all))
+		entries := make(map[string]entry, len(all))
 		for _, relative := range all {
 			extension := path.Ext(relative)
 			parts := strings.Split(strings.TrimSuffix(relative, extension), "/")
@@ -64,53 +65,53 @@ func (inv *Inventory) index(dir, kind string, nameParts func(folders []string, s
 			if extension != ".yml" && extension != ".yaml" || slices.ContainsFunc(folders, skipped) {
 				continue
 			}
-			name := strings.Join(nameParts(folders, stem), ".")
-			if other, taken := paths[name]; taken {
-				return nil, fmt.Errorf("the %s %s is defined twice in %s: %s and %s", kind, name, dir, other, relative)
+			name := nameOf(folders, stem)
+			if other, taken := entries[name]; taken {
+				return nil, fmt.Errorf("the %s %s is defined twice in %s: %s and %s", kind, name, dir, other.relative, relative)
 			}
-			paths[name] = relative
+			entries[name] = entry{relative, sync.OnceValues(func() (*file, error) { return inv.read(filepath.Join(dir, relative), name) })}
 		}
-		return paths, nil
+		return entries, nil
 	})
 }
 
 // nodeFile also returns the file's path from the nodes folder.
 func (inv *Inventory) nodeFile(name string) (*file, string, error) {
-	paths, err := inv.nodePaths()
+	entries, err := inv.nodes()
 	if err != nil {
 		return nil, "", err
 	}
-	relative, ok := paths[name]
+	node, ok := entries[name]
 	if !ok {
 		return nil, "", fmt.Errorf("there is no node %s in %s", name, inv.nodesDir)
 	}
-	f, err := inv.read(inv.nodesDir, relative, name)
-	return f, relative, err
+	f, err := node.read()
+	return f, node.relative, err
 }
 
 // classFile returns nil if there is no such class.
 func (inv *Inventory) classFile(name, environment string) (*file, error) {
-	dir := cmp.Or(inv.classesDirByEnv[environment], inv.classesDir)
-	paths, err := inv.classPaths(dir)
-	if relative, ok := paths[name]; ok {
-		return inv.read(dir, relative, name)
+	classes := inv.classesByEnv[environment]
+	if classes == nil {
+		classes = inv.classes
+	}
+	entries, err := classes()
+	if class, ok := entries[name]; ok {
+		return class.read()
 	}
 	return nil, err
 }
 
-func (inv *Inventory) read(dir, relative, name string) (*file, error) {
-	return memo.Get(&inv.known, [2]string{dir, relative}, func() (*file, error) {
-		full := filepath.Join(dir, relative)
-		text, err := os.ReadFile(full)
-		if err != nil {
-			return nil, err
-		}
-		document, err := yamlio.Load(full, string(text), yamlio.Plain)
-		if err != nil {
-			return nil, err
-		}
-		return inv.parseFile(full, name, document)
-	})
+func (inv *Inventory) read(path, name string) (*file, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	document, err := yamlio.Load(path, string(text), yamlio.Plain)
+	if err != nil {
+		return nil, err
+	}
+	return inv.parseFile(path, name, document)
 }
 
 func (inv *Inventory) parseFile(path, name string, document data.Value) (*file, error) {
@@ -161,6 +162,7 @@ func absoluteClass(class, user string) string {
 }
 
 func appendNew(names []string, more ...string) []string {
+	names = slices.Grow(names, len(more))
 	for _, name := range more {
 		if !slices.Contains(names, name) {
 			names = append(names, name)

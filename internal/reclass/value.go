@@ -101,7 +101,7 @@ func (v *value) sealed() *value {
 func (v *value) assemble(convert func(*value) data.Value) data.Value {
 	switch v.kind {
 	case mapKind:
-		m := new(data.Map)
+		m := data.MakeMap(len(v.items))
 		for _, item := range v.items {
 			m.SetAt(item.key, convert(item), item.pos.Line)
 		}
