@@ -89,7 +89,7 @@ func TestExtendUseAndReversedRequisites(t *testing.T) {
 			include: [lib, empty, gone]
 			exclude: [sls: gone]
 			extend: {alias: {test.fail_with_changes: [x: 2, require: [b]]}}
-			b: {test.nop: [use: [test: a], watch_in: [test: alias], require: [sls: empty, sls: gone]]}`,
+			b: {test.nop: [use: [test: a], watch_in: [null, test: alias], require: [sls: empty, sls: gone]]}`,
 		"base/lib.sls":   "a: {test.nop: [name: alias, x: 1, require: [c]]}",
 		"base/empty.sls": "",
 		"base/gone.sls":  "g: {test.nop: [require_in: [a]]}\nextend: {a: {test: [x: 3]}}",

@@ -82,6 +82,9 @@ func (r *reverser) follow(from site, key string, value data.Value) {
 	}
 	var targets []reference
 	for _, item := range items {
+		if !data.Truth(item) {
+			continue // as a template leaves it; the engine warns
+		}
 		ref, err := parseReference(key, item)
 		if err != nil {
 			if key != "prereq" { // verify has said so
