@@ -110,7 +110,7 @@ func TestDisabledRequisites(t *testing.T) {
 
 func TestAllFaultsHaveTheirLines(t *testing.T) {
 	high, loadErr := load(t, map[string]string{
-		"base/main.sls": `include: [library, libary, ...far]
+		"base/main.sls": `include: [library, librari, ...far]
 			taken: test.nop
 			7: test.nop
 			colon:
@@ -133,7 +133,7 @@ func TestAllFaultsHaveTheirLines(t *testing.T) {
 		`main.sls:5: "colon": test.nop has a colon but no arguments; remove the colon or write []`,
 		`main.sls:6: "twice" has more than one test state; give each its own id`,
 		`library.sls:1: the id "taken" of base:library is already declared in base:main, at main.sls:2`,
-		`main.sls:1: there is no SLS "libary" in the saltenv base (did you mean "library"?)`,
+		`main.sls:1: there is no SLS "librari" in the saltenv base (did you mean "library"?)`,
 		`main.sls:1: the include "...far" climbs above the top of the tree`,
 		`main.sls:7: "none": test names no function`,
 		`main.sls:8: "words": the argument "password ..." needs a colon after its name`,

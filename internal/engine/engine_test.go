@@ -198,7 +198,7 @@ func TestFaultsComeAtOnceAndNothingRuns(t *testing.T) {
 		hen: {KEEP: [watch: [egg]]}
 		call: {module.run: [test.pign: []]}
 		when: {KEEP: [unless: [fun: test.ture]]}
-		slot: {probe.run: [name: '__slot__:salt:test.ehco(x)', nmae: x]}
+		slot: {probe.run: [name: '__slot__:salt:test.ehco(x)', namez: x]}
 		other: {probe.run: [provider: yum]}`)
 	var got []string
 	for _, fault := range diag.Split(err) {
@@ -213,7 +213,7 @@ func TestFaultsComeAtOnceAndNothingRuns(t *testing.T) {
 		`"call": there is no function "test.pign" (did you mean "test.ping"?)`,
 		`"when": there is no function "test.ture" (did you mean "test.true"?)`,
 		`"slot": there is no function "test.ehco" (did you mean "test.echo"?)`,
-		`"slot": unknown argument "nmae" (did you mean "name"?)`,
+		`"slot": unknown argument "namez" (did you mean "name"?)`,
 		`"other": xssh does not support the argument "provider"`,
 		`"lost": listen names "nobody", which is not declared in this run`,
 	}

@@ -3,7 +3,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -117,7 +116,7 @@ func (v Verdict) plan(ctx context.Context, env *module.Env, name, what string, r
 	case env.Test && v.Stateful.TestName != "":
 		if err := v.carryOut(ctx, p, v.Stateful.TestName, run); err != nil {
 			p.Outcome, p.Comment = state.Failed, "Could not run test_name: "+err.Error()
-		} else if p.Changes.Len() > 0 {
+		} else if p.Outcome != state.Failed && p.Changes.Len() > 0 {
 			p.Outcome = state.Pending
 		}
 	case env.Test && v.Stateful.On:
@@ -142,13 +141,19 @@ func (v Verdict) carryOut(ctx context.Context, p *state.Plan, name string, run r
 	} else {
 		p.Changes.Update(out.Map())
 	}
+	// It did run, so a failure is the plan's outcome and not the step's error.
 	switch {
+	case out.Retcode == 0 && err == nil:
+		return nil
 	case out.Retcode == 0:
-		return err
+		p.Comment = "Ran, but " + err.Error()
 	case out.TimedOut:
-		return errors.New("it timed out")
+		p.Comment = "Timed out"
 	case v.Stateful.On:
-		return fmt.Errorf("it exited with status %d\n%s", out.Retcode, strings.TrimSpace(out.Stdout+"\n"+out.Stderr))
+		p.Comment = strings.TrimSpace(fmt.Sprintf("Exited with status %d\n%s\n%s", out.Retcode, out.Stdout, out.Stderr))
+	default:
+		p.Comment = fmt.Sprintf("Exited with status %d", out.Retcode)
 	}
-	return fmt.Errorf("it exited with status %d", out.Retcode)
+	p.Outcome = state.Failed
+	return nil
 }

@@ -45,7 +45,7 @@ func TestRun(t *testing.T) {
 
 func TestDryRunRunsOnlyTestName(t *testing.T) {
 	host := statetest.New(t)
-	for answer, want := range map[string]state.Outcome{"yes": state.Pending, "no": state.Succeeded} {
+	for answer, want := range map[string]state.Outcome{"yes": state.Pending, "no": state.Succeeded, "yes; false": state.Failed} {
 		stateful := []any{data.NewMap("test_name", "echo changed="+answer)}
 		if got := host.Predict("cmd.run", "name", "touch made", "cwd", host.Dir, "stateful", stateful); got.Outcome != want {
 			t.Errorf("changed=%s: got %+v", answer, got)
