@@ -24,3 +24,7 @@ generate:
 # Install what is needed, then lint and test as CI does. Needs root on Debian.
 ci:
     bash .ci/run
+
+# Build the release archives and packages in dist/. Needs GNU tar.
+dist:
+    bash packaging/dist.sh

@@ -32,28 +32,39 @@ type invocation struct {
 
 // Main runs the command and returns its exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
+	if len(args) > 0 && args[0] == completeWord {
+		complete(args[1:], stdout)
+		return exitOK
+	}
 	status := exitUsage
-	app := &cli.App{
-		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
-		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
-		Action: func(flags *cli.Context) (err error) {
-			status, err = invocation{flags: flags, stdout: stdout, stderr: stderr}.run()
-			return err
-		},
-	}
-	cli.HelpFlag = nil // --help is one of ours
-	for _, o := range allOptions() {
-		app.Flags = append(app.Flags, o.flag())
-	}
-	words, err := flagsFirst(args)
-	if err == nil {
-		err = app.Run(append([]string{"xssh"}, words...))
-	}
+	err := parse(args, stdout, stderr, func(in invocation) (err error) {
+		status, err = in.run()
+		return err
+	})
 	for _, fault := range diag.Split(err) {
 		fmt.Fprintln(stderr, "xssh:", output.Printable(fault.Error()))
 	}
 	return status
 }
+
+// parse reads a command line and hands it to use.
+func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) error {
+	words, err := flagsFirst(args)
+	if err != nil {
+		return err
+	}
+	app := &cli.App{
+		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
+		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
+		Action: func(flags *cli.Context) error { return use(invocation{flags: flags, stdout: stdout, stderr: stderr}) },
+	}
+	for _, o := range allOptions() {
+		app.Flags = append(app.Flags, o.flag())
+	}
+	return app.Run(append([]string{"xssh"}, words...))
+}
+
+func init() { cli.HelpFlag = nil } // --help is one of ours
 
 func (in invocation) run() (int, error) {
 	switch {
@@ -63,6 +74,11 @@ func (in invocation) run() (int, error) {
 	case in.flags.Bool("version"):
 		fmt.Fprintln(in.stdout, describeVersion())
 		return exitOK, nil
+	case in.flags.Bool("man"):
+		writeManPage(in.stdout)
+		return exitOK, nil
+	case in.flags.IsSet("completion"):
+		return in.printCompletionScript()
 	case in.flags.Bool("merge-reports"):
 		return in.mergeReports()
 	}

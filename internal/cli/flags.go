@@ -90,6 +90,8 @@ var groups = []group{
 	{"Help", []option{
 		{"help h", "", "", "show this help"},
 		{"version V versions-report", "", "", "show the version"},
+		{"man", "", "", "print the man page"},
+		{"completion", "SHELL", "", "print the completion script for bash, zsh or fish"},
 	}},
 	{"", []option{
 		{"refresh refresh-cache", "", "refresh_cache", ""},
@@ -118,7 +120,10 @@ func allOptions() []option {
 
 func (o option) spellings() []string { return strings.Fields(o.names) }
 
-func (o option) name() string { return o.spellings()[0] }
+func (o option) name() string {
+	name, _, _ := strings.Cut(o.names, " ")
+	return name
+}
 
 func (o option) repeats() bool { return slices.Contains([]string{"ssh-option", "report"}, o.name()) }
 

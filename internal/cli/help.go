@@ -6,46 +6,79 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"text/tabwriter"
 )
 
-const synopsis = `xssh applies Salt trees to hosts over SSH.
+const purpose = "apply Salt trees to hosts over SSH"
 
-Usage:
-  xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...
-  xssh -r TARGET 'COMMAND'
-  xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...
+var usages = []string{
+	"xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...",
+	"xssh -r TARGET 'COMMAND'",
+	"xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...",
+}
 
-Examples:
-  xssh '*' test.ping                      see who answers
-  xssh '*' state.highstate test=True      see what would change
-  xssh -N web state.apply nginx           apply one SLS to a group
-  xssh web1 state.explain_top             why a host gets each SLS
-  xssh --offline '*' state.check          find faults without connecting
-  xssh '*' inventory.status               which hosts have drifted
-  xssh --local sys.state_doc file.managed read about a state
-`
+// section is a titled list of terms and what they mean.
+type section struct {
+	title string
+	rows  [][2]string
+}
 
-const exitStatuses = `
-Exit status:
-  0    every targeted host succeeded
-  2    bad usage, config, roster or inventory, or no host matched; nothing was run
-  10   inventory.status only: some host has drifted, and none failed
-  20   some host failed or was unreachable
-  130  interrupted
-`
-
-func writeHelp(w io.Writer) {
-	fmt.Fprint(w, synopsis)
+func helpSections() []section {
+	sections := []section{{"Examples", [][2]string{
+		{"xssh '*' test.ping", "see who answers"},
+		{"xssh '*' state.highstate test=True", "see what would change"},
+		{"xssh -N web state.apply nginx", "apply one SLS to a group"},
+		{"xssh '*' state.apply -b 10% --max-fail 0", "roll out, and stop at a failure"},
+		{"xssh web1 state.explain_top", "see why a host gets each SLS"},
+		{"xssh --offline '*' state.check", "find faults without connecting"},
+		{"xssh '*' inventory.status", "see which hosts have drifted"},
+		{"xssh --local sys.state_doc file.managed", "read about a state"},
+	}}}
 	for _, g := range groups {
-		if g.title == "" {
-			continue
-		}
-		fmt.Fprintf(w, "\n%s:\n", g.title)
+		s := section{title: g.title}
 		for _, o := range g.options {
-			fmt.Fprintf(w, "  %-30s %s\n", o.usage(), o.help)
+			s.rows = append(s.rows, [2]string{o.usage(), o.help})
+		}
+		if g.title != "" {
+			sections = append(sections, s)
 		}
 	}
-	fmt.Fprint(w, exitStatuses)
+	return append(sections, section{"Exit status", [][2]string{
+		{"0", "every targeted host succeeded"},
+		{"2", "bad usage, config, roster or inventory, or no host matched; nothing ran"},
+		{"10", "inventory.status only: some host has drifted, and none failed"},
+		{"20", "some host failed or was unreachable"},
+		{"130", "interrupted"},
+	}})
+}
+
+func writeHelp(w io.Writer) {
+	fmt.Fprintf(w, "xssh: %s\n\nUsage:\n  %s\n", purpose, strings.Join(usages, "\n  "))
+	for _, s := range helpSections() {
+		fmt.Fprintf(w, "\n%s:\n", s.title)
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		for _, row := range s.rows {
+			fmt.Fprintf(table, "  %s\t%s\n", row[0], row[1])
+		}
+		_ = table.Flush() // as with the lines around it, there is nowhere to report a failure
+	}
+}
+
+func writeManPage(w io.Writer) {
+	roff := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`)
+	fmt.Fprintf(w, ".TH XSSH 1\n.SH NAME\nxssh \\- %s\n.SH SYNOPSIS\n.nf\n%s\n.fi\n", purpose, roff.Replace(strings.Join(usages, "\n")))
+	fmt.Fprint(w, `.SH DESCRIPTION
+xssh reads the Saltfile, config, roster, state tree and pillar tree of salt\-ssh, and runs a function on the
+hosts that TARGET picks. Hosts need only SSH and sh. Flags may stand anywhere.
+Results go to standard output; progress, warnings and the roll call go to standard error.
+`)
+	for _, s := range helpSections() {
+		fmt.Fprintf(w, ".SH \"%s\"\n", strings.ToUpper(s.title))
+		for _, row := range s.rows {
+			fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n\\&%s\n", roff.Replace(row[0]), roff.Replace(row[1]))
+		}
+	}
+	fmt.Fprint(w, ".SH \"SEE ALSO\"\nThe manual, in /usr/share/doc/xssh/docs.\n")
 }
 
 // usage returns a flag as the help shows it, such as "-c, --config-dir DIR".

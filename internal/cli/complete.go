@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/roster"
+)
+
+//go:embed completion
+var completionScripts embed.FS
+
+// completeWord is how the shells' scripts ask for candidates: xssh __complete WORD...
+const completeWord = "__complete"
+
+func (in invocation) printCompletionScript() (int, error) {
+	script, err := completionScripts.ReadFile("completion/" + in.flags.String("completion"))
+	if err != nil {
+		return exitUsage, fmt.Errorf("there is completion for bash, zsh and fish, not for %q", in.flags.String("completion"))
+	}
+	_, err = in.stdout.Write(script)
+	return exitOK, err
+}
+
+var flagValues = map[string][]string{
+	"out": output.Formats(), "state-output": {"full", "terse", "mixed", "changes"}, "state-verbose": {"True", "False"},
+	"log-level": {"quiet", "error", "warning", "info", "debug"}, "completion": {"bash", "zsh", "fish"},
+	"roster": {"flat", "dir", "sshconfig", "sshknownhosts", "ansible", "terraform"},
+}
+
+// complete prints the candidates for the last word. With none, the shell offers files.
+func complete(words []string, stdout io.Writer) {
+	if len(words) == 0 {
+		return
+	}
+	before, typed := words[:len(words)-1], words[len(words)-1]
+	// Only the last item of a list, or a flag's value, is being typed.
+	settled := typed[:strings.LastIndexAny(typed, ",=")+1]
+	for _, candidate := range candidates(before, typed) {
+		if strings.HasPrefix(settled+candidate, typed) {
+			fmt.Fprintln(stdout, output.Printable(settled+candidate))
+		}
+	}
+}
+
+func candidates(before []string, typed string) (found []string) {
+	if flag, _, hasValue := strings.Cut(typed, "="); hasValue && strings.HasPrefix(flag, "--") {
+		o, _ := findOption(flag[2:], true)
+		return flagValues[o.name()]
+	}
+	if n := len(before); n > 0 && strings.HasPrefix(before[n-1], "-") {
+		if o, err := findOption(strings.TrimLeft(before[n-1], "-"), strings.HasPrefix(before[n-1], "--")); err == nil && o.value != "" {
+			return flagValues[o.name()]
+		}
+	}
+	if strings.HasPrefix(typed, "-") {
+		for _, o := range allOptions() {
+			if o.help != "" {
+				found = append(found, "--"+o.name())
+			}
+		}
+		return found
+	}
+	_ = parse(before, io.Discard, io.Discard, func(in invocation) error { // a broken line has no candidates
+		found = in.positionalCandidates(typed)
+		return nil
+	})
+	return found
+}
+
+func (in invocation) positionalCandidates(typed string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	words := in.flags.Args().Slice()
+	if !in.flags.Bool("local") {
+		if len(words) == 0 {
+			return in.fromSite(func(s *site.Site) []string { return targetNames(ctx, s, in.flags.Bool("nodegroup")) })
+		}
+		words = words[1:]
+	}
+	switch {
+	case in.flags.Bool("raw") || strings.Contains(typed, "="):
+		return nil
+	case len(words) == 0, words[0] == "sys.doc":
+		return module.Names()
+	case words[0] == "sys.state_doc", words[0] == "state.single" && len(words) == 1:
+		return state.Names()
+	case module.Lookup(words[0]) == nil:
+		return nil
+	}
+	var names []string
+	position := len(slices.DeleteFunc(words[1:], func(word string) bool { return strings.Contains(word, "=") }))
+	for i, param := range arg.SpecOf(reflect.TypeOf(module.Lookup(words[0]).Defaults)).Params {
+		if param.Name == "mods" && i == position {
+			names = append(names, in.fromSite(func(s *site.Site) []string {
+				sls, _ := fileserver.ListSLS(ctx, s.Files, "base")
+				return slices.DeleteFunc(sls, func(name string) bool { return name == "top" })
+			})...)
+		} else if typed != "" && !strings.Contains(typed, ",") && !param.Rest && !param.Extra {
+			names = append(names, param.Name+"=")
+		}
+	}
+	return names
+}
+
+func (in invocation) fromSite(list func(*site.Site) []string) []string {
+	cfg, _, err := in.loadConfig()
+	if err != nil {
+		return nil
+	}
+	s, err := site.New(cfg, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil
+	}
+	defer s.Close()
+	return list(s)
+}
+
+func targetNames(ctx context.Context, s *site.Site, groups bool) (names []string) {
+	inventory, err := roster.ForSite(ctx, s)
+	if err != nil {
+		return nil
+	}
+	if !groups {
+		for _, host := range inventory.Hosts {
+			names = append(names, host.ID)
+		}
+		return names
+	}
+	names = slices.Collect(maps.Keys(inventory.Groups))
+	for _, key := range append(s.Config.Opts.Map("nodegroups").Keys(), s.Config.Opts.Map("ssh_list_nodegroups").Keys()...) {
+		names = append(names, data.Str(key))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

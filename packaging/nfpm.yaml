@@ -1,0 +1,19 @@
+# packaging/dist.sh runs this in a folder that holds one platform's files.
+name: xssh
+arch: ${ARCH}
+platform: linux
+version: ${VERSION}
+section: admin
+maintainer: xssh maintainers
+description: Apply Salt trees to hosts over SSH, with nothing installed on them
+rpm:
+  buildhost: xssh
+contents:
+  - {src: xssh, dst: /usr/bin/xssh, file_info: {mode: 0755}}
+  - {src: xssh.1.gz, dst: /usr/share/man/man1/xssh.1.gz}
+  - {src: completion/xssh.bash, dst: /usr/share/bash-completion/completions/xssh}
+  - {src: completion/_xssh, dst: /usr/share/zsh/vendor-completions/_xssh, packager: deb}
+  - {src: completion/_xssh, dst: /usr/share/zsh/site-functions/_xssh, packager: rpm}
+  - {src: completion/xssh.fish, dst: /usr/share/fish/vendor_completions.d/xssh.fish}
+  - {src: README.md, dst: /usr/share/doc/xssh/README.md}
+  - {src: docs, dst: /usr/share/doc/xssh/docs, type: tree}
