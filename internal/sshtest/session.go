@@ -45,7 +45,6 @@ func (s *Server) session(user string, request ssh.NewChannel) {
 				defer channel.Close()
 				fmt.Fprint(channel, s.options.Noise)
 				status := run()
-				_ = channel.CloseWrite()
 				_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 			})
 		}
