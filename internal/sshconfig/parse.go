@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/diag"
@@ -34,7 +35,33 @@ type Config struct {
 	resolves   func(ctx context.Context, name string) bool
 }
 
-type file []section
+// file is indexed, since a generated one may have a block for each of thousands of hosts.
+type file struct {
+	sections []section
+	byName   map[string][]int // the sections that only spell out names
+	general  []int            // all others
+}
+
+func newFile(sections []section) file {
+	f := file{sections: sections, byName: map[string][]int{}}
+	for i, s := range sections {
+		if s.hosts == nil || slices.ContainsFunc(s.hosts, IsPattern) {
+			f.general = append(f.general, i)
+			continue
+		}
+		for _, name := range s.hosts {
+			f.byName[name] = append(f.byName[name], i)
+		}
+	}
+	return f
+}
+
+// candidates returns, in order, the sections that may apply to a name.
+func (f file) candidates(name string) []int {
+	indexes := slices.Concat(f.general, f.byName[name])
+	slices.Sort(indexes)
+	return indexes
+}
 
 // section is a Host or Match block, or the lines ahead of the first.
 type section struct {
@@ -84,9 +111,9 @@ func Load(path string) (*Config, error) {
 func (c *Config) read(path, includeFolder string, depth int) (file, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the ssh config: %w", err)
+		return file{}, fmt.Errorf("cannot read the ssh config: %w", err)
 	}
-	parsed, pos := file{{}}, diag.Pos{File: path}
+	parsed, pos := []section{{}}, diag.Pos{File: path}
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		pos.Line++
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
@@ -94,7 +121,7 @@ func (c *Config) read(path, includeFolder string, depth int) (file, error) {
 		}
 		option, err := ParseOption(line)
 		if err != nil {
-			return nil, &diag.Error{Pos: pos, Err: err}
+			return file{}, &diag.Error{Pos: pos, Err: err}
 		}
 		option.Pos = pos
 		current := &parsed[len(parsed)-1]
@@ -104,20 +131,20 @@ func (c *Config) read(path, includeFolder string, depth int) (file, error) {
 		case "match":
 			criteria, err := c.parseCriteria(option)
 			if err != nil {
-				return nil, err
+				return file{}, err
 			}
 			parsed = append(parsed, section{criteria: criteria, pos: pos})
 		case "include":
 			included, err := c.include(option, includeFolder, depth+1)
 			if err != nil {
-				return nil, err
+				return file{}, err
 			}
 			current.entries = append(current.entries, entry{included: included})
 		default:
 			current.entries = append(current.entries, entry{option: option})
 		}
 	}
-	return parsed, nil
+	return newFile(parsed), nil
 }
 
 func (c *Config) include(option Option, folder string, depth int) ([]file, error) {
@@ -239,8 +266,8 @@ func (c *Config) Aliases() []Alias {
 	seen := map[string]bool{}
 	var walk func([]file)
 	walk = func(files []file) {
-		for _, sections := range files {
-			for _, s := range sections {
+		for _, f := range files {
+			for _, s := range f.sections {
 				for _, name := range s.hosts {
 					if !IsPattern(name) && !seen[name] {
 						seen[name] = true

@@ -100,16 +100,20 @@ func (s *Settings) add(option Option) {
 }
 
 func (s *Settings) apply(ctx context.Context, files []file) error {
-	for _, sections := range files {
-		for i := range sections {
-			applies, err := s.matches(ctx, &sections[i])
+	name := s.alias
+	if s.final {
+		name = s.finalName
+	}
+	for _, f := range files {
+		for _, i := range f.candidates(name) {
+			applies, err := s.matches(ctx, &f.sections[i], name)
 			if err != nil {
 				return err
 			}
 			if !applies {
 				continue
 			}
-			for _, e := range sections[i].entries {
+			for _, e := range f.sections[i].entries {
 				if e.option.Key != "" {
 					s.add(e.option)
 				} else if err := s.apply(ctx, e.included); err != nil {
@@ -121,12 +125,9 @@ func (s *Settings) apply(ctx context.Context, files []file) error {
 	return nil
 }
 
-func (s *Settings) matches(ctx context.Context, block *section) (bool, error) {
-	switch {
-	case block.hosts != nil && s.final:
-		return MatchList(block.hosts, s.finalName), nil
-	case block.hosts != nil:
-		return MatchList(block.hosts, s.alias), nil
+func (s *Settings) matches(ctx context.Context, block *section, name string) (bool, error) {
+	if block.hosts != nil {
+		return MatchList(block.hosts, name), nil
 	}
 	for _, c := range block.criteria {
 		met, err := s.meets(ctx, c)
