@@ -44,10 +44,14 @@ type Host struct {
 	showTimeout bool
 }
 
+// ListedGroups returns a copy of Groups without Ansible's all and ungrouped, which match but say nothing.
+func (h *Host) ListedGroups() []string {
+	return slices.DeleteFunc(slices.Clone(h.Groups), func(name string) bool { return slices.Contains(h.implied, name) })
+}
+
 // Describe returns what inventory.show prints: groups, sources and roster fields, less secrets.
 func (h *Host) Describe() *data.Map {
-	groups := slices.DeleteFunc(slices.Clone(h.Groups), func(name string) bool { return slices.Contains(h.implied, name) })
-	m := data.NewMap("groups", groups, "sources", h.Sources, "host", h.Address)
+	m := data.NewMap("groups", h.ListedGroups(), "sources", h.Sources, "host", h.Address)
 	var timeout data.Value
 	if h.showTimeout {
 		if timeout = h.Timeout; h.Timeout == float64(int64(h.Timeout)) {

@@ -199,7 +199,7 @@ func (r *Run) localGrainsFile() string {
 // GroupsOf returns a host's groups, with the nodegroups that pick it by what the roster says.
 func (r *Run) GroupsOf(host *roster.Host) ([]string, error) {
 	opts := r.site.Config.Opts
-	groups := slices.Clone(host.Groups)
+	groups := host.ListedGroups()
 	for key := range opts.Map("nodegroups").All() {
 		name := data.Str(key)
 		in, err := match.Matches("nodegroup", name, match.Subject{Target: unvisited(host), Opts: opts})
