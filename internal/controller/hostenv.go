@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/thin"
@@ -75,10 +76,12 @@ func isKeptOnController(key string) bool {
 
 // overlay returns the grains that the operator lays over the host's own.
 func overlay(host *roster.Host) *data.Map {
-	grains := host.MinionOpts.Map("grains").Copy()
-	grains.Update(host.Grains)
-	grains.Set("id", host.ID)
-	return grains
+	facts := new(data.Map)
+	grains.Identify(facts, host.ID)
+	facts.Update(host.MinionOpts.Map("grains"))
+	facts.Update(host.Grains)
+	facts.Set("id", host.ID)
+	return facts
 }
 
 // target returns a host as the config alone places it.

@@ -48,15 +48,7 @@ func (f *File) request(ctx context.Context, method string) (io.ReadCloser, error
 		return nil, err
 	}
 	request.Header.Set("User-Agent", "xssh")
-	client := http.Client{Transport: &http.Transport{
-		Proxy:             proxy(f.env.Opts),
-		DialContext:       dial,
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: f.insecure},
-		DisableKeepAlives: true,
-		// Otherwise a .tar.gz that is served with a Content-Encoding would arrive unpacked.
-		DisableCompression: true,
-	}}
-	response, err := client.Do(request)
+	response, err := Client(f.env.Opts, f.insecure).Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +57,18 @@ func (f *File) request(ctx context.Context, method string) (io.ReadCloser, error
 		return nil, fmt.Errorf("the server answered %s", response.Status)
 	}
 	return response.Body, nil
+}
+
+// Client returns an HTTP client that honours the proxy settings in opts and gives up on a stalled server.
+func Client(opts *data.Map, insecure bool) *http.Client {
+	return &http.Client{Transport: &http.Transport{
+		Proxy:             proxy(opts),
+		DialContext:       dial,
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: insecure},
+		DisableKeepAlives: true,
+		// Otherwise a .tar.gz that is served with a Content-Encoding would arrive unpacked.
+		DisableCompression: true,
+	}}
 }
 
 // proxy follows Salt's proxy_host settings, and without them the environment.

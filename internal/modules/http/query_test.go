@@ -1,0 +1,42 @@
+package http
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func TestQuery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/gone" {
+			w.WriteHeader(http.StatusNotFound)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		user, _, _ := r.BasicAuth()
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, "[%q]", r.Method+" "+r.URL.RawQuery+" "+string(body)+" "+user+r.Header.Get("X-Key"))
+	}))
+	defer server.Close()
+	for _, c := range []struct {
+		path     string
+		keywords *data.Map
+		want     string
+	}{
+		{"/?a=1", data.NewMap("params", data.NewMap("b", "x y"), "status", true), `{'body': '["GET a=1&b=x+y  "]', 'status': 200}`},
+		{"/", data.NewMap("method", "POST", "data", data.NewMap("k", "&"), "username", "u", "header_list", "X-Key: v", "decode", true),
+			`{'body': '["POST  k=%26 uv"]', 'dict': ['POST  k=%26 uv']}`},
+		{"/gone", nil, `{'body': '', 'status': 404, 'error': 'HTTP 404: Not Found'}`},
+	} {
+		args := arg.List{Positional: []data.Value{server.URL + c.path}, Keywords: c.keywords}
+		if got, err := module.NewEnv(data.Target{}).Call(t.Context(), "http.query", args); data.Repr(got) != c.want {
+			t.Errorf("%s gives %v, %v", c.path, got, err)
+		}
+	}
+}

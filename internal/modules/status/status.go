@@ -1,0 +1,23 @@
+// Package status is status.time.
+package status
+
+import (
+	"context"
+	"time"
+
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/strftime"
+)
+
+func init() {
+	module.Register("status.time", module.ReadsHost, timeArgs{Format: "%A, %d. %B %Y %I:%M%p"}, now)
+}
+
+type timeArgs struct {
+	Format string `arg:"format"` // As strftime takes it.
+}
+
+// now returns the host's local time.
+func now(_ context.Context, _ *module.Env, a timeArgs) (string, error) {
+	return strftime.Format(time.Now(), a.Format), nil
+}
