@@ -58,14 +58,32 @@ func ReadEditable(path string, encoding textedit.Encoding) (string, error) {
 	return text, nil
 }
 
-// SaveEdit encodes a text and writes it, after copying the old file if there is a suffix for that.
-func SaveEdit(path, text string, encoding textedit.Encoding, backup Suffix) error {
+// Backup is the copy that an edit leaves beside a file. The zero value makes none.
+type Backup struct {
+	Suffix Suffix
+	// Mine makes the copy this user's, as Salt's file.replace and file.line do.
+	Mine bool
+}
+
+func (b Backup) make(path string) error {
+	info, err := Stat(path, true)
+	if b.Suffix == "" || info == nil {
+		return err
+	}
+	if b.Mine {
+		return CopyFile(path, path+string(b.Suffix), Mine().WithMode(ModeOf(info.Mode().Perm())))
+	}
+	return CopyAsIs(path, path+string(b.Suffix))
+}
+
+// SaveEdit encodes a text and writes it, once the backup is made.
+func SaveEdit(path, text string, encoding textedit.Encoding, backup Backup) error {
 	stored, err := encoding.ToBytes(text)
 	if err == nil {
 		path, err = atomicfile.Resolve(path)
 	}
-	if err == nil && backup != "" && IsFile(path) {
-		err = CopyAsIs(path, path+string(backup))
+	if err == nil {
+		err = backup.make(path)
 	}
 	if err != nil {
 		return err

@@ -38,15 +38,19 @@ func Expand(path string) string {
 	return home
 }
 
-// Absolute expands a path, drops a final slash, and refuses a relative one.
+// Absolute expands and cleans a path, and refuses a relative one.
 func Absolute(path string) (string, error) {
 	path = Expand(path)
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%q is not an absolute path", path)
 	}
-	if strings.Contains(path, "/..") {
-		// Cleaning would be wrong after a symbolic link.
-		return strings.TrimRight(path, "/"), nil
+	// After a symbolic link, ".." is not the folder that the text suggests.
+	if at := strings.LastIndex(path+"/", "/../"); at >= 0 {
+		head, rest := path[:at+len("/..")], path[at+len("/.."):]
+		resolved, err := filepath.EvalSymlinks(head)
+		if literal, _ := filepath.EvalSymlinks(filepath.Clean(head)); err == nil && resolved != literal {
+			path = resolved + rest
+		}
 	}
 	return filepath.Clean(path), nil
 }

@@ -20,12 +20,12 @@ type Format interface {
 	Load(name, text string) (data.Value, error)
 }
 
-// New returns a format by Salt's name for it. With unicode, characters beyond ASCII are not escaped.
+// New returns a format by Salt's name for it. With unicode, YAML does not escape characters beyond ASCII.
 func New(name string, options *data.Map, unicode bool) (Format, error) {
 	var format Format
 	switch strings.ToLower(name) {
 	case "json":
-		format = &jsonFormat{Indent: arg.Some(2), SortKeys: true, EnsureASCII: !unicode, Separators: []string{",", ": "}}
+		format = &jsonFormat{Indent: arg.Some(2), SortKeys: true, Separators: []string{",", ": "}}
 	case "yaml":
 		format = &yamlFormat{Flow: false, SortKeys: true, AllowUnicode: unicode}
 	case "toml":

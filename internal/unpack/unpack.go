@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -76,7 +77,12 @@ type member struct {
 // List reads a whole archive, so that one that is damaged fails before anything is extracted.
 func List(archive *os.File, format Format) ([]Entry, error) {
 	var entries []Entry
+	held := map[string]bool{}
 	err := scan(archive, format, func(m member) error {
+		if m.Kind == Hardlink && !held[path.Clean(m.link)] {
+			return fmt.Errorf("%s is a hard link to %s, which it does not hold", m.Name, m.link)
+		}
+		held[path.Clean(m.Name)] = true
 		entries = append(entries, m.Entry)
 		_, err := io.Copy(io.Discard, m.content)
 		return err

@@ -182,6 +182,8 @@ type Editing struct {
 	Backup      hostfs.Suffix `arg:"backup"`               // The suffix of a copy of the old file, or false for none.
 	DryRun      bool          `arg:"dry_run"`              // Change nothing.
 	ShowChanges bool          `arg:"show_changes,keyword"` // Return the diff, instead of whether there is one.
+
+	backupIsMine bool
 }
 
 func (e Editing) edit(path string, encoding textedit.Encoding, apply func(string) (string, error)) (data.Value, error) {
@@ -192,7 +194,7 @@ func (e Editing) edit(path string, encoding textedit.Encoding, apply func(string
 	}
 	after, err := apply(before)
 	if err == nil && after != before && !e.DryRun {
-		err = hostfs.SaveEdit(path, after, encoding, e.Backup)
+		err = hostfs.SaveEdit(path, after, encoding, hostfs.Backup{Suffix: e.Backup, Mine: e.backupIsMine})
 	}
 	if e.ShowChanges {
 		return textdiff.Unified(before, after), err
@@ -216,6 +218,7 @@ func replace(ctx context.Context, env *module.Env, a replaceArgs) (data.Value, e
 	if a.SearchOnly {
 		return search(ctx, env, searchArgs{Path: a.Path, Pattern: a.Pattern, Flags: a.Flags, IgnoreIfMissing: a.IgnoreIfMissing})
 	}
+	a.backupIsMine = true
 	result, err := a.edit(a.Path, a.Encoding, func(text string) (string, error) { return a.Apply(text, a.Given()) })
 	return result, unlessMissing(err, a.IgnoreIfMissing)
 }
@@ -241,7 +244,7 @@ type lineArgs struct {
 
 // line inserts, replaces or deletes one line of a file, and returns the diff, or false if nothing changed.
 func line(_ context.Context, env *module.Env, a lineArgs) (data.Value, error) {
-	editing := Editing{DryRun: env.Test, ShowChanges: a.ShowChanges}
+	editing := Editing{DryRun: env.Test, ShowChanges: a.ShowChanges, backupIsMine: true}
 	if a.Backup {
 		editing.Backup = hostfs.DatedSuffix()
 	}

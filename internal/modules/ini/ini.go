@@ -43,7 +43,7 @@ func (d Dialect) Read(path string) (*ini.File, string, error) {
 
 // Write saves a file.
 func (d Dialect) Write(path string, file *ini.File) error {
-	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, "")
+	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, hostfs.Backup{})
 }
 
 // edit saves the file if change returns anything but null.

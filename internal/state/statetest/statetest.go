@@ -28,6 +28,8 @@ import (
 type Host struct {
 	Dir string
 	Env *module.Env
+	// Running is what the states are told of the run around them.
+	Running state.Running
 
 	t     testing.TB
 	roots string
@@ -182,7 +184,7 @@ func (h *Host) run(dry bool, name string, args []any) state.Result {
 	var plan *state.Plan
 	bound, warnings, err := function.Bind(data.Clone(data.NewMap(args...)))
 	if err == nil {
-		plan, err = bound.Plan(h.t.Context(), &env)
+		plan, err = bound.Plan(state.WithRunning(h.t.Context(), h.Running), &env)
 	}
 	if err != nil {
 		return state.Result{Outcome: state.Failed, Comment: err.Error()}

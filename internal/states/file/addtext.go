@@ -159,5 +159,5 @@ func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 		return nil, err
 	}
 	s.Content += strings.Join(texts, "")
-	return edit{name: s.Name, backup: s.Backup, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)
+	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)
 }

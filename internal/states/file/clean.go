@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -94,8 +95,8 @@ func findUnmanaged(ctx context.Context, env *module.Env, top string, managed []s
 func managedByRequired(ctx context.Context, env *module.Env, top string) (paths []string, trees map[string]bool, err error) {
 	trees = map[string]bool{}
 	for _, chunk := range state.RunningIn(ctx).Required() {
-		path := filepath.Clean(hostfs.Expand(chunk.Low.Text("name")))
-		if chunk.Low.Text("state") != "file" || !hostfs.Within(path, top) {
+		path, notPath := hostfs.Absolute(chunk.Low.Text("name"))
+		if notPath != nil || chunk.Low.Text("state") != "file" || !hostfs.Within(path, top) {
 			continue
 		}
 		paths = append(paths, path)
@@ -108,7 +109,7 @@ func managedByRequired(ctx context.Context, env *module.Env, top string) (paths 
 			return nil, nil, err
 		}
 		theirs := *env
-		theirs.Saltenv = chunk.Low.Text("__env__")
+		theirs.Saltenv = cmp.Or(chunk.Low.Text("saltenv"), chunk.Low.Text("__env__"))
 		copied, err := selection.list(ctx, &theirs)
 		if err != nil {
 			return nil, nil, err

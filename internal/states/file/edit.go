@@ -37,7 +37,7 @@ type edit struct {
 	name     string
 	missing  whenMissing
 	makeDirs bool
-	backup   hostfs.Suffix
+	backup   hostfs.Backup
 	hideDiff bool
 	encoding textedit.Encoding
 	apply    func(text string) (string, error)
@@ -107,7 +107,7 @@ type Replace struct {
 // Plan implements [state.State].
 func (s Replace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return edit{
-		name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), backup: s.Backup, hideDiff: !s.ShowChanges, encoding: s.Encoding,
+		name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), backup: hostfs.Backup{Suffix: s.Backup, Mine: true}, hideDiff: !s.ShowChanges, encoding: s.Encoding,
 		apply: func(text string) (string, error) { return s.Apply(text, s.Given()) },
 	}.plan(ctx, env)
 }
@@ -132,7 +132,7 @@ func (s Line) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		e.missing = create
 	}
 	if s.Backup {
-		e.backup = hostfs.DatedSuffix()
+		e.backup = hostfs.Backup{Suffix: hostfs.DatedSuffix(), Mine: true}
 	}
 	perms, err := s.resolve(env)
 	if err != nil {
@@ -165,7 +165,7 @@ type Comment struct {
 
 // Plan implements [state.State].
 func (s Comment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	p, err := edit{name: s.Name, backup: s.Backup, encoding: s.Encoding, apply: s.Add}.plan(ctx, env)
+	p, err := edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, encoding: s.Encoding, apply: s.Add}.plan(ctx, env)
 	if s.IgnoreMissing && errors.Is(err, textedit.ErrNoMatch) {
 		return state.Unchanged("No line matches, which is allowed"), nil
 	}
@@ -181,7 +181,7 @@ type Uncomment struct {
 
 // Plan implements [state.State].
 func (s Uncomment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return edit{name: s.Name, backup: s.Backup, apply: s.Remove}.plan(ctx, env)
+	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, apply: s.Remove}.plan(ctx, env)
 }
 
 // KeyValue sets values in a file of KEY=VALUE lines.

@@ -46,6 +46,7 @@ type Managed struct {
 	AllowEmpty        bool       `arg:"allow_empty"`        // Accept empty contents.
 	textedit.Encoding
 	Writing
+	Checking
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for a source's template.
 
 	_ struct{} `unsupported:"selinux" inert:"keep_source env saltenv"`
@@ -97,7 +98,7 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	f := wholeFile{Writing: s.Writing, path: path, makeDirs: s.MakeDirs, dirMode: s.DirMode}
+	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs, dirMode: s.DirMode}
 	if s.inlineContents() > 0 {
 		if f.content, err = s.inline(ctx, env); err != nil {
 			return nil, err

@@ -37,7 +37,7 @@ func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Clean(path) == "/" {
+	if path == "/" {
 		return nil, errors.New("refusing to remove the root directory")
 	}
 	p := new(state.Plan)

@@ -39,6 +39,7 @@ type Serialize struct {
 	DeserializerOpts arg.Pairs `arg:"deserializer_opts"` // Options for reading the file that is merged into.
 	textedit.Encoding
 	Writing
+	Checking
 
 	_ struct{} `inert:"env" unknown:"warn"`
 }
@@ -59,7 +60,7 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	f := wholeFile{Writing: s.Writing, path: path, makeDirs: s.MakeDirs}
+	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs}
 	switch {
 	case f.skipped():
 		return state.Unchanged("%s does not exist, and create is false", path), nil

@@ -24,14 +24,18 @@ import (
 
 // Writing is the arguments of the states that replace a whole file.
 type Writing struct {
-	Create         bool       `arg:"create,keyword"`          // Create the file if it is missing.
-	Backup         string     `arg:"backup,keyword"`          // With minion, keep a dated copy of the old file under file_backup in the cache.
-	ShowChanges    bool       `arg:"show_changes,keyword"`    // Report the diff.
-	ShowDiff       bool       `arg:"show_diff,keyword"`       // An older name for show_changes.
-	FollowSymlinks bool       `arg:"follow_symlinks,keyword"` // Manage the file that a symbolic link names, instead of replacing the link.
-	CheckCmd       data.Value `arg:"check_cmd,keyword"`       // A command that is given the new file's path, and must succeed before it replaces the old one.
-	TmpDir         string     `arg:"tmp_dir,keyword"`         // The directory in which check_cmd sees the file; the file's own unless given.
-	TmpExt         string     `arg:"tmp_ext,keyword"`         // The extension with which check_cmd sees the file.
+	Create         bool   `arg:"create,keyword"`          // Create the file if it is missing.
+	Backup         string `arg:"backup,keyword"`          // With minion, keep a dated copy of the old file under file_backup in the cache.
+	ShowChanges    bool   `arg:"show_changes,keyword"`    // Report the diff.
+	ShowDiff       bool   `arg:"show_diff,keyword"`       // An older name for show_changes.
+	FollowSymlinks bool   `arg:"follow_symlinks,keyword"` // Manage the file that a symbolic link names, instead of replacing the link.
+}
+
+// Checking is the arguments that have a new file checked before it is used.
+type Checking struct {
+	CheckCmd data.Value `arg:"check_cmd,keyword"` // A command that is given the new file's path, and must succeed before it replaces the old one.
+	TmpDir   string     `arg:"tmp_dir,keyword"`   // The directory in which check_cmd sees the file; the file's own unless given.
+	TmpExt   string     `arg:"tmp_ext,keyword"`   // The extension with which check_cmd sees the file.
 }
 
 var defaultWriting = Writing{Create: true, ShowChanges: true, ShowDiff: true, FollowSymlinks: true}
@@ -39,6 +43,7 @@ var defaultWriting = Writing{Create: true, ShowChanges: true, ShowDiff: true, Fo
 // wholeFile is one file as it should be.
 type wholeFile struct {
 	Writing
+	Checking
 	path     string
 	perms    hostfs.Perms
 	makeDirs bool
@@ -193,19 +198,19 @@ func (f *wholeFile) write(ctx context.Context, env *module.Env) error {
 	return atomicfile.Write(f.path, stream, options)
 }
 
-func (w Writing) check(ctx context.Context, candidate, suffix string) error {
-	if !data.Truth(w.CheckCmd) {
+func (c Checking) check(ctx context.Context, candidate, suffix string) error {
+	if !data.Truth(c.CheckCmd) {
 		return nil
 	}
-	if w.TmpDir != "" {
-		elsewhere := filepath.Join(w.TmpDir, "xssh-"+rand.Text()[:12]+suffix)
+	if c.TmpDir != "" {
+		elsewhere := filepath.Join(c.TmpDir, "xssh-"+rand.Text()[:12]+suffix)
 		defer os.Remove(elsewhere)
 		if err := hostfs.CopyAsIs(candidate, elsewhere); err != nil {
 			return err
 		}
 		candidate = elsewhere
 	}
-	for _, line := range textedit.Chunks(w.CheckCmd) {
+	for _, line := range textedit.Chunks(c.CheckCmd) {
 		argv, err := shell.Split(line + " " + shell.Quote(candidate))
 		if err != nil {
 			return fmt.Errorf("check_cmd: %w", err)

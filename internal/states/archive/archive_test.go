@@ -1,0 +1,193 @@
+package archive
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+
+	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+const function = "archive.extracted"
+
+func TestMain(m *testing.M) {
+	syscall.Umask(0o022)
+	os.Exit(m.Run())
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// tarOf packs members written as "folder/", "file: text", "link -> target" and "link == target".
+func tarOf(t *testing.T, members ...string) string {
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	for _, member := range members {
+		name, text, _ := strings.Cut(member, ": ")
+		header := &tar.Header{Name: name, Mode: 0o750, Size: int64(len(text)), Uid: os.Getuid(), Gid: os.Getgid()}
+		for arrow, kind := range map[string]byte{" -> ": tar.TypeSymlink, " == ": tar.TypeLink} {
+			if name, target, ok := strings.Cut(member, arrow); ok {
+				header.Name, header.Linkname, header.Typeflag = name, target, kind
+			}
+		}
+		must(t, w.WriteHeader(header))
+		_, err := io.WriteString(w, text)
+		must(t, err)
+	}
+	must(t, w.Close())
+	return out.String()
+}
+
+func compressed[W io.WriteCloser](t *testing.T, text string, open func(io.Writer) (W, error)) string {
+	var out bytes.Buffer
+	w, err := open(&out)
+	must(t, err)
+	_, err = io.WriteString(w, text)
+	must(t, err)
+	must(t, w.Close())
+	return out.String()
+}
+
+func gzipped(t *testing.T, text string) string {
+	return compressed(t, text, func(w io.Writer) (*gzip.Writer, error) { return gzip.NewWriter(w), nil })
+}
+
+func wantTree(t *testing.T, host *statetest.Host, want map[string]string) {
+	t.Helper()
+	if diff := cmp.Diff(want, host.Tree()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestCompressions(t *testing.T) {
+	plain := tarOf(t, "p/", "p/run: 1", "p/same == p/run", "p/link -> /etc/motd")
+	for name, content := range map[string]string{
+		"a.tar": plain, "a.tgz": gzipped(t, plain), "a.tar.xz": compressed(t, plain, xz.NewWriter),
+		"a.tar.zst": compressed(t, plain, func(w io.Writer) (*zstd.Encoder, error) { return zstd.NewWriter(w) }),
+	} {
+		host := statetest.New(t)
+		host.Serve(name, content)
+		host.Converge(function, "name", host.Path("o"), "source", "salt://"+name)
+		wantTree(t, host, map[string]string{"o": "755 /", "o/p": "750 /", "o/p/run": "750 1", "o/p/same": "750 1", "o/p/link": "-> /etc/motd"})
+	}
+}
+
+func TestZip(t *testing.T) {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for name, mode := range map[string]os.FileMode{"bin/run": 0o700, "link": os.ModeSymlink | 0o777} {
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+		header.SetMode(mode)
+		member, err := w.CreateHeader(header)
+		must(t, err)
+		_, err = io.WriteString(member, "bin")
+		must(t, err)
+	}
+	must(t, w.Close())
+	host := statetest.New(t)
+	host.Serve("a.zip", out.String())
+	host.Converge(function, "name", host.Dir, "source", "salt://a.zip")
+	wantTree(t, host, map[string]string{"bin": "755 /", "bin/run": "700 bin", "link": "-> bin"})
+}
+
+func TestOptionsAndRepair(t *testing.T) {
+	host := statetest.New(t)
+	host.Serve("a.tar", tarOf(t, "p/", "p/run: 1", "p/doc/", "p/doc/x: 2", "p/lib/y: 3"))
+	args := []any{"name", host.Dir, "source", "salt://a.tar", "options", "xvf --strip-components 1 --exclude=doc"}
+	host.Fails("enforce_toplevel", function, args...)
+	args = append(args, "enforce_toplevel", false)
+	host.Write("run/in", "")
+	host.Fails("set force", function, args...)
+	host.Converge(function, append(args, "force", true)...)
+	host.Write("lib/stale", "")
+	must(t, os.Remove(host.Path("run")))
+	host.Unchanged(function, append(args, "if_missing", host.Path("lib"))...)
+	host.Converge(function, append(args, "clean", true)...)
+	wantTree(t, host, map[string]string{"run": "750 1", "lib": "755 /", "lib/y": "750 3"})
+	host.Fails("--transform", function, append(args, "options", "--transform s/a/b/")...)
+}
+
+func TestBadArchivesChangeNothing(t *testing.T) {
+	host := statetest.New(t)
+	host.Write("outside/secret", "mine")
+	whole := gzipped(t, tarOf(t, "p/a: 1"))
+	for content, fault := range map[string]string{
+		tarOf(t, "p/a: 1", "p/../../outside/secret: 2"):       "leads out",
+		tarOf(t, "p/a: 1", host.Path("outside/secret: 2")):    "leads out",
+		tarOf(t, "p/l -> ../../outside", "p/l/secret: 2"):     "beyond its symbolic link",
+		tarOf(t, "p/a: 1", "p/h == ../outside/secret"):        "which it does not hold",
+		tarOf(t, "p/l -> ../../outside", "p/h == p/l/secret"): "which it does not hold",
+		whole[:len(whole)-4]:                                  "not a sound tar archive",
+		"<html>":                                              "not a sound tar archive",
+		tarOf(t):                                              "nothing to extract",
+	} {
+		host.Serve("a.tar", content)
+		host.Fails(fault, function, "name", host.Path("o"), "source", "salt://a.tar")
+	}
+	host.Serve("a.tar", tarOf(t, "p/secret: 2", "p/new: 3"))
+	host.Fails("does not match", function, "name", host.Path("o"), "source", "salt://a.tar", "source_hash", strings.Repeat("0", 32))
+	host.Write("o/", "")
+	must(t, os.Symlink("../outside", host.Path("o/p")))
+	host.Fails("escapes", function, "name", host.Path("o"), "source", "salt://a.tar")
+}
+
+func TestDownloadedOnlyWhenNeeded(t *testing.T) {
+	var served atomic.Value
+	var requests atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = io.WriteString(w, served.Load().(string))
+	}))
+	defer web.Close()
+	host := statetest.New(t)
+	for _, version := range []string{"1", "2"} {
+		content := tarOf(t, "p/v: "+version)
+		served.Store(content)
+		args := []any{"name", host.Dir, "source", web.URL + "/a.tar?x=1", "source_hash", fmt.Sprintf("%x", sha256.Sum256([]byte(content))), "source_hash_update", true}
+		host.Change(function, args...)
+		host.Want("p/v", version)
+		requests.Store(0)
+		host.Unchanged(function, args...)
+		if requests.Load() != 0 {
+			t.Error("an archive that has been extracted was downloaded again")
+		}
+	}
+}
+
+func TestOwner(t *testing.T) {
+	testenv.NeedRoot(t)
+	host := statetest.New(t)
+	host.Serve("a.tar", tarOf(t, "p/", "p/run: 1", "p/out -> "+host.Write("outside", "")))
+	args := []any{"name", host.Dir, "source", "salt://a.tar"}
+	host.Converge(function, args...)
+	if got := host.Converge(function, append(args, "user", 12)...).Changes.String(); got != "{'updated ownership': True}" {
+		t.Errorf("got the changes %s", got)
+	}
+	for name, want := range map[string]uint32{"p": 12, "p/run": 12, "p/out": 12, "outside": 0, ".": 0} {
+		var stat syscall.Stat_t
+		must(t, syscall.Lstat(host.Path(name), &stat))
+		if stat.Uid != want {
+			t.Errorf("%s belongs to %d", name, stat.Uid)
+		}
+	}
+}
