@@ -9,7 +9,6 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/thin"
@@ -76,9 +75,7 @@ func isKeptOnController(key string) bool {
 
 // overlay returns the grains that the operator lays over the host's own.
 func overlay(host *roster.Host) *data.Map {
-	facts := new(data.Map)
-	grains.Identify(facts, host.ID)
-	facts.Update(host.MinionOpts.Map("grains"))
+	facts := host.MinionOpts.Map("grains").Copy()
 	facts.Update(host.Grains)
 	facts.Set("id", host.ID)
 	return facts

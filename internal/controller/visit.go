@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
@@ -107,6 +108,7 @@ func (v *visit) arrive(ctx context.Context) error {
 		v.grains = v.link.grains()
 	}
 	v.grains.Update(data.Clone(overlay(v.host)))
+	grains.Identify(v.grains, v.host.ID)
 	return nil
 }
 

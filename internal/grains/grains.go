@@ -54,7 +54,9 @@ func Collect(grainsFile string) (*data.Map, error) {
 func Identify(grains *data.Map, id string) {
 	sum := sha256.Sum256([]byte(id))
 	grains.Set("id", id)
-	grains.Set("server_id", binary.BigEndian.Uint32(sum[len(sum)-4:])&(1<<31-1))
+	if !grains.Has("server_id") { // sites that replicate databases set their own
+		grains.Set("server_id", binary.BigEndian.Uint32(sum[len(sum)-4:])&(1<<31-1))
+	}
 }
 
 func readGrainsFile(path string) (*data.Map, error) {

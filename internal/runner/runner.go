@@ -168,7 +168,7 @@ func (r *runner) configure(setup *wire.Setup) {
 	target.Grains = data.Clone(r.grains)
 	target.Grains.Update(setup.Target.Grains)
 	if target.ID != "" {
-		target.Grains.Set("id", target.ID)
+		grains.Identify(target.Grains, target.ID)
 	}
 	env := module.NewEnv(target)
 	env.Pillar, env.Opts, env.Test = setup.Pillar, setup.Opts, setup.Test
