@@ -79,15 +79,9 @@ func (c *compilation) environments() []string {
 
 // assigned returns the names that a section gives the host, each at its first match.
 func (c *compilation) assigned(section topfile.Section) ([]topfile.Item, error) {
-	var matching []*topfile.Entry
-	for _, entry := range section.Entries {
-		matched, err := c.tree.Matches(c.env, entry)
-		if err != nil {
-			return nil, err
-		}
-		if matched {
-			matching = append(matching, entry)
-		}
+	matching, err := c.tree.Matching(c.env, section.Entries)
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(matching, func(a, b *topfile.Entry) int { return cmp.Compare(a.Order, b.Order) })
 	var items []topfile.Item

@@ -98,14 +98,11 @@ func (r *Resolver) merge(read []envTop) topfile.Merged {
 
 // assign adds what the matching entries name.
 func (r *Resolver) assign(top *Top, env *module.Env, saltenv string, entries []*topfile.Entry) error {
-	for _, entry := range entries {
-		matched, err := r.tree.Matches(env, entry)
-		if err != nil {
-			return err
-		}
-		if !matched {
-			continue
-		}
+	matching, err := r.tree.Matching(env, entries)
+	if err != nil {
+		return err
+	}
+	for _, entry := range matching {
 		top.in(saltenv) // a match without names still shows its saltenv
 		for _, item := range entry.Items {
 			switch {

@@ -67,7 +67,7 @@ func (p *parser) both() (predicate, error) {
 
 // combine always tries both sides, so that an unknown group is a fault for every host alike.
 func combine(left, right predicate, operator func(a, b bool) bool) predicate {
-	return func(e *evaluation) (bool, error) {
+	return func(e evaluation) (bool, error) {
 		a, err := left(e)
 		if err != nil {
 			return false, err
@@ -82,7 +82,7 @@ func (p *parser) negation() (predicate, error) {
 		return p.operand()
 	}
 	inner, err := p.operand()
-	return func(e *evaluation) (bool, error) {
+	return func(e evaluation) (bool, error) {
 		matched, err := inner(e)
 		return err == nil && !matched, err
 	}, err

@@ -32,7 +32,7 @@ func Groups(s Subject) ([]string, error) {
 }
 
 // inGroup unites the nodegroup and the inventory group of one name.
-func (e *evaluation) inGroup(name string) (bool, error) {
+func (e evaluation) inGroup(name string) (bool, error) {
 	listed := slices.Contains(e.Groups, name)
 	definition, defined := nodegroup(e.Opts.Map("nodegroups"), name)
 	if !defined {
@@ -54,7 +54,6 @@ func (e *evaluation) inGroup(name string) (bool, error) {
 	}
 	e.openGroups = append(e.openGroups, name)
 	matched, err := test(e)
-	e.openGroups = e.openGroups[:len(e.openGroups)-1]
 	return err == nil && (matched || listed), err
 }
 

@@ -28,7 +28,7 @@ func parseKeyValue(kind, expression, delimiter string) (predicate, error) {
 	}
 	source, variant, _ := strings.Cut(kind, "_")
 	comparison := map[string]Comparison{"pcre": ByRegexp, "exact": Exactly}[variant]
-	return func(e *evaluation) (bool, error) {
+	return func(e evaluation) (bool, error) {
 		if source == "grain" {
 			return comparison.Finds(e.Grains, expression, delimiter), nil
 		}

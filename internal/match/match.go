@@ -48,14 +48,28 @@ func Matches(kind, expression string, s Subject) (bool, error) {
 
 // Strict is Matches, but reports a broken expression as [ErrMalformed].
 func Strict(kind, expression string, s Subject) (bool, error) {
+	return Parse(kind, expression, s.Delimiter).Matches(&s)
+}
+
+// Expression is a parsed target, for testing many hosts. It is safe for concurrent use.
+type Expression struct {
+	test predicate
+	err  error
+}
+
+// Parse parses an expression, once a process. What is wrong with it is reported by its Matches.
+func Parse(kind, expression, delimiter string) Expression {
 	type key struct{ kind, expression, delimiter string }
-	test, err := memo.Get(&parsed, key{kind, expression, s.Delimiter}, func() (predicate, error) {
-		return parse(kind, expression, s.Delimiter)
-	})
-	if err != nil {
-		return false, err
+	test, err := memo.Get(&parsed, key{kind, expression, delimiter}, func() (predicate, error) { return parse(kind, expression, delimiter) })
+	return Expression{test, err}
+}
+
+// Matches is [Strict] for a parsed expression.
+func (x Expression) Matches(s *Subject) (bool, error) {
+	if x.err != nil {
+		return false, x.err
 	}
-	return test(&evaluation{Subject: s})
+	return x.test(evaluation{Subject: s})
 }
 
 // Words is Strict for a compound expression that is already split, so that a word may hold spaces.
@@ -64,7 +78,7 @@ func Words(words []string, s Subject) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return test(&evaluation{Subject: s})
+	return test(evaluation{Subject: &s})
 }
 
 // Validate says what is wrong with an expression typed on the command line.
@@ -76,10 +90,10 @@ func Validate(kind, expression string, opts *data.Map) error {
 
 var parsed memo.Table
 
-type predicate func(*evaluation) (bool, error)
+type predicate func(evaluation) (bool, error)
 
 type evaluation struct {
-	Subject
+	*Subject
 	openGroups []string
 }
 
@@ -92,19 +106,19 @@ func parse(kind, expression, delimiter string) (predicate, error) {
 	case "compound":
 		return parseWords(strings.Fields(expression))
 	case "glob":
-		return func(e *evaluation) (bool, error) { return glob.Match(expression, e.ID), nil }, nil
+		return func(e evaluation) (bool, error) { return glob.Match(expression, e.ID), nil }, nil
 	case "list":
 		ids := map[string]bool{expression: true}
 		for id := range strings.SplitSeq(expression, ",") {
 			ids[id] = true
 		}
-		return func(e *evaluation) (bool, error) { return ids[e.ID], nil }, nil
+		return func(e evaluation) (bool, error) { return ids[e.ID], nil }, nil
 	case "pcre":
 		return parseRegexp(expression)
 	case "ipcidr":
 		return parseNetwork(expression)
 	case "nodegroup":
-		return func(e *evaluation) (bool, error) { return e.inGroup(expression) }, nil
+		return func(e evaluation) (bool, error) { return e.inGroup(expression) }, nil
 	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
 		return parseKeyValue(kind, expression, delimiter)
 	}
@@ -116,7 +130,7 @@ func parseRegexp(expression string) (predicate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("target %q: %w", expression, err)
 	}
-	return func(e *evaluation) (bool, error) {
+	return func(e evaluation) (bool, error) {
 		found, err := pattern.Match(e.ID)
 		return found != nil, err
 	}, nil
@@ -134,7 +148,7 @@ func parseNetwork(expression string) (predicate, error) {
 	if network.Addr().Is4() {
 		grain = "ipv4"
 	}
-	return func(e *evaluation) (bool, error) {
+	return func(e evaluation) (bool, error) {
 		return slices.ContainsFunc(itemsOrSelf(e.Grains.Get(grain)), func(item data.Value) bool {
 			address, err := netip.ParseAddr(data.Str(item))
 			return err == nil && network.Contains(address.WithZone(""))

@@ -47,6 +47,7 @@ func Join(earlier, later *Entry) *Entry {
 	joined.Items = slices.Clone(earlier.Items)
 	if later.Matcher != "" {
 		joined.Matcher = later.Matcher
+		joined.parseTarget()
 	}
 	for _, item := range later.Items {
 		same := func(other Item) bool { return other.Name == item.Name && other.Saltenv == item.Saltenv }

@@ -2,11 +2,13 @@
 package topfile
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/match"
 )
 
 // File is one rendered top file. Hosts may share it, so nothing in it is changed.
@@ -31,6 +33,12 @@ type Entry struct {
 	Items         []Item
 	Order         int  // pillar only
 	IgnoreMissing bool // pillar only
+
+	expression match.Expression
+}
+
+func (e *Entry) parseTarget() {
+	e.expression = match.Parse(cmp.Or(e.Matcher, "compound"), e.Target, "")
 }
 
 // Item is one line below a target: an SLS name, or a subfilter.
@@ -87,6 +95,7 @@ func (p parser) entries(owner string, pos diag.Pos, body data.Value) ([]*Entry, 
 				return nil, err
 			}
 		}
+		entry.parseTarget()
 		entries = append(entries, entry)
 	}
 	return entries, nil

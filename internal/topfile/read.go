@@ -1,7 +1,6 @@
 package topfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -131,17 +130,22 @@ func (t *Tree) Expand(ctx context.Context, saltenv, pattern string) ([]string, e
 	})
 }
 
-// Matches reports whether an entry picks the host. A broken expression or an unknown group picks none.
-func (t *Tree) Matches(env *module.Env, entry *Entry) (bool, error) {
-	matched, err := match.Strict(cmp.Or(entry.Matcher, "compound"), entry.Target, t.Subject(env))
-	switch {
-	case err == nil:
-		return matched, nil
-	case errors.Is(err, match.ErrMalformed), errors.Is(err, match.ErrUnknownGroup):
-		t.Warn(entry.Pos, "this target matches no host: "+err.Error())
-		return false, nil
+// Matching returns the entries that pick the host. A broken expression or an unknown group picks none.
+func (t *Tree) Matching(env *module.Env, entries []*Entry) ([]*Entry, error) {
+	subject := t.Subject(env)
+	var matching []*Entry
+	for _, entry := range entries {
+		switch matched, err := entry.expression.Matches(&subject); {
+		case matched:
+			matching = append(matching, entry)
+		case err == nil:
+		case errors.Is(err, match.ErrMalformed), errors.Is(err, match.ErrUnknownGroup):
+			t.Warn(entry.Pos, "this target matches no host: "+err.Error())
+		default:
+			return nil, &diag.Error{Pos: entry.Pos, Err: err}
+		}
 	}
-	return false, &diag.Error{Pos: entry.Pos, Err: err}
+	return matching, nil
 }
 
 // Subject returns the host as matchers see it. The options are the site's, which saves copying them for each host.
