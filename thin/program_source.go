@@ -31,7 +31,7 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 		folders = append(folders, filepath.Join(options.CacheDir, "xssh-runners"))
 	}
 	name := id + "-" + platform
-	plain, err = runnerbuild.Cached(folders, name, func() ([]byte, error) {
+	plain, err = runnerbuild.Cached(ctx, folders, name, func() ([]byte, error) {
 		notice := time.AfterFunc(5*time.Second, func() {
 			options.Log.Warn("building the runner for " + platform + ", which can take a minute; later runs will reuse it")
 		})
@@ -39,6 +39,9 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 		return runnerbuild.Build(ctx, xssh.Source, platform)
 	})
 	return plain, func() ([]byte, error) {
-		return runnerbuild.Cached(folders, name+".gz", func() ([]byte, error) { return runnerbuild.Compress(plain, gzip.DefaultCompression) })
+		// Later hosts call this, when the first one's context has ended.
+		return runnerbuild.Cached(context.WithoutCancel(ctx), folders, name+".gz", func() ([]byte, error) {
+			return runnerbuild.Compress(plain, gzip.DefaultCompression)
+		})
 	}, err
 }

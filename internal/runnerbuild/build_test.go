@@ -1,6 +1,8 @@
 package runnerbuild
 
 import (
+	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -10,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/xssh/xssh"
 )
@@ -85,7 +88,7 @@ func TestCachedCreatesOnce(t *testing.T) {
 	folders := []string{filepath.Join(os.DevNull, "unusable"), dir}
 	var created atomic.Int32
 	get := func() {
-		content, err := Cached(folders, "runner", func() ([]byte, error) {
+		content, err := Cached(t.Context(), folders, "runner", func() ([]byte, error) {
 			created.Add(1)
 			return []byte("built"), nil
 		})
@@ -106,6 +109,22 @@ func TestCachedCreatesOnce(t *testing.T) {
 	if get(); created.Load() != 2 {
 		t.Error("trusted a file that anyone can write")
 	}
+}
+
+func TestSlowBuildHoldsUpOnlyItsOwnRunner(t *testing.T) {
+	folders := []string{t.TempDir()}
+	quick := func() ([]byte, error) { return nil, nil }
+	_, _ = Cached(t.Context(), folders, "slow", func() ([]byte, error) {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		if _, err := Cached(ctx, folders, "other", quick); err != nil {
+			t.Errorf("another runner: %v", err)
+		}
+		if _, err := Cached(ctx, folders, "slow", quick); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("the same runner: %v", err)
+		}
+		return nil, nil
+	})
 }
 
 func BenchmarkFingerprint(b *testing.B) {

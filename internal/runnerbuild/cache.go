@@ -2,6 +2,7 @@ package runnerbuild
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -16,19 +17,22 @@ const unusedLife = 30 * 24 * time.Hour
 
 // Cached returns the file of that name from the first folder that has it. Otherwise it
 // calls create, in one process at a time, and keeps the result in the first folder that it can write to.
-func Cached(folders []string, name string, create func() ([]byte, error)) ([]byte, error) {
+func Cached(ctx context.Context, folders []string, name string, create func() ([]byte, error)) ([]byte, error) {
 	for _, folder := range folders {
 		if content, err := read(filepath.Join(folder, name)); err == nil {
 			return content, nil
 		}
 	}
 	for _, folder := range folders {
-		lock, err := lockFolder(folder)
+		path := filepath.Join(folder, name)
+		lock, err := lockFile(ctx, path)
+		if ctx.Err() != nil && err != nil {
+			return nil, err
+		}
 		if err != nil {
 			continue
 		}
 		defer lock.Close()
-		path := filepath.Join(folder, name)
 		if content, err := read(path); err == nil {
 			return content, nil // another process has just made it
 		}
@@ -63,26 +67,31 @@ func read(path string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func lockFolder(folder string) (*os.File, error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+// lockFile waits for the process that is making a file. Each file has its own lock, so one slow build holds up no other.
+func lockFile(ctx context.Context, path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(folder, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	lock, err := os.OpenFile(path+".lock", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	for {
-		// Without locks, as on some network filesystems, two processes merely do the same work.
-		if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); !errors.Is(err, syscall.EINTR) {
-			return lock, nil
+	// Without locks, as on some network filesystems, two processes merely do the same work.
+	for errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		select {
+		case <-ctx.Done():
+			_ = lock.Close()
+			return nil, ctx.Err()
+		case <-time.After(50 * time.Millisecond):
 		}
 	}
+	return lock, nil
 }
 
 func pruneUnused(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.Name() != ".lock" && time.Since(info.ModTime()) > unusedLife {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > unusedLife {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}
