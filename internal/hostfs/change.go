@@ -129,6 +129,10 @@ func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
 		}
 		return Symlink(target, to, perms)
 	case info.Mode().IsRegular():
+		// A program that ran as its old owner must not come to run as the new one.
+		if original := PermsOf(info); !top && (perms.User.Number != original.User.Number || perms.Group.Number != original.Group.Number) {
+			perms.Mode.Bits &^= 0o6000
+		}
 		err = CopyFile(from, to, perms)
 	case info.IsDir():
 		if err = copyChildren(from, to, dress); err == nil {
@@ -168,12 +172,7 @@ func Move(from, to string) error {
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	err = Copy(from, to, func(original Perms, _ bool) Perms {
-		if os.Geteuid() != 0 {
-			return Perms{Mode: original.Mode}
-		}
-		return original
-	})
+	err = Copy(from, to, func(original Perms, _ bool) Perms { return original.kept() })
 	if err != nil {
 		return err
 	}

@@ -97,11 +97,7 @@ func CopyAsIs(from, to string) error {
 	if err != nil {
 		return err
 	}
-	perms := PermsOf(info)
-	if os.Geteuid() != 0 {
-		perms = Perms{Mode: perms.Mode}
-	}
-	return CopyFile(from, to, perms)
+	return CopyFile(from, to, KeptPerms(info))
 }
 
 // WriteText replaces the text of a file, under all its names, or creates it.

@@ -91,6 +91,16 @@ func PermsOf(info fs.FileInfo) Perms {
 	return Perms{User: numbered(int(stat.Uid)), Group: numbered(int(stat.Gid)), Mode: ModeOf(info.Mode())}
 }
 
+// KeptPerms returns what a copy of a file can keep: its mode and, for root, its owner.
+func KeptPerms(info fs.FileInfo) Perms { return PermsOf(info).kept() }
+
+func (p Perms) kept() Perms {
+	if os.Geteuid() != 0 {
+		return Perms{Mode: p.Mode}
+	}
+	return p
+}
+
 // Mine returns the owner of the files that this process creates.
 func Mine() Perms { return Perms{User: numbered(os.Geteuid()), Group: numbered(os.Getegid())} }
 

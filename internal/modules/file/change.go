@@ -143,36 +143,46 @@ func copyPath(_ context.Context, _ *module.Env, a copyArgs) (bool, error) {
 	case !a.Recurse:
 		return false, errors.New("copying a directory needs recurse=True")
 	}
-	// As in Salt, only the top keeps its owner.
-	dress := func(original hostfs.Perms, top bool) hostfs.Perms {
-		if top && os.Geteuid() == 0 {
-			return original
-		}
-		return hostfs.Perms{Mode: original.Mode}
-	}
 	if err := hostfs.MakeDirs(filepath.Dir(to), hostfs.Perms{}); err != nil {
 		return false, err
 	}
-	if a.RemoveExisting || !hostfs.IsDir(to) {
-		return true, hostfs.Copy(from, to, dress)
+	if a.RemoveExisting {
+		err = hostfs.Copy(from, to, func(original hostfs.Perms, _ bool) hostfs.Perms { return hostfs.Perms{Mode: original.Mode} })
+	} else {
+		err = mergeInto(from, to)
 	}
-	return true, mergeInto(from, to)
+	if err != nil {
+		return false, err
+	}
+	// As in Salt, only the top keeps its owner.
+	top, err := os.Stat(from)
+	if err != nil {
+		return false, err
+	}
+	return true, hostfs.KeptPerms(top).Apply(hostfs.Anywhere{}, to)
 }
 
+// mergeInto copies content alone: new files follow the umask, and old ones keep their owner and mode.
 func mergeInto(from, to string) error {
 	if hostfs.Within(to, from) {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
+	if err := hostfs.MakeDirs(to, hostfs.Perms{}); err != nil {
+		return err
+	}
 	return hostfs.Walk(from, func(name string, info fs.FileInfo) error {
-		if info.IsDir() {
-			return hostfs.MakeDirs(filepath.Join(to, name), hostfs.Perms{})
+		original, duplicate := filepath.Join(from, name), filepath.Join(to, name)
+		switch {
+		case info.IsDir():
+			return hostfs.MakeDirs(duplicate, hostfs.Perms{})
+		case info.Mode().IsRegular():
+			return hostfs.CopyFile(original, duplicate, hostfs.Perms{})
 		}
-		if hostfs.IsDir(filepath.Join(to, name)) && !hostfs.IsLink(info) {
-			return fmt.Errorf("%s is a directory", filepath.Join(to, name))
+		target, err := os.Readlink(original)
+		if err != nil {
+			return fmt.Errorf("cannot copy the special file %s", original)
 		}
-		return hostfs.Copy(filepath.Join(from, name), filepath.Join(to, name), func(original hostfs.Perms, _ bool) hostfs.Perms {
-			return hostfs.Perms{Mode: original.Mode}
-		})
+		return hostfs.Symlink(target, duplicate, hostfs.Perms{})
 	})
 }
 

@@ -54,7 +54,7 @@ func TestFunctions(t *testing.T) {
 		{"touch @/d/.old mtime=1000", "True"}, {"readdir @/d", "['.', '..', '.old', 'f', 'sub']"}, {"path_exists_glob @/*/*old", "False"},
 		{"find @ type=f maxdepth=1", "['@/l']"}, {"find @/[d] mindepth=1 name=*l?", "['@/d/.old']"}, {"find @/d mtime=1w2d print=name,size", "[['.old', 0]]"},
 		{"find @/d type=f size=-1k grep=uno", "['@/d/f']"}, {"find @ delete=f", `error: file.find: xssh does not support the argument "delete"`},
-		{"copy @/d @/c", "error: file.copy: copying a directory needs recurse=True"}, {"copy @/d @/e recurse=True", "True"}, {"copy @/l @/g", "True"},
+		{"copy @/d @/c", "error: file.copy: copying a directory needs recurse=True"}, {"copy @/d @/e recurse=True", "True"}, {"get_mode @/e", "0750"}, {"copy @/l @/g", "True"},
 		{"move @/g @/e", "{'result': True, 'comment': \"'@/g' moved to '@/e'\"}"}, {"rename @/e/f @/h", "True"},
 		{"rmdir @/e/sub", "True"}, {"remove @/d", "True"}, {"remove @/d", "False"},
 	} {
@@ -62,7 +62,7 @@ func TestFunctions(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", step[0], got, want)
 		}
 	}
-	want := map[string]string{"e": "755 /", "e/.old": "644 ", "e/g": "640 #zero\nuno\ntwo\n", "h": "640 #zero\nuno\ntwo\n", "l": "-> d/f"}
+	want := map[string]string{"e": "750 /", "e/.old": "644 ", "e/g": "640 #zero\nuno\ntwo\n", "h": "644 #zero\nuno\ntwo\n", "l": "-> d/f"}
 	if diff := cmp.Diff(want, host.Tree()); diff != "" {
 		t.Error(diff)
 	}

@@ -229,8 +229,9 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s belongs to %d:%d", name, stat.Uid, stat.Gid)
 		}
 	}
-	if got := host.Tree()["d/in"]; got != "4755 " {
-		t.Errorf("the mode became %s", got)
+	host.Converge("file.copy", "name", host.Path("roots"), "source", host.Path("d"))
+	if got := host.Tree(); got["d/in"] != "4755 " || got["copy"] != "4755 " || got["roots/in"] != "755 " {
+		t.Errorf("the setuid bit should stay only with its owner: %v", got)
 	}
 }
 
