@@ -28,3 +28,7 @@ ci:
 # Build the release archives and packages in dist/. Needs GNU tar.
 dist:
     bash packaging/dist.sh
+
+# Time xssh beside its peers, and at scale. Needs root on Debian. TREE is a folder with salt/ and pillar/.
+bench TREE="":
+    bash tools/bench.sh {{ quote(TREE) }}

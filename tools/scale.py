@@ -1,0 +1,183 @@
+#!/usr/bin/env python3
+"""Measure how xssh grows with hosts, states and file size.
+
+  scale.py --xssh BINARY [--tree DIR] [offline | live | file | states | tree]...
+
+  offline  state.check of 1,000 and 10,000 hosts, each with its own pillar
+  live     a highstate on 1,000 targets that share four test hosts
+  file     a managed file of 1 GiB, sent and then unchanged
+  states   1,000 and 10,000 converged states on one host
+  tree     DIR's salt/ and pillar/, converged on a systemd host, beside salt-ssh from PATH
+
+Each checks its own result. Memory is the peak resident size. Needs root on Debian, as lab.py does.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import race
+
+
+@dataclass
+class Run:
+    seconds: float
+    mebibytes: float
+    results: dict[str, Any]
+
+
+def run(program: str, root: Path, *args: str) -> Run:
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        start = time.perf_counter()
+        process = subprocess.Popen([program, "-c", "etc", "--out=json", *args], cwd=root, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        stdout.seek(0)
+        stderr.seek(0)
+        text = stdout.read().decode()
+        if status:
+            sys.exit(f"{text[-1500:]}{stderr.read().decode()[-1500:]}\nscale: {program} failed")
+    results: dict[str, Any] = {}
+    decoder, at = json.JSONDecoder(), text.find("{")
+    while at >= 0:  # one document a host
+        document, end = decoder.raw_decode(text, at)
+        results |= {host: summary(value) for host, value in document.items()}
+        at = text.find("{", end)
+    return Run(seconds, usage.ru_maxrss / 1024, results)
+
+
+def summary(value: Any) -> Any:
+    """Reduce a state return to its size and the number that changed."""
+    if not any("_|-" in key for key in value):
+        return value
+    return {"states": len(value), "changed": sum(bool(state["changes"]) for state in value.values())}
+
+
+def median_run(times: int, program: str, root: Path, *args: str) -> Run:
+    return sorted((run(program, root, *args) for _ in range(times)), key=lambda r: r.seconds)[times // 2]
+
+
+def demand(condition: bool, what: str) -> None:
+    if not condition:
+        sys.exit(f"scale: {what}")
+
+
+@contextlib.contextmanager
+def lab(root: Path, *hosts: str) -> Iterator[None]:
+    subprocess.run([race.LAB, "up", root / "lab", *hosts], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run([race.LAB, "down", root / "lab"])
+
+
+def on(root: Path, host: str, script: str) -> str:
+    return subprocess.run([race.LAB, "sh", root / "lab", host, script], check=True, capture_output=True, text=True).stdout.strip()
+
+
+def offline(root: Path, args: argparse.Namespace) -> str:
+    own_pillar = "apps:\n{% for app in range(10) %}\n  app{{ app }}: {port: {{ grains.n * 10 + app }}, env: {HOST: {{ grains.id }}}}\n{% endfor %}"
+    race.write_files(root, {"pillar/own.sls": own_pillar, "pillar/top.sls": "base: {'*': [apps, own]}"})
+    runs = []
+    for count in (1_000, 10_000):
+        race.write_files(root, {"lab/roster": "".join(f"h{n}: {{host: 127.0.0.1, grains: {{n: {n}}}}}\n" for n in range(count))})
+        runs.append(run(args.xssh, root, "--offline", "*", "state.check"))
+        demand(list(runs[-1].results.values()) == [{"states": 100}] * count, "some host did not compile")
+    small, large = runs
+    return f"1,000 hosts {small.seconds:.2f} s, 10,000 {large.seconds:.2f} s ({large.seconds / small.seconds:.1f}x), {large.mebibytes:.0f} MiB"
+
+
+def live(root: Path, args: argparse.Namespace) -> str:
+    own_folder = race.SLS.replace("/srv/", "/srv/{{ grains.id }}-").replace("/etc/services.lab", "/srv/{{ grains.id }}-{{ app }}/plain1")
+    race.write_files(root, {"salt/apps.sls": own_folder})
+    hosts = [f"h{n}" for n in range(4)]
+    with lab(root, *hosts):
+        ports = [host["port"] for host in json.loads((root / "lab/state.json").read_text())["hosts"].values()]
+        login = f"host: 127.0.0.1, priv: {root}/lab/id, ssh_options: [UserKnownHostsFile={root}/lab/known_hosts]"
+        race.write_files(root, {"lab/roster": "".join(f"t{n}: {{port: {ports[n % 4]}, {login}}}\n" for n in range(1_000))})
+        done = run(args.xssh, root, "*", "state.highstate", "concurrent=True")
+        ready = sum(int(on(root, host, "ls /srv/*/ready | wc -l")) for host in hosts)
+    demand(len(done.results) == 1_000 and ready == 10_000, "some target was lost")
+    return f"1,000 targets of 100 states {done.seconds:.1f} s, none lost, {done.mebibytes:.0f} MiB"
+
+
+def file(root: Path, args: argparse.Namespace) -> str:
+    peak = "peak:\n  cmd.run:\n    - name: awk '/VmHWM/ {print $2}' /proc/$PPID/status > /tmp/peak\n"
+    race.write_files(root, {"salt/big.sls": "/srv/big:\n  file.managed:\n    - source: salt://big\n" + peak})
+    with open(root / "salt/big", "wb") as big:
+        for _ in range(1024):
+            big.write(os.urandom(1 << 20))
+    parts = []
+    with lab(root, "h0"):
+        for label, changed in (("sent", 2), ("unchanged", 1)):
+            before = loopback_bytes()
+            done = run(args.xssh, root, "h0", "state.apply", "big")
+            moved = (loopback_bytes() - before) / (1 << 20)
+            demand(done.results["h0"]["changed"] == changed, f"the file was not {label}")
+            host_peak = int(on(root, "h0", "cat /tmp/peak")) / 1024
+            parts.append(f"{label} {done.seconds:.1f} s, {moved:.1f} MiB moved, controller {done.mebibytes:.0f} MiB, host {host_peak:.0f} MiB")
+        subprocess.run(["cmp", root / "salt/big", root / "lab/hosts/h0/upper/srv/big"], check=True)
+    return "; ".join(parts)
+
+
+def loopback_bytes() -> int:
+    return int(Path("/sys/class/net/lo/statistics/tx_bytes").read_text())
+
+
+def states(root: Path, args: argparse.Namespace) -> str:
+    seconds = []
+    with lab(root, "h0"):
+        on(root, "h0", "touch /etc/services.lab")
+        for count in (1_000, 10_000):
+            apps = {f"app{n}": race.APPS["app0"] for n in range(count // 10)}
+            own_line = race.SLS.replace("/etc/services.lab", "/srv/{{ app }}/ready").replace("- backup: false", "- backup: false\n    - order: last")
+            race.write_files(root, {"pillar/apps.sls": json.dumps({"apps": apps}), "salt/apps.sls": own_line})
+            run(args.xssh, root, "h0", "state.highstate")
+            done = median_run(3, args.xssh, root, "h0", "state.highstate")
+            demand(done.results["h0"] == {"states": count, "changed": 0}, "the host did not converge")
+            seconds.append(done.seconds)
+    return f"1,000 states {seconds[0]:.2f} s, 10,000 {seconds[1]:.2f} s ({seconds[1] / seconds[0]:.1f}x)"
+
+
+def tree(root: Path, args: argparse.Namespace) -> str:
+    demand(args.tree is not None, "tree needs --tree")
+    master = (root / "etc/master").read_text().replace(f"{root}/salt", f"{args.tree}/salt").replace(f"{root}/pillar", f"{args.tree}/pillar")
+    race.write_files(root, {"etc/master": master + "".join(path.read_text() for path in args.tree.glob("master"))})
+    with lab(root, "h0:systemd"):
+        times: dict[str, list[float]] = {args.xssh: [], "salt-ssh": []}
+        for _ in range(4):  # the first round converges the host and deploys both programs
+            runs = {program: run(program, root, "h0", "state.highstate") for program in times}
+            for program, done in runs.items():
+                times[program].append(done.seconds)
+    ours, theirs = (statistics.median(seconds[1:]) for seconds in times.values())
+    demand(runs[args.xssh].results == runs["salt-ssh"].results, f"the two disagree: {runs}")
+    return f"{runs[args.xssh].results['h0']}: xssh {ours:.2f} s, salt-ssh {theirs:.1f} s ({theirs / ours:.0f}x)"
+
+
+def main() -> None:
+    measures = {measure.__name__: measure for measure in (offline, live, file, states, tree)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--xssh", type=os.path.abspath, required=True)
+    parser.add_argument("--tree", type=lambda path: Path(path).resolve())
+    parser.add_argument("names", nargs="*", default=["offline", "live", "file", "states"])
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(measures):
+        parser.error(f"there is no measure {unknown.pop()}")
+    for name in args.names:
+        with tempfile.TemporaryDirectory(prefix="scale-") as folder:
+            race.write_job(Path(folder))
+            print(f"{name:8}{measures[name](Path(folder), args)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
