@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/wire"
 )
@@ -200,5 +201,5 @@ func describeTag(tag string) string {
 	if len(parts) < 4 {
 		return fmt.Sprintf("%.200q", tag)
 	}
-	return wire.Printable(fmt.Sprintf("%.200q (%.50s.%.50s)", parts[1], parts[0], parts[len(parts)-1]))
+	return output.Printable(fmt.Sprintf("%.200q (%.50s.%.50s)", parts[1], parts[0], parts[len(parts)-1]))
 }

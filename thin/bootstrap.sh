@@ -51,7 +51,7 @@ receive() {
 
 install() {
 	[ -z "$chosen" ] || mkdir -p "$chosen"
-	mkdir -m 700 "$place" 2>/dev/null
+	[ -d "$place" ] || mkdir -m 700 "$place"
 	enter && case $(ls -ld .) in drwx--[-S]---*) ;; *) false ;; esac || {
 		say unfit "$place cannot be made, or is not private"
 		return

@@ -104,7 +104,7 @@ func TestMisbehavingHost(t *testing.T) {
 		"calls a function": {want: "only ask for mine.get", behave: func(f fakeRunner, _ uint32) {
 			f.send(1, &wire.Call{Function: "pillar.items"})
 		}},
-		"sends escapes": {want: "\uFFFD]0;title", behave: func(f fakeRunner, id uint32) {
+		"sends escapes": {want: "\\x1b]0;title", behave: func(f fakeRunner, id uint32) {
 			f.send(id, &wire.Done{Faults: []string{"\x1b]0;title\a"}})
 		}},
 		"announces a huge frame": {want: "64 MiB", behave: func(f fakeRunner, _ uint32) {

@@ -73,7 +73,7 @@ func TestSetupBecomesTheEnv(t *testing.T) {
 	if diff := cmp.Diff(`['web1', ['web'], 'dev', 'web1', 'roster', 4, {'key': b'\xff'}, True, True, 'db*', True]`, data.Repr(got)); diff != "" {
 		t.Error(diff)
 	}
-	if text := logged.String(); !strings.Contains(text, "level=WARN msg=\"careful\uFFFD state=x\"") || strings.Contains(text, "too fine") {
+	if text := logged.String(); !strings.Contains(text, "level=WARN msg=\"careful\\\\x1b state=x\"") || strings.Contains(text, "too fine") {
 		t.Errorf("logged %q", text)
 	}
 }

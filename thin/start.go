@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/wire"
 	"github.com/xssh/xssh/sshrun"
@@ -122,7 +123,10 @@ func (a *attempt) converse(ctx context.Context) error {
 	var unfit []string
 	found := false
 	for range 3 * maxPlaces {
-		said, err := within(ctx, a.options.timing.patience, "waiting for the runner to start", a.nextWord)
+		said, err := within(ctx, a.options.timing.patience, "waiting for the runner to start", func() (string, error) {
+			defer a.leaveLogin()
+			return a.nextWord()
+		})
 		switch {
 		case errors.Is(err, io.EOF) && found:
 			return fmt.Errorf("%w: %s", errDamagedRunner, a.lastWords())
@@ -131,13 +135,6 @@ func (a *attempt) converse(ctx context.Context) error {
 		case err != nil:
 			return err
 		}
-		a.mu.Lock()
-		if !a.pastLogin && !a.options.Terminal {
-			a.printed.take() // the login's noise explains nothing that follows
-		}
-		a.pastLogin = true
-		a.mu.Unlock()
-
 		switch word, rest, _ := strings.Cut(said, " "); word {
 		case wire.Marker:
 			return nil
@@ -148,7 +145,7 @@ func (a *attempt) converse(ctx context.Context) error {
 				return err
 			}
 		case "unfit":
-			unfit = append(unfit, wire.Printable(rest))
+			unfit = append(unfit, output.Printable(rest))
 		case "absent":
 			a.awaitStderr()
 			return errors.New(strings.TrimSpace("found no place for the runner; set thin_dir to a folder that has room and allows programs\n" +
@@ -205,6 +202,12 @@ func (a *attempt) drainStderr() {
 	a.printed.take()
 	fmt.Fprintf(&a.printed, "the host printed more than %d MiB of errors", maxNoise>>20)
 	a.hangUp()
+}
+
+func (a *attempt) leaveLogin() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pastLogin = true
 }
 
 // watchForPrompt sends the password only when sudo asks, since otherwise it would go to whatever sudo starts.

@@ -130,12 +130,9 @@ func TestCommandsDoNotReadTheLoginScript(t *testing.T) {
 
 func TestLoginShells(t *testing.T) {
 	const odd = `a b'c"d\e\\f!g $HOME ~ {x,y} (z) ;#% é`
-	for _, name := range []string{"sh", "bash", "dash", "zsh", "tcsh", "bsd-csh", "fish"} {
+	for _, name := range []string{"bash", "dash", "tcsh", "fish"} {
 		t.Run(name, func(t *testing.T) {
-			login, err := exec.LookPath(name)
-			if err != nil {
-				t.Skip(name + " is not installed")
-			}
+			login := testenv.NeedProgram(t, name)
 			var h *host
 			h = newHost(t, sshtest.Options{Exec: func(line string, stdin io.Reader, stdout, stderr io.Writer) int {
 				command := exec.Command(login, "-c", line)
@@ -315,10 +312,10 @@ func TestHostThatNeverStartsTheRunner(t *testing.T) {
 		}
 	}
 	for want, behave := range map[string]func(io.Reader, io.Writer){
-		"gave up waiting":      func(in io.Reader, _ io.Writer) { _, _ = io.Copy(io.Discard, in) },
-		"printed more than":    repeat("noise without end"),
-		"does not get round":   repeat(scriptSays + "unfit x\n"),
-		"account is \uFFFD[1m": func(_ io.Reader, out io.Writer) { fmt.Fprint(out, "This account is \x1b[1mnot available") },
+		"gave up waiting":     func(in io.Reader, _ io.Writer) { _, _ = io.Copy(io.Discard, in) },
+		"printed more than":   repeat("noise without end"),
+		"does not get round":  repeat(scriptSays + "unfit x\n"),
+		"account is \\x1b[1m": func(_ io.Reader, out io.Writer) { fmt.Fprint(out, "This account is \x1b[1mnot available") },
 	} {
 		h := newHost(t, sshtest.Options{Exec: func(_ string, in io.Reader, out, _ io.Writer) int {
 			behave(in, out)

@@ -94,7 +94,7 @@ func forge(m Message, payload []byte) []byte {
 func TestRefusesBadFrames(t *testing.T) {
 	small := Limits{Message: 1 << 20, Total: 2 << 20}
 	good := mustEncode(t, &Log{Text: "hello"}, small)
-	const null, tuple, dict = byte(tagNull * 2), byte(tagTuple * 2), byte(tagMap * 2)
+	const null, tuple, dict = tagNull * 2, tagTuple * 2, tagMap * 2 // as zigzag numbers
 	for name, c := range map[string]struct {
 		stream []byte
 		want   error
@@ -139,7 +139,7 @@ func TestRefusesToSendWhatCannotArrive(t *testing.T) {
 
 func TestFailureKeepsFaultsApartAndPrintable(t *testing.T) {
 	err := Failure(errors.Join(errors.New("one\x1b[2J\u009b"), fs.ErrNotExist)).Err()
-	if faults := diag.Split(err); len(faults) != 2 || faults[0].Error() != "one\uFFFD[2J\uFFFD" || !errors.Is(err, fs.ErrNotExist) {
+	if faults := diag.Split(err); len(faults) != 2 || faults[0].Error() != "one\\x1b[2J\\u009b" || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %q", faults)
 	}
 	if err := Failure(nil).Err(); err != nil {
