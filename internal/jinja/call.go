@@ -271,3 +271,6 @@ func (c *Call) keepMarkup(text string) Value {
 	}
 	return text
 }
+
+// Slice is Python's v[start:stop:step]. A bound may be nil.
+func (c *Call) Slice(v Value, bounds [3]Value) Value { return c.run.slice(v, bounds) }

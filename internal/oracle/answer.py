@@ -1,7 +1,9 @@
 """Answers one kind of question, as Salt and Python do, for each line of input."""
 
+import functools
 import importlib
 import json
+import logging
 import re
 import sys
 from typing import Any
@@ -64,6 +66,29 @@ def outputter(text: str) -> str:
     printed = lay_out(hosts, name)
     return printed and printed + "\n"
 
+
+@functools.cache
+def template_tools() -> tuple[Any, Any]:
+    logging.disable()
+    for name in "dateutils dictupdate hashutils network path yamlencoding".split():
+        importlib.import_module(f"salt.utils.{name}")  # each registers its filters
+    functions = {
+        f"{prefix}.{name}": function
+        for prefix in ("defaults", "hashutil", "random", "slsutil")
+        for name, function in vars(
+            importlib.import_module(f"salt.modules.{prefix.replace('random', 'mod_random')}")
+        ).items()
+    }
+    return importlib.import_module("salt.utils.templates"), functions
+
+
+def template(text: str) -> str:
+    templates, functions = template_tools()
+    context = {"opts": {}, "saltenv": None, "salt": functions}
+    return str(templates.render_jinja_tmpl(text, context))
+
+
+jinja_expression = jinja_template = jinja_text = jinja_filter = jinja_query = template
 
 for line in sys.stdin:
     question = json.loads(line)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha512"
 	"errors"
 	"fmt"
 	"math/big"
@@ -146,7 +147,7 @@ func Seed(ctx context.Context, env *module.Env, a SeedArgs) (int64, error) {
 type SampleArgs struct {
 	Items []data.Value `arg:"value,required"` // The list to draw from.
 	Size  int          `arg:"size,required"`  // How many items.
-	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same.
+	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
 // Sample returns some items of a list, in random order.
@@ -154,13 +155,16 @@ func Sample(_ context.Context, _ *module.Env, a SampleArgs) ([]data.Value, error
 	if a.Size < 0 || a.Size > len(a.Items) {
 		return nil, fmt.Errorf("cannot draw %d items from %d", a.Size, len(a.Items))
 	}
+	if a.Seed != nil {
+		a.Seed = fmt.Sprintf("%x", sha512.Sum512([]byte(data.Str(a.Seed)))) // as in Salt
+	}
 	return pyrand.New(a.Seed).Sample(a.Items, a.Size), nil
 }
 
 // ShuffleArgs are the arguments of random.shuffle.
 type ShuffleArgs struct {
 	Items []data.Value `arg:"value,required"` // The list.
-	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same.
+	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
 // Shuffle returns the items of a list in random order.

@@ -60,7 +60,7 @@ func zip(longest bool) jinja.Func {
 	}
 }
 
-const longestRow = 1000
+const longestRow, mostCombined = 1000, 2_000_000
 
 func rowLength(c *jinja.Call, v data.Value) int {
 	length := c.Int(v)
@@ -89,10 +89,13 @@ func choose(allowed func(chosen []int, next int) bool) jinja.Func {
 // rowsOf returns each allowed way to take one item from every column.
 func rowsOf(c *jinja.Call, columns [][]data.Value, allowed func(chosen []int, next int) bool) data.Value {
 	var rows []data.Value
+	made := 0
 	var extend func(chosen []int)
 	extend = func(chosen []int) {
 		if len(chosen) == len(columns) {
-			c.Reserve(len(chosen))
+			if made += len(chosen); made > mostCombined {
+				c.Failf("the rows would hold more than the limit of %d items", mostCombined)
+			}
 			row := make(data.Tuple, len(chosen))
 			for i, index := range chosen {
 				row[i] = columns[i][index]

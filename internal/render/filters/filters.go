@@ -27,6 +27,7 @@ func Library() *jinja.Library {
 	} {
 		maps.Copy(l.Filters, more)
 	}
+	l.Filters["json_query"] = jsonQuery
 	l.Tests["list"] = l.Filters["is_list"]
 	l.Tests["match"] = func(c *jinja.Call) data.Value { return firstMatch(c, true) != nil }
 	maps.Copy(l.Globals, table{

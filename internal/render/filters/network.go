@@ -95,7 +95,7 @@ func hostsOf(c *jinja.Call, a ipaddr.Interface) data.Value {
 	c.Reserve(1 << min(spare, 28))
 	var hosts []data.Value
 	for host := network.Addr(); network.Contains(host); host = host.Next() {
-		hosts = append(hosts, host.String())
+		hosts = append(hosts, ipaddr.Interface{Addr: host}.String())
 	}
 	// Only the smallest networks have no address of their own, nor in IPv4 one for broadcasts.
 	if spare > 1 {

@@ -1,0 +1,10 @@
+package render_test
+
+import (
+	"time"
+
+	_ "github.com/xssh/xssh/internal/library"
+)
+
+// The recorded dates are in UTC.
+func init() { time.Local = time.UTC }
