@@ -213,10 +213,10 @@ func processorTime(b *testing.B) time.Duration {
 
 // BenchmarkAgainstReclass resolves 1,000 nodes from their files with both programs.
 // It compares processor time, so neither further cores nor a busy machine count.
-// reclass is run as Salt runs it, anew for each node ("apart"), and with one inventory for all ("together").
+// testdata/reference.py describes the two ways in which reclass is run.
 func BenchmarkAgainstReclass(b *testing.B) {
 	options := data.NewMap("inventory_base_uri", testsite.Write(b, fleet(1000)))
-	for _, mode := range []string{"apart", "together"} {
+	for _, mode := range []string{"inventory", "together"} {
 		b.Run(mode, func(b *testing.B) { race(b, options, reference(b, options, mode)) })
 	}
 }

@@ -1,9 +1,10 @@
 """Print what reclass itself gives each node, as JSON.
 
-Usage: reference.py SETTINGS_JSON apart|together
+Usage: reference.py SETTINGS_JSON apart|inventory|together
 
-"apart" opens the inventory anew for each node, as Salt does. "together" keeps
-one for all nodes, which is the fastest that reclass can go.
+"apart" opens the inventory anew for each node, as Salt does. "inventory" does
+what `reclass --inventory` does. "together" asks one open inventory for each
+node, which is the fastest that reclass can go.
 """
 
 import collections
@@ -30,11 +31,14 @@ def open_inventory(options: dict[str, Any]) -> tuple[Any, list[str]]:
     return inventory, list(storage.enumerate_nodes())
 
 
+def describe(node: dict[str, Any]) -> dict[str, Any]:
+    keys = ("classes", "applications", "parameters", "exports", "environment")
+    return {"node": {key: node[key] for key in keys}}
+
+
 def evaluate(inventory: Any, name: str) -> dict[str, Any]:
     try:
-        node = inventory.nodeinfo(name)
-        keys = ("classes", "applications", "parameters", "exports", "environment")
-        return {"node": {key: node[key] for key in keys}}
+        return describe(inventory.nodeinfo(name))
     except errors.ReclassException as error:
         return {"refused": type(error).__name__}
     except (AttributeError, KeyError, RecursionError, RuntimeError, TypeError, ValueError) as error:
@@ -42,10 +46,15 @@ def evaluate(inventory: Any, name: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    options, together = json.loads(sys.argv[1]), sys.argv[2] == "together"
+    options, mode = json.loads(sys.argv[1]), sys.argv[2]
     start = time.process_time()
     shared, names = open_inventory(options)
-    nodes = {name: evaluate(shared if together else open_inventory(options)[0], name) for name in names}
+    if mode == "inventory":
+        nodes = {name: describe(node) for name, node in shared.inventory()["nodes"].items()}
+    elif mode == "together":
+        nodes = {name: evaluate(shared, name) for name in names}
+    else:
+        nodes = {name: evaluate(open_inventory(options)[0], name) for name in names}
     json.dump({"seconds": time.process_time() - start, "nodes": nodes}, sys.stdout, default=str)
 
 
