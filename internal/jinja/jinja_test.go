@@ -94,7 +94,7 @@ func TestErrors(t *testing.T) {
 		"{{ pillar['users'][3] }}":               `t:1: pillar['users'], which is a list, has no item 3`,
 		"{{ pillar[nope] }}":                     `t:1: "nope" is not defined`,
 		"{{ {'a': nope} }}":                      `t:1: "nope" is not defined`,
-		"\n\n{{ 1|lenght }}":                     `t:3: there is no filter "lenght" (did you mean "length"?)`,
+		"\n\n{{ 1|lengthh }}":                    `t:3: there is no filter "lengthh" (did you mean "length"?)`,
 		"{{ 1 is defind }}":                      `t:1: there is no test "defind" (did you mean "defined"?)`,
 		"{{ 'a'|indent(widht=1) }}":              `t:1: indent: unknown argument "widht" (did you mean "width"?)`,
 		"{{ 'a' + 1 }}":                          `t:1: cannot apply "+" to text and an integer: "~" joins anything as text`,

@@ -14,9 +14,7 @@ salt_args = importlib.import_module("salt.utils.args")
 salt_output: Any = importlib.import_module("salt.output")
 
 # xssh has no dates: they stay text in every dialect.
-yaml.CSafeLoader.add_constructor(
-    "tag:yaml.org,2002:timestamp", lambda _, node: node.value
-)
+yaml.CSafeLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def yaml_load(text: str) -> str:
@@ -75,9 +73,7 @@ def template_tools() -> tuple[Any, Any]:
     functions = {
         f"{prefix}.{name}": function
         for prefix in ("defaults", "hashutil", "random", "slsutil")
-        for name, function in vars(
-            importlib.import_module(f"salt.modules.{prefix.replace('random', 'mod_random')}")
-        ).items()
+        for name, function in vars(importlib.import_module(f"salt.modules.{prefix.replace('random', 'mod_random')}")).items()
     }
     return importlib.import_module("salt.utils.templates"), functions
 

@@ -147,9 +147,10 @@ func (p *queryParser) operand() query {
 // quoted takes text between two marks, with each escaped mark replaced.
 func (p *queryParser) quoted(mark, escaped string) string {
 	for i := 1; i < len(p.rest); i++ {
-		if p.rest[i] == '\\' {
+		switch p.rest[i] {
+		case '\\':
 			i++
-		} else if p.rest[i] == mark[0] {
+		case mark[0]:
 			text := p.rest[1:i]
 			p.rest = p.rest[i+1:]
 			return strings.ReplaceAll(text, `\`+mark, escaped)
