@@ -121,3 +121,16 @@ func BenchmarkCollect(b *testing.B) {
 		}
 	}
 }
+
+func TestGrainsFileLiesOnTop(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "grains")
+	for text, want := range map[string]string{"kernel: Mine\n": "Mine", "- a\n": "must hold a map", "a: [\n": "grains:"} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		grains, err := Collect(path)
+		if got := fmt.Sprint(grains.Get("kernel"), err); !strings.Contains(got, want) {
+			t.Errorf("%q gives %q, want %q in it", text, got, want)
+		}
+	}
+}

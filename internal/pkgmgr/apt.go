@@ -121,7 +121,7 @@ func (m apt) Inspect(ctx context.Context, file string) (string, error) {
 }
 
 func (m apt) Refresh(ctx context.Context, o Options) (*data.Map, error) {
-	lists, err := os.Stat(m.root + "/var/lib/apt/lists")
+	lists, err := os.Stat("/var/lib/apt/lists")
 	if err == nil && o.CacheValidTime > 0 && time.Since(lists.ModTime()) < time.Duration(o.CacheValidTime)*time.Second {
 		return nil, nil
 	}

@@ -111,7 +111,7 @@ type Options struct {
 
 // For returns the manager for an os_family grain. Arch is the osarch grain.
 func For(family, arch string) (Manager, error) {
-	return choose(family, system{arch: arch, start: shell.Command.Output, pause: time.Second}, shell.Which("dnf") != "")
+	return choose(family, system{arch: arch, start: shell.Command.Output, read: readPath, pause: time.Second}, shell.Which("dnf") != "")
 }
 
 func choose(family string, s system, hasDNF bool) (Manager, error) {

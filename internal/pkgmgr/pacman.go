@@ -3,7 +3,6 @@ package pkgmgr
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -31,10 +30,10 @@ func (pacman) tool(o Options, operation string) *call {
 
 // Installed reads the database's folders, which are called NAME-VERSION-RELEASE.
 func (m pacman) Installed(context.Context) (*Database, error) {
-	folders, err := os.ReadDir(m.root + pacmanDatabase)
+	folders, err := m.read(pacmanDatabase)
 	db := &Database{Versions: map[string][]string{}}
-	for _, folder := range folders {
-		if parts := strings.Split(folder.Name(), "-"); len(parts) > 2 {
+	for folder := range strings.FieldsSeq(folders) {
+		if parts := strings.Split(folder, "-"); len(parts) > 2 {
 			db.Versions[strings.Join(parts[:len(parts)-2], "-")] = []string{strings.Join(parts[len(parts)-2:], "-")}
 		}
 	}

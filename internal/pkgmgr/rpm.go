@@ -17,7 +17,7 @@ func (rpm) Compare(a, b string) int { return compareRPM(a, b) }
 func (rpm) Extension() string       { return ".rpm" }
 
 func (rpm) Files() (database, repositories []string) {
-	for _, folder := range []string{"/var/lib/rpm/", "/usr/lib/sysimage/rpm/", "/root/.rpmdb/"} {
+	for _, folder := range []string{"/var/lib/rpm/", "/usr/lib/sysimage/rpm/"} {
 		database = append(database, folder+"Packages*", folder+"rpmdb.sqlite", folder+"rpmdb.sqlite-wal")
 	}
 	return database, []string{"/etc/yum.repos.d/*", "/etc/zypp/repos.d/*"}

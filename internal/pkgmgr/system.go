@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/xssh/xssh/data"
@@ -14,10 +15,10 @@ import (
 
 // system is how a manager reaches the host.
 type system struct {
-	root  string // empty but in tests
 	arch  string
 	start func(shell.Command, context.Context) (string, error)
-	pause time.Duration // between tries for a lock
+	read  func(path string) (string, error) // a file's text, or a folder's names, one a line
+	pause time.Duration                     // between tries for a lock
 }
 
 const lockTries = 900
@@ -89,7 +90,14 @@ func (s system) run(ctx context.Context, c *call) error {
 	return err
 }
 
-func (s system) read(path string) (string, error) {
-	content, err := os.ReadFile(s.root + path)
+func readPath(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if !errors.Is(err, syscall.EISDIR) {
+		return string(content), err
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		content = append(content, entry.Name()+"\n"...)
+	}
 	return string(content), err
 }

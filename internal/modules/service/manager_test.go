@@ -1,0 +1,89 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/internal/shell"
+)
+
+// host has the executable files named, and logs the commands that it is given. Its services run once they are started.
+func host(t *testing.T, programs string, files ...string) (system, *[]string) {
+	root, running := t.TempDir(), false
+	touch := func(path string) {
+		if err := os.MkdirAll(filepath.Dir(root+path), 0o755); err != nil || os.WriteFile(root+path, nil, 0o755) != nil {
+			t.Fatalf("cannot create %s", path)
+		}
+	}
+	for _, file := range files {
+		touch(file)
+	}
+	log := new([]string)
+	output := func(_ context.Context, argv ...string) (string, error) {
+		line := strings.Join(argv, " ")
+		switch {
+		case strings.Contains(line, "show nosuch"):
+			return "LoadState=not-found\nActiveState=inactive\n", nil
+		case strings.Contains(line, " show "):
+			state := map[bool]string{true: "active", false: "failed"}[running]
+			stale := map[bool]string{true: "yes", false: "no"}[len(*log) == 0]
+			return fmt.Sprintf("LoadState=loaded\nActiveState=%s\nNeedDaemonReload=%s\n", state, stale), nil
+		case strings.HasSuffix(line, " status") && !running:
+			return "", &shell.ExitError{Result: shell.Result{Code: 3}}
+		case strings.HasSuffix(line, " status"):
+			return "", nil
+		}
+		running = running || strings.Contains(line, " start")
+		*log = append(*log, line)
+		return "", nil
+	}
+	which := func(name string) string {
+		return map[bool]string{true: name}[strings.Contains(" "+programs+" ", " "+name+" ")]
+	}
+	return system{root: root, output: output, which: which}, log
+}
+
+func TestManagers(t *testing.T) {
+	const script = "/etc/init.d/app"
+	for _, test := range []struct {
+		programs, want string
+		files          []string
+	}{
+		{"", "systemctl daemon-reload; systemctl start app.service; systemctl enable app.service; systemctl disable app.service", []string{"/run/systemd/system/x"}},
+		{"rc-service", "rc-service app start; rc-update add app default; rc-update --all delete app", []string{script, "/etc/runlevels/default/app"}},
+		{"service chkconfig", "service app start; chkconfig app on; chkconfig app off", []string{script, "/etc/rc3.d/S20app"}},
+		{
+			"update-rc.d", script + " start; update-rc.d app defaults; update-rc.d app enable; update-rc.d app defaults; update-rc.d app disable",
+			[]string{script, "/etc/rc2.d/S01app"},
+		},
+	} {
+		s, log := host(t, test.programs, test.files...)
+		ctx, m := t.Context(), s.manager(false)
+		missing, _ := m.Status(ctx, "nosuch", "")
+		before, _ := m.Status(ctx, "app", "")
+		for _, action := range []Action{Start, Enable, Disable} {
+			if err := m.Do(ctx, action, "app", Options{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		after, _ := m.Status(ctx, "app", "")
+		if got := strings.Join(*log, "; "); got != test.want {
+			t.Errorf("%T ran\n%s\nwant\n%s", m, got, test.want)
+		}
+		boot, _ := m.Boot(ctx, "app")
+		if got := fmt.Sprint(missing, before, after, boot == Enabled); got != "{false false} {true false} {true true} true" {
+			t.Errorf("%T answered %s", m, got)
+		}
+	}
+}
+
+func TestDryRunLeavesChangedUnitFilesUnread(t *testing.T) {
+	s, log := host(t, "", "/run/systemd/system/x")
+	if _, err := s.manager(true).Status(t.Context(), "app", ""); err != nil || len(*log) > 0 {
+		t.Errorf("ran %q: %v", *log, err)
+	}
+}
