@@ -1,0 +1,146 @@
+package mount
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xssh/xssh/internal/textedit"
+)
+
+// Entry is one line of an fstab.
+type Entry struct {
+	Device, Point, Type string
+	Options             Options
+	Dump, Pass          int
+}
+
+// escape writes a field as fstab wants it. Trees may already have written a space as \040 or with a backslash.
+func escape(field string) string {
+	field = strings.NewReplacer(`\ `, `\040`, " ", `\040`, "\t", `\011`, "\n", `\012`).Replace(field)
+	if rest, ok := strings.CutPrefix(field, "#"); ok {
+		return `\043` + rest
+	}
+	return field
+}
+
+func unescape(field string) string {
+	return strings.NewReplacer(`\ `, " ", `\040`, " ", `\011`, "\t", `\012`, "\n", `\043`, "#", `\134`, `\`).Replace(field)
+}
+
+func (e Entry) String() string {
+	return fmt.Sprintf("%s\t\t%s\t%s\t%s\t%d %d\n", escape(e.Device), escape(e.Point), escape(e.Type), escape(e.Options.String()), e.Dump, e.Pass)
+}
+
+func parseEntry(line string) (Entry, bool) {
+	fields := strings.Fields(line)
+	if len(fields) < 3 || fields[0][0] == '#' {
+		return Entry{}, false
+	}
+	fields = append(fields, []string{"defaults", "0", "0"}[min(len(fields)-3, 3):]...)
+	e := Entry{Device: unescape(fields[0]), Point: unescape(fields[1]), Type: fields[2], Options: splitOptions(unescape(fields[3]))}
+	e.Dump, _ = strconv.Atoi(fields[4])
+	e.Pass, _ = strconv.Atoi(fields[5])
+	return e, true
+}
+
+// At reports whether the entry is for a mount point.
+func (e Entry) At(point string) bool {
+	return filepath.Clean(unescape(e.Point)) == filepath.Clean(unescape(point))
+}
+
+// Of reports whether the entry is for a device.
+func (e Entry) Of(device string) bool { return unescape(e.Device) == unescape(device) }
+
+var entryFields = []string{"device", "name", "fstype", "opts", "dump", "pass_num"}
+
+func (e Entry) agrees(other Entry, fields []string) bool {
+	sorted := func(o Options) []string { return slices.Sorted(slices.Values(splitOptions(unescape(o.String())))) }
+	same := map[string]bool{
+		"device": e.Of(other.Device), "name": e.At(other.Point), "fstype": e.Type == other.Type,
+		"opts": slices.Equal(sorted(e.Options), sorted(other.Options)), "dump": e.Dump == other.Dump, "pass_num": e.Pass == other.Pass,
+	}
+	return !slices.ContainsFunc(fields, func(field string) bool { return !same[field] })
+}
+
+// Table is the arguments that say which fstab to edit, and which of its lines.
+type Table struct {
+	Config  string   `arg:"config"`           // The fstab.
+	MatchOn []string `arg:"match_on,keyword"` // The fields that identify the line to replace: device, name, fstype, opts, dump or pass_num. By default the device, or the name where devices are not unique.
+}
+
+// Fstab is the host's own table.
+func Fstab() Table { return Table{Config: "/etc/fstab"} }
+
+// Validate implements [state.Validator].
+func (t Table) Validate() error {
+	for _, field := range t.MatchOn {
+		if !slices.Contains(entryFields, field) && (field != "auto" || len(t.MatchOn) > 1) {
+			return fmt.Errorf(`the argument "match_on" must be auto, or some of %s`, strings.Join(entryFields, ", "))
+		}
+	}
+	return nil
+}
+
+func (t Table) identity(e Entry) []string {
+	shared := []string{"none", "tmpfs", "sysfs", "proc", "fusectl", "debugfs", "securityfs", "devtmpfs", "cgroup", "nfs", "nfs4", "glusterfs", "btrfs"}
+	switch {
+	case len(t.MatchOn) > 0 && t.MatchOn[0] != "auto":
+		return t.MatchOn
+	case slices.Contains(shared, e.Type), e.Device == "none":
+		return []string{"name"}
+	}
+	return []string{"device"}
+}
+
+// Edit is an fstab before and after a change.
+type Edit struct {
+	Before, After string
+	Old           []Entry // the lines that it concerns
+}
+
+func (t Table) edit(concerns func(Entry) bool, replace func(line string, old Entry) string) (Edit, error) {
+	content, err := os.ReadFile(t.Config)
+	edit := Edit{Before: string(content)}
+	for line := range strings.Lines(edit.Before) {
+		if old, ok := parseEntry(line); ok && concerns(old) {
+			edit.Old, line = append(edit.Old, old), replace(line, old)
+		}
+		edit.After += line
+	}
+	return edit, err
+}
+
+// With returns the edit that puts an entry in the table. With keep, a line that is already there stays as it is.
+func (t Table) With(e Entry, keep bool) (Edit, error) {
+	identity := t.identity(e)
+	edit, err := t.edit(func(old Entry) bool { return old.agrees(e, identity) }, func(line string, old Entry) string {
+		if keep || old.agrees(e, entryFields) {
+			return line
+		}
+		return e.String()
+	})
+	if edit.Old == nil {
+		edit.After = textedit.Ended(edit.Before) + e.String()
+	}
+	return edit, err
+}
+
+// Without returns the edit that removes the lines for a mount point: those of one device, if it is given.
+func (t Table) Without(point, device string) (Edit, error) {
+	return t.edit(func(old Entry) bool { return old.At(point) && (device == "" || old.Of(device)) }, func(string, Entry) string { return "" })
+}
+
+// Verdict is Salt's word for what [Table.With] found: present, new or change.
+func (e Edit) Verdict() string {
+	switch {
+	case e.Before == e.After:
+		return "present"
+	case e.Old == nil:
+		return "new"
+	}
+	return "change"
+}

@@ -1,0 +1,27 @@
+package sysctl
+
+import (
+	"testing"
+
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/state/statetest"
+)
+
+func init() { state.Register("test.sysctl", Setting{}) }
+
+func TestSetting(t *testing.T) {
+	h := statetest.New(t)
+	procSys = h.Path("proc")
+	h.Write("proc/net/eth0.7/range", "1\t2\n")
+	h.Write("conf", "# net.eth0/7.range = 0\nnet.eth0/7.range=3   4\nother = 1\nnet.eth0/7.range = 9")
+	set := func(name string, value any) []any {
+		return []any{"name", name, "value", value, "config", h.Path("conf")}
+	}
+
+	h.Converge("test.sysctl", set("net.eth0/7.range", "3 4")...)
+	h.Want("proc/net/eth0.7/range", "3 4\n")
+	h.Want("conf", "# net.eth0/7.range = 0\nnet.eth0/7.range=3   4\nother = 1\nnet.eth0/7.range = 3 4\n")
+	h.Fails("no parameter", "test.sysctl", set("net.none", 1)...)
+	h.Fails("one line", "test.sysctl", set("net.eth0/7.range", "1\nother = 2")...)
+	h.Fails("kernel parameter", "test.sysctl", set("net/../../conf", 1)...)
+}
