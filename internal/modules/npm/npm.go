@@ -1,0 +1,218 @@
+// Package npm installs and removes Node packages, and holds the npm functions.
+package npm
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	module.Register("npm.list", module.ReadsHost, listArgs{}, list)
+	module.Register("npm.install", module.ChangesHost, installArgs{}, install)
+	module.Register("npm.uninstall", module.ChangesHost, uninstallArgs{}, uninstall)
+}
+
+// Npm is the arguments that say where and how npm runs.
+type Npm struct {
+	Dir      string          `arg:"dir"`              // The project's folder; without it, packages are global.
+	User     string          `arg:"user|runas"`       // Run npm as this user.
+	Registry string          `arg:"registry,keyword"` // The registry to use in place of the usual one.
+	Env      shell.Variables `arg:"env,keyword"`      // Environment variables for npm.
+}
+
+func (n Npm) run(ctx context.Context, verb string, packages ...string) (string, error) {
+	if err := shell.CheckOperands("a package", packages...); err != nil {
+		return "", err
+	}
+	argv := []string{"npm", verb, "--json", "--depth=0"}
+	if n.Dir == "" {
+		argv = append(argv, "--global")
+	} else if !hostfs.IsDir(n.Dir) {
+		return "", state.Lacks("there is no folder %s", n.Dir)
+	}
+	env := []string{"npm_config_update_notifier=false", "npm_config_audit=false", "npm_config_fund=false"}
+	if n.Registry != "" {
+		env = append(env, "npm_config_registry="+n.Registry)
+	}
+	if verb == "ls" || verb == "view" {
+		env = append(env, "npm_config_logs_max=0")
+	}
+	return shell.Command{Argv: append(argv, packages...), Dir: cmp.Or(n.Dir, "/"), User: n.User, Env: append(env, n.Env...)}.Output(ctx)
+}
+
+// Package is an installed package.
+type Package struct {
+	Name     string
+	Version  string `data:"version"`
+	Resolved string `data:"resolved,omitempty"`
+}
+
+// List returns what is installed, or those that match specs.
+func (n Npm) List(ctx context.Context, specs ...string) (map[string]Package, error) {
+	printed, err := n.run(ctx, "ls", specs...)
+	var tree struct {
+		Dependencies map[string]Package
+		Error        struct{ Code string }
+	}
+	// npm also exits with 1 for no match, for faults in the tree that it lists, and before the first global package.
+	unread := json.NewDecoder(strings.NewReader(printed)).Decode(&tree)
+	if unread != nil || !slices.Contains([]string{"", "ELSPROBLEMS", "ENOENT"}, tree.Error.Code) {
+		return nil, cmp.Or(err, fmt.Errorf("cannot read what npm ls printed: %s", printed))
+	}
+	installed := map[string]Package{}
+	for name, item := range tree.Dependencies {
+		if item.Version != "" {
+			installed[name] = item
+		}
+	}
+	return installed, nil
+}
+
+// Missing returns those of the specs that are not met: each a name with perhaps a version, range or tag, or a path or URL.
+func (n Npm) Missing(ctx context.Context, specs []string) (missing []string, err error) {
+	installed, err := n.List(ctx)
+	for _, spec := range specs {
+		met := false
+		if err == nil {
+			met, err = n.meets(ctx, installed, spec)
+		}
+		if !met {
+			missing = append(missing, spec)
+		}
+	}
+	return missing, err
+}
+
+func (n Npm) meets(ctx context.Context, installed map[string]Package, spec string) (bool, error) {
+	name, version := spec, ""
+	if at := strings.LastIndex(spec, "@"); at > 0 {
+		name, version = spec[:at], spec[at+1:]
+	}
+	if local, ok := n.manifest(spec); ok {
+		name, version = local.Name, local.Version
+	} else if strings.Contains(spec, ":") {
+		for _, have := range installed {
+			if origin, _, _ := strings.Cut(have.Resolved, "#"); have.Resolved == spec || origin == spec {
+				return true, nil
+			}
+		}
+		return false, nil
+	}
+	have, there := installed[name]
+	if !there || version == "" || version == have.Version {
+		return there, nil
+	}
+	if isTag := strings.IndexAny(strings.TrimPrefix(version, "v"), "0123456789^~<>=*") != 0; isTag {
+		printed, err := n.run(ctx, "view", spec, "version")
+		return strings.Trim(printed, "\" \n") == have.Version, err
+	}
+	matching, err := n.List(ctx, name+"@"+version)
+	return matching[name].Version != "", err
+}
+
+// manifest reads the name and version of a package that is a folder or a tarball on the host.
+func (n Npm) manifest(spec string) (p Package, ok bool) {
+	path := strings.TrimPrefix(spec, "file:")
+	if strings.HasPrefix(path, ".") {
+		path = filepath.Join(n.Dir, path)
+	}
+	if hostfs.IsDir(path) {
+		path += "/package.json"
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return p, false
+	}
+	defer file.Close()
+	var content io.Reader = file
+	if filepath.Base(path) != "package.json" {
+		unzipped, err := gzip.NewReader(file)
+		if err != nil {
+			return p, false
+		}
+		archive := tar.NewReader(unzipped)
+		for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+			if _, name, _ := strings.Cut(header.Name, "/"); name == "package.json" {
+				break
+			}
+		}
+		content = archive
+	}
+	err = json.NewDecoder(content).Decode(&p)
+	return p, err == nil && filepath.IsAbs(path)
+}
+
+// Install installs packages, or with none what the project depends on.
+func (n Npm) Install(ctx context.Context, specs ...string) error {
+	_, err := n.run(ctx, "install", specs...)
+	return err
+}
+
+// Uninstall removes a package, and checks that it is gone.
+func (n Npm) Uninstall(ctx context.Context, name string) error {
+	if _, err := n.run(ctx, "uninstall", name); err != nil {
+		return err
+	}
+	installed, err := n.List(ctx)
+	if _, there := installed[name]; there {
+		err = errors.New("npm succeeded, but it is still installed: another package may depend on it")
+	}
+	return err
+}
+
+type listArgs struct {
+	Package []string `arg:"pkg"` // Only this package.
+	Npm
+
+	_ struct{} `unsupported:"depth"`
+}
+
+// list returns the version of each package that is installed directly.
+func list(ctx context.Context, _ *module.Env, a listArgs) (map[string]Package, error) {
+	return a.List(ctx, a.Package...)
+}
+
+type installArgs struct {
+	Package  []string `arg:"pkg"`  // The package; without any, what the project depends on.
+	Packages []string `arg:"pkgs"` // Several packages.
+	Npm
+
+	_ struct{} `unsupported:"dry_run" inert:"silent"`
+}
+
+// install installs Node packages, and returns all that is then installed.
+func install(ctx context.Context, _ *module.Env, a installArgs) (map[string]Package, error) {
+	specs := append(a.Package, a.Packages...)
+	if len(specs) == 0 && a.Dir == "" {
+		return nil, errors.New("name a package or a project's folder")
+	}
+	if err := a.Install(ctx, specs...); err != nil {
+		return nil, err
+	}
+	return a.List(ctx)
+}
+
+type uninstallArgs struct {
+	Package string `arg:"pkg,required"` // The package.
+	Npm
+}
+
+// uninstall removes a Node package.
+func uninstall(ctx context.Context, _ *module.Env, a uninstallArgs) (bool, error) {
+	return true, a.Uninstall(ctx, a.Package)
+}

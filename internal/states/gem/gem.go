@@ -1,0 +1,77 @@
+// Package gem holds the states for Ruby gems.
+//
+// Tested on Debian's RubyGems 3.3, with gems in local files. No server of gems was involved.
+package gem
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/gem"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	state.Register("gem.installed", Installed{})
+	state.Register("gem.removed", Removed{})
+}
+
+// Installed installs a gem.
+type Installed struct {
+	Name string `arg:"name,required"` // The gem, or the absolute path of its file.
+	gem.Installation
+}
+
+// Validate implements [state.Validator].
+func (s Installed) Validate() error { return s.Check(s.Name) }
+
+// Plan implements [state.State].
+func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	p := new(state.Plan)
+	for _, name := range strings.Fields(s.Name) {
+		there, err := s.Has(ctx, name, s.Version)
+		if err != nil {
+			return state.Postpone(env, err)
+		}
+		if !there {
+			p.Add("install "+name, func(ctx context.Context) error {
+				_, err := s.Install(ctx, name)
+				return err
+			}).Reports(s.Name, "Installed")
+		}
+	}
+	return p, nil
+}
+
+// Removed removes every version of a gem.
+type Removed struct {
+	Name string `arg:"name,required"` // The gem.
+	gem.Gem
+}
+
+// Validate implements [state.Validator].
+func (s Removed) Validate() error { return gem.CheckNames(s.Name) }
+
+// Plan implements [state.State].
+func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	there, err := s.Has(ctx, s.Name, "")
+	if err != nil {
+		return state.Postpone(env, err)
+	}
+	p := new(state.Plan)
+	if there {
+		p.Add("remove "+s.Name, func(ctx context.Context) error {
+			printed, err := s.Uninstall(ctx, s.Name)
+			if err == nil {
+				there, err = s.Has(ctx, s.Name, "")
+			}
+			if err == nil && there {
+				err = errors.New("gem succeeded, but it is still installed: " + printed)
+			}
+			return err
+		}).Reports(s.Name, "Removed")
+	}
+	return p, nil
+}

@@ -1,0 +1,83 @@
+// Package npm holds the states for Node packages.
+//
+// Tested on Debian's npm 9, with local tarballs, globally and in a project. No registry was involved.
+package npm
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/npm"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	state.Register("npm.installed", Installed{})
+	state.Register("npm.removed", Removed{})
+}
+
+// Installed installs Node packages.
+type Installed struct {
+	Name string   `arg:"name,required"` // The package, perhaps with @ and a version, range or tag, unless pkgs is given.
+	Pkgs []string `arg:"pkgs"`          // Several packages.
+	npm.Npm
+	ForceReinstall bool `arg:"force_reinstall"` // Install again on every run.
+}
+
+func (s Installed) specs() []string {
+	if len(s.Pkgs) > 0 {
+		return s.Pkgs
+	}
+	return []string{s.Name}
+}
+
+// Validate implements [state.Validator].
+func (s Installed) Validate() error { return shell.CheckOperands("a package", s.specs()...) }
+
+// Plan implements [state.State].
+func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	missing, err := s.Missing(ctx, s.specs())
+	if err != nil {
+		return state.Postpone(env, err)
+	}
+	if s.ForceReinstall {
+		missing = s.specs()
+	}
+	shown := slices.Clone(missing)
+	for i := range shown {
+		shown[i] = source.Redact(shown[i])
+	}
+	p := new(state.Plan)
+	if len(missing) > 0 {
+		p.Add("install "+strings.Join(shown, ", "), func(ctx context.Context) error {
+			return s.Install(ctx, missing...)
+		}).Reports("old", []string{}).Reports("new", shown)
+	}
+	return p, nil
+}
+
+// Removed removes a Node package.
+type Removed struct {
+	Name string `arg:"name,required"` // The package.
+	npm.Npm
+}
+
+// Validate implements [state.Validator].
+func (s Removed) Validate() error { return shell.CheckOperands("the package", s.Name) }
+
+// Plan implements [state.State].
+func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	installed, err := s.List(ctx)
+	if err != nil {
+		return state.Postpone(env, err)
+	}
+	p := new(state.Plan)
+	if _, there := installed[s.Name]; there {
+		p.Add("remove "+s.Name, func(ctx context.Context) error { return s.Uninstall(ctx, s.Name) }).Reports(s.Name, "Removed")
+	}
+	return p, nil
+}
