@@ -89,3 +89,14 @@ who: {{ ids + grains.tags + [salt['config.get']('id'), salt['match.glob'](grains
 		}
 	}
 }
+
+func TestATemplateReadsAnotherPillarenv(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"roster":         "web1: {user: root}",
+		"pillar/top.sls": "base: {'*': [where]}", "pillar/where.sls": "where: base",
+		"qa/top.sls": "qa: {'*': [where]}", "qa/where.sls": "where: qa-{{ grains.id }}",
+		"master.d/envs.conf": "pillar_roots: {base: [@DIR@/pillar], qa: [@DIR@/qa]}",
+		"salt/app.sls":       "{{ pillar.where }}+{{ salt['pillar.get']('where', pillarenv='qa') }}: test.nop",
+	})
+	wantParts(t, f.results(exitOK, "--offline", "web1", "state.show_sls", "app", "pillarenv=base")["web1"], "base+qa-web1")
+}

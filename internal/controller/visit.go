@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -172,6 +173,7 @@ func (v *visit) look(ctx context.Context, s scope, withPillar bool) (*view, erro
 			return nil, err
 		}
 	}
+	top.Controller = v.answerTemplates(target, s, top.Controller)
 	runner := v.run.hostOpts(v.host)
 	runner.Set("saltenv", top.Opts.Get("saltenv"))
 	runner.Set("pillarenv", top.Opts.Get("pillarenv"))
@@ -181,6 +183,19 @@ func (v *visit) look(ctx context.Context, s scope, withPillar bool) (*view, erro
 	w := &view{sls: &sls, top: top, runner: runner}
 	w.set("test", data.Truth(runner.Get("test")))
 	return w, nil
+}
+
+// answerTemplates lets a host's SLS files read its pillar of another environment, and leaves the rest to fleet.
+func (v *visit) answerTemplates(target data.Target, s scope, fleet module.Caller) module.Caller {
+	var others memo.Table
+	return func(ctx context.Context, name string, args arg.List) (data.Value, error) {
+		if name != "pillar.items" {
+			return fleet(ctx, name, args)
+		}
+		other := target
+		other.Pillarenv = args.Keywords.Text("pillarenv")
+		return memo.Get(&others, other.Pillarenv, func() (data.Value, error) { return v.run.pillar.Compile(ctx, other, data.Clone(s.Pillar)) })
+	}
 }
 
 func (v *visit) scoped(ctx context.Context, s scope) (data.Target, error) {
