@@ -63,10 +63,10 @@ type job struct {
 func (s job) command() string { return strings.TrimSpace(s.Name) }
 
 func (s job) id() string {
-	switch id := s.Identifier.Or(false); {
-	case id == false:
+	switch id := s.Identifier.Or(false); id {
+	case false:
 		return s.command()
-	case id == nil:
+	case nil:
 		return ""
 	default:
 		return data.Str(id)

@@ -53,7 +53,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	p := new(state.Plan)
 	current, err := account.LookupUser(s.Name)
-	if err != nil {
+	if errors.Is(err, account.ErrUnknown) {
 		s.planCreation(p, db)
 		s.planFirstLogin(p, db, s.Name)
 		return p, nil
