@@ -39,7 +39,7 @@ func Hash(password, salt, algorithm string) (string, error) {
 	setting += salt + "$"
 	switch algorithm {
 	case "sha256":
-		return "$5$" + setting + encode(stretch(sha256.New(), []byte(password), []byte(salt), rounds), 2), nil
+		return "$5$" + setting + SHA256Digest(password, salt, rounds), nil
 	case "sha512":
 		return "$6$" + setting + encode(stretch(sha512.New(), []byte(password), []byte(salt), rounds), 1), nil
 	}
@@ -51,6 +51,11 @@ func Matches(password, stored string) bool {
 	id, salt, _ := strings.Cut(strings.TrimPrefix(stored, "$"), "$")
 	again, err := Hash(password, salt, map[string]string{"5": "sha256", "6": "sha512"}[id])
 	return err == nil && subtle.ConstantTimeCompare([]byte(again), []byte(stored)) == 1
+}
+
+// SHA256Digest returns the last part of a SHA-256 hash, for a salt of any length and content, as MySQL's are.
+func SHA256Digest(password, salt string, rounds int) string {
+	return encode(stretch(sha256.New(), []byte(password), []byte(salt), rounds), 2)
 }
 
 // stretch is the key derivation of Drepper's "Unix crypt using SHA-256 and SHA-512".
