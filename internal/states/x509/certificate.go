@@ -1,0 +1,104 @@
+package x509
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/x509"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() {
+	state.Register("x509.certificate_managed", Certificate{File: defaultFile, Certificate: x509.DefaultCertificate, DaysRemaining: 90})
+	state.Register("x509.csr_managed", Request{File: defaultFile, Signing: x509.DefaultSigning})
+}
+
+// Certificate keeps a certificate, self-signed or signed by a CA whose key is on the host,
+// and issues it again when it differs or is about to expire.
+type Certificate struct {
+	File
+	x509.Certificate
+	DaysRemaining int `arg:"days_remaining"` // Renew it when fewer days than this are left.
+}
+
+// Validate implements [state.Validator].
+func (s Certificate) Validate() error { return errors.Join(s.File.check(), s.Check()) }
+
+// Warnings implements [state.Warner].
+func (s Certificate) Warnings() []string {
+	if s.DaysValid <= s.DaysRemaining && s.NotAfter == (x509.Moment{}) {
+		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
+	}
+	return nil
+}
+
+// Plan implements [state.State].
+func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	inputs := []x509.Material{s.SigningKey, s.SigningCert, s.PrivateKey, s.PublicKey, s.CSR}
+	draft, err := s.Draft()
+	if err != nil {
+		return unreadable(ctx, env, slices.Concat(inputs, s.AppendCerts), err)
+	}
+	content, exists, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	have, _ := x509.ParseCertificates(content)
+	if len(have) == 0 {
+		return s.plan(ctx, env, "certificate", s.absence(exists), draft.Sign)
+	}
+	changes, produce := draft.Differences(have[0], s.DaysRemaining), draft.Sign
+	if changes.Len() == 0 {
+		produce = func() ([]byte, error) { return draft.File(have[0]), nil }
+	}
+	if x509.EncodingOf(content) != s.Encoding {
+		changes.Set("encoding", string(s.Encoding))
+	}
+	if !draft.SameChain(have[1:]) || awaited(ctx, env, s.AppendCerts, "encoding") {
+		changes.Set("additional_certs", true)
+	}
+	// A CA that is only renewed keeps its name and key, but not its serial number.
+	harmless := []string{"encoding", "passphrase", "additional_certs"}
+	if !s.NamesIssuerSerial() {
+		harmless = append(harmless, "expiration", "not_before", "not_after", "serial_number", "digest")
+	}
+	if changes.Len() == 0 && awaited(ctx, env, inputs, harmless...) {
+		return state.PendingIf(true, errAwaited)
+	}
+	return s.plan(ctx, env, "certificate", changes, produce)
+}
+
+// Request keeps a certificate signing request.
+type Request struct {
+	File
+	x509.Signing
+}
+
+// Validate implements [state.Validator].
+func (s Request) Validate() error { return errors.Join(s.File.check(), s.CheckRequest()) }
+
+// Plan implements [state.State].
+func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	inputs := []x509.Material{s.PrivateKey}
+	request, err := s.Request()
+	if err == nil && awaited(ctx, env, inputs, "encoding", "passphrase") {
+		err = errAwaited
+	}
+	if err != nil {
+		return unreadable(ctx, env, inputs, err)
+	}
+	content, exists, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	var changes *data.Map
+	if have, err := x509.ParseRequest(content); err != nil {
+		changes = s.absence(exists)
+	} else if changes = request.Differences(have); x509.EncodingOf(content) != s.Encoding {
+		changes.Set("encoding", string(s.Encoding))
+	}
+	return s.plan(ctx, env, "signing request", changes, request.Sign)
+}
