@@ -32,10 +32,9 @@ type File struct {
 	Backup         string          `arg:"backup"`          // With minion, keep a dated copy of the old file under file_backup in the cache.
 	Create         bool            `arg:"create"`          // Create the file if it is missing.
 	FollowSymlinks bool            `arg:"follow_symlinks"` // Manage the file that a symbolic link names, instead of replacing the link.
-	CheckCmd       data.Value      `arg:"check_cmd"`       // A command that is given the new file's path, and must succeed before it replaces the old one.
-	TmpExt         string          `arg:"tmp_ext"`         // The extension with which check_cmd sees the file.
+	file.Checking
 
-	_ struct{} `unsupported:"selinux tmp_dir managed_private_key" inert:"encoding_errors show_changes verbose"`
+	_ struct{} `unsupported:"selinux managed_private_key" inert:"encoding_errors show_changes verbose"`
 }
 
 var defaultFile = File{Create: true, FollowSymlinks: true}
@@ -59,8 +58,8 @@ func (f File) read() (content []byte, exists bool, err error) {
 func (f File) managed(content []byte) file.Managed {
 	m := file.Managed{
 		Name: f.Name, Ownership: f.Ownership, Mode: file.ModeOrKeep{Mode: f.Mode}, Attrs: f.Attrs, MakeDirs: f.MakeDirs, DirMode: f.DirMode,
-		Replace: true, ContentsNewline: true,
-		Writing: file.Writing{Create: f.Create, Backup: f.Backup, FollowSymlinks: f.FollowSymlinks, CheckCmd: f.CheckCmd, TmpExt: f.TmpExt},
+		Replace: true, ContentsNewline: true, Checking: f.Checking,
+		Writing: file.Writing{Create: f.Create, Backup: f.Backup, FollowSymlinks: f.FollowSymlinks},
 	}
 	if content != nil && x509.EncodingOf(content) == x509.DER {
 		m.Contents = data.Bytes(content)
