@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -24,11 +25,22 @@ type Args struct {
 }
 
 func (a Args) write(ctx context.Context, env *module.Env, level slog.Level) (bool, error) {
-	if env.Log.Enabled(ctx, level) {
-		env.Log.Log(ctx, level, env.Secrets.Hide(data.Str(a.Message)))
+	if !env.Log.Enabled(ctx, level) {
+		return true, nil
 	}
-	return true, nil
+	message := data.Str(a.Message)
+	write := func() (bool, error) {
+		env.Log.Log(ctx, level, env.Secrets.Hide(message))
+		return true, nil
+	}
+	if level == slog.LevelWarn {
+		// A formula's map.jinja repeats its warnings for every file that imports it.
+		return memo.Get(env.Memo, warning(message), write)
+	}
+	return write()
 }
+
+type warning string
 
 // Debug logs a message at the debug level.
 func Debug(ctx context.Context, env *module.Env, a Args) (bool, error) {
