@@ -9,6 +9,9 @@
   states   1,000 and 10,000 converged states on one host
   tree     DIR's salt/ and pillar/, converged on a systemd host, beside salt-ssh from PATH
 
+DIR/master adds settings. DIR/prepare, if there is one, is run first; its arguments are a command that runs
+a script on the host. Run a tree that is not your own under `unshare -n`, with `lo` up.
+
 Each checks its own result. Memory is the peak resident size. Needs root on Debian, as lab.py does.
 """
 
@@ -58,7 +61,7 @@ def run(program: str, root: Path, *args: str) -> Run:
 
 def summary(value: Any) -> Any:
     """Reduce a state return to its size and the number that changed."""
-    if not any("_|-" in key for key in value):
+    if not isinstance(value, dict) or not any("_|-" in key for key in value):
         return value
     return {"states": len(value), "changed": sum(bool(state["changes"]) for state in value.values())}
 
@@ -154,12 +157,16 @@ def tree(root: Path, args: argparse.Namespace) -> str:
     master = (root / "etc/master").read_text().replace(f"{root}/salt", f"{args.tree}/salt").replace(f"{root}/pillar", f"{args.tree}/pillar")
     race.write_files(root, {"etc/master": master + "".join(path.read_text() for path in args.tree.glob("master"))})
     with lab(root, "h0:systemd"):
+        if (args.tree / "prepare").exists():
+            subprocess.run([args.tree / "prepare", race.LAB, "sh", root / "lab", "h0"], check=True)
+        run(args.xssh, root, "h0", "state.highstate")  # converges the host
+        run("salt-ssh", root, "h0", "test.ping")  # deploys Salt
         times: dict[str, list[float]] = {args.xssh: [], "salt-ssh": []}
-        for _ in range(4):  # the first round converges the host and deploys both programs
+        for _ in range(3):
             runs = {program: run(program, root, "h0", "state.highstate") for program in times}
             for program, done in runs.items():
                 times[program].append(done.seconds)
-    ours, theirs = (statistics.median(seconds[1:]) for seconds in times.values())
+    ours, theirs = (statistics.median(seconds) for seconds in times.values())
     demand(runs[args.xssh].results == runs["salt-ssh"].results, f"the two disagree: {runs}")
     return f"{runs[args.xssh].results['h0']}: xssh {ours:.2f} s, salt-ssh {theirs:.1f} s ({theirs / ours:.0f}x)"
 
