@@ -152,12 +152,13 @@ func (s *sandbox) step(line string) outcome {
 
 func (s *sandbox) run(argv ...string) outcome {
 	s.t.Helper()
+	xssh := binary(s.t) // building it is not part of the step
 	ctx, cancel := context.WithTimeout(s.t.Context(), stepLimit)
 	defer cancel()
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	var stdout, stderr bytes.Buffer
 	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = s.root, &stdout, &stderr, time.Second
-	command.Env = append(os.Environ(), "XSSH="+binary(s.t), "SSH_AUTH_SOCK=")
+	command.Env = append(os.Environ(), "XSSH="+xssh, "SSH_AUTH_SOCK=")
 	err := command.Run()
 	if ctx.Err() != nil || err != nil && !errors.As(err, new(*exec.ExitError)) && !errors.Is(err, exec.ErrWaitDelay) {
 		s.t.Fatalf("%q: %v\n%s%s", argv, errors.Join(err, ctx.Err()), &stdout, &stderr)
