@@ -11,7 +11,7 @@ func TestMineAsksEachHostOnce(t *testing.T) {
 		"roster": `
 lb1: {user: root}
 lb2: {user: root}
-web1: {mine_functions: {token: [{mine_function: cmd.shell}, 'echo web1 | tee -a @DIR@/asked']}}
+web1: {mine_functions: {token: [{mine_function: cmd.run}, 'echo web1 | tee -a @DIR@/asked']}}
 web2: {user: root}
 gone: {port: 9}`,
 		"pillar/top.sls":   "base: {web2: [mine], 'lb*': [peers]}",

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/match"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/modules/mine"
 	"github.com/xssh/xssh/roster"
 )
@@ -174,7 +175,7 @@ func (r *Run) fillMine(ctx context.Context, host *roster.Host, m *hostMine, extr
 		function, args, err := mineCall(name, data.Clone(m.declared.Get(key)))
 		var value data.Value
 		if err == nil {
-			value, err = w.sls.Call(ctx, function, args)
+			value, err = w.sls.Call(ctx, function, cmd.AsTyped(function, args))
 		}
 		m.answers[name] = mineAnswer{value: settled(value), err: err}
 	}
