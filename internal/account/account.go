@@ -118,7 +118,29 @@ func find(database string, width, field int, key string) []string {
 	return search(getent(database, key))
 }
 
+// onlyFiles reports whether an nsswitch.conf gives a database no source but its file.
+func onlyFiles(nsswitch, database string) bool {
+	found := false
+	for line := range strings.Lines(nsswitch) {
+		line, _, _ = strings.Cut(line, "#")
+		if name, sources, _ := strings.Cut(line, ":"); strings.TrimSpace(name) == database {
+			if strings.TrimSpace(sources) != "files" {
+				return false
+			}
+			found = true
+		}
+	}
+	if database == "initgroups" && !found {
+		return onlyFiles(nsswitch, "group")
+	}
+	return found
+}
+
+// getent asks the sources beyond the files, if the host has any.
 func getent(database, key string) string {
+	if nsswitch, _ := os.ReadFile("/etc/nsswitch.conf"); onlyFiles(string(nsswitch), database) {
+		return ""
+	}
 	out, _ := exec.Command("getent", "--", database, key).Output()
 	return string(out)
 }
