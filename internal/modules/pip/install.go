@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,12 +141,6 @@ type Job struct {
 
 // Prepare reads the requirements and what is installed.
 func (in Installation) Prepare(ctx context.Context, env *module.Env, packages []string) (*Job, error) {
-	for _, address := range slices.Concat([]string{in.IndexURL, in.Proxy}, in.ExtraIndexes, in.FindLinks, in.Editable, packages) {
-		if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-			password, _ := parsed.User.Password()
-			env.Secrets.Add(password)
-		}
-	}
 	in.Env = append(settings("PIP_INDEX_URL=", in.IndexURL, "PIP_EXTRA_INDEX_URL=", strings.Join(in.ExtraIndexes, " ")), in.Env...)
 	j := &Job{Installation: in}
 	var err error

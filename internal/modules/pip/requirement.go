@@ -72,6 +72,14 @@ func ParseRequirement(text string) (Requirement, error) {
 	return r, nil
 }
 
+// Label returns the name as Salt reports it: as it was written, but with hyphens for underscores.
+func (r Requirement) Label() string {
+	if written := r.Text[:min(len(r.Name), len(r.Text))]; Normalize(written) == r.Name {
+		return strings.ReplaceAll(written, "_", "-")
+	}
+	return r.Name
+}
+
 func (r Requirement) metBy(installed Packages) bool {
 	have, ok := installed[r.Name]
 	return ok && !slices.ContainsFunc(r.conditions, func(c condition) bool { return !c.holds(have.Version) })

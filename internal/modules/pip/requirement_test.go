@@ -23,6 +23,9 @@ func TestRequirements(t *testing.T) {
 			t.Errorf("%s: met should be %t (%v)", text, want, err)
 		}
 	}
+	if r, _ := ParseRequirement("My_Lib.x>=1"); r.Label() != "My-Lib.x" {
+		t.Errorf("the label is %q", r.Label())
+	}
 	for _, text := range []string{"", "--pre", "lib=1.0", "lib 1.0", "lib>=one"} {
 		if _, err := ParseRequirement(text); err == nil {
 			t.Errorf("%q is accepted", text)

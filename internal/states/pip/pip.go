@@ -122,7 +122,7 @@ func report(changes *data.Map, job *pip.Job, outcome pip.Outcome) {
 		case !listed && outcome.Installed(""):
 			changes.Set(source.Redact(r.Text)+"==???", "Installed")
 		case now != job.Before[r.Name] || outcome.Installed(r.Name):
-			changes.Set(r.Name+"=="+now.Version, "Installed")
+			changes.Set(r.Label()+"=="+now.Version, "Installed")
 		}
 	}
 	if changes.Len() == 0 {
