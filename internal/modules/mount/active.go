@@ -139,9 +139,9 @@ func (e Entry) Check() error {
 func (e Entry) Mount(ctx context.Context, user string, more ...string) error {
 	command := shell.Command{User: user}
 	options := slices.Concat(e.Options, more)
-	if password := options.Password(); password != "" && (e.Type == "cifs" || e.Type == "smb3") {
+	if password := options.password(); password != "" && (e.Type == "cifs" || e.Type == "smb3") {
 		command.Env = []string{"PASSWD=" + password}
-		options = slices.DeleteFunc(options, func(option string) bool { return Options{option}.Password() != "" })
+		options = slices.DeleteFunc(options, func(option string) bool { return Options{option}.password() != "" })
 	}
 	command.Argv = []string{"mount", "-o", unescape(options.String())}
 	if e.Type != "" {

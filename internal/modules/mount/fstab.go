@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/internal/textdiff"
 	"github.com/xssh/xssh/internal/textedit"
 )
 
@@ -132,6 +134,12 @@ func (t Table) With(e Entry, keep bool) (Edit, error) {
 // Without returns the edit that removes the lines for a mount point: those of one device, if it is given.
 func (t Table) Without(point, device string) (Edit, error) {
 	return t.edit(func(old Entry) bool { return old.At(point) && (device == "" || old.Of(device)) }, func(string, Entry) string { return "" })
+}
+
+// Diff shows the edit, but no password: not those of the lines around it either.
+func (e Edit) Diff() string {
+	password := regexp.MustCompile(`\b(pass|password|secret)=[^,\s]+`)
+	return password.ReplaceAllString(textdiff.Unified(e.Before, e.After), "$1=<redacted>")
 }
 
 // Verdict is Salt's word for what [Table.With] found: present, new or change.

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,6 +22,13 @@ func TestLacking(t *testing.T) {
 		if diff := cmp.Diff(want, (Comparison{}).Lacking(m, splitOptions(wanted))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", wanted, diff)
 		}
+	}
+}
+
+func TestDiffHidesPasswords(t *testing.T) {
+	const kept = "//a/b /b cifs password=hunter2,ro 0 0\n"
+	if diff := (Edit{Before: kept, After: kept + "//a/c /c cifs ro,pass=hunter3 0 0\n"}).Diff(); strings.Contains(diff, "hunter") || !strings.Contains(diff, "+//a/c") {
+		t.Error(diff)
 	}
 }
 

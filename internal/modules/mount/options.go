@@ -44,8 +44,8 @@ func (o Options) String() string {
 // Binds reports whether the options make a bind mount.
 func (o Options) Binds() bool { return slices.Contains(o, "bind") || slices.Contains(o, "rbind") }
 
-// Password returns the password among the options, or "".
-func (o Options) Password() string {
+// password returns the password among the options, or "".
+func (o Options) password() string {
 	for _, option := range o {
 		if name, value, _ := strings.Cut(option, "="); name == "password" || name == "pass" {
 			return value

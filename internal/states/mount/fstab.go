@@ -23,7 +23,7 @@ func init() {
 }
 
 func write(p *state.Plan, path string, edit mount.Edit, word string) {
-	p.WriteFile(path, edit.Before, edit.After, atomicfile.Options{}).Reports("persist", word)
+	p.WriteFile(path, edit.Before, edit.After, atomicfile.Options{}).Reports("persist", word).Predicts("diff", edit.Diff())
 }
 
 func trimSlash(point string) string { return cmp.Or(strings.TrimRight(point, "/"), "/") }
@@ -105,7 +105,6 @@ func (s FstabPresent) Validate() error {
 
 // Plan implements [state.State].
 func (s FstabPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	env.Secrets.Add(s.Options.Password())
 	name, err := mount.Rename(ctx, s.Name, s.MountBy)
 	if err != nil {
 		return state.Postpone(env, err)

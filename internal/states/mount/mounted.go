@@ -58,7 +58,6 @@ func absolute(point string) error {
 // Plan implements [state.State].
 func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	s.Name = trimSlash(s.Name)
-	env.Secrets.Add(s.Options.Password())
 	var edit mount.Edit
 	current, err := mount.At(s.Name)
 	if err == nil && s.Persist {
@@ -160,7 +159,19 @@ func (s Mounted) planRemount(p *state.Plan, current mount.Mount, reason string) 
 	if e.Options.Binds() && s.CopyOptions {
 		e.Options = slices.Concat(current.SourceRestrictions(), e.Options)
 	}
-	p.Add("remount "+s.Name, func(ctx context.Context) error { return e.Mount(ctx, s.User, "remount") }).Reports("umount", reason)
+	p.Add("remount "+s.Name, func(ctx context.Context) error {
+		if err := e.Mount(ctx, s.User, "remount"); err != nil {
+			return err
+		}
+		now, err := mount.At(s.Name)
+		if now == nil {
+			return err
+		}
+		if lacking := s.Lacking(*now, s.Options); len(lacking) > 0 {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the kernel still does not show %s: it needs a fresh mount, or belongs in hidden_opts", lacking))
+		}
+		return nil
+	}).Reports("umount", reason)
 }
 
 // OnWatch implements [state.Watcher].
