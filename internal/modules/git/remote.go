@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/internal/account"
@@ -66,7 +65,6 @@ func (a Access) Open(env *module.Env, address string) Remote {
 	remote := split(address)
 	remote.env = env
 	remote.access = Access{a.Identity, cmp.Or(a.HTTPSUser, remote.access.HTTPSUser), cmp.Or(a.HTTPSPass, remote.access.HTTPSPass)}
-	env.Secrets.Add(remote.access.HTTPSPass)
 	return remote
 }
 
@@ -137,7 +135,7 @@ func (m Remote) fetchKey(ctx context.Context, key, user string) (path string, er
 	if err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp("", "xssh-identity-"+strconv.Itoa(os.Getpid()))
+	file, err := os.CreateTemp("", "xssh-identity-")
 	if err != nil {
 		return "", err
 	}

@@ -32,7 +32,7 @@ type checkout struct {
 }
 
 func (c checkout) check(names ...string) error {
-	faults := []error{c.Access.Check(c.Name), checkFolder(c.Target)}
+	faults := []error{c.Check(c.Name), checkFolder(c.Target)}
 	for _, name := range names {
 		if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") || strings.ContainsAny(name, " \t\r\n:~^?[\\") || strings.Contains(name, "..") {
 			faults = append(faults, fmt.Errorf("%q cannot name a revision, branch or remote", name))
