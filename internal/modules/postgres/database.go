@@ -44,6 +44,14 @@ func (c Client) Database(ctx context.Context, name string) (*Database, error) {
 	return first(c.databases(ctx, name))
 }
 
+// LacksDatabase reports whether the server answers, but has not the database that this client connects to.
+func (c Client) LacksDatabase(ctx context.Context) bool {
+	name := c.to.Database
+	c.to.Database = "postgres"
+	database, err := c.Database(ctx, name)
+	return database == nil && err == nil
+}
+
 // SameEncoding reports whether two names, such as UTF8 and utf-8, are of one encoding.
 func (c Client) SameEncoding(ctx context.Context, a, b string) (bool, error) {
 	if strings.EqualFold(a, b) {

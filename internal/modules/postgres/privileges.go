@@ -45,6 +45,11 @@ var objectTypes = map[string]objectType{
 
 func (a Access) kind() string { return strings.ToLower(a.Type) }
 
+// InsideDatabase reports whether the object belongs to one database, and not to the whole server.
+func (a Access) InsideDatabase() bool {
+	return !slices.Contains([]string{"database", "tablespace", "group"}, a.kind())
+}
+
 func (a Access) privileges() (names []string) {
 	for _, name := range a.Privileges {
 		if name = strings.ToUpper(strings.TrimSpace(name)); name == "TEMP" {

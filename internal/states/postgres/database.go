@@ -111,6 +111,9 @@ func (s NoSchema) Validate() error {
 func (s NoSchema) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client := s.client(env)
 	have, err := client.Schema(ctx, s.Name)
+	if goneWithDatabase(ctx, client, err) {
+		err = nil
+	}
 	return planDrop(env, have, err, "schema", s.Name, client.DropSchema)
 }
 

@@ -89,6 +89,9 @@ func (s NoExtension) Validate() error {
 func (s NoExtension) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client := s.client(env)
 	have, err := client.Extension(ctx, s.Name)
+	if goneWithDatabase(ctx, client, err) {
+		err = nil
+	}
 	return planDrop(env, have, err, "extension", s.Name, func(ctx context.Context, name string) error {
 		return client.DropExtension(ctx, name, s.Cascade.Or(!s.Restrict))
 	})

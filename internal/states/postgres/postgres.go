@@ -34,6 +34,11 @@ func failed(env *module.Env, err error) (*state.Plan, error) {
 	return state.PendingIf(env.Test && env.Unsettled && missing, err)
 }
 
+// goneWithDatabase reports whether a look inside a database failed only because there is no such database.
+func goneWithDatabase(ctx context.Context, client postgres.Client, err error) bool {
+	return errors.Is(err, postgres.ErrUnreachable) && client.LacksDatabase(ctx)
+}
+
 // oneStep is a plan that reports a word, such as Present, under the state's name.
 func oneStep(summary, name, word string, run func(context.Context) error) *state.Plan {
 	p := new(state.Plan)

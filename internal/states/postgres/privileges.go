@@ -43,7 +43,7 @@ type NoPrivileges struct {
 func (s NoPrivileges) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client := s.client(env)
 	gaps, err := client.Held(ctx, s.Access)
-	if err != nil {
+	if err != nil && (!s.InsideDatabase() || !goneWithDatabase(ctx, client, err)) {
 		return failed(env, err)
 	}
 	return planGaps(gaps, "revoke", s.Role, "Absent", func(ctx context.Context) (bool, error) { return client.Revoke(ctx, s.Access) }), nil
