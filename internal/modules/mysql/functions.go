@@ -203,9 +203,9 @@ func userGrants(ctx context.Context, env *module.Env, a accountArgs) (data.Value
 			return false, nil
 		}
 		for i, line := range lines {
-			if public, private, found := strings.Cut(line, " IDENTIFIED "); found {
-				if lines[i] = public; strings.Contains(private, " WITH GRANT OPTION") {
-					lines[i] += " WITH GRANT OPTION"
+			if public, _, found := strings.Cut(line, " IDENTIFIED "); found {
+				if lines[i] = public; passesOn(line) {
+					lines[i] += withGrantOption
 				}
 			}
 		}

@@ -72,7 +72,9 @@ func (c Client) showGrants(ctx context.Context, a Account) ([]string, error) {
 	if err != nil && strings.Contains(err.Error(), "ERROR 1141 ") {
 		return nil, fmt.Errorf("%w %s", ErrNoAccount, a)
 	}
+	// The heading names the account, and its newlines are not escaped.
 	lines := found.column(0)
+	lines = lines[min(len(lines), strings.Count(a.String(), "\n")):]
 	// MariaDB also lists what comes from PUBLIC, which is not the account's own.
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasSuffix(line, " TO PUBLIC") }), err
 }
@@ -123,7 +125,7 @@ func (c Client) toGrant(ctx context.Context, g Grant, revokeFirst bool) ([]strin
 	}
 	grant := "GRANT " + list(named) + " ON " + levels[0].String() + " TO " + g.account().sql()
 	if slices.Contains(wanted, grantOption) {
-		grant += " WITH GRANT OPTION"
+		grant += withGrantOption
 	}
 	if !revokeFirst {
 		return []string{grant}, nil

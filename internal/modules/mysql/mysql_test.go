@@ -48,6 +48,7 @@ func TestGrantsOnMySQL8(t *testing.T) {
 	client, _ := standIn(t, Connection{}, strings.ReplaceAll(`GRANT SELECT ON *.* TO "u"@"localhost"
 GRANT BACKUP_ADMIN ON *.* TO "u"@"localhost"
 GRANT ALL PRIVILEGES ON "my\_db".* TO "u"@"localhost" WITH GRANT OPTION
+GRANT DROP ON "tls".* TO "u"@"localhost" REQUIRE SUBJECT '/CN=o'x' WITH GRANT OPTION
 GRANT INSERT ON "old_db".* TO "u"@"localhost"
 GRANT SELECT ("a", "ON"), UPDATE ON "d"."t" TO "u"@"localhost"
 GRANT EXECUTE ON PROCEDURE "d"."p" TO "u"@"localhost"
@@ -56,6 +57,7 @@ GRANT "role"@"%" TO "u"@"localhost"
 	for _, test := range []struct{ privileges, on, grant, revoke string }{
 		{"all", "*.*", "", "REVOKE ALL PRIVILEGES ON *.* FROM"},
 		{"select, grant option", "my_db.*", "", "REVOKE GRANT OPTION ON `my\\_db`.* FROM;REVOKE SELECT ON `my\\_db`.* FROM"},
+		{"grant option", "tls.*", "", "REVOKE GRANT OPTION ON `tls`.* FROM"},
 		{"insert", "old_db.*", "", "REVOKE INSERT ON `old_db`.* FROM"},
 		{"insert,delete", "old_db.*", "GRANT INSERT, DELETE ON `old\\_db`.* TO", "REVOKE INSERT ON `old_db`.* FROM"},
 		{"select (A, `on`)", "d.t", "", "REVOKE SELECT (`A`), SELECT (`on`) ON `d`.`t` FROM"},
@@ -75,6 +77,13 @@ GRANT "role"@"%" TO "u"@"localhost"
 		if diff := cmp.Diff([]string{test.grant, test.revoke}, got); diff != "" {
 			t.Errorf("%s on %s:\n%s", test.privileges, test.on, diff)
 		}
+	}
+}
+
+func TestHeadingIsNoGrant(t *testing.T) {
+	client, _ := standIn(t, Connection{}, "b@localhost\nGRANT USAGE ON *.* TO `ab`@`localhost`\n")
+	if lines, err := client.showGrants(t.Context(), Account{"a\nb", "localhost"}); err != nil || len(lines) != 1 || !strings.HasPrefix(lines[0], "GRANT") {
+		t.Errorf("got %q, %v", lines, err)
 	}
 }
 

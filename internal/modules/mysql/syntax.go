@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -145,7 +144,7 @@ func parseGrants(lines []string) map[level][]privilege {
 		}
 		privileges, _ := parsePrivileges(tokens[1:on])
 		if l, ok := parseLevel(tokens[on+1 : to]); ok {
-			if indexOf(tokens[to:], "GRANT") >= 0 {
+			if passesOn(line) {
 				privileges = append(privileges, grantOption)
 			}
 			held[l] = append(held[l], privileges...)
@@ -154,10 +153,18 @@ func parseGrants(lines []string) map[level][]privilege {
 	return held
 }
 
+const withGrantOption = " WITH GRANT OPTION"
+
+// passesOn looks from the end of a line, since the quotes in a REQUIRE clause before it are not escaped.
+func passesOn(line string) bool {
+	i := strings.LastIndex(line, withGrantOption)
+	return i >= 0 && !strings.ContainsAny(line[i:], "'`")
+}
+
 func list(privileges []privilege) string {
 	names := make([]string, len(privileges))
 	for i, p := range privileges {
-		names[i] = fmt.Sprint(p)
+		names[i] = p.String()
 	}
 	return strings.Join(names, ", ")
 }
