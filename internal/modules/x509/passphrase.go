@@ -76,10 +76,12 @@ func decryptKey(block *pem.Block, passphrase string) (der []byte, encrypted bool
 		return der, true, err
 	}
 	var key sealedKey
-	if _, unsealed := asn1.Unmarshal(block.Bytes, &key); unsealed != nil && block.Type == "ENCRYPTED PRIVATE KEY" {
+	_, err = asn1.Unmarshal(block.Bytes, &key)
+	switch sealed := err == nil; {
+	case !sealed && block.Type == "ENCRYPTED PRIVATE KEY":
 		return nil, true, errCipher
-	} else if unsealed != nil {
-		return block.Bytes, false, err
+	case !sealed:
+		return block.Bytes, false, nil
 	}
 	aesKey, err := key.block(passphrase)
 	if err != nil {

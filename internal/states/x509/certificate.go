@@ -25,7 +25,7 @@ type Certificate struct {
 }
 
 // Validate implements [state.Validator].
-func (s Certificate) Validate() error { return errors.Join(s.File.check(), s.Check()) }
+func (s Certificate) Validate() error { return errors.Join(s.check(), s.Check()) }
 
 // Warnings implements [state.Warner].
 func (s Certificate) Warnings() []string {
@@ -78,7 +78,7 @@ type Request struct {
 }
 
 // Validate implements [state.Validator].
-func (s Request) Validate() error { return errors.Join(s.File.check(), s.CheckRequest()) }
+func (s Request) Validate() error { return errors.Join(s.check(), s.CheckRequest()) }
 
 // Plan implements [state.State].
 func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
