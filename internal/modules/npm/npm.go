@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,10 @@ func (n Npm) run(ctx context.Context, verb string, packages ...string) (string, 
 		env = append(env, "npm_config_registry="+n.Registry)
 	}
 	if verb == "ls" || verb == "view" {
-		env = append(env, "npm_config_logs_max=0")
+		// npm writes to its cache even to answer a question.
+		scratch := filepath.Join(os.TempDir(), "xssh-npm-"+rand.Text())
+		defer os.RemoveAll(scratch)
+		env = append(env, "npm_config_cache="+scratch)
 	}
 	return shell.Command{Argv: append(argv, packages...), Dir: cmp.Or(n.Dir, "/"), User: n.User, Env: append(env, n.Env...)}.Output(ctx)
 }
