@@ -87,3 +87,32 @@ func TestDryRunLeavesChangedUnitFilesUnread(t *testing.T) {
 		t.Errorf("ran %q: %v", *log, err)
 	}
 }
+
+func TestOnlyAPlainLinkSparesAskingSystemd(t *testing.T) {
+	const unit, wants = "/lib/systemd/system/app.service", "/etc/systemd/system/multi-user.target.wants/app.service"
+	for name, test := range map[string]struct {
+		links map[string]string
+		asks  bool
+	}{
+		"enabled":        {map[string]string{wants: unit}, false},
+		"disabled":       {nil, true},
+		"dangling":       {map[string]string{wants: "/opt/app.service"}, true},
+		"alias":          {map[string]string{wants: "/opt/app.service", "/opt/app.service": unit}, true},
+		"masked":         {map[string]string{wants: unit, "/etc/systemd/system/app.service": os.DevNull}, true},
+		"masked for now": {map[string]string{wants: unit, "/run/systemd/system/app.service": os.DevNull}, true},
+	} {
+		s, log := host(t, "", "/run/systemd/system/x", "/opt/x", unit, filepath.Dir(wants)+"/x")
+		if err := os.WriteFile(s.root+unit, []byte("[Service]\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		for link, target := range test.links {
+			if err := os.Symlink(target, s.root+link); err != nil {
+				t.Fatal(err)
+			}
+		}
+		boot, err := s.manager(false).Boot(t.Context(), "app")
+		if asked := len(*log) > 0; err != nil || boot != Enabled || asked != test.asks {
+			t.Errorf("%s: got %v, %v after running %q", name, boot, err, *log)
+		}
+	}
+}

@@ -80,8 +80,29 @@ func (d Systemd) ReloadUnits(ctx context.Context) error {
 	return d.run(ctx, "systemctl", "daemon-reload")
 }
 
-// Boot implements [Manager]. It asks is-enabled, since what show prints may be older than the links.
+// plainlyEnabled reports whether a lasting link wants a unit by its own name, and nothing masks it.
+func (d Systemd) plainlyEnabled(unit string) bool {
+	isUnit := func(info os.FileInfo) bool { return info.Mode().IsRegular() && info.Size() > 0 }
+	for _, folder := range []string{"/etc/systemd/system/", "/run/systemd/system/"} {
+		if info, err := os.Lstat(d.root + folder + unit); err == nil && !isUnit(info) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(d.glob("/etc/systemd/system/*.wants"), func(folder string) bool {
+		target, err := os.Readlink(folder + "/" + unit)
+		if err != nil || !path.IsAbs(target) || path.Base(target) != unit {
+			return false
+		}
+		info, err := os.Lstat(d.root + target)
+		return err == nil && isUnit(info)
+	})
+}
+
+// Boot implements [Manager]. Unless the links leave no doubt it asks is-enabled, since what show prints may be older than they.
 func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
+	if d.plainlyEnabled(unitName(name)) {
+		return Enabled, nil
+	}
 	yes, answer, err := d.ask(ctx, "systemctl", "is-enabled", unitName(name))
 	if answer == "alias" {
 		var unit map[string]string
