@@ -29,13 +29,29 @@ func customModule(s *site.Site, name string, settings data.Value) (fetchFunc, er
 		}
 		args := arguments(settings)
 		args.Positional = append([]data.Value{env.ID, env.Pillar}, args.Positional...)
-		returned, err := runner.Python(ctx, &env, plugin.Pillar, function, args)
-		values, ok := returned.(*data.Map)
-		if err == nil && !ok && data.Truth(returned) {
-			err = fmt.Errorf("it returned %s, not a map", data.TypeName(returned))
+		answer, err := runner.Python(ctx, &env, plugin.Pillar, function, args)
+		if err != nil {
+			return part{}, err
 		}
-		return part{values: values.Copy()}, err
+		report, _ := answer.(*data.Map)
+		returned := report.Get("returned")
+		values, ok := returned.(*data.Map)
+		if !ok && data.Truth(returned) {
+			return part{}, fmt.Errorf("it returned %s, not a map", data.TypeName(returned))
+		}
+		return part{values: values.Copy(), layers: c.adoptEdits(name, report)}, nil
 	}, err
+}
+
+// adoptEdits keeps what a module did to the pillar that it was handed, which in Salt is the real one.
+func (c *compilation) adoptEdits(name string, report *data.Map) []layer {
+	c.env.Pillar = c.env.Pillar.Copy()
+	removed, _ := data.Items(report.Get("removed"))
+	for _, key := range removed {
+		c.env.Pillar.Delete(key)
+	}
+	c.env.Pillar.Update(report.Map("edited"))
+	return c.single("ext_pillar "+name, report.Map("edited")).layers
 }
 
 // controllerID is what an external pillar finds in __opts__["id"], as on a master.

@@ -99,6 +99,7 @@ func (c *compilation) addExternals(ctx context.Context, pillar part) part {
 			c.fail(fmt.Errorf("the external pillar %s failed for %s: %w", external.name, c.env.ID, err))
 			break
 		}
+		pillar.values = c.env.Pillar
 		fetched.layers = append(fetched.layers, c.single("ext_pillar "+external.name, fetched.values).layers...)
 		pillar = c.merge(pillar, fetched)
 	}

@@ -22,6 +22,12 @@ func answer(ctx context.Context, env *module.Env, what string, args []data.Value
 	switch what {
 	case "has":
 		return env.Has(ctx, name), nil
+	case "has_builtin":
+		return module.Lookup(name) != nil, nil
+	case "call_builtin":
+		plain := *env
+		plain.Custom = nil
+		return answer(ctx, &plain, "call", args)
 	case "call":
 		// A command that a module runs may fail without failing the module.
 		ctx, _ := module.TrackFailure(ctx)

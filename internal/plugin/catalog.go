@@ -1,5 +1,5 @@
 // Package plugin runs a tree's custom Python (_modules, _states, _grains, _tops,
-// _pillar and the py renderer) in one small Python process, started on first need.
+// _pillar, _runners and the py renderer) in one small Python process, started on first need.
 package plugin
 
 import (
@@ -31,6 +31,7 @@ const (
 	Utils   Kind = "utils"
 	Tops    Kind = "tops"
 	Pillar  Kind = "pillar"
+	Runners Kind = "runners"
 )
 
 // Source is one custom module.
@@ -67,7 +68,7 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 		faults = append(faults, err)
 		return sources
 	}
-	for _, kind := range []Kind{Modules, States, Grains, Utils, Tops, Pillar} {
+	for _, kind := range []Kind{Modules, States, Grains, Utils, Tops, Pillar, Runners} {
 		var found []Source
 		for _, dir := range slices.Backward(folders.ModuleDirs) {
 			found = append(found, keep(readFolder(kind, filepath.Join(dir, string(kind))))...)

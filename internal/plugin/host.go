@@ -36,7 +36,7 @@ const OptsKey = "__custom_modules__"
 // What does not come from the file roots stays on the controller, unless that is the host.
 func (h *Host) Shipment(masterless bool) data.Value {
 	shipped := slices.DeleteFunc(slices.Clone(h.sources), func(s Source) bool {
-		return s.Kind == Tops || s.Kind == Pillar || !masterless && !strings.HasPrefix(s.Origin, "salt://")
+		return s.Kind == Tops || s.Kind == Pillar || s.Kind == Runners || !masterless && !strings.HasPrefix(s.Origin, "salt://")
 	})
 	if len(shipped) == 0 {
 		return nil

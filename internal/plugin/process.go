@@ -85,7 +85,7 @@ func start(sources []Source) (*process, error) {
 
 func (p *process) sendPrograms(sources []Source) error {
 	host := new(data.List)
-	for _, name := range []string{"xssh_channel", "xssh_standins", "xssh_loader", "xssh_host"} {
+	for _, name := range []string{"xssh_channel", "xssh_loader", "xssh_standins", "xssh_host"} {
 		code, err := programs.ReadFile("python/" + name + ".py")
 		if err != nil {
 			return err

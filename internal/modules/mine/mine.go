@@ -16,7 +16,7 @@ type Get struct {
 	Roster      string     `arg:"roster"`             // Must be the run's own roster, if given.
 }
 
-// Runner calls a master runner. Only mine.get is available.
+// Runner calls mine.get, or a runner in salt://_runners, on the controller.
 type Runner struct {
 	Name string       `arg:"name,required"` // The runner function.
 	Args []data.Value `arg:"arg"`           // Its positional arguments.

@@ -1,5 +1,6 @@
 """Runs a Salt tree's custom Python for xssh."""
 
+import copy
 import importlib
 import importlib.abc
 import importlib.machinery
@@ -62,6 +63,8 @@ class Host:
             kwargs = {"opts": scope.opts, "grains": scope.grains}
         if request["kind"] == "states" and scope.low:
             kwargs = state_arguments(function, kwargs, scope.low, lenient=request["function"] == "mod_watch")
+        if request["kind"] == "pillar":
+            return with_edits(function, request["args"], kwargs)
         return function(*request["args"], **kwargs)
 
     def do_grains(self, scope: Scope, request: Message) -> Dict[str, Any]:
@@ -86,6 +89,15 @@ class Host:
         if not hasattr(module, "run"):
             raise Unavailable("{origin} has no function run".format(**request["source"]))
         return module.run()
+
+
+def with_edits(ext_pillar: Any, args: List[Any], kwargs: Message) -> Message:
+    """Run an external pillar, and also report what it did to the pillar that it was handed."""
+    pillar = args[1]
+    before = copy.deepcopy(pillar)
+    returned = ext_pillar(*args, **kwargs)
+    edited = {key: value for key, value in pillar.items() if key not in before or before[key] != value}
+    return {"returned": returned, "edited": edited, "removed": [key for key in before if key not in pillar]}
 
 
 def state_arguments(function: Any, own: Message, low: Message, lenient: bool) -> Message:
@@ -135,7 +147,7 @@ class LogForwarder(logging.Handler):
 def main(sources: List[Source]) -> None:
     host = Host(sources)
     standins.install(host.ask)
-    sys.meta_path.append(UtilsFinder(sources))
+    sys.meta_path.extend([UtilsFinder(sources), standins.BuiltinFinder(host.ask)])
     for level in ("trace", "garbage", "profile"):
         setattr(logging.Logger, level, logging.Logger.debug)
     logging.basicConfig(level=logging.DEBUG, handlers=[LogForwarder(host)])

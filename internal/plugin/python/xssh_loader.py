@@ -60,6 +60,13 @@ class Functions(Mapping):  # type: ignore[type-arg]
         return len(self._names())
 
 
+def execution_functions(ask: Function) -> Functions:
+    def find(name: str) -> Optional[Function]:
+        return (lambda *args, **kwargs: ask("call", name, args, kwargs)) if ask("has", name) else None
+
+    return Functions(find, lambda: list(ask("functions")))
+
+
 class Family:
     def __init__(self, functions: Functions, name: str) -> None:
         self._functions, self._name = functions, name
@@ -108,7 +115,7 @@ class Scope:
             "__low__": self.low,
             "__context__": {},
             "__env__": "base",
-            "__salt__": Functions(self.find_function, lambda: list(ask("functions"))),
+            "__salt__": execution_functions(ask),
             "__states__": Functions(self.find_state, lambda: list(ask("states"))),
             "__utils__": Functions(self.find_util, list),
         }
@@ -124,8 +131,11 @@ class Scope:
         for _, module in self.loaded.values():
             module.__env__ = env["saltenv"]
 
-    def find_function(self, name: str) -> Optional[Function]:
-        return (lambda *args, **kwargs: self.ask("call", name, args, kwargs)) if self.ask("has", name) else None
+    def find_runner(self, name: str) -> Optional[Function]:
+        """A runner's __salt__ holds other runners, of which salt.cmd calls an execution function."""
+        if name == "salt.cmd":
+            return lambda fun, *args, **kwargs: self.ask("call", fun, args, kwargs)
+        return lambda *args, **kwargs: self.ask("call", "saltutil.runner", [name, args, kwargs], {})
 
     def find_state(self, name: str) -> Optional[Function]:
         def run(*args: Any, **kwargs: Any) -> Any:
@@ -144,7 +154,8 @@ class Scope:
         """Return the name that a module loads under, and the module. A refusal is not remembered:
         an earlier state may yet install what it lacks."""
         if source["origin"] not in self.loaded:
-            module = execute(source, self.names)
+            own = {"__salt__": Functions(self.find_runner, list)} if source["kind"] == "runners" else {}
+            module = execute(source, {**self.names, **own})
             if inspect.isfunction(vars(module).get("__init__")):
                 vars(module)["__init__"](self.opts)
             verdict, reason = getattr(module, "__virtual__", lambda: True)(), ""

@@ -4,6 +4,8 @@ import collections
 import copy
 import functools
 import importlib
+import importlib.abc
+import importlib.machinery
 import json
 import os
 import re
@@ -14,6 +16,8 @@ import tempfile
 import types
 from collections.abc import Mapping
 from typing import IO, Any, Callable, Dict, List, Optional
+
+from xssh_loader import Grains, execution_functions
 
 Function = Callable[..., Any]
 
@@ -122,6 +126,58 @@ def platform_checks() -> Dict[str, Any]:
     return {"is_" + name: check(name) for name in names}
 
 
+class Builtins(types.ModuleType):
+    """A module of salt.modules: xssh's own functions, even where the tree replaces them."""
+
+    def __init__(self, name: str, ask: Function) -> None:
+        super().__init__(name)
+        self._ask = ask
+
+    def __getattr__(self, attribute: str) -> Function:
+        family = self.__name__.rpartition(".")[2]
+        function = re.sub(r"^_(\w+)_quiet$|^(\w+[a-z])_$", lambda found: found[1] or found[2], attribute)
+        name = "{}.{}".format(FAMILIES.get(family, family), function)
+        if function.startswith("_") or not self._ask("has_builtin", name):
+            raise AttributeError("module {!r} has no attribute {!r}".format(self.__name__, attribute))
+        return lambda *args, **kwargs: self._ask("call_builtin", name, args, kwargs)
+
+
+# The modules whose file is not named as their functions are.
+FAMILIES = {"cmdmod": "cmd", "groupadd": "group", "logmod": "log", "mod_random": "random", "useradd": "user"}
+
+
+class BuiltinFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def __init__(self, ask: Function) -> None:
+        self.ask = ask
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[importlib.machinery.ModuleSpec]:
+        return importlib.machinery.ModuleSpec(name, self) if name.rpartition(".")[0] == "salt.modules" else None
+
+    def create_module(self, spec: importlib.machinery.ModuleSpec) -> types.ModuleType:
+        return Builtins(spec.name, self.ask)
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        pass
+
+
+def loaders(ask: Function) -> Dict[str, Any]:
+    def matchers(opts: Dict[str, Any], **_: Any) -> Dict[str, Function]:
+        if not isinstance(opts.get("grains", Grains(ask)), Grains):
+            raise EXCEPTIONS["LoaderError"]("xssh's matchers take no grains but __grains__")
+
+        def by_id(kind: str) -> Function:
+            return lambda tgt, minion_id=None: ask("call_builtin", "match." + kind, [tgt, minion_id or opts.get("id")], {})
+
+        def by_data(kind: str) -> Function:
+            return lambda *args, **kwargs: ask("call_builtin", "match." + kind, args, kwargs)
+
+        found = {kind: by_id(kind) for kind in ("compound", "glob", "list", "pcre")}
+        found.update({kind: by_data(kind) for kind in ("grain", "grain_pcre", "ipcidr", "pillar", "pillar_pcre")})
+        return {kind + "_match.match": function for kind, function in found.items()}
+
+    return {"matchers": matchers, "minion_mods": lambda *_, **__: execution_functions(ask)}
+
+
 def contents(ask: Function) -> Dict[str, Dict[str, Any]]:
     """Return each stand-in module's names. What xssh already does right is left to it."""
 
@@ -145,6 +201,8 @@ def contents(ask: Function) -> Dict[str, Dict[str, Any]]:
     return {
         "salt": {},
         "salt.exceptions": dict(EXCEPTIONS, SaltException=SaltException),
+        "salt.loader": loaders(ask),
+        "salt.modules": {},
         "salt.utils": {},
         "salt.utils.args": {
             "clean_kwargs": lambda **kwargs: {k: v for k, v in kwargs.items() if not k.startswith("__")},
