@@ -8,4 +8,5 @@ import (
 	_ "github.com/xssh/xssh/internal/modules/random"
 	_ "github.com/xssh/xssh/internal/modules/roots"
 	_ "github.com/xssh/xssh/internal/modules/slsutil"
+	_ "github.com/xssh/xssh/internal/states/stateconf"
 )

@@ -67,7 +67,7 @@ func RegisterStage(name string, stage Stage) {
 	stages[name] = stage
 }
 
-var builtins = []string{"jinja", "json", "yaml", "yamlex"}
+var builtins = []string{"jinja", "json", "stateconf", "yaml", "yamlex"}
 
 func isBuiltin(name string) bool { return slices.Contains(builtins, name) }
 
@@ -132,6 +132,8 @@ func (d *Document) apply(ctx context.Context, env *module.Env, source Source, st
 	switch {
 	case !ok:
 		return diag.Errorf(d.Pos(0), "the renderer %q needs text, but the one before it gave %s", step.name, data.TypeName(d.Value))
+	case step.name == "stateconf":
+		return d.stateconf(ctx, env, source, text, step.args)
 	case step.name != "jinja":
 		return d.load(env, step.name, text)
 	case step.args != "" && step.args != "-s":
