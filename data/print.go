@@ -69,7 +69,7 @@ func (p *printer) print(v Value) {
 	case Object:
 		p.WriteString(t.Repr())
 	default:
-		p.WriteString(fmt.Sprint(v))
+		fmt.Fprint(p, v)
 	}
 }
 

@@ -37,6 +37,9 @@ type link struct {
 	ended <-chan struct{}
 }
 
+// Args is the arguments of [Session.Call].
+type Args = arg.List
+
 // Session is a running runner. Its methods may be called concurrently.
 type Session struct {
 	peer    *wire.Peer

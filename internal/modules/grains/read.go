@@ -70,7 +70,7 @@ type itemArgs struct {
 	Keys      []string   `arg:"keys,rest"` // The paths of the grains.
 	Default   data.Value `arg:"default"`   // What to give for one that does not exist.
 	Delimiter string     `arg:"delimiter"` // What separates the steps of a path.
-	itemsArgs
+	_         struct{}   `unsupported:"sanitize"`
 }
 
 // item returns the named grains.
