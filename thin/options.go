@@ -3,6 +3,9 @@
 // [Start] deploys the runner over SSH, and [Local] runs it in this process.
 // Either gives a [Session]: read its grains, Configure it, then Call functions
 // and Apply states. Nothing that a host sends is trusted.
+//
+// Starting a session, its grains and Call are for any program. Setup and Job hold
+// xssh's own types, and are not covered by the promise of compatibility.
 package thin
 
 import (
