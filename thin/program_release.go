@@ -4,11 +4,13 @@ package thin
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"embed"
+	"encoding/binary"
 	"errors"
 	"io"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // Both come from go run ./tools/runners.
@@ -30,6 +32,8 @@ func loadRunner(_ context.Context, platform string, _ Options) ([]byte, func() (
 	if err != nil {
 		return nil, nil, err
 	}
-	plain, err := io.ReadAll(unpacked)
+	// A gzip file ends with its unpacked size.
+	plain := make([]byte, binary.LittleEndian.Uint32(packed[len(packed)-4:]))
+	_, err = io.ReadFull(unpacked, plain)
 	return plain, func() ([]byte, error) { return packed, nil }, err
 }

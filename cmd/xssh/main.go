@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/xssh/xssh/internal/cli"
+	"github.com/xssh/xssh/internal/heapfloor"
 )
 
 func main() {
+	heapfloor.Raise(24)
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

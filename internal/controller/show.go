@@ -113,7 +113,7 @@ func (v *visit) check(ctx context.Context, a applyArgs) (data.Value, error) {
 	onHost := *w.sls
 	onHost.Files = v.run.hostFiles()
 	warnings, checkErr := engine.Check(ctx, &onHost, chunks)
-	if err := errors.Join(loadErr, compileErr, checkErr, engine.CheckSources(ctx, &onHost, chunks)); err != nil {
+	if err := errors.Join(loadErr, compileErr, checkErr); err != nil {
 		return nil, err
 	}
 	summary := data.NewMap("states", len(chunks))

@@ -34,34 +34,25 @@ type Event struct {
 // ErrStopped is what Run returns when Options.Stop or its context ended it early.
 var ErrStopped = errors.New("interrupted before all states had run")
 
-// Check finds every fault that needs no host: unknown functions, bad arguments, missing requisites, cycles.
+// Check finds every fault that needs no host: unknown functions, bad arguments,
+// missing requisites, cycles, and salt:// sources that do not exist.
 func Check(ctx context.Context, env *module.Env, chunks []state.Chunk) (warnings []error, err error) {
 	g := newGraph(ctx, env, chunks)
 	_, err = g.check("")
+	faults := []error{err}
 	for _, n := range g.nodes {
 		for _, warning := range n.warnings {
 			warnings = append(warnings, n.locate(errors.New(warning)))
 		}
-	}
-	return warnings, err
-}
-
-// CheckSources finds the salt:// sources that do not exist.
-func CheckSources(ctx context.Context, env *module.Env, chunks []state.Chunk) error {
-	var faults []error
-	for _, chunk := range chunks {
-		n := newNode(ctx, env, chunk)
-		sourcer, ok := n.bound.(state.Sourcer)
-		if !ok {
-			continue
-		}
-		for _, source := range sourcer.Sources() {
-			if err := findSource(ctx, env.Files, n.saltenv, source); err != nil {
-				faults = append(faults, n.locate(err))
+		if sourcer, ok := n.bound.(state.Sourcer); ok {
+			for _, source := range sourcer.Sources() {
+				if err := findSource(ctx, env.Files, n.saltenv, source); err != nil {
+					faults = append(faults, n.locate(err))
+				}
 			}
 		}
 	}
-	return errors.Join(faults...)
+	return warnings, errors.Join(faults...)
 }
 
 func findSource(ctx context.Context, files fileserver.Files, saltenv string, source state.Source) error {
@@ -94,7 +85,8 @@ func findSource(ctx context.Context, files fileserver.Files, saltenv string, sou
 	return fmt.Errorf("there is no %s in the saltenv %s%s", strings.Join(source.URLs, " or "), last.Saltenv, diag.Suggest(last.Path, known))
 }
 
-// Run checks the chunks, then runs them. A fault that Check finds is returned before anything runs.
+// Run checks the chunks, then runs them. A fault that Check finds, but for a
+// missing source, which fails only its state, is returned before anything runs.
 // Calls of emit do not overlap.
 func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(Event)) error {
 	g := newGraph(ctx, env, chunks)

@@ -240,7 +240,7 @@ func TestCheckSources(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = CheckSources(t.Context(), env, chunksOf(t, `
+	_, err = Check(t.Context(), env, chunksOf(t, `
 		a: {cmd.script: [source: [salt://first.sh, salt://setup.sh]]}
 		b: {cmd.script: [source: /on/the/host]}
 		c: {cmd.script: [source: salt://setpu.sh]}`))
