@@ -223,8 +223,8 @@ func TestFaultsComeAtOnceAndNothingRuns(t *testing.T) {
 }
 
 func TestCheckWarnsOfWhatSaltIgnores(t *testing.T) {
-	warnings, err := Check(t.Context(), newEnv(), chunksOf(t, `a: {KEEP: [require_in: [nobody], unless: true, retry: 5, colour: red]}`))
-	for _, want := range []string{`require_in names "nobody"`, "unless holds True", "retry should be", `"colour"`} {
+	warnings, err := Check(t.Context(), newEnv(), chunksOf(t, `a: {KEEP: [require_in: [nobody], unless: true, retry: 5, colour: red, provider: systemd]}`))
+	for _, want := range []string{`require_in names "nobody"`, "unless holds True", "retry should be", `"colour"`, "provider: systemd"} {
 		if err != nil || !strings.Contains(fmt.Sprint(warnings), want) {
 			t.Errorf("got %v, %v; want %q", warnings, err, want)
 		}

@@ -109,6 +109,9 @@ func (n *node) splitArguments(ctx context.Context, env *module.Env) {
 		case spec.Takes(name):
 			n.args.Set(key, value)
 		case isGlobal(name):
+		case name == "provider" && value == "systemd":
+			// Old trees still name it, but Salt has long had no module of that name.
+			n.warn(`"provider: systemd" has no effect, as in Salt`)
 		case name == "provider" || name == "beacon":
 			if data.Truth(value) && !slices.Contains(spec.Inert, name) {
 				n.fault(fmt.Errorf("xssh does not support the argument %q", name))
