@@ -98,7 +98,7 @@ func (g *graph) groupsOf(n *node, key string) ([]*group, error) {
 	var groups []*group
 	seen := map[*group]bool{}
 	for _, ref := range refs {
-		switch found := g.resolve(ref); {
+		switch found := g.resolveFor(n, ref); {
 		case seen[found]:
 		case len(found.members) == 0:
 			seen[found] = true

@@ -91,20 +91,36 @@ func newIndex(nodes []*node) *index {
 	return x
 }
 
+// resolveFor leaves out what an SLS includes if that takes in n itself, which could only
+// be a cycle. Formulas from before sls: reached into includes rely on this.
+func (x *index) resolveFor(n *node, ref reference) *group {
+	includers, _ := data.Items(n.Low.Get("__sls_included_from__"))
+	if ref.module == "sls" && slices.Contains(includers, data.Value(ref.name)) {
+		ref.module = slsAlone
+	}
+	return x.resolve(ref)
+}
+
+// slsAlone is the module of a reference to an SLS without what it includes.
+const slsAlone = "sls alone"
+
 func (x *index) resolve(ref reference) *group {
 	if known := x.groups[ref]; known != nil {
 		return known
 	}
 	var places []int
-	if ref.module == "sls" {
+	switch ref.module {
+	case "sls":
 		places = append(x.bySLS.find(ref.name), x.byIncludingSLS[ref.name]...)
-	} else {
+	case slsAlone:
+		places = x.bySLS.find(ref.name)
+	default:
 		places = x.byName.find(ref.name)
 	}
 	slices.Sort(places)
 	g := new(group)
 	for _, place := range slices.Compact(places) {
-		if n := x.nodes[place]; ref.module == "sls" || ref.module == "id" || ref.module == n.Low.Text("state") {
+		if n := x.nodes[place]; ref.module == "sls" || ref.module == slsAlone || ref.module == "id" || ref.module == n.Low.Text("state") {
 			g.members = append(g.members, n)
 		}
 	}
