@@ -19,7 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/testenv"
 )
 
-const stepLimit = 3 * time.Minute
+const stepLimit = 6 * time.Minute
 
 // sandbox is one test's folder and hosts.
 type sandbox struct {

@@ -167,11 +167,20 @@ func (s *Server) serve(conn net.Conn) {
 		_, _ = io.Copy(io.Discard, conn)
 		return
 	}
-	client, channels, requests, err := ssh.NewServerConn(stallable{conn, &s.stalled}, s.config)
+	// Counted before the client hears of it, so that a test can look as soon as it has dialled.
+	config := *s.config
+	config.AuthLogCallback = func(meta ssh.ConnMetadata, method string, err error) {
+		if err == nil {
+			s.Logins.Add(1)
+		}
+		if s.config.AuthLogCallback != nil {
+			s.config.AuthLogCallback(meta, method, err)
+		}
+	}
+	client, channels, requests, err := ssh.NewServerConn(stallable{conn, &s.stalled}, &config)
 	if err != nil {
 		return
 	}
-	s.Logins.Add(1)
 	go ssh.DiscardRequests(requests)
 	for request := range channels {
 		switch kind := request.ChannelType(); {
