@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +16,9 @@ func TestCases(t *testing.T) {
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			t.Parallel()
+			if filepath.Base(folder) == "slow" && os.Getenv("XSSH_SLOW") == "" {
+				t.Skip("these install hundreds of packages; set XSSH_SLOW=1")
+			}
 			paths, _ := filepath.Glob(folder + "/*.txtar")
 			for _, path := range paths {
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
