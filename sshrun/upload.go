@@ -62,8 +62,11 @@ func writeNew(client *sftp.Client, path string, content []byte) error {
 	if err != nil {
 		return err
 	}
+	began := time.Now()
 	if err = file.Chmod(0o700); err == nil {
-		_, err = file.ReadFrom(bytes.NewReader(content))
+		// sshd copies its whole buffer each time that it grows, so no more is sent ahead than the link needs.
+		ahead := 8 + 2*int(time.Since(began).Milliseconds())
+		_, err = file.ReadFromWithConcurrency(bytes.NewReader(content), min(ahead, 64))
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = client.Remove(path) // concurrent writes may have left holes in it

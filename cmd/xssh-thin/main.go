@@ -4,13 +4,16 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/xssh/xssh/internal/heapfloor"
 	"github.com/xssh/xssh/internal/runner"
 )
 
 func main() {
-	heapfloor.Raise(12)
+	// States run one after another. More threads would only cost the host time in waking each other.
+	runtime.GOMAXPROCS(1)
+	heapfloor.Raise(16)
 	if err := runner.Main(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "xssh-thin:", err)
 		os.Exit(1)

@@ -2,12 +2,27 @@
 // Go starts collecting at 4 MiB, which a short run passes many times over.
 package heapfloor
 
-// ballast is never touched, so it counts as live heap but takes no memory.
-var ballast []byte
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
 
-// Raise lets that many more MiB of garbage gather between collections.
-func Raise(mebibytes int) {
-	if ballast == nil {
-		ballast = make([]byte, mebibytes<<20)
+// Raise lets the heap grow to that many MiB before a collection. A larger heap is collected as usual.
+func Raise(mebibytes uint64) {
+	if os.Getenv("GOGC") == "" {
+		pace(mebibytes<<20, 0)
 	}
+}
+
+// pace sets the collector's percentage for a live heap, and again after the next collection.
+func pace(floor, live uint64) {
+	const goFloor = 4 << 20 // Go scales this by the percentage too
+	debug.SetGCPercent(int(max(100, 100*floor/(live+goFloor))))
+	runtime.AddCleanup(new([64]byte), func(floor uint64) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		pace(floor, sample[0].Value.Uint64())
+	}, floor)
 }
