@@ -150,7 +150,7 @@ func (r *Run) forEach(hosts []*roster.Host, work func(*roster.Host)) {
 }
 
 const (
-	defaultConcurrency = 64
+	defaultConcurrency = 128 // see docs/performance.md
 	// A host may hold a socket, a proxy's pipes and a few open files at once.
 	filesPerHost = 8
 )

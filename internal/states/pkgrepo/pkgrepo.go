@@ -1,4 +1,7 @@
 // Package pkgrepo holds the states that add and remove package repositories.
+//
+// Tested on the real apt, and for the other managers only on their documented files.
+// PPAs, Copr and key servers were not reached.
 package pkgrepo
 
 import (

@@ -1,4 +1,6 @@
 // Package service holds the states that start, stop, enable and mask services.
+//
+// Tested on the real systemd. OpenRC and chkconfig are tested only on their documented output.
 package service
 
 import (

@@ -1,4 +1,6 @@
 // Package user holds the user and group states.
+//
+// Tested on the real shadow-utils, and on a BusyBox host.
 package user
 
 import (
