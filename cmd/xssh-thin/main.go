@@ -13,7 +13,7 @@ import (
 func main() {
 	// States run one after another. More threads would only cost the host time in waking each other.
 	runtime.GOMAXPROCS(1)
-	heapfloor.Raise(16)
+	heapfloor.Raise(heapfloor.Runner)
 	if err := runner.Main(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "xssh-thin:", err)
 		os.Exit(1)

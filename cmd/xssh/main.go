@@ -9,6 +9,6 @@ import (
 )
 
 func main() {
-	heapfloor.Raise(20)
+	heapfloor.Raise(heapfloor.Controller)
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -9,6 +9,9 @@ import (
 	"runtime/metrics"
 )
 
+// The floors, in MiB. Both ends must stay under 100 MiB while a large file is sent.
+const Controller, Runner = 20, 16
+
 // Raise lets the heap grow to that many MiB before a collection. A larger heap is collected as usual.
 func Raise(mebibytes uint64) {
 	if os.Getenv("GOGC") == "" {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/heapfloor"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/testenv"
 	"github.com/xssh/xssh/internal/testsite"
@@ -215,6 +216,7 @@ func processorTime(b *testing.B) time.Duration {
 // It compares processor time, so neither further cores nor a busy machine count.
 // testdata/reference.py describes the two ways in which reclass is run.
 func BenchmarkAgainstReclass(b *testing.B) {
+	heapfloor.Raise(heapfloor.Controller) // as the command does
 	options := data.NewMap("inventory_base_uri", testsite.Write(b, fleet(1000)))
 	for _, mode := range []string{"inventory", "together"} {
 		b.Run(mode, func(b *testing.B) { race(b, options, reference(b, options, mode)) })
