@@ -14,8 +14,13 @@ import (
 	"github.com/xssh/xssh/internal/report"
 )
 
-// commands holds the functions that only the command line can call. Each binds its arguments.
-var commands = map[string]func(arg.List) (action, error){}
+// commands holds the functions that only the command line can call.
+var commands = map[string]commandEntry{}
+
+type commandEntry struct {
+	use  offlineUse
+	bind func(arg.List) (action, error)
+}
 
 type offlineUse bool
 
@@ -24,18 +29,16 @@ const (
 	needsHost    offlineUse = false
 )
 
-var offlineCommands = map[string]bool{}
-
 func command[A any](name string, use offlineUse, defaults A, body func(*visit, context.Context, A) (data.Value, error)) {
 	module.Declare(name, defaults, body)
-	offlineCommands[name] = bool(use)
-	commands[name] = func(args arg.List) (action, error) {
+	bind := func(args arg.List) (action, error) {
 		bound := defaults
 		if _, err := arg.Bind(&bound, args); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		return func(v *visit, ctx context.Context) (data.Value, error) { return body(v, ctx, bound) }, nil
 	}
+	commands[name] = commandEntry{use: use, bind: bind}
 }
 
 func init() {
@@ -54,7 +57,7 @@ func (r *Run) chooseAction() (action, error) {
 	if r.job.Offline && !canRunOffline(name) {
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
 	}
-	if bind := commands[name]; bind != nil {
+	if bind := commands[name].bind; bind != nil {
 		return bind(r.job.Args)
 	}
 	s, args, err := takeScope(name, cmd.AsTyped(name, r.job.Args))
@@ -63,18 +66,13 @@ func (r *Run) chooseAction() (action, error) {
 
 func canRunOffline(name string) bool {
 	f := module.Lookup(name)
-	return offlineCommands[name] || f != nil && f.Reach == module.Pure && family(name) != "test"
-}
-
-func family(function string) string {
-	name, _, _ := strings.Cut(function, ".")
-	return name
+	return commands[name].use == worksOffline || f != nil && f.Reach == module.Pure && module.Family(name) != "test"
 }
 
 // takeScope removes the arguments by which a pillar function asks for another pillar.
 func takeScope(name string, args arg.List) (scope, arg.List, error) {
 	var s scope
-	if family(name) != "pillar" {
+	if module.Family(name) != "pillar" {
 		return s, args, nil
 	}
 	taken := new(data.Map)
@@ -95,7 +93,7 @@ func takeScope(name string, args arg.List) (scope, arg.List, error) {
 var blindToPillar = []string{"test", "cmd", "grains", "network", "status", "sys", "saltutil"}
 
 func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s scope) (data.Value, error) {
-	blind := !v.run.site.Plugins.Claims(name) && slices.Contains(blindToPillar, family(name)) && !args.Keywords.Has("template") &&
+	blind := !v.run.site.Plugins.Claims(name) && slices.Contains(blindToPillar, module.Family(name)) && !args.Keywords.Has("template") &&
 		!strings.HasPrefix(name, "cmd.script")
 	w, err := v.look(ctx, s, !blind)
 	if err != nil {
@@ -105,7 +103,7 @@ func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s 
 		return nil, err
 	}
 	call := w.sls.Call
-	if family(name) == "test" {
+	if module.Family(name) == "test" {
 		call = v.callHost
 	}
 	defer v.run.timed(v.host, name)()

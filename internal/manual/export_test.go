@@ -16,9 +16,9 @@ func Reference(lookup func(string) string) (pages map[string]string, undocumente
 		var body strings.Builder
 		for i, name := range names {
 			e := describe(name)
-			if i == 0 || family(names[i-1]) != family(name) {
-				index = append(index, fmt.Sprintf("[%s](#%[1]s)", family(name)))
-				fmt.Fprintf(&body, "\n## %s\n", family(name))
+			if i == 0 || module.Family(names[i-1]) != module.Family(name) {
+				index = append(index, fmt.Sprintf("[%s](#%[1]s)", module.Family(name)))
+				fmt.Fprintf(&body, "\n## %s\n", module.Family(name))
 				if testing := c(e.home + " testing"); testing != "" {
 					fmt.Fprintf(&body, "\n%s\n", testing)
 				}

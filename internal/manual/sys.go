@@ -29,19 +29,14 @@ type patterns struct {
 func (p patterns) pick(names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool {
 		return len(p.Names) > 0 && !slices.ContainsFunc(p.Names, func(pattern string) bool {
-			return glob.Match(pattern, name) || strings.TrimSuffix(pattern, ".") == family(name)
+			return glob.Match(pattern, name) || strings.TrimSuffix(pattern, ".") == module.Family(name)
 		})
 	})
 }
 
-func family(name string) string {
-	before, _, _ := strings.Cut(name, ".")
-	return before
-}
-
 func families(names []string) []string {
 	for i, name := range names {
-		names[i] = family(name)
+		names[i] = module.Family(name)
 	}
 	return slices.Compact(names)
 }

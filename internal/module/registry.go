@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -80,6 +81,12 @@ func Lookup(name string) *Function { return functions[name] }
 
 // Names returns the names of all built-in functions, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// Family returns the module of a function's name: the cmd of cmd.run.
+func Family(function string) string {
+	family, _, _ := strings.Cut(function, ".")
+	return family
+}
 
 // Unknown returns the error for a function that does not exist.
 func Unknown(name string) error {
