@@ -1,12 +1,18 @@
-// Package xssh carries the runner's source, so that a controller installed with
-// go install can build a runner for any platform once the clone is gone.
+// Package xssh is an agentless SSH orchestrator for Salt trees. The command is cmd/xssh.
 //
-// The API is in the packages below this one.
+// The Go API is in the packages below this one: roster says who the hosts are, pillar and tops which data
+// and states each gets, sshrun connects to one, and thin runs functions there. They share the values of package data.
 package xssh
 
-import "embed"
+import (
+	"embed"
 
-// Source is the part of this module that the runner is built from. Only package thin has a use for it.
+	"github.com/xssh/xssh/internal/ownsource"
+)
+
+// Only a package at the root can embed go.mod.
 //
-//go:embed go.mod go.sum cmd/xssh-thin data internal pillar roster tops
-var Source embed.FS
+//go:embed go.mod go.sum cmd/xssh-thin data internal
+var source embed.FS
+
+func init() { ownsource.Files = source }

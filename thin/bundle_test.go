@@ -6,7 +6,10 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -22,18 +25,18 @@ func TestRoundTrips(t *testing.T) {
 	for i := range 60 {
 		sources[fmt.Sprintf("site/%d/page", i)] = strings.Repeat("p", 5000+i)
 	}
-	files := tree(t, sources)
-	job := Job{Chunks: []state.Chunk{
-		chunk("file", "managed", dir+"/conf", "source", []string{"salt://app/web1.j2", "salt://app/conf.j2"}, "template", "jinja"),
-		chunk("file", "managed", dir+"/large", "source", "salt://large"),
-		chunk("file", "recurse", dir+"/site", "source", "salt://site/"),
+	files := sessiontest.Tree(t, sources)
+	job := session.Job{Chunks: []state.Chunk{
+		sessiontest.Chunk("file", "managed", dir+"/conf", "source", []string{"salt://app/web1.j2", "salt://app/conf.j2"}, "template", "jinja"),
+		sessiontest.Chunk("file", "managed", dir+"/large", "source", "salt://large"),
+		sessiontest.Chunk("file", "recurse", dir+"/site", "source", "salt://site/"),
 	}}
 	// The first run streams the large file, and fetches the small ones that it lacks all at once.
 	for _, want := range []int{3, 1} {
 		p := startProcess(t, runnerCommand(t, t.TempDir()), nil)
-		check(t, p.session.Configure(Setup{Files: files, Opts: data.NewMap("grains", p.session.Grains())}))
-		results, err := apply(t.Context(), p.session, job)
-		check(t, err)
+		testkit.Check(t, p.session.Configure(session.Setup{Files: files, Opts: data.NewMap("grains", p.session.Grains())}))
+		results, err := sessiontest.Apply(t.Context(), p.session, job)
+		testkit.Check(t, err)
 		for tag, result := range results {
 			if result.Get("result") != true {
 				t.Errorf("%s: %s", tag, result.Text("comment"))

@@ -9,14 +9,17 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func TestRunsCutAtRandomPoints(t *testing.T) {
 	runner := runnerFile(t, thisPlatform)
-	attempt := func(ctx context.Context, t *testing.T, dir string, job Job, files fileserver.Files, trap *trap) (*process, bool) {
+	attempt := func(ctx context.Context, t *testing.T, dir string, job session.Job, files fileserver.Files, trap *trap) (*process, bool) {
 		p := startProcess(t, commandIn(runner, dir), trap)
 		defer p.end()
-		return p, p.session != nil && p.session.Configure(Setup{Files: files}) == nil && succeeded(apply(ctx, p.session, job))
+		return p, p.session != nil && p.session.Configure(session.Setup{Files: files}) == nil && succeeded(sessiontest.Apply(ctx, p.session, job))
 	}
 	dir := t.TempDir()
 	job, files := webJob(t, dir)
@@ -53,7 +56,7 @@ func TestRunsCutAtRandomPoints(t *testing.T) {
 				partial++
 			}
 			eventually(t, "no process is left", func() bool { return len(survivors(dir)) == 0 })
-			if left := must(os.ReadDir(dir)); fault != kill && len(left) != len(webContent) {
+			if left := testkit.Must(os.ReadDir(dir)); fault != kill && len(left) != len(webContent) {
 				t.Errorf("left behind: %v", left)
 			}
 			if _, ok := attempt(t.Context(), t, dir, job, files, nil); !ok || len(outdated(t, dir)) > 0 {

@@ -3,6 +3,7 @@ package thin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,8 +13,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/runner"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/sshtest"
 	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -22,29 +27,29 @@ const oldContent = "old\n"
 // webContent has a file for each way that one can travel.
 var webContent = map[string]string{
 	"bundled":  "small\n",
-	"fetched":  strings.Repeat("fetched\n", largestLikely/4),
+	"fetched":  strings.Repeat("fetched\n", 4<<10),
 	"streamed": strings.Repeat("stream\x00\n", wire.MaxInline/6),
 	"template": "rendered\n",
 }
 
 // webJob puts old files in a folder, and returns the states that replace them.
-func webJob(t testing.TB, dir string) (Job, fileserver.Files) {
+func webJob(t testing.TB, dir string) (session.Job, fileserver.Files) {
 	for name := range webContent {
-		write(t, filepath.Join(dir, name), oldContent, 0o644)
+		testkit.Write(t, filepath.Join(dir, name), oldContent, 0o644)
 	}
 	managed := func(name string, args ...any) state.Chunk {
-		return chunk("file", "managed", filepath.Join(dir, name), append(args, "source", "salt://"+name, "show_changes", false)...)
+		return sessiontest.Chunk("file", "managed", filepath.Join(dir, name), append(args, "source", "salt://"+name, "show_changes", false)...)
 	}
-	return Job{Chunks: []state.Chunk{
-		managed("bundled"), managed("fetched"), chunk("cmd", "run", "true | cat"), managed("streamed"), managed("template", "template", "jinja"),
-	}}, tree(t, webContent)
+	return session.Job{Chunks: []state.Chunk{
+		managed("bundled"), managed("fetched"), sessiontest.Chunk("cmd", "run", "true | cat"), managed("streamed"), managed("template", "template", "jinja"),
+	}}, sessiontest.Tree(t, webContent)
 }
 
 // outdated names the files that are still old. One that is neither old nor new fails the test.
 func outdated(t testing.TB, dir string) (names []string) {
 	t.Helper()
 	for name, want := range webContent {
-		switch got := string(must(os.ReadFile(filepath.Join(dir, name)))); got {
+		switch got := string(testkit.Must(os.ReadFile(filepath.Join(dir, name)))); got {
 		case oldContent:
 			names = append(names, name)
 		case want:
@@ -65,18 +70,18 @@ func succeeded(results map[string]*data.Map, err error) bool {
 }
 
 // slowJob's second state says when it has begun, and then waits for the file "go".
-func slowJob(dir string) Job {
-	slow := chunk("cmd", "run", "touch begun; until [ -e go ]; do sleep 0.02; done; touch finished", "cwd", dir, "__id__", "slow")
-	return Job{Chunks: []state.Chunk{chunk("test", "nop", "first"), slow, chunk("cmd", "run", "touch last", "cwd", dir)}}
+func slowJob(dir string) session.Job {
+	slow := sessiontest.Chunk("cmd", "run", "touch begun; until [ -e go ]; do sleep 0.02; done; touch finished", "cwd", dir, "__id__", "slow")
+	return session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "first"), slow, sessiontest.Chunk("cmd", "run", "touch last", "cwd", dir)}}
 }
 
 // inBackground starts slowJob, and returns once the slow state is under way.
-func inBackground(ctx context.Context, t *testing.T, s *Session, dir string) (wait func() (int, error)) {
+func inBackground(ctx context.Context, t *testing.T, s *session.Session, dir string) (wait func() (int, error)) {
 	var results map[string]*data.Map
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		results, err = apply(ctx, s, slowJob(dir))
+		results, err = sessiontest.Apply(ctx, s, slowJob(dir))
 		done <- err
 	}()
 	eventually(t, "the slow state has begun", exists(dir+"/begun"))
@@ -88,21 +93,21 @@ func inBackground(ctx context.Context, t *testing.T, s *Session, dir string) (wa
 
 func TestInterrupt(t *testing.T) {
 	for _, finishes := range []bool{true, false} {
-		dir, options := t.TempDir(), Options{}.withDefaults()
+		dir, options := t.TempDir(), session.Options{}
 		if !finishes {
-			options.timing.stopGrace = 10 * time.Millisecond
+			options.Timing.StopGrace = 10 * time.Millisecond
 		}
 		ctx, interrupt := context.WithCancel(t.Context())
-		s := local(t, options, Setup{})
+		s := sessiontest.Local(t, runner.Options{}, options, session.Setup{})
 		wait := inBackground(ctx, t, s, dir)
 		if interrupt(); finishes {
 			time.Sleep(200 * time.Millisecond) // for the stop to arrive first
-			write(t, dir+"/go", "", 0o644)
+			testkit.Write(t, dir+"/go", "", 0o644)
 		}
 		results, err := wait()
-		wantError(t, err, "interrupted", "1 of 3 states did not run")
+		testkit.WantError(t, err, "interrupted", "1 of 3 states did not run")
 		if !errors.Is(err, context.Canceled) || results != 2 || exists(dir+"/finished")() != finishes || exists(dir+"/last")() {
-			t.Errorf("finishes=%v: %d results, and the files %v", finishes, results, must(os.ReadDir(dir)))
+			t.Errorf("finishes=%v: %d results, and the files %v", finishes, results, testkit.Must(os.ReadDir(dir)))
 		}
 	}
 }
@@ -127,19 +132,19 @@ func TestLostConnection(t *testing.T) {
 		h, options := newHost(t, sshtest.Options{}), Options{}.withDefaults()
 		s := h.start(options)
 		wait := inBackground(t.Context(), t, s, h.home)
-		must(s.Call(t.Context(), "cmd.run", arg.Of("true"))) // all earlier events have now arrived
+		testkit.Must(s.Call(t.Context(), "cmd.run", arg.Of("true"))) // all earlier events have now arrived
 		if lose(h.Server); want == "stalled" {
-			s.peer.End(wire.ErrStalled) // a minute sooner; TestMisbehavingHost waits for it
+			s.End(wire.ErrStalled) // a minute sooner; TestMisbehavingHost waits for it
 		}
 		results, err := wait()
-		wantError(t, err, want, `the outcome of "slow" (cmd.run) is unknown`, "1 of 3 states have no result")
+		testkit.WantError(t, err, want, `the outcome of "slow" (cmd.run) is unknown`, "1 of 3 states have no result")
 		if results != 1 || s.Err() == nil {
 			t.Errorf("%d results, and the session's error is %v", results, s.Err())
 		}
 		eventually(t, "the runner knows", func() bool {
-			return strings.HasSuffix(string(must(os.ReadFile(h.files(".xssh-*.lock")[0]))), "ending")
+			return strings.HasSuffix(string(testkit.Must(os.ReadFile(h.files(".xssh-*.lock")[0]))), "ending")
 		})
-		write(t, h.home+"/go", "", 0o644)
+		testkit.Write(t, h.home+"/go", "", 0o644)
 		eventually(t, "no process is left", func() bool { return len(survivors(h.home)) == 0 && len(h.files(".xssh-*.lock")) == 0 })
 		if len(h.files("finished")) != 1 || len(h.files("last")) != 0 {
 			t.Errorf("%s: the host has %q", want, h.files("*"))
@@ -149,14 +154,14 @@ func TestLostConnection(t *testing.T) {
 
 func TestKilledRunner(t *testing.T) {
 	h := newHost(t, sshtest.Options{})
-	job := Job{Chunks: []state.Chunk{chunk("test", "nop", "first"), chunk("cmd", "run", "kill -9 $PPID", "__id__", "fatal")}}
-	results, err := apply(t.Context(), h.start(Options{}), job)
-	wantError(t, err, "exit status 137", `"fatal" (cmd.run) is unknown`)
+	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "first"), sessiontest.Chunk("cmd", "run", "kill -9 $PPID", "__id__", "fatal")}}
+	results, err := sessiontest.Apply(t.Context(), h.start(Options{}), job)
+	testkit.WantError(t, err, "exit status 137", `"fatal" (cmd.run) is unknown`)
 	if len(results) != 1 {
 		t.Errorf("got %v", results)
 	}
 	job.Chunks = job.Chunks[:1]
-	if !succeeded(apply(t.Context(), h.start(Options{}), job)) {
+	if !succeeded(sessiontest.Apply(t.Context(), h.start(Options{}), job)) {
 		t.Error("the dead run's lock blocks the next")
 	}
 }
@@ -164,20 +169,16 @@ func TestKilledRunner(t *testing.T) {
 func TestLockAcrossSessions(t *testing.T) {
 	dir := t.TempDir()
 	wait := inBackground(t.Context(), t, startProcess(t, runnerCommand(t, dir), nil).session, dir)
-	ours := holder
-	defer func() { holder = ours }()
-	holder = func() string { return "another controller" }
-
-	second := local(t, Options{LockDir: dir}, Setup{})
-	job := Job{Chunks: []state.Chunk{chunk("cmd", "run", "test -e last", "cwd", dir)}}
-	_, err := apply(t.Context(), second, job)
-	wantError(t, err, ours(), "queue=True")
-	if results, err := apply(t.Context(), second, Job{Chunks: job.Chunks, NoLock: true}); err != nil || len(results) != 1 {
+	second := sessiontest.Local(t, runner.Options{LockDir: dir}, session.Options{Holder: "another controller"}, session.Setup{})
+	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("cmd", "run", "test -e last", "cwd", dir)}}
+	_, err := sessiontest.Apply(t.Context(), second, job)
+	testkit.WantError(t, err, fmt.Sprint("pid ", os.Getpid()), "queue=True")
+	if results, err := sessiontest.Apply(t.Context(), second, session.Job{Chunks: job.Chunks, NoLock: true}); err != nil || len(results) != 1 {
 		t.Errorf("concurrent=True gave %v, %v", results, err)
 	}
 	time.AfterFunc(50*time.Millisecond, func() { _ = os.WriteFile(dir+"/go", nil, 0o644) })
-	if job.Queue = true; !succeeded(apply(t.Context(), second, job)) {
+	if job.Queue = true; !succeeded(sessiontest.Apply(t.Context(), second, job)) {
 		t.Error("the queued run did not wait for the first to end")
 	}
-	must(wait())
+	testkit.Must(wait())
 }

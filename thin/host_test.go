@@ -4,35 +4,16 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/sshtest"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/sshrun"
 )
-
-// must is for setting up: a panic names the line well enough.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func wantError(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 // eventually waits for something that another process is about to do.
 func eventually(t testing.TB, what string, done func() bool) {
@@ -51,13 +32,6 @@ func exists(path string) func() bool {
 	}
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // host is an SSH server in this process that keeps all its files in one temporary folder.
 type host struct {
 	*sshtest.Server
@@ -67,8 +41,8 @@ type host struct {
 
 func newHost(t testing.TB, options sshtest.Options) *host {
 	t.Helper()
-	options.Home, options.Password = must(filepath.EvalSymlinks(t.TempDir())), "login"
-	server := must(sshtest.Start(options))
+	options.Home, options.Password = testkit.Must(filepath.EvalSymlinks(t.TempDir())), "login"
+	server := testkit.Must(sshtest.Start(options))
 	t.Cleanup(func() { _ = server.Close() })
 	return &host{server, t, options.Home}
 }
@@ -76,7 +50,7 @@ func newHost(t testing.TB, options sshtest.Options) *host {
 func (h *host) dial() *sshrun.Conn {
 	h.t.Helper()
 	dialer := new(sshrun.Dialer)
-	conn := must(dialer.Dial(context.Background(), sshrun.Host{
+	conn := testkit.Must(dialer.Dial(context.Background(), sshrun.Host{
 		Address: h.Host, Port: h.Port, User: "ops", Password: "login", HostKeys: sshrun.IgnoreHostKeys, IdentitiesOnly: true,
 	}))
 	h.t.Cleanup(func() {
@@ -86,64 +60,32 @@ func (h *host) dial() *sshrun.Conn {
 	return conn
 }
 
-func (h *host) tryStart(options Options) (*Session, error) {
+func (h *host) tryStart(options Options) (*session.Session, error) {
 	h.t.Helper()
-	session, err := Start(context.Background(), h.dial(), options)
-	if err == nil {
-		h.t.Cleanup(func() { _ = session.Close() })
+	started, err := Start(context.Background(), h.dial(), options)
+	if err != nil {
+		return nil, err
 	}
-	return session, err
+	h.t.Cleanup(func() { _ = started.Close() })
+	return session.Of(started), nil
 }
 
-func (h *host) start(options Options) *Session {
+func (h *host) start(options Options) *session.Session {
 	h.t.Helper()
-	session, err := h.tryStart(options)
-	check(h.t, err)
-	return session
+	s, err := h.tryStart(options)
+	testkit.Check(h.t, err)
+	return s
 }
 
 // files returns the paths below the host's folder that match a pattern.
 func (h *host) files(pattern string) []string {
-	return must(filepath.Glob(filepath.Join(h.home, pattern)))
+	return testkit.Must(filepath.Glob(filepath.Join(h.home, pattern)))
 }
 
-func write(t testing.TB, path, content string, mode os.FileMode) {
-	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(content), mode))
-	check(t, os.Chmod(path, mode))
-}
-
-func tree(t testing.TB, files map[string]string) *fileserver.Roots {
-	t.Helper()
-	root := t.TempDir()
-	for name, content := range files {
-		write(t, filepath.Join(root, name), content, 0o644)
-	}
-	return must(fileserver.Open(data.NewMap("base", []string{root}), fileserver.Options{}))
-}
-
-func chunk(module, function, name string, args ...any) state.Chunk {
-	low := data.NewMap("state", module, "fun", function, "name", name, "__id__", name, "__sls__", "test", "__env__", "base")
-	low.Update(data.NewMap(args...))
-	return state.Chunk{Low: low}
-}
-
-// apply returns the results by tag.
-func apply(ctx context.Context, s *Session, job Job) (map[string]*data.Map, error) {
-	results := map[string]*data.Map{}
-	err := s.Apply(ctx, job, func(e engine.Event) {
-		if e.Return != nil {
-			results[e.Tag] = e.Return
-		}
-	})
-	return results, err
-}
-
-func run(t testing.TB, s *Session, command string) string {
+func run(t testing.TB, s *session.Session, command string) string {
 	t.Helper()
 	args := arg.List{Positional: []data.Value{command}, Keywords: data.NewMap("python_shell", true)}
 	output, err := s.Call(context.Background(), "cmd.run", args)
-	check(t, err)
+	testkit.Check(t, err)
 	return data.Str(output)
 }

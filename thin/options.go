@@ -1,63 +1,49 @@
-// Package thin starts the runner on a host and talks to it.
-//
-// [Start] deploys the runner over SSH, and [Local] runs it in this process.
-// Either gives a [Session]: read its grains, Configure it, then Call functions
-// and Apply states. Nothing that a host sends is trusted.
-//
-// Starting a session, its grains and Call are for any program. Setup and Job hold
-// xssh's own types, and are not covered by the promise of compatibility.
 package thin
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/session"
 )
 
-// Options is how to start the runner.
+// Options is how to start the runner. The zero value runs it as the login user, from a private folder that later runs reuse.
 type Options struct {
-	Sudo         bool
-	SudoUser     string
-	SudoPassword string
-	Terminal     bool
-	Dir          string // thin_dir
-	RandomDir    bool
-	Wipe         bool
-	Umask        string // cmd_umask, in octal
-	Path         string // set_path
+	Sudo         bool   // run it through sudo
+	SudoUser     string // as this user, not root
+	SudoPassword string // sent only if sudo asks
+	Terminal     bool   // ask for a terminal, as sudo's requiretty needs
+
+	Dir       string // the folder to keep the runner under (thin_dir)
+	RandomDir bool   // use a new folder, and remove it afterwards
+	Wipe      bool   // remove the runner afterwards
+	Umask     string // for commands, in octal (cmd_umask)
+	Path      string // PATH for commands (set_path)
+
 	// PreFlight is a script that runs as the login user when the runner is not there yet, or with ForcePreFlight.
 	PreFlight      []byte
 	PreFlightArgs  []string
 	ForcePreFlight bool
-	GrainsFile     string // default /etc/salt/grains
+
+	GrainsFile string // on the host; the default is /etc/salt/grains
 	// LockDir is where the host keeps its run lock. Runs with different folders do not exclude each other,
 	// which suits hosts that are played by one machine. The default is the host's $XSSH_LOCK_DIR, else /run or /tmp.
-	LockDir  string
-	CacheDir string // on the controller, for built runners
-	Log      *slog.Logger
+	LockDir string
 
-	timing timing
-}
+	CacheDir string       // on this machine, for built runners, if the user has no cache folder
+	Log      *slog.Logger // gets the host's log; nil discards it
 
-// timing is how long a host is waited for. Tests shorten it.
-type timing struct {
-	heartbeat time.Duration
-	patience  time.Duration // for a silent host, for each step of the start, and for a lazy grain
-	stopGrace time.Duration // for the state under way, after an interrupt
-	far       time.Duration // a host that takes longer to open a session gets a compressed runner
-	abortWait time.Duration // for the runner to confirm that it has ended that state
+	// Tests change these.
+	timing session.Timing
+	far    time.Duration // a host that takes longer to open a session gets a compressed runner
 }
 
 func (o Options) withDefaults() Options {
-	if o.Log == nil {
-		o.Log = slog.New(slog.DiscardHandler)
-	}
-	if o.timing == (timing{}) {
-		o.timing = timing{
-			heartbeat: wire.DefaultHeartbeat, patience: time.Minute, far: 60 * time.Millisecond,
-			stopGrace: 10 * time.Second, abortWait: 3 * time.Second,
-		}
-	}
+	filled := o.forSession().WithDefaults()
+	o.Log, o.timing = filled.Log, filled.Timing
+	o.far = cmp.Or(o.far, 60*time.Millisecond)
 	return o
 }
+
+func (o Options) forSession() session.Options { return session.Options{Log: o.Log, Timing: o.timing} }

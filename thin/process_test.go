@@ -10,15 +10,17 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
 
 func runnerFile(t testing.TB, platform string) string {
 	t.Helper()
 	runner, err := programFor(t.Context(), platform, Options{}.withDefaults())
-	check(t, err)
+	testkit.Check(t, err)
 	path := filepath.Join(t.TempDir(), "runner")
-	write(t, path, string(runner.plain), 0o700)
+	testkit.Write(t, path, string(runner.plain), 0o700)
 	return path
 }
 
@@ -35,7 +37,7 @@ func commandIn(runner, dir string) *exec.Cmd {
 
 // survivors lists the live processes that commandIn marked. It finds none where there is no /proc.
 func survivors(dir string) (found []string) {
-	for _, path := range must(filepath.Glob("/proc/[0-9]*/environ")) {
+	for _, path := range testkit.Must(filepath.Glob("/proc/[0-9]*/environ")) {
 		if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte("TMPDIR="+dir+"\x00")) {
 			found = append(found, path)
 		}
@@ -52,7 +54,7 @@ const (
 
 // process is a real runner on pipes that can be watched and cut.
 type process struct {
-	session *Session // nil if it never greeted
+	session *session.Session // nil if it never greeted
 	command *exec.Cmd
 	exited  chan struct{}
 	cut     func()
@@ -73,11 +75,11 @@ func startProcess(t testing.TB, command *exec.Cmd, trap *trap) *process {
 	t.Helper()
 	p := &process{command: command, exited: make(chan struct{}), trap: trap}
 	hostIn, out, err := os.Pipe()
-	check(t, err)
+	testkit.Check(t, err)
 	in, hostOut, err := os.Pipe()
-	check(t, err)
+	testkit.Check(t, err)
 	command.Stdin, command.Stdout, command.Stderr = hostIn, hostOut, t.Output()
-	check(t, command.Start())
+	testkit.Check(t, command.Start())
 	_, _ = hostIn.Close(), hostOut.Close()
 	go func() {
 		defer close(p.exited)
@@ -90,9 +92,9 @@ func startProcess(t testing.TB, command *exec.Cmd, trap *trap) *process {
 	if got, _ := buffered.ReadString('\n'); got != wire.Marker {
 		t.Fatalf("the runner began with %q", got)
 	}
-	p.session, err = newSession(t.Context(), link{in: tap{p, buffered, nil}, out: tap{p, nil, out}, hangUp: p.cut}, Options{}.withDefaults())
+	p.session, err = session.New(t.Context(), session.Link{In: tap{p, buffered, nil}, Out: tap{p, nil, out}, HangUp: p.cut}, session.Options{})
 	if trap == nil {
-		check(t, err)
+		testkit.Check(t, err)
 	}
 	return p
 }

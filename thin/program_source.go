@@ -10,12 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xssh/xssh"
+	_ "github.com/xssh/xssh" // fills ownsource.Files
+	"github.com/xssh/xssh/internal/ownsource"
 	"github.com/xssh/xssh/internal/runnerbuild"
 )
 
 // runnerID names this controller's runners. It is the same for every platform, so a warm start need not ask which.
-var runnerID = sync.OnceValues(func() (string, error) { return runnerbuild.Fingerprint(xssh.Source) })
+var runnerID = sync.OnceValues(func() (string, error) { return runnerbuild.Fingerprint(ownsource.Files) })
 
 func loadRunner(ctx context.Context, platform string, options Options) (plain []byte, packed func() ([]byte, error), err error) {
 	id, err := runnerID()
@@ -36,7 +37,7 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 			options.Log.Warn("building the runner for " + platform + ", which can take a minute; later runs will reuse it")
 		})
 		defer notice.Stop()
-		return runnerbuild.Build(ctx, xssh.Source, platform)
+		return runnerbuild.Build(ctx, ownsource.Files, platform)
 	})
 	return plain, func() ([]byte, error) {
 		// Later hosts call this, when the first one's context has ended.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/wire"
 	"github.com/xssh/xssh/sshrun"
@@ -21,6 +22,8 @@ const (
 	preFlightLimit = time.Hour
 	// The script tries fewer places than this.
 	maxPlaces = 8
+	// What it says holds a path at most.
+	longestSaying = 4096
 )
 
 var errDamagedRunner = errors.New("the runner did not start")
@@ -36,20 +39,20 @@ func Start(ctx context.Context, conn *sshrun.Conn, options Options) (*Session, e
 	if len(options.PreFlight) > 0 {
 		// Any failure will do as a reason to run it: it may be what installs sudo.
 		if !options.ForcePreFlight && !options.RandomDir {
-			if session, err := launch(ctx, conn, options, lookOnly); err == nil || ctx.Err() != nil {
-				return session, err
+			if started, err := launch(ctx, conn, options, lookOnly); err == nil || ctx.Err() != nil {
+				return started, err
 			}
 		}
 		if err := preFlight(ctx, conn, options); err != nil {
 			return nil, fmt.Errorf("ssh_pre_flight: %w", err)
 		}
 	}
-	session, err := launch(ctx, conn, options, passes)
+	started, err := launch(ctx, conn, options, passes)
 	if errors.Is(err, errDamagedRunner) && conn.Err() == nil {
 		options.Log.Info("replacing the runner: " + err.Error())
 		return launch(ctx, conn, options, installOnly)
 	}
-	return session, err
+	return started, err
 }
 
 // preFlight sends the script and its arguments on stdin, which keeps them out of argv and off the disk.
@@ -93,7 +96,7 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	began := time.Now()
-	process, err := within(ctx, options.timing.patience, "waiting for a session", func() (*sshrun.Process, error) {
+	process, err := within(ctx, options.timing.Patience, "waiting for a session", func() (*sshrun.Process, error) {
 		return conn.Start(ctx, line, options.Terminal)
 	})
 	if err != nil {
@@ -101,7 +104,7 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 	}
 	a := &attempt{
 		conn: conn, options: options, process: process, stdout: bufio.NewReader(process.Stdout),
-		drained: make(chan struct{}), far: time.Since(began) > options.timing.far, fail: fail,
+		drained: make(chan struct{}), far: time.Since(began) > options.far, fail: fail,
 	}
 	go a.drainStderr()
 	if err := a.converse(ctx); err != nil {
@@ -112,7 +115,8 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 		return nil, err
 	}
 	a.printed.take()
-	return newSession(ctx, link{in: a.stdout, out: process.Stdin, hangUp: a.hangUp, lastWords: a.lastWords}, options)
+	link := session.Link{In: a.stdout, Out: process.Stdin, HangUp: a.hangUp, LastWords: a.lastWords}
+	return wrap(session.New(ctx, link, options.forSession()))
 }
 
 // hangUp does not wait, since even closing needs a connection that moves.
@@ -123,7 +127,7 @@ func (a *attempt) converse(ctx context.Context) error {
 	var unfit []string
 	found := false
 	for range 3 * maxPlaces {
-		said, err := within(ctx, a.options.timing.patience, "waiting for the runner to start", func() (string, error) {
+		said, err := within(ctx, a.options.timing.Patience, "waiting for the runner to start", func() (string, error) {
 			defer a.leaveLogin()
 			return a.nextWord()
 		})
@@ -173,7 +177,7 @@ func (a *attempt) nextWord() (string, error) {
 			line = before
 			return wire.Marker, nil
 		}
-		if before, said, ok := bytes.Cut(line, []byte(scriptSays)); ok && len(said) < maxPathLength {
+		if before, said, ok := bytes.Cut(line, []byte(scriptSays)); ok && len(said) < longestSaying {
 			line = before
 			return string(bytes.TrimRight(said, "\r\n")), nil
 		}

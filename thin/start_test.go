@@ -18,8 +18,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/sshtest"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 const thisPlatform = runtime.GOOS + "-" + runtime.GOARCH
@@ -38,17 +41,17 @@ func TestUploadOnceThenOneExec(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, options := newHost(t, c.server), Options{}.withDefaults()
-			if options.timing.far = time.Hour; c.far {
-				options.timing.far = 0
+			if options.far = time.Hour; c.far {
+				options.far = time.Nanosecond
 			}
 			if s := h.start(options); s.Grains().Text("kernel") == "" || len(h.Commands()) != c.commands {
 				t.Fatalf("%d commands gave the grains %v", len(h.Commands()), s.Grains().Keys())
 			}
-			installed := must(os.Stat(h.files(".xssh-ops/runner-*")[0]))
+			installed := testkit.Must(os.Stat(h.files(".xssh-ops/runner-*")[0]))
 			if got := run(t, h.start(options), "echo ready"); got != "ready" || len(h.Commands()) != c.commands+1 {
 				t.Errorf("a warm start said %q after %d commands", got, len(h.Commands())-c.commands)
 			}
-			if got := h.files(".xssh-ops/*"); len(got) != 1 || !os.SameFile(installed, must(os.Stat(got[0]))) {
+			if got := h.files(".xssh-ops/*"); len(got) != 1 || !os.SameFile(installed, testkit.Must(os.Stat(got[0]))) {
 				t.Errorf("the runner's folder holds %q", got)
 			}
 		})
@@ -59,7 +62,7 @@ func TestRunnerIsStatic(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux lets a program do without libc")
 	}
-	for _, segment := range must(elf.Open(runnerFile(t, thisPlatform))).Progs {
+	for _, segment := range testkit.Must(elf.Open(runnerFile(t, thisPlatform))).Progs {
 		if segment.Type == elf.PT_INTERP {
 			t.Error("the runner needs a dynamic loader")
 		}
@@ -73,9 +76,9 @@ func TestARM64Runner(t *testing.T) {
 	dir := t.TempDir()
 	s := startProcess(t, exec.Command(testenv.NeedProgram(t, "qemu-aarch64-static"), runnerFile(t, "linux-arm64"), "-lock="+dir), nil).session
 	job, files := webJob(t, dir)
-	check(t, s.Configure(Setup{Files: files}))
-	_, err := apply(t.Context(), s, job)
-	check(t, err)
+	testkit.Check(t, s.Configure(session.Setup{Files: files}))
+	_, err := sessiontest.Apply(t.Context(), s, job)
+	testkit.Check(t, err)
 	if got := s.Grains().Text("cpuarch"); got != "aarch64" || len(outdated(t, dir)) > 0 {
 		t.Errorf("on %s, these are outdated: %v", got, outdated(t, dir))
 	}
@@ -109,19 +112,19 @@ func TestSettingsReachTheRunnerAsText(t *testing.T) {
 	if got := run(t, s, `umask; printf %s "$PATH"`); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if entries := must(os.ReadDir(h.home)); len(entries) != 1 || entries[0].Name() != odd {
+	if entries := testkit.Must(os.ReadDir(h.home)); len(entries) != 1 || entries[0].Name() != odd {
 		t.Errorf("the home folder holds %v", entries)
 	}
 	for want, options := range map[string]Options{"line break": {Dir: "a\nb"}, "octal": {Umask: "0; reboot"}, "bytes": {Path: strings.Repeat("x", 9000)}} {
 		_, err := h.tryStart(options)
-		wantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 }
 
 func TestCommandsDoNotReadTheLoginScript(t *testing.T) {
 	bash := testenv.NeedProgram(t, "bash")
 	h := newHost(t, sshtest.Options{Env: []string{"SSH_CLIENT=127.0.0.1 1 22", "SHLVL=0"}})
-	write(t, filepath.Join(h.home, ".bashrc"), "echo welcome", 0o644)
+	testkit.Write(t, filepath.Join(h.home, ".bashrc"), "echo welcome", 0o644)
 	args := arg.List{Positional: []data.Value{"echo ready"}, Keywords: data.NewMap("python_shell", true, "shell", bash)}
 	if got, err := h.start(Options{}).Call(t.Context(), "cmd.run", args); got != "ready" {
 		t.Errorf("got %q, %v", got, err)
@@ -138,7 +141,7 @@ func TestLoginShells(t *testing.T) {
 				command := exec.Command(login, "-c", line)
 				command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.home, "LOGNAME=ops", "LANG=C.UTF-8"}
 				command.Stdout, command.Stderr = stdout, stderr
-				pipe := must(command.StdinPipe())
+				pipe := testkit.Must(command.StdinPipe())
 				go func() {
 					defer pipe.Close()
 					_, _ = io.Copy(pipe, stdin)
@@ -157,36 +160,36 @@ func TestLoginShells(t *testing.T) {
 func TestPlantedFolderIsNeverUsed(t *testing.T) {
 	const nobody = 65534
 	for name, spoil := range map[string]func(t *testing.T, folder, runner string){
-		"a folder that others can write": func(t *testing.T, folder, _ string) { check(t, os.Chmod(folder, 0o777)) },
-		"a runner that others can write": func(t *testing.T, _, runner string) { check(t, os.Chmod(runner, 0o777)) },
+		"a folder that others can write": func(t *testing.T, folder, _ string) { testkit.Check(t, os.Chmod(folder, 0o777)) },
+		"a runner that others can write": func(t *testing.T, _, runner string) { testkit.Check(t, os.Chmod(runner, 0o777)) },
 		"a link to a folder": func(t *testing.T, folder, _ string) {
-			check(t, os.Rename(folder, folder+"-real"))
-			check(t, os.Symlink(folder+"-real", folder))
+			testkit.Check(t, os.Rename(folder, folder+"-real"))
+			testkit.Check(t, os.Symlink(folder+"-real", folder))
 		},
 		"a link to a runner": func(t *testing.T, _, runner string) {
-			check(t, os.Rename(runner, runner+"-real"))
-			check(t, os.Symlink(runner+"-real", runner))
+			testkit.Check(t, os.Rename(runner, runner+"-real"))
+			testkit.Check(t, os.Symlink(runner+"-real", runner))
 		},
 		"another user's folder": func(t *testing.T, folder, _ string) {
 			testenv.NeedRoot(t)
-			check(t, os.Chown(folder, nobody, nobody))
+			testkit.Check(t, os.Chown(folder, nobody, nobody))
 		},
 		"another user's runner": func(t *testing.T, _, runner string) {
 			testenv.NeedRoot(t)
-			check(t, os.Chown(runner, nobody, nobody))
+			testkit.Check(t, os.Chown(runner, nobody, nobody))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, sshtest.Options{})
 			folder := filepath.Join(h.home, ".xssh-ops")
-			runner := filepath.Join(folder, "runner-"+must(runnerID()))
-			write(t, runner, "#!/bin/sh\ntouch \"$HOME/owned\"\n", 0o700)
-			check(t, os.Chmod(folder, 0o700))
+			runner := filepath.Join(folder, "runner-"+testkit.Must(runnerID()))
+			testkit.Write(t, runner, "#!/bin/sh\ntouch \"$HOME/owned\"\n", 0o700)
+			testkit.Check(t, os.Chmod(folder, 0o700))
 			spoil(t, folder, runner)
 			if _, err := h.tryStart(Options{Dir: h.home}); strings.HasSuffix(name, "runner") || strings.HasPrefix(name, "a runner") {
-				check(t, err)
+				testkit.Check(t, err)
 			} else {
-				wantError(t, err, folder, "not private")
+				testkit.WantError(t, err, folder, "not private")
 			}
 			if len(h.files("owned")) > 0 {
 				t.Error("the planted program ran")
@@ -197,8 +200,8 @@ func TestPlantedFolderIsNeverUsed(t *testing.T) {
 
 func TestDamagedRunnerIsReplaced(t *testing.T) {
 	h := newHost(t, sshtest.Options{})
-	write(t, filepath.Join(h.home, ".xssh-ops", "runner-"+must(runnerID())), "", 0o700)
-	check(t, os.Chmod(filepath.Join(h.home, ".xssh-ops"), 0o700))
+	testkit.Write(t, filepath.Join(h.home, ".xssh-ops", "runner-"+testkit.Must(runnerID())), "", 0o700)
+	testkit.Check(t, os.Chmod(filepath.Join(h.home, ".xssh-ops"), 0o700))
 	if got := run(t, h.start(Options{}), "echo mended"); got != "mended" {
 		t.Errorf("got %q", got)
 	}
@@ -208,7 +211,7 @@ func TestDamagedRunnerIsReplaced(t *testing.T) {
 func withPrograms(t *testing.T, server sshtest.Options, scripts map[string]string) *host {
 	bin := t.TempDir()
 	for name, script := range scripts {
-		write(t, filepath.Join(bin, name), "#!/bin/sh\n"+script+"\n", 0o755)
+		testkit.Write(t, filepath.Join(bin, name), "#!/bin/sh\n"+script+"\n", 0o755)
 	}
 	server.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	return newHost(t, server)
@@ -217,7 +220,7 @@ func withPrograms(t *testing.T, server sshtest.Options, scripts map[string]strin
 func TestFailedUploadEndsWithTheCause(t *testing.T) {
 	h := withPrograms(t, sshtest.Options{NoSFTP: true}, map[string]string{"gzip": "echo 'No space left on device' >&2; exit 1"})
 	_, err := h.tryStart(Options{Dir: h.home})
-	wantError(t, err, "No space left", "thin_dir")
+	testkit.WantError(t, err, "No space left", "thin_dir")
 	if got := h.files(".xssh-ops/*"); len(got) > 0 {
 		t.Errorf("left behind: %q", got)
 	}
@@ -235,7 +238,7 @@ func TestPlatforms(t *testing.T) {
 	}
 	h := withPrograms(t, sshtest.Options{}, map[string]string{"uname": "echo SunOS sun4v"})
 	_, err := h.tryStart(Options{})
-	wantError(t, err, "SunOS", "linux-amd64")
+	testkit.WantError(t, err, "SunOS", "linux-amd64")
 }
 
 func TestWipeLeavesNothing(t *testing.T) {
@@ -255,11 +258,11 @@ func TestPreFlight(t *testing.T) {
 	options := Options{PreFlight: []byte(`cat; printf '%s|' "$@" >>flights`), PreFlightArgs: []string{"a b", "$(c)\n"}}
 	failing := Options{PreFlight: []byte("echo no route >&2; exit 3")}
 	_, err := h.tryStart(failing)
-	wantError(t, err, "ssh_pre_flight", "no route", "3")
+	testkit.WantError(t, err, "ssh_pre_flight", "no route", "3")
 	for i, want := range []int{1, 1, 2} {
 		options.ForcePreFlight = i == 2
 		h.start(options)
-		if diff := cmp.Diff(strings.Repeat("a b|$(c)\n|", want), string(must(os.ReadFile(filepath.Join(h.home, "flights"))))); diff != "" {
+		if diff := cmp.Diff(strings.Repeat("a b|$(c)\n|", want), string(testkit.Must(os.ReadFile(filepath.Join(h.home, "flights"))))); diff != "" {
 			t.Errorf("start %d: %s", i, diff)
 		}
 	}
@@ -289,10 +292,10 @@ exec "$@"`
 			c.options.Sudo = true
 			s, err := h.tryStart(c.options)
 			if c.fault != "" {
-				wantError(t, err, c.fault)
+				testkit.WantError(t, err, c.fault)
 				return
 			}
-			check(t, err)
+			testkit.Check(t, err)
 			if got := run(t, s, `echo "$AS"`+sudoPrompt); got != c.options.SudoUser+sudoPrompt {
 				t.Errorf("got %q", got)
 			}
@@ -323,9 +326,9 @@ func TestHostThatNeverStartsTheRunner(t *testing.T) {
 		}})
 		options := Options{}.withDefaults()
 		if want == "gave up waiting" {
-			options.timing.patience = 200 * time.Millisecond
+			options.timing.Patience = 200 * time.Millisecond
 		}
 		_, err := Start(context.Background(), h.dial(), options)
-		wantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 }

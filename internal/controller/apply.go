@@ -13,8 +13,8 @@ import (
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/thin"
 )
 
 func init() {
@@ -155,7 +155,7 @@ func (v *visit) applySelection(ctx context.Context, s selection, a runArgs) (dat
 func (v *visit) execute(ctx context.Context, chunks []state.Chunk, onlyID string, a runArgs) (data.Value, error) {
 	defer v.run.timed(v.host, "apply the states")()
 	returns, underWay := new(data.Map), map[string]bool{}
-	job := thin.Job{Chunks: chunks, OnlyID: onlyID, Queue: a.Queue, NoLock: a.Concurrent}
+	job := session.Job{Chunks: chunks, OnlyID: onlyID, Queue: a.Queue, NoLock: a.Concurrent}
 	err := v.link.session.Apply(ctx, job, func(event engine.Event) {
 		if event.Return == nil {
 			underWay[event.Tag] = true

@@ -10,8 +10,8 @@ import (
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/roster"
-	"github.com/xssh/xssh/thin"
 )
 
 // As in Salt, a host's templates do not see the master config, which may hold
@@ -97,12 +97,12 @@ func (r *Run) target(host *roster.Host, grains *data.Map) data.Target {
 	return t
 }
 
-func (r *Run) setup(host *roster.Host, target data.Target, pillar, opts *data.Map) thin.Setup {
+func (r *Run) setup(host *roster.Host, target data.Target, pillar, opts *data.Map) session.Setup {
 	target.Grains = overlay(host)
 	askMine := func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
 		return r.mineGet(ctx, host.ID, args, true)
 	}
-	return thin.Setup{Target: target, Pillar: pillar, Opts: opts, Test: data.Truth(opts.Get("test")), Files: r.hostFiles(), Mine: askMine}
+	return session.Setup{Target: target, Pillar: pillar, Opts: opts, Test: data.Truth(opts.Get("test")), Files: r.hostFiles(), Mine: askMine}
 }
 
 func (r *Run) hostFiles() fileserver.Files {

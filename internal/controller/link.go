@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -24,7 +25,7 @@ type link struct {
 	open    sync.Once
 	err     error
 	conn    *sshrun.Conn
-	session *thin.Session
+	session *session.Session
 	custom  *data.Map // the grains of salt://_grains
 
 	mu   sync.Mutex
@@ -89,16 +90,18 @@ func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
 	if err != nil {
 		return err
 	}
+	var started *thin.Session
 	if r.site.Config.Masterless {
 		options.GrainsFile = r.localGrainsFile()
-		l.session, err = thin.Local(ctx, options)
+		started, err = thin.Local(ctx, options)
 	} else if l.conn, err = r.dial(ctx, host); err == nil {
 		defer r.timed(host, "start the runner")()
-		l.session, err = thin.Start(ctx, l.conn, options)
+		started, err = thin.Start(ctx, l.conn, options)
 	}
 	if err != nil {
 		return err
 	}
+	l.session = session.Of(started)
 	setup := r.setup(host, r.target(host, nil), new(data.Map), r.hostOpts(host))
 	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
 		setup.Opts.Set(plugin.OptsKey, shipment)

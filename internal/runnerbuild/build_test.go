@@ -14,7 +14,8 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/xssh/xssh"
+	_ "github.com/xssh/xssh" // fills ownsource.Files
+	"github.com/xssh/xssh/internal/ownsource"
 )
 
 const module = "github.com/xssh/xssh/"
@@ -39,7 +40,7 @@ func TestRunnerIsEmbeddedWholeAndStaysLean(t *testing.T) {
 		}
 		if folder, ours := strings.CutPrefix(fields[0], module); ours {
 			for _, file := range fields[1:] {
-				if _, err := fs.Stat(xssh.Source, folder+"/"+file); err != nil || strings.Contains(file, "testdata/") {
+				if _, err := fs.Stat(ownsource.Files, folder+"/"+file); err != nil || strings.Contains(file, "testdata/") {
 					t.Errorf("the runner needs %s/%s, which source.go leaves out", folder, file)
 				}
 			}
@@ -69,13 +70,13 @@ func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
 }
 
 func TestCompilerStillHashesEmbeddedFiles(t *testing.T) {
-	sums := compilerSums(xssh.Source)
+	sums := compilerSums(ownsource.Files)
 	if len(sums) == 0 {
 		t.Fatal("embed.FS has changed, so every run now hashes the whole source")
 	}
 	contents := map[string]string{}
 	for _, file := range sums {
-		content, err := fs.ReadFile(xssh.Source, file.name)
+		content, err := fs.ReadFile(ownsource.Files, file.name)
 		if other, seen := contents[string(file.sum)]; err != nil || seen && other != string(content) {
 			t.Errorf("%s shares its hash with another content: %v", file.name, err)
 		}
@@ -129,7 +130,7 @@ func TestSlowBuildHoldsUpOnlyItsOwnRunner(t *testing.T) {
 
 func BenchmarkFingerprint(b *testing.B) {
 	for b.Loop() {
-		if _, err := Fingerprint(xssh.Source); err != nil {
+		if _, err := Fingerprint(ownsource.Files); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -16,7 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/xssh/xssh"
+	_ "github.com/xssh/xssh" // fills ownsource.Files
+	"github.com/xssh/xssh/internal/ownsource"
 	"github.com/xssh/xssh/internal/runnerbuild"
 )
 
@@ -53,7 +54,7 @@ func run(folder string, wanted []string) error {
 		if len(wanted) > 0 && !slices.Contains(wanted, platform) {
 			continue
 		}
-		runner, err := runnerbuild.Build(context.Background(), xssh.Source, platform)
+		runner, err := runnerbuild.Build(context.Background(), ownsource.Files, platform)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}

@@ -1,4 +1,4 @@
-package thin
+package session_test
 
 import (
 	"bytes"
@@ -20,7 +20,11 @@ import (
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/runner"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -33,30 +37,16 @@ func init() {
 	})
 }
 
-func inRunner(t *testing.T, s *Session, f func(context.Context, *module.Env) (data.Value, error)) (data.Value, error) {
+func inRunner(t *testing.T, s *session.Session, f func(context.Context, *module.Env) (data.Value, error)) (data.Value, error) {
 	probe = f
 	return s.Call(t.Context(), "thintest.probe", arg.List{})
-}
-
-func local(t testing.TB, options Options, setup Setup) *Session {
-	t.Helper()
-	if options.LockDir == "" {
-		options.LockDir = t.TempDir()
-	}
-	if options.GrainsFile == "" {
-		options.GrainsFile = filepath.Join(options.LockDir, "no-grains")
-	}
-	s := must(Local(t.Context(), options))
-	t.Cleanup(func() { _ = s.Close() })
-	check(t, s.Configure(setup))
-	return s
 }
 
 func TestSetupBecomesTheEnv(t *testing.T) {
 	var logged bytes.Buffer
 	grainsFile := filepath.Join(t.TempDir(), "grains")
-	write(t, grainsFile, "role: file\nrack: 4\nid: impostor\n", 0o644)
-	s := local(t, Options{GrainsFile: grainsFile, Log: slog.New(slog.NewTextHandler(&logged, nil))}, Setup{
+	testkit.Write(t, grainsFile, "role: file\nrack: 4\nid: impostor\n", 0o644)
+	s := sessiontest.Local(t, runner.Options{GrainsFile: grainsFile}, session.Options{Log: slog.New(slog.NewTextHandler(&logged, nil))}, session.Setup{
 		Target: data.Target{ID: "web1", Groups: []string{"web"}, Grains: data.NewMap("role", "roster"), Saltenv: "dev"},
 		Pillar: data.NewMap("key", data.Bytes("\xff")), Opts: data.NewMap("failhard", true), Test: true,
 		Mine: func(_ context.Context, _ string, args arg.List) (data.Value, error) { return args.Positional[0], nil },
@@ -69,7 +59,7 @@ func TestSetupBecomesTheEnv(t *testing.T) {
 		return data.NewList(env.ID, env.Groups, env.Saltenv, env.Grains.Get("id"), env.Grains.Get("role"), env.Grains.Get("rack"),
 			env.Pillar, env.Opts.Get("failhard"), env.Test, mine, refused != nil), err
 	})
-	check(t, err)
+	testkit.Check(t, err)
 	if diff := cmp.Diff(`['web1', ['web'], 'dev', 'web1', 'roster', 4, {'key': b'\xff'}, True, True, 'db*', True]`, data.Repr(got)); diff != "" {
 		t.Error(diff)
 	}
@@ -79,39 +69,39 @@ func TestSetupBecomesTheEnv(t *testing.T) {
 }
 
 func TestCallPassesOnFailures(t *testing.T) {
-	s := local(t, Options{}, Setup{})
+	s := sessiontest.Local(t, runner.Options{}, session.Options{}, session.Setup{})
 	ctx, failed := module.TrackFailure(t.Context())
 	if _, err := s.Call(ctx, "cmd.run", arg.Of("false")); err != nil || !failed() {
 		t.Errorf("error %v, failed %v", err, failed())
 	}
 	_, err := inRunner(t, s, func(context.Context, *module.Env) (data.Value, error) { panic("a bug") })
-	wantError(t, err, "internal error", "a bug")
+	testkit.WantError(t, err, "internal error", "a bug")
 	_, err = inRunner(t, s, func(context.Context, *module.Env) (data.Value, error) {
 		return strings.Repeat("x", wire.FromHost.Message), nil
 	})
-	wantError(t, err, "64 MiB")
-	check(t, s.Err())
+	testkit.WantError(t, err, "64 MiB")
+	testkit.Check(t, s.Err())
 }
 
 func TestBrokenGrainsFileStopsTheStart(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "grains")
-	write(t, file, "a: [", 0o644)
-	_, err := Local(t.Context(), Options{GrainsFile: file})
-	wantError(t, err, file)
+	testkit.Write(t, file, "a: [", 0o644)
+	_, err := session.Local(t.Context(), runner.Options{GrainsFile: file}, session.Options{})
+	testkit.WantError(t, err, file)
 }
 
 func TestFaultsComeBackApartAndNothingRuns(t *testing.T) {
-	job := Job{Chunks: []state.Chunk{chunk("test", "nop", "fine"), chunk("no", "such", "a"), chunk("nor", "this", "b")}}
-	results, err := apply(t.Context(), local(t, Options{}, Setup{}), job)
+	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "fine"), sessiontest.Chunk("no", "such", "a"), sessiontest.Chunk("nor", "this", "b")}}
+	results, err := sessiontest.Apply(t.Context(), sessiontest.Local(t, runner.Options{}, session.Options{}, session.Setup{}), job)
 	if len(results) > 0 || len(diag.Split(err)) != 2 {
 		t.Errorf("got %v, %v", results, err)
 	}
 }
 
 func TestRunsThatRightlyEndEarly(t *testing.T) {
-	chunks := []state.Chunk{chunk("test", "fail_without_changes", "a", "failhard", true), chunk("test", "nop", "b")}
-	for _, job := range []Job{{Chunks: chunks}, {Chunks: chunks, OnlyID: "b"}} {
-		if results, err := apply(t.Context(), local(t, Options{}, Setup{}), job); err != nil || len(results) != 1 {
+	chunks := []state.Chunk{sessiontest.Chunk("test", "fail_without_changes", "a", "failhard", true), sessiontest.Chunk("test", "nop", "b")}
+	for _, job := range []session.Job{{Chunks: chunks}, {Chunks: chunks, OnlyID: "b"}} {
+		if results, err := sessiontest.Apply(t.Context(), sessiontest.Local(t, runner.Options{}, session.Options{}, session.Setup{}), job); err != nil || len(results) != 1 {
 			t.Errorf("got %v, %v", results, err)
 		}
 	}
@@ -119,12 +109,12 @@ func TestRunsThatRightlyEndEarly(t *testing.T) {
 
 func TestFilesOnRequest(t *testing.T) {
 	large := strings.Repeat("0123456789", wire.Window/4)
-	s := local(t, Options{}, Setup{Files: tree(t, map[string]string{"a/small": "text", "a/empty": "", "large": large})})
+	s := sessiontest.Local(t, runner.Options{}, session.Options{}, session.Setup{Files: sessiontest.Tree(t, map[string]string{"a/small": "text", "a/empty": "", "large": large})})
 	ref := func(path string) fileserver.Ref { return fileserver.Ref{Saltenv: "base", Path: path} }
 	_, err := inRunner(t, s, func(ctx context.Context, env *module.Env) (data.Value, error) {
 		// Abandoned streams must give their slots back.
 		for range 2 * wire.MaxRequests {
-			_ = must(env.Files.Open(ctx, ref("large"))).Close()
+			_ = testkit.Must(env.Files.Open(ctx, ref("large"))).Close()
 		}
 		var readers sync.WaitGroup
 		for i := range 3 * wire.MaxRequests {
@@ -136,28 +126,28 @@ func TestFilesOnRequest(t *testing.T) {
 		}
 		readers.Wait()
 		for path, want := range map[string]string{"a/small": "text", "./a//empty": "", "large": large} {
-			info, read := must(env.Files.Stat(ctx, ref(path))), must(env.Files.Read(ctx, ref(path)))
-			if streamed := must(io.ReadAll(must(env.Files.Open(ctx, ref(path))))); read != want || string(streamed) != want || info.Size != int64(len(want)) || info.Origin != "" {
+			info, read := testkit.Must(env.Files.Stat(ctx, ref(path))), testkit.Must(env.Files.Read(ctx, ref(path)))
+			if streamed := testkit.Must(io.ReadAll(testkit.Must(env.Files.Open(ctx, ref(path))))); read != want || string(streamed) != want || info.Size != int64(len(want)) || info.Origin != "" {
 				t.Errorf("%s: %+v, %d and %d bytes", path, info, len(read), len(streamed))
 			}
 		}
-		if diff := cmp.Diff([]fileserver.Entry{{Path: "a/empty"}, {Path: "a/small"}}, must(env.Files.List(ctx, ref("a/")))); diff != "" {
+		if diff := cmp.Diff([]fileserver.Entry{{Path: "a/empty"}, {Path: "a/small"}}, testkit.Must(env.Files.List(ctx, ref("a/")))); diff != "" {
 			t.Error(diff)
 		}
 		return nil, nil
 	})
-	check(t, err)
+	testkit.Check(t, err)
 }
 
 func BenchmarkApply(b *testing.B) {
 	for _, n := range []int{1000, 10_000} {
-		var job Job
+		var job session.Job
 		for i := range n {
-			job.Chunks = append(job.Chunks, chunk("test", "nop", fmt.Sprint("state ", i)))
+			job.Chunks = append(job.Chunks, sessiontest.Chunk("test", "nop", fmt.Sprint("state ", i)))
 		}
 		b.Run(fmt.Sprint(n, " states"), func(b *testing.B) {
 			for b.Loop() {
-				must(apply(b.Context(), local(b, Options{}, Setup{}), job))
+				testkit.Must(sessiontest.Apply(b.Context(), sessiontest.Local(b, runner.Options{}, session.Options{}, session.Setup{}), job))
 			}
 		})
 	}

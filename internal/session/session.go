@@ -1,4 +1,8 @@
-package thin
+// Package session is the controller's end of the talk with a runner: it sends the bundle,
+// serves the runner's requests for files, and checks what comes back. Nothing that a host sends is trusted.
+//
+// Read a [Session]'s grains, Configure it, then Call functions and Apply states.
+package session
 
 import (
 	"context"
@@ -25,25 +29,22 @@ const (
 
 var errClosed = errors.New("the session is closed")
 
-// link is the pair of streams that leads to a runner.
-type link struct {
-	in     io.Reader
-	out    io.Writer
-	hangUp func()
-	// lastWords, if set, says what became of a runner that has gone.
-	lastWords func() string
+// Link is the pair of streams that leads to a runner.
+type Link struct {
+	In     io.Reader
+	Out    io.Writer
+	HangUp func()
+	// LastWords, if set, says what became of a runner that has gone.
+	LastWords func() string
 	// local marks a runner in this process. It closes ended when it has wound down.
 	local bool
 	ended <-chan struct{}
 }
 
-// Args is the arguments of [Session.Call].
-type Args = arg.List
-
 // Session is a running runner. Its methods may be called concurrently.
 type Session struct {
 	peer    *wire.Peer
-	link    link
+	link    Link
 	options Options
 	grains  *data.Map
 	setup   atomic.Pointer[Setup]
@@ -56,15 +57,17 @@ type Session struct {
 	logBytes int
 }
 
-func newSession(ctx context.Context, l link, options Options) (*Session, error) {
-	config := wire.Config{In: wire.FromHost, Out: wire.FromController, Heartbeat: options.timing.heartbeat, Patience: options.timing.patience}
+// New waits for the greeting of the runner at the end of a link. The context bounds only that wait.
+func New(ctx context.Context, l Link, options Options) (*Session, error) {
+	options = options.WithDefaults()
+	config := wire.Config{In: wire.FromHost, Out: wire.FromController, Heartbeat: options.Timing.Heartbeat, Patience: options.Timing.Patience}
 	if l.local {
 		config.Out.Compress = false
 	}
 	hello := make(chan *wire.Hello, 1)
-	s := &Session{peer: wire.NewPeer(l.in, l.out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.hangUp)}
+	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.HangUp)}
 	s.setup.Store(&Setup{Files: new(fileserver.Roots)})
-	s.server = newServer(s.peer, s.setup.Load, options.timing.heartbeat)
+	s.server = newServer(s.peer, s.setup.Load, options.Timing.Heartbeat)
 	s.explain = sync.OnceValue(s.explainEnd)
 	context.AfterFunc(s.peer.Context(), func() {
 		_ = s.explain() // while the runner's last words can still be read
@@ -78,8 +81,8 @@ func newSession(ctx context.Context, l link, options Options) (*Session, error) 
 		err = s.accept(greeting)
 	case <-s.peer.Context().Done():
 		err = s.Err()
-	case <-time.After(options.timing.patience):
-		err = fmt.Errorf("the runner did not greet within %v", options.timing.patience)
+	case <-time.After(options.Timing.Patience):
+		err = fmt.Errorf("the runner did not greet within %v", options.Timing.Patience)
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
@@ -144,7 +147,7 @@ func (s *Session) Grains() *data.Map { return s.grains }
 
 // fetchGrain ends the session if it fails: whatever was made from the missing value must not be applied.
 func (s *Session) fetchGrain(name string) data.Value {
-	ctx, cancel := context.WithTimeout(context.Background(), s.options.timing.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), s.options.Timing.Patience)
 	defer cancel()
 	done, err := s.ask(ctx, &wire.Grain{Name: name})
 	if err != nil {
@@ -168,8 +171,8 @@ func (s *Session) explainEnd() error {
 	if gone {
 		cause = errors.New("the runner ended or the connection was lost")
 	}
-	if gone && s.link.lastWords != nil {
-		if words := s.link.lastWords(); words != "" {
+	if gone && s.link.LastWords != nil {
+		if words := s.link.LastWords(); words != "" {
 			return fmt.Errorf("%w: %s", cause, words)
 		}
 	}
@@ -252,7 +255,7 @@ func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, er
 	case nil:
 		// Hanging up before this has arrived would let the function run on.
 		exchange.Stop(true)
-		confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.timing.abortWait)
+		confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Timing.AbortWait)
 		defer cancel()
 		_, _ = exchange.Next(confirm)
 	default:
@@ -260,6 +263,9 @@ func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, er
 	}
 	return nil, s.orBroken(err)
 }
+
+// End breaks the session, for a cause that Err then returns.
+func (s *Session) End(cause error) { s.peer.End(cause) }
 
 // Close ends the runner. It waits only for one in this process.
 func (s *Session) Close() error {

@@ -1,4 +1,4 @@
-package thin
+package session_test
 
 import (
 	"bytes"
@@ -18,7 +18,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -30,12 +33,12 @@ type fakeRunner struct {
 
 // send ignores the limits, and reports whether the controller is still listening.
 func (f fakeRunner) send(id uint32, m wire.Message) bool {
-	_, err := f.out.Write(must(wire.Encode(id, m, wire.Limits{Message: 1 << 30})))
+	_, err := f.out.Write(testkit.Must(wire.Encode(id, m, wire.Limits{Message: 1 << 30})))
 	return err == nil
 }
 
 func (f fakeRunner) flood(id uint32, m wire.Message) {
-	frame := must(wire.Encode(id, m, wire.FromHost))
+	frame := testkit.Must(wire.Encode(id, m, wire.FromHost))
 	many := bytes.Repeat(frame, 1+(64<<10)/len(frame))
 	for err := error(nil); err == nil; {
 		_, err = f.out.Write(many)
@@ -62,34 +65,34 @@ func greeting() *wire.Hello {
 	return &wire.Hello{Version: wire.Version, Grains: data.NewMap("id", "db1", "os", "{{ 7*7 }}", "fqdn", nil), Lazy: []string{"fqdn", "id"}}
 }
 
-func fakeSession(t *testing.T, options Options, hello *wire.Hello) (*Session, fakeRunner, error) {
+func fakeSession(t *testing.T, options session.Options, hello *wire.Hello) (*session.Session, fakeRunner, error) {
 	hostIn, out := io.Pipe()
 	in, hostOut := io.Pipe()
 	f := fakeRunner{wire.NewDecoder(hostIn, wire.FromController), hostOut}
 	go f.send(0, hello)
-	s, err := newSession(t.Context(), link{in: in, out: out, hangUp: func() { _, _ = in.Close(), out.Close() }}, options.withDefaults())
+	s, err := session.New(t.Context(), session.Link{In: in, Out: out, HangUp: func() { _, _ = in.Close(), out.Close() }}, options)
 	if err == nil {
 		t.Cleanup(func() { _ = s.Close() })
 	}
 	return s, f, err
 }
 
-var impatient = Options{timing: timing{heartbeat: 50 * time.Millisecond, patience: 500 * time.Millisecond}}
+var impatient = session.Options{Timing: session.Timing{Heartbeat: 50 * time.Millisecond, Patience: 500 * time.Millisecond}}
 
 func TestMisbehavingHost(t *testing.T) {
 	if ranUnderMemoryCap(t) {
 		return
 	}
-	job := Job{Chunks: []state.Chunk{chunk("test", "nop", "a"), chunk("test", "nop", "b")}}
+	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "a"), sessiontest.Chunk("test", "nop", "b")}}
 	result := func(i int, pairs ...any) *wire.Event {
 		return &wire.Event{Tag: job.Chunks[i].Tag(), Return: data.NewMap(pairs...)}
 	}
 	large := fileserver.Ref{Saltenv: "base", Path: "large"}
-	files := tree(t, map[string]string{large.Path: strings.Repeat("x", wire.Window+1<<20)})
+	files := sessiontest.Tree(t, map[string]string{large.Path: strings.Repeat("x", wire.Window+1<<20)})
 	for name, c := range map[string]struct {
 		behave  func(f fakeRunner, id uint32)
 		want    string
-		options Options
+		options session.Options
 	}{
 		"reports fewer results": {want: "ended the run early; 1 of 2", behave: func(f fakeRunner, id uint32) {
 			f.send(id, result(0, "result", true))
@@ -141,14 +144,14 @@ func TestMisbehavingHost(t *testing.T) {
 			var logged counter
 			c.options.Log = slog.New(slog.NewTextHandler(&logged, nil))
 			s, f, err := fakeSession(t, c.options, greeting())
-			check(t, err)
-			check(t, s.Configure(Setup{Files: files}))
+			testkit.Check(t, err)
+			testkit.Check(t, s.Configure(session.Setup{Files: files}))
 			go func() {
 				id, _ := await[*wire.Apply](f)
 				c.behave(f, id)
 			}()
-			_, err = apply(t.Context(), s, job)
-			if wantError(t, err, c.want); logged > maxLogBytes {
+			_, err = sessiontest.Apply(t.Context(), s, job)
+			if testkit.WantError(t, err, c.want); logged > 4<<20 {
 				t.Errorf("%d bytes were logged", logged)
 			}
 		})
@@ -179,12 +182,12 @@ func ranUnderMemoryCap(t *testing.T) bool {
 
 func TestLongStateIsNotAStall(t *testing.T) {
 	s, f, err := fakeSession(t, impatient, greeting())
-	check(t, err)
+	testkit.Check(t, err)
 	go func() {
 		id, _ := await[*wire.Call](f)
 		go f.ignoreInput()
 		for range 100 {
-			time.Sleep(impatient.timing.patience / 50)
+			time.Sleep(impatient.Timing.Patience / 50)
 			f.send(0, &wire.Heartbeat{})
 		}
 		f.send(id, &wire.Done{Value: "done"})
@@ -196,7 +199,7 @@ func TestLongStateIsNotAStall(t *testing.T) {
 
 func TestGreeting(t *testing.T) {
 	s, f, err := fakeSession(t, impatient, greeting())
-	check(t, err)
+	testkit.Check(t, err)
 	if grains := s.Grains(); grains.Has("id") || grains.Get("os") != "{{ 7*7 }}" || !grains.IsLazy("fqdn") {
 		t.Errorf("got the grains %v", grains.Keys())
 	}
@@ -204,7 +207,7 @@ func TestGreeting(t *testing.T) {
 	if got := s.Grains().Get("fqdn"); got != nil || s.Err() == nil {
 		t.Errorf("an unanswered grain is %v, with the error %v", got, s.Err())
 	}
-	if err := s.Apply(context.Background(), Job{}, nil); err == nil {
+	if err := s.Apply(context.Background(), session.Job{}, nil); err == nil {
 		t.Error("states can be applied after a grain went missing")
 	}
 
@@ -212,31 +215,31 @@ func TestGreeting(t *testing.T) {
 		"protocol 99": {Version: 99},
 		"lazy grains": {Version: wire.Version, Lazy: make([]string, 1000)},
 	} {
-		_, _, err := fakeSession(t, Options{}, hello)
-		wantError(t, err, want)
+		_, _, err := fakeSession(t, session.Options{}, hello)
+		testkit.WantError(t, err, want)
 	}
 }
 
 func TestHostGetsOnlyFilesUnderTheRoots(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"outside", "salt/pillar/keys.sls"} {
-		write(t, filepath.Join(dir, name), "TOP SECRET", 0o644)
+		testkit.Write(t, filepath.Join(dir, name), "TOP SECRET", 0o644)
 	}
-	write(t, dir+"/salt/public", "for all", 0o644)
-	check(t, os.Symlink("pillar", dir+"/salt/alias"))
-	pillar := must(fileserver.Open(data.NewMap("base", []string{dir + "/salt/pillar"}), fileserver.Options{}))
-	files := must(fileserver.Open(data.NewMap("base", []string{dir + "/salt"}), fileserver.Options{Never: pillar}))
-	s, f, err := fakeSession(t, Options{}, greeting())
-	check(t, err)
-	check(t, s.Configure(Setup{Files: files}))
+	testkit.Write(t, dir+"/salt/public", "for all", 0o644)
+	testkit.Check(t, os.Symlink("pillar", dir+"/salt/alias"))
+	pillar := testkit.Must(fileserver.Open(data.NewMap("base", []string{dir + "/salt/pillar"}), fileserver.Options{}))
+	files := testkit.Must(fileserver.Open(data.NewMap("base", []string{dir + "/salt"}), fileserver.Options{Never: pillar}))
+	s, f, err := fakeSession(t, session.Options{}, greeting())
+	testkit.Check(t, err)
+	testkit.Check(t, s.Configure(session.Setup{Files: files}))
 
 	// learn returns all that the controller says in answer.
 	learn := func(request wire.Message) (heard string) {
 		f.send(1, request)
 		for {
 			_, m, err := f.Next()
-			check(t, err)
-			heard += string(must(wire.Encode(1, m, wire.FromHost)))
+			testkit.Check(t, err)
+			heard += string(testkit.Must(wire.Encode(1, m, wire.FromHost)))
 			if _, done := m.(*wire.Done); done {
 				return heard
 			}
@@ -259,9 +262,9 @@ func TestHostGetsOnlyFilesUnderTheRoots(t *testing.T) {
 }
 
 func TestStreamWaitsForCredit(t *testing.T) {
-	s, f, err := fakeSession(t, Options{timing: timing{heartbeat: 200 * time.Millisecond, patience: time.Minute}}, greeting())
-	check(t, err)
-	check(t, s.Configure(Setup{Files: tree(t, map[string]string{"large": strings.Repeat("x", 3*wire.Window)})}))
+	s, f, err := fakeSession(t, session.Options{Timing: session.Timing{Heartbeat: 200 * time.Millisecond, Patience: time.Minute}}, greeting())
+	testkit.Check(t, err)
+	testkit.Check(t, s.Configure(session.Setup{Files: sessiontest.Tree(t, map[string]string{"large": strings.Repeat("x", 3*wire.Window)})}))
 	f.send(1, &wire.Open{Ref: fileserver.Ref{Saltenv: "base", Path: "large"}})
 	for range 2 {
 		for received := 0; received < wire.Window; {

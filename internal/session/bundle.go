@@ -1,4 +1,4 @@
-package thin
+package session
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package thin
+package session
 
 import (
 	"context"
@@ -8,8 +8,7 @@ import (
 )
 
 // Local starts the runner in this process, behind the same protocol.
-// Of the options, only GrainsFile, LockDir and Log apply.
-func Local(ctx context.Context, options Options) (*Session, error) {
+func Local(ctx context.Context, host runner.Options, options Options) (*Session, error) {
 	runnerIn, toRunner := io.Pipe()
 	fromRunner, runnerOut := io.Pipe()
 	ended := make(chan struct{})
@@ -17,15 +16,15 @@ func Local(ctx context.Context, options Options) (*Session, error) {
 		defer close(ended)
 		defer runnerIn.Close()
 		// An interrupt reaches the runner as it does a remote one: through the session.
-		err := runner.Serve(context.WithoutCancel(ctx), runnerIn, runnerOut, runner.Options{GrainsFile: options.GrainsFile, LockDir: options.LockDir})
+		err := runner.Serve(context.WithoutCancel(ctx), runnerIn, runnerOut, host)
 		runnerOut.CloseWithError(err)
 	}()
-	return newSession(ctx, link{
-		in: fromRunner, out: toRunner, local: true,
-		hangUp: func() {
+	return New(ctx, Link{
+		In: fromRunner, Out: toRunner, local: true,
+		HangUp: func() {
 			toRunner.CloseWithError(nil)
 			fromRunner.CloseWithError(nil)
 		},
 		ended: ended,
-	}, options.withDefaults())
+	}, options)
 }

@@ -1,0 +1,69 @@
+// Package thin puts xssh's runner on a host and runs execution functions there.
+//
+// The runner is a static program, so the host needs only a POSIX shell. [Start] uploads it
+// over SSH on first need, and [Local] runs it in this process. Either gives a [Session].
+//
+// Unless xssh is built with the tag release, the first upload to each platform builds the runner with the Go toolchain.
+package thin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/runner"
+	"github.com/xssh/xssh/internal/session"
+)
+
+// ErrFailed marks a function that returned a value and yet failed, as cmd.run does when its command exits non-zero.
+var ErrFailed = errors.New("the function failed")
+
+// Session is a running runner. Its methods may be called concurrently.
+type Session struct{ handle }
+
+// handle is how xssh's controller reaches the rest of the protocol.
+type handle = session.Handle
+
+func wrap(s *session.Session, err error) (*Session, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Session{s.Handle()}, nil
+}
+
+// Local starts the runner in this process. Of the options, only GrainsFile, LockDir and Log apply.
+func Local(ctx context.Context, options Options) (*Session, error) {
+	return wrap(session.Local(ctx, runner.Options{GrainsFile: options.GrainsFile, LockDir: options.LockDir}, options.forSession()))
+}
+
+// Grains returns the host's grains. Those of a remote host have no id, which is the roster's to say.
+// Reading a costly one, such as fqdn, asks the host; if that fails the value is nil, and [Session.Err] says why.
+func (s *Session) Grains() *data.Map { return session.Of(s).Grains() }
+
+// Args is the arguments of a function.
+type Args struct {
+	Positional []any     // each is converted by [data.From]
+	Keywords   *data.Map // may be nil
+}
+
+// Call runs an execution function, such as cmd.run, on the host. It has no pillar and no salt:// files.
+// With [ErrFailed], the value is returned too. When ctx ends, so does the function.
+func (s *Session) Call(ctx context.Context, function string, args Args) (data.Value, error) {
+	list := arg.Of(args.Positional...)
+	list.Keywords = args.Keywords
+	ctx, failed := module.TrackFailure(ctx)
+	value, err := session.Of(s).Call(ctx, function, list)
+	if err == nil && failed() {
+		err = fmt.Errorf("%s: %w", function, ErrFailed)
+	}
+	return value, err
+}
+
+// Err returns what broke the session, if anything has.
+func (s *Session) Err() error { return session.Of(s).Err() }
+
+// Close ends the runner.
+func (s *Session) Close() error { return session.Of(s).Close() }
