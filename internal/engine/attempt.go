@@ -104,7 +104,7 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending [
 		return required
 	}}
 	if how != onlyWatch {
-		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound.Plan)
+		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, state.PlanOf(bound))
 	}
 	if how != plainly && outcome.Changes.Len() == 0 {
 		watcher, ok := bound.(state.Watcher)

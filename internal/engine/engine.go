@@ -44,6 +44,11 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk) (warnings
 		for _, warning := range n.warnings {
 			warnings = append(warnings, n.locate(errors.New(warning)))
 		}
+		if checker, ok := n.bound.(state.Prechecker); ok {
+			for _, fault := range diag.Split(checker.Precheck()) {
+				faults = append(faults, n.locate(fault))
+			}
+		}
 		if sourcer, ok := n.bound.(state.Sourcer); ok {
 			for _, source := range sourcer.Sources() {
 				if err := findSource(ctx, env.Files, n.saltenv, source); err != nil {
@@ -86,8 +91,8 @@ func findSource(ctx context.Context, files fileserver.Files, saltenv string, sou
 }
 
 // Run checks the chunks, then runs them. A fault that Check finds, but for a
-// missing source, which fails only its state, is returned before anything runs.
-// Calls of emit do not overlap.
+// missing source or a failed Precheck, which fail only their state, is returned
+// before anything runs. Calls of emit do not overlap.
 func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(Event)) error {
 	g := newGraph(ctx, env, chunks)
 	roots, err := g.check(options.OnlyID)

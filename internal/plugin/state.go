@@ -132,7 +132,7 @@ func runFunction(ctx context.Context, env *module.Env, function *state.Function,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function.Name, err)
 	}
-	result := state.CarryOut(ctx, env, bound.Plan)
+	result := state.CarryOut(ctx, env, state.PlanOf(bound))
 	outcome := map[state.Outcome]data.Value{state.Succeeded: true, state.Failed: false, state.Pending: nil}[result.Outcome]
 	return data.NewMap("name", keywords.Get("name"), "result", outcome, "changes", result.Changes, "comment", result.Comment), nil
 }

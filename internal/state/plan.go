@@ -69,6 +69,14 @@ func (s *Step) Reports(key string, value any) *Step {
 	return s
 }
 
+// ReportsAll is [Step.Reports] for each key of a map, which may be nil.
+func (s *Step) ReportsAll(changes *data.Map) *Step {
+	for key, value := range changes.All() {
+		s.Reports(data.Str(key), value)
+	}
+	return s
+}
+
 // Predicts adds a key to "changes" in a dry run only.
 func (s *Step) Predicts(key string, value any) *Step {
 	s.predicted.Set(key, value)

@@ -30,6 +30,24 @@ type Validator interface {
 	Validate() error
 }
 
+// Prechecker is a state with rules that need no host and that, as in Salt, fail
+// only this state, once it is reached. An offline check reports them too.
+type Prechecker interface {
+	Precheck() error
+}
+
+// PlanOf returns a state's Plan, guarded by its Precheck if it has one.
+func PlanOf(s State) func(context.Context, *module.Env) (*Plan, error) {
+	return func(ctx context.Context, env *module.Env) (*Plan, error) {
+		if checker, ok := s.(Prechecker); ok {
+			if err := checker.Precheck(); err != nil {
+				return nil, err
+			}
+		}
+		return s.Plan(ctx, env)
+	}
+}
+
 // Warner is a state that takes arguments which it may not use, and says so.
 type Warner interface {
 	Warnings() []string

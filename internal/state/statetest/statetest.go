@@ -184,7 +184,7 @@ func (h *Host) run(dry bool, name string, args []any) state.Result {
 	var plan *state.Plan
 	bound, warnings, err := function.Bind(data.Clone(data.NewMap(args...)))
 	if err == nil {
-		plan, err = bound.Plan(state.WithRunning(h.t.Context(), h.Running), &env)
+		plan, err = state.PlanOf(bound)(state.WithRunning(h.t.Context(), h.Running), &env)
 	}
 	if err != nil {
 		return state.Result{Outcome: state.Failed, Comment: err.Error()}
