@@ -1,6 +1,7 @@
 package hostfs
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -39,6 +40,15 @@ func ReadText(path string) (string, error) {
 		return "", fmt.Errorf("%s is not a regular file", path)
 	}
 	content, err := os.ReadFile(path)
+	return string(content), err
+}
+
+// ReadIfAny returns a file's text, or "" if there is no such file.
+func ReadIfAny(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
 	return string(content), err
 }
 

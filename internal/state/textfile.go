@@ -2,23 +2,15 @@ package state
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/textdiff"
 )
 
-// ReadFile returns a file's text, or "" if there is no such file.
-func ReadFile(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return string(content), err
-}
+// ReadFile is [hostfs.ReadIfAny].
+func ReadFile(path string) (string, error) { return hostfs.ReadIfAny(path) }
 
 // WriteFile adds a step that replaces a file's text, unless it is unchanged. A
 // dry run shows the diff. The step is returned either way, for [Step.Reports].

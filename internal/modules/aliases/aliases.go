@@ -11,7 +11,6 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/state"
 )
 
 func init() {
@@ -28,7 +27,7 @@ type File struct{ Path, Text string }
 // Read returns the aliases file, whose path the setting aliases.file may change.
 func Read(env *module.Env) (f File, err error) {
 	f.Path = config.Text(env, "aliases.file", "/etc/aliases")
-	f.Text, err = state.ReadFile(f.Path)
+	f.Text, err = hostfs.ReadIfAny(f.Path)
 	return f, err
 }
 

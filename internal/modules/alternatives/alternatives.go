@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
@@ -130,7 +131,7 @@ func showLink(ctx context.Context, _ *module.Env, g Group) (data.Value, error) {
 	if err != nil || status.Link != "" {
 		return status.Link, err
 	}
-	record, err := state.ReadFile("/var/lib/alternatives/" + g.Name)
+	record, err := hostfs.ReadIfAny("/var/lib/alternatives/" + g.Name)
 	if lines := strings.Split(record, "\n"); len(lines) > 1 {
 		return lines[1], err
 	}

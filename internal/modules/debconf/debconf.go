@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
 )
 
 func init() {
@@ -87,7 +87,7 @@ func Read() (Database, error) {
 	}
 	questions, templates := Database{}, Database{}
 	for file, into := range map[string]Database{"config": questions, "passwords": questions, "templates": templates} {
-		text, err := state.ReadFile("/var/cache/debconf/" + file + ".dat")
+		text, err := hostfs.ReadIfAny("/var/cache/debconf/" + file + ".dat")
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}

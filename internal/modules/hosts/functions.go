@@ -11,7 +11,6 @@ import (
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
-	"github.com/xssh/xssh/internal/state"
 )
 
 func init() {
@@ -27,7 +26,7 @@ func init() {
 // Read returns the path of the hosts file, which the setting hosts.file may change, and its text.
 func Read(env *module.Env) (path, text string, err error) {
 	path = config.Text(env, "hosts.file", "/etc/hosts")
-	text, err = state.ReadFile(path)
+	text, err = hostfs.ReadIfAny(path)
 	return path, text, err
 }
 

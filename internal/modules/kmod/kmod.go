@@ -62,13 +62,13 @@ func firstWords(text string) (words []string) {
 }
 
 func loaded() ([]string, error) {
-	text, err := state.ReadFile(filepath.Join(root, "proc/modules"))
+	text, err := hostfs.ReadIfAny(filepath.Join(root, "proc/modules"))
 	return firstWords(text), err
 }
 
 // indexed returns the modules in one of the running kernel's indexes.
 func indexed(env *module.Env, index string) ([]string, error) {
-	text, err := state.ReadFile(filepath.Join(root, "lib/modules", env.Grains.Text("kernelrelease"), index))
+	text, err := hostfs.ReadIfAny(filepath.Join(root, "lib/modules", env.Grains.Text("kernelrelease"), index))
 	names := firstWords(text)
 	for i, path := range names {
 		name, _, _ := strings.Cut(filepath.Base(path), ".ko")
@@ -142,7 +142,7 @@ func (c Change) Plan(env *module.Env) (*state.Plan, error) {
 
 func (c Change) planBootList(p *state.Plan, done string) error {
 	path := bootList()
-	before, err := state.ReadFile(path)
+	before, err := hostfs.ReadIfAny(path)
 	after := before
 	wrong := slices.DeleteFunc(slices.Clone(c.Names), func(name Name) bool { return name.among(firstWords(before)) == c.Load })
 	if err != nil || len(wrong) == 0 {
@@ -223,7 +223,7 @@ func list(_ context.Context, _ *module.Env, a listArgs) ([]string, error) {
 	if a.OnlyPersist {
 		path = bootList()
 	}
-	text, err := state.ReadFile(path)
+	text, err := hostfs.ReadIfAny(path)
 	return slices.Sorted(slices.Values(firstWords(text))), err
 }
 

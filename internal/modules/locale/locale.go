@@ -77,7 +77,7 @@ func (n Name) PlanGenerate(ctx context.Context, env *module.Env) (*state.Plan, e
 	}
 	name, _, _ := strings.Cut(string(n), " ")
 	charmap = cmp.Or(charmap, codeset)
-	supported, err := state.ReadFile("/usr/share/i18n/SUPPORTED")
+	supported, err := hostfs.ReadIfAny("/usr/share/i18n/SUPPORTED")
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (n Name) PlanGenerate(ctx context.Context, env *module.Env) (*state.Plan, e
 	argv := []string{"localedef", "-i", language + modifier, "-f", charmap, name}
 	const list = "/etc/locale.gen"
 	if hostfs.IsFile(list) && shell.Which("locale-gen") != "" {
-		before, err := state.ReadFile(list)
+		before, err := hostfs.ReadIfAny(list)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +153,7 @@ func withValue(text, variable, value string) string {
 // PlanDefault returns the steps that make it the host's default locale.
 func (n Name) PlanDefault(env *module.Env) (*state.Plan, error) {
 	path, variable := settings(env)
-	before, err := state.ReadFile(path)
+	before, err := hostfs.ReadIfAny(path)
 	p := new(state.Plan)
 	if err != nil || valueOf(before, variable) == string(n) {
 		return p, err
@@ -195,7 +195,7 @@ func listAvailable(ctx context.Context, _ *module.Env, _ struct{}) ([]string, er
 // getLocale returns the host's default locale.
 func getLocale(_ context.Context, env *module.Env, _ struct{}) (string, error) {
 	path, variable := settings(env)
-	text, err := state.ReadFile(path)
+	text, err := hostfs.ReadIfAny(path)
 	return valueOf(text, variable), err
 }
 

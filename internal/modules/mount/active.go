@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
 )
@@ -164,7 +165,7 @@ func Unmount(ctx context.Context, point, user string, lazy bool) error {
 
 // Swaps returns the type, size, use and priority of each swap area, by its path.
 func Swaps() (*data.Map, error) {
-	text, err := state.ReadFile("/proc/swaps")
+	text, err := hostfs.ReadIfAny("/proc/swaps")
 	swaps := new(data.Map)
 	for line := range strings.Lines(text) {
 		if f := strings.Fields(line); len(f) == 5 && f[0] != "Filename" {

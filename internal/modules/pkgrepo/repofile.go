@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // RepoFolder returns where an os_family keeps its .repo files, or "".
@@ -30,7 +30,7 @@ func ReadRepos(folder string) ([]*Repo, error) {
 	paths, _ := filepath.Glob(folder + "/*.repo")
 	var repos []*Repo
 	for _, path := range paths {
-		text, err := state.ReadFile(path)
+		text, err := hostfs.ReadIfAny(path)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func FindRepo(folder, id string) (*Repo, error) {
 		return repos[at], nil
 	}
 	path := filepath.Join(folder, id+".repo")
-	text, err := state.ReadFile(path)
+	text, err := hostfs.ReadIfAny(path)
 	return &Repo{ID: id, Path: path, above: text, heading: "[" + id + "]\n", lines: []string{"\n"}, before: text}, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // AptFolder holds apt's configuration.
@@ -40,7 +40,7 @@ func ReadSources(folder, also string) (*Sources, error) {
 		if _, seen := all.before[path]; seen || path == "" {
 			continue
 		}
-		text, err := state.ReadFile(path)
+		text, err := hostfs.ReadIfAny(path)
 		if err != nil {
 			return nil, err
 		}

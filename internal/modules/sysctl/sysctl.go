@@ -90,7 +90,7 @@ func (s Setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if s.Config == "" {
 		s.Config, _ = defaultConfig(ctx, env, struct{}{})
 	}
-	before, err := state.ReadFile(s.Config)
+	before, err := hostfs.ReadIfAny(s.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +199,7 @@ type showArgs struct {
 func show(_ context.Context, _ *module.Env, a showArgs) (*data.Map, error) {
 	values := new(data.Map)
 	if data.Truth(a.ConfigFile) {
-		text, err := state.ReadFile(data.Str(a.ConfigFile))
+		text, err := hostfs.ReadIfAny(data.Str(a.ConfigFile))
 		for line := range strings.Lines(text) {
 			if name, value, ok := parseLine(line); ok {
 				values.Set(name, value)

@@ -60,7 +60,7 @@ func (z Zone) InUse() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	have, err := state.ReadFile(localtime)
+	have, err := hostfs.ReadIfAny(localtime)
 	return have == want, err
 }
 
@@ -80,7 +80,7 @@ func (z Zone) Use(ctx context.Context, env *module.Env) error {
 		return hostfs.WriteText("/etc/timezone", string(z)+"\n")
 	}
 	const clock = "/etc/sysconfig/clock"
-	before, err := state.ReadFile(clock)
+	before, err := hostfs.ReadIfAny(clock)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (z Zone) Use(ctx context.Context, env *module.Env) error {
 
 // ClockIsLocal reports whether the hardware clock keeps local time.
 func ClockIsLocal() (bool, error) {
-	text, err := state.ReadFile(adjtime)
+	text, err := hostfs.ReadIfAny(adjtime)
 	return strings.Contains(textedit.Ended(text), "\nLOCAL\n"), err
 }
 
@@ -108,7 +108,7 @@ func SetClock(ctx context.Context, local bool) error {
 		_, err := shell.Output(ctx, "timedatectl", "set-local-rtc", fmt.Sprint(local))
 		return err
 	}
-	text, err := state.ReadFile(adjtime)
+	text, err := hostfs.ReadIfAny(adjtime)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func getZone(context.Context, *module.Env, struct{}) (string, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return "UTC", nil
 	}
-	name, err := state.ReadFile("/etc/timezone")
+	name, err := hostfs.ReadIfAny("/etc/timezone")
 	if name = strings.TrimSpace(name); name == "" && err == nil {
 		err = errors.New("neither /etc/localtime nor /etc/timezone names a zone")
 	}

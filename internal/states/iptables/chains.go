@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/iptables"
 	"github.com/xssh/xssh/internal/state"
@@ -57,7 +58,7 @@ func (f savedFile) plan(ctx context.Context, env *module.Env, p *state.Plan) (er
 		p.Add("save the rules to "+f.path, save)
 		return nil
 	}
-	saved, errSaved := state.ReadFile(f.path)
+	saved, errSaved := hostfs.ReadIfAny(f.path)
 	live, err := f.family.Dump(ctx, env)
 	if before, after := iptables.Essence(saved), iptables.Essence(live); before != after {
 		p.Add("save the rules to "+f.path, save).Reports("saved", f.path).Predicts("diff", textdiff.Unified(before, after))
