@@ -8,145 +8,47 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/nested"
-	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/standalone"
-	"github.com/xssh/xssh/internal/topfile"
 )
 
-// Compiler answers for any number of hosts at once.
+// Compiler answers for any number of hosts, and is safe for concurrent use.
+// It reads each file once, so open a new one to see later edits.
 type Compiler struct {
-	site      *site.Site
-	settings  settings
-	strategy  nested.Strategy
-	tree      *topfile.Tree
-	externals []externalPillar
-	sealed    []sealedKey
-	directory *standalone.Directory // set by Open
+	directory *standalone.Directory
+	compiler  *pillardata.Compiler
 }
 
-type settings struct {
-	TopFile          string    `arg:"state_top"`
-	Strategy         string    `arg:"pillar_source_merging_strategy"`
-	Renderer         string    `arg:"renderer"`
-	JoinLists        bool      `arg:"pillar_merge_lists"`
-	IncludesOverride bool      `arg:"pillar_includes_override_sls"`
-	EnvOrder         []string  `arg:"env_order"`
-	ExternalFirst    bool      `arg:"ext_pillar_first"`
-	WithOpts         bool      `arg:"pillar_opts"`
-	Static           *data.Map `arg:"pillar"`
-	MergeStatic      bool      `arg:"ssh_merge_pillar"`
-}
-
-// Open reads the Salt config in a folder, such as /etc/salt: its master file or,
-// without one, its minion file. Relative paths in it count from the working folder.
+// Open reads the Salt config in a folder, such as /etc/salt, as xssh -c does; or as
+// xssh --local does, if the folder has a minion config and no master config.
 //
-// Each file is read once, so open a new Compiler to see later edits. A target
-// gains the groups and grains that the roster and the inventory give its id.
-func Open(configDir string) (*Compiler, error) {
-	directory, err := standalone.Open(configDir)
+// It reads no Saltfile. Relative paths in the config count from the working folder,
+// and warnings go to the default logger of [log/slog].
+func Open(ctx context.Context, configDir string) (*Compiler, error) {
+	directory, err := standalone.Open(ctx, configDir)
 	if err != nil {
 		return nil, err
 	}
-	c, err := ForSite(directory.Site)
+	compiler, err := pillardata.New(directory.Site)
 	if err != nil {
-		return nil, errors.Join(err, directory.Close())
+		return nil, errors.Join(err, directory.Site.Close())
 	}
-	c.directory = directory
-	return c, nil
+	return &Compiler{directory, compiler}, nil
+}
+
+// Compile returns a host's pillar, which is the caller's to change. Its secrets are decrypted.
+// override is merged over it, as pillar= is, and may be nil.
+// Any source that fails is an error: there is never a partial pillar.
+//
+// The target needs an id, and gains the groups, grains and environments that the roster
+// and the config give that id. Templates run their functions on this machine.
+func (c *Compiler) Compile(ctx context.Context, target data.Target, override *data.Map) (*data.Map, error) {
+	target, err := c.directory.Complete(target)
+	if err != nil {
+		return nil, err
+	}
+	return c.compiler.Compile(ctx, target, override)
 }
 
 // Close ends any process that the Compiler started.
-func (c *Compiler) Close() error { return c.site.Close() }
-
-// ForSite checks the pillar settings of a site. It is for xssh's own commands; other programs use [Open].
-func ForSite(s *site.Site) (*Compiler, error) {
-	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true}}
-	err := s.Config.Decode(&c.settings)
-	if err != nil {
-		return nil, err
-	}
-	if c.strategy, err = nested.ParseStrategy(c.settings.Strategy, c.settings.Renderer); err != nil {
-		return nil, diag.Errorf(s.Config.Pos("pillar_source_merging_strategy"), "pillar_source_merging_strategy: %w", err)
-	}
-	if c.sealed, err = loadSealedKeys(s.Config); err != nil {
-		return nil, err
-	}
-	c.externals, err = loadExternals(s)
-	return c, err
-}
-
-// Compile returns one host's pillar, which is the caller's to change. override is pillar= and may be nil.
-// Any source that fails is an error: there is never a partial pillar.
-func (c *Compiler) Compile(ctx context.Context, target data.Target, override *data.Map) (*data.Map, error) {
-	pillar, err := c.compileFor(ctx, target, override, nil)
-	return pillar.values, err
-}
-
-// compilation is the work for one host.
-type compilation struct {
-	*Compiler
-	env    *module.Env
-	faults []error
-	// explaining is the path that pillar.explain asks about, or nil.
-	explaining []string
-}
-
-func (c *Compiler) compileFor(ctx context.Context, target data.Target, override *data.Map, explaining []string) (part, error) {
-	target, err := c.directory.Complete(target)
-	if err != nil {
-		return part{}, err
-	}
-	env := c.site.Env(target)
-	env.Files = c.site.PillarFiles
-	return (&compilation{Compiler: c, env: env, explaining: explaining}).compile(ctx, override)
-}
-
-func (c *compilation) fail(err error) { c.faults = append(c.faults, err) }
-
-func (c *compilation) compile(ctx context.Context, override *data.Map) (part, error) {
-	given := c.single("pillar=", data.Clone(override))
-	// Salt also merges pillar= early, which shows in what external pillars see and in the order of joined lists.
-	early := part{values: given.values}
-	var pillar part
-	if c.settings.ExternalFirst {
-		external := c.addExternals(ctx, early)
-		if len(c.faults) > 0 {
-			return part{}, errors.Join(c.faults...)
-		}
-		c.env.Pillar = external.values
-		pillar = c.merge(external, c.addTree(ctx, early))
-	} else {
-		pillar = c.addExternals(ctx, c.merge(c.addTree(ctx, early), early))
-	}
-	if len(c.faults) > 0 {
-		return part{}, errors.Join(c.faults...)
-	}
-	if c.settings.WithOpts {
-		master := c.single("pillar_opts", data.NewMap("master", c.publicOpts()))
-		pillar = part{nested.Merge(pillar.values, master.values, nested.Overwrite, false), append(pillar.layers, master.layers...)}
-	}
-	if c.settings.MergeStatic && c.settings.Static.Len() > 0 {
-		pillar = c.merge(c.single(c.site.Config.Pos("pillar").String(), data.Clone(c.settings.Static)), pillar)
-	}
-	pillar = c.merge(pillar, given)
-	if err := c.decryptKeys(ctx, pillar.values); err != nil {
-		return part{}, err
-	}
-	return pillar, nil
-}
-
-// publicOpts returns the config for pillar_opts, less what would let one host reach or list the others.
-func (c *compilation) publicOpts() *data.Map {
-	opts := data.NewMap("saltversion", c.env.Grains.Get("saltversion"))
-	for _, key := range c.env.Opts.Keys() {
-		switch key {
-		case "grains", "ssh_passwd", "ssh_priv_passwd", "roster_defaults", "inventory_groups":
-		default:
-			opts.Set(key, c.env.Opts.Get(key))
-		}
-	}
-	return opts
-}
+func (c *Compiler) Close() error { return c.directory.Site.Close() }

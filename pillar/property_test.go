@@ -79,12 +79,12 @@ states: [rack{{ __grains__.rack }}]
 // answers returns the pillar and top of some hosts, asked all at once.
 func answers(t *testing.T, root string, hosts ...int) []string {
 	t.Helper()
-	compiler, err := pillar.Open(root)
+	compiler, err := pillar.Open(t.Context(), root)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer compiler.Close()
-	resolver, err := tops.Open(root)
+	resolver, err := tops.Open(t.Context(), root)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func answers(t *testing.T, root string, hosts ...int) []string {
 				t.Error(err)
 				return
 			}
-			results[i] = fmt.Sprint(values, top.Matches())
+			results[i] = fmt.Sprint(values, top)
 		})
 	}
 	group.Wait()
@@ -131,7 +131,7 @@ func TestAHostHasOneAnswerHoweverItIsAsked(t *testing.T) {
 }
 
 func BenchmarkCompile(b *testing.B) {
-	compiler, err := pillar.Open(testsite.Write(b, generateTree(rand.New(rand.NewPCG(1, 3)))))
+	compiler, err := pillar.Open(b.Context(), testsite.Write(b, generateTree(rand.New(rand.NewPCG(1, 3)))))
 	if err != nil {
 		b.Fatal(err)
 	}

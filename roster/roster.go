@@ -1,208 +1,98 @@
-// Package roster says who the hosts are. It joins Salt's rosters with the
-// sources of ext_inventory, and works out each host's fields and groups.
+// Package roster says who the hosts are, and how to reach them. It joins Salt's
+// rosters with the sources of ext_inventory, as the xssh command does.
 //
-// Start with [Open].
+// Start with [Open]. Each [Host] then gives what the other packages take:
+// [Host.SSH] for sshrun, [Host.Runner] for thin, and [Host.Target] for pillar and tops.
 package roster
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/reach"
+	"github.com/xssh/xssh/internal/standalone"
+	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/thin"
 )
 
-// Inventory is all hosts and groups.
-type Inventory struct {
-	Hosts  []*Host             // sorted by id
-	Groups map[string][]string // name to sorted ids; an empty group is still known
+// Roster is all hosts and groups. It is safe for concurrent use.
+type Roster struct {
+	// Hosts is sorted by id.
+	Hosts []*Host
+	// Groups holds the sorted ids of each group of the rosters and the inventory.
+	// The config's nodegroups are expressions, and are not in it.
+	Groups map[string][]string
+
+	directory *standalone.Directory
+	reach     *reach.Settings
 }
 
-// Open reads the hosts that the master config in a folder, such as /etc/salt,
-// describes. Warnings go to the default logger of [slog].
-func Open(ctx context.Context, configDir string) (*Inventory, error) {
-	cfg, err := config.Load(configDir, false)
+// Host is one host of a [Roster]. Changing its fields does not change what its methods return.
+type Host struct {
+	ID      string
+	Groups  []string // sorted
+	Sources []string // the inventory sources and rosters that list it, the weakest first
+	// Err is set if a source failed for this host alone, as for a reclass node with a
+	// missing class. Its groups may then be incomplete, and it cannot be reached.
+	Err error
+
+	roster *Roster
+	listed *inventory.Host
+}
+
+// Open reads the Salt config in a folder, such as /etc/salt, as xssh -c does; or as
+// xssh --local does, if the folder has a minion config and no master config.
+//
+// It reads no Saltfile. Relative paths in the config count from the working folder,
+// and warnings go to the default logger of [log/slog].
+func Open(ctx context.Context, configDir string) (*Roster, error) {
+	directory, err := standalone.Open(ctx, configDir)
 	if err != nil {
 		return nil, err
 	}
-	s, err := site.New(cfg, slog.Default())
-	if err != nil {
+	settings, err := reach.New(directory.Site)
+	if err := errors.Join(err, directory.Site.Close()); err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	return ForSite(ctx, s)
+	r := &Roster{Groups: directory.Inventory.Groups, directory: directory, reach: settings}
+	for _, h := range directory.Inventory.Hosts {
+		r.Hosts = append(r.Hosts, &Host{
+			ID: h.ID, Groups: slices.Clone(h.Groups), Sources: h.Sources, Err: h.Fault,
+			roster: r, listed: directory.Inventory.Host(h.ID),
+		})
+	}
+	return r, nil
 }
 
-// ForSite reads ext_inventory and the rosters; if masterless, only the
-// rosters' groups. It is for xssh's own packages; other programs use [Open].
-func ForSite(ctx context.Context, s *site.Site) (*Inventory, error) {
-	b, err := newBuilder(s)
-	if err != nil {
-		return nil, err
+// NewDialer returns a dialer that follows the config's ssh_config_file. The caller closes it.
+func (r *Roster) NewDialer() *sshrun.Dialer { return reach.NewDialer(r.directory.Site) }
+
+// SSH returns what [sshrun.Dialer.Dial] needs: the host's roster fields over the
+// config's defaults. It fails if Err is set, or if the config is a minion's.
+func (h *Host) SSH() (sshrun.Host, error) {
+	if h.listed.Fault != nil {
+		return sshrun.Host{}, h.listed.Fault
 	}
-	listings, err := readInventories(ctx, s)
-	if s.Config.Masterless {
-		listings = append(listings, rosterGroups(ctx, s)...)
-	} else {
-		rosters, rosterErr := readRosters(ctx, s)
-		listings, err = append(listings, rosters...), errors.Join(err, rosterErr)
+	if h.roster.directory.Site.Config.Masterless {
+		return sshrun.Host{}, errors.New("a minion config does not say how to reach hosts: add a master config, which may be empty")
 	}
-	if err != nil {
-		return nil, err
-	}
-	return b.join(listings)
+	return h.roster.reach.SSH(h.listed), nil
 }
 
-// Adhoc returns the host for a [user@]name that is in no roster. As in Salt, roster_defaults do not apply.
-func Adhoc(s *site.Site, target string) (*Host, error) {
-	b, err := newBuilder(s)
-	if err != nil {
-		return nil, err
+// Runner returns what [thin.Start] needs, such as sudo and thin_dir.
+// It fails if Err is set, or if the host's ssh_pre_flight script cannot be read.
+func (h *Host) Runner() (thin.Options, error) {
+	if h.listed.Fault != nil {
+		return thin.Options{}, h.listed.Fault
 	}
-	e := entry{id: target}
-	if at := strings.LastIndexByte(target, '@'); at >= 0 {
-		e.id, e.fields = target[at+1:], []field{{name: "user", value: target[:at]}}
-	}
-	if err := checkID(e.id); err != nil {
-		return nil, fmt.Errorf("the target %q %w", target, err)
-	}
-	h := b.host(e.id, slices.Concat(b.settings, e.fields))
-	h.Sources = []string{"command line"}
-	return h, b.err()
+	return h.roster.reach.Runner(h.listed)
 }
 
-// record gathers what all the sources say about one host.
-type record struct {
-	fields  []field // the weakest first
-	sources []string
-	groups  map[string]bool // false if only implied
-	fault   error
-}
-
-func (b *builder) join(listings []*listing) (*Inventory, error) {
-	records := map[string]*record{}
-	for _, l := range listings {
-		b.addHosts(records, l)
-	}
-	inventory := &Inventory{Groups: map[string][]string{}}
-	for _, l := range listings {
-		b.addGroups(records, l, inventory)
-		for _, e := range l.blanks {
-			if records[e.id] == nil {
-				b.site.Log.Warn(e.at.errorf("the roster entry %q has no value and is skipped", e.id).Error())
-			}
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(records)) {
-		r := records[id]
-		h := b.host(id, slices.Concat(b.settings, b.defaults, r.fields))
-		for _, name := range b.groupsOf(id, r.fields) {
-			r.groups[name] = true
-		}
-		h.Sources, h.Fault, h.Groups = r.sources, r.fault, slices.Sorted(maps.Keys(r.groups))
-		for _, name := range h.Groups {
-			inventory.Groups[name] = append(inventory.Groups[name], id)
-			if !r.groups[name] {
-				h.implied = append(h.implied, name)
-			}
-		}
-		inventory.Hosts = append(inventory.Hosts, h)
-	}
-	if err := b.err(); err != nil {
-		return nil, err
-	}
-	return inventory, nil
-}
-
-func (b *builder) addHosts(records map[string]*record, l *listing) {
-	seen := make(map[string]place, len(l.hosts))
-	for _, e := range l.hosts {
-		if err := checkID(e.id); err != nil {
-			b.fail(e.at, "", "the host id %q %w", e.id, err)
-			continue
-		}
-		if first, repeated := seen[e.id]; repeated {
-			b.fail(e.at, "", "the host id %q is repeated: it is already at %s", e.id, first.pos())
-			continue
-		}
-		seen[e.id] = e.at
-		r := records[e.id]
-		if r == nil {
-			r = &record{groups: map[string]bool{}}
-			records[e.id] = r
-		}
-		r.fields, r.fault = append(r.fields, e.fields...), errors.Join(r.fault, e.fault)
-		if !slices.Contains(r.sources, l.source) {
-			r.sources = append(r.sources, l.source)
-		}
-	}
-}
-
-func (b *builder) addGroups(records map[string]*record, l *listing, inventory *Inventory) {
-	for _, g := range l.groups {
-		inventory.Groups[g.name] = []string{}
-		for _, id := range g.members {
-			if records[id] == nil && b.site.Config.Masterless {
-				// There need be no roster, so a group may be all that is known of this machine.
-				records[id] = &record{groups: map[string]bool{}, sources: []string{l.source}}
-			}
-			if r := records[id]; r != nil {
-				r.groups[g.name] = r.groups[g.name] || !g.implied
-			} else {
-				b.fail(g.at, "", "the group %q names %q, which is in no roster or inventory", g.name, id)
-			}
-		}
-	}
-}
-
-// groupsOf unites the groups field of every source. That of roster_defaults counts if there is no other.
-func (b *builder) groupsOf(id string, fields []field) []string {
-	isGroups := func(f field) bool { return f.name == "groups" }
-	if !slices.ContainsFunc(fields, isGroups) {
-		fields = b.defaults
-	}
-	var groups []string
-	for _, f := range fields {
-		if isGroups(f) {
-			names, err := asNames(f.value)
-			b.check(id, f, err)
-			groups = append(groups, names...)
-		}
-	}
-	return groups
-}
-
-// listing is what one roster or inventory source says.
-type listing struct {
-	source string
-	hosts  []entry
-	blanks []entry // ids with no value, which a flat roster skips
-	groups []group
-}
-
-type entry struct {
-	id     string
-	at     place
-	fields []field
-	fault  error
-}
-
-type field struct {
-	name    string
-	value   data.Value
-	at      place
-	setting string // the config key that it came from, if any
-}
-
-type group struct {
-	name    string
-	at      place
-	members []string
-	implied bool // Ansible's all and ungrouped, which nobody wrote
+// Target returns the host as its top and its pillar see it. grains are the host's own, as
+// from [thin.Session.Grains], and may be nil; the roster's are laid over a copy of them.
+func (h *Host) Target(grains *data.Map) data.Target {
+	return h.roster.directory.Target(h.listed, grains)
 }

@@ -10,19 +10,20 @@ import (
 )
 
 func Example() {
-	resolver, err := tops.Open("testdata/fleet")
+	ctx := context.Background()
+	resolver, err := tops.Open(ctx, "testdata/fleet")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer resolver.Close()
 
 	target := data.Target{ID: "web1", Grains: data.NewMap("os_family", "Debian")}
-	top, err := resolver.Resolve(context.Background(), target, data.NewMap("tls", true))
+	top, err := resolver.Resolve(ctx, target, data.NewMap("tls", true))
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, saltenv := range top.Saltenvs() {
-		fmt.Println(saltenv, top.States(saltenv))
+	for _, env := range top {
+		fmt.Println(env.Saltenv, env.States)
 	}
 	// Output: base [apt certificates nginx]
 }

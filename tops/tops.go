@@ -5,122 +5,66 @@
 package tops
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/standalone"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/statetop"
 )
 
-// Resolver answers for any number of hosts at once.
+// Resolver answers for any number of hosts, and is safe for concurrent use.
+// It reads each file once, so open a new one to see later edits.
 type Resolver struct {
-	site      *site.Site
-	settings  settings
-	tree      *topfile.Tree
-	modules   []topModule
-	directory *standalone.Directory // set by Open
+	directory *standalone.Directory
+	resolver  *statetop.Resolver
 }
 
-type settings struct {
-	TopFile      string    `arg:"state_top"`
-	TopSaltenv   string    `arg:"state_top_saltenv"`
-	Strategy     string    `arg:"top_file_merging_strategy"`
-	DefaultTop   string    `arg:"default_top"`
-	EnvOrder     []string  `arg:"env_order"`
-	Modules      *data.Map `arg:"master_tops"`
-	ModulesFirst bool      `arg:"master_tops_first"`
+// Environment is what a host gets from one saltenv.
+type Environment struct {
+	Saltenv string
+	States  []string // SLS names, in order; globs are not expanded
 }
 
-// Open reads the Salt config in a folder, such as /etc/salt: its master file or,
-// without one, its minion file. Relative paths in it count from the working folder.
+// Open reads the Salt config in a folder, such as /etc/salt, as xssh -c does; or as
+// xssh --local does, if the folder has a minion config and no master config.
 //
-// Each file is read once, so open a new Resolver to see later edits. A target
-// gains the groups and grains that the roster and the inventory give its id.
-func Open(configDir string) (*Resolver, error) {
-	directory, err := standalone.Open(configDir)
+// It reads no Saltfile. Relative paths in the config count from the working folder,
+// and warnings go to the default logger of [log/slog].
+func Open(ctx context.Context, configDir string) (*Resolver, error) {
+	directory, err := standalone.Open(ctx, configDir)
 	if err != nil {
 		return nil, err
 	}
-	r, err := ForSite(directory.Site)
+	resolver, err := statetop.New(directory.Site)
 	if err != nil {
-		return nil, errors.Join(err, directory.Close())
+		return nil, errors.Join(err, directory.Site.Close())
 	}
-	r.directory = directory
-	return r, nil
+	return &Resolver{directory, resolver}, nil
 }
 
-// Close ends any process that the Resolver started.
-func (r *Resolver) Close() error { return r.site.Close() }
-
-// ForSite checks the top settings of a site. It is for xssh's own commands; other programs use [Open].
-func ForSite(s *site.Site) (*Resolver, error) {
-	r := &Resolver{site: s, tree: topfile.NewTree(s, s.Files)}
-	if err := s.Config.Decode(&r.settings); err != nil {
-		return nil, err
-	}
-	if !data.Truth(s.Config.Opts.Get("state_top_saltenv")) {
-		r.settings.TopSaltenv = ""
-	}
-	switch r.settings.Strategy {
-	case mergeOwn, mergeSame, mergeAll:
-	default:
-		return nil, diag.Errorf(s.Config.Pos("top_file_merging_strategy"),
-			"there is no top_file_merging_strategy %q; choose merge, same or merge_all", r.settings.Strategy)
-	}
-	var err error
-	r.modules, err = loadModules(s, r.settings.Modules)
-	return r, err
-}
-
-// Resolve answers for one host, given its pillar. Templates run their functions on this machine.
+// Resolve returns a host's environments in the order in which they run, given its pillar.
 // Any source that fails is an error: there is never a partial answer.
-func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data.Map) (*Top, error) {
+//
+// The target needs an id, and gains the groups, grains and environments that the roster
+// and the config give that id. Templates run their functions on this machine.
+func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data.Map) ([]Environment, error) {
 	target, err := r.directory.Complete(target)
 	if err != nil {
 		return nil, err
 	}
-	env := r.site.Env(target)
-	env.Pillar = data.Clone(pillar)
-	return r.ResolveIn(ctx, env, "")
-}
-
-// ResolveIn answers for the host of env, whose pillar is set. topFile replaces state_top, for state.top.
-// It is for xssh's own commands; other programs use [Resolver.Resolve].
-func (r *Resolver) ResolveIn(ctx context.Context, env *module.Env, topFile string) (*Top, error) {
-	return r.resolve(ctx, env, topFile, false)
-}
-
-// Preview is ResolveIn for a top that is only shown. It warns of a custom module that
-// is configured but not yet in the tree, so that the others can be tried meanwhile.
-func (r *Resolver) Preview(ctx context.Context, env *module.Env) (*Top, error) {
-	return r.resolve(ctx, env, "", true)
-}
-
-func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, preview bool) (*Top, error) {
-	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile))
-	faults := []error{err}
-	fromModules := new(Top)
-	for _, m := range r.modules {
-		answer, err := m.ask(ctx, env)
-		if preview && errors.As(err, new(notYetWritten)) {
-			env.Log.Warn(fmt.Sprintf("this top lacks the top module %s, and no state will run until it is there: %v", m.name, err))
-			continue
-		}
-		if err != nil {
-			faults = append(faults, fmt.Errorf("the top module %s failed for %s: %w", m.name, env.ID, err))
-			continue
-		}
-		fromModules.extend(answer.from(origin{module: m.name}), false)
-	}
-	if err := errors.Join(faults...); err != nil {
+	env := r.directory.Site.Env(target)
+	env.Pillar = data.Clone(pillar.Copy())
+	top, err := r.resolver.Resolve(ctx, env, "")
+	if err != nil {
 		return nil, err
 	}
-	top.extend(fromModules, r.settings.ModulesFirst)
-	return top, nil
+	var environments []Environment
+	for _, saltenv := range top.Saltenvs() {
+		environments = append(environments, Environment{saltenv, top.States(saltenv)})
+	}
+	return environments, nil
 }
+
+// Close ends any process that the Resolver started.
+func (r *Resolver) Close() error { return r.directory.Site.Close() }

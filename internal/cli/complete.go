@@ -15,11 +15,11 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/roster"
 )
 
 //go:embed completion
@@ -132,17 +132,17 @@ func (in invocation) fromSite(list func(*site.Site) []string) []string {
 }
 
 func targetNames(ctx context.Context, s *site.Site, groups bool) (names []string) {
-	inventory, err := roster.ForSite(ctx, s)
+	known, err := inventory.Read(ctx, s)
 	if err != nil {
 		return nil
 	}
 	if !groups {
-		for _, host := range inventory.Hosts {
+		for _, host := range known.Hosts {
 			names = append(names, host.ID)
 		}
 		return names
 	}
-	names = slices.Collect(maps.Keys(inventory.Groups))
+	names = slices.Collect(maps.Keys(known.Groups))
 	for _, key := range append(s.Config.Opts.Map("nodegroups").Keys(), s.Config.Opts.Map("ssh_list_nodegroups").Keys()...) {
 		names = append(names, data.Str(key))
 	}

@@ -67,7 +67,7 @@ func (v *visit) assigned(ctx context.Context, w *view, s selection) (*data.Map, 
 		return data.NewMap(saltenv, s.mods), nil
 	}
 	defer v.run.timed(v.host, "work out the top")()
-	top, err := v.run.tops.ResolveIn(ctx, w.top, s.topFile)
+	top, err := v.run.tops.Resolve(ctx, w.top, s.topFile)
 	if err != nil {
 		return nil, err
 	}

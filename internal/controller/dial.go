@@ -7,14 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/yamlio"
-	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 )
 
@@ -23,26 +22,13 @@ type unreachableError struct{ error }
 
 func (e unreachableError) Unwrap() error { return e.error }
 
-func (r *Run) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
+func (r *Run) dial(ctx context.Context, host *inventory.Host) (*sshrun.Conn, error) {
 	defer r.timed(host, "connect")()
-	destination := sshrun.Host{
-		Address: host.Address, Port: host.Port, User: host.User, Password: host.Password,
-		KeyFile: host.KeyFile, KeyPassphrase: host.KeyPassphrase, IdentitiesOnly: host.IdentitiesOnly,
-		Timeout: time.Duration(host.Timeout * float64(time.Second)),
-		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
-		KnownHostsFile: config.ExpandHome(r.settings.KnownHosts),
-	}
-	switch {
-	case r.settings.IgnoreKeys:
-		destination.HostKeys = sshrun.IgnoreHostKeys
-	case r.settings.AcceptNewKeys:
-		destination.HostKeys = sshrun.AcceptNewHostKey
-	}
 	publicKey, err := r.keyToDeploy(host)
 	if err != nil {
 		return nil, fmt.Errorf("--key-deploy: %w", err)
 	}
-	conn, err := r.dialer.Dial(ctx, destination)
+	conn, err := r.dialer.Dial(ctx, r.reach.SSH(host))
 	if err != nil {
 		return nil, unreachableError{err}
 	}
@@ -65,19 +51,19 @@ type (
 )
 
 // keyToDeploy returns the authorized_keys line for --key-deploy, making the key if there is none.
-func (r *Run) keyToDeploy(host *roster.Host) (string, error) {
+func (r *Run) keyToDeploy(host *inventory.Host) (string, error) {
 	if !r.settings.KeyDeploy {
 		return "", nil
 	}
 	path := config.ExpandHome(host.KeyFile)
 	if path == "" {
-		path = roster.DefaultKeyFile(r.site.Config.Opts.Text("pki_dir"))
+		path = inventory.DefaultKeyFile(r.site.Config.Opts.Text("pki_dir"))
 	}
 	return memo.Get(r.site.Shared, deployedKey(path), func() (string, error) { return sshrun.EnsureKey(path, host.KeyPassphrase) })
 }
 
 // addToRoster appends a host to the flat roster. Its password is not saved.
-func (r *Run) addToRoster(host *roster.Host) error {
+func (r *Run) addToRoster(host *inventory.Host) error {
 	opts := r.site.Config.Opts
 	if opts.Text("roster") != "flat" {
 		return errors.New("--update-roster works only with the flat roster")

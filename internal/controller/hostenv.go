@@ -2,16 +2,15 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/roster"
 )
 
 // As in Salt, a host's templates do not see the master config, which may hold
@@ -25,7 +24,7 @@ var (
 )
 
 // hostOpts returns the options of the runner.
-func (r *Run) hostOpts(host *roster.Host) *data.Map {
+func (r *Run) hostOpts(host *inventory.Host) *data.Map {
 	master := r.site.Config.Opts
 	opts := master.Copy()
 	if !r.site.Config.Masterless {
@@ -73,32 +72,8 @@ func isKeptOnController(key string) bool {
 	return key == "grains"
 }
 
-// overlay returns the grains that the operator lays over the host's own.
-func overlay(host *roster.Host) *data.Map {
-	facts := host.MinionOpts.Map("grains").Copy()
-	facts.Update(host.Grains)
-	facts.Set("id", host.ID)
-	return facts
-}
-
-// target returns a host as the config alone places it.
-func (r *Run) target(host *roster.Host, grains *data.Map) data.Target {
-	t := data.Target{ID: host.ID, Groups: host.Groups, Grains: grains, Saltenv: r.settings.Saltenv, Pillarenv: r.settings.Pillarenv}
-	for _, key := range []string{"environment", "saltenv"} {
-		if env := host.MinionOpts.Text(key); env != "" {
-			t.Saltenv = env
-		}
-	}
-	if env := host.MinionOpts.Text("pillarenv"); env != "" {
-		t.Pillarenv = env
-	} else if t.Pillarenv == "" && r.settings.PillarenvFromSaltenv {
-		t.Pillarenv = t.Saltenv
-	}
-	return t
-}
-
-func (r *Run) setup(host *roster.Host, target data.Target, pillar, opts *data.Map) session.Setup {
-	target.Grains = overlay(host)
+func (r *Run) setup(host *inventory.Host, target data.Target, pillar, opts *data.Map) session.Setup {
+	target.Grains = host.GrainOverlay()
 	askMine := func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
 		return r.mineGet(ctx, host.ID, args, true)
 	}
@@ -120,13 +95,10 @@ type scope struct {
 	_         struct{}            `unsupported:"pillar_enc,localconfig,env"`
 }
 
-func (s scope) applyTo(t data.Target, settings settings) (data.Target, error) {
+func (s scope) applyTo(t data.Target, hosts *inventory.Inventory) (data.Target, error) {
 	if s.Saltenv.Set {
-		if settings.LockSaltenv && s.Saltenv.Value != t.Saltenv {
-			return t, fmt.Errorf("lock_saltenv is set, so saltenv cannot be changed to %s", s.Saltenv.Value)
-		}
-		if t.Saltenv = s.Saltenv.Value; settings.PillarenvFromSaltenv {
-			t.Pillarenv = t.Saltenv
+		if err := hosts.ChooseSaltenv(&t, s.Saltenv.Value); err != nil {
+			return t, err
 		}
 	}
 	if s.Pillarenv.Set {

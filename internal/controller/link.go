@@ -2,18 +2,14 @@ package controller
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
 )
@@ -34,14 +30,14 @@ type link struct {
 
 type links struct {
 	mu     sync.Mutex
-	byHost map[*roster.Host]*link
+	byHost map[*inventory.Host]*link
 }
 
 // acquire returns the host's link, which must be released even if it is broken.
-func (r *Run) acquire(ctx context.Context, host *roster.Host) *link {
+func (r *Run) acquire(ctx context.Context, host *inventory.Host) *link {
 	r.links.mu.Lock()
 	if r.links.byHost == nil {
-		r.links.byHost = map[*roster.Host]*link{}
+		r.links.byHost = map[*inventory.Host]*link{}
 	}
 	l := r.links.byHost[host]
 	if l == nil {
@@ -54,7 +50,7 @@ func (r *Run) acquire(ctx context.Context, host *roster.Host) *link {
 	return l
 }
 
-func (r *Run) release(host *roster.Host, l *link) {
+func (r *Run) release(host *inventory.Host, l *link) {
 	r.links.mu.Lock()
 	l.users--
 	last := l.users == 0
@@ -85,8 +81,8 @@ func (r *Run) release(host *roster.Host, l *link) {
 	}
 }
 
-func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
-	options, err := r.runnerOptions(host)
+func (r *Run) openLink(ctx context.Context, host *inventory.Host, l *link) error {
+	options, err := r.reach.Runner(host)
 	if err != nil {
 		return err
 	}
@@ -102,7 +98,7 @@ func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
 		return err
 	}
 	l.session = session.Of(started)
-	setup := r.setup(host, r.target(host, nil), new(data.Map), r.hostOpts(host))
+	setup := r.setup(host, r.Inventory.Target(host, nil), new(data.Map), r.hostOpts(host))
 	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
 		setup.Opts.Set(plugin.OptsKey, shipment)
 	}
@@ -112,27 +108,6 @@ func (r *Run) openLink(ctx context.Context, host *roster.Host, l *link) error {
 	custom, err := l.session.Call(ctx, "saltutil.custom_grains", arg.List{})
 	l.custom, _ = custom.(*data.Map)
 	return err
-}
-
-func (r *Run) runnerOptions(host *roster.Host) (thin.Options, error) {
-	options := thin.Options{
-		Sudo: host.Sudo, SudoUser: host.SudoUser, SudoPassword: host.Password, Terminal: host.TTY,
-		Dir: host.ThinDir, RandomDir: r.settings.RandomThinDir,
-		Wipe:  (r.settings.Wipe || r.settings.RandomThinDir) && !host.DisableWipe,
-		Umask: host.CmdUmask, Path: host.SetPath,
-		PreFlightArgs: host.PreFlightArgs, ForcePreFlight: r.settings.ForcePreFlight,
-		Log: r.site.Log.With("host", host.ID),
-	}
-	if _, err := os.UserCacheDir(); err != nil {
-		options.CacheDir = filepath.Join(r.site.Config.Opts.Text("cachedir"), "xssh")
-	}
-	if host.PreFlight != "" {
-		var err error
-		if options.PreFlight, err = os.ReadFile(config.ExpandHome(host.PreFlight)); err != nil {
-			return options, fmt.Errorf("ssh_pre_flight: %w", err)
-		}
-	}
-	return options, nil
 }
 
 // grains returns the host's own grains, noting which lazy ones get read.
@@ -156,7 +131,7 @@ func (l *link) grains() *data.Map {
 }
 
 // timed logs, at debug level, how long it takes until the returned function is called.
-func (r *Run) timed(host *roster.Host, what string) func() {
+func (r *Run) timed(host *inventory.Host, what string) func() {
 	r.observer.Step(host.ID, what)
 	start := time.Now()
 	return func() { r.site.Log.Debug(what, "host", host.ID, "took", time.Since(start).Round(10*time.Microsecond)) }

@@ -10,13 +10,13 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/external"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/match"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/modules/mine"
 	"github.com/xssh/xssh/internal/plugin"
-	"github.com/xssh/xssh/roster"
 )
 
 // hostMine is one host's answers. It is asked for all of its mine functions at once.
@@ -81,7 +81,7 @@ func (r *Run) mineGet(ctx context.Context, asker string, args arg.List, fromHost
 		return nil, fmt.Errorf("mine.get: %w", err)
 	}
 	var answers sync.Map
-	r.forEach(hosts, func(host *roster.Host) {
+	r.forEach(hosts, func(host *inventory.Host) {
 		if host.ID == asker && a.ExcludeSelf {
 			return
 		}
@@ -105,7 +105,7 @@ func (r *Run) mineGet(ctx context.Context, asker string, args arg.List, fromHost
 
 // mineFault does not wrap the cause, for it is not the asker that is unreachable.
 // A host is not told the cause, which may quote another host's pillar.
-func mineFault(host *roster.Host, function string, cause error, fromHost bool) error {
+func mineFault(host *inventory.Host, function string, cause error, fromHost bool) error {
 	if cause == nil {
 		return nil
 	}
@@ -118,7 +118,7 @@ func mineFault(host *roster.Host, function string, cause error, fromHost bool) e
 
 var errUndeclared = errors.New("a file template may ask only for what is in mine_functions")
 
-func (r *Run) mineHosts(ctx context.Context, a mine.Get) ([]*roster.Host, error) {
+func (r *Run) mineHosts(ctx context.Context, a mine.Get) ([]*inventory.Host, error) {
 	if r.job.Offline {
 		return nil, errors.New("it needs the hosts, and the run is --offline")
 	}
@@ -147,7 +147,7 @@ func (r *Run) mineHosts(ctx context.Context, a mine.Get) ([]*roster.Host, error)
 }
 
 // askMine reports false if the host has no such mine function.
-func (r *Run) askMine(ctx context.Context, host *roster.Host, name string, fromHost bool) (mineAnswer, bool) {
+func (r *Run) askMine(ctx context.Context, host *inventory.Host, name string, fromHost bool) (mineAnswer, bool) {
 	m, _ := memo.Get(&r.mines, host, func() (*hostMine, error) { return &hostMine{answers: map[string]mineAnswer{}}, nil })
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -171,7 +171,7 @@ func (r *Run) askMine(ctx context.Context, host *roster.Host, name string, fromH
 	return answer, ok
 }
 
-func (r *Run) fillMine(ctx context.Context, host *roster.Host, m *hostMine, extra []data.Value) error {
+func (r *Run) fillMine(ctx context.Context, host *inventory.Host, m *hostMine, extra []data.Value) error {
 	v := r.newVisit(host)
 	defer v.leave()
 	w, err := v.look(ctx, scope{}, true)

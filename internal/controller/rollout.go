@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/nested"
-	"github.com/xssh/xssh/roster"
 )
 
 // Rollout says how to spread a job over time.
@@ -59,15 +59,15 @@ func (o Rollout) tolerated(total int) int64 {
 	return int64(o.MaxFail.of(total))
 }
 
-func (r *Run) batches(ctx context.Context) [][]*roster.Host {
-	groups := [][]*roster.Host{r.Targets}
+func (r *Run) batches(ctx context.Context) [][]*inventory.Host {
+	groups := [][]*inventory.Host{r.Targets}
 	if r.job.Rollout.BatchBy != "" {
 		groups = r.groupByGrain(ctx, r.job.Rollout.BatchBy)
 	}
 	if r.job.Rollout.BatchSize == nil {
 		return groups
 	}
-	var batches [][]*roster.Host
+	var batches [][]*inventory.Host
 	for _, group := range groups {
 		batches = slices.AppendSeq(batches, slices.Chunk(group, max(1, r.job.Rollout.BatchSize.of(len(r.Targets)))))
 	}
@@ -76,20 +76,20 @@ func (r *Run) batches(ctx context.Context) [][]*roster.Host {
 
 // groupByGrain orders the groups by their first id. A host without the grain
 // could belong to any of them, so it runs alone, at the end.
-func (r *Run) groupByGrain(ctx context.Context, path string) [][]*roster.Host {
+func (r *Run) groupByGrain(ctx context.Context, path string) [][]*inventory.Host {
 	var values sync.Map
-	r.forEach(r.Targets, func(host *roster.Host) {
+	r.forEach(r.Targets, func(host *inventory.Host) {
 		if value, ok := r.grainOf(ctx, host, path); ok {
 			values.Store(host, data.Str(value))
 		}
 	})
-	var groups, strays [][]*roster.Host
+	var groups, strays [][]*inventory.Host
 	places := map[any]int{}
 	for _, host := range r.Targets {
 		value, ok := values.Load(host)
 		if !ok {
 			r.site.Log.Warn("its grain "+path+" is unknown, so it runs in a batch of its own, after the others", "host", host.ID)
-			strays = append(strays, []*roster.Host{host})
+			strays = append(strays, []*inventory.Host{host})
 			continue
 		}
 		if _, known := places[value]; !known {
@@ -102,8 +102,8 @@ func (r *Run) groupByGrain(ctx context.Context, path string) [][]*roster.Host {
 }
 
 // grainOf asks the host only if the roster does not say.
-func (r *Run) grainOf(ctx context.Context, host *roster.Host, path string) (data.Value, bool) {
-	if value, ok := nested.Get(overlay(host), path, ":"); ok {
+func (r *Run) grainOf(ctx context.Context, host *inventory.Host, path string) (data.Value, bool) {
+	if value, ok := nested.Get(host.GrainOverlay(), path, ":"); ok {
 		return value, true
 	}
 	v := r.newVisit(host)

@@ -4,42 +4,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/grainstore"
+	"github.com/xssh/xssh/internal/inventory"
 	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
 	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/pillardata"
+	"github.com/xssh/xssh/internal/reach"
 	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/pillar"
-	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/internal/statetop"
 	"github.com/xssh/xssh/sshrun"
-	"github.com/xssh/xssh/tops"
 )
 
 // Run is a job whose config, roster and target have been checked.
 type Run struct {
 	// Inventory is all hosts, and Targets are those that the job is for, in id order.
-	Inventory *roster.Inventory
-	Targets   []*roster.Host
+	Inventory *inventory.Inventory
+	Targets   []*inventory.Host
 
 	site     *site.Site
 	job      Job
 	settings settings
 	action   action
-	tops     *tops.Resolver
-	pillar   *pillar.Compiler
+	tops     *statetop.Resolver
+	pillar   *pillardata.Compiler
+	reach    *reach.Settings
 	dialer   *sshrun.Dialer
 	seen     grainstore.Store
-	adhoc    *roster.Host // the target, if it is in no roster
+	adhoc    *inventory.Host // the target, if it is in no roster
 	links    links
 	mines    memo.Table
 	observer Observer
@@ -47,26 +46,16 @@ type Run struct {
 }
 
 type settings struct {
-	MaxProcs             int       `arg:"ssh_max_procs"`
-	AcceptNewKeys        bool      `arg:"ignore_host_keys"`
-	IgnoreKeys           bool      `arg:"no_host_keys"`
-	KnownHosts           string    `arg:"known_hosts_file"`
-	KeyDeploy            bool      `arg:"ssh_key_deploy"`
-	UpdateRoster         bool      `arg:"ssh_update_roster"`
-	Wipe                 bool      `arg:"ssh_wipe"`
-	RandomThinDir        bool      `arg:"rand_thin_dir"`
-	ForcePreFlight       bool      `arg:"ssh_run_pre_flight"`
-	Saltenv              string    `arg:"saltenv"`
-	Pillarenv            string    `arg:"pillarenv"`
-	PillarenvFromSaltenv bool      `arg:"pillarenv_from_saltenv"`
-	LockSaltenv          bool      `arg:"lock_saltenv"`
-	MineFunctions        arg.Pairs `arg:"mine_functions"`
+	MaxProcs      int       `arg:"ssh_max_procs"`
+	KeyDeploy     bool      `arg:"ssh_key_deploy"`
+	UpdateRoster  bool      `arg:"ssh_update_roster"`
+	MineFunctions arg.Pairs `arg:"mine_functions"`
 }
 
 // Prepare checks all that can be checked without touching a host. An error means that nothing was run.
 func Prepare(ctx context.Context, s *site.Site, job Job) (*Run, error) {
 	r := &Run{site: s, job: job}
-	r.dialer = &sshrun.Dialer{ConfigFile: s.Config.Opts.Text("ssh_config_file"), Warn: func(message string) { s.Log.Warn(message) }}
+	r.dialer = reach.NewDialer(s)
 	r.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
 	s.OnClose(r.dialer)
 	s.Fleet = r.fleetFunctions
@@ -77,21 +66,19 @@ func Prepare(ctx context.Context, s *site.Site, job Job) (*Run, error) {
 		return nil, errors.New("--max-procs (ssh_max_procs) must be at least 1")
 	}
 	var err error
-	if r.Inventory, err = roster.ForSite(ctx, s); err != nil {
+	if r.Inventory, err = inventory.Read(ctx, s); err != nil {
 		return nil, err
 	}
-	groups := new(data.Map)
-	for _, name := range slices.Sorted(maps.Keys(r.Inventory.Groups)) {
-		groups.Set(name, true)
+	if r.reach, err = reach.New(s); err != nil {
+		return nil, err
 	}
-	s.Config.Opts.Set("inventory_groups", groups)
 	if r.action, err = r.chooseAction(); err != nil {
 		return nil, err
 	}
-	if r.tops, err = tops.ForSite(s); err != nil {
+	if r.tops, err = statetop.New(s); err != nil {
 		return nil, err
 	}
-	if r.pillar, err = pillar.ForSite(s); err != nil {
+	if r.pillar, err = pillardata.New(s); err != nil {
 		return nil, err
 	}
 	if s.Config.Masterless {
@@ -110,7 +97,7 @@ func (r *Run) Execute(ctx context.Context, observer Observer) {
 	batches := r.batches(ctx)
 	for _, batch := range batches {
 		stopped := failures.Load() > tolerated
-		r.forEach(batch, func(host *roster.Host) {
+		r.forEach(batch, func(host *inventory.Host) {
 			switch {
 			case ctx.Err() != nil:
 				observer.Done(skipped(host, "the run was interrupted"))
@@ -130,13 +117,13 @@ func (r *Run) Execute(ctx context.Context, observer Observer) {
 // WasDry reports whether states were only predicted.
 func (r *Run) WasDry() bool { return r.dry.Load() }
 
-func skipped(host *roster.Host, why string) Result {
+func skipped(host *inventory.Host, why string) Result {
 	message := "not started: " + why
 	return Result{ID: host.ID, Status: report.Skipped, Value: message, Errors: []string{message}}
 }
 
 // forEach starts work on the hosts in order, as many at once as allowed, and waits for all.
-func (r *Run) forEach(hosts []*roster.Host, work func(*roster.Host)) {
+func (r *Run) forEach(hosts []*inventory.Host, work func(*inventory.Host)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(r.concurrency(), len(hosts)) {

@@ -9,7 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
 	"github.com/xssh/xssh/internal/report"
-	"github.com/xssh/xssh/tops"
+	"github.com/xssh/xssh/internal/statetop"
 )
 
 func init() {
@@ -26,15 +26,15 @@ func init() {
 
 // showTop shows which SLS the host gets, for each environment.
 func (v *visit) showTop(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.describeTop(ctx, a, (*tops.Top).Matches)
+	return v.describeTop(ctx, a, (*statetop.Top).Matches)
 }
 
 // explainTop shows, for each SLS, the top file line or top module that assigned it.
 func (v *visit) explainTop(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.describeTop(ctx, a, (*tops.Top).Explain)
+	return v.describeTop(ctx, a, (*statetop.Top).Explain)
 }
 
-func (v *visit) describeTop(ctx context.Context, a runArgs, describe func(*tops.Top) *data.Map) (data.Value, error) {
+func (v *visit) describeTop(ctx context.Context, a runArgs, describe func(*statetop.Top) *data.Map) (data.Value, error) {
 	w, err := v.prepare(ctx, a)
 	if err != nil {
 		return nil, err

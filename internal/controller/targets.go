@@ -17,8 +17,8 @@ import (
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/grains"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/roster"
 )
 
 // Target picks hosts. Kind is a matcher, such as glob or compound.
@@ -26,7 +26,7 @@ type Target struct {
 	Kind, Expression string
 }
 
-func (r *Run) selectTargets(ctx context.Context) ([]*roster.Host, error) {
+func (r *Run) selectTargets(ctx context.Context) ([]*inventory.Host, error) {
 	target := r.job.Target
 	hosts, err := r.matching(target)
 	if err != nil {
@@ -43,11 +43,11 @@ func (r *Run) selectTargets(ctx context.Context) ([]*roster.Host, error) {
 	if target.Kind == "list" {
 		r.warnOfUnknownIDs(target.Expression, hosts)
 	}
-	return slices.DeleteFunc(hosts, func(host *roster.Host) bool { return !r.job.Shard.holds(host.ID) }), nil
+	return slices.DeleteFunc(hosts, func(host *inventory.Host) bool { return !r.job.Shard.holds(host.ID) }), nil
 }
 
 // matching applies a target to what the roster says of each host.
-func (r *Run) matching(target Target) ([]*roster.Host, error) {
+func (r *Run) matching(target Target) ([]*inventory.Host, error) {
 	if needsPillar(target) {
 		return nil, fmt.Errorf("cannot pick hosts by pillar (%s): pillar depends on grains, which are known only after connecting; use a group or roster grains", target.Expression)
 	}
@@ -63,7 +63,7 @@ func (r *Run) matching(target Target) ([]*roster.Host, error) {
 	if invalid != nil && !isListed {
 		return nil, invalid
 	}
-	var hosts []*roster.Host
+	var hosts []*inventory.Host
 	for _, host := range r.Inventory.Hosts {
 		picked := slices.Contains(listed, host.ID)
 		if !picked && invalid == nil {
@@ -89,20 +89,20 @@ func needsPillar(target Target) bool {
 }
 
 // unvisited returns what is known of a host before connecting.
-func unvisited(host *roster.Host) data.Target {
+func unvisited(host *inventory.Host) data.Target {
 	known := new(data.Map)
 	if address, err := netip.ParseAddr(host.Address); err == nil && address.Is4() {
 		known.Set("ipv4", data.NewList(host.Address))
 	} else if err == nil {
 		known.Set("ipv6", data.NewList(host.Address))
 	}
-	known.Update(overlay(host))
+	known.Update(host.GrainOverlay())
 	return data.Target{ID: host.ID, Groups: host.Groups, Grains: known}
 }
 
 // byAddress finds the host for a [user@]name that is no roster id.
-func (r *Run) byAddress(ctx context.Context, target string) ([]*roster.Host, error) {
-	sameAddress := slices.DeleteFunc(slices.Clone(r.Inventory.Hosts), func(host *roster.Host) bool { return host.Address != target })
+func (r *Run) byAddress(ctx context.Context, target string) ([]*inventory.Host, error) {
+	sameAddress := slices.DeleteFunc(slices.Clone(r.Inventory.Hosts), func(host *inventory.Host) bool { return host.Address != target })
 	if len(sameAddress) > 1 {
 		return nil, fmt.Errorf("%s is the address of several hosts, such as %s and %s: name one by its id", target, sameAddress[0].ID, sameAddress[1].ID)
 	}
@@ -110,13 +110,13 @@ func (r *Run) byAddress(ctx context.Context, target string) ([]*roster.Host, err
 		return sameAddress, nil
 	}
 	var err error
-	if r.adhoc, err = roster.Adhoc(r.site, target); err != nil {
+	if r.adhoc, err = inventory.Adhoc(r.site, target); err != nil {
 		return nil, err
 	}
 	if i := slices.Index(r.ids(), r.adhoc.ID); i >= 0 {
 		return nil, fmt.Errorf("%s is in the roster, which sets its user: target it as %[1]s", r.adhoc.ID)
 	}
-	return []*roster.Host{r.adhoc}, nil
+	return []*inventory.Host{r.adhoc}, nil
 }
 
 func resolves(ctx context.Context, name string) bool {
@@ -141,7 +141,7 @@ func (r *Run) nothingMatched(target Target) error {
 	return fmt.Errorf("no host matches '%s'%s", target.Expression, hint)
 }
 
-func (r *Run) warnOfUnknownIDs(list string, found []*roster.Host) {
+func (r *Run) warnOfUnknownIDs(list string, found []*inventory.Host) {
 	known := map[string]bool{"": true}
 	for _, host := range found {
 		known[host.ID] = true
@@ -162,17 +162,12 @@ func (r *Run) ids() []string {
 }
 
 // self returns this machine, as the only target of a masterless run.
-func (r *Run) self() ([]*roster.Host, error) {
+func (r *Run) self() ([]*inventory.Host, error) {
 	id, err := r.ownID()
 	if err != nil {
 		return nil, err
 	}
-	host := &roster.Host{ID: id, Grains: r.site.Config.Opts.Map("grains")}
-	if i := slices.Index(r.ids(), id); i >= 0 {
-		known := r.Inventory.Hosts[i]
-		host.Groups, host.Sources, host.Fault = known.Groups, known.Sources, known.Fault
-	}
-	return []*roster.Host{host}, nil
+	return []*inventory.Host{r.Inventory.Host(id)}, nil
 }
 
 func (r *Run) ownID() (string, error) {
@@ -197,7 +192,7 @@ func (r *Run) localGrainsFile() string {
 }
 
 // GroupsOf returns a host's groups, with the nodegroups that pick it by what the roster says.
-func (r *Run) GroupsOf(host *roster.Host) ([]string, error) {
+func (r *Run) GroupsOf(host *inventory.Host) ([]string, error) {
 	opts := r.site.Config.Opts
 	groups := host.ListedGroups()
 	for key := range opts.Map("nodegroups").All() {

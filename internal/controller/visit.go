@@ -11,19 +11,17 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/grains"
+	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/report"
-	"github.com/xssh/xssh/roster"
 )
 
 // visit is the work on one host.
 type visit struct {
 	run    *Run
-	host   *roster.Host
+	host   *inventory.Host
 	link   *link // nil until arrive, and when offline
 	grains *data.Map
 	// status is what the function made of the host, if it returns no error.
@@ -35,11 +33,11 @@ type visit struct {
 // action is a job's function with its arguments bound. It may return both a value and an error.
 type action func(*visit, context.Context) (data.Value, error)
 
-func (r *Run) newVisit(host *roster.Host) *visit {
+func (r *Run) newVisit(host *inventory.Host) *visit {
 	return &visit{run: r, host: host, status: report.OK}
 }
 
-func (r *Run) visit(ctx context.Context, host *roster.Host) Result {
+func (r *Run) visit(ctx context.Context, host *inventory.Host) Result {
 	start := time.Now()
 	v := r.newVisit(host)
 	value, err := v.act(ctx)
@@ -92,11 +90,8 @@ func (v *visit) act(ctx context.Context) (value data.Value, err error) {
 
 // arrive connects, unless the run is offline, and learns the host's grains.
 func (v *visit) arrive(ctx context.Context) error {
-	if v.host.Fault != nil {
-		return v.host.Fault
-	}
-	if keys := config.Unsupported(v.host.MinionOpts); len(keys) > 0 {
-		return fmt.Errorf("xssh does not support %s in minion_opts", strings.Join(keys, ", "))
+	if err := v.host.Check(); err != nil {
+		return err
 	}
 	if v.run.job.Offline {
 		if err := v.recallGrains(); err != nil {
@@ -108,8 +103,7 @@ func (v *visit) arrive(ctx context.Context) error {
 		}
 		v.grains = v.link.grains()
 	}
-	v.grains.Update(data.Clone(overlay(v.host)))
-	grains.Identify(v.grains, v.host.ID)
+	v.host.CompleteGrains(v.grains)
 	return nil
 }
 
@@ -202,7 +196,7 @@ func (v *visit) scoped(ctx context.Context, s scope) (data.Target, error) {
 	if err := v.arrive(ctx); err != nil {
 		return data.Target{}, err
 	}
-	return s.applyTo(v.run.target(v.host, v.grains), v.run.settings)
+	return s.applyTo(v.run.Inventory.Target(v.host, v.grains), v.run.Inventory)
 }
 
 // set changes an option for the templates and the runner alike.

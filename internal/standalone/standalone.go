@@ -7,36 +7,37 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/inventory"
 	_ "github.com/xssh/xssh/internal/library" // the functions that templates call
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/roster"
 )
 
 // Directory is a site with its inventory.
 type Directory struct {
-	*site.Site
-	hosts map[string]*roster.Host
+	Site      *site.Site
+	Inventory *inventory.Inventory
 }
 
-// Open reads the master config in a folder or, if it has none, the minion config.
-// Warnings go to the default logger.
-func Open(configDir string) (*Directory, error) {
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(configDir, name))
-		return err == nil
+// Open reads the master config in a folder or, if it has only that, the minion config.
+// Warnings go to the default logger. The caller closes the Site.
+func Open(ctx context.Context, configDir string) (*Directory, error) {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			_, err := os.Stat(filepath.Join(configDir, name))
+			return err == nil
+		})
 	}
-	masterless := !has("master") && !has("master.d")
-	if masterless && !has("minion") && !has("minion.d") {
-		return nil, fmt.Errorf("%s has neither a master nor a minion config", configDir)
+	master, minion := has("master", "master.d"), has("minion", "minion.d")
+	if !master && !minion && !has("roster") {
+		return nil, fmt.Errorf("there is no master config, minion config or roster in %s", configDir)
 	}
-	cfg, err := config.Load(configDir, masterless)
+	cfg, err := config.Load(configDir, minion && !master)
 	if err != nil {
 		return nil, err
 	}
@@ -44,48 +45,39 @@ func Open(configDir string) (*Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	inventory, err := roster.ForSite(context.Background(), s)
+	hosts, err := inventory.Read(ctx, s)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	d := &Directory{Site: s, hosts: map[string]*roster.Host{}}
-	for _, host := range inventory.Hosts {
-		d.hosts[host.ID] = host
-	}
-	groups := new(data.Map)
-	for _, name := range slices.Sorted(maps.Keys(inventory.Groups)) {
-		groups.Set(name, true)
-	}
-	cfg.Opts.Set("inventory_groups", groups)
-	return d, nil
+	return &Directory{s, hosts}, nil
 }
 
-// Complete adds to a target what the config and the inventory say about it. A nil Directory adds nothing.
-func (d *Directory) Complete(target data.Target) (data.Target, error) {
-	if d == nil {
-		return target, nil
+// Target returns a host as the config places it, with a copy of its own grains completed.
+func (d *Directory) Target(host *inventory.Host, own *data.Map) data.Target {
+	grains := data.Clone(own.Copy())
+	host.CompleteGrains(grains)
+	target := d.Inventory.Target(host, grains)
+	target.Groups = slices.Clone(target.Groups)
+	return target
+}
+
+// Complete adds to a target what the config and the inventory say about its id.
+// Environments that it names count as saltenv= and pillarenv= do.
+func (d *Directory) Complete(given data.Target) (data.Target, error) {
+	if given.ID == "" {
+		return given, errors.New("the target has no id")
 	}
-	if target.ID == "" {
-		return target, errors.New("the target has no id")
+	host := d.Inventory.Host(given.ID)
+	if err := host.Check(); err != nil {
+		return given, err
 	}
-	opts, grains := d.Config.Opts, target.Grains.Copy()
-	if d.Config.Masterless {
-		grains.Update(opts.Map("grains"))
-	}
-	if host := d.hosts[target.ID]; host != nil {
-		if host.Fault != nil {
-			return target, host.Fault
+	target := d.Target(host, given.Grains)
+	target.Groups = slices.Compact(slices.Sorted(slices.Values(append(target.Groups, given.Groups...))))
+	if given.Saltenv != "" {
+		if err := d.Inventory.ChooseSaltenv(&target, given.Saltenv); err != nil {
+			return given, err
 		}
-		target.Groups = slices.Concat(target.Groups, host.Groups)
-		grains.Update(host.MinionOpts.Map("grains"))
-		grains.Update(host.Grains)
 	}
-	grains.Set("id", target.ID)
-	target.Grains = data.Clone(grains)
-	target.Saltenv = cmp.Or(target.Saltenv, opts.Text("saltenv"))
-	if data.Truth(opts.Get("pillarenv_from_saltenv")) {
-		target.Pillarenv = cmp.Or(target.Pillarenv, target.Saltenv)
-	}
-	target.Pillarenv = cmp.Or(target.Pillarenv, opts.Text("pillarenv"))
+	target.Pillarenv = cmp.Or(given.Pillarenv, target.Pillarenv)
 	return target, nil
 }

@@ -1,0 +1,197 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/yamlio"
+)
+
+var inventories = map[string]func(ctx context.Context, s *site.Site, options data.Value) (*listing, error){
+	"yaml":      yamlInventory,
+	"cmd":       commandInventory,
+	"ansible":   ansibleInventory,
+	"reclass":   reclassInventory,
+	"saltclass": saltclassInventory,
+}
+
+func readInventories(ctx context.Context, s *site.Site) ([]*listing, error) {
+	at := placeAt(s.Config.Pos("ext_inventory"))
+	var items []*data.Map
+	if err := arg.Decode(&items, s.Config.Opts.Get("ext_inventory")); err != nil {
+		return nil, at.errorf("ext_inventory must be a list of items such as `- yaml: inventory.yml`")
+	}
+	var listings []*listing
+	var faults []error
+	for _, item := range items {
+		for _, source := range fieldsOf(item, at.locate) {
+			l, err := readInventory(ctx, s, source)
+			listings, faults = append(listings, l), append(faults, err)
+		}
+	}
+	return listings, errors.Join(faults...)
+}
+
+func readInventory(ctx context.Context, s *site.Site, source field) (*listing, error) {
+	read := inventories[source.name]
+	if read == nil {
+		known := strings.Join(slices.Sorted(maps.Keys(inventories)), ", ")
+		return nil, source.at.errorf("xssh has no inventory source %q; it has %s", source.name, known)
+	}
+	l, err := read(ctx, s, source.value)
+	if _, placed := errors.AsType[*diag.Error](err); placed {
+		return nil, fmt.Errorf("%w (in the inventory source %s)", err, source.name)
+	}
+	if err != nil {
+		return nil, source.at.errorf("the inventory source %s: %w", source.name, err)
+	}
+	l.source = source.name
+	return l, nil
+}
+
+// findFile takes a relative path from the current folder, as Salt does, or else from the config folder.
+func findFile(s *site.Site, options data.Value) (string, error) {
+	path, ok := options.(string)
+	if !ok || path == "" {
+		return "", errors.New("needs the path of a file")
+	}
+	path = config.ExpandHome(path)
+	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
+		if _, err := os.Stat(filepath.Join(s.Config.Dir, path)); err == nil {
+			return filepath.Join(s.Config.Dir, path), nil
+		}
+	}
+	return path, nil
+}
+
+func yamlInventory(_ context.Context, s *site.Site, options data.Value) (*listing, error) {
+	path, err := findFile(s, options)
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseInventory(path, string(content))
+}
+
+const commandTimeout = 60 * time.Second
+
+func commandInventory(ctx context.Context, s *site.Site, options data.Value) (*listing, error) {
+	var given struct {
+		Command data.Value `arg:"command|cmd,required"`
+		Timeout float64    `arg:"timeout"`
+	}
+	if m, ok := options.(*data.Map); !ok {
+		given.Command = options
+	} else if _, err := arg.Bind(&given, arg.List{Keywords: m}); err != nil {
+		return nil, err
+	}
+	words, err := asArguments(given.Command)
+	if err != nil || len(words) == 0 || given.Timeout < 0 {
+		return nil, errors.New("needs a command, and may have a timeout in seconds")
+	}
+	command := shell.Command{Argv: words, Timeout: cmp.Or(time.Duration(given.Timeout*float64(time.Second)), commandTimeout)}
+	if line, ok := given.Command.(string); ok {
+		command.Argv = []string{"/bin/sh", "-c", line}
+	}
+	if path, _ := findFile(s, words[0]); strings.Contains(words[0], "/") && path != config.ExpandHome(words[0]) {
+		command.Dir = s.Config.Dir
+	}
+	output, err := run(ctx, command, words[0])
+	if err != nil {
+		return nil, err
+	}
+	return parseInventory("the output of "+words[0], output)
+}
+
+// run names only the program in its errors, since arguments may hold a token.
+func run(ctx context.Context, command shell.Command, name string) (string, error) {
+	start := time.Now()
+	result, err := command.Run(ctx)
+	switch {
+	case err != nil && time.Since(start) >= command.Timeout:
+		return "", fmt.Errorf("%s timed out after %v", name, command.Timeout)
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", name, err)
+	case result.Code != 0:
+		return "", fmt.Errorf("%s exited with status %d: %s", name, result.Code, strings.TrimSpace(result.Stderr))
+	case strings.TrimSpace(result.Stdout) == "":
+		return "", fmt.Errorf("%s printed nothing; an empty inventory is {}", name)
+	}
+	return result.Stdout, nil
+}
+
+// parseJSONOrYAML prefers the YAML reader, which refuses a repeated key but lacks JSON's escapes for emoji.
+func parseJSONOrYAML(name, text string) (data.Value, error) {
+	document, err := yamlio.Load(name, text, yamlio.Verbatim)
+	if text = textenc.Decode(text); err != nil && !strings.Contains(err.Error(), "conflicting ID") && json.Valid([]byte(text)) {
+		return jsonio.Load(name, text)
+	}
+	return document, err
+}
+
+// parseInventory reads hosts: {ID: {fields}} and groups: {NAME: [ID, ...]}.
+func parseInventory(name, text string) (*listing, error) {
+	document, err := parseJSONOrYAML(name, text)
+	if err != nil {
+		return nil, err
+	}
+	top, err := needMap(document, place{inFile(name), 1}, "an inventory must be a map of hosts and groups")
+	if err != nil {
+		return nil, err
+	}
+	l := new(listing)
+	for _, part := range fieldsOf(top, inFile(name)) {
+		add := map[string]func(field) error{"hosts": l.addHost, "groups": l.addGroup}[part.name]
+		if add == nil {
+			return nil, part.at.errorf("an inventory has only hosts and groups, not %q", part.name)
+		}
+		items, err := needMap(part.value, part.at, part.name+" must be a map by name")
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range fieldsOf(items, part.at.locate) {
+			if err := add(item); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l, nil
+}
+
+func (l *listing) addHost(host field) error {
+	e, err := entryOf(host)
+	l.hosts = append(l.hosts, e)
+	return err
+}
+
+func (l *listing) addGroup(f field) error {
+	members, err := asNames(f.value)
+	if f.name == "" {
+		err = errors.New("has no name")
+	}
+	if err != nil {
+		return f.at.errorf("the group %q %w", f.name, err)
+	}
+	l.groups = append(l.groups, group{name: f.name, at: f.at, members: members})
+	return nil
+}
