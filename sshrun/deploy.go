@@ -101,7 +101,7 @@ func (c *Conn) Authorize(ctx context.Context, line string) (added bool, err erro
 		_, _ = io.Copy(&said, io.LimitReader(p.Stdout, 1<<20))
 		status, err := p.Wait()
 		if err == nil && status != 0 {
-			err = errors.New(printable(string(said)))
+			err = errors.New(oneLine(string(said)))
 		}
 		if err != nil {
 			return false, fmt.Errorf("cannot add the key to authorized_keys: %w", err)

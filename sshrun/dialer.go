@@ -12,11 +12,11 @@ import (
 	"sync"
 	"syscall"
 	"time"
-	"unicode"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // Dialer holds what connections share: keys, the agent, known_hosts, the ssh
@@ -178,7 +178,7 @@ func explain(err error, link *link, l *login) error {
 		return err
 	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
-		return fmt.Errorf("no %s in common: the host offers %s", mismatch.What, printable(strings.Join(mismatch.RequestedAlgorithms, ",")))
+		return fmt.Errorf("no %s in common: the host offers %s", mismatch.What, oneLine(strings.Join(mismatch.RequestedAlgorithms, ",")))
 	}
 	// x/crypto has no type for either of these.
 	text := strings.ToLower(err.Error())
@@ -191,7 +191,7 @@ func explain(err error, link *link, l *login) error {
 	}
 	_, broken := errors.AsType[*net.OpError](err)
 	if !broken && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, syscall.EPIPE) {
-		return errors.New(printable(err.Error()))
+		return errors.New(oneLine(err.Error()))
 	}
 	return link.hangUp()
 }
@@ -214,14 +214,7 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	}
 }
 
-// printable makes a host's words fit for one line of a terminal.
-func printable(text string) string {
-	const longest = 500
-	text = strings.Join(strings.Fields(text[:min(len(text), longest)]), " ")
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
+// oneLine makes a host's words fit for an error message.
+func oneLine(text string) string {
+	return printable.Shorten(printable.Line(strings.Join(strings.Fields(text), " ")), 500)
 }

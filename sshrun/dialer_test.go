@@ -87,7 +87,7 @@ func TestOtherProtocolIsNamedWithoutItsEscapes(t *testing.T) {
 		_, _ = conn.Read(make([]byte, 100))
 		fmt.Fprint(conn, "HTTP/1.1 400 \x1b[2J\r\n")
 	})
-	b.fails(Host{Address: "127.0.0.1", Port: port}, "the host said \"HTTP/1.1 400 \ufffd[2J\"")
+	b.fails(Host{Address: "127.0.0.1", Port: port}, `the host said "HTTP/1.1 400 \x1b[2J"`)
 }
 
 func TestIPv6(t *testing.T) {

@@ -119,7 +119,7 @@ func (d *Dialer) jump(ctx context.Context, r *route, lent lender, depth int) (ne
 	}
 	conn, err := b.conn.client.DialContext(ctx, "tcp", r.endpoint())
 	if refusal, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
-		return nil, fmt.Errorf("the jump host %s cannot reach it: %v: %s", via.endpoint(), refusal.Reason, printable(refusal.Message))
+		return nil, fmt.Errorf("the jump host %s cannot reach it: %v: %s", via.endpoint(), refusal.Reason, oneLine(refusal.Message))
 	}
 	if err != nil {
 		return nil, &hangUpError{error: fmt.Errorf("the connection to the jump host %s was lost", via.endpoint())}

@@ -56,7 +56,7 @@ func (k keyCommand) lookup(ctx context.Context, name string, key ssh.PublicKey) 
 	command.Stderr, command.WaitDelay = &said, proxyGrace
 	output, err := command.Output()
 	if err != nil {
-		return nil, fmt.Errorf("the KnownHostsCommand failed (%w): %s", err, printable(string(said)))
+		return nil, fmt.Errorf("the KnownHostsCommand failed (%w): %s", err, oneLine(string(said)))
 	}
 	return hostkeys.Parse("the output of "+argv[0], string(output)).Lookup(name), nil
 }

@@ -81,7 +81,7 @@ func (l *link) progress() string {
 	case greeting == "":
 		return "the host sent no SSH greeting"
 	case !strings.HasPrefix(greeting, "SSH-"):
-		return fmt.Sprintf("the host said %q in place of an SSH greeting", printable(greeting))
+		return fmt.Sprintf(`the host said "%s" in place of an SSH greeting`, oneLine(greeting))
 	}
 	return "the host did not finish the login"
 }

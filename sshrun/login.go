@@ -132,7 +132,7 @@ func (l *login) failure() error {
 	if len(l.tried) > 0 {
 		tried = "tried " + strings.Join(l.tried, "; ")
 	}
-	return fmt.Errorf("%w (the host takes %s): %s", ErrLogin, printable(strings.Join(l.wanted, ", ")), tried)
+	return fmt.Errorf("%w (the host takes %s): %s", ErrLogin, oneLine(strings.Join(l.wanted, ", ")), tried)
 }
 
 // offers is lazy, so that a login by the first key reads no other and leaves the agent alone.

@@ -64,7 +64,7 @@ func (c *Conn) start(ctx context.Context, request func(*ssh.Session) error) (*Pr
 	return await(ctx, func() (*Process, error) {
 		session, err := c.client.NewSession()
 		if err != nil {
-			return nil, fmt.Errorf("cannot open a session: %w", c.lostOr(errors.New(printable(err.Error()))))
+			return nil, fmt.Errorf("cannot open a session: %w", c.lostOr(errors.New(oneLine(err.Error()))))
 		}
 		// These fail only on a session that has been used.
 		p := &Process{conn: c, session: session}

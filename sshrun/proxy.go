@@ -81,7 +81,7 @@ func (p *proxyConn) failure() error {
 	case <-time.After(proxyGrace):
 		return nil
 	}
-	state, said := p.command.ProcessState, printable(string(p.stderr))
+	state, said := p.command.ProcessState, oneLine(string(p.stderr))
 	if state.Success() || !state.Exited() && said == "" {
 		return nil
 	}

@@ -47,7 +47,7 @@ func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
 	}
 	_, err = await(ctx, func() (struct{}, error) {
 		if err := writeNew(client, path, content); err != nil {
-			return struct{}{}, c.lostOr(errors.New(printable(err.Error())))
+			return struct{}{}, c.lostOr(errors.New(oneLine(err.Error())))
 		}
 		return struct{}{}, nil
 	})

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/sshrun"
 )
 
@@ -61,7 +61,7 @@ func (t *transcript) take() string {
 	if len(text) > shown {
 		text = text[:shown/2] + " ... " + text[len(text)-shown/2:]
 	}
-	return strings.TrimSpace(output.Printable(strings.ReplaceAll(text, "\r\n", "\n")))
+	return strings.TrimSpace(printable.Text(strings.ReplaceAll(text, "\r\n", "\n")))
 }
 
 // feed runs a fixed script as the login user, with content on its stdin.

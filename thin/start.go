@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/wire"
@@ -149,7 +149,7 @@ func (a *attempt) converse(ctx context.Context) error {
 				return err
 			}
 		case "unfit":
-			unfit = append(unfit, output.Printable(rest))
+			unfit = append(unfit, printable.Text(rest))
 		case "absent":
 			a.awaitStderr()
 			return errors.New(strings.TrimSpace("found no place for the runner; set thin_dir to a folder that has room and allows programs\n" +

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // The exit statuses.
@@ -42,7 +42,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return err
 	})
 	for _, fault := range diag.Split(err) {
-		fmt.Fprintln(stderr, "xssh:", output.Printable(fault.Error()))
+		fmt.Fprintln(stderr, "xssh:", printable.Text(fault.Error()))
 	}
 	return status
 }

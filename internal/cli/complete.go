@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/state"
 )
@@ -53,7 +54,7 @@ func complete(words []string, stdout io.Writer) {
 	settled := typed[:strings.LastIndexAny(typed, ",=")+1]
 	for _, candidate := range candidates(before, typed) {
 		if strings.HasPrefix(settled+candidate, typed) {
-			fmt.Fprintln(stdout, output.Printable(settled+candidate))
+			fmt.Fprintln(stdout, printable.Text(settled+candidate))
 		}
 	}
 }

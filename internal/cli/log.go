@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 const levelQuiet = slog.Level(100)
@@ -54,7 +54,7 @@ func newLogSink(s settings, print func(string)) (*logSink, error) {
 }
 
 func (s *logSink) write(level slog.Level, line string) {
-	line = output.Printable(s.hide(line))
+	line = printable.Text(s.hide(line))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if level >= s.level {

@@ -1,6 +1,6 @@
 // Package manual describes every state and execution function, from the
-// registries and the doc comments of their Go source. It is the sys.* functions,
-// and the origin of the reference in docs/.
+// registries and the doc comments of their Go source. It is sys.doc and sys.state_doc,
+// and the origin of the reference in docs/. Only the controller links it.
 package manual
 
 //go:generate go test -run TestGeneratedFilesAreCurrent -update

@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // valueColumn is where the values of a state's fields start.
@@ -23,7 +24,7 @@ func (p *page) host(r result, summaryFor string) {
 	case format != "nested" && areStates, format == "highstate" && isMap && m.Len() == 0:
 		p.highstate(r.id, summaryFor, states)
 	case format != "nested" && isList && r.failed:
-		p.line(p.paint(boldRed, OneLine(r.id)+":"))
+		p.line(p.paint(boldRed, printable.Line(r.id)+":"))
 		p.line("    ", p.paint(boldRed, "Data failed to compile:"))
 		for _, text := range outcome.Texts(r.value) {
 			p.line(p.paint(boldRed, rule+"\n    "+hanging(text, 4)))
@@ -51,7 +52,7 @@ func (p *page) highstate(id, summaryFor string, states []outcome.State) {
 	} else if t.pending > 0 {
 		heading = boldGold
 	}
-	p.line(p.paint(heading, OneLine(id)+":"))
+	p.line(p.paint(heading, printable.Line(id)+":"))
 	mode, byID := strings.CutSuffix(p.options.StateOutput, "_id")
 	for _, s := range states {
 		if byID {
@@ -114,7 +115,7 @@ func (p *page) full(s outcome.State) {
 	}
 	p.line(p.paint(v.color, "     Changes:   "+strings.TrimRight(changes.String(), " \t\n")))
 	if s.Warnings != nil {
-		lines := fill(strings.Fields(Printable(strings.Join(s.Warnings, " "))), 80-valueColumn)
+		lines := fill(strings.Fields(printable.Text(strings.Join(s.Warnings, " "))), 80-valueColumn)
 		p.line("   ", p.paint(boldRed, " Warnings: "+strings.Join(lines, "\n"+spaces(valueColumn))))
 	}
 }
@@ -171,7 +172,7 @@ func (p *page) summary(id string, t totals) {
 	if t.failed > 0 {
 		failedColor = red
 	}
-	p.line(p.paint(cyan, "\nSummary for "+OneLine(id)+"\n"+dashes))
+	p.line(p.paint(cyan, "\nSummary for "+printable.Line(id)+"\n"+dashes))
 	p.line(succeeded)
 	p.line(count(failedColor, "Failed", t.failed))
 	if t.warned > 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/xssh/xssh/internal/printable"
 )
 
 const digits = "0123456789"
@@ -44,7 +46,7 @@ func Names(ids []string) []string {
 		if len(ids) > mostSpelledOut {
 			name, length = leadingRange(ids[i:])
 		}
-		names = append(names, OneLine(name))
+		names = append(names, printable.Line(name))
 		i += length
 	}
 	return names

@@ -5,6 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 
@@ -21,7 +22,7 @@ func yamlText(hosts *data.Map, indent int) string {
 	// The copy shares nothing, so it needs no anchors, which would clash between hosts.
 	hosts = data.Clone(hosts)
 	text, err := yamlio.Dump(hosts, style)
-	if strings.ContainsFunc(text, isControl) {
+	if strings.ContainsFunc(text, printable.IsControl) {
 		style.AllowUnicode = false
 		text, err = yamlio.Dump(hosts, style)
 	}
@@ -37,6 +38,6 @@ func yamlText(hosts *data.Map, indent int) string {
 
 func (p *page) txt(r result) {
 	for _, line := range splitLines(data.Str(r.value)) {
-		p.line(OneLine(r.id), ": ", Printable(line))
+		p.line(printable.Line(r.id), ": ", printable.Text(line))
 	}
 }

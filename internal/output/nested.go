@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/keyorder"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 const (
@@ -38,7 +39,7 @@ func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
 		p.nested(string(t), indent, bullet, failed)
 	case string:
 		for _, line := range splitLines(t) {
-			p.line(margin, p.paint(green, bullet+Printable(line)))
+			p.line(margin, p.paint(green, bullet+printable.Text(line)))
 			bullet = spaces(len(bullet))
 		}
 	case *data.Map:
@@ -50,7 +51,7 @@ func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
 			keys = sortedKeys(t)
 		}
 		for _, key := range keys {
-			p.line(margin, p.paint(keyColor, OneLine(data.Str(key))), ":")
+			p.line(margin, p.paint(keyColor, printable.Line(data.Str(key))), ":")
 			p.nested(t.Get(key), indent+4, "", failed)
 		}
 	case *data.List, data.Tuple:
@@ -65,7 +66,7 @@ func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
 			}
 		}
 	default:
-		p.line(margin, p.paint(boldGold, bullet+Printable(data.Repr(v))))
+		p.line(margin, p.paint(boldGold, bullet+printable.Text(data.Repr(v))))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // Formats returns the names that Options.Format accepts.
@@ -129,7 +130,7 @@ func (p *Printer) document(results []result) string {
 	case "json":
 		return jsonText(all, p.indent(4))
 	case "raw":
-		return Printable(data.Repr(all))
+		return printable.Text(data.Repr(all))
 	}
 	page := page{options: p.options}
 	for _, r := range results {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 var driftStatuses = []struct {
@@ -21,17 +22,17 @@ func (p *Printer) table() string {
 	page := page{options: p.options}
 	idWidth := len("HOST")
 	for _, r := range p.held {
-		idWidth = max(idWidth, Width(OneLine(r.id)))
+		idWidth = max(idWidth, printable.Width(printable.Line(r.id)))
 	}
 	row := func(id, status, painted, detail string) {
-		page.line(strings.TrimRight(id+spaces(idWidth+2-Width(id))+painted+spaces(len("unreachable  ")-len(status))+detail, " "))
+		page.line(strings.TrimRight(id+spaces(idWidth+2-printable.Width(id))+painted+spaces(len("unreachable  ")-len(status))+detail, " "))
 	}
 	row("HOST", "STATUS", "STATUS", "PENDING")
 	counts := map[string]int{}
 	for _, r := range p.held {
 		status, c, detail := describeDrift(r)
 		counts[status]++
-		row(OneLine(r.id), status, page.paint(c, status), OneLine(detail))
+		row(printable.Line(r.id), status, page.paint(c, status), printable.Line(detail))
 	}
 	totals := ""
 	for _, status := range driftStatuses {
@@ -69,7 +70,7 @@ func driftDetail(m *data.Map) string {
 	for key, value := range m.All() {
 		if name := data.Str(key); name != "status" && name != "pending" && data.Truth(value) {
 			note, _, _ := strings.Cut(strings.Join(outcome.Texts(value), ", "), "\n")
-			parts = append(parts, "("+name+": "+Shorten(note, longestNote)+")")
+			parts = append(parts, "("+name+": "+printable.Shorten(note, longestNote)+")")
 		}
 	}
 	return strings.Join(parts, " ")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 const (
@@ -35,7 +36,7 @@ func (m *Meter) plainLine() string {
 	line := fmt.Sprintf("[%s] %d/%d done, %d running, %d failed", elapsed(m.started), m.done, m.total, len(m.running), m.failed)
 	if slow := m.slow(); len(slow) > 0 {
 		s := m.running[slow[0]]
-		line += fmt.Sprintf("; slowest: %s, %s at %s", output.OneLine(slow[0]), elapsed(s.since), output.Shorten(output.OneLine(s.what), 80))
+		line += fmt.Sprintf("; slowest: %s, %s at %s", printable.Line(slow[0]), elapsed(s.since), printable.Shorten(printable.Line(s.what), 80))
 	}
 	return line
 }
@@ -54,14 +55,14 @@ func (m *Meter) frame(columns, rows int) []string {
 	slow = slow[:min(len(slow), mostSlow, rows/3)]
 	hostWidth := 0
 	for _, host := range slow {
-		hostWidth = min(max(hostWidth, output.Width(output.OneLine(host))), columns/3)
+		hostWidth = min(max(hostWidth, printable.Width(printable.Line(host))), columns/3)
 	}
 	lines := []string{m.headline(columns)}
 	for _, host := range slow {
-		s, name := m.running[host], output.Shorten(output.OneLine(host), hostWidth)
-		name += strings.Repeat(" ", hostWidth-output.Width(name))
-		line := fmt.Sprintf("  %s %5s  %s", name, elapsed(s.since), output.OneLine(s.what))
-		lines = append(lines, m.paint(dim, output.Shorten(line, columns)))
+		s, name := m.running[host], printable.Shorten(printable.Line(host), hostWidth)
+		name += strings.Repeat(" ", hostWidth-printable.Width(name))
+		line := fmt.Sprintf("  %s %5s  %s", name, elapsed(s.since), printable.Line(s.what))
+		lines = append(lines, m.paint(dim, printable.Shorten(line, columns)))
 	}
 	return lines
 }
@@ -82,7 +83,7 @@ func (m *Meter) headline(columns int) string {
 		}
 	}
 	if len(done+failed) > columns {
-		return output.Shorten(done+failed, columns)
+		return printable.Shorten(done+failed, columns)
 	}
 	line := done + running + m.paint(red, failed) + m.paint(dim, clock)
 	if width := min(columns-max(longest, len("[] "+done+running+failed+clock)), widestBar); width >= narrowestBar {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // screen records what is written to it.
@@ -104,7 +104,7 @@ func TestFrameFitsEveryTerminal(t *testing.T) {
 				t.Fatalf("%dx%d: %q", columns, rows, lines)
 			}
 			for _, line := range lines {
-				if output.Width(line) >= columns || strings.ContainsAny(line, "\n\x1b") {
+				if printable.Width(line) >= columns || strings.ContainsAny(line, "\n\x1b") {
 					t.Fatalf("%d columns: %q", columns, line)
 				}
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 var (
@@ -64,7 +65,7 @@ type (
 
 func encodeHTML(r *Run) ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"text": output.Printable, "brief": brief, "count": output.Count,
+		"text": printable.Text, "brief": brief, "count": output.Count,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return nil, err
@@ -147,7 +148,7 @@ func (h *Host) view() *hostView {
 	if len(h.Errors) > 0 {
 		v.Summary = h.reason()
 	}
-	v.Summary = output.Shorten(v.Summary, 200)
+	v.Summary = printable.Shorten(v.Summary, 200)
 	return v
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 type junitRun struct {
@@ -47,9 +48,9 @@ type junitNote struct {
 }
 
 func note(text string) *junitNote {
-	text = output.Printable(text)
+	text = printable.Text(text)
 	first, _, _ := strings.Cut(text, "\n")
-	return &junitNote{Message: output.Shorten(first, 200), Text: text}
+	return &junitNote{Message: printable.Shorten(first, 200), Text: text}
 }
 
 func (t *junitTotals) count(cases []junitCase) {
@@ -67,9 +68,9 @@ func (t *junitTotals) count(cases []junitCase) {
 }
 
 func encodeJUnit(r *Run) ([]byte, error) {
-	doc := junitRun{junitTotals: junitTotals{Name: output.OneLine("xssh " + r.Function), Time: seconds(r.Duration)}}
+	doc := junitRun{junitTotals: junitTotals{Name: printable.Line("xssh " + r.Function), Time: seconds(r.Duration)}}
 	add := func(name string, elapsed float64, cases ...junitCase) {
-		suite := junitSuite{junitTotals{Name: output.OneLine(name), Time: elapsed}, r.Started.UTC().Format("2006-01-02T15:04:05"), cases}
+		suite := junitSuite{junitTotals{Name: printable.Line(name), Time: elapsed}, r.Started.UTC().Format("2006-01-02T15:04:05"), cases}
 		for i := range cases {
 			cases[i].Class = suite.Name
 		}
@@ -95,7 +96,7 @@ func (h *Host) junitCases(function string) []junitCase {
 	var cases []junitCase
 	stateFailed := false
 	for _, s := range states {
-		c := junitCase{Name: output.OneLine(s.Function + ": " + title(s)), Time: float64(int64(s.Milliseconds)) / 1000}
+		c := junitCase{Name: printable.Line(s.Function + ": " + title(s)), Time: float64(int64(s.Milliseconds)) / 1000}
 		detail := strings.Join(append([]string{s.Comment}, s.Warnings...), "\n")
 		if data.Truth(s.Changes) {
 			detail += "\n" + output.Nested(s.Changes)
@@ -103,11 +104,11 @@ func (h *Host) junitCases(function string) []junitCase {
 		if s.Verdict == outcome.Failed {
 			c.Failure, stateFailed = note(detail), true
 		} else if s.Verdict != outcome.Clean || s.Warnings != nil {
-			c.Output = output.Printable(detail)
+			c.Output = printable.Text(detail)
 		}
 		cases = append(cases, c)
 	}
-	own := junitCase{Name: output.OneLine(function), Time: seconds(h.Duration)}
+	own := junitCase{Name: printable.Line(function), Time: seconds(h.Duration)}
 	if !areStates && h.Return != nil {
 		own.Output = output.Nested(h.Return)
 	}
@@ -130,5 +131,5 @@ func title(s outcome.State) string {
 	if s.Name == s.ID {
 		return s.ID
 	}
-	return s.ID + " (" + output.Shorten(output.OneLine(s.Name), 100) + ")"
+	return s.ID + " (" + printable.Shorten(printable.Line(s.Name), 100) + ")"
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // RollCall writes a short account: how many hosts ended in each way, and which need attention and why.
@@ -63,7 +64,7 @@ func (r *Run) namesByReason(ids []string) []string {
 		case i >= mostReasons || reason == "":
 			rest = append(rest, hosts[reason]...)
 		default:
-			lines = append(lines, nameList(hosts[reason])+": "+output.Shorten(reason, longestReason))
+			lines = append(lines, nameList(hosts[reason])+": "+printable.Shorten(reason, longestReason))
 		}
 	}
 	if rest != nil {

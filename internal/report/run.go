@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 )
 
 // Version is that of the JSON format. It rises only when a field goes or changes its meaning.
@@ -105,14 +106,14 @@ func (r *Run) missing() string {
 func (h *Host) reason() string {
 	if len(h.Errors) > 0 {
 		first, _, _ := strings.Cut(strings.TrimSpace(h.Errors[0]), "\n")
-		return output.OneLine(first) + andMore(len(h.Errors)-1)
+		return printable.Line(first) + andMore(len(h.Errors)-1)
 	}
 	states, _ := outcome.States(h.Return)
 	states = slices.DeleteFunc(states, func(s outcome.State) bool { return s.Verdict != outcome.Failed })
 	if len(states) == 0 {
 		return ""
 	}
-	return "state " + output.OneLine(states[0].ID) + andMore(len(states)-1)
+	return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
 }
 
 func andMore(n int) string {

@@ -30,6 +30,8 @@ func TestRunnerIsEmbeddedWholeAndStaysLean(t *testing.T) {
 		"golang.org/x/crypto/ssh":  "SSH is the controller's business",
 		"github.com/pkg/sftp":      "SSH is the controller's business",
 		"github.com/urfave/cli/v2": "the command line is the controller's business",
+		module + "internal/output": "printing is the controller's business",
+		module + "internal/manual": "the reference is large, and is read on the controller",
 		"testing":                  "it is for tests",
 		module[:len(module)-1]:     "the runner would carry its own source",
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -138,7 +138,7 @@ func (s *Session) log(record *wire.Log) {
 		s.options.Log.Warn("the host logs too much; the rest is dropped")
 		return
 	}
-	s.options.Log.Log(context.Background(), min(record.Level, slog.LevelError), output.Printable(record.Text))
+	s.options.Log.Log(context.Background(), min(record.Level, slog.LevelError), printable.Text(record.Text))
 }
 
 // Grains returns the greeting's grains. Costly ones are lazy and ask the host; if that fails, Err says so.

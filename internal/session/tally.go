@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -100,5 +100,5 @@ func describeTag(tag string) string {
 	if len(parts) < 4 {
 		return fmt.Sprintf("%.200q", tag)
 	}
-	return output.Printable(fmt.Sprintf("%.200q (%.50s.%.50s)", parts[1], parts[0], parts[len(parts)-1]))
+	return printable.Text(fmt.Sprintf("%.200q (%.50s.%.50s)", parts[1], parts[0], parts[len(parts)-1]))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/state"
 )
 
@@ -272,7 +272,7 @@ func Failure(err error) *Done {
 func (m *Done) Err() error {
 	faults := make([]error, len(m.Faults))
 	for i, text := range m.Faults {
-		faults[i] = &remoteError{output.Printable(text), m.NotExist}
+		faults[i] = &remoteError{printable.Text(text), m.NotExist}
 	}
 	if len(faults) == 1 {
 		return faults[0]
