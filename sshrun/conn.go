@@ -10,7 +10,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Conn is one connection, with keepalives. It is safe for concurrent use.
+// Conn is a connection to one host, which ends by itself if the host stops answering keepalives.
+// It is safe for concurrent use, and may run several commands at once.
 type Conn struct {
 	client        *ssh.Client
 	environment   []string
@@ -63,9 +64,6 @@ func (c *Conn) keepAlive(link *link, interval time.Duration, allowed int) {
 		}
 	}
 }
-
-// User returns the name that the connection logged in as.
-func (c *Conn) User() string { return c.client.User() }
 
 // Err returns why the connection ended, or nil while it lasts.
 func (c *Conn) Err() error { return context.Cause(c.alive) }

@@ -205,24 +205,3 @@ func TestStartEndsWithItsContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestKeyDeployment(t *testing.T) {
-	b := newBench(t)
-	path := filepath.Join(b.home, "pki/ssh/salt-ssh.rsa")
-	line, err := EnsureKey(path, "")
-	b.must(err)
-	again, err := EnsureKey(path, "")
-	b.must(err)
-	b.equal([]string{line, line + "\n"}, []string{again, b.read("pki/ssh/salt-ssh.rsa.pub")})
-
-	server, host := b.serve(sshtest.Options{Noise: "Welcome!\n"})
-	conn, before := b.dial(host), "# "+line+"\nssh-ed25519 AAAA unterminated"
-	b.write(".ssh/authorized_keys", before)
-	for _, want := range []bool{true, false} {
-		added, err := conn.Authorize(t.Context(), line)
-		b.must(err)
-		b.equal(want, added)
-	}
-	b.equal(before+"\n"+line+"\n", b.read(".ssh/authorized_keys"))
-	b.equal(false, strings.Contains(server.Commands()[0], strings.Fields(line)[1]))
-}

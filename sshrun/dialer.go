@@ -24,6 +24,7 @@ import (
 // is safe for concurrent use.
 type Dialer struct {
 	// Warn is told, once each, of what cannot be honoured but does not stop a connection.
+	// It may be nil, and is called from many goroutines.
 	Warn func(message string)
 	// ConfigFile replaces the user's and the system's ssh config, as ssh -F does. "none" reads neither.
 	ConfigFile string
@@ -40,6 +41,8 @@ type Dialer struct {
 
 // Dial connects and logs in. It never prompts. A host that hangs up before the
 // login, as a busy sshd does, is tried again; a closed port or a refused login is not.
+// The error matches [ErrHostKey] or [ErrLogin] for a refusal, and [context.DeadlineExceeded] for a timeout.
+// Once Dial has returned, ctx has no effect on the connection.
 func (d *Dialer) Dial(ctx context.Context, host Host) (*Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(host.Timeout, defaultTimeout))
 	defer cancel()
@@ -50,7 +53,8 @@ func (d *Dialer) Dial(ctx context.Context, host Host) (*Conn, error) {
 	return d.connect(ctx, r, lender{host.HostKeys, r}, 0)
 }
 
-// Close ends the connections to bastions and to the agent.
+// Close ends the connections to the agent and to bastions, and with those every [Conn] behind one.
+// Other connections stay open.
 func (d *Dialer) Close() error {
 	d.mu.Lock()
 	shared := d.shared

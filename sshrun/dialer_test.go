@@ -113,7 +113,7 @@ func TestFieldsBeatOptionsBeatConfig(t *testing.T) {
 		"field":  {Address: "web", Options: []string{"User=option"}, User: "field"},
 		"inline": {Address: "inline@web"},
 	} {
-		b.equal(want, b.dial(host).User())
+		b.equal(want+"\n", b.run(b.dial(host), "echo $USER", "", false).Stdout)
 	}
 }
 

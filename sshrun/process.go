@@ -10,9 +10,11 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Process is a command running on the host. Read both Stdout and Stderr: they share one window.
+// Process is a command running on a host.
 type Process struct {
-	Stdin          io.WriteCloser
+	// Stdin must be closed for the command to see the end of its input.
+	Stdin io.WriteCloser
+	// Stdout and Stderr must both be read: about 2 MiB left unread in either stalls the command.
 	Stdout, Stderr io.Reader
 
 	conn    *Conn
@@ -25,9 +27,11 @@ var rawTerminal = ssh.TerminalModes{
 	ssh.ICRNL: 0, ssh.INLCR: 0, ssh.IGNCR: 0, ssh.ISTRIP: 0, ssh.IXON: 0, ssh.IXOFF: 0, ssh.CS8: 1,
 }
 
-// Start runs a line in the login shell, which costs two round trips. The
-// context bounds only the start. A terminal is raw and has no echo; with one,
-// stderr arrives on Stdout, and closing Stdin does not reach the command.
+// Start runs a line in the user's login shell; quoting is the caller's business.
+// The context bounds only the start. The caller must close the Process.
+//
+// With terminal, the command gets a raw terminal without echo: stderr then
+// arrives on Stdout, and closing Stdin does not reach the command.
 func (c *Conn) Start(ctx context.Context, line string, terminal bool) (*Process, error) {
 	return c.start(ctx, func(session *ssh.Session) error {
 		if err := c.prepare(session); err != nil {
@@ -82,8 +86,8 @@ func (c *Conn) start(ctx context.Context, request func(*ssh.Session) error) (*Pr
 	})
 }
 
-// Wait returns the exit status, which is 128 plus the number of a fatal
-// signal. It is an error if the session ends without one.
+// Wait waits for the command and returns its exit status, or 128 plus the number of the signal
+// that ended it. An error means that the outcome is unknown, as when the connection was lost.
 func (p *Process) Wait() (int, error) {
 	err := p.session.Wait()
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
@@ -95,7 +99,7 @@ func (p *Process) Wait() (int, error) {
 	return 0, nil
 }
 
-// Close ends the session.
+// Close ends the session. A command that is still running loses its streams, but is not killed.
 func (p *Process) Close() error {
 	if err := p.session.Close(); !errors.Is(err, io.EOF) && p.conn.Err() == nil {
 		return err

@@ -73,9 +73,10 @@ func (d *Dialer) route(ctx context.Context, host Host, defaultUser string) (*rou
 	}
 	o := &options{Settings: settings, tokens: settings.Tokens()}
 	o.reportUnhonoured(d.warnOnce)
+	connectTimeout := o.duration("connecttimeout", 0)
 	r := &route{
 		name: settings.HostName(), user: settings.User(), port: o.port(),
-		timeout:       cmp.Or(host.Timeout, o.duration("connecttimeout", 0), defaultTimeout),
+		timeout:       cmp.Or(host.Timeout, connectTimeout, defaultTimeout),
 		attempts:      o.number("connectionattempts", 1),
 		network:       "tcp" + map[string]string{"inet": "4", "inet6": "6"}[o.choice("addressfamily", "any", "inet", "inet6")],
 		localAddress:  o.Text("bindaddress", ""),
@@ -88,8 +89,8 @@ func (d *Dialer) route(ctx context.Context, host Host, defaultUser string) (*rou
 		needForwards:  o.flag("exitonforwardfailure", false),
 		forwards:      o.forwards(),
 	}
-	if limit := o.duration("connecttimeout", 0); limit > 0 {
-		r.timeout = min(r.timeout, limit)
+	if connectTimeout > 0 {
+		r.timeout = min(r.timeout, connectTimeout)
 	}
 	if option, ok := o.Lookup("setenv"); ok {
 		r.environment = option.Args

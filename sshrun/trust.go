@@ -16,6 +16,7 @@ import (
 
 	"github.com/xssh/xssh/internal/hostkeys"
 	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/sshkey"
 )
 
 // ErrHostKey matches the error for a host whose key is unknown, changed or revoked.
@@ -239,7 +240,7 @@ func (c *hostCheck) checkUsable(key ssh.PublicKey) error {
 		return fmt.Errorf("is revoked at %s", entry.Pos)
 	}
 	for _, path := range c.revokedFiles {
-		revoked, err := memo.Get(&c.dialer.cache, revokedKey(path), func() ([]ssh.PublicKey, error) { return readPublicKeys(path) })
+		revoked, err := memo.Get(&c.dialer.cache, revokedKey(path), func() ([]ssh.PublicKey, error) { return sshkey.ReadPublic(path) })
 		if err != nil {
 			return fmt.Errorf("cannot be checked against RevokedHostKeys: %w", err)
 		}

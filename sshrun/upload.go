@@ -19,7 +19,8 @@ var ErrNoSFTP = errors.New("the host has no working SFTP server")
 
 const sftpGreetingLimit = 20 * time.Second
 
-// Upload writes a new file of mode 0700 by SFTP, and removes it if that fails.
+// Upload writes a program to the host by SFTP, with mode 0700, and removes it if that fails.
+// The path must not exist yet; a relative one starts from the home folder.
 // The error matches [ErrNoSFTP] if the host has no server for it.
 func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
 	p, err := c.start(ctx, func(session *ssh.Session) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/keydeploy"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/yamlio"
 	"github.com/xssh/xssh/sshrun"
@@ -33,7 +34,7 @@ func (r *Run) dial(ctx context.Context, host *inventory.Host) (*sshrun.Conn, err
 		return nil, unreachableError{err}
 	}
 	if publicKey != "" {
-		_, err = conn.Authorize(ctx, publicKey)
+		err = keydeploy.Authorize(ctx, conn, publicKey)
 	}
 	if err == nil && host == r.adhoc && r.settings.UpdateRoster {
 		_, err = memo.Get(r.site.Shared, rosterUpdate{}, func() (bool, error) { return true, r.addToRoster(host) })
@@ -59,7 +60,7 @@ func (r *Run) keyToDeploy(host *inventory.Host) (string, error) {
 	if path == "" {
 		path = inventory.DefaultKeyFile(r.site.Config.Opts.Text("pki_dir"))
 	}
-	return memo.Get(r.site.Shared, deployedKey(path), func() (string, error) { return sshrun.EnsureKey(path, host.KeyPassphrase) })
+	return memo.Get(r.site.Shared, deployedKey(path), func() (string, error) { return keydeploy.EnsureKey(path, host.KeyPassphrase) })
 }
 
 // addToRoster appends a host to the flat roster. Its password is not saved.

@@ -1,5 +1,5 @@
 // Package sshconfig reads OpenSSH's client configuration and says which of its
-// settings apply to a host.
+// settings apply to a host. The libraries for this reject or misread Match.
 package sshconfig
 
 import (

@@ -1,4 +1,5 @@
-package sshrun
+// Package keydeploy is --key-deploy: it makes a key if need be, and lets it log in to a host.
+package keydeploy
 
 import (
 	"context"
@@ -14,24 +15,25 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/sshkey"
+	"github.com/xssh/xssh/sshrun"
 )
 
 // EnsureKey returns the authorized_keys line for the private key at path. If
 // there is none, it first makes an Ed25519 key there, with a .pub file beside it.
 func EnsureKey(path, passphrase string) (string, error) {
-	path = sshconfig.ExpandHome(path)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := makeKey(path, passphrase); err != nil {
 			return "", fmt.Errorf("cannot make the key %s: %w", path, err)
 		}
 	}
-	signer, err := readPrivateKey(path, passphrase)
+	signer, err := sshkey.ReadPrivate(path, passphrase)
 	if err == nil {
 		return authorizedLine(signer.PublicKey()), nil
 	}
-	if locked, ok := errors.AsType[*lockedError](err); ok && locked.public != nil {
-		return authorizedLine(locked.public), nil
+	if locked, ok := errors.AsType[*sshkey.LockedError](err); ok && locked.Public != nil {
+		return authorizedLine(locked.Public), nil
 	}
 	return "", err
 }
@@ -80,32 +82,28 @@ func makeKey(path, passphrase string) error {
 const authorizeScript = `exec 2>&1; umask 077; read -r type key note && cd && mkdir -p .ssh && f=.ssh/authorized_keys && touch $f || exit 1; ` +
 	`if grep -v "^ *#" $f | grep -F -e "$type $key" >/dev/null; then exit 0; fi; ` +
 	`if [ -n "$(tail -c 1 $f)" ]; then echo >>$f; fi; echo "$type $key $note" >>$f || exit 1; ` +
-	`if command -v restorecon >/dev/null; then restorecon .ssh $f; fi; echo xssh-key-added`
+	`if command -v restorecon >/dev/null; then restorecon .ssh $f; fi; exit 0`
 
-// Authorize adds a line from [EnsureKey] to the login user's authorized_keys,
-// and reports whether it did: a key that is already there is left alone.
-func (c *Conn) Authorize(ctx context.Context, line string) (added bool, err error) {
-	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line))
+// Authorize adds a line from [EnsureKey] to the login user's authorized_keys, unless that key is there.
+func Authorize(ctx context.Context, conn *sshrun.Conn, line string) error {
+	const mostOutput = 1 << 20
+	p, err := conn.Start(ctx, "exec sh -c '"+authorizeScript+"'", false)
 	if err != nil {
-		return false, fmt.Errorf("cannot deploy the key: %w", err)
-	}
-	p, err := c.Start(ctx, "exec sh -c '"+authorizeScript+"'", false)
-	if err != nil {
-		return false, err
+		return err
 	}
 	defer p.Close()
-	return await(ctx, func() (bool, error) {
-		_, _ = io.WriteString(p.Stdin, authorizedLine(key)+"\n") // if this fails, so does the script
-		_ = p.Stdin.Close()
-		var said tail
-		_, _ = io.Copy(&said, io.LimitReader(p.Stdout, 1<<20))
-		status, err := p.Wait()
-		if err == nil && status != 0 {
-			err = errors.New(oneLine(string(said)))
-		}
-		if err != nil {
-			return false, fmt.Errorf("cannot add the key to authorized_keys: %w", err)
-		}
-		return strings.Contains(string(said), "xssh-key-added"), nil
-	})
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	_, _ = io.WriteString(p.Stdin, line+"\n") // if this fails, so does the script
+	_ = p.Stdin.Close()
+	said, _ := io.ReadAll(io.LimitReader(p.Stdout, mostOutput)) // a broken stream has no exit status
+	status, err := p.Wait()
+	if err == nil && status != 0 {
+		// What comes before the last line is the login's own noise.
+		text := strings.TrimSpace(string(said))
+		err = fmt.Errorf("exit status %d: %s", status, printable.Shorten(printable.Line(text[strings.LastIndexByte(text, '\n')+1:]), 500))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot add the key to authorized_keys: %w", err)
+	}
+	return nil
 }
