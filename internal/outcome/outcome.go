@@ -1,4 +1,4 @@
-// Package outcome reads a host's state return for those who show it to people.
+// Package outcome reads a host's state return.
 // The return comes from the host, so no field is trusted to have its usual type.
 package outcome
 
@@ -21,15 +21,37 @@ const (
 	Failed  Verdict = "failed"
 )
 
+// Tag is what the key of a state's result says.
+type Tag struct{ ID, Name, Function string }
+
+const tagSeparator = "_|-"
+
+// ParseTag reads module_|-id_|-name_|-function.
+func ParseTag(text string) (Tag, bool) {
+	parts := strings.Split(text, tagSeparator)
+	last := len(parts) - 1
+	if last < 3 {
+		return Tag{}, false
+	}
+	return Tag{ID: parts[1], Name: strings.Join(parts[2:last], tagSeparator), Function: parts[0] + "." + parts[last]}, true
+}
+
+// Key is the reverse of ParseTag.
+func (t Tag) Key() string {
+	module, function, _ := strings.Cut(t.Function, ".")
+	return strings.Join([]string{module, t.ID, t.Name, function}, tagSeparator)
+}
+
 // State is one state's result.
 type State struct {
-	ID, Name, Function, SLS string
-	Verdict                 Verdict
-	Comment                 string
-	Changes                 data.Value
-	Warnings                []string
-	Milliseconds            float64
-	Return                  *data.Map // all that the host sent
+	Tag
+	SLS          string
+	Verdict      Verdict
+	Comment      string
+	Changes      data.Value
+	Warnings     []string
+	Milliseconds float64
+	Return       *data.Map // all that the host sent
 }
 
 // States returns the states of a return in the order that they ran, or false if v is not a state return.
@@ -38,14 +60,13 @@ func States(v data.Value) ([]State, bool) {
 	var states []State
 	for key, value := range m.All() {
 		ret, _ := value.(*data.Map)
-		tag := strings.Split(data.Str(key), "_|-")
-		if len(tag) < 4 || !ret.Has("result") {
+		tag, isTag := ParseTag(data.Str(key))
+		if !isTag || !ret.Has("result") {
 			return nil, false
 		}
-		last := len(tag) - 1
 		states = append(states, State{
-			ID: tag[1], Name: strings.Join(tag[2:last], "_|-"), Function: tag[0] + "." + tag[last], SLS: ret.Text("__sls__"),
-			Verdict: verdict(ret), Comment: strings.TrimSpace(ret.Text("comment")), Changes: ret.Get("changes"),
+			Tag: tag, SLS: ret.Text("__sls__"),
+			Verdict: VerdictOf(ret), Comment: strings.TrimSpace(ret.Text("comment")), Changes: ret.Get("changes"),
 			Warnings: Texts(ret.Get("warnings")), Milliseconds: number(ret.Get("duration")), Return: ret,
 		})
 	}
@@ -55,9 +76,10 @@ func States(v data.Value) ([]State, bool) {
 	return states, states != nil
 }
 
-func verdict(ret *data.Map) Verdict {
-	switch result := ret.Get("result"); {
-	case result == nil:
+// VerdictOf judges one state's return. One with no result has failed.
+func VerdictOf(ret *data.Map) Verdict {
+	switch result, present := ret.Lookup("result"); {
+	case present && result == nil:
 		return Pending
 	case !data.Equal(result, true):
 		return Failed

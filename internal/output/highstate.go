@@ -3,7 +3,6 @@ package output
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -53,6 +52,9 @@ func (p *page) highstate(id, summaryFor string, states []outcome.State) {
 		heading = boldGold
 	}
 	p.line(p.paint(heading, printable.Line(id)+":"))
+	if p.options.CompressIDs {
+		states = compress(states)
+	}
 	mode, byID := strings.CutSuffix(p.options.StateOutput, "_id")
 	for _, s := range states {
 		if byID {
@@ -77,18 +79,6 @@ func (p *page) highstate(id, summaryFor string, states []outcome.State) {
 
 func (p *page) showsTimes(s outcome.State) bool {
 	return !p.options.HideTimes && s.Return.Has("start_time")
-}
-
-func (p *page) terse(s outcome.State) {
-	v := verdicts[s.Verdict]
-	if s.Warnings != nil {
-		p.line(p.paint(boldRed, "Warnings:\n    "+hanging(strings.Join(s.Warnings, "\n"), 4)))
-	}
-	text := fmt.Sprintf(" Name: %s - Function: %s - Result: %s", s.Name, s.Function, v.terse)
-	if p.showsTimes(s) {
-		text += fmt.Sprintf(" - Started: %s - Duration: %s ms", s.Return.Text("start_time"), s.Return.Text("duration"))
-	}
-	p.line(" ", p.paint(v.color, hanging(text, len("  Name: "))))
 }
 
 func (p *page) full(s outcome.State) {
@@ -117,73 +107,5 @@ func (p *page) full(s outcome.State) {
 	if s.Warnings != nil {
 		lines := fill(strings.Fields(printable.Text(strings.Join(s.Warnings, " "))), 80-valueColumn)
 		p.line("   ", p.paint(boldRed, " Warnings: "+strings.Join(lines, "\n"+spaces(valueColumn))))
-	}
-}
-
-type totals struct {
-	states, failed, pending, changed, warned int
-	milliseconds                             float64
-}
-
-func tally(states []outcome.State) totals {
-	t := totals{states: len(states)}
-	var longestParallel float64
-	for _, s := range states {
-		switch s.Verdict {
-		case outcome.Failed:
-			t.failed++
-		case outcome.Pending:
-			t.pending++
-		}
-		if data.Truth(s.Changes) {
-			t.changed++
-		}
-		if s.Return.Has("__parallel__") {
-			longestParallel = max(longestParallel, s.Milliseconds)
-		} else {
-			t.milliseconds += s.Milliseconds
-		}
-	}
-	t.milliseconds += longestParallel
-	return t
-}
-
-func (p *page) summary(id string, t totals) {
-	width := len("Succeeded: ")
-	if t.states > 0 {
-		width += len(strconv.Itoa(max(t.states-t.failed-t.pending, t.failed, t.pending, t.warned)))
-	}
-	dashes := strings.Repeat("-", width)
-	count := func(c color, label string, n int) string {
-		return p.paint(c, fmt.Sprintf("%s: %*d", label, width-len(label)-2, n))
-	}
-	var notes []string
-	if t.pending > 0 {
-		notes = append(notes, p.paint(boldGold, fmt.Sprintf("unchanged=%d", t.pending)))
-	}
-	if t.changed > 0 {
-		notes = append(notes, p.paint(green, fmt.Sprintf("changed=%d", t.changed)))
-	}
-	succeeded := count(green, "Succeeded", t.states-t.failed)
-	if notes != nil {
-		succeeded += " (" + strings.Join(notes, ", ") + ")"
-	}
-	failedColor := cyan
-	if t.failed > 0 {
-		failedColor = red
-	}
-	p.line(p.paint(cyan, "\nSummary for "+printable.Line(id)+"\n"+dashes))
-	p.line(succeeded)
-	p.line(count(failedColor, "Failed", t.failed))
-	if t.warned > 0 {
-		p.line(count(boldRed, "Warnings", t.warned))
-	}
-	p.line(p.paint(cyan, fmt.Sprintf("%s\nTotal states run: %*d", dashes, width-7, t.states)))
-	if !p.options.HideTimes {
-		elapsed, unit := t.milliseconds, "ms"
-		if elapsed > 999 {
-			elapsed, unit = elapsed/1000, "s"
-		}
-		p.line(p.paint(cyan, fmt.Sprintf("Total run time: %*.3f %s", width-5, elapsed, unit)))
 	}
 }

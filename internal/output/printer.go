@@ -26,6 +26,10 @@ type Options struct {
 	StateOutput   string // full, terse, mixed, changes, filter, and their _id forms
 	HideUnchanged bool   // state_verbose is false
 	HideTimes     bool   // state_output_profile is false
+	CompressIDs   bool   // the states of one id that share a result are shown as one
+	Percentages   bool   // the summary has the shares that succeeded and failed
+	Tabular       bool   // terse lines are in columns
+	TerseFormat   string // replaces the layout of terse lines: a Python format string, as state_tabular may be
 	// Terse and Exclude are the results (True, False, None) that the filter mode shortens and leaves out.
 	Terse, Exclude []string
 	Indent         *int // for json and yaml; negative for one line
@@ -57,6 +61,11 @@ func New(w io.Writer, options Options) (*Printer, error) {
 	modes := []string{"full", "terse", "mixed", "changes", "filter"}
 	if !slices.Contains(modes, strings.TrimSuffix(options.StateOutput, "_id")) {
 		return nil, fmt.Errorf("there is no state output %q; choose one of %s, with or without _id", options.StateOutput, strings.Join(modes, ", "))
+	}
+	if options.TerseFormat != "" {
+		if _, err := customLine(options.TerseFormat, sampleState()); err != nil {
+			return nil, fmt.Errorf("state_tabular: %w", err)
+		}
 	}
 	return &Printer{w: w, options: options, groups: map[string]*group{}}, nil
 }

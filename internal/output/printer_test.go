@@ -87,7 +87,7 @@ func TestStateEvents(t *testing.T) {
 }
 
 func TestUnknownOptionsAreRefused(t *testing.T) {
-	for _, options := range []Options{{Format: "xml"}, {StateOutput: "short"}} {
+	for _, options := range []Options{{Format: "xml"}, {StateOutput: "short"}, {TerseFormat: "{7}"}} {
 		if _, err := New(io.Discard, options); err == nil {
 			t.Errorf("%+v is accepted", options)
 		}
