@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/xml"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,8 +47,12 @@ app: test.{{ {'h01': 'fail_without_changes', 'h02': 'nop'}.get(grains.id, 'succe
 			t.Errorf("%+v is %s", suite, status)
 		}
 	}
-	for id := range want {
-		wantParts(t, f.read("r.html"), id)
+	shown := map[string]string{}
+	for _, row := range regexp.MustCompile(`<span class="dot (\w+)"></span><b>(\w+)</b>`).FindAllStringSubmatch(f.read("r.html"), -1) {
+		shown[row[2]] += row[1]
+	}
+	if diff := cmp.Diff(want, shown); diff != "" {
+		t.Errorf("the HTML report:\n%s", diff)
 	}
 }
 

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -14,12 +13,15 @@ import (
 	"github.com/xssh/xssh/internal/outcome"
 )
 
+// formatVersion rises only when a field goes or changes its meaning.
+const formatVersion = 1
+
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 func encodeJSON(r *Run) ([]byte, error) {
-	doc := data.NewMap("version", Version, "function", r.Function, "target", r.Target, "test", r.Test,
+	doc := data.NewMap("version", formatVersion, "function", r.Function, "target", r.Target, "test", r.Test,
 		"started", r.Started.UTC().Format(timeLayout), "duration", seconds(r.Duration))
 	if r.Shard.Index > 0 {
 		doc.Set("shard", data.NewMap("index", r.Shard.Index, "count", r.Shard.Count))
@@ -56,11 +58,11 @@ func Read(path string) (*Run, error) {
 	version := field[int64](&f, doc, "version")
 	if version < 1 {
 		return nil, fmt.Errorf("%s is not a JSON report of xssh: it has no version", path)
-	} else if version > Version {
-		return nil, fmt.Errorf("%s is a report of version %d, and this xssh reads up to version %d; use a newer xssh", path, version, Version)
+	} else if version > formatVersion {
+		return nil, fmt.Errorf("%s is a report of version %d, and this xssh reads up to version %d; use a newer xssh", path, version, formatVersion)
 	}
 	r := &Run{
-		Version: int(version), Function: field[string](&f, doc, "function"), Target: field[string](&f, doc, "target"),
+		Function: field[string](&f, doc, "function"), Target: field[string](&f, doc, "target"),
 		Test: field[bool](&f, doc, "test"), Duration: f.duration(doc), Hosts: map[string]*Host{},
 	}
 	r.Started, err = time.Parse(time.RFC3339, field[string](&f, doc, "started"))
@@ -84,7 +86,7 @@ type fields struct {
 
 func (f *fields) require(ok bool, m *data.Map, key string) {
 	if !ok && f.fault == nil {
-		f.fault = &diag.Error{Pos: diag.Pos{File: f.path, Line: m.Line(key)}, Err: errors.New("the report's field " + data.Repr(key) + " is missing or not valid")}
+		f.fault = diag.Errorf(diag.Pos{File: f.path, Line: m.Line(key)}, "the report's field '%s' is missing or not valid", key)
 	}
 }
 

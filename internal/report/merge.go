@@ -14,7 +14,7 @@ func Merge(runs ...*Run) (*Run, error) {
 	}
 	first := runs[0]
 	merged := &Run{
-		Version: Version, Function: first.Function, Target: first.Target, Test: first.Test,
+		Function: first.Function, Target: first.Target, Test: first.Test,
 		Started: first.Started, Shard: Shard{Count: first.Shard.Count}, Hosts: map[string]*Host{},
 	}
 	var ended time.Time

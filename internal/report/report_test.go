@@ -28,7 +28,7 @@ func states(result any, comment string, changes *data.Map) *data.Map {
 func sample() *Run {
 	diff := data.NewMap("diff", "--- \n+++ \n@@ -1,2 +1,2 @@\n user www;\n-workers 2;\n+workers 4;\n", "mode", "0644")
 	web := []string{"web"}
-	return &Run{Version: Version, Function: "state.apply", Target: "*", Started: started, Duration: 2500 * time.Millisecond, Hosts: map[string]*Host{
+	return &Run{Function: "state.apply", Target: "*", Started: started, Duration: 2500 * time.Millisecond, Hosts: map[string]*Host{
 		"web1":  {Status: OK, Groups: web, Return: data.NewMap("test_|-a_|-a_|-nop", data.NewMap("result", true)), Duration: time.Second},
 		"web2":  {Status: Changed, Groups: web, Return: states(true, "Updated", diff), Duration: 1001 * time.Millisecond},
 		"web10": {Status: Failed, Groups: web, Return: states(false, "No space left", nil), Duration: time.Second},

@@ -16,12 +16,8 @@ import (
 	"github.com/xssh/xssh/internal/printable"
 )
 
-// Version is that of the JSON format. It rises only when a field goes or changes its meaning.
-const Version = 1
-
 // Run is one run over a fleet.
 type Run struct {
-	Version          int // set by Read; Write always writes the current one
 	Function, Target string
 	Test             bool
 	Started          time.Time

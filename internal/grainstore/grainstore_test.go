@@ -1,0 +1,50 @@
+package grainstore
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/data"
+)
+
+func TestACostlyGrainKeepsTheValueLastRead(t *testing.T) {
+	store := Store{Dir: filepath.Join(t.TempDir(), "grains")}
+	lazy := data.NewMap("os", "Debian", "pid", 7)
+	lazy.SetLazy("fqdn", func() data.Value { panic("saving read a lazy grain") })
+	for _, step := range []struct {
+		saved *data.Map
+		want  string
+	}{
+		{lazy, "{'os': 'Debian'} [fqdn]"},
+		{data.NewMap("os", "Alpine", "fqdn", "a.test"), "{'os': 'Alpine', 'fqdn': 'a.test'} []"},
+		{lazy, "{'os': 'Debian', 'fqdn': 'a.test'} []"},
+	} {
+		saveErr := store.Save("../web/1", step.saved)
+		seen, err := store.Load("../web/1")
+		if got := fmt.Sprint(seen.Grains, seen.Unread); got != step.want {
+			t.Errorf("got %s, not %s: %v", got, step.want, errors.Join(saveErr, err))
+		}
+	}
+	if files, _ := os.ReadDir(store.Dir); len(files) != 1 {
+		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	if seen, err := store.Load("never"); err != nil || seen.Grains.Len() != 0 {
+		t.Errorf("a host never reached: %v, %v", seen, err)
+	}
+	for _, text := range []string{`{"version": 2, "grains": {}}`, `{"version": 1}`, `{"version": 1, "gra`} {
+		if err := os.WriteFile(store.path("web"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := store.Load("web"); err == nil || !strings.Contains(err.Error(), "web.json") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
