@@ -2,7 +2,8 @@ package data
 
 import "sync"
 
-// Clone returns a copy of v that shares no map or list with it.
+// Clone returns a copy of v that shares no map or list with it. One that occurs
+// twice in v is copied twice. A lazy value stays lazy, and is computed once for both.
 func Clone[T Value](v T) T {
 	copied, _ := new(cloner).clone(v, 0).(T)
 	return copied

@@ -8,10 +8,16 @@ import (
 	"strings"
 )
 
-// From converts a Go value to a [Value]. Numbers widen, slices become lists,
-// Go maps become maps in key order, and a struct whose fields are tagged
-// `data:"key"` or `data:"key,omitempty"` becomes a map. A Value, and anything
-// else, is returned as it is.
+// From converts a Go value to a [Value]:
+//
+//   - integers, floats, strings and booleans of any type become those that Value lists;
+//   - a []byte becomes [Bytes], and any other slice or array a [*List];
+//   - a Go map becomes a [*Map], in the order of its keys as text;
+//   - a struct, or a pointer to one, becomes a *Map of its fields that are tagged
+//     `data:"key"` or `data:"key,omitempty"`, which must be exported;
+//   - a nil *Map or *List becomes an empty one, and any other nil pointer nil.
+//
+// A Value is returned as it is, not copied. So is anything else, such as a struct without tags.
 func From(v any) Value {
 	switch t := v.(type) {
 	case nil, string, bool, int64, float64, Bytes, Tuple:
@@ -27,6 +33,9 @@ func From(v any) Value {
 		}
 		return v
 	case *big.Int:
+		if t == nil {
+			return nil
+		}
 		if t.IsInt64() {
 			return t.Int64()
 		}
@@ -41,13 +50,6 @@ func From(v any) Value {
 		return v
 	}
 	return fromReflected(reflect.ValueOf(v))
-}
-
-// Object is a value of a template engine's own, such as a macro, that may sit
-// in a map or list while a template runs.
-type Object interface {
-	// Repr returns the text that stands for the object inside a printed map or list.
-	Repr() string
 }
 
 func fromReflected(r reflect.Value) Value {

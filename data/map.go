@@ -11,8 +11,12 @@ import (
 	"sync/atomic"
 )
 
-// Map is a dictionary that keeps insertion order. Keys are scalars or tuples.
-// A nil *Map reads as empty. Concurrent reads are safe.
+// Map is a dictionary that keeps insertion order. A key is anything but a list
+// or a map, and keys that are [Equal] are one key.
+//
+// The zero value is an empty map, and a nil *Map reads as one. Any number of
+// goroutines may read or copy a map while none changes it. To copy one, use
+// [Map.Copy] or [Clone], not assignment.
 type Map struct {
 	entries []entry
 	index   *index // nil while a linear search is faster
@@ -20,7 +24,8 @@ type Map struct {
 	// Ordered marks a map parsed from an SLS file. Salt's YAML dumper keeps
 	// the order of those and sorts all others.
 	Ordered bool
-	// Aggregate marks a map tagged !aggregate, which merges by joining.
+	// Aggregate marks a map tagged !aggregate in YAML, which Salt's
+	// merging strategy of that name joins to another such map.
 	Aggregate bool
 }
 
@@ -55,6 +60,7 @@ func (e *entry) resolved() Value {
 const indexAbove = 8
 
 // NewMap returns a map of alternating keys and values, each converted by [From].
+// It panics if the last key has no value.
 func NewMap(pairs ...any) *Map {
 	m := &Map{entries: make([]entry, 0, len(pairs)/2)}
 	for i := 0; i < len(pairs); i += 2 {
@@ -82,7 +88,7 @@ func (m *Map) Lookup(key any) (Value, bool) {
 	return nil, false
 }
 
-// Get returns the value of a key, or nil.
+// Get returns the value of a key, or nil if it is missing.
 func (m *Map) Get(key any) Value {
 	value, _ := m.Lookup(key)
 	return value
@@ -91,7 +97,8 @@ func (m *Map) Get(key any) Value {
 // Has reports whether the key is there.
 func (m *Map) Has(key any) bool { return m.find(key) >= 0 }
 
-// Map returns the value of a key if that is a map, and otherwise nil.
+// Map returns the value of a key if that is a map, and otherwise nil,
+// so calls can be chained: m.Map("db").Text("host").
 func (m *Map) Map(key any) *Map {
 	inner, _ := m.Get(key).(*Map)
 	return inner
@@ -108,17 +115,20 @@ func (m *Map) Text(key any) string {
 // Set stores a value, converted by [From]. A key that is already there keeps its place.
 func (m *Map) Set(key, value any) { m.put(From(key), From(value)) }
 
-// SetAt is Set for a parser, which also records the line that the key is on.
+// SetAt is [Map.Set] for a parser: it also records the line that the key is on, for [Map.Line].
 func (m *Map) SetAt(key, value any, line int) {
 	m.entries[m.put(From(key), From(value))].line = int32(line)
 }
 
-// SetLazy stores a value that is computed when it is first read.
+// SetLazy stores a value that is computed once, by whichever goroutine first reads it.
+// Grains that are slow to find are stored so. [Map.Has], [Map.Keys] and copying
+// do not read it; [Map.All], comparing and printing do.
 func (m *Map) SetLazy(key string, compute func() Value) {
 	m.put(key, lazy(sync.OnceValue(compute)))
 }
 
-// IsLazy reports whether the key was stored by SetLazy, without computing it.
+// IsLazy reports whether the key was stored by [Map.SetLazy], read since or not.
+// It computes nothing.
 func (m *Map) IsLazy(key any) bool {
 	i := m.find(key)
 	if i < 0 {
@@ -128,7 +138,7 @@ func (m *Map) IsLazy(key any) bool {
 	return ok
 }
 
-// Line returns the line given to SetAt, or 0.
+// Line returns the line given to [Map.SetAt], or 0 if there was none.
 func (m *Map) Line(key any) int {
 	if i := m.find(key); i >= 0 {
 		return int(m.entries[i].line)
@@ -161,7 +171,7 @@ func (m *Map) Delete(key any) bool {
 	return true
 }
 
-// Keys returns the keys in order.
+// Keys returns the keys in order, in a new slice.
 func (m *Map) Keys() []Value {
 	keys := make([]Value, m.Len())
 	for i := range keys {
@@ -170,7 +180,7 @@ func (m *Map) Keys() []Value {
 	return keys
 }
 
-// All yields the keys and values in order.
+// All yields the keys and values in order. The loop may set keys, but must not delete any.
 func (m *Map) All() iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
 		for i := 0; i < m.Len(); i++ {
@@ -251,7 +261,14 @@ func identity(key any) any {
 		if k == math.Trunc(k) && math.Abs(k) < 1<<63 {
 			return int64(k)
 		}
+		if k == math.Trunc(k) && !math.IsInf(k, 0) {
+			whole, _ := big.NewFloat(k).Int(nil)
+			return identity(whole)
+		}
 	case *big.Int:
+		if k.IsInt64() {
+			return k.Int64()
+		}
 		return composite(k.String())
 	case Tuple:
 		var b strings.Builder
@@ -264,6 +281,13 @@ func identity(key any) any {
 			b.WriteByte(',')
 		}
 		return composite("(" + b.String() + ")")
+	case Bytes:
+	default:
+		// Set converts a key such as a uint32, so looking it up must too.
+		switch converted := From(key).(type) {
+		case string, int64, bool, float64, *big.Int, Bytes:
+			return identity(converted)
+		}
 	}
 	return key
 }

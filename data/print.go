@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// Str returns v as Python's str prints it.
+// Str returns v as Python's str prints it: text as it is, and all else as [Repr] does.
 func Str(v Value) string {
 	if text, ok := v.(string); ok {
 		return text
@@ -18,7 +18,7 @@ func Str(v Value) string {
 	return Repr(v)
 }
 
-// Repr returns v as Python's repr prints it.
+// Repr returns v as Python's repr prints it, such as {'a': [1, None, True]}.
 func Repr(v Value) string {
 	var p printer
 	p.print(v)

@@ -1,13 +1,16 @@
 package data
 
 // Target is the host that a top file, pillar or template is evaluated for.
-// It is always passed as an argument, so one host's facts cannot reach another.
+// Later releases may add fields, so name them in a literal.
 type Target struct {
-	// ID and Groups come from the roster and the inventory, never from the host.
-	ID     string
+	// ID is the host's name in the roster. It never comes from the host itself.
+	ID string
+	// Groups are those that the roster and the inventory put it in.
 	Groups []string
+	// Grains are the facts about it, such as os. They may be nil.
 	Grains *Map
-	// Saltenv and Pillarenv are empty unless the run is pinned to one.
-	Saltenv   string
+	// Saltenv pins the run to one environment of the state tree; empty means all.
+	Saltenv string
+	// Pillarenv does the same for the pillar tree.
 	Pillarenv string
 }

@@ -1,26 +1,46 @@
-// Package data holds the values that flow through xssh: what YAML loads, what
-// templates compute, and what grains, pillar and state results are made of.
+// Package data holds the values that the other packages of xssh share: grains,
+// pillar, and the arguments and results of functions.
 //
 // They behave as Python's do, because Salt trees depend on it: maps keep their
 // order, maps and lists are shared by reference, and 1, 1.0 and true are equal.
+//
+// Make values with [NewMap], [NewList] or [From], which convert ordinary Go
+// values. Read them with the methods of [Map], with [Items], or by a type
+// switch over the types that [Value] lists. Take a [Clone] before changing a
+// value that you did not make, since other hosts may share it.
+//
+// Packages such as encoding/json do not see inside a Map: walk it with [Map.All].
 package data
 
 import "math/big"
 
 // Value is one of nil, bool, int64, *big.Int (only beyond int64), float64,
-// string, Bytes, Tuple, *List and *Map. [From] converts other Go values.
+// string, [Bytes], [Tuple], [*List] and [*Map].
+//
+// A parameter declared as Value must hold one of these, so not an int or a
+// []string. One declared as any is converted by [From].
 type Value = any
+
+// Object is a value of none of the types that [Value] lists, such as a template's
+// macro. [From] and [Clone] pass it on untouched. Its type must be comparable.
+type Object interface {
+	// Repr returns the text that [Repr] and [Str] print for it.
+	Repr() string
+}
 
 // Bytes is binary data, as opposed to text.
 type Bytes string
 
-// Tuple is a fixed sequence. Unlike a list it can be a map key.
+// Tuple is a sequence that is never changed. Unlike a list it can be a map key.
+// Its items are not converted, so each must be a [Value].
 type Tuple []Value
 
-// List is a sequence that is shared by reference.
+// List is a sequence that is shared by reference. The zero value is an empty list.
 type List struct {
+	// Items may be read and changed directly. Each must be a Value.
 	Items []Value
-	// Aggregate marks a list tagged !aggregate, which merges by joining.
+	// Aggregate marks a list tagged !aggregate in YAML, which Salt's
+	// merging strategy of that name joins to another such list.
 	Aggregate bool
 }
 
@@ -39,6 +59,7 @@ func (l *List) Append(items ...any) {
 }
 
 // Items returns the items of a list or tuple, and whether v is one.
+// The slice is v's own, not a copy.
 func Items(v Value) ([]Value, bool) {
 	switch v := v.(type) {
 	case *List:
@@ -49,7 +70,8 @@ func Items(v Value) ([]Value, bool) {
 	return nil, false
 }
 
-// Truth reports whether Python would take v as true.
+// Truth reports whether Python would take v as true: all is but nil, false,
+// zero and what is empty. The text "false" is true.
 func Truth(v Value) bool {
 	switch v := v.(type) {
 	case nil:
@@ -74,7 +96,8 @@ func Truth(v Value) bool {
 	return true
 }
 
-// TypeName names the type of v in plain words, for messages.
+// TypeName names the type of v in plain words, such as "a list", for messages.
+// The words may change between releases.
 func TypeName(v Value) string {
 	switch v.(type) {
 	case nil:

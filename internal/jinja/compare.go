@@ -2,8 +2,6 @@ package jinja
 
 import (
 	"cmp"
-	"math"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -119,26 +117,14 @@ func (r *run) order(a, b Value, depth int) int {
 	if !isNumber(a) || !isNumber(b) {
 		failf("cannot put %s and %s in order", typeName(a), typeName(b))
 	}
-	return orderNumbers(unbool(a), unbool(b))
+	return orderNumbers(a, b)
 }
 
 func orderNumbers(a, b Value) int {
-	if x, ok := a.(int64); ok {
-		if y, ok := b.(int64); ok {
-			return cmp.Compare(x, y)
-		}
+	if order, ok := data.Compare(a, b); ok {
+		return order
 	}
-	var exact [2]*big.Float
-	for i, v := range [...]Value{a, b} {
-		if f, ok := v.(float64); !ok {
-			exact[i] = new(big.Float).SetInt(toBig(v))
-		} else if math.IsNaN(f) {
-			return unordered
-		} else {
-			exact[i] = big.NewFloat(f)
-		}
-	}
-	return exact[0].Cmp(exact[1])
+	return unordered
 }
 
 func (r *run) orderItems(a, b []Value, depth int) int {

@@ -222,7 +222,7 @@ func round(number Value, digits int) Value {
 	units, twice := arithmetic("//", whole, unit), arithmetic("*", arithmetic("%", whole, unit), int64(2))
 	side := orderNumbers(twice, unit)
 	if side == 0 {
-		side = orderNumbers(unbool(number), whole)
+		side = orderNumbers(number, whole)
 	}
 	if side > 0 || side == 0 && toBig(units).Bit(0) == 1 {
 		units = arithmetic("+", units, int64(1))
