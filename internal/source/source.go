@@ -230,7 +230,7 @@ func (f *File) Open(ctx context.Context) (stream io.ReadCloser, err error) {
 	if err != nil || f.Sum == (Sum{}) {
 		return stream, err
 	}
-	return &verifier{ReadCloser: stream, file: f, hash: newHash(f.Sum.Type)}, nil
+	return f.verified(stream)
 }
 
 // Text returns the whole file, verified.

@@ -2,10 +2,6 @@ package source
 
 import (
 	"context"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -14,9 +10,9 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/xssh/xssh/internal/digest"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -26,41 +22,10 @@ type Sum struct {
 	Hex  string `data:"hsum"`      // in lower case
 }
 
-var hashTypes = []struct {
-	name   string
-	digits int
-	make   func() hash.Hash
-}{
-	{"md5", 32, md5.New},
-	{"sha1", 40, sha1.New},
-	{"sha224", 56, sha256.New224},
-	{"sha256", 64, sha256.New},
-	{"sha384", 96, sha512.New384},
-	{"sha512", 128, sha512.New},
-}
-
-func newHash(name string) hash.Hash {
-	for _, t := range hashTypes {
-		if t.name == name {
-			return t.make()
-		}
-	}
-	return nil
-}
-
-var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
 // SumOf hashes a stream.
 func SumOf(hashType string, content io.Reader) (Sum, error) {
-	h := newHash(hashType)
-	if h == nil {
-		return Sum{}, fmt.Errorf("there is no hash type %q", hashType)
-	}
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
-	// Wrapped, or a file would copy itself through a buffer of its own.
-	_, err := io.CopyBuffer(h, struct{ io.Reader }{content}, buffer[:])
-	return Sum{Type: hashType, Hex: hex.EncodeToString(h.Sum(nil))}, err
+	digits, err := digest.Of(hashType, content)
+	return Sum{Type: hashType, Hex: digits}, err
 }
 
 // SumOfFile hashes a file on the host.
@@ -75,14 +40,8 @@ func SumOfFile(hashType, path string) (Sum, error) {
 
 // parseDigits reads bare hex digits, whose number tells their type.
 func parseDigits(digits string) (Sum, bool) {
-	if _, err := hex.DecodeString(digits); err == nil {
-		for _, t := range hashTypes {
-			if t.digits == len(digits) {
-				return Sum{Type: t.name, Hex: strings.ToLower(digits)}, true
-			}
-		}
-	}
-	return Sum{}, false
+	hashType, ok := digest.TypeOf(digits)
+	return Sum{Type: hashType, Hex: strings.ToLower(digits)}, ok
 }
 
 // ParseSum reads a hash written as hex digits, or as TYPE=DIGITS or TYPE:DIGITS.
@@ -167,6 +126,14 @@ type verifier struct {
 	io.ReadCloser
 	file *File
 	hash hash.Hash
+}
+
+func (f *File) verified(stream io.ReadCloser) (io.ReadCloser, error) {
+	newHash, err := digest.Algorithm(f.Sum.Type)
+	if err != nil {
+		return nil, errors.Join(err, stream.Close())
+	}
+	return &verifier{ReadCloser: stream, file: f, hash: newHash()}, nil
 }
 
 func (v *verifier) Read(p []byte) (int, error) {

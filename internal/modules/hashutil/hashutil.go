@@ -4,22 +4,18 @@ package hashutil
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/md5"
-	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/digest"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -39,28 +35,6 @@ func init() {
 	module.Register("hashutil.github_signature", module.Pure, VerifyArgs{}, VerifyGitHub)
 }
 
-func algorithm(name string) (func() hash.Hash, error) {
-	if found := map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}[name]; found != nil {
-		return found, nil
-	}
-	return nil, fmt.Errorf("there is no hash type %q", name)
-}
-
-// Sum returns the digest of a text in hex.
-func Sum(hashType, text string) (string, error) { return sumOf(hashType, strings.NewReader(text)) }
-
-func sumOf(hashType string, content io.Reader) (string, error) {
-	newHash, err := algorithm(hashType)
-	if err != nil {
-		return "", err
-	}
-	h := newHash()
-	_, err = io.Copy(h, content)
-	return hex.EncodeToString(h.Sum(nil)), err
-}
-
 // TextArgs are the arguments of the functions that take one text.
 type TextArgs struct {
 	Text string `arg:"instr,required"` // The text.
@@ -74,20 +48,22 @@ type DigestArgs struct {
 
 // Digest returns the digest of a text in hex.
 func Digest(_ context.Context, _ *module.Env, a DigestArgs) (string, error) {
-	return Sum(a.Type, a.Text)
+	return digest.OfText(a.Type, a.Text)
 }
 
 // MD5 returns the MD5 digest of a text in hex.
-func MD5(_ context.Context, _ *module.Env, a TextArgs) (string, error) { return Sum("md5", a.Text) }
+func MD5(_ context.Context, _ *module.Env, a TextArgs) (string, error) {
+	return digest.OfText("md5", a.Text)
+}
 
 // SHA256 returns the SHA-256 digest of a text in hex.
 func SHA256(_ context.Context, _ *module.Env, a TextArgs) (string, error) {
-	return Sum("sha256", a.Text)
+	return digest.OfText("sha256", a.Text)
 }
 
 // SHA512 returns the SHA-512 digest of a text in hex.
 func SHA512(_ context.Context, _ *module.Env, a TextArgs) (string, error) {
-	return Sum("sha512", a.Text)
+	return digest.OfText("sha512", a.Text)
 }
 
 // DigestFileArgs are the arguments of hashutil.digest_file.
@@ -103,7 +79,7 @@ func DigestFile(_ context.Context, _ *module.Env, a DigestFileArgs) (string, err
 		return "", err
 	}
 	defer file.Close()
-	return sumOf(a.Type, file)
+	return digest.Of(a.Type, file)
 }
 
 // Encode returns a text in base64, on one line.
@@ -185,6 +161,6 @@ func Verify(_ context.Context, _ *module.Env, a VerifyArgs) (bool, error) {
 // VerifyGitHub reports whether a signature such as sha256=HEX is the message's.
 func VerifyGitHub(_ context.Context, _ *module.Env, a VerifyArgs) (bool, error) {
 	hashType, signature, _ := strings.Cut(a.Signature, "=")
-	newHash, err := algorithm(hashType)
+	newHash, err := digest.Algorithm(hashType)
 	return err == nil && hmac.Equal([]byte(hex.EncodeToString(a.sign(newHash))), []byte(signature)), err
 }

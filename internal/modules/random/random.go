@@ -12,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/crypt"
+	"github.com/xssh/xssh/internal/digest"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"
 	"github.com/xssh/xssh/internal/pyrand"
@@ -81,7 +82,7 @@ type HashArgs struct {
 
 // Hash returns the digest of a text in hex.
 func Hash(_ context.Context, _ *module.Env, a HashArgs) (string, error) {
-	return hashutil.Sum(a.Algorithm, a.Value)
+	return digest.OfText(a.Algorithm, a.Value)
 }
 
 // EncodeArgs are the arguments of random.str_encode.

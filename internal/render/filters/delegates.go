@@ -5,6 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/digest"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"
@@ -14,7 +15,7 @@ import (
 // delegates returns the filters that are execution functions under another name.
 func delegates() table {
 	return table{
-		"md5": digest("md5"), "sha1": digest("sha1"), "sha256": digest("sha256"), "sha512": digest("sha512"),
+		"md5": hashed("md5"), "sha1": hashed("sha1"), "sha256": hashed("sha256"), "sha512": hashed("sha512"),
 		"base64_encode": direct(hashutil.Encode), "base64_decode": direct(hashutil.Decode),
 		"hmac": direct(hashutil.Verify), "hmac_compute": direct(hashutil.Sign),
 		"random_sample": direct(random.Sample), "random_shuffle": direct(random.Shuffle),
@@ -63,7 +64,7 @@ func direct[A, R any](function func(context.Context, *module.Env, A) (R, error))
 	}
 }
 
-func digest(hashType string) jinja.Func {
+func hashed(hashType string) jinja.Func {
 	return func(c *jinja.Call) data.Value {
 		c.Bind(0)
 		return sum(c, hashType, bytesOf(c, c.Input))
@@ -71,7 +72,7 @@ func digest(hashType string) jinja.Func {
 }
 
 func sum(c *jinja.Call, hashType, text string) string {
-	hex, err := hashutil.Sum(hashType, text)
+	hex, err := digest.OfText(hashType, text)
 	c.Check(err)
 	return hex
 }
