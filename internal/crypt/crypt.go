@@ -1,4 +1,5 @@
-// Package crypt makes the SHA-256 and SHA-512 password hashes of crypt(3).
+// Package crypt makes the SHA-256 and SHA-512 password hashes of crypt(3),
+// which neither the standard library nor x/crypto has.
 package crypt
 
 import (

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -135,6 +136,14 @@ func (e *ExitError) Error() string {
 		printed = ": " + printed
 	}
 	return fmt.Sprintf("%s exited with status %d%s", e.Program, e.Code, printed)
+}
+
+// Exited returns the error of [Command.Output] as an ExitError if its status is one of these, and otherwise nil.
+func Exited(err error, statuses ...int) *ExitError {
+	if exit, ok := errors.AsType[*ExitError](err); ok && slices.Contains(statuses, exit.Code) {
+		return exit
+	}
+	return nil
 }
 
 // wait waits for the program, and ends its process group if ctx ends first.

@@ -79,9 +79,7 @@ func startPiped(cmd *exec.Cmd, stdin io.Reader) (<-chan struct{}, error) {
 			break
 		}
 	}
-	if file, ok := stdin.(*os.File); ok {
-		cmd.Stdin = file
-	} else if stdin != nil {
+	if stdin != nil {
 		r, w, err := os.Pipe()
 		if err != nil {
 			return nil, err

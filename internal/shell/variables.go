@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -8,20 +9,25 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 )
 
-// Variables is an argument that adds to a tool's environment: a map, or a list of maps.
+// Variables is an argument that adds to a program's environment: a map, or a list of maps. It holds KEY=value.
 type Variables []string
 
-// Decode implements [arg.Decoder].
-func (e *Variables) Decode(v data.Value) error {
+// Decode implements [arg.Decoder]. A null value makes a variable empty.
+func (vars *Variables) Decode(v data.Value) error {
+	*vars = nil
+	if !data.Truth(v) {
+		return nil
+	}
 	var pairs arg.Pairs
-	err := pairs.Decode(v)
-	*e = nil
-	for key, value := range pairs.All() {
+	if pairs.Decode(v) != nil {
+		return errors.New(`must be a map, or a list of "NAME: value"`)
+	}
+	for key := range pairs.All() {
 		name := data.Str(key)
 		if name == "" || strings.Contains(name, "=") {
-			return fmt.Errorf("has %q, which cannot name a variable", name)
+			return fmt.Errorf("holds %q, which cannot be the name of a variable", name)
 		}
-		*e = append(*e, name+"="+data.Str(value))
+		*vars = append(*vars, name+"="+pairs.Text(key))
 	}
-	return err
+	return nil
 }

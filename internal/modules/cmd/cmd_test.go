@@ -32,6 +32,7 @@ func TestFunctions(t *testing.T) {
 		{"cmd.run_stderr", arg.Of(noisy), `'err'`, true},
 		{"cmd.retcode", arg.Of(noisy), `3`, true},
 		{"cmd.shell", with(arg.Of(`echo "${PATH%%:*}"`), "prepend_path", "/first"), `'/first'`, false},
+		{"cmd.shell", with(arg.Of(`echo "$A,${B-unset}"`), "env", data.NewMap("A", 1, "B", nil)), `'1,'`, false},
 		{"cmd.exec_code", with(arg.Of("sh", `echo "$1"`), "args", "x y"), `'x y'`, false},
 		{"cmd.which_bin", AsTyped("cmd.which_bin", arg.Of([]string{"no-such-program", "/bin/sh"})), `'/bin/sh'`, false},
 		{"cmd.which", arg.Of("no-such-program"), `None`, false},

@@ -28,7 +28,7 @@ type Options struct {
 	Group             string          `arg:"group"`                       // The group to run as.
 	Shell             string          `arg:"shell"`                       // The shell to use; by default $SHELL.
 	PythonShell       arg.Opt[bool]   `arg:"python_shell"`                // Give the command to a shell. True in states and on the command line, false in templates.
-	Env               Variables       `arg:"env"`                         // Environment variables, as a map or a list of maps.
+	Env               shell.Variables `arg:"env"`                         // Environment variables, as a map or a list of maps.
 	CleanEnv          bool            `arg:"clean_env"`                   // Inherit no other variables.
 	PrependPath       string          `arg:"prepend_path,keyword"`        // Folders to put at the front of PATH.
 	Umask             arg.Mode        `arg:"umask,keyword"`               // The umask to run with.
@@ -49,29 +49,6 @@ type Options struct {
 
 // DefaultOptions returns the defaults that all commands share.
 func DefaultOptions() Options { return Options{Rstrip: true, ResetSystemLocale: true} }
-
-// Variables is an env argument, as KEY=value.
-type Variables []string
-
-// Decode implements [arg.Decoder].
-func (vars *Variables) Decode(v data.Value) error {
-	*vars = nil
-	if !data.Truth(v) {
-		return nil
-	}
-	var pairs arg.Pairs
-	if pairs.Decode(v) != nil {
-		return errors.New(`must be a map, or a list of "NAME: value"`)
-	}
-	for key := range pairs.All() {
-		name := data.Str(key)
-		if name == "" || strings.Contains(name, "=") {
-			return fmt.Errorf("holds %q, which cannot be the name of a variable", name)
-		}
-		*vars = append(*vars, name+"="+pairs.Text(key))
-	}
-	return nil
-}
 
 // Seconds is a length of time, of which any false value means no limit.
 type Seconds float64

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -83,10 +84,13 @@ func (w *Words) Decode(v data.Value) error {
 
 func (a runArgs) output(ctx context.Context, env *module.Env) (out Output, err error) {
 	a.PythonShell = arg.Some(a.PythonShell.Or(!cmdSafe(env)))
-	if a.Command.List != nil {
-		out, err = a.run(ctx, a.Command.List)
-	} else {
+	switch {
+	case a.Command.List == nil:
 		out, err = a.Templating.RunLine(ctx, inSaltenv(env, a.Saltenv), a.Options, a.Command.Line)
+	case a.Engine != "":
+		err = errors.New("template needs the command as one line, not as a list")
+	default:
+		out, err = a.run(ctx, a.Command.List)
 	}
 	if a.RaiseErr && out.Retcode != 0 && !a.IgnoreRetcode {
 		return out, fmt.Errorf("the command exited with status %d: %s", out.Retcode, strings.TrimSpace(out.Stdout+"\n"+out.Stderr))
