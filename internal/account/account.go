@@ -1,13 +1,15 @@
 // Package account looks up the users and groups of this machine.
 //
-// The runner is linked statically and so cannot load NSS modules: it reads the
-// files, and asks getent about names that are not there (LDAP, SSSD).
+// The runner is linked statically, so os/user would see only the files: this also
+// asks getent about names that are not there (LDAP, SSSD).
 // Nothing is cached, since any state may add a user.
 package account
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -77,7 +79,8 @@ func (u User) GroupIDs() []int {
 			add(group.GID)
 		}
 	}
-	for _, word := range strings.Fields(strings.TrimPrefix(getent("initgroups", u.Name), u.Name)) {
+	listed, _ := getent("initgroups", u.Name) // only glibc's getent has this database
+	for word := range strings.FieldsSeq(strings.TrimPrefix(listed, u.Name)) {
 		if id, err := strconv.Atoi(word); err == nil {
 			add(id)
 		}
@@ -86,21 +89,23 @@ func (u User) GroupIDs() []int {
 }
 
 func findUser(field int, key string) (User, error) {
-	if fields := find("passwd", 7, field, key); fields != nil {
-		return parseUser(fields), nil
+	fields, err := find("passwd", 7, field, key)
+	if err != nil {
+		return User{}, fmt.Errorf("the user %s %w", key, err)
 	}
-	return User{}, fmt.Errorf("the user %s %w", key, ErrUnknown)
+	return parseUser(fields), nil
 }
 
 func findGroup(field int, key string) (Group, error) {
-	if fields := find("group", 4, field, key); fields != nil {
-		return parseGroup(fields), nil
+	fields, err := find("group", 4, field, key)
+	if err != nil {
+		return Group{}, fmt.Errorf("the group %s %w", key, err)
 	}
-	return Group{}, fmt.Errorf("the group %s %w", key, ErrUnknown)
+	return parseGroup(fields), nil
 }
 
-func find(database string, width, field int, key string) []string {
-	content, _ := os.ReadFile("/etc/" + database)
+// find returns the fields of an entry. Its error is [ErrUnknown] only if every source has answered.
+func find(database string, width, field int, key string) ([]string, error) {
 	search := func(text string) []string {
 		for line := range strings.Lines(text) {
 			if !strings.Contains(line, key) {
@@ -112,10 +117,21 @@ func find(database string, width, field int, key string) []string {
 		}
 		return nil
 	}
+	content, readErr := os.ReadFile("/etc/" + database)
 	if fields := search(string(content)); fields != nil {
-		return fields
+		return fields, nil
 	}
-	return search(getent(database, key))
+	if errors.Is(readErr, fs.ErrNotExist) {
+		readErr = nil
+	}
+	listed, err := getent(database, key)
+	if fields := search(listed); fields != nil {
+		return fields, nil
+	}
+	if err = cmp.Or(readErr, err); err != nil {
+		return nil, fmt.Errorf("cannot be looked up: %w", err)
+	}
+	return nil, ErrUnknown
 }
 
 // onlyFiles reports whether an nsswitch.conf gives a database no source but its file.
@@ -136,13 +152,26 @@ func onlyFiles(nsswitch, database string) bool {
 	return found
 }
 
-// getent asks the sources beyond the files, if the host has any.
-func getent(database, key string) string {
-	if nsswitch, _ := os.ReadFile("/etc/nsswitch.conf"); onlyFiles(string(nsswitch), database) {
-		return ""
+// nsswitchFile is a variable for tests.
+var nsswitchFile = "/etc/nsswitch.conf"
+
+// getent asks the sources beyond the files, if the host has any, and returns "" if none has the key.
+func getent(database, key string) (string, error) {
+	nsswitch, _ := os.ReadFile(nsswitchFile)
+	// No name starts with a dash, and only glibc's getent takes "--".
+	if onlyFiles(string(nsswitch), database) || strings.HasPrefix(key, "-") {
+		return "", nil
 	}
-	out, _ := exec.Command("getent", "--", database, key).Output()
-	return string(out)
+	program, _ := exec.LookPath("getent")
+	out, err := exec.Command(cmp.Or(program, "/usr/bin/getent"), database, key).Output()
+	const notFound = 2
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == notFound || errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("getent %s: %w", database, err)
+	}
+	return string(out), nil
 }
 
 func readDatabase(database string, width int) [][]string {

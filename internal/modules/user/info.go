@@ -2,12 +2,15 @@ package user
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -79,6 +82,11 @@ func GroupNames(u account.User) []string {
 	return names
 }
 
+// Owner returns a user and its primary group as the owner of files.
+func Owner(u account.User) hostfs.Perms {
+	return hostfs.Perms{User: hostfs.ID{Number: arg.Some(u.UID)}, Group: hostfs.ID{Number: arg.Some(u.GID)}}
+}
+
 // Memberships returns the groups of /etc/group that list the user as a member.
 func Memberships(user string) []string {
 	var names []string
@@ -99,12 +107,21 @@ func ResolveGID(group string) (int, error) {
 	return found.GID, err
 }
 
+// UnlessUnknown returns the error of a lookup, or nil if that only says that there is no such account.
+func UnlessUnknown(err error) error {
+	if errors.Is(err, account.ErrUnknown) {
+		return nil
+	}
+	return err
+}
+
 // userInfo returns a user's ids, groups, home, shell and personal details, or an empty map.
 func userInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
-	if u, err := account.LookupUser(a.Name); err == nil {
-		return Describe(u), nil
+	u, err := account.LookupUser(a.Name)
+	if err != nil {
+		return nil, UnlessUnknown(err)
 	}
-	return nil, nil
+	return Describe(u), nil
 }
 
 // allUsers returns user.info for every local user.
@@ -136,10 +153,11 @@ func listUsers(context.Context, *module.Env, everyone) ([]string, error) {
 
 // listGroups returns the sorted names of a user's groups.
 func listGroups(_ context.Context, _ *module.Env, a userName) ([]string, error) {
-	if u, err := account.LookupUser(a.Name); err == nil {
-		return GroupNames(u), nil
+	u, err := account.LookupUser(a.Name)
+	if err != nil {
+		return nil, UnlessUnknown(err)
 	}
-	return nil, nil
+	return GroupNames(u), nil
 }
 
 // primaryGroup returns the name of a user's primary group.
@@ -154,10 +172,11 @@ func primaryGroup(_ context.Context, _ *module.Env, a userName) (string, error) 
 
 // groupInfo returns a group's gid and members, or an empty map.
 func groupInfo(_ context.Context, _ *module.Env, a groupName) (*data.Map, error) {
-	if group, err := account.LookupGroup(a.Name); err == nil {
-		return DescribeGroup(group), nil
+	group, err := account.LookupGroup(a.Name)
+	if err != nil {
+		return nil, UnlessUnknown(err)
 	}
-	return nil, nil
+	return DescribeGroup(group), nil
 }
 
 // allGroups returns group.info for every local group.

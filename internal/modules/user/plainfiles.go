@@ -15,7 +15,7 @@ import (
 
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // plainFiles changes accounts by editing the files below root, with BusyBox's ranges of ids.
@@ -23,7 +23,7 @@ type plainFiles struct{ root string }
 
 const usersGID = "100"
 
-func (p plainFiles) AddUser(ctx context.Context, u NewUser) error {
+func (p plainFiles) AddUser(_ context.Context, u NewUser) error {
 	home := cmp.Or(u.Home, "/home/"+u.Name)
 	var uid, gid string
 	err := p.edit(func(t tables) (err error) {
@@ -41,20 +41,28 @@ func (p plainFiles) AddUser(ctx context.Context, u NewUser) error {
 		t.shadow.rows = append(t.shadow.rows, Shadow{u.Name, NoPassword, [...]int{Today(), 0, 99999, 7, Unset, Unset}}.row())
 		return nil
 	})
-	home = filepath.Join(p.root, home)
-	if _, missing := os.Lstat(home); err != nil || !u.CreateHome || missing == nil {
+	if err != nil || !u.CreateHome {
 		return err
 	}
-	if err := os.MkdirAll(home, 0o755); err != nil {
+	return p.createHome(filepath.Join(p.root, home), uid, gid)
+}
+
+// createHome makes a home from the skeleton, unless something is already there.
+func (p plainFiles) createHome(home, uid, gid string) error {
+	if there, err := hostfs.Stat(home, false); there != nil || err != nil {
 		return err
 	}
-	if skeleton := filepath.Join(p.root, "etc/skel"); isFolder(skeleton) {
-		if _, err := shell.Output(ctx, "cp", "-a", skeleton+"/.", home); err != nil {
-			return err
-		}
+	user, userErr := strconv.Atoi(uid)
+	group, groupErr := strconv.Atoi(gid)
+	if err := cmp.Or(userErr, groupErr, os.MkdirAll(filepath.Dir(home), 0o755)); err != nil {
+		return err
 	}
-	_, err = shell.Output(ctx, "chown", "-hR", uid+":"+gid, home)
-	return err
+	owner := Owner(account.User{UID: user, GID: group})
+	skeleton, err := filepath.EvalSymlinks(filepath.Join(p.root, "etc/skel"))
+	if err != nil {
+		return hostfs.MakeDirs(home, owner)
+	}
+	return hostfs.Copy(skeleton, home, func(original hostfs.Perms, _ bool) hostfs.Perms { return owner.WithMode(original.Mode) })
 }
 
 // primaryGroup returns the gid for a new user, and adds the user's own group if there is to be one.
@@ -96,7 +104,7 @@ func (p plainFiles) ChangeUser(_ context.Context, from, to account.User, moveHom
 		if err == nil && to.Name != from.Name {
 			err = t.rename(from.Name, to.Name)
 		}
-		if old := filepath.Join(p.root, from.Home); err == nil && moveHome && old != home && isFolder(old) {
+		if old := filepath.Join(p.root, from.Home); err == nil && moveHome && old != home && hostfs.IsDir(old) {
 			err = os.Rename(old, home)
 		}
 		if err == nil {
@@ -204,7 +212,7 @@ func (p plainFiles) DeleteUser(_ context.Context, name string, purge, force bool
 			t.group.remove(name)
 		}
 		home := filepath.Join(p.root, user[homeColumn])
-		if !purge || !isFolder(home) {
+		if !purge || !hostfs.IsDir(home) {
 			return nil
 		}
 		// System accounts have homes such as / and /bin.
@@ -266,11 +274,6 @@ func (p plainFiles) DeleteGroup(_ context.Context, name string) error {
 		t.group.remove(name)
 		return nil
 	})
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func ownedBy(path string, uid int) bool {

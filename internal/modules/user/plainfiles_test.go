@@ -1,15 +1,18 @@
 package user
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/state/statetest"
 )
 
 func TestPlainFiles(t *testing.T) {
@@ -66,5 +69,39 @@ func TestPlainFiles(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, files()); diff != "" {
 		t.Errorf("a refused change was written:\n%s", diff)
+	}
+}
+
+func TestParallelAdditionsAreAllKept(t *testing.T) {
+	db := plainFiles{root: t.TempDir()}
+	if err := os.Mkdir(db.root+"/etc", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	var adding sync.WaitGroup
+	for i := range 8 {
+		adding.Go(func() {
+			if err := db.AddGroup(t.Context(), NewGroup{Name: fmt.Sprint("g", i)}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	adding.Wait()
+	if text, _ := os.ReadFile(db.root + "/etc/group"); strings.Count(string(text), "\n") != 8 {
+		t.Errorf("the groups are\n%s", text)
+	}
+}
+
+func TestHomeIsMadeFromTheSkeleton(t *testing.T) {
+	host := statetest.New(t)
+	host.Write("etc/skel/.profile", "ours")
+	host.Write("home/old/kept", "theirs")
+	for _, name := range []string{"new", "old"} {
+		if err := (plainFiles{host.Dir}).createHome(host.Path("home/"+name), fmt.Sprint(os.Getuid()), fmt.Sprint(os.Getgid())); err != nil {
+			t.Fatal(err)
+		}
+	}
+	host.Want("home/new/.profile", "ours")
+	if left, _ := os.ReadDir(host.Path("home/old")); len(left) != 1 {
+		t.Errorf("a home that was there now holds %v", left)
 	}
 }

@@ -2,7 +2,6 @@ package user
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -102,7 +101,7 @@ func (shadowUtils) DeleteUser(ctx context.Context, name string, purge, force boo
 	err := c.run(ctx, name)
 	// Debian's userdel fails over a mail spool that was never there.
 	const cannotRemoveHome = 12
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == cannotRemoveHome {
+	if exit := shell.Exited(err, cannotRemoveHome); exit != nil {
 		if stderr := strings.TrimSpace(exit.Stderr); strings.Contains(stderr, "/mail") && !strings.Contains(stderr, "\n") {
 			return nil
 		}

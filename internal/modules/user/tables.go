@@ -3,18 +3,19 @@ package user
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // The columns of the account files.
@@ -32,11 +33,8 @@ type table struct {
 }
 
 func readTable(kind, path string, width int) (*table, error) {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	t := &table{kind: kind, path: path, original: string(content), width: width}
+	text, err := state.ReadFile(path)
+	t := &table{kind: kind, path: path, original: text, width: width}
 	for line := range strings.Lines(t.original) {
 		t.rows = append(t.rows, strings.Split(strings.TrimSuffix(line, "\n"), ":"))
 	}
@@ -109,8 +107,13 @@ func (t *table) save(newMode uint32) error {
 
 type tables struct{ passwd, shadow, group *table }
 
+// editing keeps parallel states apart, which a lock that belongs to the whole process does not.
+var editing sync.Mutex
+
 // edit changes the account files under the lock of lckpwdf(3), and writes nothing if the change fails.
 func (p plainFiles) edit(change func(tables) error) error {
+	editing.Lock()
+	defer editing.Unlock()
 	lock, err := os.OpenFile(filepath.Join(p.root, "etc/.pwd.lock"), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err

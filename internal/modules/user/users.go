@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
@@ -52,7 +53,7 @@ type Account struct {
 type Names []string
 
 // Decode implements [arg.Decoder].
-func (n *Names) Decode(v any) error {
+func (n *Names) Decode(v data.Value) error {
 	if err := (*arg.Words)(n).Decode(v); err != nil {
 		return err
 	}
@@ -193,7 +194,7 @@ func changeHome(ctx context.Context, _ *module.Env, a homeArgs) (bool, error) {
 
 type gecosArgs struct {
 	userName
-	Text string `arg:"value|fullname|roomnumber|workphone|homephone|other"` // The new text.
+	Text string `arg:"value|fullname|roomnumber|workphone|homephone|other,required"` // The new text.
 	part int
 }
 

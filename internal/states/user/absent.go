@@ -2,6 +2,7 @@ package user
 
 import (
 	"context"
+	"errors"
 
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/module"
@@ -26,18 +27,22 @@ func (s Absent) Validate() error { return user.CheckName(s.Name) }
 // Plan implements [state.State].
 func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	db, err := user.Open()
-	current, missing := account.LookupUser(s.Name)
-	if err != nil || missing != nil {
-		return state.Unchanged("There is no user %s", s.Name), err
+	if err != nil {
+		return nil, err
+	}
+	current, err := account.LookupUser(s.Name)
+	if err != nil {
+		return state.Unchanged("There is no user %s", s.Name), user.UnlessUnknown(err)
 	}
 	p := new(state.Plan)
 	step := p.Add("remove the user "+s.Name, func(ctx context.Context) error {
 		groups := user.GroupNames(current)
-		err := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
-		for _, group := range missingGroups(groups) {
+		failure := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
+		removed, err := missingGroups(groups...)
+		for _, group := range removed {
 			p.Changes.Set(group+" group", "removed")
 		}
-		return err
+		return errors.Join(failure, err)
 	}).Reports(s.Name, "removed")
 	if s.Purge {
 		step.Predicts(current.Home, "removed")

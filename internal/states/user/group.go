@@ -51,6 +51,9 @@ func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	current, missing := account.LookupGroup(s.Name)
+	if err := user.UnlessUnknown(missing); err != nil {
+		return nil, err
+	}
 	members := user.Without(user.Union(current.Members, s.AddUsers), s.DelUsers...)
 	if s.Members.Set {
 		members = user.Union(s.Members.Value)
@@ -78,7 +81,7 @@ func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 		if s.GID.Set {
 			step.Predicts("gid", s.GID.Value)
 		}
-	case s.GID.Value != 0 && s.GID.Value != current.GID:
+	case s.GID.Set && s.GID.Value != current.GID:
 		add("change the gid of "+s.Name, func(ctx context.Context) error { return db.SetGID(ctx, s.Name, s.GID.Value, s.NonUnique) }).
 			Predicts("gid", s.GID.Value)
 	}
@@ -107,8 +110,11 @@ func (s GroupAbsent) Validate() error { return user.CheckName(s.Name) }
 // Plan implements [state.State].
 func (s GroupAbsent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	db, err := user.Open()
-	if _, missing := account.LookupGroup(s.Name); err != nil || missing != nil {
-		return state.Unchanged("There is no group %s", s.Name), err
+	if err != nil {
+		return nil, err
+	}
+	if _, err := account.LookupGroup(s.Name); err != nil {
+		return state.Unchanged("There is no group %s", s.Name), user.UnlessUnknown(err)
 	}
 	p := new(state.Plan)
 	p.Add("remove the group "+s.Name, func(ctx context.Context) error { return db.DeleteGroup(ctx, s.Name) }).Reports(s.Name, "")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/crypt"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"
@@ -59,5 +60,15 @@ func TestRefusesTextThatWouldBreakTheFiles(t *testing.T) {
 		if _, err := bind(test[0].(string), test[1:]...); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", test, err)
 		}
+	}
+}
+
+func TestAnIDOfZeroCounts(t *testing.T) {
+	s, err := bind("user.present", "uid", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.(Present).wantedEntry(account.User{Name: "ana", UID: 1000}, false); err == nil || !strings.Contains(err.Error(), "the uid is 1000, not 0") {
+		t.Errorf("got %v", err)
 	}
 }

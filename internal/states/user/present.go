@@ -4,16 +4,17 @@
 package user
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"
@@ -47,11 +48,8 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if missing := missingGroups(s.Groups.Value); len(missing) > 0 && !env.Test {
-		return nil, fmt.Errorf("these groups do not exist: %s", strings.Join(missing, ", "))
-	}
-	if optional := user.Without(s.OptionalGroups, missingGroups(s.OptionalGroups)...); len(optional) > 0 {
-		s.Groups.Value, s.Groups.Set = user.Union(s.Groups.Value, optional), true
+	if s.Groups, err = s.wantedGroups(env.Test); err != nil {
+		return nil, err
 	}
 	p := new(state.Plan)
 	current, err := account.LookupUser(s.Name)
@@ -59,6 +57,9 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		s.planCreation(p, db)
 		s.planFirstLogin(p, db, s.Name)
 		return p, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	wanted, err := s.wantedEntry(current, env.Test)
 	if err != nil {
@@ -70,11 +71,31 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return p, s.planLogin(p, db, s.Name)
 }
 
-func missingGroups(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, err := account.LookupGroup(name)
-		return err == nil
-	})
+// wantedGroups returns the groups, with those of the optional ones that exist.
+func (s Present) wantedGroups(dryRun bool) (arg.Opt[user.Names], error) {
+	missing, err := missingGroups(s.Groups.Value...)
+	if err != nil {
+		return s.Groups, err
+	}
+	if len(missing) > 0 && !dryRun {
+		return s.Groups, fmt.Errorf("these groups do not exist: %s", strings.Join(missing, ", "))
+	}
+	missing, err = missingGroups(s.OptionalGroups...)
+	if optional := user.Without(s.OptionalGroups, missing...); len(optional) > 0 {
+		s.Groups = arg.Some(user.Names(user.Union(s.Groups.Value, optional)))
+	}
+	return s.Groups, err
+}
+
+func missingGroups(names ...string) (missing []string, err error) {
+	for _, name := range names {
+		if _, err := account.LookupGroup(name); errors.Is(err, account.ErrUnknown) {
+			missing = append(missing, name)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
 }
 
 func (s Present) planCreation(p *state.Plan, db user.Database) {
@@ -108,26 +129,23 @@ const pendingGID = -1
 
 func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, error) {
 	wanted := current
-	if s.UID.Value != 0 {
-		wanted.UID = s.UID.Value
-	}
-	if s.UserGroup.Value && len(missingGroups([]string{s.Name})) == 0 {
-		s.Group = s.Name
+	wanted.UID = s.UID.Or(current.UID)
+	if s.UserGroup.Value {
+		if _, err := account.LookupGroup(s.Name); err == nil {
+			s.Group = s.Name
+		} else if !errors.Is(err, account.ErrUnknown) {
+			return wanted, err
+		}
 	}
 	if s.Group != "" {
 		var err error
-		if wanted.GID, err = user.ResolveGID(s.Group); err != nil {
-			if wanted.GID = pendingGID; !dryRun {
-				return wanted, err
-			}
+		if wanted.GID, err = user.ResolveGID(s.Group); dryRun && errors.Is(err, account.ErrUnknown) {
+			wanted.GID = pendingGID
+		} else if err != nil {
+			return wanted, err
 		}
 	}
-	if s.Home != "" {
-		wanted.Home = s.Home
-	}
-	if s.Shell != "" {
-		wanted.Shell = s.Shell
-	}
+	wanted.Home, wanted.Shell = cmp.Or(s.Home, current.Home), cmp.Or(s.Shell, current.Shell)
 	if before := user.ParseGecos(current.Gecos); s.WithGecos(before) != before {
 		wanted.Gecos = s.WithGecos(before).String()
 	}
@@ -159,23 +177,10 @@ func (s Present) planEntry(p *state.Plan, db user.Database, current, wanted acco
 
 // planHome creates a missing home. Like Salt, it reports no change for that alone.
 func (s Present) planHome(p *state.Plan, u account.User) {
-	if info, err := os.Stat(u.Home); !s.CreateHome || u.Home == "" || err == nil && info.IsDir() {
+	if !s.CreateHome || u.Home == "" || hostfs.IsDir(u.Home) {
 		return
 	}
-	p.Add("create the home "+u.Home, func(context.Context) error { return makeOwnedFolder(u.Home, u) }).Predicts("home", u.Home)
-}
-
-func makeOwnedFolder(path string, owner account.User) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil
-	}
-	if err := makeOwnedFolder(filepath.Dir(path), owner); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o755); err != nil {
-		return err
-	}
-	return os.Lchown(path, owner.UID, owner.GID)
+	p.Add("create the home "+u.Home, func(context.Context) error { return hostfs.MakeDirs(u.Home, user.Owner(u)) }).Predicts("home", u.Home)
 }
 
 func (s Present) planGroups(p *state.Plan, db user.Database, current, wanted account.User) {
