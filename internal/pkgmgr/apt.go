@@ -3,7 +3,6 @@ package pkgmgr
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,13 +11,11 @@ import (
 
 type apt struct{ system }
 
-const dpkgStatus = "/var/lib/dpkg/status"
-
 func (apt) Compare(a, b string) int { return compareDebian(a, b) }
 func (apt) Extension() string       { return ".deb" }
 
 func (apt) Files() (database, repositories []string) {
-	return []string{dpkgStatus}, []string{"/etc/apt/sources.list", "/etc/apt/sources.list.d/*"}
+	return []string{dpkgStatus, dpkgJournal}, []string{"/etc/apt/sources.list", "/etc/apt/sources.list.d/*"}
 }
 
 func (m apt) Normalize(name string) string {
@@ -26,43 +23,6 @@ func (m apt) Normalize(name string) string {
 		return bare
 	}
 	return name
-}
-
-// dpkgEntry is a paragraph of dpkg's status file.
-type dpkgEntry struct{ name, selection, status, version, provides string }
-
-func (m apt) entries() ([]dpkgEntry, error) {
-	text, err := m.read(dpkgStatus)
-	var entries []dpkgEntry
-	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		var e dpkgEntry
-		var arch string
-		for line := range strings.SplitSeq(paragraph, "\n") {
-			if line == "" || line[0] == ' ' {
-				continue
-			}
-			switch key, value, _ := strings.Cut(line, ": "); key {
-			case "Package":
-				e.name = value
-			case "Status":
-				e.selection, _, _ = strings.Cut(value, " ")
-				e.status = value[strings.LastIndexByte(value, ' ')+1:]
-			case "Architecture":
-				arch = value
-			case "Version":
-				e.version = value
-			case "Provides":
-				e.provides = value
-			}
-		}
-		if arch != m.arch && arch != "all" && arch != "" {
-			e.name += ":" + arch
-		}
-		if e.name != "" {
-			entries = append(entries, e)
-		}
-	}
-	return entries, err
 }
 
 func (m apt) Installed(context.Context) (*Database, error) {
@@ -175,8 +135,10 @@ func (m apt) Upgrade(ctx context.Context, o Options) error { return m.run(ctx, m
 func (m apt) Holds(context.Context) ([]string, error) {
 	entries, err := m.entries()
 	var held []string
-	for _, e := range slices.DeleteFunc(entries, func(e dpkgEntry) bool { return e.selection != "hold" }) {
-		held = append(held, e.name)
+	for _, e := range entries {
+		if e.selection == "hold" {
+			held = append(held, e.name)
+		}
 	}
 	return held, err
 }

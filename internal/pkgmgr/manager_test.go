@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -192,14 +193,39 @@ func TestDpkgStatus(t *testing.T) {
 	} {
 		status += fmt.Sprintf("Package: %s\nArchitecture: %s\nStatus: %s\nVersion: 1\nDescription: x\n Version: 9\n\n", entry[0], entry[1], entry[2])
 	}
-	m := apt{system{arch: "amd64", read: func(string) (string, error) { return status, nil }}}
+	files := map[string]string{
+		dpkgStatus:             status + "Package: midway\nStatus: install ok installed\nVersion: 1\n",
+		dpkgJournal:            "0000\ntmp.i\n",
+		dpkgJournal + "/0000":  "Package: midway\nStatus: install ok unpacked\nVersion: 2\n",
+		dpkgJournal + "/tmp.i": "Package: waiting\n",
+	}
+	m := apt{system{arch: "amd64", read: func(path string) (string, error) { return files[path], nil }}}
 	db, err := m.Installed(t.Context())
 	must(t, err)
 	held, err := m.Holds(t.Context())
 	must(t, err)
 	got := fmt.Sprint(db.Versions, db.Leftovers, db.Unfinished, held)
-	if want := "map[native:[1] native:i386:[1] waiting:[1]] map[gone:[1]] map[stuck:true] [native:i386 never]"; got != want {
+	if want := "map[native:[1] native:i386:[1] waiting:[1]] map[gone:[1]] map[midway:true stuck:true] [native:i386 never]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestAFailedQueryIsNoAnswer(t *testing.T) {
+	broken := system{
+		start: func(shell.Command, context.Context) (string, error) {
+			return "", &shell.ExitError{Result: shell.Result{Code: 1, Stderr: "error: the database is damaged"}}
+		},
+		read: func(string) (string, error) { return "", fs.ErrPermission },
+	}
+	for _, family := range []string{"Debian", "RedHat", "Suse", "Alpine", "Arch"} {
+		m, err := choose(family, broken, true)
+		must(t, err)
+		_, installed := m.Installed(t.Context())
+		_, available := m.Available(t.Context(), []string{"alpha"}, Options{})
+		_, upgrades := m.Upgrades(t.Context(), Options{})
+		if installed == nil || available == nil || upgrades == nil {
+			t.Errorf("%s: got the errors %v, %v and %v", family, installed, available, upgrades)
+		}
 	}
 }
 

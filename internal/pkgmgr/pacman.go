@@ -7,14 +7,12 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/shell"
 )
 
 type pacman struct{ system }
 
 const pacmanDatabase = "/var/lib/pacman/local"
-
-// pacmanNothingFound is the exit status of a query that matches too little.
-const pacmanNothingFound = 1
 
 func (pacman) Compare(a, b string) int      { return comparePacman(a, b) }
 func (pacman) Normalize(name string) string { return name }
@@ -43,7 +41,10 @@ func (m pacman) Installed(context.Context) (*Database, error) {
 
 // Available offers one version of each package: that of the first repository to have it.
 func (m pacman) Available(ctx context.Context, names []string, o Options) (map[string]Offer, error) {
-	out, err := m.output(ctx, command("pacman", "-Si").add(inRepository(o.FromRepo, names)...).allow(pacmanNothingFound))
+	out, err := m.output(ctx, command("pacman", "-Si").add(inRepository(o.FromRepo, names)...))
+	if exit := shell.Exited(err, 1); exit != nil && strings.Contains(exit.Stderr, "was not found") {
+		out, err = exit.Stdout, nil
+	}
 	all := map[string]Offer{}
 	var name string
 	for line := range strings.Lines(out) {

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/shell"
 )
 
@@ -53,9 +52,7 @@ func (c *call) allow(statuses ...int) *call {
 }
 
 func (c *call) with(o Options) *call {
-	for key, value := range o.Env.All() {
-		c.env = append(c.env, data.Str(key)+"="+data.Str(value))
-	}
+	c.env = append(c.env, o.Env...)
 	return c
 }
 
@@ -63,11 +60,10 @@ func (c *call) with(o Options) *call {
 func (s system) output(ctx context.Context, c *call) (string, error) {
 	for try := 1; ; try++ {
 		out, err := s.start(shell.Command{Argv: c.argv, Env: c.env}, ctx)
-		exit, failed := errors.AsType[*shell.ExitError](err)
-		if failed && slices.Contains(c.tolerate, exit.Code) {
+		if exit := shell.Exited(err, c.tolerate...); exit != nil {
 			return exit.Stdout, nil
 		}
-		if !failed || try == lockTries || !locked(exit.Stderr) {
+		if exit, failed := errors.AsType[*shell.ExitError](err); !failed || try == lockTries || !locked(exit.Stderr) {
 			return out, err
 		}
 		select {

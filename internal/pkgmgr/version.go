@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+// The four orders share their parts, which makes them smaller in the runner than a library for each.
+
 func isDigit(r rune) bool  { return r >= '0' && r <= '9' }
 func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
 

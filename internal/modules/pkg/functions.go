@@ -24,7 +24,7 @@ func init() {
 	module.Register("pkg.upgrade_available", module.ReadsHost, latestArgs{Refresh: true}, upgradeAvailable)
 	module.Register("pkg.list_repo_pkgs", module.ReadsHost, offersArgs{}, listOffers)
 	module.Register("pkg.list_upgrades", module.ReadsHost, upgradeArgs{Refresh: true}, listUpgrades)
-	module.Register("pkg.refresh_db", module.ChangesHost, pkgmgr.Options{}, refreshLists)
+	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists)
 	module.Register("pkg.install", module.ChangesHost, Installation{}, install)
 	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove)
 	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove)
@@ -178,23 +178,26 @@ func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, err
 	if err = errors.Join(err, checkNames(a.Names...)); err != nil || len(a.Names) == 0 {
 		return "", err
 	}
-	if err := h.RefreshIf(ctx, arg.Opt[bool]{Set: !a.Refresh}, a.Options); err != nil {
-		return nil, err
+	if a.Refresh {
+		if err := h.RefreshIf(ctx, arg.Opt[bool]{}, a.Options); err != nil {
+			return nil, err
+		}
 	}
-	versions, err := h.Newer(ctx, a.Names, a.Options)
+	names := h.NormalizeAll(a.Names)
+	versions, err := h.Newer(ctx, names, a.Options)
 	if err == nil && a.ShowInstalled {
 		var offers map[string]pkgmgr.Offer
-		offers, err = h.Available(ctx, a.Names, a.Options)
+		offers, err = h.Available(ctx, names, a.Options)
 		for name, offer := range offers {
 			versions[name] = offer.Candidate
 		}
 	}
 	if len(a.Names) == 1 {
-		return versions[a.Names[0]], err
+		return versions[names[0]], err
 	}
 	shown := new(data.Map)
-	for _, name := range a.Names {
-		shown.Set(name, versions[name])
+	for i, name := range a.Names {
+		shown.Set(name, versions[names[i]])
 	}
 	return shown, err
 }
@@ -208,13 +211,19 @@ func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool,
 	return data.Truth(version), err
 }
 
+type refreshArgs struct {
+	pkgmgr.Options
+
+	_ struct{} `unsupported:"failhard"`
+}
+
 // refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
-func refreshLists(ctx context.Context, env *module.Env, o pkgmgr.Options) (*data.Map, error) {
+func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Map, error) {
 	h, err := Open(env)
 	if err != nil {
 		return nil, err
 	}
-	return h.RefreshNow(ctx, o)
+	return h.RefreshNow(ctx, a.Options)
 }
 
 // install installs or upgrades packages, and returns the old and new versions of all that changed.

@@ -118,10 +118,8 @@ func Join(versions []string) string { return strings.Join(versions, ",") }
 
 func differences(before, after map[string][]string) *data.Map {
 	changes := new(data.Map)
-	all := maps.Clone(before)
-	if all == nil {
-		all = map[string][]string{}
-	}
+	all := map[string][]string{}
+	maps.Copy(all, before)
 	maps.Copy(all, after)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if !slices.Equal(before[name], after[name]) {

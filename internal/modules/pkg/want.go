@@ -105,6 +105,15 @@ func (h *Host) Wanted(s Selection) []Want {
 	return wants
 }
 
+// NormalizeAll returns names as the database has them.
+func (h *Host) NormalizeAll(names []string) []string {
+	normal := make([]string, len(names))
+	for i, name := range names {
+		normal[i] = h.Normalize(name)
+	}
+	return normal
+}
+
 // Names returns the names of the packages.
 func Names(wants []Want) []string {
 	names := make([]string, len(wants))

@@ -43,8 +43,9 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 		return nil, err
 	}
 	var wants []pkg.Want
+	chosen := h.NormalizeAll(s.Pkgs)
 	for _, name := range slices.Sorted(maps.Keys(upgrades)) {
-		if s.Pkgs == nil || slices.Contains(s.Pkgs, name) {
+		if s.Pkgs == nil || slices.Contains(chosen, name) {
 			wants = append(wants, pkg.Want{Name: name, Version: pkg.Latest})
 		}
 	}
