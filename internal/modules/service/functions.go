@@ -3,7 +3,7 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/module"
@@ -95,15 +95,22 @@ func status(ctx context.Context, env *module.Env, a statusArgs) (any, error) {
 		return status.Running, err
 	}
 	names, err := m.List(ctx)
+	if err != nil {
+		return nil, err
+	}
 	running := map[string]bool{}
 	for _, name := range names {
-		if glob.Match(a.Name, name) {
-			// A template unit has no status, and counts as stopped.
-			status, _ := m.Status(ctx, name, a.Sig)
-			running[name] = status.Running
+		if !glob.Match(a.Name, name) {
+			continue
 		}
+		// A template unit has no status, and counts as stopped.
+		status, err := m.Status(ctx, name, a.Sig)
+		if err != nil && !strings.Contains(name+".", "@.") {
+			return nil, err
+		}
+		running[name] = status.Running
 	}
-	return running, err
+	return running, nil
 }
 
 // show returns the properties of a systemd unit.
@@ -116,7 +123,7 @@ func show(ctx context.Context, env *module.Env, a questionArgs) (map[string]stri
 }
 
 // listWhere asks systemd the query, and any other init system about each service.
-func listWhere(ctx context.Context, env *module.Env, keep func(Manager, string) bool, query ...string) ([]string, error) {
+func listWhere(ctx context.Context, env *module.Env, keep func(Manager, string) (bool, error), query ...string) ([]string, error) {
 	m, err := Open(env)
 	if err != nil {
 		return nil, err
@@ -125,26 +132,37 @@ func listWhere(ctx context.Context, env *module.Env, keep func(Manager, string) 
 		return d.list(ctx, query...)
 	}
 	names, err := m.List(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return !keep(m, name) }), err
+	if err != nil {
+		return nil, err
+	}
+	var kept []string
+	for _, name := range names {
+		if ok, err := keep(m, name); err != nil {
+			return nil, err
+		} else if ok {
+			kept = append(kept, name)
+		}
+	}
+	return kept, nil
 }
 
 // listAll returns the names of all services.
 func listAll(ctx context.Context, env *module.Env, _ struct{}) ([]string, error) {
-	return listWhere(ctx, env, func(Manager, string) bool { return true }, "list-unit-files")
+	return listWhere(ctx, env, func(Manager, string) (bool, error) { return true, nil }, "list-unit-files")
 }
 
 // listRunning returns the names of the running services.
 func listRunning(ctx context.Context, env *module.Env, _ struct{}) ([]string, error) {
-	return listWhere(ctx, env, func(m Manager, name string) bool {
-		status, _ := m.Status(ctx, name, "")
-		return status.Running
+	return listWhere(ctx, env, func(m Manager, name string) (bool, error) {
+		status, err := m.Status(ctx, name, "")
+		return status.Running, err
 	}, "list-units", "--state=running")
 }
 
-func bootsAs(ctx context.Context, want Boot) func(Manager, string) bool {
-	return func(m Manager, name string) bool {
-		boot, _ := m.Boot(ctx, name)
-		return boot == want
+func bootsAs(ctx context.Context, want Boot) func(Manager, string) (bool, error) {
+	return func(m Manager, name string) (bool, error) {
+		boot, err := m.Boot(ctx, name)
+		return boot == want, err
 	}
 }
 

@@ -3,7 +3,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +25,10 @@ type Manager interface {
 }
 
 // Status is how a service is now.
-type Status struct{ Exists, Running bool }
+type Status struct {
+	Exists, Running bool
+	Starting        bool // not yet running, or waiting to be restarted after a crash
+}
 
 // Boot is whether a service starts with the machine.
 type Boot int
@@ -108,15 +110,6 @@ func (s system) glob(pattern string) []string {
 func (s system) run(ctx context.Context, argv ...string) error {
 	_, err := s.output(ctx, argv...)
 	return err
-}
-
-// ask runs a command whose exit status is an answer, and also returns what it printed.
-func (s system) ask(ctx context.Context, argv ...string) (yes bool, out string, err error) {
-	out, err = s.output(ctx, argv...)
-	if exit, answered := errors.AsType[*shell.ExitError](err); answered {
-		return false, strings.TrimSpace(exit.Stdout), nil
-	}
-	return err == nil, strings.TrimSpace(out), err
 }
 
 // hasProcess reports whether the command line of another process matches a regular expression.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/xssh/xssh/internal/shell"
 )
 
@@ -75,7 +76,7 @@ func TestManagers(t *testing.T) {
 			t.Errorf("%T ran\n%s\nwant\n%s", m, got, test.want)
 		}
 		boot, _ := m.Boot(ctx, "app")
-		if got := fmt.Sprint(missing, before, after, boot == Enabled); got != "{false false} {true false} {true true} true" {
+		if got := fmt.Sprint(missing, before, after, boot == Enabled); got != "{false false false} {true false false} {true true false} true" {
 			t.Errorf("%T answered %s", m, got)
 		}
 	}
@@ -113,6 +114,43 @@ func TestOnlyAPlainLinkSparesAskingSystemd(t *testing.T) {
 		boot, err := s.manager(false).Boot(t.Context(), "app")
 		if asked := len(*log) > 0; err != nil || boot != Enabled || asked != test.asks {
 			t.Errorf("%s: got %v, %v after running %q", name, boot, err, *log)
+		}
+	}
+}
+
+func TestAFailedQueryIsNoAnswer(t *testing.T) {
+	const systemd, script = "/run/systemd/system/x", "/etc/init.d/app"
+	boot := func(m Manager) (any, error) { return m.Boot(t.Context(), "app") }
+	status := func(m Manager) (any, error) { return m.Status(t.Context(), "app", "") }
+	list := func(m Manager) (any, error) { return m.List(t.Context()) }
+	for _, test := range []struct {
+		file   string
+		query  func(Manager) (any, error)
+		result shell.Result
+		want   any // nil for an error
+	}{
+		{systemd, boot, shell.Result{Code: 1, Stdout: "disabled\n"}, Disabled},
+		{systemd, boot, shell.Result{Code: 4, Stdout: "not-found\n"}, Disabled},
+		{systemd, boot, shell.Result{Code: 1, Stderr: "Failed to get unit file state for app.service: No such file or directory"}, Disabled},
+		{systemd, boot, shell.Result{Code: 1, Stderr: "Failed to get unit file state for app.service: Connection timed out"}, nil},
+		{systemd, boot, shell.Result{Code: 1, Stderr: "Failed to connect to bus: No such file or directory"}, nil},
+		{systemd, list, shell.Result{Code: 1}, []string(nil)},
+		{systemd, list, shell.Result{Code: 1, Stderr: "Failed to list unit files: Connection timed out"}, nil},
+		{systemd, status, shell.Result{Code: 1, Stderr: "Failed to get properties: Connection timed out"}, nil},
+		{script, status, shell.Result{Code: 3}, Status{Exists: true}},
+		{script, status, shell.Result{Code: 127}, nil},
+		{script, status, shell.Result{Code: -9}, nil},
+	} {
+		s, _ := host(t, "", test.file)
+		s.output = func(context.Context, ...string) (string, error) {
+			return test.result.Stdout, &shell.ExitError{Result: test.result}
+		}
+		got, err := test.query(s.manager(false))
+		if err != nil {
+			got = nil
+		}
+		if !cmp.Equal(got, test.want) {
+			t.Errorf("%+v: got %v, %v; want %v", test.result, got, err, test.want)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/xssh/xssh/internal/shell"
 )
 
 const scriptFolder = "/etc/init.d/"
@@ -25,7 +27,12 @@ func (s scripts) status(ctx context.Context, name, sig string, command []string)
 	case sig != "":
 		status.Running, err = s.hasProcess(sig)
 	case status.Exists:
-		status.Running, _, err = s.ask(ctx, append(command, "status")...)
+		err = s.run(ctx, append(command, "status")...)
+		status.Running = err == nil
+		// Scripts have many statuses for "stopped". The others are a signal, or a shell's for what it cannot run.
+		if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code > 0 && exit.Code < 126 {
+			err = nil
+		}
 	}
 	return status, err
 }

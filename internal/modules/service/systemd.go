@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/shell"
 )
 
 // Systemd is the Manager for systemd. Outside a dry run it has systemd read its unit files again whenever they have changed.
@@ -65,8 +66,9 @@ func (d Systemd) Status(ctx context.Context, name, _ string) (Status, error) {
 	}
 	active := unit["ActiveState"]
 	return Status{
-		Exists:  unit["LoadState"] != "not-found" || active != "inactive" || unread && d.dryRun,
-		Running: active == "active" || active == "reloading" || active == "refreshing",
+		Exists:   unit["LoadState"] != "not-found" || active != "inactive" || unread && d.dryRun,
+		Running:  active == "active" || active == "reloading" || active == "refreshing",
+		Starting: active == "activating",
 	}, err
 }
 
@@ -103,11 +105,11 @@ func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
 	if d.plainlyEnabled(unitName(name)) {
 		return Enabled, nil
 	}
-	yes, answer, err := d.ask(ctx, "systemctl", "is-enabled", unitName(name))
+	yes, answer, err := d.isEnabled(ctx, unitName(name))
 	if answer == "alias" {
 		var unit map[string]string
 		if unit, err = d.Show(ctx, name, "Id"); err == nil {
-			yes, answer, err = d.ask(ctx, "systemctl", "is-enabled", unit["Id"])
+			yes, answer, err = d.isEnabled(ctx, unit["Id"])
 		}
 	}
 	switch {
@@ -117,6 +119,19 @@ func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
 		return Static, err
 	}
 	return Enabled, err
+}
+
+// isEnabled returns the verdict of is-enabled and the word that it prints. Its
+// exit status is the same for "disabled" as for a systemd that does not answer.
+func (d Systemd) isEnabled(ctx context.Context, unit string) (yes bool, answer string, err error) {
+	out, err := d.output(ctx, "systemctl", "is-enabled", unit)
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		noFile := strings.Contains(exit.Stderr, "unit file state") && strings.Contains(exit.Stderr, "No such file")
+		if answer = strings.TrimSpace(exit.Stdout); answer != "" || noFile {
+			return false, answer, nil
+		}
+	}
+	return err == nil, strings.TrimSpace(out), err
 }
 
 // Do implements [Manager].
@@ -164,7 +179,10 @@ func (d Systemd) SetMask(ctx context.Context, name string, runtime, masked bool)
 func (d Systemd) List(ctx context.Context) ([]string, error) { return d.list(ctx, "list-unit-files") }
 
 func (d Systemd) list(ctx context.Context, query ...string) ([]string, error) {
-	_, out, err := d.ask(ctx, append([]string{"systemctl", "--full", "--plain", "--no-legend", "--no-pager"}, query...)...)
+	out, err := d.output(ctx, append([]string{"systemctl", "--full", "--plain", "--no-legend", "--no-pager"}, query...)...)
+	if exit := shell.Exited(err, 1); exit != nil && exit.Stderr == "" {
+		return nil, nil // nothing matches
+	}
 	var names []string
 	for line := range strings.Lines(out) {
 		if fields := strings.Fields(line); len(fields) > 1 {

@@ -26,8 +26,11 @@ type unit struct {
 // Validate implements [state.Validator].
 func (s unit) Validate() error { return service.CheckName(s.Name) }
 
+// open is a variable for tests.
+var open = service.Open
+
 func (s unit) look(ctx context.Context, env *module.Env, sig string) (service.Manager, service.Status, error) {
-	m, err := service.Open(env)
+	m, err := open(env)
 	if err != nil {
 		return nil, service.Status{}, err
 	}

@@ -128,7 +128,7 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return state.Unchanged("There is no service %s", s.Name), nil
 	}
 	p := new(state.Plan)
-	if status.Running {
+	if status.Running || status.Starting {
 		s.act(p, m, service.Stop).Reports(s.Name, false)
 	}
 	return p, s.planEnable(ctx, p, m)
@@ -138,7 +138,7 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 func (s Dead) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	m, status, err := s.look(ctx, env, s.Sig)
 	p := new(state.Plan)
-	if status.Running {
+	if status.Running || status.Starting {
 		s.act(p, m, service.Stop).Reports(s.Name, true)
 	}
 	return p, err
