@@ -213,14 +213,13 @@ func settle(when, old []string) []string {
 	return settled
 }
 
-// Remove takes out the first job with that identity whose schedule passes a test.
+// Remove takes out the jobs with that identity whose schedule passes a test.
 func (t *Tab) Remove(id, command string, fits func(when []string) bool) Outcome {
-	at := slices.IndexFunc(t.jobs, func(j Job) bool { return j.is(id, command) && fits(j.When) })
-	if at < 0 {
-		return Absent
+	count := len(t.jobs)
+	if t.jobs = slices.DeleteFunc(t.jobs, func(j Job) bool { return j.is(id, command) && fits(j.When) }); len(t.jobs) < count {
+		return Removed
 	}
-	t.jobs = slices.Delete(t.jobs, at, at+1)
-	return Removed
+	return Absent
 }
 
 // CheckVariable refuses a variable that would not read back as itself.
@@ -236,7 +235,8 @@ func (t *Tab) SetVariable(name, value string) Outcome {
 	if value == "" {
 		value = `""`
 	}
-	if slices.Contains(t.variables, variable{name, value}) {
+	rival := func(v variable) bool { return v.name == name && v.value != value }
+	if slices.Contains(t.variables, variable{name, value}) && !slices.ContainsFunc(t.variables, rival) {
 		return Present
 	}
 	outcome := Added

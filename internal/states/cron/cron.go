@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/textdiff"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {
@@ -168,10 +169,7 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	// cron refuses, or skips, a last line that is not ended.
-	if after != "" && !strings.HasSuffix(after, "\n") {
-		after += "\n"
-	}
-	if after != before {
+	if after = textedit.Ended(after); after != before {
 		p.Add("replace the crontab of "+s.User, func(ctx context.Context) error { return cron.Write(ctx, s.User, after) }).
 			Reports("diff", textdiff.Unified(before, after))
 	}
