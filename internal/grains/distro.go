@@ -18,7 +18,7 @@ type release struct {
 func (m machine) addDistribution(grains *data.Map) {
 	info := assignments(cmp.Or(m.read("/etc/os-release"), m.read("/usr/lib/os-release")))
 	lsb := m.lsbRelease(info)
-	r := release{fullname: cmp.Or(strings.TrimSpace(info["NAME"]), lsb["id"], "Linux"), version: lsb["release"], codename: lsb["codename"]}
+	r := release{fullname: cmp.Or(strings.TrimSpace(info["NAME"]), strings.TrimSpace(lsb["id"]), "Linux"), version: lsb["release"], codename: lsb["codename"]}
 	r.os = shortName(r.fullname)
 
 	cpe := strings.Split(info["CPE_NAME"], ":")

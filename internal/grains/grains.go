@@ -45,7 +45,7 @@ func Collect(grainsFile string) (*data.Map, error) {
 	m.addNetwork(grains)
 	m.addProcess(grains)
 
-	own, err := readGrainsFile(grainsFile)
+	own, err := ReadFile(grainsFile)
 	grains.Update(own)
 	return grains, err
 }
@@ -59,7 +59,8 @@ func Identify(grains *data.Map, id string) {
 	}
 }
 
-func readGrainsFile(path string) (*data.Map, error) {
+// ReadFile returns the grains in a grains file, or nil if there is none.
+func ReadFile(path string) (*data.Map, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

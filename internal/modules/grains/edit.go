@@ -1,16 +1,16 @@
 package grains
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/yamlio"
@@ -105,8 +105,13 @@ func holderIn(list *data.List, key string) *data.Map {
 	return list.Items[i].(*data.Map)
 }
 
+// saving keeps parallel states from writing over each other's grains.
+var saving sync.Mutex
+
 // Save writes edits to the host's grains file, and makes them count for the rest of the run.
 func Save(env *module.Env, edits ...Edit) error {
+	saving.Lock()
+	defer saving.Unlock()
 	path := fileOf(env)
 	saved, err := Saved(env)
 	if err != nil {
@@ -127,12 +132,12 @@ func Save(env *module.Env, edits ...Edit) error {
 	return nil
 }
 
-func apply(grains *data.Map, edits []Edit) {
+func apply(to *data.Map, edits []Edit) {
 	for _, edit := range edits {
 		if edit.Delete {
-			grains.Delete(edit.Key)
+			to.Delete(edit.Key)
 		} else {
-			grains.Set(edit.Key, data.Clone(edit.Value))
+			to.Set(edit.Key, data.Clone(edit.Value))
 		}
 	}
 }
@@ -141,15 +146,6 @@ func fileOf(env *module.Env) string { return filepath.Join(env.Opts.Text("config
 
 // Saved returns what the host's grains file holds.
 func Saved(env *module.Env) (*data.Map, error) {
-	path := fileOf(env)
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	document, err := yamlio.Load(path, string(text), yamlio.Salt)
-	saved, ok := document.(*data.Map)
-	if err == nil && !ok && document != nil {
-		err = fmt.Errorf("%s holds %s, not a map of grains", path, data.TypeName(document))
-	}
+	saved, err := grains.ReadFile(fileOf(env))
 	return saved.Copy(), err
 }
