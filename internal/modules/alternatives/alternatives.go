@@ -93,7 +93,7 @@ type Status struct {
 // Status asks the host about the group.
 func (g Group) Status(ctx context.Context) (Status, error) {
 	printed, err := display(ctx, nil, g)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && (exit.Stderr == "" || strings.Contains(exit.Stderr, "no alternatives") || strings.Contains(exit.Stderr, "No such file")) {
+	if exit := shell.Exited(err, 1, 2); exit != nil && (exit.Stderr == "" || strings.Contains(exit.Stderr, "no alternatives") || strings.Contains(exit.Stderr, "No such file")) {
 		return Status{}, nil
 	}
 	return parseStatus(g.Name, printed), err

@@ -88,7 +88,8 @@ func Read() (Database, error) {
 	questions, templates := Database{}, Database{}
 	for file, into := range map[string]Database{"config": questions, "passwords": questions, "templates": templates} {
 		text, err := hostfs.ReadIfAny("/var/cache/debconf/" + file + ".dat")
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
+		// Only root may read the passwords.
+		if err != nil && (file != "passwords" || !errors.Is(err, fs.ErrPermission)) {
 			return nil, err
 		}
 		into.add(text)

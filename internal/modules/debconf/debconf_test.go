@@ -16,3 +16,20 @@ func TestParse(t *testing.T) {
 		t.Errorf("a bad type gave %v", err)
 	}
 }
+
+func TestHas(t *testing.T) {
+	db := Database{}
+	db.add("Name: p/a\nValue: yes: no\nOwners: p, q\nFlags: seen\nVariables:\n Value: other\n\nName: p/b\nOwners: p\n")
+	for answer, want := range map[Answer]bool{
+		{"q", "p/a", "string", "yes: no"}: true,
+		{"q", "p/a", "string", "other"}:   false,
+		{"r", "p/a", "string", "yes: no"}: false,
+		{"p", "p/a", "seen", "true"}:      true,
+		{"p", "p/b", "seen", "true"}:      false,
+		{"p", "p/c", "string", ""}:        false,
+	} {
+		if db.Has(answer) != want {
+			t.Errorf("Has(%v) is not %t", answer, want)
+		}
+	}
+}

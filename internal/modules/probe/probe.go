@@ -19,20 +19,19 @@ import (
 )
 
 func init() {
-	module.Register("file.is_empty", module.ReadsHost, PathArgs{}, IsEmpty)
-	module.Register("file.is_text_file", module.ReadsHost, PathArgs{}, IsText)
-	module.Register("file.is_bin_file", module.ReadsHost, PathArgs{}, IsBinary)
-	module.Register("file.list_files", module.ReadsHost, PathArgs{}, ListFiles)
-	module.Register("network.dns_check", module.ReadsHost, AddressArgs{}, Resolve)
+	module.Register("file.is_empty", module.ReadsHost, pathArgs{}, isEmpty)
+	module.Register("file.is_text_file", module.ReadsHost, pathArgs{}, isText)
+	module.Register("file.is_bin_file", module.ReadsHost, pathArgs{}, isBinary)
+	module.Register("file.list_files", module.ReadsHost, pathArgs{}, listFiles)
+	module.Register("network.dns_check", module.ReadsHost, addressArgs{}, resolve)
 }
 
-// PathArgs names a path on the host.
-type PathArgs struct {
+type pathArgs struct {
 	Path string `arg:"path,required"` // The path.
 }
 
 // start returns the first bytes of a regular file, and whether there is one to read.
-func (a PathArgs) start() (string, bool) {
+func (a pathArgs) start() (string, bool) {
 	if info, err := os.Stat(a.Path); err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
@@ -45,26 +44,26 @@ func (a PathArgs) start() (string, bool) {
 	return string(content), err == nil
 }
 
-// IsEmpty reports whether a file exists and has no content.
-func IsEmpty(_ context.Context, _ *module.Env, a PathArgs) (bool, error) {
+// isEmpty reports whether a file exists and has no content.
+func isEmpty(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
 	info, err := os.Stat(a.Path)
 	return err == nil && info.Size() == 0, nil
 }
 
-// IsText reports whether a file exists and starts like text.
-func IsText(_ context.Context, _ *module.Env, a PathArgs) (bool, error) {
+// isText reports whether a file exists and starts like text.
+func isText(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
 	content, ok := a.start()
 	return ok && !textdiff.IsBinary(content), nil
 }
 
-// IsBinary reports whether a file exists and does not start like text.
-func IsBinary(_ context.Context, _ *module.Env, a PathArgs) (bool, error) {
+// isBinary reports whether a file exists and does not start like text.
+func isBinary(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
 	content, ok := a.start()
 	return ok && textdiff.IsBinary(content), nil
 }
 
-// ListFiles returns a folder and every path below it that can be seen.
-func ListFiles(ctx context.Context, _ *module.Env, a PathArgs) ([]string, error) {
+// listFiles returns a folder and every path below it that can be seen.
+func listFiles(ctx context.Context, _ *module.Env, a pathArgs) ([]string, error) {
 	paths := []string{a.Path}
 	err := fs.WalkDir(os.DirFS(a.Path), ".", func(name string, _ fs.DirEntry, unreadable error) error {
 		if unreadable == nil && name != "." {
@@ -75,16 +74,15 @@ func ListFiles(ctx context.Context, _ *module.Env, a PathArgs) ([]string, error)
 	return paths, err
 }
 
-// AddressArgs are the arguments of network.dns_check.
-type AddressArgs struct {
+type addressArgs struct {
 	Host string        `arg:"addr,required"` // The name to resolve.
 	Port string        `arg:"port,required"` // The TCP port to try.
 	Safe bool          `arg:"safe"`          // Has no effect: a name without an address is always an error.
 	IPv6 arg.Opt[bool] `arg:"ipv6"`          // Prefer IPv6 if true, and use only IPv4 if false.
 }
 
-// Resolve returns the first address of a name that accepts a connection, or else its first. One of IPv6 is in brackets.
-func Resolve(ctx context.Context, _ *module.Env, a AddressArgs) (string, error) {
+// resolve returns the first address of a name that accepts a connection, or else its first. One of IPv6 is in brackets.
+func resolve(ctx context.Context, _ *module.Env, a addressArgs) (string, error) {
 	network := "ip"
 	if a.IPv6.Set {
 		network = map[bool]string{false: "ip4", true: "ip6"}[a.IPv6.Value]

@@ -84,16 +84,20 @@ func (z Zone) Use(ctx context.Context, env *module.Env) error {
 	if err != nil {
 		return err
 	}
-	lines := strings.Split(before, "\n")
+	if after := z.inClockFile(before); after != before {
+		return hostfs.WriteText(clock, after)
+	}
+	return nil
+}
+
+func (z Zone) inClockFile(text string) string {
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if name, _, _ := strings.Cut(line, "="); name == "ZONE" || name == "TIMEZONE" {
 			lines[i] = name + `="` + string(z) + `"`
 		}
 	}
-	if after := strings.Join(lines, "\n"); after != before {
-		return hostfs.WriteText(clock, after)
-	}
-	return nil
+	return strings.Join(lines, "\n")
 }
 
 // ClockIsLocal reports whether the hardware clock keeps local time.
@@ -112,6 +116,11 @@ func SetClock(ctx context.Context, local bool) error {
 	if err != nil {
 		return err
 	}
+	return hostfs.WriteText(adjtime, withClockMode(text, local))
+}
+
+// withClockMode returns an adjtime file that keeps the drift that was measured.
+func withClockMode(text string, local bool) string {
 	lines := strings.Split(text, "\n")
 	if len(lines) < 3 {
 		lines = []string{"0.0 0 0.0", "0"}
@@ -120,7 +129,7 @@ func SetClock(ctx context.Context, local bool) error {
 	if local {
 		mode = "LOCAL"
 	}
-	return hostfs.WriteText(adjtime, lines[0]+"\n"+lines[1]+"\n"+mode+"\n")
+	return lines[0] + "\n" + lines[1] + "\n" + mode + "\n"
 }
 
 // getZone returns the name of the host's time zone.

@@ -15,7 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // The columns of the account files.
@@ -33,7 +33,7 @@ type table struct {
 }
 
 func readTable(kind, path string, width int) (*table, error) {
-	text, err := state.ReadFile(path)
+	text, err := hostfs.ReadIfAny(path)
 	t := &table{kind: kind, path: path, original: text, width: width}
 	for line := range strings.Lines(t.original) {
 		t.rows = append(t.rows, strings.Split(strings.TrimSuffix(line, "\n"), ":"))
