@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/xssh/xssh/internal/textenc"
 )
 
 // Unified returns the diff in the form that Salt puts in "changes", or "" if the texts are equal.
@@ -46,9 +48,5 @@ func asUTF8(text string) string {
 	if utf8.ValidString(text) {
 		return text
 	}
-	var out strings.Builder
-	for i := range len(text) {
-		out.WriteRune(rune(text[i]))
-	}
-	return out.String()
+	return textenc.FromLatin1(text)
 }

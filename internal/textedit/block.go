@@ -26,8 +26,8 @@ func NewBlock() Block {
 	return Block{MarkerStart: "#-- start managed zone --", MarkerEnd: "#-- end managed zone --"}
 }
 
-// Apply returns the edited text.
-func (b Block) Apply(text string) (string, error) {
+// Check refuses arguments that fit no text.
+func (b Block) Check() error {
 	places := 0
 	for _, set := range []bool{b.AppendIfNotFound, b.PrependIfNotFound, b.InsertBeforeMatch != "", b.InsertAfterMatch != ""} {
 		if set {
@@ -35,7 +35,15 @@ func (b Block) Apply(text string) (string, error) {
 		}
 	}
 	if places > 1 {
-		return "", errors.New("only one of append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match may be set")
+		return errors.New("only one of append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match may be set")
+	}
+	return nil
+}
+
+// Apply returns the edited text.
+func (b Block) Apply(text string) (string, error) {
+	if err := b.Check(); err != nil {
+		return "", err
 	}
 	newline := newlineOf(text)
 	body := strings.NewReplacer("\r\n", newline, "\n", newline).Replace(b.Content)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/textenc"
 )
 
 // Charset is an encoding argument. The zero value passes bytes through.
@@ -88,16 +89,19 @@ func (e Encoding) FromBytes(content string) (string, error) {
 	c := e.Charset
 	content = strings.TrimPrefix(content, c.mark)
 	switch {
-	case c.order != nil && len(content)%2 == 0 && !strings.HasPrefix(content, "\xfe\xff"), c.order == binary.BigEndian && len(content)%2 == 0:
+	case c.order != nil:
 		units := make([]uint16, len(content)/2)
 		for i := range units {
 			units[i] = c.order.Uint16([]byte(content[2*i : 2*i+2]))
 		}
-		return string(utf16.Decode(units)), nil
-	case c.order != nil:
+		const swappedMark = "\ufffe"
+		text := string(utf16.Decode(units))
+		if again, _ := e.ToBytes(text); again == c.mark+content && !strings.HasPrefix(text, swappedMark) {
+			return text, nil
+		}
 	case c.highest == 0xff:
-		return widen(content), nil
-	case !e.Given(), c.highest == 0 && utf8.ValidString(content), isASCII(content):
+		return textenc.FromLatin1(content), nil
+	case !e.Given(), c.highest == 0 && utf8.ValidString(content), textenc.IsASCII(content):
 		return content, nil
 	}
 	return "", errors.New("the file is not in " + c.name)

@@ -27,16 +27,29 @@ type setting struct {
 	wanted     int // how many more lines it should have; negative for any number
 }
 
+// Check refuses arguments that fit no text.
+func (k KeyValue) Check() error {
+	_, err := k.pairs()
+	return err
+}
+
+func (k KeyValue) pairs() (*data.Map, error) {
+	switch single := k.Key.Set && k.Value != nil; {
+	case single && k.KeyValues != nil:
+		return nil, errors.New("key_values cannot be combined with key and value")
+	case single:
+		return data.NewMap(k.Key.Value, k.Value), nil
+	case k.KeyValues.Len() == 0:
+		return nil, errors.New("either key and value, or key_values, are required")
+	}
+	return k.KeyValues, nil
+}
+
 // Apply returns the edited text.
 func (k KeyValue) Apply(text string) (string, error) {
-	pairs := k.KeyValues
-	switch single := k.Key.Set && k.Value != nil; {
-	case single && pairs != nil:
-		return "", errors.New("key_values cannot be combined with key and value")
-	case single:
-		pairs = data.NewMap(k.Key.Value, k.Value)
-	case pairs.Len() == 0:
-		return "", errors.New("either key and value, or key_values, are required")
+	pairs, err := k.pairs()
+	if err != nil {
+		return "", err
 	}
 	var settings []setting
 	for key, value := range pairs.All() {

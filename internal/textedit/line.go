@@ -23,33 +23,43 @@ type Line struct {
 	Indent   bool            `arg:"indent,keyword"` // Indent the content like the line next to it.
 }
 
+// Check refuses arguments that fit no text.
+func (l Line) Check() error {
+	switch mode := strings.ToLower(l.Mode); {
+	case !slices.Contains([]string{"ensure", "replace", "delete", "insert"}, mode):
+		return fmt.Errorf("the mode must be ensure, replace, delete or insert, not %q", l.Mode)
+	case mode != "delete" && !l.Content.Set:
+		return errors.New("content is required unless the mode is delete")
+	case mode == "insert" && !slices.Contains([]string{"", "start", "end"}, l.Location):
+		return fmt.Errorf("the location must be start or end, not %q", l.Location)
+	}
+	return nil
+}
+
 // Apply returns the edited text.
 func (l Line) Apply(text string) (string, error) {
-	mode := strings.ToLower(l.Mode)
-	if !slices.Contains([]string{"ensure", "replace", "delete", "insert"}, mode) {
-		return "", fmt.Errorf("the mode must be ensure, replace, delete or insert, not %q", l.Mode)
-	}
-	if mode != "delete" && !l.Content.Set {
-		return "", errors.New("content is required unless the mode is delete")
+	err := l.Check()
+	if err != nil {
+		return "", err
 	}
 	// As in Salt, an empty line follows the final newline.
 	var lines []string
 	if text != "" {
 		lines = strings.SplitAfter(text, "\n")
 	}
-	var err error
-	switch mode {
-	case "insert":
-		lines, err = l.insert(lines)
-	case "ensure":
-		lines, err = l.ensure(lines)
-	default:
+	switch mode := strings.ToLower(l.Mode); {
+	case mode == "replace", mode == "delete":
 		lines, err = l.rewrite(lines, mode == "delete")
+	case mode == "insert" && l.Location != "":
+		lines = l.atLocation(lines, newlineOf(text))
+	default:
+		lines, err = l.atAnchors(lines, mode == "ensure")
 	}
-	if err != nil {
-		return "", err
-	}
-	newline := "\n"
+	return joinLines(lines, newlineOf(text)), err
+}
+
+// joinLines ends each line but the last that lacks a newline, as the line above it ends.
+func joinLines(lines []string, newline string) string {
 	for i := range len(lines) - 1 {
 		switch {
 		case strings.HasSuffix(lines[i], "\r\n"):
@@ -57,21 +67,10 @@ func (l Line) Apply(text string) (string, error) {
 		case strings.HasSuffix(lines[i], "\n"):
 			newline = "\n"
 		default:
-			if i == 0 {
-				newline = newlineOf(text)
-			}
 			lines[i] = strings.TrimRightFunc(lines[i], unicode.IsSpace) + newline
 		}
 	}
-	return strings.Join(lines, ""), nil
-}
-
-// newlineOf returns how a text's first line ends.
-func newlineOf(text string) string {
-	if first, _, ended := strings.Cut(text, "\n"); ended && strings.HasSuffix(first, "\r") {
-		return "\r\n"
-	}
-	return "\n"
+	return strings.Join(lines, "")
 }
 
 func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
@@ -90,38 +89,31 @@ func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
 	return lines, nil
 }
 
-func (l Line) insert(lines []string) ([]string, error) {
+func (l Line) atLocation(lines []string, newline string) []string {
 	switch {
 	case l.Location == "start":
-		return slices.Insert(lines, 0, strings.TrimRightFunc(l.Content.Value, unicode.IsSpace)+newlineOf(strings.Join(lines[:min(1, len(lines))], ""))), nil
-	case l.Location == "end" && len(lines) == 0:
-		return []string{l.Content.Value}, nil
-	case l.Location == "end":
-		return append(lines, l.like(lines[len(lines)-1])), nil
-	case l.Location != "":
-		return nil, fmt.Errorf("the location must be start or end, not %q", l.Location)
+		return slices.Insert(lines, 0, strings.TrimRightFunc(l.Content.Value, unicode.IsSpace)+newline)
+	case len(lines) == 0:
+		return []string{l.Content.Value}
 	}
-	before, after, err := l.anchors(lines)
-	switch {
-	case err != nil:
-		return nil, err
-	case before < 0:
-		return l.place(lines, after+1, after+1, lines[after]), nil
-	case after < 0:
-		return l.place(lines, before, before-1, lines[before]), nil
-	}
-	return slices.Insert(lines, before, l.like(lines[before])), nil
+	return append(lines, l.like(lines[len(lines)-1]))
 }
 
-func (l Line) ensure(lines []string) ([]string, error) {
+// atAnchors puts the content by the lines that before and after name. With
+// ensure it is indented like the line above, and replaces a line between the two.
+func (l Line) atAnchors(lines []string, ensure bool) ([]string, error) {
 	before, after, err := l.anchors(lines)
 	switch {
 	case err != nil:
 		return nil, err
 	case before < 0:
 		return l.place(lines, after+1, after+1, lines[after]), nil
-	case after < 0:
+	case after < 0 && ensure:
 		return l.place(lines, before, before-1, lines[(before+len(lines)-1)%len(lines)]), nil
+	case after < 0:
+		return l.place(lines, before, before-1, lines[before]), nil
+	case !ensure:
+		return slices.Insert(lines, before, l.like(lines[before])), nil
 	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimLeftFunc(line, unicode.IsSpace) == l.Content.Value }):
 		return lines, nil
 	case before == after+1, before == after+2:

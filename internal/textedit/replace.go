@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/textenc"
 )
 
 // Replace substitutes the matches of a regular expression.
@@ -23,24 +24,38 @@ type Replace struct {
 	BackslashLiteral  bool            `arg:"backslash_literal,keyword"` // Take backslashes in repl as they are.
 }
 
-// Apply returns the edited text. It works on bytes unless the text has been decoded.
-func (r Replace) Apply(text string, decoded bool) (string, error) {
-	if r.AppendIfNotFound && r.PrependIfNotFound {
-		return "", errors.New("only one of append_if_not_found and prepend_if_not_found may be set")
-	}
-	if decoded {
-		return r.apply(text, pyre.Flags(r.Flags))
-	}
-	r.Pattern, r.Repl, r.NotFoundContent.Value = widen(r.Pattern), widen(r.Repl), widen(r.NotFoundContent.Value)
-	edited, err := r.apply(widen(text), r.Flags.forBytes())
-	return narrow(edited), err
+// Check refuses arguments that fit no text.
+func (r Replace) Check(decoded bool) error {
+	_, err := r.compile(decoded)
+	return err
 }
 
-func (r Replace) apply(text string, flags pyre.Flags) (string, error) {
-	pattern, err := pyre.Compile(r.Pattern, flags)
-	if err != nil {
-		return "", err
+func (r Replace) compile(decoded bool) (*pyre.Regexp, error) {
+	switch {
+	case r.AppendIfNotFound && r.PrependIfNotFound:
+		return nil, errors.New("only one of append_if_not_found and prepend_if_not_found may be set")
+	case decoded:
+		return pyre.Compile(r.Pattern, pyre.Flags(r.Flags))
 	}
+	return pyre.Compile(textenc.FromLatin1(r.Pattern), r.Flags.forBytes())
+}
+
+// Apply returns the edited text. It works on bytes unless the text has been decoded.
+func (r Replace) Apply(text string, decoded bool) (string, error) {
+	pattern, err := r.compile(decoded)
+	switch {
+	case err != nil:
+		return "", err
+	case decoded:
+		return r.apply(pattern, text)
+	}
+	r.Repl, r.NotFoundContent.Value = textenc.FromLatin1(r.Repl), textenc.FromLatin1(r.NotFoundContent.Value)
+	r.Flags = Flags(r.Flags.forBytes())
+	edited, err := r.apply(pattern, textenc.FromLatin1(text))
+	return textenc.ToLatin1(edited), err
+}
+
+func (r Replace) apply(pattern *pyre.Regexp, text string) (string, error) {
 	replacement := r.Repl
 	if r.BackslashLiteral {
 		replacement = strings.ReplaceAll(replacement, `\`, `\\`)
@@ -51,7 +66,7 @@ func (r Replace) apply(text string, flags pyre.Flags) (string, error) {
 	}
 	// The added line need not match the pattern, and must still be added only once.
 	line := cmp.Or(r.NotFoundContent.Value, r.Repl)
-	if present, err := search("^"+pyre.Escape(line)+`($|(?=\r\n))`, flags|pyre.Multiline, text); present || err != nil {
+	if present, err := search("^"+pyre.Escape(line)+`($|(?=\r\n))`, pyre.Flags(r.Flags|Multiline), text); present || err != nil {
 		return text, err
 	}
 	line = r.NotFoundContent.Or(r.Repl) + "\n"

@@ -3,12 +3,10 @@
 package textedit
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/pyre"
 )
 
 // Chunks reads an argument that is one text or a list of them. Anything else counts as it prints.
@@ -57,84 +55,10 @@ func Ended(text string) string {
 	return text + "\n"
 }
 
-// Flags is an argument of regular expression flags: a number, a name, or a list of names.
-type Flags pyre.Flags
-
-// Decode implements arg.Decoder.
-func (f *Flags) Decode(v data.Value) error {
-	if number, ok := v.(int64); ok {
-		*f = Flags(number)
-		return nil
+// newlineOf returns how a text's first line ends.
+func newlineOf(text string) string {
+	if first, _, ended := strings.Cut(text, "\n"); ended && strings.HasSuffix(first, "\r") {
+		return "\r\n"
 	}
-	*f = 0
-	for _, name := range Chunks(v) {
-		switch strings.ToUpper(name) {
-		case "I", "IGNORECASE":
-			*f |= Flags(pyre.IgnoreCase)
-		case "M", "MULTILINE":
-			*f |= Flags(pyre.Multiline)
-		case "S", "DOTALL":
-			*f |= Flags(pyre.DotAll)
-		case "X", "VERBOSE":
-			*f |= Flags(pyre.Verbose)
-		case "A", "ASCII":
-			*f |= Flags(pyre.ASCII)
-		case "U", "UNICODE", "L", "LOCALE":
-		default:
-			return fmt.Errorf("has the unknown flag %q", name)
-		}
-	}
-	return nil
-}
-
-// Multiline is the default of a Flags argument.
-const Multiline = Flags(pyre.Multiline)
-
-// Search reports whether a pattern matches anywhere in a file's bytes.
-func Search(pattern string, flags Flags, text string) (bool, error) {
-	return search(widen(pattern), flags.forBytes(), widen(text))
-}
-
-func (f Flags) forBytes() pyre.Flags { return pyre.Flags(f)&^pyre.Unicode | pyre.ASCII }
-
-func search(pattern string, flags pyre.Flags, text string) (bool, error) {
-	compiled, err := pyre.Compile(pattern, flags)
-	if err != nil {
-		return false, err
-	}
-	match, err := compiled.Search(text)
-	return match != nil, err
-}
-
-// widen makes each byte a character, so that a pattern sees bytes as Salt's
-// does, and a file in any encoding comes through unharmed.
-func widen(bytes string) string {
-	if isASCII(bytes) {
-		return bytes
-	}
-	var out strings.Builder
-	for i := range len(bytes) {
-		out.WriteRune(rune(bytes[i]))
-	}
-	return out.String()
-}
-
-func narrow(wide string) string {
-	if isASCII(wide) {
-		return wide
-	}
-	out := make([]byte, 0, len(wide))
-	for _, r := range wide {
-		out = append(out, byte(r))
-	}
-	return string(out)
-}
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return "\n"
 }
