@@ -1,5 +1,7 @@
 // Package ini edits INI files, and lays them out as Salt does: one blank line
 // before each section, no indentation, and comments where they were.
+//
+// INI libraries have layouts of their own, which would change every file that Salt has written.
 package ini
 
 import (
@@ -48,18 +50,21 @@ func (f *File) fill(s *section, body []string) {
 		body = body[:len(body)-1]
 	}
 	optionIndent, last := 0, -1
+	begun := false // whether there has been a line that an indented one could continue
 	for _, raw := range body {
 		bare := strings.TrimLeft(raw, " \t")
 		indent := len(strings.ReplaceAll(raw[:len(raw)-len(bare)], "\t", "    "))
 		key, value, isOption := f.split(bare)
-		switch comment := strings.HasPrefix(bare, "#") || strings.HasPrefix(bare, ";"); {
-		case !comment && indent > optionIndent && last >= 0:
+		comment := strings.HasPrefix(bare, "#") || strings.HasPrefix(bare, ";")
+		switch {
+		case !comment && indent > optionIndent && begun:
 			s.lines[last].text += "\n" + raw
 		case !comment && isOption:
 			optionIndent, last = indent, f.add(s, key, value)
 		default:
 			s.lines, last = append(s.lines, line{text: raw}), len(s.lines)
 		}
+		begun = begun || !comment && bare != ""
 	}
 }
 
@@ -72,7 +77,7 @@ func (f *File) split(text string) (key, value string, ok bool) {
 func (f *File) add(s *section, key, value string) int {
 	at := slices.IndexFunc(s.lines, func(l line) bool {
 		commented, _, ok := f.split(strings.TrimLeft(l.text, "#"))
-		return l.key == "" && ok && commented == key
+		return l.key == "" && ok && commented == key && !strings.Contains(l.text, "\n")
 	})
 	if at < 0 || s.find(key) >= 0 {
 		at, s.lines = len(s.lines), append(s.lines, line{})
