@@ -1,4 +1,6 @@
 // Package atomicfile replaces files so that a reader, or a crash, sees the old file or the new one.
+//
+// Libraries such as renameio neither keep the owner and extended attributes, nor cope with a file that is a mount point.
 package atomicfile
 
 import (
@@ -187,6 +189,9 @@ func overwrite(path, finished string, old *syscall.Stat_t, options Options) erro
 	return to.Close()
 }
 
+// TemporaryIn returns a hidden name in a folder that nobody can guess.
+func TemporaryIn(folder string) string { return filepath.Join(folder, ".xssh-"+rand.Text()[:12]) }
+
 // draft is the new file, before it takes the old one's place.
 type draft struct {
 	file  *os.File
@@ -195,7 +200,7 @@ type draft struct {
 }
 
 func newDraft(folder, suffix string, perm fs.FileMode) (*draft, error) {
-	d := &draft{name: filepath.Join(folder, ".xssh-"+rand.Text()[:12]+suffix)}
+	d := &draft{name: TemporaryIn(folder) + suffix}
 	if d.file = createUnnamed(folder, perm); d.file != nil {
 		return d, nil
 	}

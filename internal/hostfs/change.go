@@ -1,7 +1,6 @@
 package hostfs
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
 )
 
@@ -35,17 +33,6 @@ func MakeDirs(path string, perms Perms) error {
 		return err
 	}
 	return perms.Apply(Anywhere{}, path)
-}
-
-// Searchable returns the mode for the folders above a file: whoever may use the file may enter them.
-func Searchable(file arg.Mode) arg.Mode {
-	file.Bits &= 0o777
-	for _, class := range []uint32{0o700, 0o070, 0o007} {
-		if file.Bits&class != 0 {
-			file.Bits |= class & 0o111
-		}
-	}
-	return file
 }
 
 // Remove deletes a file or a whole tree. It follows no symbolic link, and refuses the root folder.
@@ -76,16 +63,12 @@ func Hardlink(target, path string) error {
 }
 
 func replace(path string, create func(temporary string) error) error {
-	temporary := sibling(path)
+	temporary := atomicfile.TemporaryIn(filepath.Dir(path))
 	defer os.RemoveAll(temporary)
 	if err := create(temporary); err != nil {
 		return err
 	}
 	return os.Rename(temporary, path)
-}
-
-func sibling(path string) string {
-	return filepath.Join(filepath.Dir(path), ".xssh-"+rand.Text()[:12])
 }
 
 // CopyFile copies a file's content to a path, in place of any file or link there.
@@ -107,7 +90,7 @@ func Copy(from, to string, dress func(original Perms, top bool) Perms) error {
 	if Within(to, from) && to != from {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
-	temporary := sibling(to)
+	temporary := atomicfile.TemporaryIn(filepath.Dir(to))
 	defer os.RemoveAll(temporary)
 	if err := copyTree(from, temporary, dress, true); err != nil {
 		return err
@@ -194,7 +177,7 @@ func renameOver(from, to string) error {
 	case old == nil || !old.IsDir() && !moving.IsDir():
 		return os.Rename(from, to)
 	}
-	aside := sibling(to)
+	aside := atomicfile.TemporaryIn(filepath.Dir(to))
 	if err := os.Rename(to, aside); errors.Is(err, syscall.EXDEV) {
 		// An overlay filesystem cannot rename a folder of a lower layer.
 		if err := Remove(to); err != nil {
@@ -207,24 +190,4 @@ func renameOver(from, to string) error {
 		return errors.Join(err, os.Rename(aside, to))
 	}
 	return os.RemoveAll(aside)
-}
-
-// Touch creates a file if there is none, and sets its times, in seconds since 1970; unset means now.
-func Touch(path string, accessed, modified arg.Opt[float64]) error {
-	if _, err := os.Stat(path); err != nil {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-		if err != nil {
-			return err
-		}
-		if err := file.Close(); err != nil {
-			return err
-		}
-	}
-	at := func(seconds arg.Opt[float64]) time.Time {
-		if !seconds.Set {
-			return time.Now()
-		}
-		return time.UnixMicro(int64(seconds.Value * 1e6))
-	}
-	return os.Chtimes(path, at(accessed), at(modified))
 }

@@ -38,3 +38,14 @@ func TestParseSize(t *testing.T) {
 		}
 	}
 }
+
+func TestInsideGoesOnAfterAFileHasVanished(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(dir+"/last", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	err := Perms{Mode: ModeOf(0o400)}.ApplyInside(dir, "gone", "last")
+	if info, _ := os.Stat(dir + "/last"); err != nil || info.Mode() != 0o400 {
+		t.Errorf("got the mode %v and the error %v", info.Mode(), err)
+	}
+}

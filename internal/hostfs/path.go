@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
 )
 
 // Expand replaces a leading ~ or ~user by the home folder, if there is one.
@@ -38,11 +37,23 @@ func Expand(path string) string {
 	return home
 }
 
+// CheckAbsolute refuses the paths that [Absolute] would refuse on any host.
+func CheckAbsolute(paths ...string) error {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+			return notAbsolute(path)
+		}
+	}
+	return nil
+}
+
+func notAbsolute(path string) error { return fmt.Errorf("%q is not an absolute path", path) }
+
 // Absolute expands and cleans a path, and refuses a relative one.
 func Absolute(path string) (string, error) {
 	path = Expand(path)
 	if !filepath.IsAbs(path) {
-		return "", fmt.Errorf("%q is not an absolute path", path)
+		return "", notAbsolute(path)
 	}
 	// After a symbolic link, ".." is not the folder that the text suggests.
 	if at := strings.LastIndex(path+"/", "/../"); at >= 0 {
@@ -87,28 +98,6 @@ func IsFile(path string) bool {
 
 // IsLink reports whether info, which may be nil, describes a symbolic link.
 func IsLink(info fs.FileInfo) bool { return info != nil && info.Mode()&fs.ModeSymlink != 0 }
-
-// FileMode converts a mode to Go's form.
-func FileMode(mode arg.Mode) fs.FileMode {
-	converted := fs.FileMode(mode.Bits) & fs.ModePerm
-	for i, flag := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if mode.Bits&(0o1000<<i) != 0 {
-			converted |= flag
-		}
-	}
-	return converted
-}
-
-// ModeOf is the reverse of [FileMode].
-func ModeOf(mode fs.FileMode) arg.Mode {
-	bits := uint32(mode.Perm())
-	for i, flag := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if mode&flag != 0 {
-			bits |= 0o1000 << i
-		}
-	}
-	return arg.Mode{Bits: bits, Set: true}
-}
 
 // ExpandVariables replaces $NAME and ${NAME} from the environment, unless one of them is not set.
 func ExpandVariables(path string) string {

@@ -216,6 +216,11 @@ func (Anywhere) Lstat(name string) (fs.FileInfo, error)    { return os.Lstat(nam
 func (Anywhere) Lchown(name string, uid, gid int) error    { return os.Lchown(name, uid, gid) }
 func (Anywhere) Chmod(name string, mode fs.FileMode) error { return os.Chmod(name, mode) }
 
+// ApplyInside is [Perms.Apply] for names [Inside] a folder.
+func (p Perms) ApplyInside(folder string, names ...string) error {
+	return Inside(folder, func(root *os.Root, name string) error { return p.Apply(root, name) }, names...)
+}
+
 // Apply gives a file this owner and mode. Of a symbolic link it changes only the owner.
 func (p Perms) Apply(tree Tree, name string) error {
 	info, err := tree.Lstat(name)

@@ -39,16 +39,18 @@ func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
 	return nil
 }
 
-// Inside runs a change that no symbolic link can lead out of a folder, even one made since a [Walk].
-// That the file has vanished is no fault.
-func Inside(folder string, change func(*os.Root) error) error {
+// Inside makes a change to each name, which no symbolic link can lead out of
+// the folder, even one made since a [Walk]. That a file has vanished is no fault.
+func Inside(folder string, change func(root *os.Root, name string) error, names ...string) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := change(root); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, name := range names {
+		if err := change(root, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -108,6 +107,13 @@ func (e *NotFoundError) MayAppear(ctx context.Context, env *module.Env) bool {
 	return env.Test && slices.ContainsFunc(e.paths, func(path string) bool { return state.MayAppear(ctx, path) })
 }
 
+// Postpone turns the error for a missing source into a prediction, if an earlier
+// state of a dry run may create it. Any other fault stays one.
+func Postpone(ctx context.Context, env *module.Env, fault error) (*state.Plan, error) {
+	missing, ok := errors.AsType[*NotFoundError](fault)
+	return state.PendingIf(ok && missing.MayAppear(ctx, env), fault)
+}
+
 func (e *NotFoundError) Error() string {
 	if len(e.URLs) == 1 {
 		return "the source " + e.URLs[0] + " was not found"
@@ -180,11 +186,9 @@ func (f *File) locate(ctx context.Context, last bool) (bool, error) {
 	default:
 		return false, fmt.Errorf("xssh does not support %s:// sources", scheme)
 	}
-	info, err := os.Stat(f.Path)
+	info, err := hostfs.Stat(f.Path, true)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return false, nil
-	case err != nil:
+	case info == nil:
 		return false, err
 	case info.IsDir():
 		return false, fmt.Errorf("the source %s is a directory", f)

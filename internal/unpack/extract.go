@@ -2,7 +2,6 @@ package unpack
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/hostfs"
 )
 
@@ -68,7 +68,7 @@ func (x *extraction) put(m member) error {
 			return nil
 		}
 	}
-	temporary := filepath.Join(filepath.Dir(m.Name), ".xssh-"+rand.Text()[:12])
+	temporary := atomicfile.TemporaryIn(filepath.Dir(m.Name))
 	if err = x.create(m, temporary); err == nil {
 		err = x.root.Rename(temporary, m.Name)
 	}

@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {
@@ -21,22 +24,19 @@ func init() {
 	module.Register("aliases.rm_alias", module.ChangesHost, aliasArgs{}, removeAlias)
 }
 
-// File is an aliases file as it was read.
-type File struct{ Path, Text string }
-
-// Read returns the aliases file, whose path the setting aliases.file may change.
-func Read(env *module.Env) (f File, err error) {
-	f.Path = config.Text(env, "aliases.file", "/etc/aliases")
-	f.Text, err = hostfs.ReadIfAny(f.Path)
-	return f, err
+// read returns the path of the aliases file, which the setting aliases.file may change, and its text.
+func read(env *module.Env) (path, text string, err error) {
+	path = config.Text(env, "aliases.file", "/etc/aliases")
+	text, err = hostfs.ReadIfAny(path)
+	return path, text, err
 }
 
 // entry is an alias with the lines that continue it, or any other line.
 type entry struct{ text, alias, target, comment string }
 
-func (f File) entries() []entry {
+func parse(text string) []entry {
 	var entries []entry
-	for line := range strings.Lines(f.Text) {
+	for line := range strings.Lines(text) {
 		content, comment := strings.TrimRight(line, " \t\r\n"), ""
 		if at := strings.Index(strings.ReplaceAll(" "+content, "\t", " "), " #"); at >= 0 {
 			kept := strings.TrimRight(content[:at], " \t")
@@ -57,17 +57,24 @@ func (f File) entries() []entry {
 	return entries
 }
 
-// With returns the file's text with an alias set to the targets, or with no target removed.
-func (f File) With(alias string, targets ...string) (string, error) {
-	target := strings.TrimSpace(strings.Join(targets, ", "))
-	if alias == "" || strings.ContainsAny(alias, ":#\r\n") || strings.ContainsAny(target, "\r\n") || targets != nil && target == "" {
-		return "", fmt.Errorf("the alias %q must be a name without a colon, and its target one line of text", alias)
+// Check refuses an alias that would not read back as itself.
+func Check(alias string, targets []string) error {
+	target := join(targets)
+	if e := parse(alias + ": " + target)[0]; alias == "" || target == "" || e.alias != alias || e.target != target || strings.Contains(e.text, "\r") {
+		return fmt.Errorf("the alias %q must be a name without a colon, and its target one line of text without a comment", alias)
 	}
+	return nil
+}
+
+func join(targets []string) string { return strings.TrimSpace(strings.Join(targets, ", ")) }
+
+// with returns an aliases file in which the alias has the target; with none, it is gone.
+func with(before, alias, target string) string {
 	var text strings.Builder
 	placed := target == ""
-	for _, e := range f.entries() {
+	for _, e := range parse(before) {
 		switch {
-		case e.alias != alias:
+		case e.alias != alias, alias == "":
 			text.WriteString(e.text)
 		case placed:
 		case e.target == target:
@@ -77,32 +84,37 @@ func (f File) With(alias string, targets ...string) (string, error) {
 		}
 		placed = placed || e.alias == alias
 	}
-	if !placed {
-		if f.Text != "" && !strings.HasSuffix(f.Text, "\n") {
-			text.WriteString("\n")
-		}
-		text.WriteString(alias + ": " + target + "\n")
+	if placed {
+		return text.String()
 	}
-	return text.String(), nil
+	return textedit.Ended(before) + alias + ": " + target + "\n"
 }
 
-// Replace writes the file, and has the mail server read it. As in Salt, that
-// the server then complains is only a warning: it may not be set up yet.
-func (f File) Replace(ctx context.Context, text string) (warnings []string, err error) {
-	if err := hostfs.WriteText(f.Path, text); err != nil || shell.Which("newaliases") == "" {
+// Plan sets the targets of an alias, or with none removes it, and has the mail server read the file.
+func Plan(env *module.Env, alias string, targets []string) (*state.Plan, error) {
+	path, before, err := read(env)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := shell.Output(ctx, "newaliases"); err != nil {
-		warnings = append(warnings, err.Error())
+	p := new(state.Plan)
+	p.WriteFile(path, before, with(before, alias, join(targets)), atomicfile.Options{}).Reports("alias", alias)
+	if !p.Empty() && shell.Which("newaliases") != "" {
+		p.Add("run newaliases", func(ctx context.Context) error {
+			// As in Salt, a complaint is only a warning: the server may not be set up yet.
+			if _, err := shell.Output(ctx, "newaliases"); err != nil {
+				p.Warnings = append(p.Warnings, err.Error())
+			}
+			return nil
+		})
 	}
-	return warnings, nil
+	return p, nil
 }
 
 // listAliases returns the target of every mail alias.
 func listAliases(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) {
-	f, err := Read(env)
+	_, text, err := read(env)
 	targets := new(data.Map)
-	for _, e := range f.entries() {
+	for _, e := range parse(text) {
 		if e.alias != "" {
 			targets.Set(e.alias, e.target)
 		}
@@ -115,16 +127,12 @@ type aliasArgs struct {
 }
 
 func (a aliasArgs) set(ctx context.Context, env *module.Env, targets ...string) (bool, error) {
-	f, err := Read(env)
+	p, err := Plan(env, a.Alias, targets)
 	if err != nil {
 		return false, err
 	}
-	text, err := f.With(a.Alias, targets...)
-	if err != nil || text == f.Text {
-		return true, err
-	}
-	warnings, err := f.Replace(ctx, text)
-	for _, warning := range warnings {
+	err = p.Do(ctx)
+	for _, warning := range p.Warnings {
 		env.Log.Warn(warning)
 	}
 	return true, err
@@ -149,10 +157,13 @@ type targetArgs struct {
 // hasTarget reports whether an alias has exactly that target.
 func hasTarget(ctx context.Context, env *module.Env, a targetArgs) (bool, error) {
 	target, err := getTarget(ctx, env, a.aliasArgs)
-	return target != "" && target == strings.Join(a.Targets, ", "), err
+	return target != "" && target == join(a.Targets), err
 }
 
 // setTarget adds or changes a mail alias.
 func setTarget(ctx context.Context, env *module.Env, a targetArgs) (bool, error) {
+	if err := Check(a.Alias, a.Targets); err != nil {
+		return false, err
+	}
 	return a.set(ctx, env, a.Targets...)
 }

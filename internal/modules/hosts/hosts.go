@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Entry is all that a hosts file says about one address. A line of comment is an Entry without an address.
@@ -137,8 +139,8 @@ func Only(text string, entry Entry) string {
 		first, line = line, ""
 		return first
 	})
-	if line != "" && text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
+	if line == "" {
+		return text
 	}
-	return text + line
+	return textedit.Ended(text) + line
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Key is a line of an authorized_keys file.
@@ -129,7 +130,7 @@ func WithKey(text string, key Key) (string, Edit) {
 	})
 	switch edit {
 	case Added:
-		return withLine(text, key.String()), edit
+		return textedit.Ended(text) + key.String() + "\n", edit
 	case Replaced:
 		return edited, edit
 	}
@@ -146,6 +147,19 @@ func WithoutKey(text, blob string) (string, bool) {
 	return edited, true
 }
 
+// WithOnlyKeys returns an authorized_keys file that lacks all other keys, and those that it had.
+// A key that [Key.Check] refuses goes too, since sshd may accept it.
+func WithOnlyKeys(text string, keys []Key) (edited string, removed []string) {
+	edited = text
+	for line := range strings.Lines(text) {
+		if old, ok := ParseKey(line); ok && !slices.ContainsFunc(keys, func(key Key) bool { return key.Blob == old.Blob }) {
+			edited, _ = WithoutKey(edited, old.Blob)
+			removed = append(removed, old.Blob)
+		}
+	}
+	return edited, removed
+}
+
 // rewrite replaces the lines that have a key. Like Salt, it trims the others and drops the empty ones.
 func rewrite(text, blob string, replacement func(old Key) string) string {
 	var edited strings.Builder
@@ -157,13 +171,6 @@ func rewrite(text, blob string, replacement func(old Key) string) string {
 		}
 	}
 	return edited.String()
-}
-
-func withLine(text, line string) string {
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text + line + "\n"
 }
 
 // fingerprint returns the hash of a key in Salt's form, pairs of hex digits with colons.

@@ -36,7 +36,10 @@ func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, erro
 	if a.User == "" {
 		for _, u := range account.Users() {
 			a.User = u.Name
-			if keys, _ := listKeys(ctx, env, a); keys.Len() > 0 {
+			keys, err := listKeys(ctx, env, a)
+			if err != nil {
+				env.Log.Warn("the keys of " + u.Name + " are left out: " + err.Error())
+			} else if keys.Len() > 0 {
 				listed.Set(u.Name, keys)
 			}
 		}

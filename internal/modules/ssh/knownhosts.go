@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 // HostKey is a line of a known_hosts file.
@@ -146,7 +147,7 @@ func (s Server) WithKeys(text string, keys []HostKey) string {
 	}
 	text = kept.String()
 	for _, key := range keys {
-		text = withLine(text, key.Hostname+" "+key.Type+" "+key.Key)
+		text = textedit.Ended(text) + key.Hostname + " " + key.Type + " " + key.Key + "\n"
 	}
 	return text
 }

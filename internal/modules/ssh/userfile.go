@@ -1,9 +1,10 @@
 // Package ssh edits authorized_keys and known_hosts files, and holds the ssh functions.
+//
+// It reads both formats itself, since x/crypto/ssh is too large for the runner.
 package ssh
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -147,7 +148,7 @@ func replace(root *os.Root, name, text string, o atomicfile.Options) error {
 		o.NoFollow = true
 		return atomicfile.Write(filepath.Join(root.Name(), name), strings.NewReader(text), o)
 	}
-	temporary := name + "." + rand.Text()
+	temporary := atomicfile.TemporaryIn(filepath.Dir(name))
 	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

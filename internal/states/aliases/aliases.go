@@ -7,7 +7,6 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/aliases"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 func init() {
@@ -21,9 +20,12 @@ type Present struct {
 	Targets []string `arg:"target,required"` // Where its mail goes: one address, or several.
 }
 
+// Precheck implements [state.Prechecker].
+func (s Present) Precheck() error { return aliases.Check(s.Name, s.Targets) }
+
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return plan(env, s.Name, s.Targets)
+	return aliases.Plan(env, s.Name, s.Targets)
 }
 
 // Absent removes a mail alias.
@@ -33,22 +35,5 @@ type Absent struct {
 
 // Plan implements [state.State].
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return plan(env, s.Name, nil)
-}
-
-func plan(env *module.Env, alias string, targets []string) (*state.Plan, error) {
-	file, err := aliases.Read(env)
-	if err != nil {
-		return nil, err
-	}
-	p := new(state.Plan)
-	after, err := file.With(alias, targets...)
-	if err != nil || after == file.Text {
-		return p, err
-	}
-	p.Add("edit "+file.Path, func(ctx context.Context) (err error) {
-		p.Warnings, err = file.Replace(ctx, after)
-		return err
-	}).Reports("alias", alias).Predicts("diff", textdiff.Unified(file.Text, after))
-	return p, nil
+	return aliases.Plan(env, s.Name, nil)
 }

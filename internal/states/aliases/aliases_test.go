@@ -23,5 +23,8 @@ func TestEditsOneAliasAndLeavesTheRest(t *testing.T) {
 	h.Converge("alias.absent", "name", "long")
 	h.Converge("alias.present", "name", "new", "target", "f")
 	h.Fails("one line", "alias.present", "name", "new", "target", "f\nroot: g")
+	h.Fails("one line", "alias.present", "name", "new", "target", "f\n g")
+	h.Fails("one line", "alias.present", "name", "root", "target", []string{})
+	h.Fails("comment", "alias.present", "name", "root", "target", "ana # boss")
 	h.Want("aliases", "# a: b\nroot: ana # boss\nteam: a,\n\tb\nlast: e\nnew: f\n")
 }

@@ -72,30 +72,29 @@ func (s Extracted) format(url string) unpack.Format {
 	return unpack.Format(strings.ToLower(s.ArchiveFormat))
 }
 
-func (s Extracted) checkPaths() (top string, err error) {
-	if top, err = hostfs.Absolute(s.Name); err != nil {
-		return "", err
-	}
+// Precheck implements [state.Prechecker].
+func (s Extracted) Precheck() error {
 	switch {
-	case hostfs.IsFile(top):
-		err = fmt.Errorf("%s exists and is not a directory", top)
 	case s.IfMissing != "" && !filepath.IsAbs(s.IfMissing):
-		err = errors.New("if_missing must be an absolute path")
-	case s.EnforceOwnershipOn != "" && !hostfs.Within(filepath.Clean(s.EnforceOwnershipOn), top):
-		err = fmt.Errorf("enforce_ownership_on must be within %s", top)
+		return errors.New("if_missing must be an absolute path")
 	case s.Clean && s.CleanParent:
-		err = errors.New("only one of clean and clean_parent may be set")
+		return errors.New("only one of clean and clean_parent may be set")
 	case s.SkipFilesListVerify && s.SkipVerify:
-		err = errors.New("only one of skip_files_list_verify and skip_verify may be set")
+		return errors.New("only one of skip_files_list_verify and skip_verify may be set")
 	}
-	return top, err
+	return hostfs.CheckAbsolute(s.Name)
 }
 
 // Plan implements [state.State].
 func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	top, err := s.checkPaths()
-	if err != nil {
+	top, err := hostfs.Absolute(s.Name)
+	switch {
+	case err != nil:
 		return nil, err
+	case hostfs.IsFile(top):
+		return nil, fmt.Errorf("%s exists and is not a directory", top)
+	case s.EnforceOwnershipOn != "" && !hostfs.Within(filepath.Clean(s.EnforceOwnershipOn), top):
+		return nil, fmt.Errorf("enforce_ownership_on must be within %s", top)
 	}
 	if _, err := os.Stat(s.IfMissing); err == nil {
 		return state.Unchanged("%s exists", s.IfMissing), nil
@@ -106,8 +105,7 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	}
 	a, err := s.find(ctx, env, top)
 	if err != nil {
-		absent, ok := errors.AsType[*source.NotFoundError](err)
-		return state.PendingIf(ok && absent.MayAppear(ctx, env), err)
+		return source.Postpone(ctx, env, err)
 	}
 	last := a.lastExtracted()
 	if s.SkipFilesListVerify && s.SourceHash != "" && last == a.identity {
@@ -172,7 +170,9 @@ func (s Extracted) planExtraction(p *state.Plan, a *archive, members []unpack.En
 		removed = append(removed, filepath.Join(a.top, name))
 	}
 	if len(doomed) > 0 {
-		p.Add("remove "+strings.Join(removed, ", "), func(context.Context) error { return removeAll(a.top, doomed) }).Reports("removed", removed)
+		p.Add("remove "+strings.Join(removed, ", "), func(context.Context) error {
+			return hostfs.Inside(a.top, (*os.Root).RemoveAll, doomed...)
+		}).Reports("removed", removed)
 	}
 	if s.CleanParent || !hostfs.IsDir(a.top) {
 		p.Add("create "+a.top, func(context.Context) error { return hostfs.MakeDirs(a.top, hostfs.Perms{User: owner.User}) }).

@@ -55,17 +55,6 @@ func compare(top string, members []unpack.Entry) (incomplete bool, misfits []str
 	return incomplete, misfits, nil
 }
 
-func removeAll(top string, names []string) error {
-	return hostfs.Inside(top, func(root *os.Root) error {
-		for _, name := range names {
-			if err := root.RemoveAll(name); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
 // planOwner gives the paths to the owner, if one is wrong now or may be after an extraction.
 func planOwner(p *state.Plan, top string, names []string, owner hostfs.Perms, extracting bool) error {
 	if owner == (hostfs.Perms{}) {
@@ -82,14 +71,7 @@ func planOwner(p *state.Plan, top string, names []string, owner hostfs.Perms, ex
 			return err
 		}
 		p.Changes.Set("updated ownership", true)
-		return hostfs.Inside(top, func(root *os.Root) error {
-			for _, name := range wrong {
-				if err := owner.Apply(root, name); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return owner.ApplyInside(top, wrong...)
 	}).Predicts("updated ownership", true)
 	return nil
 }

@@ -39,6 +39,13 @@ func (s Snippets) Sources() []state.Source {
 	return sources
 }
 
+func (s Snippets) checkSources() error {
+	if len(s.Source) > 0 && len(s.SourceList) > 0 {
+		return errors.New("only one of source and sources may be given")
+	}
+	return nil
+}
+
 func (s Snippets) fetch(ctx context.Context, env *module.Env) ([]string, error) {
 	var lists []source.List
 	hashes := s.SourceHashes
@@ -46,9 +53,6 @@ func (s Snippets) fetch(ctx context.Context, env *module.Env) ([]string, error) 
 		lists = append(lists, source.List{{URL: url}})
 	}
 	if len(s.Source) > 0 {
-		if len(lists) > 0 {
-			return nil, errors.New("only one of source and sources may be given")
-		}
 		lists, hashes = []source.List{s.Source}, []string{s.SourceHash}
 	}
 	texts := make([]string, len(lists))
@@ -77,15 +81,20 @@ type Addition struct {
 	textedit.Encoding
 }
 
+// Precheck implements [state.Prechecker].
+func (s Addition) Precheck() error {
+	if s.Text == nil && len(s.Sources()) == 0 {
+		return errors.New("one of text, source and sources is required")
+	}
+	return errors.Join(hostfs.CheckAbsolute(s.Name), s.checkSources())
+}
+
 func (s Addition) plan(ctx context.Context, env *module.Env, add func(text string, chunks []string) string) (*state.Plan, error) {
 	chunks, err := s.fetch(ctx, env)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(chunks) > 0:
-	case s.Text == nil:
-		return nil, errors.New("one of text, source and sources is required")
-	default:
+	if err != nil {
+		return source.Postpone(ctx, env, err)
+	}
+	if len(chunks) == 0 {
 		chunks = textedit.Chunks(s.Text)
 	}
 	return edit{
@@ -146,6 +155,11 @@ type BlockReplace struct {
 	ShowChanges bool          `arg:"show_changes"` // Report the diff.
 }
 
+// Precheck implements [state.Prechecker].
+func (s BlockReplace) Precheck() error {
+	return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check(), s.checkSources())
+}
+
 // Plan implements [state.State].
 func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	for _, line := range accumulatorsOf(env).lines(s.Name, state.RunningIn(ctx).Chunk.Low.Text("__id__")) {
@@ -156,7 +170,7 @@ func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 	}
 	texts, err := s.fetch(ctx, env)
 	if err != nil {
-		return nil, err
+		return source.Postpone(ctx, env, err)
 	}
 	s.Content += strings.Join(texts, "")
 	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)

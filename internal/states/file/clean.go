@@ -126,7 +126,7 @@ func (c *cleaning) plan(p *state.Plan, itemized bool) error {
 		path := filepath.Join(c.top, name)
 		all.Append(path)
 		step := p.Add("remove "+path, func(context.Context) error {
-			err := hostfs.Inside(c.top, func(root *os.Root) error { return root.RemoveAll(name) })
+			err := hostfs.Inside(c.top, (*os.Root).RemoveAll, name)
 			if err == nil {
 				done.Append(path)
 				p.Changes.Set("removed", done)

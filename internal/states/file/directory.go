@@ -40,14 +40,20 @@ type Directory struct {
 	_ struct{} `unknown:"warn"`
 }
 
+// Precheck implements [state.Prechecker].
+func (s Directory) Precheck() error {
+	if s.MaxDepth.Set && s.Clean {
+		return errors.New("max_depth cannot be combined with clean")
+	}
+	_, err := s.recursion()
+	return errors.Join(hostfs.CheckAbsolute(s.Name), err)
+}
+
 // Plan implements [state.State].
 func (s Directory) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
 	if err != nil {
 		return nil, err
-	}
-	if s.MaxDepth.Set && s.Clean {
-		return nil, errors.New("max_depth cannot be combined with clean")
 	}
 	recurse, err := s.recursion()
 	if err != nil {
@@ -72,7 +78,7 @@ func (s Directory) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		info = nil
 	}
 	if info == nil {
-		if _, err := needParent(env, path, s.MakeDirs, perms); err != nil {
+		if err := needParent(env, path, s.MakeDirs); err != nil {
 			return nil, err
 		}
 		planNewDirectory(p, path, perms).Reports(path, data.NewMap("directory", "new"))
@@ -199,9 +205,7 @@ type treePerms struct {
 
 func (t treePerms) enforce(name string, info fs.FileInfo, perms hostfs.Perms) {
 	path := filepath.Join(t.top, name)
-	apply := func() error {
-		return hostfs.Inside(t.top, func(root *os.Root) error { return perms.Apply(root, name) })
-	}
+	apply := func() error { return perms.ApplyInside(t.top, name) }
 	if name == "." {
 		apply = func() error { return perms.Apply(hostfs.Anywhere{}, path) }
 	}

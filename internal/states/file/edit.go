@@ -66,16 +66,12 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if after == before && !isNew {
 		return p, nil
 	}
-	makeParent, err := needParent(env, path, e.makeDirs, hostfs.Perms{})
-	if err != nil {
+	if err := needParent(env, path, e.makeDirs); err != nil {
 		return nil, err
 	}
-	step := p.Add("edit "+path, func(context.Context) error {
-		if err := makeParent(); err != nil {
-			return err
-		}
+	step := p.Add("edit "+path, withParent(path, hostfs.Perms{}, func() error {
 		return hostfs.SaveEdit(path, after, e.encoding, e.backup)
-	})
+	}))
 	switch {
 	case after == before:
 		step.Reports("new", path)
@@ -104,6 +100,11 @@ type Replace struct {
 	textedit.Encoding
 }
 
+// Precheck implements [state.Prechecker].
+func (s Replace) Precheck() error {
+	return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check(s.Given()))
+}
+
 // Plan implements [state.State].
 func (s Replace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return edit{
@@ -124,6 +125,9 @@ type Line struct {
 
 	_ struct{} `inert:"quiet"`
 }
+
+// Precheck implements [state.Prechecker].
+func (s Line) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
 
 // Plan implements [state.State].
 func (s Line) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -163,6 +167,9 @@ type Comment struct {
 	textedit.Encoding
 }
 
+// Precheck implements [state.Prechecker].
+func (s Comment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+
 // Plan implements [state.State].
 func (s Comment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p, err := edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, encoding: s.Encoding, apply: s.Add}.plan(ctx, env)
@@ -179,6 +186,9 @@ type Uncomment struct {
 	Backup hostfs.Suffix `arg:"backup"` // The suffix of a copy of the old file, or false for none.
 }
 
+// Precheck implements [state.Prechecker].
+func (s Uncomment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+
 // Plan implements [state.State].
 func (s Uncomment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, apply: s.Remove}.plan(ctx, env)
@@ -194,6 +204,9 @@ type KeyValue struct {
 
 	_ struct{} `unsupported:"search_only"`
 }
+
+// Precheck implements [state.Prechecker].
+func (s KeyValue) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
 
 // Plan implements [state.State].
 func (s KeyValue) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

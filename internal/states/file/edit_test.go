@@ -30,6 +30,7 @@ func TestReplace(t *testing.T) {
 		editing("prepended", "a\n", "n\na\n", "pattern", "^z", "repl", "k", "not_found_content", "n", "prepend_if_not_found", true, "backup", false),
 		editing("literal", "a\n", "\\d\n", "pattern", "a", "repl", `\d`, "backslash_literal", true, "backup", false),
 		editing("utf-16", "\xff\xfea\x00", "\xff\xfe\xe9\x00", "pattern", "a", "repl", "é", "encoding", "utf-16", "backup", false),
+		refusing("\xff\xfea\x00\x00\xd8", "not in utf-16", "pattern", "a", "repl", "b", "encoding", "utf-16"),
 		refusing("\x00", "binary", "pattern", "a", "repl", "b"),
 		{name: "missing", args: args{"pattern", "a", "repl", "b"}, fault: "does not exist"},
 		{name: "may be missing", args: args{"pattern", "a", "repl", "b", "ignore_if_missing", true}},
@@ -42,6 +43,9 @@ func TestEditWaitsForAnEarlierState(t *testing.T) {
 		host.Running.Pending = []state.Chunk{chunk("managed", host.Path(earlier))}
 		if got := host.Predict("file.replace", "name", host.Path("f"), "pattern", "a", "repl", "b"); got.Outcome != want {
 			t.Errorf("after a state for %s: got %+v", earlier, got)
+		}
+		if got := host.Predict("file.append", "name", host.Path("g"), "source", host.Path("f")); got.Outcome != want {
+			t.Errorf("a source, after a state for %s: got %+v", earlier, got)
 		}
 	}
 }

@@ -28,19 +28,33 @@ func (o Ownership) resolve(env *module.Env) (hostfs.Perms, error) {
 	return hostfs.Resolve(o.User, o.Group, env.Test)
 }
 
+func absolutePair(first, second string) (string, string, error) {
+	first, firstErr := hostfs.Absolute(first)
+	second, secondErr := hostfs.Absolute(second)
+	return first, second, errors.Join(firstErr, secondErr)
+}
+
 // missing is the answer of a state that needs a path which is not there.
 func missing(ctx context.Context, env *module.Env, path string) (*state.Plan, error) {
 	return state.PendingIf(env.Test && state.MayAppear(ctx, path), fmt.Errorf("%s does not exist", path))
 }
 
-// needParent returns a function that creates the folder of a path, if that is
-// needed and allowed. A dry run assumes that an earlier state creates it.
-func needParent(env *module.Env, path string, makeDirs bool, perms hostfs.Perms) (func() error, error) {
-	parent := filepath.Dir(path)
-	if !makeDirs && !env.Test && !hostfs.IsDir(parent) {
-		return nil, fmt.Errorf("the parent directory %s does not exist, and makedirs is not set", parent)
+// needParent refuses a path whose folder is missing and may not be created. A dry run assumes that an earlier state creates it.
+func needParent(env *module.Env, path string, makeDirs bool) error {
+	if parent := filepath.Dir(path); !makeDirs && !env.Test && !hostfs.IsDir(parent) {
+		return fmt.Errorf("the parent directory %s does not exist, and makedirs is not set", parent)
 	}
-	return func() error { return hostfs.MakeDirs(parent, perms) }, nil
+	return nil
+}
+
+// withParent returns a step that creates the missing folders above a path, and then acts.
+func withParent(path string, perms hostfs.Perms, act func() error) func(context.Context) error {
+	return func(context.Context) error {
+		if err := hostfs.MakeDirs(filepath.Dir(path), perms); err != nil {
+			return err
+		}
+		return act()
+	}
 }
 
 // nest makes the whole of one plan a step of another, with its changes under a key.

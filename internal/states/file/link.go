@@ -36,6 +36,9 @@ type Symlink struct {
 	_ struct{} `inert:"follow_symlinks" unknown:"warn"`
 }
 
+// Precheck implements [state.Prechecker].
+func (s Symlink) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+
 // Plan implements [state.State].
 func (s Symlink) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
@@ -85,16 +88,12 @@ func (s Symlink) plan(env *module.Env, path string, owner hostfs.Perms) (*state.
 			return nil, err
 		}
 	}
-	makeParent, err := needParent(env, path, s.MakeDirs, owner.WithMode(s.Mode))
-	if err != nil {
+	if err := needParent(env, path, s.MakeDirs); err != nil {
 		return nil, err
 	}
-	step := p.Add("link "+path+" to "+s.Target, func(context.Context) error {
-		if err := makeParent(); err != nil {
-			return err
-		}
+	step := p.Add("link "+path+" to "+s.Target, withParent(path, owner.WithMode(s.Mode), func() error {
 		return hostfs.Symlink(s.Target, path, owner)
-	}).Reports("new", path).Predicts("target", s.Target)
+	})).Reports("new", path).Predicts("target", s.Target)
 	if was != "" {
 		step.Predicts("change", path).Predicts("old target", was)
 	}
@@ -127,6 +126,9 @@ type Hardlink struct {
 	_ struct{} `unknown:"warn"`
 }
 
+// Precheck implements [state.Prechecker].
+func (s Hardlink) Precheck() error { return hostfs.CheckAbsolute(s.Name, s.Target) }
+
 // Plan implements [state.State].
 func (s Hardlink) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, target, err := absolutePair(s.Name, s.Target)
@@ -155,17 +157,13 @@ func (s Hardlink) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	case lone && !s.Force:
 		return nil, fmt.Errorf("a file exists where the hard link %s should be: set force to replace it", path)
 	}
-	makeParent, err := needParent(env, path, s.MakeDirs, owner.OrMine().WithMode(s.DirMode))
-	if err != nil {
+	if err := needParent(env, path, s.MakeDirs); err != nil {
 		return nil, err
 	}
 	p := new(state.Plan)
-	step := p.Add("link "+path+" to "+target, func(context.Context) error {
-		if err := makeParent(); err != nil {
-			return err
-		}
+	step := p.Add("link "+path+" to "+target, withParent(path, owner.OrMine().WithMode(s.DirMode), func() error {
 		return hostfs.Hardlink(target, path)
-	}).Reports("new", path)
+	})).Reports("new", path)
 	if lone {
 		step.Reports("forced", "File for hard link was forcibly replaced")
 	}

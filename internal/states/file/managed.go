@@ -49,7 +49,7 @@ type Managed struct {
 	Checking
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for a source's template.
 
-	_ struct{} `unsupported:"selinux" inert:"keep_source env saltenv"`
+	_ struct{} `unsupported:"selinux ignore_ordering ignore_whitespace ignore_comment_characters" inert:"keep_source env saltenv"`
 }
 
 // ModeOrKeep is a mode, or the word "keep".
@@ -86,14 +86,19 @@ func (s Managed) inlineContents() int {
 	return len(slices.DeleteFunc([]data.Value{s.Contents, s.ContentsPillar, s.ContentsGrains}, func(v data.Value) bool { return v == nil }))
 }
 
-// Plan implements [state.State].
-func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+// Precheck implements [state.Prechecker].
+func (s Managed) Precheck() error {
 	switch given := s.inlineContents(); {
 	case given+min(len(s.Source), 1) > 1:
-		return nil, errors.New("only one of source, contents, contents_pillar and contents_grains may be given")
+		return errors.New("only one of source, contents, contents_pillar and contents_grains may be given")
 	case given > 0 && s.Mode.keep:
-		return nil, errors.New("the mode keep needs a source")
+		return errors.New("the mode keep needs a source")
 	}
+	return hostfs.CheckAbsolute(s.Name)
+}
+
+// Plan implements [state.State].
+func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
 	if err != nil {
 		return nil, err
@@ -126,12 +131,8 @@ func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*
 	if f.old != nil && !s.Replace {
 		f.content = nil
 	} else if len(s.Source) > 0 {
-		err := s.fromSource(ctx, env, f)
-		if absent, ok := errors.AsType[*source.NotFoundError](err); ok {
-			return state.PendingIf(absent.MayAppear(ctx, env), err)
-		}
-		if err != nil {
-			return nil, err
+		if err := s.fromSource(ctx, env, f); err != nil {
+			return source.Postpone(ctx, env, err)
 		}
 	}
 	return f.plan(ctx, env)
@@ -212,6 +213,9 @@ func lookUp(tree *data.Map, what string, keys data.Value, delimiter string) (dat
 		}
 		if _, several := data.Items(keys); !several {
 			return value, nil
+		}
+		if value == nil {
+			return nil, fmt.Errorf("the %s %s is null", what, key)
 		}
 		lines = append(lines, textedit.Chunks(value)...)
 	}

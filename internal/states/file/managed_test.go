@@ -82,7 +82,7 @@ func check(t *testing.T, function string, examples []example) {
 
 func newHost(t *testing.T, files tree) *statetest.Host {
 	host := statetest.New(t)
-	host.Env.Pillar = data.NewMap("app", data.NewMap("motd", "hi", "data", data.NewMap("b", 1, "a", "yes")))
+	host.Env.Pillar = data.NewMap("app", data.NewMap("motd", "hi", "null", nil, "data", data.NewMap("b", 1, "a", "yes")))
 	must(t, os.Chmod(host.Serve("kit/run", "run\n"), 0o750))
 	must(t, os.Symlink("run", filepath.Join(filepath.Dir(host.Serve("kit/sub/deep/a.conf", "{{ x }}\n")), "../../link")))
 	host.Serve("kit/void/", "")
@@ -134,6 +134,7 @@ func TestManaged(t *testing.T) {
 		{name: "relative", args: args{"name", "f"}, fault: "absolute"},
 		{name: "no user", args: args{"user", "no-such-user"}, fault: "no-such-user"},
 		{name: "no key", args: args{"contents_pillar", "app:no"}, fault: "app:no"},
+		{name: "null among keys", args: args{"contents_pillar", []string{"app:motd", "app:null"}}, fault: "app:null is null"},
 		{name: "two contents", args: args{"contents", "x", "source", "salt://vars"}, fault: "only one"},
 		{name: "unsupported", args: args{"selinux", data.NewMap("setype", "etc_t")}, fault: "selinux"},
 	})
@@ -249,6 +250,7 @@ func TestSerialize(t *testing.T) {
 	})
 	check(t, "file.decode", []example{
 		{name: "decoded", before: tree{"f": "x"}, args: args{"encoded_data", "aG\nk=\n"}, after: tree{"f": "644 hi"}, keys: "old new"},
+		{name: "null", args: args{"contents_pillar", "app:null"}, fault: "app:null is null"},
 		{name: "not base64", args: args{"encoded_data", "!"}, fault: "base64"},
 	})
 }

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
@@ -50,6 +49,9 @@ func (s Mknod) Validate() error {
 	return nil
 }
 
+// Precheck implements [state.Prechecker].
+func (s Mknod) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+
 // Plan implements [state.State].
 func (s Mknod) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
@@ -66,14 +68,13 @@ func (s Mknod) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	bits, mode, kind := s.kind()
-	dress := func(context.Context) error { return perms.Apply(hostfs.Anywhere{}, path) }
 	p := new(state.Plan)
 	if info == nil {
-		p.Add("create the "+kind+" "+path, func(ctx context.Context) error {
+		p.Add("create the "+kind+" "+path, func(context.Context) error {
 			if err := mknod(unix.Mknod, path, bits|0o600, unix.Mkdev(uint32(s.Major), uint32(s.Minor))); err != nil {
 				return &fs.PathError{Op: "mknod", Path: path, Err: err}
 			}
-			return dress(ctx)
+			return perms.Apply(hostfs.Anywhere{}, path)
 		}).Reports("new", path)
 		return p, nil
 	}
@@ -84,12 +85,7 @@ func (s Mknod) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if major, minor := int(unix.Major(device)), int(unix.Minor(device)); s.Type != "p" && (major != s.Major || minor != s.Minor) {
 		return nil, fmt.Errorf("%s is the device %d/%d, not %d/%d", path, major, minor, s.Major, s.Minor)
 	}
-	if changes := perms.ChangesTo(info); changes != nil {
-		step := p.Add("set the owner and mode of "+path, dress)
-		for key, value := range changes.All() {
-			step.Reports(data.Str(key), value)
-		}
-	}
+	planPerms(p, path, info, perms)
 	return p, nil
 }
 

@@ -33,6 +33,12 @@ type Patch struct {
 // Sources implements [state.Sourcer].
 func (s Patch) Sources() []state.Source { return s.Source.Sources() }
 
+// Precheck implements [state.Prechecker].
+func (s Patch) Precheck() error {
+	_, err := s.options()
+	return errors.Join(hostfs.CheckAbsolute(s.Name), err)
+}
+
 // Plan implements [state.State].
 func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
@@ -48,7 +54,7 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	file, err := source.Find(ctx, env, s.Source, s.Verify, path)
 	if err != nil {
-		return nil, err
+		return source.Postpone(ctx, env, err)
 	}
 	text, err := s.Render(ctx, file, nil)
 	if err != nil {
@@ -85,17 +91,22 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return p, nil
 }
 
-func (s Patch) command(path string) ([]string, error) {
+func (s Patch) options() ([]string, error) {
 	options, err := shell.Split(s.Options)
-	if err != nil {
-		return nil, err
-	}
 	for _, option := range options {
 		for _, reserved := range []string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"} {
 			if strings.HasPrefix(option, reserved) {
 				return nil, fmt.Errorf("the option %s is not allowed", option)
 			}
 		}
+	}
+	return options, err
+}
+
+func (s Patch) command(path string) ([]string, error) {
+	options, err := s.options()
+	if err != nil {
+		return nil, err
 	}
 	argv := append([]string{"patch"}, options...)
 	if !hostfs.IsDir(path) {

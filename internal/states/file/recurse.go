@@ -37,7 +37,7 @@ type Recurse struct {
 	Writing
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the templates.
 
-	_ struct{} `unsupported:"selinux" inert:"keep_source makedirs env saltenv"`
+	_ struct{} `unsupported:"selinux attrs merge" inert:"keep_source makedirs env saltenv"`
 }
 
 // Selection is the arguments that say which files are copied.
@@ -147,11 +147,16 @@ func (s Selection) wants(name string) (bool, error) {
 	return (included || len(s.IncludePat) == 0) && !excluded, errors.Join(includeErr, excludeErr)
 }
 
+// Precheck implements [state.Prechecker].
+func (s Recurse) Precheck() error {
+	if s.Mode != nil {
+		return errors.New("file.recurse takes file_mode and dir_mode, not mode")
+	}
+	return hostfs.CheckAbsolute(s.Name)
+}
+
 // Plan implements [state.State].
 func (s Recurse) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	if s.Mode != nil {
-		return nil, errors.New("file.recurse takes file_mode and dir_mode, not mode")
-	}
 	top, err := hostfs.Absolute(s.Name)
 	if err != nil {
 		return nil, err

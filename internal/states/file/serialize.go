@@ -3,7 +3,6 @@ package file
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,15 +13,11 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/serializer"
-	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/textedit"
 )
 
-func init() {
-	state.Register("file.serialize", Serialize{Writing: defaultWriting})
-	state.Register("file.decode", Decode{Checksum: "md5"})
-}
+func init() { state.Register("file.serialize", Serialize{Writing: defaultWriting}) }
 
 // Serialize writes data to a file as YAML, JSON, TOML, INI or KEY=VALUE lines.
 type Serialize struct {
@@ -54,6 +49,17 @@ func (s Serialize) Validate() error {
 	return err
 }
 
+// Precheck implements [state.Prechecker].
+func (s Serialize) Precheck() error {
+	switch {
+	case s.Serializer != "" && s.Formatter != "":
+		return errors.New("only one of serializer and formatter may be given")
+	case s.DatasetPillar != "" && data.Truth(s.Dataset):
+		return errors.New("only one of dataset and dataset_pillar may be given")
+	}
+	return hostfs.CheckAbsolute(s.Name)
+}
+
 // Plan implements [state.State].
 func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
@@ -61,14 +67,10 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		return nil, err
 	}
 	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs}
-	switch {
-	case f.skipped():
+	if f.skipped() {
 		return state.Unchanged("%s does not exist, and create is false", path), nil
-	case s.Serializer != "" && s.Formatter != "":
-		return nil, errors.New("only one of serializer and formatter may be given")
-	case s.DatasetPillar != "" && data.Truth(s.Dataset):
-		return nil, errors.New("only one of dataset and dataset_pillar may be given")
-	case s.DatasetPillar != "":
+	}
+	if s.DatasetPillar != "" {
 		if s.Dataset, err = lookUp(env.Pillar, "pillar key", s.DatasetPillar, ":"); err != nil {
 			return nil, err
 		}
@@ -130,51 +132,4 @@ func (s Serialize) read(path string) (data.Value, error) {
 		return nil, err
 	}
 	return format.Load(path, text)
-}
-
-// Decode writes base64 data to a file.
-type Decode struct {
-	Name           string `arg:"name,required"`   // The file's path.
-	EncodedData    string `arg:"encoded_data"`    // The data, in base64.
-	ContentsPillar string `arg:"contents_pillar"` // The pillar key that holds it.
-	Checksum       string `arg:"checksum"`        // The type of the hashes that are reported.
-
-	_ struct{} `inert:"encoding_type"`
-}
-
-// Plan implements [state.State].
-func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	if (s.EncodedData == "") == (s.ContentsPillar == "") {
-		return nil, errors.New("exactly one of encoded_data and contents_pillar is required")
-	}
-	path, err := hostfs.Absolute(s.Name)
-	if err != nil {
-		return nil, err
-	}
-	if s.ContentsPillar != "" {
-		value, err := lookUp(env.Pillar, "pillar key", s.ContentsPillar, ":")
-		if err != nil {
-			return nil, err
-		}
-		s.EncodedData = strings.Join(textedit.Chunks(value), "")
-	}
-	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
-	if err != nil {
-		return nil, err
-	}
-	want, err := source.SumOf(s.Checksum, strings.NewReader(string(decoded)))
-	if err != nil {
-		return nil, err
-	}
-	var old data.Value
-	if hostfs.IsFile(path) {
-		have, err := source.SumOfFile(s.Checksum, path)
-		if err != nil || have == want {
-			return new(state.Plan), err
-		}
-		old = have.Hex
-	}
-	p := new(state.Plan)
-	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
-	return p, nil
 }

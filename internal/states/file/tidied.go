@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,28 @@ type Tidied struct {
 	RmLinks        bool     `arg:"rmlinks"`                   // Delete symbolic links too.
 
 	_ struct{} `unsupported:"followlinks" unknown:"warn"`
+}
+
+// Precheck implements [state.Prechecker].
+func (s Tidied) Precheck() error {
+	if s.AgeSizeOnly == "False" {
+		s.AgeSizeOnly = ""
+	}
+	_, _, sizeErr := hostfs.ParseSize(s.Size)
+	return errors.Join(
+		hostfs.CheckAbsolute(s.Name), sizeErr,
+		// Salt takes a misspelt word for the default, which may delete far more.
+		oneOf("time_comparison", s.TimeComparison, "atime", "mtime", "ctime"),
+		oneOf("age_size_logical_operator", s.Operator, "and", "or"),
+		oneOf("age_size_only", s.AgeSizeOnly, "age", "size"),
+	)
+}
+
+func oneOf(argument, given string, words ...string) error {
+	if given != "" && !slices.Contains(words, strings.ToLower(given)) {
+		return fmt.Errorf("%s must be %s, not %q", argument, strings.Join(words, " or "), given)
+	}
+	return nil
 }
 
 // Plan implements [state.State].
@@ -70,8 +93,11 @@ func (s Tidied) due(path string, info fs.FileInfo, size int64) (bool, error) {
 		return false, nil
 	}
 	when, modified, changed, err := hostfs.Times(path, false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
 	if err != nil {
-		return false, nil //nolint:nilerr // it has gone meanwhile
+		return false, err
 	}
 	switch strings.ToLower(s.TimeComparison) {
 	case "mtime":

@@ -46,6 +46,7 @@ func TestRecurse(t *testing.T) {
 		{name: "empty source", args: args{"source", "salt://kit/void"}, after: tree{"f": "755 /"}},
 		{name: "broken template", args: args{"source", "salt://kit", "template", "jinja"}, fault: "a.conf"},
 		{name: "no source", before: tree{"f/x": ""}, args: args{"source", "salt://no", "clean", true}, fault: "salt://no"},
+		{name: "attrs", args: args{"source", "salt://kit", "attrs", "i"}, fault: "attrs"},
 		{name: "mode", args: args{"source", "salt://kit", "mode", 644}, fault: "file_mode"},
 	})
 }
@@ -111,6 +112,7 @@ func TestPaths(t *testing.T) {
 	check(t, "file.tidied", []example{
 		{name: "by name", before: tree{"f/a.log": "", "f/b.log": "", "f/d/c.log": ""}, args: args{"matches", `.*\.log`, "exclude", "b"}, after: tree{"f": "755 /", "f/b.log": "644 ", "f/d": "755 /"}},
 		{name: "by size", before: tree{"f/a": "123", "f/b": "1"}, args: args{"size", 2, "age", 9}, after: tree{"f": "755 /", "f/b": "644 1"}},
+		{name: "misspelt test", before: tree{"f/a": ""}, args: args{"age", 9, "age_size_only", "ages"}, fault: "must be age or size"},
 		{name: "too young", before: tree{"f/a": "123"}, args: args{"size", 2, "age", 9, "age_size_logical_operator", "and"}},
 	})
 }

@@ -98,15 +98,9 @@ func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, err
 
 func planPerms(p *state.Plan, path string, info fs.FileInfo, perms hostfs.Perms) {
 	if changes := perms.ChangesTo(info); changes != nil {
-		report(p.Add("set the owner or mode of "+path, func(context.Context) error {
+		p.Add("set the owner or mode of "+path, func(context.Context) error {
 			return perms.Apply(hostfs.Anywhere{}, path)
-		}), changes)
-	}
-}
-
-func report(step *state.Step, changes *data.Map) {
-	for key, value := range changes.All() {
-		step.Reports(data.Str(key), value)
+		}).ReportsAll(changes)
 	}
 }
 
@@ -115,8 +109,7 @@ func (f *wholeFile) planNew(ctx context.Context, env *module.Env, p *state.Plan)
 	if !dirMode.Set {
 		dirMode = hostfs.Searchable(f.perms.Mode)
 	}
-	makeParent, err := needParent(env, f.path, f.makeDirs, f.perms.WithMode(dirMode))
-	if err != nil {
+	if err := needParent(env, f.path, f.makeDirs); err != nil {
 		return err
 	}
 	empty := f.content == nil
@@ -131,7 +124,7 @@ func (f *wholeFile) planNew(ctx context.Context, env *module.Env, p *state.Plan)
 			if err := f.content.download(ctx); err != nil {
 				return err
 			}
-			if err := makeParent(); err != nil {
+			if err := hostfs.MakeDirs(filepath.Dir(f.path), f.perms.WithMode(dirMode)); err != nil {
 				return err
 			}
 		}
@@ -149,7 +142,7 @@ func (f *wholeFile) planNew(ctx context.Context, env *module.Env, p *state.Plan)
 	} else {
 		step.Reports("diff", "New file")
 	}
-	report(step, f.perms.Changes(private))
+	step.ReportsAll(f.perms.Changes(private))
 	if env.Test && !empty {
 		diff, err := f.diff(ctx, env)
 		step.Predicts("diff", diff)
@@ -161,7 +154,7 @@ func (f *wholeFile) planNew(ctx context.Context, env *module.Env, p *state.Plan)
 func (f *wholeFile) planReplacement(ctx context.Context, env *module.Env, p *state.Plan) error {
 	diff, err := f.diff(ctx, env)
 	step := p.Add("write "+f.path, func(ctx context.Context) error { return f.write(ctx, env) })
-	report(step.Reports("diff", diff), f.perms.Changes(hostfs.PermsOf(f.old)))
+	step.Reports("diff", diff).ReportsAll(f.perms.Changes(hostfs.PermsOf(f.old)))
 	return err
 }
 

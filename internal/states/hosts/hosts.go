@@ -28,10 +28,7 @@ func edit(env *module.Env, p *state.Plan, change func(text string, changes *data
 		return nil, err
 	}
 	changes := new(data.Map)
-	step := p.WriteFile(path, before, change(before, changes), atomicfile.Options{})
-	for key, value := range changes.All() {
-		step.Reports(data.Str(key), value)
-	}
+	p.WriteFile(path, before, change(before, changes), atomicfile.Options{}).ReportsAll(changes)
 	return p, nil
 }
 
@@ -43,17 +40,22 @@ type Present struct {
 	Clean     bool     `arg:"clean"`         // Take the name from all other addresses.
 }
 
+// Precheck implements [state.Prechecker].
+func (s Present) Precheck() error {
+	if strings.TrimSpace(s.Name) == "" {
+		return errors.New("the name is empty")
+	}
+	for _, address := range s.Addresses {
+		if err := (hosts.Entry{Address: address, Names: []string{s.Name}, Comment: strings.TrimSpace(s.Comment)}).Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	s.Comment = strings.TrimSpace(s.Comment)
-	for _, address := range s.Addresses {
-		if err := (hosts.Entry{Address: address, Names: []string{s.Name}, Comment: s.Comment}).Check(); err != nil {
-			return nil, err
-		}
-	}
-	if strings.TrimSpace(s.Name) == "" {
-		return nil, errors.New("the name is empty")
-	}
 	p := new(state.Plan)
 	return edit(env, p, func(text string, changes *data.Map) string {
 		note := func(kind, address, what string) {
@@ -112,12 +114,16 @@ type Only struct {
 	Names   []string `arg:"hostnames,required"` // All its names, in order; with none, its line goes.
 }
 
+func (s Only) entry() hosts.Entry {
+	return hosts.Entry{Address: s.Address, Names: strings.Fields(strings.Join(s.Names, " "))}
+}
+
+// Precheck implements [state.Prechecker].
+func (s Only) Precheck() error { return s.entry().Check() }
+
 // Plan implements [state.State].
 func (s Only) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	entry := hosts.Entry{Address: s.Address, Names: strings.Fields(strings.Join(s.Names, " "))}
-	if err := entry.Check(); err != nil {
-		return nil, err
-	}
+	entry := s.entry()
 	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
 		old := hosts.Find(text, s.Address).Names
 		if slices.Equal(old, entry.Names) {

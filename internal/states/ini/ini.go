@@ -37,11 +37,8 @@ func (f File) plan(edit func(file *ini.File, changes *data.Map)) (*state.Plan, e
 	if edit(file, changes); changes.Len() == 0 {
 		return p, nil
 	}
-	step := p.Add("edit "+f.Name, func(context.Context) error { return f.Write(f.Name, file) })
-	for key, change := range changes.All() {
-		step.Reports(data.Str(key), change)
-	}
-	step.Predicts("diff", textdiff.Unified(before, file.Text(f.NoSpaces)))
+	p.Add("edit "+f.Name, func(context.Context) error { return f.Write(f.Name, file) }).
+		ReportsAll(changes).Predicts("diff", textdiff.Unified(before, file.Text(f.NoSpaces)))
 	return p, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -54,11 +53,8 @@ func (r keyring) edit(env *module.Env, change func(text string, changes *data.Ma
 	if missing != nil && !env.Test {
 		return nil, missing
 	}
-	step := p.Add("change the authorized keys of "+r.User, func(ctx context.Context) error { return file.Write(ctx, after) })
-	for key, value := range changes.All() {
-		step.Reports(data.Str(key), value)
-	}
-	step.Predicts("diff", textdiff.Unified(before, after))
+	p.Add("change the authorized keys of "+r.User, func(ctx context.Context) error { return file.Write(ctx, after) }).
+		ReportsAll(changes).Predicts("diff", textdiff.Unified(before, after))
 	return p, nil
 }
 
@@ -95,12 +91,8 @@ func (s keys) each(ctx context.Context, env *module.Env, words map[ssh.Edit]stri
 	if s.Source != "" {
 		var err error
 		name = s.Name
-		all, err = s.fetch(ctx, env)
-		if missing, ok := errors.AsType[*source.NotFoundError](err); ok && missing.MayAppear(ctx, env) {
-			return &state.Plan{Outcome: state.Pending, Comment: s.Source + " does not exist yet"}, nil
-		}
-		if err != nil {
-			return nil, err
+		if all, err = s.fetch(ctx, env); err != nil {
+			return source.Postpone(ctx, env, err)
 		}
 	}
 	return s.edit(env, func(text string, changes *data.Map) string {
@@ -144,11 +136,16 @@ var setWords = map[ssh.Edit]string{ssh.Added: "New", ssh.Replaced: "Updated"}
 // KeyPresent lets a public key log in as a user.
 type KeyPresent struct{ keys }
 
+// Precheck implements [state.Prechecker].
+func (s KeyPresent) Precheck() error {
+	if s.Source != "" {
+		return nil
+	}
+	return s.complete(s.Name).Check()
+}
+
 // Plan implements [state.State].
 func (s KeyPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	if err := s.complete(s.Name).Check(); err != nil && s.Source == "" {
-		return nil, err
-	}
 	return s.each(ctx, env, setWords, ssh.WithKey)
 }
 
@@ -172,21 +169,26 @@ type KeysManaged struct {
 	_ struct{} `unsupported:"source"`
 }
 
+// Precheck implements [state.Prechecker].
+func (s KeysManaged) Precheck() error {
+	for i, text := range s.Keys {
+		if err := s.complete(text).Check(); err != nil {
+			return fmt.Errorf("item %d of ssh_keys: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
 // Plan implements [state.State].
 func (s KeysManaged) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	wanted := make([]ssh.Key, len(s.Keys))
 	for i, text := range s.Keys {
 		wanted[i] = s.complete(text)
-		if err := wanted[i].Check(); err != nil {
-			return nil, fmt.Errorf("item %d of ssh_keys: %w", i+1, err)
-		}
 	}
 	return s.edit(env, func(text string, changes *data.Map) string {
-		for _, key := range ssh.ParseKeys(text) {
-			if !slices.ContainsFunc(wanted, func(w ssh.Key) bool { return w.Blob == key.Blob }) {
-				text, _ = ssh.WithoutKey(text, key.Blob)
-				changes.Set(key.Blob, "Key removed")
-			}
+		text, removed := ssh.WithOnlyKeys(text, wanted)
+		for _, blob := range removed {
+			changes.Set(blob, "Key removed")
 		}
 		for _, key := range wanted {
 			var edit ssh.Edit

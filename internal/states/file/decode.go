@@ -1,0 +1,69 @@
+package file
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() { state.Register("file.decode", Decode{Checksum: "md5"}) }
+
+// Decode writes base64 data to a file.
+type Decode struct {
+	Name           string `arg:"name,required"`   // The file's path.
+	EncodedData    string `arg:"encoded_data"`    // The data, in base64.
+	ContentsPillar string `arg:"contents_pillar"` // The pillar key that holds it.
+	Checksum       string `arg:"checksum"`        // The type of the hashes that are reported.
+
+	_ struct{} `inert:"encoding_type"`
+}
+
+// Precheck implements [state.Prechecker].
+func (s Decode) Precheck() error {
+	if (s.EncodedData == "") == (s.ContentsPillar == "") {
+		return errors.New("exactly one of encoded_data and contents_pillar is required")
+	}
+	return hostfs.CheckAbsolute(s.Name)
+}
+
+// Plan implements [state.State].
+func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	if s.ContentsPillar != "" {
+		// Asked for as a list, so that a null is refused.
+		value, err := lookUp(env.Pillar, "pillar key", data.NewList(s.ContentsPillar), ":")
+		if err != nil {
+			return nil, err
+		}
+		s.EncodedData = data.Str(value)
+	}
+	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
+	if err != nil {
+		return nil, err
+	}
+	want, err := source.SumOf(s.Checksum, strings.NewReader(string(decoded)))
+	if err != nil {
+		return nil, err
+	}
+	var old data.Value
+	if hostfs.IsFile(path) {
+		have, err := source.SumOfFile(s.Checksum, path)
+		if err != nil || have == want {
+			return new(state.Plan), err
+		}
+		old = have.Hex
+	}
+	p := new(state.Plan)
+	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
+	return p, nil
+}

@@ -1,0 +1,36 @@
+package ssh
+
+import (
+	"os"
+	"testing"
+
+	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/state/statetest"
+)
+
+func TestAuthorizedKeys(t *testing.T) {
+	me, err := account.LookupUID(os.Geteuid())
+	if err != nil {
+		t.Skip(err)
+	}
+	h := statetest.New(t)
+	path := h.Write("keys", "# mine\nssh-rsa AAAA old\nssh-rsa DDDD odd\rcomment\n")
+	with := func(more ...any) []any { return append(more, "user", me.Name, "config", path) }
+	h.Converge("ssh_auth.present", with("name", "AAAA", "comment", "new", "options", "no-pty")...)
+	h.Converge("ssh_auth.present", with("name", "from a file", "source", h.Write("more", "ssh-ed25519 BBBB b\nssh-rsa CCCC c\n"))...)
+	h.Converge("ssh_auth.absent", with("name", "ssh-rsa CCCC other")...)
+	h.Want("keys", "# mine\nno-pty ssh-rsa AAAA new\nssh-rsa DDDD odd\rcomment\nssh-ed25519 BBBB b\n")
+	h.Fails("item 2", "ssh_auth.manage", with("ssh_keys", []string{"AAAA", "*"})...)
+	h.Converge("ssh_auth.manage", with("ssh_keys", "ssh-ed25519 BBBB b")...)
+	h.Want("keys", "# mine\nssh-ed25519 BBBB b\n")
+}
+
+func TestKnownHosts(t *testing.T) {
+	h := statetest.New(t)
+	path := h.Write("known", "git.test ssh-ed25519 AAAA\nother.test ssh-rsa AAAA\n")
+	server := []any{"name", "git.test", "config", path, "enc", "ed25519", "key", "BBBB", "hash_known_hosts", false}
+	h.Fails("fingerprint", "ssh_known_hosts.present", append(server, "fingerprint", "00")...)
+	h.Converge("ssh_known_hosts.present", server...)
+	h.Converge("ssh_known_hosts.absent", "name", "other.test", "config", path)
+	h.Want("known", "git.test ssh-ed25519 BBBB\n")
+}
