@@ -30,6 +30,13 @@ type probe struct {
 	Name string `arg:"name"`
 }
 
+func (s probe) Precheck() error {
+	if s.Name == "amiss" {
+		return errors.New("as asked")
+	}
+	return nil
+}
+
 func (s probe) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if s.Name == "panic" {
 		panic("as asked")
@@ -228,6 +235,17 @@ func TestCheckWarnsOfWhatSaltIgnores(t *testing.T) {
 		if err != nil || !strings.Contains(fmt.Sprint(warnings), want) {
 			t.Errorf("got %v, %v; want %q", warnings, err, want)
 		}
+	}
+}
+
+func TestPrecheckFailsOnlyItsState(t *testing.T) {
+	const text = "amiss: probe.run\nb: CHANGE"
+	if _, err := Check(t.Context(), newEnv(), chunksOf(t, text)); !strings.HasSuffix(fmt.Sprint(err), `"amiss": as asked`) {
+		t.Errorf("the check gave %v", err)
+	}
+	returns, err := results(t, newEnv(), Options{}, text)
+	if err != nil || len(returns) != 2 || returns[0].Get("result") != false || returns[1].Get("result") != true {
+		t.Errorf("the run gave %v, %v", returns, err)
 	}
 }
 
