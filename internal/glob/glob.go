@@ -1,4 +1,4 @@
-// Package glob matches text as Python's fnmatch does.
+// Package glob matches text as Python's fnmatch does. In path.Match, * stops at a slash and [!a] is no negation.
 package glob
 
 import (

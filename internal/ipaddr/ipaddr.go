@@ -1,4 +1,5 @@
 // Package ipaddr reads and classifies IP addresses as Python's ipaddress module does.
+// It adds to net/netip the netmasks that that does not parse, and Python's wider idea of private.
 package ipaddr
 
 import (

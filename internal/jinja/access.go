@@ -1,51 +1,11 @@
 package jinja
 
 import (
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
 )
-
-type methodTables struct{ text, bytes, list, tuple, dict, set, number map[string]Func }
-
-var (
-	methods     methodTables
-	methodsOnce sync.Once
-)
-
-func methodsOf(v Value) map[string]Func {
-	methodsOnce.Do(func() {
-		methods = methodTables{textMethods(), bytesMethods(), listMethods(), tupleMethods(), mapMethods(), setMethods(), numberMethods()}
-	})
-	switch v.(type) {
-	case *data.Map:
-		return methods.dict
-	case string, Markup:
-		return methods.text
-	case *data.List:
-		return methods.list
-	case data.Tuple:
-		return methods.tuple
-	case data.Bytes:
-		return methods.bytes
-	}
-	switch {
-	case IsSet(v):
-		return methods.set
-	case isSeries(v, rangeKind):
-		return methods.tuple
-	case isNumber(v):
-		return methods.number
-	}
-	return nil
-}
-
-func methodOf(v Value, name string) Func { return methodsOf(v)[name] }
-func methodNames(v Value) []string       { return slices.Collect(maps.Keys(methodsOf(v))) }
 
 // ownAttribute is Python's getattr.
 func (r *run) ownAttribute(v Value, name string) (Value, bool) {
@@ -239,17 +199,4 @@ func orDefault(v, fallback Value) Value {
 		return fallback
 	}
 	return v
-}
-
-// record is a group made by groupby: a pair whose two items also have names.
-type record struct{ data.Tuple }
-
-func (g *record) Repr() string    { return data.Repr(g.Tuple) }
-func (g *record) Names() []string { return []string{"grouper", "list"} }
-
-func (g *record) Member(name string) (Value, bool) {
-	if i := slices.Index(g.Names(), name); i >= 0 {
-		return g.Tuple[i], true
-	}
-	return nil, false
 }

@@ -57,7 +57,7 @@ func (e *exporter) export(v Value, depth int) Value {
 				continue
 			}
 			value := t.Get(key)
-			if exported := e.export(value, depth+1); isOwn(value) {
+			if exported := e.export(value, depth+1); Is[data.Object](value) {
 				t.Set(key, exported)
 			}
 		}
@@ -68,13 +68,8 @@ func (e *exporter) export(v Value, depth int) Value {
 // exportItems writes only where it must: a list of plain data may be shared with other goroutines.
 func (e *exporter) exportItems(items []Value, depth int) {
 	for i, item := range items {
-		if exported := e.export(item, depth+1); isOwn(item) {
+		if exported := e.export(item, depth+1); Is[data.Object](item) {
 			items[i] = exported
 		}
 	}
-}
-
-func isOwn(v Value) bool {
-	_, ok := v.(data.Object)
-	return ok
 }

@@ -120,7 +120,7 @@ func (p *percentFormat) value(v Value, l layout) string {
 	switch l.verb {
 	case 's', 'r', 'a':
 		text := p.convert(v, l.verb)
-		if p.escapes && !isMarkup(v) {
+		if p.escapes && !Is[Markup](v) {
 			text = p.escapeHTML(text)
 		}
 		return p.formatText(text, l)

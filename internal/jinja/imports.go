@@ -103,12 +103,10 @@ func (r *run) moduleOf(u *unit, context *scope) *module {
 			context.set(data.Str(name), value)
 		}
 	}
-	m, outer := &module{name: u.Name, top: &scope{parent: context}}, r.out
-	r.out = new(output)
+	m := &module{name: u.Name, top: &scope{parent: context}}
 	r.enter(u, "imported")
-	r.runTemplate(u, m.top)
+	m.text = r.capture(func() { r.runTemplate(u, m.top) })
 	r.leave()
-	m.text, r.out = r.out.text.String(), outer
 	if shared {
 		u.module = m
 	}

@@ -124,12 +124,8 @@ func (b *blockReference) Member(name string) (Value, bool) {
 func (b *blockReference) call(c *Call) Value {
 	c.Name = b.definitions[0].name
 	c.Bind(0)
-	r, outer := c.run, c.run.out
-	r.out = new(output)
-	r.runBlock(b.definitions, b.outer)
-	text := r.out.text.String()
-	r.out = outer
-	return r.printed(text)
+	r := c.run
+	return r.printed(r.capture(func() { r.runBlock(b.definitions, b.outer) }))
 }
 
 type self struct {

@@ -1,5 +1,6 @@
 // Package jinja renders Jinja templates over the values of package data, with
-// Python's semantics.
+// Python's semantics. The Go libraries for Jinja lack those: a method such as
+// update changes a copy, and most of Salt's formulas do not parse.
 //
 // Fill in an [Engine] and call Render. A text is parsed once a process, and its
 // tree is shared by all goroutines. Package render adds what Salt adds.

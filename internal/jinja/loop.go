@@ -156,12 +156,9 @@ func (l *loop) recurse(c *Call) Value {
 		c.Failf(`can be called only in a loop that is marked "recursive"`)
 	}
 	c.Bind(1, "iterable")
-	r, outer := c.run, c.run.out
+	r := c.run
 	r.enter(l.unit, "called")
-	r.out = new(output)
-	l.statement.iterate(r, l.outer, c.Args[0], l.depth+1)
-	text := r.out.text.String()
-	r.out = outer
+	text := r.capture(func() { l.statement.iterate(r, l.outer, c.Args[0], l.depth+1) })
 	r.leave()
 	return r.printed(text)
 }

@@ -51,7 +51,7 @@ func (m *macro) call(c *Call) Value {
 			}
 		}
 	}
-	text, _ := r.capture(m.body, s)
+	text := r.capture(func() { r.execute(m.body, s) })
 	r.leave()
 	return r.printed(text)
 }

@@ -3,7 +3,6 @@ package jinja
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -17,22 +16,6 @@ func bytesMethods() map[string]Func {
 		"hex": func(c *Call) Value {
 			c.Bind(0)
 			return hex.EncodeToString([]byte(c.Input.(data.Bytes)))
-		},
-	}
-}
-
-func numberMethods() map[string]Func {
-	return map[string]Func{
-		"bit_length": func(c *Call) Value {
-			if c.Bind(0); isFloat(c.Input) {
-				c.Need("an integer", c.Input)
-			}
-			return int64(toBig(c.Input).BitLen())
-		},
-		"is_integer": func(c *Call) Value {
-			c.Bind(0)
-			_, fraction := math.Modf(toFloat(c.Input))
-			return fraction == 0
 		},
 	}
 }

@@ -7,22 +7,6 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// method makes a Func of a method of T, with its parameters as [Call.Bind] takes them.
-func method[T any](body func(*Call, T) Value, required int, names ...string) Func {
-	return func(c *Call) Value {
-		c.Bind(required, names...)
-		return body(c, c.Input.(T))
-	}
-}
-
-// mutator is method, for one that returns nothing.
-func mutator[T any](body func(*Call, T), required int, names ...string) Func {
-	return method(func(c *Call, owner T) Value {
-		body(c, owner)
-		return nil
-	}, required, names...)
-}
-
 func tupleMethods() map[string]Func {
 	return map[string]Func{
 		"count": method(func(c *Call, owner Value) Value {

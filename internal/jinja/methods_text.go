@@ -319,21 +319,9 @@ func zeroFill(c *Call) Value {
 
 func expandTabs(c *Call) Value {
 	c.Bind(0, "tabsize")
-	size, column := c.IntArg(0, 8), 0
-	var b strings.Builder
-	for _, r := range c.Text(c.Input) {
-		if r != '\t' {
-			b.WriteRune(r)
-			if column++; r == '\n' || r == '\r' {
-				column = 0
-			}
-		} else if size > 0 {
-			b.WriteString(c.run.repeatText(" ", size-column%size))
-			column = 0
-			checkTextSize(b.Len())
-		}
-	}
-	return b.String()
+	text, size := c.Text(c.Input), c.IntArg(0, 8)
+	checkTextSize(len(text) + product(strings.Count(text, "\t"), size))
+	return ExpandTabs(text, size)
 }
 
 func makeTranslation(c *Call) Value {

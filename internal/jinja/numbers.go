@@ -18,11 +18,7 @@ func isNumber(v Value) bool {
 	return false
 }
 
-func isFloat(v Value) bool {
-	_, ok := v.(float64)
-	return ok
-}
-
+func isFloat(v Value) bool   { return Is[float64](v) }
 func isInteger(v Value) bool { return isNumber(v) && !isFloat(v) }
 
 // unbool returns a boolean as the integer that it also is.
@@ -103,22 +99,36 @@ func arithmetic(op string, a, b Value) Value {
 	return bigArithmetic(op, toBig(a), toBig(b))
 }
 
-// smallArithmetic is for integers too small to overflow.
-func smallArithmetic(op string, x, y int64) Value {
+// basic is the operators that mean in Go what they mean in Python.
+func basic[T int64 | float64](op string, x, y T) (T, bool) {
 	switch op {
 	case "+":
-		return x + y
+		return x + y, true
 	case "-":
-		return x - y
+		return x - y, true
 	case "*":
-		return x * y
-	case "/":
+		return x * y, true
+	}
+	return 0, false
+}
+
+// floored turns Go's quotient, which is rounded towards zero, and its remainder into Python's.
+func floored[T int64 | float64](quotient, remainder, divisor T) (T, T) {
+	if remainder != 0 && (remainder < 0) != (divisor < 0) {
+		return quotient - 1, remainder + divisor
+	}
+	return quotient, remainder
+}
+
+// smallArithmetic is for integers too small to overflow.
+func smallArithmetic(op string, x, y int64) Value {
+	if z, ok := basic(op, x, y); ok {
+		return z
+	}
+	if op == "/" {
 		return float64(x) / float64(y)
 	}
-	quotient, remainder := x/y, x%y
-	if remainder != 0 && (remainder < 0) != (y < 0) {
-		quotient, remainder = quotient-1, remainder+y
-	}
+	quotient, remainder := floored(x/y, x%y, y)
 	if op == "%" {
 		return remainder
 	}
@@ -156,23 +166,17 @@ func bigArithmetic(op string, x, y *big.Int) Value {
 }
 
 func floatArithmetic(op string, x, y float64) float64 {
+	if z, ok := basic(op, x, y); ok {
+		return z
+	}
 	switch op {
-	case "+":
-		return x + y
-	case "-":
-		return x - y
-	case "*":
-		return x * y
 	case "/":
 		return x / y
 	case "**":
 		return floatPower(x, y)
 	}
 	remainder := math.Mod(x, y)
-	quotient := (x - remainder) / y
-	if remainder != 0 && (remainder < 0) != (y < 0) {
-		quotient, remainder = quotient-1, remainder+y
-	}
+	quotient, remainder := floored((x-remainder)/y, remainder, y)
 	if op == "%" {
 		return math.Copysign(remainder, y)
 	}
@@ -279,4 +283,20 @@ func ParseFloat(text string) (float64, bool) {
 	}
 	f, err := strconv.ParseFloat(sign+strings.ReplaceAll(digits, "_", ""), 64)
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+func numberMethods() map[string]Func {
+	return map[string]Func{
+		"bit_length": func(c *Call) Value {
+			if c.Bind(0); isFloat(c.Input) {
+				c.Need("an integer", c.Input)
+			}
+			return int64(toBig(c.Input).BitLen())
+		},
+		"is_integer": func(c *Call) Value {
+			c.Bind(0)
+			_, fraction := math.Modf(toFloat(c.Input))
+			return fraction == 0
+		},
+	}
 }

@@ -62,7 +62,7 @@ func (r *run) add(a, b Value) Value {
 			return nil
 		}
 		r.makeText(len(x) + len(y))
-		if isMarkup(a) || isMarkup(b) {
+		if Is[Markup](a) || Is[Markup](b) {
 			return r.escaped(a) + r.escaped(b)
 		}
 		return x + y
@@ -83,11 +83,6 @@ func (r *run) add(a, b Value) Value {
 		}
 	}
 	return nil
-}
-
-func isMarkup(v Value) bool {
-	_, ok := v.(Markup)
-	return ok
 }
 
 // repeat returns nil for values that cannot be multiplied.

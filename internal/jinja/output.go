@@ -34,7 +34,7 @@ func (r *Result) Pos(line int) diag.Pos {
 			offset += len(text)
 		}
 	})
-	if line < 1 || len(r.lineStarts) == 0 {
+	if line < 1 || len(r.marks) == 0 {
 		return diag.Pos{}
 	}
 	start := r.lineStarts[min(line, len(r.lineStarts))-1]
@@ -64,14 +64,14 @@ func (r *run) write(text string, line int, literal bool) {
 	o.text.WriteString(text)
 }
 
-// capture returns what a body prints.
-func (r *run) capture(body []statement, s *scope) (string, flow) {
+// capture returns what body prints.
+func (r *run) capture(body func()) string {
 	outer := r.out
 	r.out = new(output)
-	next := r.execute(body, s)
+	body()
 	text := r.out.text.String()
 	r.out = outer
-	return text, next
+	return text
 }
 
 // printed is the value of text that a macro or block printed.

@@ -118,3 +118,24 @@ func (r *run) assign(t *target, value Value, s *scope) {
 		s.set(t.name, value)
 	}
 }
+
+// namespace holds attributes that a loop can set.
+type namespace struct{ scope }
+
+func (n *namespace) Repr() string { return "<Namespace>" }
+
+func (n *namespace) Member(name string) (Value, bool) {
+	for i := range n.vars {
+		if n.vars[i].name == name {
+			return n.vars[i].value, true
+		}
+	}
+	return nil, false
+}
+
+func (n *namespace) Names() (names []string) {
+	for _, v := range n.vars {
+		names = append(names, v.name)
+	}
+	return names
+}

@@ -144,8 +144,8 @@ type captureStatement struct {
 }
 
 func (c *captureStatement) execute(r *run, s *scope) flow {
-	inner := &scope{parent: s}
-	text, next := r.capture(c.body, inner)
+	inner, next := &scope{parent: s}, flowNext
+	text := r.capture(func() { next = r.execute(c.body, inner) })
 	if next != flowNext {
 		return next
 	}

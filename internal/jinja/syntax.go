@@ -27,45 +27,30 @@ type Syntax struct {
 // Set applies one option, named as Jinja's Environment names it, and reports
 // whether there is such an option.
 func (s *Syntax) Set(option string, value Value) (known bool, err error) {
-	var text *string
-	switch strings.ToLower(option) {
-	case "trim_blocks":
-		s.TrimBlocks = data.Truth(value)
-	case "lstrip_blocks":
-		s.LstripBlocks = data.Truth(value)
-	case "keep_trailing_newline":
-		s.KeepTrailingNewline = data.Truth(value)
-	case "block_start_string":
-		text = &s.BlockStart
-	case "block_end_string":
-		text = &s.BlockEnd
-	case "variable_start_string":
-		text = &s.VariableStart
-	case "variable_end_string":
-		text = &s.VariableEnd
-	case "comment_start_string":
-		text = &s.CommentStart
-	case "comment_end_string":
-		text = &s.CommentEnd
-	case "line_statement_prefix":
-		text = &s.LineStatement
-	case "line_comment_prefix":
-		text = &s.LineComment
-	case "newline_sequence":
-		if value != "\n" && value != "\r\n" && value != "\r" {
-			return true, fmt.Errorf(`%s must be "\n", "\r\n" or "\r", not %s`, option, data.Repr(value))
-		}
-		text = &s.Newline
-	default:
+	name := strings.ToLower(option)
+	if flag := map[string]*bool{
+		"trim_blocks": &s.TrimBlocks, "lstrip_blocks": &s.LstripBlocks, "keep_trailing_newline": &s.KeepTrailingNewline,
+	}[name]; flag != nil {
+		*flag = data.Truth(value)
+		return true, nil
+	}
+	text := map[string]*string{
+		"block_start_string": &s.BlockStart, "block_end_string": &s.BlockEnd,
+		"variable_start_string": &s.VariableStart, "variable_end_string": &s.VariableEnd,
+		"comment_start_string": &s.CommentStart, "comment_end_string": &s.CommentEnd,
+		"line_statement_prefix": &s.LineStatement, "line_comment_prefix": &s.LineComment,
+		"newline_sequence": &s.Newline,
+	}[name]
+	given, isText := value.(string)
+	switch {
+	case text == nil:
 		return false, nil
+	case text == &s.Newline && given != "\n" && given != "\r\n" && given != "\r":
+		return true, fmt.Errorf(`%s must be "\n", "\r\n" or "\r", not %s`, option, data.Repr(value))
+	case !isText && value != nil:
+		return true, fmt.Errorf("%s must be text, not %s", option, data.TypeName(value))
 	}
-	if text != nil {
-		given, ok := value.(string)
-		if !ok && value != nil {
-			return true, fmt.Errorf("%s must be text, not %s", option, data.TypeName(value))
-		}
-		*text = given
-	}
+	*text = given
 	return true, nil
 }
 

@@ -1,14 +1,11 @@
 package jinja
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
 )
 
 // Markup is text that is not to be escaped. Put in a list or map, it becomes plain text.
@@ -38,150 +35,6 @@ type Object interface {
 	Member(name string) (Value, bool)
 	// Names returns the members, for suggesting one.
 	Names() []string
-}
-
-// undefined is the value of a name, attribute or item that is not there. Its
-// message is put together only if it is used, as most are merely tested.
-type undefined struct {
-	lenient bool
-
-	format string // if set, the message
-	args   []any
-
-	key   Value
-	scope *scope // if set, key is a variable
-	run   *run
-	owner Value
-	where expr
-}
-
-func (u *undefined) Repr() string { return "Undefined" }
-
-func (r *run) undefinedf(format string, args ...any) Value {
-	return &undefined{lenient: r.AllowUndefined, format: format, args: args}
-}
-
-func (r *run) missing(owner, key Value, where expr) Value {
-	return &undefined{lenient: r.AllowUndefined, key: key, run: r, owner: owner, where: where}
-}
-
-func (u *undefined) fail() {
-	name, isName := u.key.(string)
-	switch {
-	case u.format != "":
-		failf(u.format, u.args...)
-	case u.scope != nil:
-		failf("%q is not defined%s", name, diag.Suggest(name, u.run.visibleNames(u.scope)))
-	}
-	owner, key, kind := cmp.Or(spelling(u.where), typeName(u.owner)), fmt.Sprintf("%q", name), "attribute"
-	if !isName {
-		key, kind = u.run.repr(u.key), "item"
-	}
-	known := methodNames(u.owner)
-	switch t := u.owner.(type) {
-	case *module:
-		failf("%s does not export %s%s", t.name, key, diag.Suggest(name, t.Names()))
-	case Object:
-		kind, known = "member", t.Names()
-	case *data.Map:
-		kind, known = "key", append(keyNames(t), known...)
-	default:
-		if owner != typeName(t) {
-			owner += ", which is " + typeName(t) + ","
-		}
-	}
-	failf("%s has no %s %s%s", owner, kind, key, diag.Suggest(name, known))
-}
-
-// defined returns v, unless it is undefined.
-func defined(v Value) Value {
-	if u, ok := v.(*undefined); ok {
-		u.fail()
-	}
-	return v
-}
-
-// isBlank reports whether v is an undefined that acts as empty. A strict one ends the render.
-func isBlank(v Value) bool {
-	u, ok := v.(*undefined)
-	if ok && !u.lenient {
-		u.fail()
-	}
-	return ok
-}
-
-// IsUndefined reports whether v stands for something that is not there.
-func IsUndefined(v Value) bool {
-	_, ok := v.(*undefined)
-	return ok
-}
-
-type seriesKind uint8
-
-const (
-	generatorKind seriesKind = iota
-	rangeKind
-	setKind
-	keysKind
-	valuesKind
-	itemsKind
-)
-
-// series is one of Python's collections that are neither list nor tuple.
-type series struct {
-	kind   seriesKind
-	items  []Value
-	of     *data.Map // what a view shows, or a set's members as keys
-	bounds [3]int64  // of a range
-}
-
-func (s *series) Repr() string { return data.Repr(listOf(s.all())) }
-
-func (s *series) all() []Value {
-	switch s.kind {
-	case setKind, keysKind:
-		return s.of.Keys()
-	case valuesKind, itemsKind:
-		items := make([]Value, 0, s.of.Len())
-		for key, value := range s.of.All() {
-			if s.kind == itemsKind {
-				value = data.Tuple{key, value}
-			}
-			items = append(items, value)
-		}
-		return items
-	}
-	return s.items
-}
-
-func (s *series) size() int { return len(s.items) + s.of.Len() }
-
-func (s *series) isSet() bool { return s.kind == setKind || s.kind == keysKind || s.kind == itemsKind }
-
-// NewGenerator returns items as Python's generators hold them: always true, and good for one pass.
-func NewGenerator(items []Value) Value { return &series{kind: generatorKind, items: items} }
-
-// NewSet returns a set of the items. Unlike Python's, it keeps their order.
-func (c *Call) NewSet(items []Value) Value { return c.run.newSet(items) }
-
-func (r *run) newSet(items []Value) *series {
-	members := new(data.Map)
-	r.makeItems(4 * len(items))
-	for _, item := range items {
-		members.Set(r.key(item), nil)
-	}
-	return &series{kind: setKind, of: members}
-}
-
-// IsSet reports whether v is a set.
-func IsSet(v Value) bool { return isSeries(v, setKind) }
-
-// IsGenerator reports whether v is a generator.
-func IsGenerator(v Value) bool { return isSeries(v, generatorKind) }
-
-func isSeries(v Value, kind seriesKind) bool {
-	s, ok := v.(*series)
-	return ok && s.kind == kind
 }
 
 // IsHashable reports whether values of v's type can be keys.
@@ -322,25 +175,4 @@ func (r *run) canBeKey(v Value, depth int) bool {
 		return !slices.ContainsFunc(t, func(item Value) bool { return !r.canBeKey(item, depth+1) })
 	}
 	return isBlank(v) || IsHashable(v)
-}
-
-// namespace holds attributes that a loop can set.
-type namespace struct{ scope }
-
-func (n *namespace) Repr() string { return "<Namespace>" }
-
-func (n *namespace) Member(name string) (Value, bool) {
-	for i := range n.vars {
-		if n.vars[i].name == name {
-			return n.vars[i].value, true
-		}
-	}
-	return nil, false
-}
-
-func (n *namespace) Names() (names []string) {
-	for _, v := range n.vars {
-		names = append(names, v.name)
-	}
-	return names
 }

@@ -1,4 +1,5 @@
 // Package jsonio reads and writes JSON as Python's json module does.
+// encoding/json loses the order and lines of keys, refuses NaN, and writes other text.
 package jsonio
 
 import (

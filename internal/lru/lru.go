@@ -1,4 +1,5 @@
 // Package lru keeps the values that were most recently used, up to a total size.
+// The usual libraries count entries, not bytes, and let goroutines compute one value side by side.
 package lru
 
 import (

@@ -1,5 +1,6 @@
 // Package pyrand draws the numbers that Python's random module draws from a
 // seed, so that a cron minute derived from a host's id stays what it was.
+// math/rand has no Mersenne Twister, and Python's seeding and drawing must match too.
 package pyrand
 
 import (

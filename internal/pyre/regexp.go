@@ -1,4 +1,5 @@
-// Package pyre gives regular expressions the syntax and behaviour of Python's re.
+// Package pyre gives regular expressions the syntax and behaviour of Python's re,
+// by translating them for regexp2: Go's regexp has no lookaround or backreferences.
 // Text need not be UTF-8: a stray byte counts as one character and is kept as it is.
 package pyre
 

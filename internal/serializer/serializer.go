@@ -81,26 +81,12 @@ func (f *yamlFormat) Dump(v data.Value) (string, error) {
 		style.Flow = yamlio.Inline
 	}
 	v = data.Clone(v)
-	forgetOrder(v)
+	yamlio.Unorder(v) // this serializer, unlike the yaml filter, sorts every map
 	text, err := yamlio.Dump(v, style)
 	if short, ok := strings.CutSuffix(text, "\n...\n"); ok {
 		return short, err
 	}
 	return strings.TrimSuffix(text, "\n"), err
-}
-
-// forgetOrder lets all maps be sorted: this serializer, unlike the yaml filter, spares none.
-func forgetOrder(v data.Value) {
-	items, _ := data.Items(v)
-	if m, ok := v.(*data.Map); ok {
-		m.Ordered = false
-		for _, value := range m.All() {
-			forgetOrder(value)
-		}
-	}
-	for _, item := range items {
-		forgetOrder(item)
-	}
 }
 
 func (*yamlFormat) Load(name, text string) (data.Value, error) {

@@ -1,4 +1,5 @@
 // Package strftime formats times as Python does on Linux, in the C locale.
+// Go's layouts lack week numbers, and would read the format's other text as fields.
 package strftime
 
 import (

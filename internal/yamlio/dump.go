@@ -177,20 +177,11 @@ func needsBlock(v data.Value) bool {
 func (d *dumper) block(children []data.Value, isMap bool, indent int) {
 	at := place{indent: indent, inMap: isMap}
 	for i := 0; i < len(children); i++ {
-		d.startLine(indent)
-		switch {
-		case !isMap:
+		if d.startLine(indent); isMap {
+			d.key(children[i], at, d.bullet, d.startLine)
+			i++
+		} else {
 			d.bullet("-")
-		case fitsAsKey(children[i]):
-			d.node(children[i], place{indent: indent, inMap: true, simpleKey: true})
-			d.put(":")
-			i++
-		default:
-			d.bullet("?")
-			d.node(children[i], at)
-			d.startLine(indent)
-			d.bullet(":")
-			i++
 		}
 		d.node(children[i], at)
 	}
@@ -208,21 +199,24 @@ func (d *dumper) flow(children []data.Value, isMap bool, indent int) {
 		if i > 0 {
 			d.put(",")
 		}
-		d.wrap(indent)
-		switch {
-		case !isMap:
-		case fitsAsKey(children[i]):
-			d.node(children[i], place{indent: indent, inFlow: true, simpleKey: true})
-			d.put(":")
-			i++
-		default:
-			d.word("?")
-			d.node(children[i], at)
-			d.wrap(indent)
-			d.word(":")
+		if d.wrap(indent); isMap {
+			d.key(children[i], at, d.word, d.wrap)
 			i++
 		}
 		d.node(children[i], at)
 	}
 	d.put(brackets[1:])
+}
+
+// key writes a key and its colon. One that does not fit on a line follows a ? and ends by breakLine.
+func (d *dumper) key(key data.Value, at place, mark func(string), breakLine func(indent int)) {
+	if at.simpleKey = fitsAsKey(key); at.simpleKey {
+		d.node(key, at)
+		d.put(":")
+		return
+	}
+	mark("?")
+	d.node(key, at)
+	breakLine(at.indent)
+	mark(":")
 }

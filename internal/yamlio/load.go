@@ -1,5 +1,6 @@
 // Package yamlio reads and writes YAML with the types and layout that Salt gives it.
-// It is the only importer of the YAML library, which it uses for syntax alone.
+// It is the only importer of the YAML library, which it uses for syntax alone: the library
+// types yes, 0644 and 12:30 otherwise than Salt, and what it writes is not what PyYAML does.
 package yamlio
 
 import (

@@ -146,6 +146,14 @@ func (d *dumper) doubleQuoted(text string, at place) {
 	d.put(`"`)
 }
 
+// DoubleQuoted returns text as a scalar in double quotes, in ASCII and on one line.
+func DoubleQuoted(text string) string {
+	var d dumper
+	d.afterSpace = true
+	d.doubleQuoted(text, place{simpleKey: true})
+	return d.out.String()
+}
+
 func escape(r rune) string {
 	const characters, letters = "\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029", `0abtnvfre"\N_LP`
 	switch i := slices.Index([]rune(characters), r); {

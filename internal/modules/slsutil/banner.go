@@ -48,7 +48,7 @@ func Banner(_ context.Context, _ *module.Env, a BannerArgs) (string, error) {
 	var lines []string
 	paragraph := func(text string, centred bool) {
 		lines = append(lines, spacer)
-		text = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(text)
+		text = strings.NewReplacer("\n", " ", "\r", " ").Replace(jinja.ExpandTabs(text, 8))
 		for _, line := range (jinja.Wrapper{Width: room, BreakWords: true, BreakHyphens: true}).Wrap(text) {
 			spare, indent := room-size(line), 0
 			if centred {

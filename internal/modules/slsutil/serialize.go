@@ -38,7 +38,7 @@ func Serialize(_ context.Context, _ *module.Env, a SerializeArgs) (string, error
 		}
 	}
 	options.Update(a.Options)
-	format, err := serializer.New(a.Format, options, a.Format == "json")
+	format, err := serializer.New(a.Format, options, false)
 	if err != nil {
 		return "", err
 	}

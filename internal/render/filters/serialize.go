@@ -1,7 +1,6 @@
 package filters
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -35,7 +34,7 @@ func serializers() table {
 		}),
 		"yaml_dquote": func(c *jinja.Call) data.Value {
 			c.Bind(0)
-			return doubleQuoted(c.Str(c.Input))
+			return yamlio.DoubleQuoted(c.Str(c.Input))
 		},
 		"yaml_squote": func(c *jinja.Call) data.Value {
 			c.Bind(0)
@@ -90,33 +89,11 @@ func yamlEncode(c *jinja.Call) data.Value {
 	c.Bind(0)
 	switch v := c.Data(c.Input).(type) {
 	case string:
-		return doubleQuoted(v)
+		return yamlio.DoubleQuoted(v)
 	case *data.Map, *data.List, data.Tuple, data.Bytes:
 		c.Need("text, a number, a boolean or null", v)
 	}
 	return dumpYAML(c, c.Data(c.Input), yamlio.Style{})
-}
-
-func doubleQuoted(text string) string {
-	const special, letters = "\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029", `0abtnvfre"\N_LP`
-	var b strings.Builder
-	b.WriteByte('"')
-	for _, r := range text {
-		switch i := strings.IndexRune(special, r); {
-		case i >= 0:
-			b.WriteByte('\\')
-			b.WriteByte(letters[len([]rune(special[:i]))])
-		case r >= ' ' && r <= '~':
-			b.WriteRune(r)
-		case r <= 0xff:
-			fmt.Fprintf(&b, `\x%02X`, r)
-		case r <= 0xffff:
-			fmt.Fprintf(&b, `\u%04X`, r)
-		default:
-			fmt.Fprintf(&b, `\U%08X`, r)
-		}
-	}
-	return b.String() + `"`
 }
 
 // singleQuoted adds a newline to each run of them, since YAML folds the first away.
