@@ -2,13 +2,8 @@ package data
 
 import (
 	"iter"
-	"maps"
-	"math"
-	"math/big"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // Map is a dictionary that keeps insertion order. A key is anything but a list
@@ -19,7 +14,7 @@ import (
 // [Map.Copy] or [Clone], not assignment.
 type Map struct {
 	entries []entry
-	index   *index // nil while a linear search is faster
+	index   []int32 // see index.go; nil while a linear search is faster
 
 	// Ordered marks a map parsed from an SLS file. Salt's YAML dumper keeps
 	// the order of those and sorts all others.
@@ -27,20 +22,6 @@ type Map struct {
 	// Aggregate marks a map tagged !aggregate in YAML, which Salt's
 	// merging strategy of that name joins to another such map.
 	Aggregate bool
-}
-
-// index finds keys by hash. Copies of a map share it until one gains or loses a key, which most never do.
-type index struct {
-	places map[any]int
-	shared atomic.Bool
-}
-
-// ownIndex returns the places, ready to be changed.
-func (m *Map) ownIndex() map[any]int {
-	if m.index.shared.Load() {
-		m.index = &index{places: maps.Clone(m.index.places)}
-	}
-	return m.index.places
 }
 
 type entry struct {
@@ -56,8 +37,6 @@ func (e *entry) resolved() Value {
 	}
 	return e.value
 }
-
-const indexAbove = 8
 
 // NewMap returns a map of alternating keys and values, each converted by [From].
 // It panics if the last key has no value.
@@ -148,6 +127,9 @@ func (m *Map) Line(key any) int {
 
 // Update sets every key of other, as Python's dict.update does. Lazy values stay lazy.
 func (m *Map) Update(other *Map) {
+	if len(m.entries) < other.Len() {
+		m.entries = slices.Grow(m.entries, other.Len())
+	}
 	for i := range other.Len() {
 		e := other.entries[i]
 		m.entries[m.put(e.key, e.value)].line = e.line
@@ -160,13 +142,7 @@ func (m *Map) Delete(key any) bool {
 	if i < 0 {
 		return false
 	}
-	if m.index != nil {
-		places := m.ownIndex()
-		delete(places, identity(m.entries[i].key))
-		for j := i + 1; j < len(m.entries); j++ {
-			places[identity(m.entries[j].key)] = j - 1
-		}
-	}
+	m.unindex(i)
 	m.entries = slices.Delete(m.entries, i, i+1)
 	return true
 }
@@ -196,10 +172,7 @@ func (m *Map) Copy() *Map {
 	if m == nil {
 		return new(Map)
 	}
-	if m.index != nil {
-		m.index.shared.Store(true)
-	}
-	return &Map{entries: slices.Clone(m.entries), index: m.index, Ordered: m.Ordered, Aggregate: m.Aggregate}
+	return &Map{entries: slices.Clone(m.entries), index: slices.Clone(m.index), Ordered: m.Ordered, Aggregate: m.Aggregate}
 }
 
 func (m *Map) put(key, value Value) int {
@@ -207,87 +180,7 @@ func (m *Map) put(key, value Value) int {
 		m.entries[i].value = value
 		return i
 	}
-	i := len(m.entries)
 	m.entries = append(m.entries, entry{key: key, value: value})
-	switch {
-	case m.index != nil:
-		m.ownIndex()[identity(key)] = i
-	case i >= indexAbove:
-		m.index = &index{places: make(map[any]int, cap(m.entries))}
-		for j := range m.entries {
-			m.index.places[identity(m.entries[j].key)] = j
-		}
-	}
-	return i
-}
-
-func (m *Map) find(key any) int {
-	if m == nil {
-		return -1
-	}
-	if m.index != nil {
-		if i, ok := m.index.places[identity(key)]; ok {
-			return i
-		}
-		return -1
-	}
-	if text, ok := key.(string); ok {
-		for i := range m.entries {
-			if other, ok := m.entries[i].key.(string); ok && other == text {
-				return i
-			}
-		}
-		return -1
-	}
-	id := identity(key)
-	return slices.IndexFunc(m.entries, func(e entry) bool { return identity(e.key) == id })
-}
-
-type composite string
-
-// identity returns a comparable value that is the same for keys that Python takes as one.
-func identity(key any) any {
-	switch k := key.(type) {
-	case string, int64:
-		return key
-	case int:
-		return int64(k)
-	case bool:
-		if k {
-			return int64(1)
-		}
-		return int64(0)
-	case float64:
-		if k == math.Trunc(k) && math.Abs(k) < 1<<63 {
-			return int64(k)
-		}
-		if k == math.Trunc(k) && !math.IsInf(k, 0) {
-			whole, _ := big.NewFloat(k).Int(nil)
-			return identity(whole)
-		}
-	case *big.Int:
-		if k.IsInt64() {
-			return k.Int64()
-		}
-		return composite(k.String())
-	case Tuple:
-		var b strings.Builder
-		for _, item := range k {
-			if id, ok := identity(item).(composite); ok {
-				b.WriteString(string(id))
-			} else {
-				b.WriteString(Repr(identity(item)))
-			}
-			b.WriteByte(',')
-		}
-		return composite("(" + b.String() + ")")
-	case Bytes:
-	default:
-		// Set converts a key such as a uint32, so looking it up must too.
-		switch converted := From(key).(type) {
-		case string, int64, bool, float64, *big.Int, Bytes:
-			return identity(converted)
-		}
-	}
-	return key
+	m.indexLast()
+	return len(m.entries) - 1
 }
