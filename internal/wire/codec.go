@@ -286,11 +286,14 @@ func (c *coder) readItems(depth int) (items []data.Value) {
 }
 
 func (c *coder) readMap(depth int) *data.Map {
-	m := new(data.Map)
+	var ordered, aggregate bool
 	c.weigh(itemWeight)
-	c.flag(&m.Ordered)
-	c.flag(&m.Aggregate)
-	for range c.count(0, 2*itemWeight) {
+	c.flag(&ordered)
+	c.flag(&aggregate)
+	size := c.count(0, 2*itemWeight)
+	m := data.MakeMap(size)
+	m.Ordered, m.Aggregate = ordered, aggregate
+	for range size {
 		var line int
 		key := c.readValue(depth + 1)
 		value := c.readValue(depth + 1)

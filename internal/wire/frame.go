@@ -49,8 +49,11 @@ var (
 var ErrGarbled = errors.New("the stream is garbled")
 
 // Encode returns the frame of a message.
-func Encode(id uint32, m Message, limits Limits) ([]byte, error) {
-	c := coder{out: make([]byte, headerSize, 512), room: limits.Message}
+func Encode(id uint32, m Message, limits Limits) ([]byte, error) { return encodeIn(nil, id, m, limits) }
+
+// encodeIn uses a buffer's memory as far as it goes.
+func encodeIn(buffer []byte, id uint32, m Message, limits Limits) ([]byte, error) {
+	c := coder{out: append(buffer[:0], make([]byte, headerSize)...), room: limits.Message}
 	if m.code(&c); len(c.out)-headerSize > limits.Message {
 		c.fail(ErrTooLarge)
 	}
@@ -87,15 +90,27 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
-// deflate returns the compressed payload behind room for a header.
+// deflate returns room for a header, the payload's size, and the payload compressed.
 func deflate(payload []byte) []byte {
-	out := bytes.NewBuffer(make([]byte, headerSize, headerSize+len(payload)/4))
+	out := bytes.NewBuffer(binary.BigEndian.AppendUint32(make([]byte, headerSize, headerSize+len(payload)/4), uint32(len(payload))))
 	w := compressors.Get().(*flate.Writer)
 	defer compressors.Put(w)
 	w.Reset(out)
 	_, _ = w.Write(payload) // writing to memory cannot fail
 	_ = w.Close()
 	return out.Bytes()
+}
+
+func inflate(payload string, limit int) (string, error) {
+	in := strings.NewReader(payload)
+	var size uint32
+	if err := binary.Read(in, binary.BigEndian, &size); err != nil || int64(size) > int64(limit) {
+		return "", errMalformed
+	}
+	var plain strings.Builder
+	plain.Grow(int(size))
+	_, err := io.CopyBuffer(&plain, io.LimitReader(flate.NewReader(in), int64(size)), make([]byte, 4<<10))
+	return plain.String(), err
 }
 
 // Decoder reads frames within limits.
@@ -132,11 +147,9 @@ func (d *Decoder) Next() (uint32, Message, error) {
 		return 0, nil, fmt.Errorf("%w: wrong checksum", ErrGarbled)
 	}
 	if compressed {
-		var plain strings.Builder
-		if _, err := io.Copy(&plain, io.LimitReader(flate.NewReader(strings.NewReader(payload)), int64(d.limits.Message))); err != nil {
+		if payload, err = inflate(payload, d.limits.Message); err != nil {
 			return 0, nil, fmt.Errorf("%w: %w", ErrGarbled, err)
 		}
-		payload = plain.String()
 	}
 
 	m := reflect.New(reflect.TypeOf(kinds[kind]).Elem()).Interface().(Message)

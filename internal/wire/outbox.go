@@ -14,6 +14,8 @@ const (
 	linger = 3 * time.Millisecond
 	// Writing in pieces shows a slow link to be alive.
 	writePiece = 64 << 10
+	// The outbox keeps no hold on a frame of up to this size.
+	largestCopied = 64 << 10
 )
 
 // outbox writes frames from a goroutine of its own, so that no sender hangs on a dead connection.
@@ -47,7 +49,7 @@ func (o *outbox) put(frame []byte, urgent bool) {
 	} else if len(o.queued) == 0 {
 		time.AfterFunc(linger, func() { signal(o.wake) })
 	}
-	if len(o.queued) == 0 {
+	if len(o.queued) == 0 && len(frame) > largestCopied {
 		o.queued = frame
 	} else {
 		o.queued = append(o.queued, frame...)
@@ -74,15 +76,18 @@ func (o *outbox) close() {
 // run does not end the peer when a write fails: the reader first gets what the other end said last, and then does.
 func (o *outbox) run(life context.Context, out io.Writer) {
 	defer o.close()
+	var batch []byte
 	for {
 		select {
 		case <-life.Done():
 			return
 		case <-o.wake:
 		}
+		if cap(batch) > largestCopied {
+			batch = nil
+		}
 		o.mu.Lock()
-		batch := o.queued
-		o.queued = nil
+		batch, o.queued = o.queued, batch[:0]
 		o.mu.Unlock()
 		for piece := range slices.Chunk(batch, writePiece) {
 			if _, err := o.writing.watch(out.Write, piece); err != nil {

@@ -119,8 +119,12 @@ func (p *Peer) Finish(id uint32, done *Done) {
 	}
 }
 
+var scratch = sync.Pool{New: func() any { return new([largestCopied]byte) }}
+
 func (p *Peer) put(id uint32, m Message, urgent bool) error {
-	frame, err := Encode(id, m, p.config.Out)
+	buffer := scratch.Get().(*[largestCopied]byte)
+	defer scratch.Put(buffer)
+	frame, err := encodeIn(buffer[:], id, m, p.config.Out)
 	if err == nil {
 		p.outbox.put(frame, urgent)
 	}
