@@ -73,15 +73,17 @@ func (s Store) Save(id string, grains *data.Map) error {
 			unread = append(unread, data.Str(key))
 		}
 	}
-	if before.Version == formatVersion && data.Equal(known, before.Grains) {
-		return nil
-	}
 	text, err := jsonio.Dump(data.NewMap("version", formatVersion, "grains", known, "unread", unread), jsonio.Style{})
 	if err != nil {
 		return err
 	}
+	// Texts are compared, since a tuple is read back as a list.
+	text += "\n"
+	if old, err := os.ReadFile(s.path(id)); err == nil && string(old) == text {
+		return nil
+	}
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(s.path(id), strings.NewReader(text+"\n"), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
 }

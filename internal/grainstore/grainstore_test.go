@@ -48,3 +48,20 @@ func TestLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestUnchangedGrainsAreNotWrittenAgain(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	var files [2]os.FileInfo
+	for pid := range files {
+		saveErr := store.Save("web", data.NewMap("osrelease_info", data.Tuple{int64(12)}, "pid", pid))
+		file, err := os.Open(store.path("web")) // kept open, so that a new file cannot get its inode
+		if err != nil {
+			t.Fatal(saveErr, err)
+		}
+		defer file.Close()
+		files[pid], _ = file.Stat()
+	}
+	if !os.SameFile(files[0], files[1]) {
+		t.Error("the file was replaced")
+	}
+}
