@@ -31,10 +31,17 @@ func algorithmsFor(keyType string) []string {
 	return []string{keyType}
 }
 
-// transportAlgorithms keeps x/crypto's order, which has the cheap ones first: ML-KEM or X25519, and AES-GCM.
+// preferredExchanges starts with the one that resists a quantum computer. Of the two classical ones, which are equally
+// strong, OpenSSH does P-256 in libcrypto's assembly, and X25519 in portable code that costs the host milliseconds.
+var preferredExchanges = []string{
+	ssh.KeyExchangeMLKEM768X25519, ssh.KeyExchangeECDHP256, ssh.KeyExchangeCurve25519, "curve25519-sha256@libssh.org",
+}
+
+// transportAlgorithms otherwise keeps x/crypto's order, which has AES-GCM first.
 func (o *options) transportAlgorithms() ssh.Config {
 	sound, weak := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
-	exchanges := slices.Insert(sound.KeyExchanges, 2, "curve25519-sha256@libssh.org")
+	others := slices.DeleteFunc(sound.KeyExchanges, func(name string) bool { return slices.Contains(preferredExchanges, name) })
+	exchanges := slices.Concat(preferredExchanges, others)
 	return ssh.Config{
 		KeyExchanges: o.algorithms("kexalgorithms", exchanges, weak.KeyExchanges),
 		Ciphers:      o.algorithms("ciphers", sound.Ciphers, weak.Ciphers),
