@@ -20,7 +20,7 @@ enter() {
 # The usual case: one process besides the runner.
 look() {
 	enter && [ -O "$runner" ] && [ -x "$runner" ] || return
-	case $(ls -ld . "$runner") in
+	case $(LC_ALL=C ls -ldn . "$runner") in
 	drwx--[-S]---*-rwx------*)
 		say found
 		exec "./$runner" -cwd="$start" "$@"

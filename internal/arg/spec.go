@@ -57,7 +57,7 @@ func SpecOf(t reflect.Type) *Spec {
 	if known, ok := specs.Load(t); ok {
 		return known.(*Spec)
 	}
-	spec := &Spec{byName: map[string]int{}}
+	spec := &Spec{Params: make([]Param, 0, t.NumField()), byName: make(map[string]int, t.NumField())}
 	spec.collect(t, nil)
 	specs.Store(t, spec)
 	return spec

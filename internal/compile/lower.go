@@ -38,7 +38,10 @@ func lower(declarations []*declaration) ([]state.Chunk, error) {
 }
 
 func flatten(d *declaration, b *block) (low *data.Map, names []data.Value, function string) {
-	low = data.NewMap("state", b.module, "name", d.id)
+	const ownKeys = 6
+	low = data.MakeMap(ownKeys + len(b.args))
+	low.Set("state", b.module)
+	low.Set("name", d.id)
 	d.setOrigin(low)
 	low.Set("__id__", d.id)
 	for _, argument := range b.args {

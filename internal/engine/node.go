@@ -101,7 +101,7 @@ func (n *node) splitArguments(ctx context.Context, env *module.Env) {
 	spec := n.function.Spec()
 	takesAny := slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
 	conditional := n.Low.Has("unless") || n.Low.Has("onlyif")
-	n.args = new(data.Map)
+	n.args = data.MakeMap(n.Low.Len() / 2)
 	for key, value := range n.Low.All() {
 		name := data.Str(key)
 		switch {

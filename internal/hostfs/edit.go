@@ -39,8 +39,7 @@ func ReadText(path string) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file", path)
 	}
-	content, err := os.ReadFile(path)
-	return string(content), err
+	return ReadWhole(path, info)
 }
 
 // ReadIfAny returns a file's text, or "" if there is no such file.

@@ -42,6 +42,8 @@ type Engine struct {
 	Loader  Loader   // nil means that nothing can be imported
 	// AllowUndefined lets an undefined value print as nothing and count as false.
 	AllowUndefined bool
+	// Unmapped spares the record of where each line came from, for output that is not parsed further.
+	Unmapped bool
 	// Host is passed on to functions, as [Call.Host].
 	Host any
 }
@@ -70,7 +72,7 @@ func NewLibrary() *Library {
 // Render runs a template. It and all that it imports see vars, and may change
 // the maps and lists in it. An error is a *diag.Error.
 func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (result *Result, err error) {
-	r := &run{Engine: e, ctx: ctx, library: e.Library, vars: vars, out: &output{mapped: true}}
+	r := &run{Engine: e, ctx: ctx, library: e.Library, vars: vars, out: &output{mapped: !e.Unmapped}}
 	if r.library == nil {
 		r.library = builtins()
 	}

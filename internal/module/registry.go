@@ -37,7 +37,7 @@ type Function struct {
 	call func(context.Context, *Env, arg.List) (data.Value, error)
 }
 
-var functions = map[string]*Function{}
+var functions = make(map[string]*Function, 600) // room for all, as every runner's start fills it
 
 // Register adds a function. A is a struct that package arg can bind, and the
 // result is converted by [data.From].

@@ -24,8 +24,8 @@ const maxDepth = 16
 
 type depthKey struct{}
 
-// runJinja renders a template. With located it is told where it is, as an SLS file is.
-func runJinja(ctx context.Context, env *module.Env, source Source, located bool) (*jinja.Result, error) {
+// runJinja renders a template. One whose output is parsed as data, or that belongs to an SLS, is told where it is.
+func runJinja(ctx context.Context, env *module.Env, source Source, asData bool) (*jinja.Result, error) {
 	syntax, template, err := syntaxOf(env, source)
 	if err != nil {
 		return nil, err
@@ -38,10 +38,10 @@ func runJinja(ctx context.Context, env *module.Env, source Source, located bool)
 	// A command that fails in a template is no failure of the function that rendered it.
 	ctx, _ = module.TrackFailure(ctx)
 	h := newHost(ctx, env)
-	vars := h.variables(source, located)
+	vars := h.variables(source, asData || source.SLS != "")
 	engine := jinja.Engine{
 		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env.Files, source, vars).load,
-		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")),
+		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData,
 	}
 	result, err := engine.Render(ctx, template, vars)
 	// Jinja drops the last newline, and Salt puts one back.

@@ -154,7 +154,7 @@ func Text(ctx context.Context, env *module.Env, engine string, source Source) (s
 		return "", &diag.Error{Pos: diag.Pos{File: source.Name}, Err: err}
 	}
 	if engine == "jinja" {
-		result, err := runJinja(ctx, env, source, source.SLS != "")
+		result, err := runJinja(ctx, env, source, false)
 		if err != nil {
 			return "", err
 		}

@@ -100,5 +100,11 @@ func takeOver(fd int) (*os.File, error) {
 			return nil, err
 		}
 	}
+	// A read that blocks holds the runner's one thread until Go's monitor, polling fast, hands the work to another.
+	// A terminal is left alone, since others share its mode.
+	var info unix.Stat_t
+	if unix.Fstat(private, &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFCHR {
+		_ = unix.SetNonblock(private, true) // only for speed
+	}
 	return os.NewFile(uintptr(private), "the controller"), nil
 }

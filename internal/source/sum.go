@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"os"
 	"path"
 	"strings"
 	"unicode"
 
 	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -30,7 +30,7 @@ func SumOf(hashType string, content io.Reader) (Sum, error) {
 
 // SumOfFile hashes a file on the host.
 func SumOfFile(hashType, path string) (Sum, error) {
-	file, err := os.Open(path)
+	file, err := hostfs.Open(path)
 	if err != nil {
 		return Sum{}, err
 	}

@@ -75,7 +75,7 @@ type Function struct {
 	Defaults State // the argument struct, holding the defaults
 }
 
-var functions = map[string]*Function{}
+var functions = make(map[string]*Function, 200) // room for all, as every runner's start fills it
 
 // Register adds a state function. The struct's field values are its defaults.
 func Register(name string, defaults State) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/textdiff"
 )
@@ -32,8 +33,8 @@ func (c *content) equals(ctx context.Context, path string, info fs.FileInfo) (bo
 		return false, nil
 	}
 	if c.source == nil {
-		present, err := os.ReadFile(path)
-		return string(present) == c.text, err
+		present, err := hostfs.ReadWhole(path, info)
+		return present == c.text, err
 	}
 	want, err := c.sum(ctx)
 	if err != nil {
