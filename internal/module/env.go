@@ -80,3 +80,13 @@ func MarkFailed(ctx context.Context) {
 		failed.Store(true)
 	}
 }
+
+// InSaltenv returns the Env for a function's saltenv argument: a copy in that environment, or itself for "".
+func (e *Env) InSaltenv(saltenv string) *Env {
+	if saltenv == "" {
+		return e
+	}
+	scoped := *e
+	scoped.Saltenv = saltenv
+	return &scoped
+}

@@ -86,7 +86,7 @@ func (a runArgs) output(ctx context.Context, env *module.Env) (out Output, err e
 	a.PythonShell = arg.Some(a.PythonShell.Or(!cmdSafe(env)))
 	switch {
 	case a.Command.List == nil:
-		out, err = a.Templating.RunLine(ctx, inSaltenv(env, a.Saltenv), a.Options, a.Command.Line)
+		out, err = a.Templating.RunLine(ctx, env.InSaltenv(a.Saltenv), a.Options, a.Command.Line)
 	case a.Engine != "":
 		err = errors.New("template needs the command as one line, not as a list")
 	default:
@@ -100,15 +100,6 @@ func (a runArgs) output(ctx context.Context, env *module.Env) (out Output, err e
 }
 
 func cmdSafe(env *module.Env) bool { return env.Opts.Get("cmd_safe") != false }
-
-func inSaltenv(env *module.Env, saltenv string) *module.Env {
-	if saltenv == "" {
-		return env
-	}
-	scoped := *env
-	scoped.Saltenv = saltenv
-	return &scoped
-}
 
 func (o Options) noteFailure(ctx context.Context, out Output) {
 	if out.Retcode != 0 && !o.IgnoreRetcode {

@@ -113,7 +113,7 @@ type scriptArgs struct {
 }
 
 func (a scriptArgs) output(ctx context.Context, env *module.Env) (Output, error) {
-	out, err := a.Run(ctx, inSaltenv(env, a.Saltenv), a.Source)
+	out, err := a.Run(ctx, env.InSaltenv(a.Saltenv), a.Source)
 	a.noteFailure(ctx, out)
 	return out, err
 }

@@ -191,11 +191,7 @@ type fileArgs struct {
 
 // setFile answers the questions in a file of selections.
 func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
-	from := *env
-	if a.Saltenv != "" {
-		from.Saltenv = a.Saltenv
-	}
-	answers, err := Load(ctx, &from, a.Path, source.Template{})
+	answers, err := Load(ctx, env.InSaltenv(a.Saltenv), a.Path, source.Template{})
 	if err != nil {
 		return false, err
 	}
