@@ -20,6 +20,7 @@ import (
 const armorStart = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
 
 // dearmor returns OpenPGP public keys in binary form, whichever form they are in.
+// The armor package of x/crypto is deprecated, and its successor is large for the runner.
 func dearmor(keys string) (string, error) {
 	binary := keys
 	if blocks := strings.Split(keys, armorStart)[1:]; len(blocks) > 0 {
@@ -47,15 +48,15 @@ func dearmor(keys string) (string, error) {
 	return binary, nil
 }
 
-// TrustKey stores signing keys in a keyring. With none named, apt trusts them for every repository.
-func TrustKey(keys, keyring string) error {
+// trustKey stores signing keys in a keyring. With none named, the apt of that folder trusts them for every repository.
+func trustKey(keys, keyring, folder string) error {
 	binary, err := dearmor(keys)
 	if err != nil {
 		return err
 	}
 	switch {
 	case keyring == "":
-		keyring = fmt.Sprintf("%s/trusted.gpg.d/xssh-%.8x.gpg", AptFolder, sha256.Sum256([]byte(binary)))
+		keyring = fmt.Sprintf("%s/trusted.gpg.d/xssh-%.8x.gpg", folder, sha256.Sum256([]byte(binary)))
 	case !strings.HasSuffix(keyring, ".asc"):
 	case strings.Contains(keys, armorStart):
 		binary = keys
@@ -68,8 +69,8 @@ func TrustKey(keys, keyring string) error {
 	return atomicfile.Write(keyring, strings.NewReader(binary), atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: true}})
 }
 
-// ReceiveKeys fetches keys from a key server with gpg, which checks that they have those ids.
-func ReceiveKeys(ctx context.Context, server string, ids []string) (string, error) {
+// receiveKeys fetches keys from a key server with gpg, which checks that they have those ids.
+func receiveKeys(ctx context.Context, server string, ids []string) (string, error) {
 	home, err := os.MkdirTemp("", "xssh-gpg-")
 	if err != nil {
 		return "", err

@@ -9,13 +9,8 @@ import (
 	"github.com/xssh/xssh/internal/hostfs"
 )
 
-// RepoFolder returns where an os_family keeps its .repo files, or "".
-func RepoFolder(family string) string {
-	return map[string]string{"RedHat": "/etc/yum.repos.d", "Suse": "/etc/zypp/repos.d"}[family]
-}
-
-// Repo is a section of a .repo file, being edited. What is not edited keeps its text.
-type Repo struct {
+// section is a section of a .repo file, being edited. What is not edited keeps its text.
+type section struct {
 	ID, Path string
 	Exists   bool
 
@@ -25,16 +20,16 @@ type Repo struct {
 	before       string
 }
 
-// ReadRepos returns every repository in a folder.
-func ReadRepos(folder string) ([]*Repo, error) {
+// readRepos returns every repository in a folder.
+func readRepos(folder string) ([]*section, error) {
 	paths, _ := filepath.Glob(folder + "/*.repo")
-	var repos []*Repo
+	var repos []*section
 	for _, path := range paths {
 		text, err := hostfs.ReadIfAny(path)
 		if err != nil {
 			return nil, err
 		}
-		var repo *Repo
+		var repo *section
 		offset := 0
 		for line := range strings.Lines(text) {
 			start := offset
@@ -42,7 +37,7 @@ func ReadRepos(folder string) ([]*Repo, error) {
 			id, _, closed := strings.Cut(line[1:], "]")
 			switch {
 			case line[0] == '[' && closed:
-				repo = &Repo{ID: id, Path: path, Exists: true, above: text[:start], heading: line, before: text}
+				repo = &section{ID: id, Path: path, Exists: true, above: text[:start], heading: line, before: text}
 				repos = append(repos, repo)
 			case repo == nil:
 				continue
@@ -57,18 +52,18 @@ func ReadRepos(folder string) ([]*Repo, error) {
 	return repos, nil
 }
 
-// FindRepo returns a repository, or an empty one in a file of its own name.
-func FindRepo(folder, id string) (*Repo, error) {
-	repos, err := ReadRepos(folder)
+// findRepo returns a repository, or an empty one in a file of its own name.
+func findRepo(folder, id string) (*section, error) {
+	repos, err := readRepos(folder)
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(repos, func(r *Repo) bool { return r.ID == id }); at >= 0 {
+	if at := slices.IndexFunc(repos, func(r *section) bool { return r.ID == id }); at >= 0 {
 		return repos[at], nil
 	}
 	path := filepath.Join(folder, id+".repo")
 	text, err := hostfs.ReadIfAny(path)
-	return &Repo{ID: id, Path: path, above: text, heading: "[" + id + "]\n", lines: []string{"\n"}, before: text}, err
+	return &section{ID: id, Path: path, above: text, heading: "[" + id + "]\n", lines: []string{"\n"}, before: text}, err
 }
 
 func setting(line string) (key, value string, ok bool) {
@@ -81,7 +76,7 @@ func setting(line string) (key, value string, ok bool) {
 }
 
 // Describe returns the repository's settings and file.
-func (r *Repo) Describe() *data.Map {
+func (r *section) Describe() *data.Map {
 	settings := new(data.Map)
 	for _, line := range r.lines {
 		if key, value, ok := setting(line); ok {
@@ -93,7 +88,7 @@ func (r *Repo) Describe() *data.Map {
 }
 
 // Set changes a setting. An empty value removes it.
-func (r *Repo) Set(key, value string) {
+func (r *section) Set(key, value string) {
 	written, end := key+"="+strings.ReplaceAll(strings.TrimSpace(value), "\n", "\n ")+"\n", 0
 	_, value, _ = setting(written)
 	for i, line := range r.lines {
@@ -117,7 +112,7 @@ func (r *Repo) Set(key, value string) {
 }
 
 // SetComments replaces the section's comments, which go after its settings.
-func (r *Repo) SetComments(comments []string) {
+func (r *section) SetComments(comments []string) {
 	isComment := func(line string) bool { return strings.HasPrefix(line, "#") }
 	var lines []string
 	for line := range strings.Lines(strings.Join(comments, "\n")) {
@@ -131,7 +126,7 @@ func (r *Repo) SetComments(comments []string) {
 }
 
 // Edit returns the file with the repository as it is now.
-func (r *Repo) Edit() Edit {
+func (r *section) Edit() fileEdit {
 	var text string
 	for _, piece := range slices.Concat([]string{r.above, r.heading}, r.lines, []string{r.below}) {
 		if text != "" && piece != "" && !strings.HasSuffix(text, "\n") {
@@ -139,14 +134,14 @@ func (r *Repo) Edit() Edit {
 		}
 		text += piece
 	}
-	return Edit{r.Path, r.before, text}
+	return fileEdit{r.Path, r.before, text}
 }
 
 // Removal returns the file without the repository, and empty if it has no other.
-func (r *Repo) Removal() Edit {
+func (r *section) Removal() fileEdit {
 	rest := r.above + r.below
 	if !strings.Contains("\n"+rest, "\n[") {
 		rest = ""
 	}
-	return Edit{r.Path, r.before, rest}
+	return fileEdit{r.Path, r.before, rest}
 }

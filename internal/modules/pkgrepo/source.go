@@ -1,4 +1,3 @@
-// Package pkgrepo edits apt's sources and the repository files of dnf and zypper, and holds the functions that list them.
 package pkgrepo
 
 import (
@@ -9,8 +8,8 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// Source is one of apt's repositories: a line, or one combination of a deb822 stanza's types, URIs and suites.
-type Source struct {
+// aptSource is one of apt's repositories: a line, or one combination of a deb822 stanza's types, URIs and suites.
+type aptSource struct {
 	Disabled         bool
 	Type, URI, Suite string
 	Components       []string
@@ -19,8 +18,8 @@ type Source struct {
 	File             string
 }
 
-// ParseSource reads a line of sources.list, which may be commented out.
-func ParseSource(line string) (s Source, err error) {
+// parseSource reads a line of sources.list, which may be commented out.
+func parseSource(line string) (s aptSource, err error) {
 	rest, disabled := strings.CutPrefix(strings.TrimSpace(line), "#")
 	rest, s.Comment, _ = strings.Cut(strings.TrimLeft(rest, "#"), "#")
 	if before, after, found := strings.Cut(rest, "["); found && len(strings.Fields(before)) == 1 {
@@ -36,7 +35,7 @@ func ParseSource(line string) (s Source, err error) {
 }
 
 // Option returns the value of an option, or "".
-func (s Source) Option(key string) string {
+func (s aptSource) Option(key string) string {
 	for _, option := range s.Options {
 		if value, ok := strings.CutPrefix(option, key+"="); ok {
 			return value
@@ -46,7 +45,7 @@ func (s Source) Option(key string) string {
 }
 
 // SetOption sets an option. An empty value changes nothing.
-func (s *Source) SetOption(key, value string) {
+func (s *aptSource) SetOption(key, value string) {
 	s.Options = slices.Clone(s.Options)
 	switch at := slices.IndexFunc(s.Options, func(option string) bool { return strings.HasPrefix(option, key+"=") }); {
 	case value == "":
@@ -62,7 +61,7 @@ func commaSeparated(text string) []string {
 }
 
 // Line returns the source as Salt writes it: a flat repository ends in a space.
-func (s Source) Line() string {
+func (s aptSource) Line() string {
 	words := []string{s.Type, s.URI, s.Suite, strings.Join(s.Components, " ")}
 	if len(s.Options) > 0 {
 		words = slices.Insert(words, 1, "["+strings.Join(s.Options, " ")+"]")
@@ -77,7 +76,7 @@ func (s Source) Line() string {
 }
 
 // Describe returns the source as pkg.get_repo does.
-func (s Source) Describe() *data.Map {
+func (s aptSource) Describe() *data.Map {
 	return data.NewMap(
 		"file", s.File, "comps", s.Components, "disabled", s.Disabled, "dist", s.Suite, "type", s.Type, "uri", s.URI,
 		"line", strings.TrimSpace(s.Line()), "architectures", commaSeparated(s.Option("arch")), "signedby", s.Option("signed-by"),
@@ -85,15 +84,15 @@ func (s Source) Describe() *data.Map {
 }
 
 // Overlaps reports whether two sources would fetch some of the same lists.
-func (s Source) Overlaps(other Source) bool {
+func (s aptSource) Overlaps(other aptSource) bool {
 	shared := slices.ContainsFunc(other.Components, func(c string) bool { return slices.Contains(s.Components, c) })
 	return s.Type == other.Type && strings.TrimRight(s.URI, "/") == strings.TrimRight(other.URI, "/") && s.Suite == other.Suite &&
 		(shared || len(s.Components) == 0 || len(other.Components) == 0)
 }
 
 // Equal reports whether two sources say the same, in whatever order and file.
-func (s Source) Equal(other Source) bool {
-	settings := func(s Source) []string {
+func (s aptSource) Equal(other aptSource) bool {
+	settings := func(s aptSource) []string {
 		all := slices.Clone(s.Components)
 		for _, option := range s.Options {
 			key, values, _ := strings.Cut(option, "=")
@@ -112,7 +111,7 @@ func (s Source) Equal(other Source) bool {
 var renamedOptions = [][2]string{{"arch", "Architectures"}, {"lang", "Languages"}, {"target", "Targets"}}
 
 // parseStanza expands a deb822 stanza.
-func parseStanza(text string) []Source {
+func parseStanza(text string) []aptSource {
 	var keys, comments []string
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
@@ -128,7 +127,7 @@ func parseStanza(text string) []Source {
 			values[strings.ToLower(key)] = strings.TrimSpace(value)
 		}
 	}
-	common := Source{Components: strings.Fields(values["components"]), Comment: strings.Join(comments, "\n")}
+	common := aptSource{Components: strings.Fields(values["components"]), Comment: strings.Join(comments, "\n")}
 	common.Disabled = slices.Contains([]string{"no", "false"}, strings.ToLower(values["enabled"]))
 	for _, key := range keys {
 		value := values[key]
@@ -141,7 +140,7 @@ func parseStanza(text string) []Source {
 			common.SetOption(key, value)
 		}
 	}
-	var sources []Source
+	var sources []aptSource
 	for _, common.Type = range strings.Fields(values["types"]) {
 		for _, common.URI = range strings.Fields(values["uris"]) {
 			for _, common.Suite = range strings.Fields(values["suites"]) {
@@ -152,7 +151,7 @@ func parseStanza(text string) []Source {
 	return sources
 }
 
-func (s Source) stanza() string {
+func (s aptSource) stanza() string {
 	var text strings.Builder
 	field := func(name, value string) {
 		if value != "" {

@@ -10,11 +10,8 @@ import (
 	"github.com/xssh/xssh/internal/hostfs"
 )
 
-// AptFolder holds apt's configuration.
-const AptFolder = "/etc/apt"
-
-// Sources is apt's files of sources, being edited. What is not edited keeps its text.
-type Sources struct {
+// aptSources is apt's files of sources, being edited. What is not edited keeps its text.
+type aptSources struct {
 	folder string
 	before map[string]string
 	blocks []*block
@@ -23,19 +20,19 @@ type Sources struct {
 // block is a line, or a stanza with the blank lines after it.
 type block struct {
 	file, text string
-	sources    []Source
+	sources    []aptSource
 }
 
-// Edit is a file's text before and after a change.
-type Edit struct{ Path, Before, After string }
+// fileEdit is a file's text before and after a change.
+type fileEdit struct{ Path, Before, After string }
 
 func isDeb822(path string) bool { return strings.HasSuffix(path, ".sources") }
 
-// ReadSources reads the sources in apt's folder, and in one more file if that is named.
-func ReadSources(folder, also string) (*Sources, error) {
+// readSources reads the sources in apt's folder, and in one more file if that is named.
+func readSources(folder, also string) (*aptSources, error) {
 	lists, _ := filepath.Glob(folder + "/sources.list.d/*.list")
 	stanzas, _ := filepath.Glob(folder + "/sources.list.d/*.sources")
-	all := &Sources{folder: folder, before: map[string]string{}}
+	all := &aptSources{folder: folder, before: map[string]string{}}
 	for _, path := range slices.Concat([]string{folder + "/sources.list"}, lists, stanzas, []string{also}) {
 		if _, seen := all.before[path]; seen || path == "" {
 			continue
@@ -50,7 +47,7 @@ func ReadSources(folder, also string) (*Sources, error) {
 	return all, nil
 }
 
-func (all *Sources) parse(path, text string) {
+func (all *aptSources) parse(path, text string) {
 	var pieces []string
 	ended := true
 	for line := range strings.Lines(text) {
@@ -65,8 +62,8 @@ func (all *Sources) parse(path, text string) {
 		b := &block{file: path, text: piece}
 		if isDeb822(path) {
 			b.sources = parseStanza(piece)
-		} else if s, err := ParseSource(piece); err == nil {
-			b.sources = []Source{s}
+		} else if s, err := parseSource(piece); err == nil {
+			b.sources = []aptSource{s}
 		}
 		for i := range b.sources {
 			b.sources[i].File = path
@@ -76,7 +73,7 @@ func (all *Sources) parse(path, text string) {
 }
 
 // hold makes these the block's sources. A stanza that stood for several becomes one stanza for each.
-func (b *block) hold(sources ...Source) {
+func (b *block) hold(sources ...aptSource) {
 	b.sources, b.text = sources, ""
 	for _, s := range sources {
 		if isDeb822(b.file) {
@@ -88,17 +85,27 @@ func (b *block) hold(sources ...Source) {
 }
 
 // List returns every source.
-func (all *Sources) List() []Source {
-	var list []Source
+func (all *aptSources) List() []aptSource {
+	var list []aptSource
 	for _, b := range all.blocks {
 		list = append(list, b.sources...)
 	}
 	return list
 }
 
+// Find returns the first source that matches, an enabled one before any other, or nil.
+func (all *aptSources) Find(matches func(aptSource) bool) (found *aptSource) {
+	for _, s := range all.List() {
+		if matches(s) && (found == nil || found.Disabled && !s.Disabled) {
+			found = &s
+		}
+	}
+	return found
+}
+
 // over returns what an existing source becomes to be as wanted. A stanza often
 // serves more than was asked for, so it keeps its other components and options.
-func (s Source) over(old Source) Source {
+func (s aptSource) over(old aptSource) aptSource {
 	s.Comment, s.File = cmp.Or(s.Comment, old.Comment), cmp.Or(s.File, old.File)
 	if !isDeb822(old.File) || s.File != old.File {
 		s.Comment = strings.ReplaceAll(s.Comment, "\n", " ")
@@ -120,9 +127,15 @@ func without(items, others []string) []string {
 
 // Set makes a source as wanted, and returns it as it was, if it was there, and as
 // it is now. As in Salt, one that is already right stays in whichever file has it.
-func (all *Sources) Set(want Source) (old *Source, now Source) {
+func (all *aptSources) Set(want aptSource) (old *aptSource, now aptSource) {
 	var home *block
 	var at int
+	// A disabled entry settles nothing while another enables the same lists.
+	enables := func(s aptSource) bool { return !s.Disabled && s.Overlaps(want) }
+	stillEnabled := want.Disabled && slices.ContainsFunc(all.List(), enables)
+	if stillEnabled {
+		defer all.disable(enables)
+	}
 	for _, b := range all.blocks {
 		for i, s := range b.sources {
 			if !s.Overlaps(want) {
@@ -130,7 +143,7 @@ func (all *Sources) Set(want Source) (old *Source, now Source) {
 			}
 			inPlace := want
 			inPlace.File = s.File
-			if s.Equal(inPlace.over(s)) {
+			if !stillEnabled && s.Equal(inPlace.over(s)) {
 				return &s, s
 			}
 			if old == nil || old.Disabled && !s.Disabled {
@@ -153,9 +166,20 @@ func (all *Sources) Set(want Source) (old *Source, now Source) {
 	return old, want
 }
 
+func (all *aptSources) disable(matches func(aptSource) bool) {
+	for _, b := range all.blocks {
+		for i, s := range b.sources {
+			if matches(s) {
+				b.sources[i].Disabled = true
+				b.hold(b.sources...)
+			}
+		}
+	}
+}
+
 // Clean leaves a file with no enabled source but the one given.
-func (all *Sources) Clean(path string, keep Source) {
-	stale := slices.ContainsFunc(all.List(), func(s Source) bool { return s.File == path && !s.Disabled && !s.Equal(keep) })
+func (all *aptSources) Clean(path string, keep aptSource) {
+	stale := slices.ContainsFunc(all.List(), func(s aptSource) bool { return s.File == path && !s.Disabled && !s.Equal(keep) })
 	if !stale && all.text(path) == all.before[path] {
 		return
 	}
@@ -168,12 +192,12 @@ func (all *Sources) Clean(path string, keep Source) {
 }
 
 // Remove takes components from the sources that match, and drops those that are left with none.
-func (all *Sources) Remove(matches func(Source) bool, components []string) {
+func (all *aptSources) Remove(matches func(aptSource) bool, components []string) {
 	for _, b := range all.blocks {
 		if !slices.ContainsFunc(b.sources, matches) {
 			continue
 		}
-		var kept []Source
+		var kept []aptSource
 		for _, s := range b.sources {
 			if matches(s) {
 				if s.Components = without(s.Components, components); len(s.Components) == 0 || len(components) == 0 {
@@ -186,7 +210,7 @@ func (all *Sources) Remove(matches func(Source) bool, components []string) {
 	}
 }
 
-func (all *Sources) text(path string) string {
+func (all *aptSources) text(path string) string {
 	text, separator := "", "\n"
 	if isDeb822(path) {
 		separator = "\n\n"
@@ -207,11 +231,11 @@ func (all *Sources) text(path string) string {
 }
 
 // Edits returns the files that have changed.
-func (all *Sources) Edits() []Edit {
-	var edits []Edit
+func (all *aptSources) Edits() []fileEdit {
+	var edits []fileEdit
 	for _, path := range slices.Sorted(maps.Keys(all.before)) {
 		if after := all.text(path); after != all.before[path] {
-			edits = append(edits, Edit{path, all.before[path], after})
+			edits = append(edits, fileEdit{path, all.before[path], after})
 		}
 	}
 	return edits

@@ -1,12 +1,14 @@
 package pkgrepo
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/modules/pkgrepo"
+	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/state/statetest"
 )
@@ -14,13 +16,14 @@ import (
 // converge applies pkgrepo.managed to the repositories in a folder, and checks that it then has nothing to do.
 func converge(t *testing.T, h *statetest.Host, family string, args ...any) {
 	t.Helper()
-	bound, _, err := state.Lookup("pkgrepo.managed").Bind(data.NewMap(append(args, "refresh_db", false)...))
+	d := NewDefinition()
+	_, err := arg.Bind(&d, arg.List{Keywords: data.NewMap(append(args, "refresh_db", false)...)})
 	for run := 0; run < 2 && err == nil; run++ {
 		var p *state.Plan
 		if family == "Debian" {
-			p, err = bound.(Managed).planApt(h.Env, h.Dir)
+			p, err = d.planApt(h.Env, h.Dir)
 		} else {
-			p, err = bound.(Managed).planRepoFile(h.Env, family, h.Dir)
+			p, err = d.planRepoFile(h.Env, family, h.Dir)
 		}
 		if err != nil {
 			break
@@ -75,7 +78,7 @@ func TestRepoFiles(t *testing.T) {
 	converge(t, h, "Suse", "name", "suse", "url", "http://s", "refresh", true)
 	h.Want("suse.repo", "[suse]\nautorefresh=1\nbaseurl=http://s\nname=suse\nenabled=1\n\n")
 
-	repo, err := pkgrepo.FindRepo(h.Dir, "base")
+	repo, err := findRepo(h.Dir, "base")
 	if got := repo.Removal(); err != nil || got.Path != path || got.After != "# top\n[other]\nbaseurl=http://o" {
 		t.Errorf("removing leaves %q: %v", got.After, err)
 	}
@@ -84,12 +87,57 @@ func TestRepoFiles(t *testing.T) {
 func TestAbsentTakesOnlyTheNamedComponents(t *testing.T) {
 	h := statetest.New(t)
 	h.Write("sources.list", "deb http://a one main extra\ndeb [arch=i386] http://a one main\ndeb-src http://a one main\n")
-	p, err := Absent{repository: repository{Name: "deb http://a/ one main"}}.planApt(h.Env, h.Dir)
+	p, err := Removal{repository: repository{Name: "deb http://a/ one main"}}.planApt(h.Env, h.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := "--- \n+++ \n@@ -1,3 +1,3 @@\n-deb http://a one main extra\n+deb http://a one extra\n deb [arch=i386] http://a one main\n deb-src http://a one main\n"
 	if diff := cmp.Diff(want, p.Predict().Changes.Text("diff")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestDisablesEveryCopy(t *testing.T) {
+	h := statetest.New(t)
+	h.Write("sources.list", "# deb http://a one main\ndeb http://a one main\n")
+	h.Write("sources.list.d/a.list", "deb http://a/ one main\ndeb http://a two main\n")
+	converge(t, h, "Debian", "name", "deb http://a one main", "disabled", true)
+	h.Want("sources.list", "# deb http://a one main\n# deb http://a one main\n")
+	h.Want("sources.list.d/a.list", "# deb http://a/ one main\ndeb http://a two main\n")
+}
+
+func TestFunctionsChangeOnlyWhatIsGiven(t *testing.T) {
+	h := statetest.New(t)
+	defer func(usual string) { etc = usual }(etc)
+	etc = h.Dir
+	call := func(family, function, repo string, keywords ...any) string {
+		h.Env.Grains.Set("os_family", family)
+		value, err := h.Env.Call(t.Context(), function, arg.List{Positional: []data.Value{repo}, Keywords: data.NewMap(keywords...)})
+		if err != nil {
+			return err.Error()
+		}
+		return strings.ReplaceAll(data.Repr(value), h.Dir, "")
+	}
+	check := func(got, want string) {
+		t.Helper()
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	h.Write("yum.repos.d/os.repo", "[a]\nname=Ours\nbaseurl=http://a\nenabled=no\nproxy=x\n")
+	check(call(redHat, "pkg.mod_repo", "a", "gpgcheck", true, "proxy", ""),
+		"{'/yum.repos.d/os.repo': {'a': {'name': 'Ours', 'baseurl': 'http://a', 'enabled': 'no', 'gpgcheck': '1'}}}")
+	check(call(redHat, "pkg.mod_repo", "a", "enabled", 1, "name", "New"), "'name': 'New', 'baseurl': 'http://a', 'enabled': '1'")
+	check(call(redHat, "pkg.mod_repo", "b", "name", "B"), "needs a baseurl")
+	check(call(redHat, "pkg.del_repo", "a"), "Removed")
+	check(call(redHat, "pkg.del_repo", "a"), "there is no repository a")
+
+	const line = "deb http://a one main"
+	h.Write("apt/sources.list", "# "+line+"\n")
+	check(call(debian, "pkg.mod_repo", line, "architectures", "arm64", "refresh", false), "'line': '# deb [arch=arm64] http://a one main'")
+	check(call(debian, "pkg.mod_repo", line, "disabled", false, "refresh", false), "'disabled': False")
+	check(call(debian, "pkg.mod_repo", line, "key_text", "\x98\x01a", "refresh", false), "'line': '"+line+"'")
+	if keys, _ := filepath.Glob(h.Path("apt/trusted.gpg.d/*.gpg")); len(keys) != 1 {
+		t.Errorf("a new key for an unchanged source left the keyrings %v", keys)
 	}
 }

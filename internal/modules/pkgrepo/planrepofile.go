@@ -8,13 +8,12 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/modules/pkgrepo"
 	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/state"
 )
 
 // find returns the repository's section, which need not exist.
-func (r repository) find(folder string) (*pkgrepo.Repo, error) {
+func (r repository) find(folder string) (*section, error) {
 	id := r.Name
 	if r.Copr != "" {
 		id = "copr:copr.fedorainfracloud.org:" + strings.NewReplacer("/", ":", "@", "group_").Replace(r.Copr)
@@ -22,14 +21,14 @@ func (r repository) find(folder string) (*pkgrepo.Repo, error) {
 	if id == "" || strings.ContainsAny(id, "/[]\r\n") {
 		return nil, fmt.Errorf("%q cannot be the id of a repository", id)
 	}
-	return pkgrepo.FindRepo(folder, id)
+	return findRepo(folder, id)
 }
 
 // settings returns the keys of the .repo file, in the order in which Salt writes them.
-func (s Managed) settings(family string) (*data.Map, error) {
+func (s Definition) settings(family string) (*data.Map, error) {
 	renamed := map[string]string{"humanname": "", "gpgautoimport": ""}
 	settings := new(data.Map)
-	if family == "Suse" {
+	if family == suse {
 		renamed["url"], renamed["cache"] = "baseurl", "keeppackages"
 		if s.Refresh.Set {
 			settings.Set("autorefresh", s.Refresh.Value)
@@ -59,6 +58,12 @@ func (s Managed) settings(family string) (*data.Map, error) {
 	return settings, nil
 }
 
+// switchValue reads a yes or no of a .repo file.
+func switchValue(text string) (on, known bool) {
+	on, known = map[string]bool{"1": true, "true": true, "yes": true, "0": false, "false": false, "no": false}[strings.ToLower(text)]
+	return on, known
+}
+
 // spell returns a value as a .repo file has it. A switch keeps a spelling that already means the same.
 func spell(value data.Value, old string) string {
 	if items, isList := data.Items(value); isList {
@@ -68,8 +73,7 @@ func spell(value data.Value, old string) string {
 		}
 		return strings.Join(words, "\n")
 	}
-	meanings := map[string]bool{"1": true, "true": true, "yes": true, "0": false, "false": false, "no": false}
-	switch meaning, known := meanings[strings.ToLower(old)]; {
+	switch meaning, known := switchValue(old); {
 	case value == nil:
 		return ""
 	case known && value == meaning:
@@ -82,7 +86,7 @@ func spell(value data.Value, old string) string {
 	return data.Str(value)
 }
 
-func (s Managed) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
+func (s Definition) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
 	repo, err := s.find(folder)
 	if err != nil {
 		return nil, err
@@ -117,13 +121,13 @@ func (s Managed) planRepoFile(env *module.Env, family, folder string) (*state.Pl
 	} else {
 		step.Reports("repo", s.Name)
 	}
-	if family == "Suse" && !p.Empty() && data.Truth(s.Settings.Get("gpgautoimport")) {
+	if family == suse && !p.Empty() && data.Truth(s.Settings.Get("gpgautoimport")) {
 		addRefresh(p, env, pkgmgr.Options{GPGAutoImport: true})
 	}
 	return p, nil
 }
 
-func (s Absent) planRepoFile(folder string) (*state.Plan, error) {
+func (s Removal) planRepoFile(folder string) (*state.Plan, error) {
 	p := new(state.Plan)
 	repo, err := s.find(folder)
 	if err == nil && repo.Exists {

@@ -12,14 +12,13 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/modules/pkgrepo"
 	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 )
 
-// aptArguments is the arguments of pkgrepo.managed that only apt has.
+// aptArguments is the arguments that only apt has.
 type aptArguments struct {
 	File             string        `arg:"file"`               // apt: the file to write; one that ends in .sources gets a deb822 stanza.
 	CleanFile        bool          `arg:"clean_file"`         // apt: leave nothing else in that file.
@@ -58,7 +57,7 @@ func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) (string, er
 	case a.KeyText != "":
 		return a.KeyText, nil
 	case a.KeyID != nil:
-		return pkgrepo.ReceiveKeys(ctx, a.KeyServer, a.KeyID)
+		return receiveKeys(ctx, a.KeyServer, a.KeyID)
 	}
 	file, err := source.Get(ctx, env, a.KeyURL)
 	if err != nil {
@@ -79,12 +78,14 @@ func (r repository) archive() string {
 	return archive
 }
 
-func (r repository) isArchive(s pkgrepo.Source) bool {
+func (r repository) isArchive(s aptSource) bool {
 	return strings.Contains(s.URI, "://ppa.launchpad") && strings.HasSuffix(strings.TrimRight(s.URI, "/"), ".net/"+r.archive()+"/ubuntu")
 }
 
-func (s Managed) wantedSource() (pkgrepo.Source, error) {
-	want, err := pkgrepo.ParseSource(s.Name)
+func (r repository) isBinaryArchive(s aptSource) bool { return r.isArchive(s) && s.Type == "deb" }
+
+func (s Definition) wantedSource() (aptSource, error) {
+	want, err := parseSource(s.Name)
 	if err != nil {
 		return want, err
 	}
@@ -96,13 +97,13 @@ func (s Managed) wantedSource() (pkgrepo.Source, error) {
 	want.SetOption("arch", strings.Join(s.Architectures, ","))
 	want.SetOption("signed-by", cmp.Or(want.Option("signed-by"), s.SignedBy))
 	// Reading it back catches an argument that would break the line.
-	if want, err = pkgrepo.ParseSource(want.Line()); err == nil && s.File != "" {
+	if want, err = parseSource(want.Line()); err == nil && s.File != "" {
 		want.File, err = hostfs.Absolute(s.File)
 	}
 	return want, err
 }
 
-func (s Managed) planApt(env *module.Env, folder string) (*state.Plan, error) {
+func (s Definition) planApt(env *module.Env, folder string) (*state.Plan, error) {
 	if s.archive() != "" {
 		return s.planArchive(env, folder)
 	}
@@ -110,7 +111,7 @@ func (s Managed) planApt(env *module.Env, folder string) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources, err := pkgrepo.ReadSources(folder, want.File)
+	sources, err := readSources(folder, want.File)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +120,7 @@ func (s Managed) planApt(env *module.Env, folder string) (*state.Plan, error) {
 		sources.Clean(want.File, now)
 	}
 	p, edits := new(state.Plan), sources.Edits()
-	s.planKey(p, env, want.Option("signed-by"), len(edits) > 0)
+	s.planKey(p, env, folder, want.Option("signed-by"), len(edits) > 0)
 	switch step := write(p, edits...); {
 	case old == nil:
 		step.Reports("repo", s.Name)
@@ -130,19 +131,19 @@ func (s Managed) planApt(env *module.Env, folder string) (*state.Plan, error) {
 	return p, nil
 }
 
-func (s Managed) planRefresh(p *state.Plan, env *module.Env) {
+func (s Definition) planRefresh(p *state.Plan, env *module.Env) {
 	if !p.Empty() && s.RefreshDB.Or(s.Refresh.Or(true)) {
 		addRefresh(p, env, pkgmgr.Options{})
 	}
 }
 
 // planKey fetches the signing key when the source changes, as Salt does, and when its keyring is missing.
-func (s Managed) planKey(p *state.Plan, env *module.Env, keyring string, sourceChanges bool) {
+func (s Definition) planKey(p *state.Plan, env *module.Env, folder, keyring string, sourceChanges bool) {
 	if !filepath.IsAbs(keyring) {
 		keyring = ""
 	}
 	missing := keyring != "" && !hostfs.IsFile(keyring)
-	if !s.hasKey() || !sourceChanges && !missing {
+	if !s.hasKey() || !sourceChanges && !missing && !s.renewKey {
 		return
 	}
 	if !missing && s.AptKey && shell.Which("apt-key") != "" {
@@ -153,7 +154,7 @@ func (s Managed) planKey(p *state.Plan, env *module.Env, keyring string, sourceC
 		if err != nil {
 			return err
 		}
-		return pkgrepo.TrustKey(key, keyring)
+		return trustKey(key, keyring, folder)
 	})
 	if !sourceChanges {
 		step.Reports("signedby", keyring)
@@ -161,18 +162,13 @@ func (s Managed) planKey(p *state.Plan, env *module.Env, keyring string, sourceC
 }
 
 // planArchive leaves a new archive to apt-add-repository, which knows how to get its key.
-func (s Managed) planArchive(env *module.Env, folder string) (*state.Plan, error) {
-	sources, err := pkgrepo.ReadSources(folder, "")
+func (s Definition) planArchive(env *module.Env, folder string) (*state.Plan, error) {
+	sources, err := readSources(folder, "")
 	if err != nil {
 		return nil, err
 	}
 	p := new(state.Plan)
-	var present *pkgrepo.Source
-	for _, source := range sources.List() {
-		if s.isArchive(source) && source.Type == "deb" && (present == nil || present.Disabled) {
-			present = &source
-		}
-	}
+	present := sources.Find(s.isBinaryArchive)
 	switch {
 	case present == nil && s.enabled():
 		addCommand(p, "add the archive "+s.archive(), "apt-add-repository", "-y", "ppa:"+s.archive()).Reports("repo", "ppa:"+s.archive())
@@ -188,8 +184,8 @@ func (s Managed) planArchive(env *module.Env, folder string) (*state.Plan, error
 	return p, nil
 }
 
-func (s Absent) planApt(env *module.Env, folder string) (*state.Plan, error) {
-	sources, err := pkgrepo.ReadSources(folder, "")
+func (s Removal) planApt(env *module.Env, folder string) (*state.Plan, error) {
+	sources, err := readSources(folder, "")
 	if err != nil {
 		return nil, err
 	}
@@ -198,12 +194,12 @@ func (s Absent) planApt(env *module.Env, folder string) (*state.Plan, error) {
 		name = "ppa:" + s.archive()
 		sources.Remove(s.isArchive, nil)
 	} else {
-		unwanted, err := pkgrepo.ParseSource(name)
+		unwanted, err := parseSource(name)
 		if err != nil {
 			return nil, fmt.Errorf("the name: %w", err)
 		}
-		architectures := func(s pkgrepo.Source) []string { return slices.Sorted(strings.SplitSeq(s.Option("arch"), ",")) }
-		sources.Remove(func(source pkgrepo.Source) bool {
+		architectures := func(s aptSource) []string { return slices.Sorted(strings.SplitSeq(s.Option("arch"), ",")) }
+		sources.Remove(func(source aptSource) bool {
 			return source.Overlaps(unwanted) && slices.Equal(architectures(source), architectures(unwanted))
 		}, unwanted.Components)
 	}
