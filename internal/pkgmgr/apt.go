@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -145,4 +146,16 @@ func (m apt) Holds(context.Context) ([]string, error) {
 
 func (m apt) SetHold(ctx context.Context, names []string, hold bool) error {
 	return m.run(ctx, command("apt-mark").addIf(hold, "hold").addIf(!hold, "unhold").add(names...))
+}
+
+func (m apt) Unneeded(ctx context.Context) ([]string, error) {
+	out, err := m.output(ctx, command("apt-get", "-q", "--just-print", "autoremove"))
+	var names []string
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) > 1 && (fields[0] == "Remv" || fields[0] == "Purg") {
+			names = append(names, m.Normalize(fields[1]))
+		}
+	}
+	slices.Sort(names)
+	return names, err
 }

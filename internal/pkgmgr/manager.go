@@ -49,6 +49,11 @@ type Holder interface {
 	SetHold(ctx context.Context, names []string, hold bool) error
 }
 
+// Pruner is a Manager that knows which packages came only as dependencies that nothing needs any more.
+type Pruner interface {
+	Unneeded(ctx context.Context) ([]string, error)
+}
+
 // Database is what is installed.
 type Database struct {
 	// Versions lists each package's versions, oldest first. Only rpm allows several.

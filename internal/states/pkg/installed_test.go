@@ -54,6 +54,16 @@ func (s *store) Install(_ context.Context, targets []pkgmgr.Target, _ pkgmgr.Opt
 	return nil
 }
 
+// Remove leaves "stuck" where it is.
+func (s *store) Remove(_ context.Context, targets []pkgmgr.Target, _ bool, _ pkgmgr.Options) error {
+	for _, t := range targets {
+		if t.Name != "stuck" {
+			delete(s.versions, t.Name)
+		}
+	}
+	return nil
+}
+
 // newRun returns a store, and a way to apply states to it within one run.
 func newRun(t *testing.T) (*store, func(function string, args ...any) state.Result) {
 	env := module.NewEnv(data.Target{Grains: data.NewMap("os_family", "Debian")})
@@ -103,5 +113,17 @@ func TestFailsUnlessThePackageEndsAsWanted(t *testing.T) {
 		if result := apply("pkg.installed", args...); result.Outcome != state.Failed || !strings.Contains(result.Comment, words) {
 			t.Errorf("%v: got %q, want a failure with %q", args, result.Comment, words)
 		}
+	}
+}
+
+func TestRemoves(t *testing.T) {
+	s, apply := newRun(t)
+	s.versions = map[string][]string{"a": {"1"}, "b": {"2"}, "stuck": {"1"}}
+	result := apply("pkg.removed", "pkgs", []string{"a=1", "b=1", "never"})
+	if got, want := data.Repr(result.Changes), "{'a': {'old': '1', 'new': ''}}"; result.Outcome != state.Succeeded || got != want {
+		t.Errorf("got %s (%s), want %s", got, result.Comment, want)
+	}
+	if result := apply("pkg.removed", "name", "stuck"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "still there") {
+		t.Errorf("a package that stays gave %+v", result)
 	}
 }

@@ -24,11 +24,6 @@ func init() {
 	module.Register("pkg.upgrade_available", module.ReadsHost, latestArgs{Refresh: true}, upgradeAvailable)
 	module.Register("pkg.list_repo_pkgs", module.ReadsHost, offersArgs{}, listOffers)
 	module.Register("pkg.list_upgrades", module.ReadsHost, upgradeArgs{Refresh: true}, listUpgrades)
-	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists)
-	module.Register("pkg.install", module.ChangesHost, Installation{}, install)
-	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove)
-	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove)
-	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade)
 }
 
 // openRefreshed is Open followed by a refresh, if one is asked for.
@@ -211,85 +206,6 @@ func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool,
 	return data.Truth(version), err
 }
 
-type refreshArgs struct {
-	pkgmgr.Options
-
-	_ struct{} `unsupported:"failhard"`
-}
-
-// refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
-func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Map, error) {
-	h, err := Open(env)
-	if err != nil {
-		return nil, err
-	}
-	return h.RefreshNow(ctx, a.Options)
-}
-
-// install installs or upgrades packages, and returns the old and new versions of all that changed.
-func install(ctx context.Context, env *module.Env, in Installation) (*data.Map, error) {
-	in.Pkgs = commaList(in.Selection)
-	if err := in.Validate(); err != nil {
-		return nil, err
-	}
-	h, err := openRefreshed(ctx, env, in.Refresh.Value, in.Options)
-	if err != nil {
-		return nil, err
-	}
-	return in.Apply(ctx, env, h, in.Wanted(h))
-}
-
-// commaList reads the name as functions do, which take "a,b" for two packages.
-func commaList(s Selection) arg.Opt[Wants] {
-	if s.Pkgs.Set || !strings.Contains(s.Name, ",") {
-		return s.Pkgs
-	}
-	var wants Wants
-	for name := range strings.SplitSeq(s.Name, ",") {
-		wants = append(wants, Want{Name: name})
-	}
-	return arg.Some(wants)
-}
-
-type removeArgs struct {
-	Selection
-	pkgmgr.Options
-	purge bool
-}
-
-// remove removes packages, whose names may have *; as pkg.purge, with their configuration.
-func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
-	a.Pkgs = commaList(a.Selection)
-	h, err := Open(env)
-	if err = errors.Join(err, a.Validate()); err != nil {
-		return nil, err
-	}
-	db, err := h.Database(ctx)
-	if err != nil {
-		return nil, err
-	}
-	known := maps.Clone(db.Versions)
-	maps.Copy(known, db.Leftovers)
-	var wants []Want
-	for _, w := range h.Wanted(a.Selection) {
-		for _, name := range expand([]string{w.Name}, known) {
-			wants = append(wants, Want{Name: name, Version: w.Version})
-		}
-	}
-	targets, err := h.Removable(ctx, wants, a.purge, arg.Opt[bool]{})
-	if err != nil || len(targets) == 0 {
-		return nil, err
-	}
-	return h.Uninstall(ctx, targets, a.purge, a.Options)
-}
-
-type upgradeArgs struct {
-	Refresh bool `arg:"refresh"` // Update the package lists first.
-	pkgmgr.Options
-
-	_ struct{} `unsupported:"name pkgs"`
-}
-
 // listUpgrades returns the version to which each outdated package could be raised.
 func listUpgrades(ctx context.Context, env *module.Env, a upgradeArgs) (map[string]string, error) {
 	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
@@ -298,13 +214,4 @@ func listUpgrades(ctx context.Context, env *module.Env, a upgradeArgs) (map[stri
 	}
 	a.DistUpgrade = arg.Some(a.DistUpgrade.Or(true))
 	return h.Upgrades(ctx, a.Options)
-}
-
-// upgrade upgrades all packages, and returns the old and new versions of those that changed.
-func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, error) {
-	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
-	if err != nil {
-		return nil, err
-	}
-	return h.UpgradeAll(ctx, a.Options)
 }

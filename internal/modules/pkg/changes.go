@@ -1,0 +1,140 @@
+package pkg
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/pkgmgr"
+)
+
+func init() {
+	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists)
+	module.Register("pkg.install", module.ChangesHost, Installation{}, install)
+	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove)
+	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove)
+	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade)
+	module.Register("pkg.autoremove", module.ChangesHost, pruneArgs{}, prune)
+}
+
+type refreshArgs struct {
+	pkgmgr.Options
+
+	_ struct{} `unsupported:"failhard"`
+}
+
+// refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
+func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Map, error) {
+	h, err := Open(env)
+	if err != nil {
+		return nil, err
+	}
+	return h.RefreshNow(ctx, a.Options)
+}
+
+// install installs or upgrades packages, and returns the old and new versions of all that changed.
+func install(ctx context.Context, env *module.Env, in Installation) (*data.Map, error) {
+	in.Pkgs = commaList(in.Selection)
+	if err := in.Validate(); err != nil {
+		return nil, err
+	}
+	h, err := openRefreshed(ctx, env, in.Refresh.Value, in.Options)
+	if err != nil {
+		return nil, err
+	}
+	return in.Apply(ctx, env, h, in.Wanted(h))
+}
+
+// commaList reads the name as functions do, which take "a,b" for two packages.
+func commaList(s Selection) arg.Opt[Wants] {
+	if s.Pkgs.Set || !strings.Contains(s.Name, ",") {
+		return s.Pkgs
+	}
+	var wants Wants
+	for name := range strings.SplitSeq(s.Name, ",") {
+		wants = append(wants, Want{Name: name})
+	}
+	return arg.Some(wants)
+}
+
+type removeArgs struct {
+	Selection
+	pkgmgr.Options
+	purge bool
+}
+
+// remove removes packages, whose names may have *; as pkg.purge, with their configuration.
+func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
+	a.Pkgs = commaList(a.Selection)
+	h, err := Open(env)
+	if err = errors.Join(err, a.Validate()); err != nil {
+		return nil, err
+	}
+	db, err := h.Database(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known := maps.Clone(db.Versions)
+	maps.Copy(known, db.Leftovers)
+	var wants []Want
+	for _, w := range h.Wanted(a.Selection) {
+		for _, name := range expand([]string{w.Name}, known) {
+			wants = append(wants, Want{Name: name, Version: w.Version})
+		}
+	}
+	targets, err := h.Removable(ctx, wants, a.purge, arg.Opt[bool]{})
+	if err != nil || len(targets) == 0 {
+		return nil, err
+	}
+	return h.Uninstall(ctx, targets, a.purge, a.Options)
+}
+
+type upgradeArgs struct {
+	Refresh bool `arg:"refresh"` // Update the package lists first.
+	pkgmgr.Options
+
+	_ struct{} `unsupported:"name pkgs"`
+}
+
+// upgrade upgrades all packages, and returns the old and new versions of those that changed.
+func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, error) {
+	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
+	if err != nil {
+		return nil, err
+	}
+	return h.UpgradeAll(ctx, a.Options)
+}
+
+type pruneArgs struct {
+	ListOnly bool `arg:"list_only"` // Return their names, and remove nothing.
+	Purge    bool `arg:"purge"`     // Remove their configuration too.
+}
+
+// prune removes the packages that apt installed as dependencies and that nothing needs any more.
+func prune(ctx context.Context, env *module.Env, a pruneArgs) (any, error) {
+	h, err := Open(env)
+	if err != nil {
+		return nil, err
+	}
+	pruner, ok := h.Manager.(pkgmgr.Pruner)
+	if !ok {
+		return nil, errors.New("only apt has this function")
+	}
+	names, err := pruner.Unneeded(ctx)
+	if err != nil || a.ListOnly {
+		return names, err
+	}
+	if len(names) == 0 {
+		return new(data.Map), nil
+	}
+	targets := make([]pkgmgr.Target, len(names))
+	for i, name := range names {
+		targets[i].Name = name
+	}
+	before, after, err := h.track(ctx, func() error { return h.Remove(ctx, targets, a.Purge, pkgmgr.Options{}) })
+	return differences(before.Versions, after.Versions), err
+}
