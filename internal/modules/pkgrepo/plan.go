@@ -59,7 +59,7 @@ func NewDefinition() Definition {
 
 // details is the arguments that pkgrepo.managed and pkg.mod_repo share.
 type details struct {
-	Enabled  arg.Opt[arg.Switch] `arg:"enabled"`    // Whether the repository is used; true unless given.
+	Enabled  arg.Opt[arg.Switch] `arg:"enabled"`    // Whether the repository is used. Unless given, the state enables it and the function leaves it as it is.
 	Disabled arg.Opt[arg.Switch] `arg:"disabled"`   // The opposite of enabled.
 	Comments []string            `arg:"comments"`   // Comments to write with it.
 	Refresh  arg.Opt[bool]       `arg:"refresh"`    // apt: update the lists after a change; true unless given. zypper: refresh it automatically.
