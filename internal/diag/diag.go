@@ -3,7 +3,9 @@
 package diag
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 )
 
@@ -42,11 +44,12 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Split returns the separate faults in an error made by [errors.Join].
 func Split(err error) []error {
+	if err == nil {
+		return nil
+	}
+	// A message with two %w also unwraps to a list, but is one fault, with words of its own.
 	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		if err == nil {
-			return nil
-		}
+	if !ok || reflect.TypeOf(err) != reflect.TypeOf(errors.Join(errors.ErrUnsupported)) {
 		return []error{err}
 	}
 	var faults []error
