@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Measure how xssh grows with hosts, states and file size.
 
-  scale.py --xssh BINARY [--tree DIR] [offline | live | file | states | tree]...
+  scale.py --xssh BINARY [--tree DIR] [offline | live | procs | file | states | tree]...
 
   offline  state.check of 1,000 and 10,000 hosts, each with its own pillar
   live     a highstate on 1,000 targets that share four test hosts
+  procs    256 targets 50 ms away, each busy for 2 s, with several values of --max-procs
   file     a managed file of 1 GiB, sent and then unchanged
   states   1,000 and 10,000 converged states on one host
   tree     DIR's salt/ and pillar/, converged on a systemd host, beside salt-ssh from PATH
@@ -19,6 +20,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -84,6 +86,17 @@ def lab(root: Path, *hosts: str) -> Iterator[None]:
         subprocess.run([race.LAB, "down", root / "lab"])
 
 
+@contextlib.contextmanager
+def many_targets(root: Path, count: int, *options: str) -> Iterator[list[str]]:
+    """Fill the roster with targets that share four hosts, and yield those."""
+    hosts = [f"h{n}" for n in range(4)]
+    with lab(root, *options, *hosts):
+        ports = re.findall(r"port: (\d+)", (root / "lab/roster").read_text())
+        login = f"host: 127.0.0.1, priv: {root}/lab/id, ssh_options: [UserKnownHostsFile={root}/lab/known_hosts]"
+        race.write_files(root, {"lab/roster": "".join(f"t{n}: {{port: {ports[n % 4]}, {login}}}\n" for n in range(count))})
+        yield hosts
+
+
 def on(root: Path, host: str, script: str) -> str:
     return subprocess.run([race.LAB, "sh", root / "lab", host, script], check=True, capture_output=True, text=True).stdout.strip()
 
@@ -103,15 +116,23 @@ def offline(root: Path, args: argparse.Namespace) -> str:
 def live(root: Path, args: argparse.Namespace) -> str:
     own_folder = race.SLS.replace("/srv/", "/srv/{{ grains.id }}-").replace("/etc/services.lab", "/srv/{{ grains.id }}-{{ app }}/plain1")
     race.write_files(root, {"salt/apps.sls": own_folder})
-    hosts = [f"h{n}" for n in range(4)]
-    with lab(root, *hosts):
-        ports = [host["port"] for host in json.loads((root / "lab/state.json").read_text())["hosts"].values()]
-        login = f"host: 127.0.0.1, priv: {root}/lab/id, ssh_options: [UserKnownHostsFile={root}/lab/known_hosts]"
-        race.write_files(root, {"lab/roster": "".join(f"t{n}: {{port: {ports[n % 4]}, {login}}}\n" for n in range(1_000))})
+    with many_targets(root, 1_000) as hosts:
         done = run(args.xssh, root, "*", "state.highstate", "concurrent=True")
         ready = sum(int(on(root, host, "ls /srv/*/ready | wc -l")) for host in hosts)
     demand(len(done.results) == 1_000 and ready == 10_000, "some target was lost")
     return f"1,000 targets of 100 states {done.seconds:.1f} s, none lost, {done.mebibytes:.0f} MiB"
+
+
+def procs(root: Path, args: argparse.Namespace) -> str:
+    runs: dict[int, list[Run]] = {limit: [] for limit in (25, 64, 128, 256)}
+    with many_targets(root, 256, "--rtt", "50"):
+        run(args.xssh, root, "t[0-3]", "test.ping")  # uploads the runners
+        for _ in range(3):
+            for limit, done in runs.items():
+                done.append(run(args.xssh, root, f"--max-procs={limit}", "*", "test.sleep", "2"))
+                demand(list(done[-1].results.values()) == [True] * 256, "some target was lost")
+    medians = {limit: sorted(done, key=lambda r: r.seconds)[1] for limit, done in runs.items()}
+    return "; ".join(f"{limit} at once {median.seconds:.1f} s, {median.mebibytes:.0f} MiB" for limit, median in medians.items())
 
 
 def file(root: Path, args: argparse.Namespace) -> str:
@@ -172,11 +193,11 @@ def tree(root: Path, args: argparse.Namespace) -> str:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (offline, live, file, states, tree)}
+    measures = {measure.__name__: measure for measure in (offline, live, procs, file, states, tree)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--xssh", type=os.path.abspath, required=True)
     parser.add_argument("--tree", type=lambda path: Path(path).resolve())
-    parser.add_argument("names", nargs="*", default=["offline", "live", "file", "states"])
+    parser.add_argument("names", nargs="*", default=["offline", "live", "procs", "file", "states"])
     args = parser.parse_args()
     if unknown := set(args.names) - set(measures):
         parser.error(f"there is no measure {unknown.pop()}")
