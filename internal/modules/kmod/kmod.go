@@ -96,8 +96,8 @@ type Change struct {
 func (c Change) Plan(env *module.Env) (*state.Plan, error) {
 	running, err := loaded()
 	builtin, errBuiltin := indexed(env, "modules.builtin")
-	known, errKnown := available(context.Background(), env, struct{}{})
-	if err := errors.Join(err, errBuiltin, errKnown); err != nil {
+	loadable, errLoadable := indexed(env, "modules.dep")
+	if err := errors.Join(err, errBuiltin, errLoadable); err != nil {
 		return nil, err
 	}
 	verb, program, done := "unload", "rmmod", "removed"
@@ -111,7 +111,7 @@ func (c Change) Plan(env *module.Env) (*state.Plan, error) {
 			return nil, fmt.Errorf("%s is built into the kernel", name)
 		case name.among(builtin), name.among(running) == c.Load:
 			continue
-		case c.Load && !name.among(known):
+		case c.Load && !name.among(loadable):
 			return nil, state.Lacks("the kernel has no module %s", name)
 		}
 		p.Add(fmt.Sprintf("%s %s", verb, name), func(ctx context.Context) error {

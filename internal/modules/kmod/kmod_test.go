@@ -1,13 +1,13 @@
 package kmod
 
 import (
-	"os"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
 )
 
 func TestLoadAndUnload(t *testing.T) {
@@ -19,11 +19,8 @@ func TestLoadAndUnload(t *testing.T) {
 	h.Write("proc/modules", "")
 	h.Write("etc/modules", "loop\n# br-filter\n")
 	for name, table := range map[string]string{"modprobe": `br_filter 1 0 - Live 0x0\nbridge 1 1 br_filter, Live 0x0\n`, "rmmod": `bridge 1 0 - Live 0x0\n`} {
-		if err := os.Chmod(h.Write(name, "#!/bin/sh\nprintf '"+table+"' >\"${0%/*}/proc/modules\"\n"), 0o755); err != nil {
-			t.Fatal(err)
-		}
+		testenv.StandIn(t, name, "printf '"+table+"' >'"+h.Path("proc/modules")+"'")
 	}
-	t.Setenv("PATH", h.Dir)
 	for _, c := range []struct {
 		change   Change
 		reported []data.Value

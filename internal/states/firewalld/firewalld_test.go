@@ -1,15 +1,14 @@
 package firewalld
 
 import (
-	"os"
 	"testing"
 
 	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
 )
 
 // standIn keeps each list in a file, and prints it as the manual of firewall-cmd says.
-const standIn = `#!/bin/sh
-cd "${0%/*}"
+const standIn = `cd "$HOST"
 for a; do
 	option=${a%%=*} value=${a#*=}
 	case $a in
@@ -30,10 +29,8 @@ exit 0
 
 func TestZonesAndServices(t *testing.T) {
 	h := statetest.New(t)
-	if err := os.Chmod(h.Write("firewall-cmd", standIn), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", h.Dir+":"+os.Getenv("PATH"))
+	t.Setenv("HOST", h.Dir)
+	testenv.StandIn(t, "firewall-cmd", standIn)
 	h.Write("zones", "public\n")
 	h.Write("default", "public\n")
 	h.Write("public.ports", "23/tcp\n80/tcp\n")
