@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -109,12 +110,21 @@ func (in Installation) Install(ctx context.Context, names string) (string, error
 	return in.run(ctx, env, args...)
 }
 
-// Uninstall removes every version of gems, with their programs.
+// Uninstall removes every version of gems, with their programs, and checks that they are gone.
 func (g Gem) Uninstall(ctx context.Context, names string) (string, error) {
 	if err := CheckNames(names); err != nil {
 		return "", err
 	}
-	return g.run(ctx, nil, append([]string{"uninstall", "--all", "--executables"}, strings.Fields(names)...)...)
+	printed, err := g.run(ctx, nil, append([]string{"uninstall", "--all", "--executables"}, strings.Fields(names)...)...)
+	if err != nil {
+		return "", err
+	}
+	for name := range strings.FieldsSeq(names) {
+		if there, err := g.Has(ctx, name, ""); there || err != nil {
+			return "", cmp.Or(err, fmt.Errorf("gem succeeded, but %s is still installed: %s", name, printed))
+		}
+	}
+	return printed, nil
 }
 
 type listArgs struct {

@@ -47,63 +47,41 @@ func (a Access) Check(address string) error {
 	return errors.Join(faults...)
 }
 
-func isWeb(address string) bool {
-	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
-}
-
 // Remote is a repository elsewhere.
 type Remote struct {
 	URL string // without credentials
 
-	access Access
-	site   string // the only one that is given the credentials
-	env    *module.Env
+	login    login
+	identity []string
+	env      *module.Env
 }
 
 // Open returns the repository at an address, and takes any credentials out of that.
 func (a Access) Open(env *module.Env, address string) Remote {
-	remote := split(address)
-	remote.env = env
-	remote.access = Access{a.Identity, cmp.Or(a.HTTPSUser, remote.access.HTTPSUser), cmp.Or(a.HTTPSPass, remote.access.HTTPSPass)}
-	return remote
-}
-
-func split(address string) Remote {
-	parsed, err := url.Parse(address)
-	if err != nil || !isWeb(address) {
-		return Remote{URL: address}
-	}
-	remote := Remote{URL: address, site: parsed.Scheme + "://" + parsed.Host}
-	if parsed.User != nil {
-		remote.access.HTTPSUser = parsed.User.Username()
-		remote.access.HTTPSPass, _ = parsed.User.Password()
-		parsed.User = nil
-		remote.URL = parsed.String()
-	}
-	return remote
+	bare, l := cutLogin(address)
+	l.user, l.password = cmp.Or(a.HTTPSUser, l.user), cmp.Or(a.HTTPSPass, l.password)
+	return Remote{URL: bare, login: l, identity: a.Identity, env: env}
 }
 
 // Is reports whether a stored address leads here. Salt stores credentials in it, which may stay while they are right.
 func (m Remote) Is(stored string) bool {
-	other := split(stored)
-	return stored == m.URL || other.URL == m.URL && other.access.HTTPSUser == m.access.HTTPSUser && other.access.HTTPSPass == m.access.HTTPSPass
+	bare, l := cutLogin(stored)
+	return stored == m.URL || bare == m.URL && l == m.login
 }
 
 // Run runs a git command that talks to the remote.
 func (m Remote) Run(ctx context.Context, repo Repo, args ...string) (string, error) {
 	var options, env []string
-	if m.access.HTTPSPass != "" {
-		// An empty helper drops the user's own, which might store the password.
-		options = []string{"-c", "credential.helper="}
+	if m.login.password != "" {
+		options = []string{"-c", noHelpers}
 	}
-	if m.access.HTTPSUser != "" || m.access.HTTPSPass != "" {
-		const helper = `!f() { printf 'username=%s\npassword=%s\n' "$XSSH_GIT_USER" "$XSSH_GIT_PASSWORD"; }; f`
-		options = append(options, "-c", "credential."+m.site+".helper="+helper)
-		env = []string{"XSSH_GIT_USER=" + m.access.HTTPSUser, "XSSH_GIT_PASSWORD=" + m.access.HTTPSPass}
+	if m.login.given() {
+		setting, variables := m.login.offer(m.login.site, 0)
+		options, env = append(options, "-c", setting), variables
 	}
-	if len(m.access.Identity) > 0 {
+	if len(m.identity) > 0 {
 		ssh := "ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new"
-		for _, key := range m.access.Identity {
+		for _, key := range m.identity {
 			path := hostfs.Expand(key)
 			if strings.HasPrefix(key, "salt://") {
 				var err error

@@ -13,12 +13,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/git"
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 )
 
@@ -36,8 +37,19 @@ type Npm struct {
 	Env      shell.Variables `arg:"env,keyword"`      // Environment variables for npm.
 }
 
+// Check refuses packages that cannot be named safely on npm's command line.
+func Check(specs ...string) error {
+	bare, _ := git.CutLogins(specs)
+	for _, spec := range bare {
+		if shown := source.Redact(spec); shown != spec && (strings.Contains(shown, "http://") || strings.Contains(shown, "https://")) {
+			return fmt.Errorf("every user of the host could read the credentials in %s: put them in an .npmrc, or write a repository as git+https", shown)
+		}
+	}
+	return shell.CheckOperands("a package", specs...)
+}
+
 func (n Npm) run(ctx context.Context, verb string, packages ...string) (string, error) {
-	if err := shell.CheckOperands("a package", packages...); err != nil {
+	if err := Check(packages...); err != nil {
 		return "", err
 	}
 	argv := []string{"npm", verb, "--json", "--depth=0"}
@@ -46,8 +58,9 @@ func (n Npm) run(ctx context.Context, verb string, packages ...string) (string, 
 	} else if !hostfs.IsDir(n.Dir) {
 		return "", state.Lacks("there is no folder %s", n.Dir)
 	}
-	env := []string{"npm_config_update_notifier=false", "npm_config_audit=false", "npm_config_fund=false"}
-	if n.Registry != "" {
+	packages, env := git.CutLogins(packages)
+	env = append(env, "npm_config_update_notifier=false", "npm_config_audit=false", "npm_config_fund=false")
+	if n.Registry != "" { // it may hold a password
 		env = append(env, "npm_config_registry="+n.Registry)
 	}
 	if verb == "ls" || verb == "view" {
@@ -71,11 +84,11 @@ func (n Npm) List(ctx context.Context, specs ...string) (map[string]Package, err
 	printed, err := n.run(ctx, "ls", specs...)
 	var tree struct {
 		Dependencies map[string]Package
-		Error        struct{ Code string }
+		Error        *struct{ Code string }
 	}
 	// npm also exits with 1 for no match, for faults in the tree that it lists, and before the first global package.
 	unread := json.NewDecoder(strings.NewReader(printed)).Decode(&tree)
-	if unread != nil || !slices.Contains([]string{"", "ELSPROBLEMS", "ENOENT"}, tree.Error.Code) {
+	if listed := tree.Error == nil || tree.Error.Code == "ELSPROBLEMS" || tree.Error.Code == "ENOENT" && n.Dir == ""; unread != nil || !listed {
 		return nil, cmp.Or(err, fmt.Errorf("cannot read what npm ls printed: %s", printed))
 	}
 	installed := map[string]Package{}
@@ -90,28 +103,37 @@ func (n Npm) List(ctx context.Context, specs ...string) (map[string]Package, err
 // Missing returns those of the specs that are not met: each a name with perhaps a version, range or tag, or a path or URL.
 func (n Npm) Missing(ctx context.Context, specs []string) (missing []string, err error) {
 	installed, err := n.List(ctx)
-	for _, spec := range specs {
-		met := false
-		if err == nil {
-			met, err = n.meets(ctx, installed, spec)
-		}
-		if !met {
-			missing = append(missing, spec)
+	if err != nil {
+		return nil, err
+	}
+	bare, _ := git.CutLogins(specs)
+	for i, spec := range bare {
+		switch met, err := n.meets(ctx, installed, spec); {
+		case err != nil:
+			return nil, err
+		case !met:
+			missing = append(missing, specs[i])
 		}
 	}
-	return missing, err
+	return missing, nil
+}
+
+// cutVersion splits a spec such as @scope/name@^1.2.
+func cutVersion(spec string) (name, version string) {
+	if at := strings.LastIndex(spec, "@"); at > 0 {
+		return spec[:at], spec[at+1:]
+	}
+	return spec, ""
 }
 
 func (n Npm) meets(ctx context.Context, installed map[string]Package, spec string) (bool, error) {
-	name, version := spec, ""
-	if at := strings.LastIndex(spec, "@"); at > 0 {
-		name, version = spec[:at], spec[at+1:]
-	}
+	name, version := cutVersion(spec)
 	if local, ok := n.manifest(spec); ok {
 		name, version = local.Name, local.Version
 	} else if strings.Contains(spec, ":") {
 		for _, have := range installed {
-			if origin, _, _ := strings.Cut(have.Resolved, "#"); have.Resolved == spec || origin == spec {
+			resolved, _ := git.CutLogins([]string{have.Resolved})
+			if origin, _, _ := strings.Cut(resolved[0], "#"); resolved[0] == spec || origin == spec {
 				return true, nil
 			}
 		}
@@ -167,8 +189,9 @@ func (n Npm) Install(ctx context.Context, specs ...string) error {
 	return err
 }
 
-// Uninstall removes a package, and checks that it is gone.
-func (n Npm) Uninstall(ctx context.Context, name string) error {
+// Uninstall removes a package, whatever version its spec names, and checks that it is gone.
+func (n Npm) Uninstall(ctx context.Context, spec string) error {
+	name, _ := cutVersion(spec)
 	if _, err := n.run(ctx, "uninstall", name); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
@@ -66,7 +65,7 @@ type Installation struct {
 	TrustedHosts    arg.Words    `arg:"trusted_host,keyword"`     // Hosts to trust without a certificate.
 	NoCacheDir      bool         `arg:"no_cache_dir,keyword"`     // Use no cache.
 	CacheDir        string       `arg:"cache_dir,keyword"`        // The folder for pip's cache.
-	ExtraArgs       []data.Value `arg:"extra_args,keyword"`       // More arguments for pip: words, or maps from an option to its value.
+	ExtraArgs       []data.Value `arg:"extra_args,keyword"`       // More arguments for pip's command line: words, or maps from an option to its value.
 
 	_ struct{} `unsupported:"mirrors,build,download,download_cache,no_install,no_download,install_options,allow_all_external,allow_external,allow_unverified"`
 }
@@ -97,12 +96,8 @@ func (in Installation) options() []string {
 			options = append(options, option)
 		}
 	}
-	for option, values := range map[string][]string{
-		"--editable=": in.Editable, "--find-links=": in.FindLinks, "--global-option=": in.GlobalOptions, "--trusted-host=": in.TrustedHosts,
-	} {
-		for _, value := range values {
-			options = append(options, option+value)
-		}
+	for option, values := range map[string][]string{"--global-option=": in.GlobalOptions, "--trusted-host=": in.TrustedHosts} {
+		options = append(options, prefixed(option, values)...)
 	}
 	for _, extra := range in.ExtraArgs {
 		pairs, isMap := extra.(*data.Map)
@@ -116,20 +111,6 @@ func (in Installation) options() []string {
 	return options
 }
 
-func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, packages []string) (printed string, err error) {
-	owner := account.User{UID: -1}
-	if p.User != "" {
-		if owner, err = account.LookupUser(p.User); err != nil {
-			return "", err
-		}
-	}
-	err = files.lend(owner.UID, func(named []string) (err error) {
-		printed, err = p.run(ctx, slices.Concat(args, named, []string{"--"}, packages)...)
-		return err
-	})
-	return printed, err
-}
-
 // Job is an installation that has been compared with the host.
 type Job struct {
 	Installation
@@ -141,7 +122,7 @@ type Job struct {
 
 // Prepare reads the requirements and what is installed.
 func (in Installation) Prepare(ctx context.Context, env *module.Env, packages []string) (*Job, error) {
-	in.Env = append(settings("PIP_INDEX_URL=", in.IndexURL, "PIP_EXTRA_INDEX_URL=", strings.Join(in.ExtraIndexes, " ")), in.Env...)
+	in.Env = slices.Concat(in.Env, settings("PIP_INDEX_URL=", in.IndexURL))
 	j := &Job{Installation: in}
 	var err error
 	if j.Wanted, err = in.Parse(packages); err != nil {
@@ -155,7 +136,7 @@ func (in Installation) Prepare(ctx context.Context, env *module.Env, packages []
 	}
 	// Beside a file of requirements, a package that is already right still limits what pip may choose.
 	if len(in.Requirements) == 0 {
-		j.Wanted = slices.DeleteFunc(j.Wanted, func(r Requirement) bool { return r.metBy(j.Before) })
+		j.Wanted = slices.DeleteFunc(j.Wanted, func(r Requirement) bool { return r.MetBy(j.Before) })
 	}
 	j.Editable = slices.DeleteFunc(slices.Clone(in.Editable), func(project string) bool {
 		for _, have := range j.Before {
@@ -176,21 +157,21 @@ func (j *Job) installed(ctx context.Context) (Packages, error) {
 func (j *Job) Empty() bool { return len(j.Wanted)+len(j.Editable)+len(j.Requirements) == 0 }
 
 func (j *Job) install(ctx context.Context, options ...string) (string, error) {
-	var packages []string
+	entries := slices.Concat(prefixed("--extra-index-url=", j.ExtraIndexes), prefixed("--find-links=", j.FindLinks), prefixed("--editable=", j.Editable))
 	for _, r := range j.Wanted {
-		packages = append(packages, r.Text)
+		entries = append(entries, r.Text)
 		// Without this, pip leaves the old files in a target and still succeeds.
 		if _, there := j.Before[r.Name]; there && j.Target != "" {
 			options = append(options, "--upgrade")
 		}
 	}
-	return j.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, j.options()), packages)
+	return j.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, j.options()), entries)
 }
 
 // Idle reports, changing nothing, whether pip is sure to install nothing. A pip before 22.2 cannot say.
 func (j *Job) Idle(ctx context.Context) bool {
 	beyondAsking := func(r Requirement) bool {
-		return r.direct && !strings.HasSuffix(r.Text, ".whl") || !r.marked && !r.metBy(j.Before)
+		return r.direct && !strings.HasSuffix(r.Text, ".whl") || !r.marked && !r.MetBy(j.Before)
 	}
 	if j.ForceReinstall || j.IgnoreInstalled || j.files.builds || len(j.Editable) > 0 || slices.ContainsFunc(j.Wanted, beyondAsking) {
 		return false
@@ -224,7 +205,7 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 	err = errors.Join(err, errAfter)
 	for _, r := range j.Wanted {
 		// Extra arguments, such as --prefix, may put it where pip list does not look.
-		if err == nil && !r.direct && !r.marked && len(j.ExtraArgs) == 0 && !r.metBy(after) {
+		if err == nil && !r.direct && !r.marked && len(j.ExtraArgs) == 0 && !r.MetBy(after) {
 			err = fmt.Errorf("pip succeeded, but does not list %s", r.Text)
 		}
 	}

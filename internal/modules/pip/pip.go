@@ -93,6 +93,13 @@ func settings(pairs ...string) (joined []string) {
 	return joined
 }
 
+func prefixed(option string, values []string) (options []string) {
+	for _, value := range values {
+		options = append(options, option+value)
+	}
+	return options
+}
+
 // Package is an installed package.
 type Package struct {
 	Name, Version string
@@ -201,8 +208,8 @@ func Uninstall(ctx context.Context, env *module.Env, r Removal) (*data.Map, erro
 	}
 	left, err := r.List(ctx)
 	for _, name := range r.Names {
-		if _, there := left[Normalize(name)]; there {
-			err = fmt.Errorf("pip succeeded, but %s is still installed: %s", name, printed)
+		if gone, _ := ParseRequirement(name); gone.MetBy(left) {
+			err = fmt.Errorf("pip succeeded, but %s is still installed: %s", gone.Name, printed)
 		}
 	}
 	return success(printed), err

@@ -19,7 +19,7 @@ func TestRequirements(t *testing.T) {
 		"/w/my_lib-1.4.2-py3-none-any.whl": true, "git+https://example.test/x.git@v1#egg=my-lib": true, "my-lib @ https://example.test/x.zip": true,
 		"my-lib~=1.2.0": false, "my-lib!=1.*": false, "my-lib>1.4.2": false, "my-lib==1.4": false, "my": false, "/src/my-lib": false,
 	} {
-		if r, err := ParseRequirement(text); err != nil || r.metBy(installed) != want {
+		if r, err := ParseRequirement(text); err != nil || r.MetBy(installed) != want {
 			t.Errorf("%s: met should be %t (%v)", text, want, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 // version is a Python package's version, as PEP 440 orders them.
+// It is not worth a library in the runner: pip does the choosing, and this only tells whether to ask it.
 type version struct {
 	epoch   int
 	release []int

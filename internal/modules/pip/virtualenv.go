@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -30,16 +31,21 @@ type Virtualenv struct {
 	_ struct{} `unsupported:"distribute,pip,symlinks,upgrade"`
 }
 
+// CheckEnvironment refuses a path at which no environment may be made.
+func CheckEnvironment(path string) error {
+	if !filepath.IsAbs(path) || filepath.Clean(path) == "/" {
+		return fmt.Errorf("the environment %q must be an absolute path below /", path)
+	}
+	return nil
+}
+
 // Create makes the environment.
 func (v Virtualenv) Create(ctx context.Context, env *module.Env, path, user string) (string, error) {
-	if !filepath.IsAbs(path) || filepath.Clean(path) == "/" {
-		return "", fmt.Errorf("the environment %q must be an absolute path below /", path)
+	if err := CheckEnvironment(path); err != nil {
+		return "", err
 	}
 	program := cmp.Or(v.Program, config.Text(env, "venv_bin", ""), shell.Which("virtualenv"), "venv")
-	argv := append([]string{program}, settings("--python=", v.Python)...)
-	for _, dir := range v.SearchDirs {
-		argv = append(argv, "--extra-search-dir="+dir)
-	}
+	argv := slices.Concat([]string{program}, settings("--python=", v.Python), prefixed("--extra-search-dir=", v.SearchDirs))
 	if v.NeverDownload {
 		argv = append(argv, "--never-download")
 	}

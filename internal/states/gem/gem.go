@@ -5,7 +5,6 @@ package gem
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/xssh/xssh/internal/module"
@@ -56,22 +55,18 @@ func (s Removed) Validate() error { return gem.CheckNames(s.Name) }
 
 // Plan implements [state.State].
 func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	there, err := s.Has(ctx, s.Name, "")
-	if err != nil {
-		return state.Postpone(env, err)
-	}
 	p := new(state.Plan)
-	if there {
-		p.Add("remove "+s.Name, func(ctx context.Context) error {
-			printed, err := s.Uninstall(ctx, s.Name)
-			if err == nil {
-				there, err = s.Has(ctx, s.Name, "")
-			}
-			if err == nil && there {
-				err = errors.New("gem succeeded, but it is still installed: " + printed)
-			}
-			return err
-		}).Reports(s.Name, "Removed")
+	for name := range strings.FieldsSeq(s.Name) {
+		there, err := s.Has(ctx, name, "")
+		if err != nil {
+			return state.Postpone(env, err)
+		}
+		if there {
+			p.Add("remove "+name, func(ctx context.Context) error {
+				_, err := s.Uninstall(ctx, name)
+				return err
+			}).Reports(s.Name, "Removed")
+		}
 	}
 	return p, nil
 }

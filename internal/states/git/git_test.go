@@ -135,6 +135,12 @@ func TestClonedDetachedAndPresent(t *testing.T) {
 	f.converge("git.cloned", "dev", "branch", "branch", "dev")
 	f.converge("git.detached", "1", "HEAD", "rev", "v1")
 	f.sh("rm -rf clone")
+	if result := f.Apply("git.detached", f.args("rev", "abcdef12")...); result.Outcome != state.Failed {
+		t.Errorf("a commit that is nowhere: %s", result.Comment)
+	}
+	f.Unchanged("git.detached", f.args("rev", "main")...)
+	f.Want("clone/v", "2\n")
+	f.sh("rm -rf clone")
 	f.converge("git.detached", "2", "HEAD", "rev", "main")
 	f.sh("cd origin; echo 3 >v; git commit -qam 3")
 	f.converge("git.detached", "3", "HEAD", "rev", "main")

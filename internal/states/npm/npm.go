@@ -5,13 +5,12 @@ package npm
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"strings"
 
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/modules/git"
 	"github.com/xssh/xssh/internal/modules/npm"
-	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 )
 
@@ -36,7 +35,7 @@ func (s Installed) specs() []string {
 }
 
 // Validate implements [state.Validator].
-func (s Installed) Validate() error { return shell.CheckOperands("a package", s.specs()...) }
+func (s Installed) Validate() error { return npm.Check(s.specs()...) }
 
 // Plan implements [state.State].
 func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -47,10 +46,7 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if s.ForceReinstall {
 		missing = s.specs()
 	}
-	shown := slices.Clone(missing)
-	for i := range shown {
-		shown[i] = source.Redact(shown[i])
-	}
+	shown, _ := git.CutLogins(missing)
 	p := new(state.Plan)
 	if len(missing) > 0 {
 		p.Add("install "+strings.Join(shown, ", "), func(ctx context.Context) error {
@@ -62,21 +58,26 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 
 // Removed removes a Node package.
 type Removed struct {
-	Name string `arg:"name,required"` // The package.
+	Name string `arg:"name,required"` // The package; with @ and a version or range, it goes only if it matches.
 	npm.Npm
 }
 
 // Validate implements [state.Validator].
-func (s Removed) Validate() error { return shell.CheckOperands("the package", s.Name) }
+func (s Removed) Validate() error {
+	if strings.Contains(s.Name, ":") || strings.IndexAny(s.Name, "./") == 0 {
+		return errors.New("give the package to remove by its name, not by a URL or path")
+	}
+	return npm.Check(s.Name)
+}
 
 // Plan implements [state.State].
 func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	installed, err := s.List(ctx)
+	missing, err := s.Missing(ctx, []string{s.Name})
 	if err != nil {
 		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
-	if _, there := installed[s.Name]; there {
+	if len(missing) == 0 {
 		p.Add("remove "+s.Name, func(ctx context.Context) error { return s.Uninstall(ctx, s.Name) }).Reports(s.Name, "Removed")
 	}
 	return p, nil

@@ -6,6 +6,7 @@ package pip
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pip"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
 )
@@ -134,13 +134,19 @@ func report(changes *data.Map, job *pip.Job, outcome pip.Outcome) {
 
 // Removed removes a Python package.
 type Removed struct {
-	Name         string    `arg:"name,required"` // The package.
+	Name         string    `arg:"name,required"` // The package; with conditions, it goes only if it meets them.
 	Requirements arg.Words `arg:"requirements"`  // Files that list more packages to remove along with it.
 	pip.Pip
 }
 
 // Validate implements [state.Validator].
-func (s Removed) Validate() error { return shell.CheckOperands("the package", s.Name) }
+func (s Removed) Validate() error {
+	r, err := pip.ParseRequirement(s.Name)
+	if err == nil && (r.Name == "" || strings.Contains(s.Name, ";")) {
+		err = errors.New("give the package to remove by its name, without a URL, path or marker")
+	}
+	return err
+}
 
 // Plan implements [state.State].
 func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -149,11 +155,11 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
-	if _, there := installed[pip.Normalize(s.Name)]; there {
-		p.Add("remove "+s.Name, func(ctx context.Context) error {
-			_, err := pip.Uninstall(ctx, env, pip.Removal{Names: []string{s.Name}, Requirements: s.Requirements, Pip: s.Pip})
+	if r, _ := pip.ParseRequirement(s.Name); r.MetBy(installed) {
+		p.Add("remove "+r.Label(), func(ctx context.Context) error {
+			_, err := pip.Uninstall(ctx, env, pip.Removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
 			return err
-		}).Reports(s.Name, "Removed")
+		}).Reports(source.Redact(s.Name), "Removed")
 	}
 	return p, nil
 }

@@ -5,7 +5,8 @@ package virtualenv
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -51,11 +52,8 @@ func (s Managed) installation() pip.Installation {
 
 // Validate implements [state.Validator].
 func (s Managed) Validate() error {
-	if !filepath.IsAbs(s.Name) || filepath.Clean(s.Name) == "/" {
-		return fmt.Errorf("the environment %q must be an absolute path below /", s.Name)
-	}
 	_, err := s.installation().Parse(pip.JoinConditions(s.Packages))
-	return err
+	return errors.Join(pip.CheckEnvironment(s.Name), err)
 }
 
 func (s Managed) python() string { return filepath.Join(s.Name, "bin/python") }
@@ -72,24 +70,8 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if err := in.CheckRequirements(ctx, env); err != nil {
 		return pip.Postpone(ctx, env, err)
 	}
-	exists := hostfs.IsFile(s.python())
-	if !exists || s.Clear {
-		// Clearing is for environments, never for a folder that holds something else.
-		s.Clear = exists
-		step := p.Add("make the environment "+s.Name, func(ctx context.Context) error {
-			if _, err := s.Create(ctx, env, s.Name, s.User); err != nil {
-				return err
-			}
-			version, err := s.pythonVersion(ctx)
-			p.Changes.Set("new", version)
-			return err
-		})
-		if exists {
-			// One that is too broken to tell is the more worth clearing.
-			cleared, _ := pip.Freeze(ctx, env, in.Pip)
-			old, _ := s.pythonVersion(ctx)
-			step.Reports("cleared_packages", cleared).Reports("old", old)
-		}
+	if exists := hostfs.IsFile(s.python()); !exists || s.Clear {
+		s.planCreate(ctx, env, p, exists)
 	}
 	packages := pip.JoinConditions(s.Packages)
 	if len(packages)+len(s.Requirements) == 0 {
@@ -120,6 +102,29 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return err
 	})
 	return p, nil
+}
+
+func (s Managed) planCreate(ctx context.Context, env *module.Env, p *state.Plan, exists bool) {
+	// Clearing is for environments, never for a folder that holds something else.
+	s.Clear = exists
+	step := p.Add("make the environment "+s.Name, func(ctx context.Context) error {
+		if _, err := s.Create(ctx, env, s.Name, s.User); err != nil {
+			if !exists {
+				// venv links Python before it fails for want of pip, and the next run would take that for an environment.
+				_ = os.Remove(s.python())
+			}
+			return err
+		}
+		version, err := s.pythonVersion(ctx)
+		p.Changes.Set("new", version)
+		return err
+	})
+	if exists {
+		// One that is too broken to tell is the more worth clearing.
+		cleared, _ := pip.Freeze(ctx, env, s.installation().Pip)
+		old, _ := s.pythonVersion(ctx)
+		step.Reports("cleared_packages", cleared).Reports("old", old)
+	}
 }
 
 // listOrEmpty gives empty text for no packages, as Salt does.

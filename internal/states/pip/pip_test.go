@@ -1,0 +1,54 @@
+package pip
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+// standIn has lib 1.0 while the file lib exists. Like pip, it reads files of requirements and fills in their variables.
+const standIn = `cd "$HOST"
+case $1 in
+list) [ ! -e broken ] || exit 2; [ -e lib ] && echo '[{"name": "Lib", "version": "1.0"}]' || echo '[]' ;;
+uninstall) [ -e stuck ] || rm lib ;;
+install)
+	echo "$@" >argv; echo "$PIP_INDEX_URL" >read; touch lib
+	for a; do case $a in --requirement=*) eval "echo \"$(cat "${a#*=}")\"" >>read ;; esac; done ;;
+esac`
+
+func newHost(t *testing.T) *statetest.Host {
+	h := statetest.New(t)
+	t.Setenv("HOST", h.Dir)
+	testenv.StandIn(t, "pip3", standIn)
+	return h
+}
+
+func TestInstallAndRemove(t *testing.T) {
+	h := newHost(t)
+	if changes := h.Converge("pip.installed", "name", "lib>=1").Changes; changes.Text("lib==1.0") != "Installed" {
+		t.Errorf("got %s", changes)
+	}
+	h.Unchanged("pip.removed", "name", "lib<1")
+	h.Fails("by its name", "pip.removed", "name", "/src/lib")
+	h.Converge("pip.removed", "name", "LIB==1.0")
+
+	h.Write("lib", "")
+	h.Write("stuck", "")
+	h.Fails("still installed", "pip.removed", "name", "lib")
+	h.Write("broken", "")
+	h.Fails("status 2", "pip.removed", "name", "lib")
+}
+
+func TestCredentialsStayOutOfSight(t *testing.T) {
+	h := newHost(t)
+	at := func(name string) string { return "https://me:s3cret@example.test/" + name }
+	result := h.Apply("pip.installed", "name", "all", "pkgs", []string{"lib @ " + at("lib.zip"), "git+" + at("other.git@v1")},
+		"index_url", at("index"), "extra_index_url", []string{at("extra"), "https://example.test/open"}, "find_links", at("a&b"))
+	h.Want("read", at("index")+"\n--extra-index-url="+at("extra")+"\n--find-links='"+at("a&b")+"'\nlib @ "+at("lib.zip")+"\n")
+	shown := h.Read("argv") + result.Comment + result.Changes.String()
+	if strings.Contains(shown, "s3cret") || !strings.Contains(shown, "--extra-index-url=https://example.test/open git+https://example.test/other.git@v1") {
+		t.Error(shown)
+	}
+}
