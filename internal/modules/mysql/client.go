@@ -1,4 +1,5 @@
 // Package mysql is the mysql.* functions, which work through the mariadb or mysql client.
+// A driver would be linked into the runner of every host, with a database or without.
 //
 // Tested on a real MariaDB 10.11. MySQL 8 is tested only on its documented output.
 package mysql
@@ -16,10 +17,11 @@ import (
 	"github.com/xssh/xssh/internal/modules/config"
 	"github.com/xssh/xssh/internal/secret"
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // ErrUnreachable is matched by the error when the client cannot start, connect or log in.
-var ErrUnreachable = errors.New("cannot reach the MySQL server")
+var ErrUnreachable = state.Lacks("cannot reach the MySQL server")
 
 // Connection says how to reach a server.
 type Connection struct {
@@ -111,16 +113,14 @@ func (c Client) run(ctx context.Context, script string) (table, error) {
 			argv = append(argv, "--"+name+"="+value)
 		}
 	}
-	result, err := shell.Command{Argv: argv, Env: env, CleanEnv: true, Dir: "/", Stdin: strings.NewReader(script)}.Run(ctx)
-	switch {
-	case err != nil:
-		return table{}, err
-	case result.Code != 0:
-		return table{}, errors.New(complaint(result))
-	case result.Truncated:
-		return table{}, errors.New("the answer of the server is too long")
+	printed, err := shell.Command{Argv: argv, Env: env, CleanEnv: true, Dir: "/", Stdin: strings.NewReader(script)}.Output(ctx)
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		err = errors.New(complaint(exit.Result))
 	}
-	return parseTable(result.Stdout), nil
+	if err != nil {
+		return table{}, err
+	}
+	return parseTable(printed), nil
 }
 
 // complaint returns the error without any quotation of the statement, which may hold a password.

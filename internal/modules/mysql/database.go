@@ -41,6 +41,16 @@ func (c Client) Database(ctx context.Context, name string) (*Charset, error) {
 	return &Charset{found.cell("charset"), found.cell("sorting")}, err
 }
 
+// ConfirmAbsent fails unless the server says that there is no such database.
+// [Client.Database] does not see one on which the login has no privileges.
+func (c Client) ConfirmAbsent(ctx context.Context, name string) error {
+	err := c.exec(ctx, "SHOW CREATE DATABASE "+identifier(name))
+	if err != nil && !strings.Contains(err.Error(), "ERROR 1049 ") {
+		return fmt.Errorf("cannot tell whether there is a database %s: %w", name, err)
+	}
+	return nil
+}
+
 // CreateDatabase creates a database.
 func (c Client) CreateDatabase(ctx context.Context, name string, charset Charset) error {
 	return c.exec(ctx, "CREATE DATABASE "+identifier(name)+charset.sql())

@@ -9,10 +9,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // ErrNoAccount is matched by the error for a grant to an account that does not exist.
-var ErrNoAccount = errors.New("there is no user")
+var ErrNoAccount = state.Lacks("there is no user")
 
 // Grant is some privileges of an account.
 type Grant struct {
@@ -75,8 +76,12 @@ func (c Client) showGrants(ctx context.Context, a Account) ([]string, error) {
 	// The heading names the account, and its newlines are not escaped.
 	lines := found.column(0)
 	lines = lines[min(len(lines), strings.Count(a.String(), "\n")):]
-	// MariaDB also lists what comes from PUBLIC, which is not the account's own.
-	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasSuffix(line, " TO PUBLIC") }), err
+	// MariaDB also lists what is granted to PUBLIC and to an active role, which is not the account's own.
+	return slices.DeleteFunc(lines, func(line string) bool {
+		tokens := tokenize(line)
+		to := indexOf(tokens, "TO")
+		return to >= 0 && (len(tokens) < to+3 || !tokens[to+2].is("@"))
+	}), err
 }
 
 func covers(held []privilege, p privilege) bool {

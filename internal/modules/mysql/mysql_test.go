@@ -12,12 +12,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/testenv"
 )
 
 // mysql8 answers as the manual of MySQL 8.4 does, and refuses CREATE USER as a client would, quoting it.
-const mysql8 = `#!/bin/sh
-PATH=/usr/bin:/bin
-cd "${0%/*}"; echo "$@" >argv; echo "$MYSQL_PWD" >password; cat >sql
+const mysql8 = `PATH=/usr/bin:/bin
+cd "$here"; echo "$@" >argv; echo "$MYSQL_PWD" >password; cat >sql
 case $(cat sql) in
 *VERSION*) printf 'version\n8.4.0\n';;
 *'SHOW GRANTS'*) cat grants;;
@@ -27,12 +27,9 @@ esac
 `
 
 func standIn(t *testing.T, to Connection, grants string) (client Client, read func(string) string) {
-	folder := t.TempDir()
-	t.Setenv("PATH", folder)
-	for name, text := range map[string]string{"mariadb": mysql8, "grants": "Grants\n" + strings.ReplaceAll(grants, `\`, `\\`)} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o755); err != nil {
-			t.Fatal(err)
-		}
+	folder := testenv.StandIn(t, "mariadb", mysql8)
+	if err := os.WriteFile(filepath.Join(folder, "grants"), []byte("Grants\n"+strings.ReplaceAll(grants, `\`, `\\`)), 0o644); err != nil {
+		t.Fatal(err)
 	}
 	client, err := to.Connect(t.Context(), module.NewEnv(data.Target{}))
 	if err != nil {
@@ -53,6 +50,8 @@ GRANT INSERT ON "old_db".* TO "u"@"localhost"
 GRANT SELECT ("a", "ON"), UPDATE ON "d"."t" TO "u"@"localhost"
 GRANT EXECUTE ON PROCEDURE "d"."p" TO "u"@"localhost"
 GRANT "role"@"%" TO "u"@"localhost"
+GRANT SELECT ON "all".* TO PUBLIC WITH GRANT OPTION
+GRANT INSERT ON "all".* TO "role"
 `, `"`, "`"))
 	for _, test := range []struct{ privileges, on, grant, revoke string }{
 		{"all", "*.*", "", "REVOKE ALL PRIVILEGES ON *.* FROM"},
@@ -63,6 +62,8 @@ GRANT "role"@"%" TO "u"@"localhost"
 		{"select (A, `on`)", "d.t", "", "REVOKE SELECT (`A`), SELECT (`on`) ON `d`.`t` FROM"},
 		{"select", "d.t", "GRANT SELECT ON `d`.`t` TO", ""},
 		{"execute", "d.p", "GRANT EXECUTE ON `d`.`p` TO", ""},
+		{"select", "all.*", "GRANT SELECT ON `all`.* TO", ""},
+		{"insert", "all.*", "GRANT INSERT ON `all`.* TO", ""},
 		{"usage", "a`;b.*", "", ""},
 		{"drop", "a`;b.*", "GRANT DROP ON `a``;b`.* TO", ""},
 	} {

@@ -1,4 +1,5 @@
 // Package postgres is the postgres.* functions, which work through psql.
+// A driver could not log in as another system user, which peer authentication needs.
 //
 // Tested on a real PostgreSQL 15.
 package postgres
@@ -19,10 +20,11 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // ErrUnreachable is matched by the error when psql cannot start or cannot connect.
-var ErrUnreachable = errors.New("cannot reach PostgreSQL")
+var ErrUnreachable = state.Lacks("cannot reach PostgreSQL")
 
 // Connection says how to reach a server.
 type Connection struct {

@@ -63,6 +63,9 @@ func (c Client) SameEncoding(ctx context.Context, a, b string) (bool, error) {
 
 // CreateDatabase creates a database.
 func (c Client) CreateDatabase(ctx context.Context, name string, at Placement, from Origin) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
 	return c.exec(ctx, "CREATE DATABASE "+identifier(name)+
 		clause("TABLESPACE", identifier, at.Tablespace)+clause("OWNER", identifier, at.Owner)+clause("TEMPLATE", identifier, from.Template)+
 		clause("ENCODING", literal, from.Encoding)+clause("LC_COLLATE", literal, from.Collate)+clause("LC_CTYPE", literal, from.Ctype))
@@ -70,6 +73,9 @@ func (c Client) CreateDatabase(ctx context.Context, name string, at Placement, f
 
 // AlterDatabase moves a database or changes its owner, and with recurse that of what is in it.
 func (c Client) AlterDatabase(ctx context.Context, name string, to Placement, recurse bool) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
 	alter := "ALTER DATABASE " + identifier(name)
 	if to.Tablespace != "" {
 		if err := c.exec(ctx, alter+" SET TABLESPACE "+identifier(to.Tablespace)); err != nil {
@@ -106,6 +112,9 @@ const ownedObjects = `WITH spaces AS (SELECT oid, nspname FROM pg_namespace WHER
 
 // DropDatabase ends the sessions in a database and removes it.
 func (c Client) DropDatabase(ctx context.Context, name string) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
 	version, err := first(rows[struct{ Number int }](ctx, c, "SELECT current_setting('server_version_num')::int AS number"))
 	if err != nil {
 		return err

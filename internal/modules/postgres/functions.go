@@ -199,17 +199,15 @@ func isInstalledExtension(ctx context.Context, env *module.Env, a nameArgs) (boo
 
 // keywordConnection is a Connection for the functions in which Salt has it in another order.
 type keywordConnection struct {
-	Database string `arg:"maintenance_db,keyword"` // The database that holds the object.
 	User     string `arg:"user,keyword"`           // The role to connect as.
 	Host     string `arg:"host,keyword"`           // The server, or the folder of its socket.
 	Port     string `arg:"port,keyword"`           // The port.
+	Database string `arg:"maintenance_db,keyword"` // The database that holds the object.
 	Password string `arg:"password,keyword"`       // The password to connect with.
 	RunAs    string `arg:"runas,keyword"`          // The system user that runs psql.
 }
 
-func (k keywordConnection) client(env *module.Env) Client {
-	return Connection{User: k.User, Host: k.Host, Port: k.Port, Database: k.Database, Password: k.Password, RunAs: k.RunAs}.Client(env)
-}
+func (k keywordConnection) client(env *module.Env) Client { return Connection(k).Client(env) }
 
 type revokeArgs struct {
 	Access

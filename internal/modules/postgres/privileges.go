@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // ErrNoObject is matched by the error for privileges on something that does not exist.
-var ErrNoObject = errors.New("does not exist")
+var ErrNoObject = state.Lacks("does not exist")
 
 // Access is some privileges of a role on an object.
 type Access struct {
@@ -44,6 +46,14 @@ var objectTypes = map[string]objectType{
 }
 
 func (a Access) kind() string { return strings.ToLower(a.Type) }
+
+// grantee returns the role. SQL's word for everyone is commonly written as PUBLIC.
+func (a Access) grantee() string {
+	if strings.EqualFold(a.Role, everyone) {
+		return everyone
+	}
+	return a.Role
+}
 
 // InsideDatabase reports whether the object belongs to one database, and not to the whole server.
 func (a Access) InsideDatabase() bool {
@@ -87,7 +97,7 @@ type holding struct {
 	Possible, Held, Grantable []string
 }
 
-const membership = "MEMBER"
+const membership, everyone = "MEMBER", "public"
 
 func (a Access) everyObject() bool {
 	return objectTypes[a.kind()].catalog == "pg_class" && strings.EqualFold(a.Object, "ALL")
@@ -100,7 +110,7 @@ func (a Access) holdingsQuery() string {
 		return "SELECT quote_ident(rolname) AS object, ARRAY['" + membership + "'] AS possible, " + held + ") AS held, " +
 			held + " AND admin_option) AS grantable FROM pg_roles g" + named("rolname", a.Object)
 	}
-	if a.Role == "public" {
+	if a.grantee() == everyone {
 		role = "0"
 	}
 	t := objectTypes[a.kind()]
@@ -109,8 +119,11 @@ func (a Access) holdingsQuery() string {
 	case "database":
 		owner = "datdba"
 	case "function":
-		if where = " WHERE oid = to_regproc(" + literal(a.Object) + ")"; strings.Contains(a.Object, "(") {
-			where = " WHERE oid = to_regprocedure(" + literal(a.Object) + ")"
+		where = " WHERE oid = to_regprocedure(" + literal(a.Object) + ")"
+		if !strings.Contains(a.Object, "(") {
+			// to_regproc alone would say of an overloaded name that there is no such function.
+			where = ", parse_ident(" + literal(a.Object) + ") parts WHERE proname = parts[cardinality(parts)] AND CASE cardinality(parts)" +
+				" WHEN 1 THEN pg_function_is_visible(oid) ELSE pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = parts[1]) END"
 		}
 		// The name must also hold where the schema is not searched.
 		object = "(pg_identify_object(tableoid, oid, 0)).identity"
@@ -144,14 +157,16 @@ func (c Client) gaps(ctx context.Context, a Access, needsWork func(h holding, pr
 		searched = []string{a.Schema}
 	}
 	holdings, err := rows[holding](ctx, c, a.holdingsQuery(), searched...)
-	if err == nil && len(holdings) == 0 {
-		if !a.everyObject() {
-			return nil, fmt.Errorf("the %s %s %w", a.kind(), a.Object, ErrNoObject)
-		}
-		if schema, err := c.Schema(ctx, a.Schema); schema == nil && err == nil {
-			return nil, fmt.Errorf("the schema %s %w", a.Schema, ErrNoObject)
-		} else if err != nil {
-			return nil, err
+	switch {
+	case err != nil:
+		return nil, err
+	case len(holdings) > 1 && !a.everyObject():
+		return nil, fmt.Errorf("several functions are called %s: name one with its arguments, as in %s", a.Object, holdings[0].Object)
+	case len(holdings) == 0 && !a.everyObject():
+		return nil, fmt.Errorf("the %s %s %w", a.kind(), a.Object, ErrNoObject)
+	case len(holdings) == 0:
+		if schema, err := c.Schema(ctx, a.Schema); schema == nil {
+			return nil, cmp.Or(err, fmt.Errorf("the schema %s %w", a.Schema, ErrNoObject))
 		}
 	}
 	for _, h := range holdings {
@@ -163,7 +178,7 @@ func (c Client) gaps(ctx context.Context, a Access, needsWork func(h holding, pr
 			gaps = append(gaps, Gap{h.Object, asked})
 		}
 	}
-	return gaps, err
+	return gaps, nil
 }
 
 // Lacking returns the privileges that the role does not hold or, with grantable, cannot pass on.
@@ -184,7 +199,7 @@ func (c Client) Held(ctx context.Context, a Access) ([]Gap, error) {
 
 // Grant gives the role what it lacks.
 func (c Client) Grant(ctx context.Context, a Access, grantable bool) (changed bool, err error) {
-	to := " TO " + identifier(a.Role)
+	to := " TO " + identifier(a.grantee())
 	if grantable && a.kind() == "group" {
 		to += " WITH ADMIN OPTION"
 	} else if grantable {
@@ -195,7 +210,7 @@ func (c Client) Grant(ctx context.Context, a Access, grantable bool) (changed bo
 
 // Revoke takes from the role what it holds.
 func (c Client) Revoke(ctx context.Context, a Access) (changed bool, err error) {
-	return c.closeGaps(ctx, a, "REVOKE", " FROM "+identifier(a.Role), func() ([]Gap, error) { return c.Held(ctx, a) })
+	return c.closeGaps(ctx, a, "REVOKE", " FROM "+identifier(a.grantee()), func() ([]Gap, error) { return c.Held(ctx, a) })
 }
 
 func (c Client) closeGaps(ctx context.Context, a Access, verb, role string, find func() ([]Gap, error)) (bool, error) {

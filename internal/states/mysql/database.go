@@ -26,7 +26,7 @@ type Database struct {
 func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client, err := s.Connect(ctx, env)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
 	switch have, err := client.Database(ctx, s.Name); {
@@ -77,11 +77,14 @@ func (s NoDatabase) Validate() error { return mysql.CheckDroppable(s.Name) }
 func (s NoDatabase) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client, err := s.Connect(ctx, env)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	have, err := client.Database(ctx, s.Name)
+	if err != nil {
+		return nil, err
+	}
 	if have == nil {
-		return state.Unchanged("There is no database %s", s.Name), err
+		return state.Unchanged("There is no database %s", s.Name), client.ConfirmAbsent(ctx, s.Name)
 	}
 	p := new(state.Plan)
 	p.Add("remove the database "+s.Name, func(ctx context.Context) error { return client.DropDatabase(ctx, s.Name) }).Reports(s.Name, "Absent")

@@ -43,11 +43,11 @@ func planStatements(ctx context.Context, env *module.Env, to mysql.Connection, s
 ) (*state.Plan, error) {
 	client, err := to.Connect(ctx, env)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	statements, err := pending(ctx, client)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
 	if len(statements) > 0 {

@@ -28,7 +28,7 @@ func (s User) Validate() error { return s.Check(s.Host) }
 func (s User) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client, err := s.ConnectFor(ctx, env, s.Name, s.Password)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	account := mysql.Account{User: s.Name, Host: s.Host}
 	login, err := client.Login(ctx, account)
@@ -59,7 +59,7 @@ type NoUser struct {
 func (s NoUser) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	client, err := s.Connect(ctx, env)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	account := mysql.Account{User: s.Name, Host: s.Host}
 	login, err := client.Login(ctx, account)

@@ -36,7 +36,7 @@ func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	client := s.client(env)
 	have, err := client.Database(ctx, s.Name)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	if have == nil {
 		return oneStep("create the database "+s.Name, s.Name, "Present", func(ctx context.Context) error {
@@ -128,7 +128,7 @@ func (s Schema) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	client := s.client(env)
 	switch have, err := client.Schema(ctx, s.Name); {
 	case err != nil:
-		return failed(env, err)
+		return state.Postpone(env, err)
 	case have == nil:
 		return oneStep("create the schema "+s.Name, s.Name, "Present", func(ctx context.Context) error {
 			return client.CreateSchema(ctx, s.Name, s.Owner)

@@ -37,7 +37,7 @@ func (s Extension) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	client := s.client(env)
 	have, err := client.Extension(ctx, s.Name)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	want := postgres.Extension{Schema: s.Schema, Version: s.Version}
 	if have == nil {

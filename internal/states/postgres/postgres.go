@@ -28,12 +28,6 @@ func (s Server) client(env *module.Env) postgres.Client {
 	}.Client(env)
 }
 
-// failed is the answer when the server could not be read, which an earlier state of a dry run may mend.
-func failed(env *module.Env, err error) (*state.Plan, error) {
-	missing := errors.Is(err, postgres.ErrUnreachable) || errors.Is(err, postgres.ErrNoObject)
-	return state.PendingIf(env.Test && env.Unsettled && missing, err)
-}
-
 // goneWithDatabase reports whether a look inside a database failed only because there is no such database.
 func goneWithDatabase(ctx context.Context, client postgres.Client, err error) bool {
 	return errors.Is(err, postgres.ErrUnreachable) && client.LacksDatabase(ctx)
@@ -50,7 +44,7 @@ func oneStep(summary, name, word string, run func(context.Context) error) *state
 func planDrop[T any](env *module.Env, found *T, err error, kind, name string, drop func(context.Context, string) error) (*state.Plan, error) {
 	switch {
 	case err != nil:
-		return failed(env, err)
+		return state.Postpone(env, err)
 	case found == nil:
 		return state.Unchanged("There is no %s %s", kind, name), nil
 	}

@@ -26,7 +26,7 @@ func (s Privileges) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 	client := s.client(env)
 	gaps, err := client.Lacking(ctx, s.Access, s.GrantOption)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	return planGaps(gaps, "grant", s.Role, "Present", func(ctx context.Context) (bool, error) {
 		return client.Grant(ctx, s.Access, s.GrantOption)
@@ -44,7 +44,7 @@ func (s NoPrivileges) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 	client := s.client(env)
 	gaps, err := client.Held(ctx, s.Access)
 	if err != nil && (!s.InsideDatabase() || !goneWithDatabase(ctx, client, err)) {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	return planGaps(gaps, "revoke", s.Role, "Absent", func(ctx context.Context) (bool, error) { return client.Revoke(ctx, s.Access) }), nil
 }

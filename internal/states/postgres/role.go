@@ -61,7 +61,7 @@ func (s User) plan(ctx context.Context, env *module.Env, login bool) (*state.Pla
 	client := s.client(env)
 	role, err := client.Role(ctx, s.Name, s.Password.Set && !s.RefreshPassword)
 	if err != nil {
-		return failed(env, err)
+		return state.Postpone(env, err)
 	}
 	if role == nil {
 		whole := postgres.RoleChange{Attributes: s.Attributes, Password: arg.Some(s.Password.Or(s.DefaultPassword)), ValidUntil: s.ValidUntil}
