@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -128,6 +129,37 @@ func (m Mount) Holds(ctx context.Context, e Entry) (bool, error) {
 	return false, nil
 }
 
+// IsOf reports whether a device, or with "" anything, is mounted here, directly or by a bind. One that does not exist is not.
+func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
+	if device == "" {
+		return true, nil
+	}
+	for _, options := range []Options{nil, {"bind"}} {
+		switch holds, err := m.Holds(ctx, Entry{Device: device, Options: options}); {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return false, err
+		case err == nil && holds:
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// MakePoint creates a missing mount point.
+func MakePoint(point, user string) error {
+	var owner hostfs.Account
+	if user != "" {
+		if err := owner.Decode(user); err != nil {
+			return err
+		}
+	}
+	perms, err := hostfs.Resolve(owner, hostfs.Account{}, false)
+	if err != nil || Exists(point) {
+		return err
+	}
+	return hostfs.MakeDirs(unescape(point), perms)
+}
+
 // Check refuses an entry that mount would misread.
 func (e Entry) Check() error {
 	if e.Device == "" || e.Point == "" {
@@ -136,11 +168,11 @@ func (e Entry) Check() error {
 	return errors.Join(shell.CheckOperands("the device", e.Device), shell.CheckOperands("the mount point", e.Point), shell.CheckOperands("the type", e.Type))
 }
 
-// Mount mounts the entry, with any further options such as remount.
+// Mount mounts the entry, with any further options such as remount. Without a device, mount looks in /etc/fstab.
 func (e Entry) Mount(ctx context.Context, user string, more ...string) error {
 	command := shell.Command{User: user}
 	options := slices.Concat(e.Options, more)
-	if password := options.password(); password != "" && (e.Type == "cifs" || e.Type == "smb3") {
+	if password := options.password(); password != "" && slices.Contains([]string{"cifs", "smb3", "auto", ""}, e.Type) {
 		command.Env = []string{"PASSWD=" + password}
 		options = slices.DeleteFunc(options, func(option string) bool { return Options{option}.password() != "" })
 	}
@@ -148,7 +180,10 @@ func (e Entry) Mount(ctx context.Context, user string, more ...string) error {
 	if e.Type != "" {
 		command.Argv = append(command.Argv, "-t", e.Type)
 	}
-	command.Argv = append(command.Argv, unescape(e.Device), unescape(e.Point))
+	if e.Device != "" {
+		command.Argv = append(command.Argv, unescape(e.Device))
+	}
+	command.Argv = append(command.Argv, unescape(e.Point))
 	_, err := command.Output(ctx)
 	return err
 }

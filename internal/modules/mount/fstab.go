@@ -1,7 +1,9 @@
 package mount
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -133,12 +135,21 @@ func (t Table) With(e Entry, keep bool) (Edit, error) {
 
 // Without returns the edit that removes the lines for a mount point: those of one device, if it is given.
 func (t Table) Without(point, device string) (Edit, error) {
-	return t.edit(func(old Entry) bool { return old.At(point) && (device == "" || old.Of(device)) }, func(string, Entry) string { return "" })
+	return t.remove(func(old Entry) bool { return old.At(point) && (device == "" || old.Of(device)) })
+}
+
+// remove takes a table that does not exist for an empty one.
+func (t Table) remove(concerns func(Entry) bool) (Edit, error) {
+	edit, err := t.edit(concerns, func(string, Entry) string { return "" })
+	if errors.Is(err, fs.ErrNotExist) {
+		return Edit{}, nil
+	}
+	return edit, err
 }
 
 // Diff shows the edit, but no password: not those of the lines around it either.
 func (e Edit) Diff() string {
-	password := regexp.MustCompile(`\b(pass|password|secret)=[^,\s]+`)
+	password := regexp.MustCompile(`\b(pass|password2?|secret)=[^,\s]+`)
 	return password.ReplaceAllString(textdiff.Unified(e.Before, e.After), "$1=<redacted>")
 }
 

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,21 +23,6 @@ func init() {
 	module.Register("mount.mount", module.ChangesHost, mountArgs{}, mount)
 	module.Register("mount.remount", module.ChangesHost, mountArgs{}, remount)
 	module.Register("mount.umount", module.ChangesHost, unmountArgs{}, unmount)
-}
-
-// MakePoint creates a missing mount point.
-func MakePoint(point, user string) error {
-	var owner hostfs.Account
-	if user != "" {
-		if err := owner.Decode(user); err != nil {
-			return err
-		}
-	}
-	perms, err := hostfs.Resolve(owner, hostfs.Account{}, false)
-	if info, _ := hostfs.Stat(unescape(point), true); err != nil || info != nil {
-		return err
-	}
-	return hostfs.MakeDirs(unescape(point), perms)
 }
 
 type activeArgs struct {
@@ -70,10 +56,7 @@ func isMounted(_ context.Context, _ *module.Env, a pointArgs) (bool, error) {
 // listFstab returns the lines of an fstab, by mount point.
 func listFstab(_ context.Context, _ *module.Env, t Table) (*data.Map, error) {
 	byPoint := new(data.Map)
-	if !hostfs.IsFile(t.Config) {
-		return byPoint, nil
-	}
-	edit, err := t.edit(func(Entry) bool { return true }, func(line string, _ Entry) string { return line })
+	edit, err := t.remove(func(Entry) bool { return true })
 	for _, e := range edit.Old {
 		for byPoint.Has(e.Point) {
 			e.Point += "_"
@@ -157,10 +140,6 @@ func mount(ctx context.Context, _ *module.Env, a mountArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if a.Device == "" {
-		_, err := shell.Command{Argv: []string{"mount", "-o", a.Options.String(), a.Name}, User: a.User}.Output(ctx)
-		return true, err
-	}
 	return true, e.Mount(ctx, a.User)
 }
 
@@ -189,15 +168,8 @@ func unmount(ctx context.Context, _ *module.Env, a unmountArgs) (bool, error) {
 	if err != nil || m == nil {
 		return false, errors.Join(err, fmt.Errorf("nothing is mounted at %s", a.Name))
 	}
-	if a.Device != "" && !m.IsOf(ctx, a.Device) {
-		return false, fmt.Errorf("what is mounted at %s is %s", a.Name, m.Device)
+	if right, err := m.IsOf(ctx, a.Device); !right {
+		return false, cmp.Or(err, fmt.Errorf("what is mounted at %s is %s", a.Name, m.Device))
 	}
 	return true, Unmount(ctx, m.Point, a.User, a.Lazy)
-}
-
-// IsOf reports whether a device is mounted here, directly or by a bind. One that cannot be found is not.
-func (m Mount) IsOf(ctx context.Context, device string) bool {
-	direct, _ := m.Holds(ctx, Entry{Device: device})
-	bound, _ := m.Holds(ctx, Entry{Device: device, Options: Options{"bind"}})
-	return direct || bound
 }

@@ -65,8 +65,8 @@ type Comparison struct {
 
 // unseen is the options that only mount or its helpers read, or that the kernel does not repeat.
 const unseen = " _netdev actimeo auto backup-volfile-servers bg bind comment credentials defaults delay_connect direct-io-mode fg group" +
-	" intr loop noauto nobootwait nofail nointr nonempty nouser offset owner pass password port private rbind reconnect remount retry" +
-	" rprivate rshared rslave secretfile shared sizelimit slave soft strictatime transform_symlinks user users "
+	" intr loop noauto nobootwait nofail nointr nonempty nouser offset owner pass password password2 port private rbind reconnect remount retry" +
+	" rprivate rshared rslave secret secretfile shared sizelimit slave soft strictatime transform_symlinks user users "
 
 // Lacking returns the wanted options that a mount does not have.
 func (c Comparison) Lacking(m Mount, wanted Options) (lacking Options) {
@@ -116,6 +116,8 @@ func spelling(option string) string {
 		return "vers=" + value
 	case "mode", "umask", "fmask", "dmask", "file_mode", "dir_mode":
 		return name + "=" + strings.TrimLeft(value, "0")
+	case "subvol":
+		return "subvol=" + strings.Trim(value, "/")
 	case "size":
 		if pages, ok := pagesIn(value); ok {
 			return "size=" + strconv.FormatInt(pages, 10)

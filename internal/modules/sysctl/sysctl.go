@@ -62,6 +62,12 @@ func (k key) read() (string, error) {
 	return strings.TrimSuffix(string(content), "\n"), err
 }
 
+// writeOnly reports whether no user can read the parameter, as with vm.drop_caches.
+func (k key) writeOnly() bool {
+	info, err := os.Stat(filepath.Join(procSys, k.file()))
+	return err == nil && info.Mode()&0o444 == 0
+}
+
 func (k key) write(value string) error {
 	file, err := os.OpenFile(filepath.Join(procSys, k.file()), os.O_WRONLY|os.O_TRUNC, 0)
 	if err != nil {
@@ -83,7 +89,7 @@ type Setting struct {
 func (s Setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	want := data.Str(s.Value)
 	live, err := s.Name.read()
-	writeOnly := errors.Is(err, fs.ErrPermission)
+	writeOnly := err != nil && s.Name.writeOnly()
 	if err != nil && !writeOnly {
 		return state.Postpone(env, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mount"
 	"github.com/xssh/xssh/internal/shell"
@@ -133,9 +132,6 @@ type FstabAbsent struct {
 // Plan implements [state.State].
 func (s FstabAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
-	if !hostfs.IsFile(s.Config) {
-		return p, nil
-	}
 	table := mount.Table{Config: s.Config}
 	// The device may be long gone, so it is not looked up unless it has to be.
 	if edit, err := table.Without(s.Point, ""); err != nil || edit.Old == nil {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mount"
 	"github.com/xssh/xssh/internal/pyre"
@@ -202,12 +201,16 @@ func (s Unmounted) Validate() error { return absolute(s.Name) }
 func (s Unmounted) Plan(ctx context.Context, _ *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	current, err := mount.At(s.Name)
-	if current != nil && (s.Device == "" || current.IsOf(ctx, s.Device)) {
+	mounted := false
+	if current != nil {
+		mounted, err = current.IsOf(ctx, s.Device)
+	}
+	if mounted {
 		p.Add("unmount "+s.Name, func(ctx context.Context) error {
 			return mount.Unmount(ctx, current.Point, s.User, false)
 		}).Reports("umount", true)
 	}
-	if err != nil || !s.Persist || !hostfs.IsFile(s.Config) {
+	if err != nil || !s.Persist {
 		return p, err
 	}
 	edit, err := mount.Table{Config: s.Config}.Without(s.Name, s.Device)

@@ -1,0 +1,32 @@
+package mount
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+func TestFstab(t *testing.T) {
+	h := statetest.New(t)
+	testenv.StandIn(t, "blkid", "echo 1234")
+	line := []any{"name", "/dev/a", "fs_file", "/a b/", "mount_by", "uuid", "config", h.Path("fstab")}
+	h.Unchanged("mount.fstab_absent", line...)
+	h.Write("fstab", "# kept\n")
+	h.Converge("mount.fstab_present", append(line, "fs_vfstype", "ext4", "mount", false)...)
+	h.Want("fstab", "# kept\nUUID=1234\t\t/a\\040b\text4\tdefaults\t0 0\n")
+	h.Converge("mount.fstab_absent", line...)
+	h.Want("fstab", "# kept\n")
+}
+
+func TestFailedLookUpIsNotAnotherDevice(t *testing.T) {
+	h := statetest.New(t)
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lists its mounts in /proc")
+	}
+	testenv.StandIn(t, "umount", "exit 1")
+	testenv.StandIn(t, "blkid", `case $* in *UUID=gone) exit 2 ;; esac; exit 4`)
+	h.Unchanged("mount.unmounted", "name", "/proc", "device", "UUID=gone")
+	h.Fails("blkid", "mount.unmounted", "name", "/proc", "device", "UUID=unknown")
+}
