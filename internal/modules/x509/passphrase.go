@@ -18,6 +18,7 @@ import (
 )
 
 // sealedKey is PKCS #8's EncryptedPrivateKeyInfo, for PBES2 with PBKDF2 and a CBC cipher (RFC 8018).
+// The standard library cannot read or write one.
 type sealedKey struct {
 	Scheme struct {
 		ID    asn1.ObjectIdentifier

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -76,7 +77,7 @@ func (f File) plan(ctx context.Context, env *module.Env, what string, changes *d
 		changes.Set("replaced", f.Name)
 	}
 	if env.Test {
-		rewrites(env)[path] = changes
+		rewrites(env).Store(path, changes)
 	}
 	// file.managed is asked now, so that it refuses a bad owner or path before a key is made.
 	kept, err := f.managed(nil).Plan(ctx, env)
@@ -110,9 +111,9 @@ func (f File) absence(exists bool) *data.Map {
 
 type rewritesKey struct{}
 
-// rewrites is the changes that these states have predicted, by path.
-func rewrites(env *module.Env) map[string]*data.Map {
-	byPath, _ := memo.Get(env.Memo, rewritesKey{}, func() (map[string]*data.Map, error) { return map[string]*data.Map{}, nil })
+// rewrites is the changes that these states have predicted, by path. Parallel states share it.
+func rewrites(env *module.Env) *sync.Map {
+	byPath, _ := memo.Get(env.Memo, rewritesKey{}, func() (*sync.Map, error) { return new(sync.Map), nil })
 	return byPath
 }
 
@@ -123,8 +124,8 @@ func awaited(ctx context.Context, env *module.Env, inputs []x509.Material, harml
 		if !slices.Contains(inputs, x509.Material(path)) {
 			return false
 		}
-		changes, ours := rewrites(env)[path]
-		return !ours || slices.ContainsFunc(changes.Keys(), func(key data.Value) bool { return !slices.Contains(harmless, data.Str(key)) })
+		changes, ours := rewrites(env).Load(path)
+		return !ours || slices.ContainsFunc(changes.(*data.Map).Keys(), func(key data.Value) bool { return !slices.Contains(harmless, data.Str(key)) })
 	})
 }
 
