@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,8 +51,8 @@ func runCase(t *testing.T, text string) {
 	steps := slices.DeleteFunc(strings.Split(files["steps"], "\n"), func(line string) bool {
 		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "#")
 	})
-	var wants []want
-	must(t, decodeJSON(files["want.json"], &wants))
+	wants, err := parseWants(files["want.json"])
+	must(t, err)
 	if len(wants) != len(steps) {
 		t.Fatalf("%d steps, but want.json has %d", len(steps), len(wants))
 	}
@@ -68,6 +69,9 @@ func runCase(t *testing.T, text string) {
 			host, sls, _ := strings.Cut(rest, " ")
 			s.converge(host, sls)
 			continue
+		}
+		if reflect.ValueOf(wants[i]).IsZero() {
+			t.Fatalf("want.json asks nothing of the step %s", line)
 		}
 		isXssh := strings.HasPrefix(line, "ssh ") || strings.HasPrefix(line, "local ")
 		for _, fault := range wants[i].faults(s.step(line), isXssh) {

@@ -19,7 +19,7 @@
 // roster replaces the lab's. @ROOT@ is the case's folder, @LAB@ the lab's,
 // @PORT:web1@ a host's port and @CLOSED@ a closed loopback port.
 //
-// A step's object holds "ok" or "exit", and any of "out" (the whole result),
-// "has" (a part of it), "mentions" and "never" (text in, and not in, the output).
+// A step's object holds some of "ok", "exit", "out" (the whole result), "has" (a part of it),
+// "mentions" and "never" (text in, and not in, the output). That of converge is empty.
 // State returns are compared as [state, result, keys of changes] in run order.
 package e2e

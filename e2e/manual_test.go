@@ -19,8 +19,9 @@ func shellBlocks(t *testing.T, page string) (blocks []string) {
 	return blocks
 }
 
-// asNewUser runs a script in a home whose ssh config leads web1.example.com to the test host.
-func (s *sandbox) asNewUser(script string) string {
+// asNewUser runs a script in a home whose ssh config leads web1.example.com to the test host,
+// and checks that it prints some texts.
+func (s *sandbox) asNewUser(script string, wants ...string) {
 	s.t.Helper()
 	got := s.run("sh", "-ec", `export HOME="$PWD/home" XDG_CACHE_HOME="$PWD/home/cache" PATH="$PWD/bin:$PATH"
 mkdir -p bin home/.ssh && ln -sf "$XSSH" bin/xssh
@@ -29,7 +30,11 @@ mkdir -p bin home/.ssh && ln -sf "$XSSH" bin/xssh
 	if got.exit != 0 {
 		s.t.Fatalf("exit status %d\n%s%s", got.exit, got.stdout, got.stderr)
 	}
-	return got.stdout
+	for _, want := range wants {
+		if !strings.Contains(got.stdout, want) {
+			s.t.Errorf("%q is not in:\n%s", want, got.stdout)
+		}
+	}
 }
 
 func TestGettingStartedAndThenTheReadme(t *testing.T) {
@@ -37,23 +42,19 @@ func TestGettingStartedAndThenTheReadme(t *testing.T) {
 	s := newSandbox(t, []string{"web1"}, nil)
 	// Root's default cache is the machine's own, which a test must leave alone.
 	guide := strings.Replace(strings.Join(shellBlocks(t, "../docs/getting-started.md"), ""), "\nfile_roots:", "\nroot_dir: var\nfile_roots:", 1)
-	out := s.asNewUser(guide + shellBlocks(t, "../README.md")[1])
-	for _, want := range []string{"+web1 runs Debian for Example Bakery", "site.sls:1", "in_sync", "source_hash"} {
-		if !strings.Contains(out, want) {
-			t.Errorf("%q is not in:\n%s", want, out)
-		}
-	}
+	s.asNewUser(guide+shellBlocks(t, "../README.md")[1], "+web1 runs Debian for Example Bakery", "site.sls:1", "in_sync", "source_hash")
 }
 
 func TestExamplesRunAsTheirReadmesSay(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{"masterless": "Succeeded", "reclass": "web1"} {
+	for name, wants := range map[string][]string{
+		"masterless": {"master_tops ext_nodes", "web.sls:2", "+workers = 8", "Succeeded: 2 (changed=2)"},
+		"reclass":    {"role.balancer", "master_tops reclass", "192.0.2.12:8081", "nodes/web2.yml:5"},
+	} {
 		s := newSandbox(t, nil, nil)
 		must(t, os.CopyFS(filepath.Join(s.root, "example"), os.DirFS("../examples/"+name)))
 		script := "cd example; for f in master minion; do [ ! -e $f ] || echo 'root_dir: var' >> $f; done\n"
-		if out := s.asNewUser(script + shellBlocks(t, "../examples/"+name+"/README.md")[0]); !strings.Contains(out, want) {
-			t.Errorf("%s: %q is not in:\n%s", name, want, out)
-		}
+		s.asNewUser(script+shellBlocks(t, "../examples/"+name+"/README.md")[0], wants...)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,15 +94,17 @@ func labScript() string {
 	return path
 }
 
-// closedPort returns a port that refuses connections. It lies below the range
-// that the kernel hands out, so no other test's host can take it meanwhile.
+var portsGiven atomic.Int32
+
+// closedPort returns a port that nothing listens on. It lies below the range that the kernel
+// hands out, so no host can take it meanwhile, and each case has its own, since one listens on it.
 func closedPort(t *testing.T) string {
-	for port := 9; port < 1024; port++ {
-		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
-		if err != nil {
+	const first, limit = 20000, 32768
+	for port := first + portsGiven.Add(1); port < limit; port = first + portsGiven.Add(1) {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			must(t, listener.Close())
 			return fmt.Sprint(port)
 		}
-		_ = conn.Close()
 	}
 	t.Fatal("no port is closed")
 	return ""

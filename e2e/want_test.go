@@ -28,6 +28,14 @@ func decodeJSON(text string, into any) error {
 	return decoder.Decode(into)
 }
 
+// parseWants refuses a misspelt key, which would check nothing.
+func parseWants(text string) (wants []want, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&wants)
+	return wants, err
+}
+
 func (w want) faults(got outcome, printsJSON bool) (faults []string) {
 	text := got.stdout + got.stderr
 	if w.Exit != nil && got.exit != *w.Exit || w.OK != nil && (got.exit == 0) != *w.OK {
