@@ -67,8 +67,10 @@ func (r *Run) matching(target Target) ([]*inventory.Host, error) {
 	for _, host := range r.Inventory.Hosts {
 		picked := slices.Contains(listed, host.ID)
 		if !picked && invalid == nil {
-			var err error
-			if picked, err = match.Matches(target.Kind, target.Expression, match.Subject{Target: unvisited(host), Opts: opts}); err != nil {
+			subject := match.Subject{Target: unvisited(host), Opts: opts, GroupsUnknown: host.Partial, GrainsUnknown: host.Partial}
+			matched, err := match.Matches(target.Kind, target.Expression, subject)
+			// A broken host that may be meant is picked, and so fails, rather than left out unseen.
+			if picked = matched || errors.Is(err, match.ErrUndecided); err != nil && !picked {
 				return nil, err
 			}
 		}

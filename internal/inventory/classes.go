@@ -17,10 +17,10 @@ import (
 
 // node is what reclass or saltclass says of one host.
 type node struct {
-	groups        []string
-	missingGroups bool
-	fields        data.Value
-	fault         error
+	groups  []string
+	fields  data.Value
+	fault   error
+	partial bool // the fault may hide groups or fields
 }
 
 func reclassInventory(ctx context.Context, s *site.Site, options data.Value) (*listing, error) {
@@ -32,11 +32,11 @@ func reclassInventory(ctx context.Context, s *site.Site, options data.Value) (*l
 	if err != nil {
 		return nil, err
 	}
-	return listNodes(ctx, s, "reclass", names, func(name string) node {
+	return listNodes(ctx, "reclass", names, func(name string) node {
 		n, err := inventory.Node(name)
 		if err != nil {
-			groups, complete := inventory.Lineage(name)
-			return node{groups: groups, missingGroups: !complete, fault: err}
+			groups, fields, complete := inventory.Outline(name)
+			return node{groups: groups, fields: fields, fault: err, partial: !complete}
 		}
 		return node{groups: slices.Concat(n.Classes, n.Applications), fields: n.Parameters.Get("roster")}
 	})
@@ -52,15 +52,15 @@ func saltclassInventory(ctx context.Context, s *site.Site, options data.Value) (
 	if err != nil {
 		return nil, err
 	}
-	return listNodes(ctx, s, "saltclass", names, func(name string) node {
+	return listNodes(ctx, "saltclass", names, func(name string) node {
 		env := s.Env(data.Target{ID: name, Grains: data.NewMap("id", name)})
 		classes, fields, err := inventory.Outline(ctx, env)
-		return node{groups: classes, fields: fields, missingGroups: err != nil, fault: err}
+		return node{groups: classes, fields: fields, fault: err, partial: err != nil}
 	})
 }
 
 // listNodes evaluates the nodes on all cores. Tops and pillar later share that work.
-func listNodes(ctx context.Context, s *site.Site, source string, names []string, evaluate func(name string) node) (*listing, error) {
+func listNodes(ctx context.Context, source string, names []string, evaluate func(name string) node) (*listing, error) {
 	nodes := make([]node, len(names))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -83,12 +83,9 @@ func listNodes(ctx context.Context, s *site.Site, source string, names []string,
 		if err != nil {
 			return nil, err
 		}
-		e := entry{id: names[i], at: at, fields: fieldsOf(fields, at.locate)}
+		e := entry{id: names[i], at: at, fields: fieldsOf(fields, at.locate), partial: n.partial}
 		if n.fault != nil {
 			e.fault = fmt.Errorf("the inventory source %s: %w", source, n.fault)
-		}
-		if n.missingGroups && !s.Config.Masterless {
-			s.Log.Warn(fmt.Sprintf("groups may miss %s, since its classes cannot be read: %v", e.id, n.fault))
 		}
 		l.hosts = append(l.hosts, e)
 		for _, name := range n.groups {

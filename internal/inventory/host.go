@@ -39,6 +39,8 @@ type Host struct {
 
 	// Fault is set if an inventory source failed for this host alone.
 	Fault error
+	// Partial says that the fault may hide some of its groups and roster fields.
+	Partial bool
 
 	implied     []string // groups that match but are not listed
 	showTimeout bool

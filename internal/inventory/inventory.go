@@ -77,6 +77,7 @@ type record struct {
 	sources []string
 	groups  map[string]bool // false if only implied
 	fault   error
+	partial bool
 }
 
 func (b *builder) join(listings []*listing, inventory *Inventory) error {
@@ -98,7 +99,7 @@ func (b *builder) join(listings []*listing, inventory *Inventory) error {
 		for _, name := range b.groupsOf(id, r.fields) {
 			r.groups[name] = true
 		}
-		h.Sources, h.Fault, h.Groups = r.sources, r.fault, slices.Sorted(maps.Keys(r.groups))
+		h.Sources, h.Fault, h.Partial, h.Groups = r.sources, r.fault, r.partial, slices.Sorted(maps.Keys(r.groups))
 		for _, name := range h.Groups {
 			inventory.Groups[name] = append(inventory.Groups[name], id)
 			if !r.groups[name] {
@@ -127,7 +128,7 @@ func (b *builder) addHosts(records map[string]*record, l *listing) {
 			r = &record{groups: map[string]bool{}}
 			records[e.id] = r
 		}
-		r.fields, r.fault = append(r.fields, e.fields...), errors.Join(r.fault, e.fault)
+		r.fields, r.fault, r.partial = append(r.fields, e.fields...), errors.Join(r.fault, e.fault), r.partial || e.partial
 		if !slices.Contains(r.sources, l.source) {
 			r.sources = append(r.sources, l.source)
 		}
@@ -177,10 +178,11 @@ type listing struct {
 }
 
 type entry struct {
-	id     string
-	at     place
-	fields []field
-	fault  error
+	id      string
+	at      place
+	fields  []field
+	fault   error
+	partial bool
 }
 
 type field struct {

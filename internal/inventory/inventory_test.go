@@ -64,6 +64,9 @@ func report(t *testing.T, files []txtar.File) string {
 		if h.Fault != nil {
 			fmt.Fprint(out, " fault ", h.Fault)
 		}
+		if h.Partial {
+			fmt.Fprint(out, " (partial)")
+		}
 		fmt.Fprintln(out)
 	}
 	dir, _ := os.Getwd()

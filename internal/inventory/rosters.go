@@ -96,14 +96,14 @@ func flatRoster(ctx context.Context, s *site.Site) (*listing, error) {
 }
 
 // rosterGroups lets a masterless run of a salt-ssh folder see the same groups.
-// Nothing else in that roster concerns it, so a fault there is only a warning.
+// Nothing else in that roster concerns it, so a fault there fails only what asks for a group.
 func rosterGroups(ctx context.Context, s *site.Site) []*listing {
-	if _, err := os.Stat(rosterFile(s)); err != nil {
+	if _, err := os.Stat(rosterFile(s)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	listings, err := readRosters(ctx, s)
 	if err != nil {
-		s.Log.Warn("the roster's groups are unknown: " + err.Error())
+		s.Config.Opts.Set("inventory_fault", "the roster's groups are unknown: "+err.Error())
 	}
 	for _, l := range listings {
 		for i, e := range l.hosts {

@@ -125,15 +125,16 @@ func commandInventory(ctx context.Context, s *site.Site, options data.Value) (*l
 
 // run names only the program in its errors, since arguments may hold a token.
 func run(ctx context.Context, command shell.Command, name string) (string, error) {
-	start := time.Now()
 	result, err := command.Run(ctx)
 	switch {
-	case err != nil && time.Since(start) >= command.Timeout:
+	case errors.Is(err, shell.ErrTimeout):
 		return "", fmt.Errorf("%s timed out after %v", name, command.Timeout)
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", name, err)
 	case result.Code != 0:
 		return "", fmt.Errorf("%s exited with status %d: %s", name, result.Code, strings.TrimSpace(result.Stderr))
+	case result.Truncated:
+		return "", fmt.Errorf("%s printed more than can be kept", name)
 	case strings.TrimSpace(result.Stdout) == "":
 		return "", fmt.Errorf("%s printed nothing; an empty inventory is {}", name)
 	}

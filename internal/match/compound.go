@@ -1,6 +1,7 @@
 package match
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/xssh/xssh/internal/memo"
@@ -49,7 +50,7 @@ func (p *parser) either() (predicate, error) {
 	for err == nil && p.take("or") {
 		var right predicate
 		right, err = p.both()
-		left = combine(left, right, func(a, b bool) bool { return a || b })
+		left = combine(left, right, true)
 	}
 	return left, err
 }
@@ -60,20 +61,31 @@ func (p *parser) both() (predicate, error) {
 	for err == nil && (p.take("and") || p.at("not")) {
 		var right predicate
 		right, err = p.negation()
-		left = combine(left, right, func(a, b bool) bool { return a && b })
+		left = combine(left, right, false)
 	}
 	return left, err
 }
 
-// combine always tries both sides, so that an unknown group is a fault for every host alike.
-func combine(left, right predicate, operator func(a, b bool) bool) predicate {
+// combine is "or" if one true side decides it, and "and" if a false one does.
+// It always tries both, so that an unknown group is a fault for every host alike.
+func combine(left, right predicate, deciding bool) predicate {
 	return func(e evaluation) (bool, error) {
-		a, err := left(e)
-		if err != nil {
-			return false, err
+		var doubt error
+		decided := false
+		for _, side := range [...]predicate{left, right} {
+			switch matched, err := side(e); {
+			case err == nil:
+				decided = decided || matched == deciding
+			case errors.Is(err, ErrUndecided):
+				doubt = err
+			default:
+				return false, err
+			}
 		}
-		b, err := right(e)
-		return err == nil && operator(a, b), err
+		if decided {
+			return deciding, nil
+		}
+		return !deciding && doubt == nil, doubt
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 
 // Groups returns the groups that the host is in: nodegroups in config order, then its inventory groups.
 func Groups(s Subject) ([]string, error) {
+	if fault := s.Opts.Text("inventory_fault"); fault != "" {
+		return nil, errors.New(fault)
+	}
 	var names []string
 	nodegroups := s.Opts.Map("nodegroups")
 	for _, key := range nodegroups.Keys() {
@@ -33,11 +36,11 @@ func Groups(s Subject) ([]string, error) {
 
 // inGroup unites the nodegroup and the inventory group of one name.
 func (e evaluation) inGroup(name string) (bool, error) {
-	listed := slices.Contains(e.Groups, name)
 	definition, defined := nodegroup(e.Opts.Map("nodegroups"), name)
 	if !defined {
-		if listed || e.Opts.Map("inventory_groups").Has(name) {
-			return listed, nil
+		listed, err := e.inInventoryGroup(name)
+		if listed || err != nil || e.Opts.Map("inventory_groups").Has(name) {
+			return listed, err
 		}
 		return false, fmt.Errorf("%w %q%s", ErrUnknownGroup, name, diag.Suggest(name, groupNames(e.Opts)))
 	}
@@ -46,15 +49,27 @@ func (e evaluation) inGroup(name string) (bool, error) {
 	}
 	words := groupWords(definition)
 	if len(words) == 0 {
-		return listed, nil
+		return e.inInventoryGroup(name)
 	}
 	test, err := parseWordsOnce(words)
 	if err != nil {
 		return false, fmt.Errorf("nodegroup %s: %w", name, err)
 	}
 	e.openGroups = append(e.openGroups, name)
-	matched, err := test(e)
-	return err == nil && (matched || listed), err
+	listed := func(e evaluation) (bool, error) { return e.inInventoryGroup(name) }
+	return combine(test, listed, true)(e)
+}
+
+func (e evaluation) inInventoryGroup(name string) (bool, error) {
+	switch fault := e.Opts.Text("inventory_fault"); {
+	case slices.Contains(e.Groups, name):
+		return true, nil
+	case fault != "":
+		return false, fmt.Errorf("%w N@%s: %s", ErrUndecided, name, fault)
+	case e.GroupsUnknown && e.Opts.Map("inventory_groups").Has(name):
+		return false, fmt.Errorf("%w N@%s: the groups of %s are not known here", ErrUndecided, name, e.ID)
+	}
+	return false, nil
 }
 
 // nodegroup also finds a name that YAML read as a number.

@@ -29,10 +29,13 @@ func parseKeyValue(kind, expression, delimiter string) (predicate, error) {
 	source, variant, _ := strings.Cut(kind, "_")
 	comparison := map[string]Comparison{"pcre": ByRegexp, "exact": Exactly}[variant]
 	return func(e evaluation) (bool, error) {
-		if source == "grain" {
-			return comparison.Finds(e.Grains, expression, delimiter), nil
+		switch {
+		case source == "pillar":
+			return comparison.Finds(e.Pillar, expression, delimiter), nil
+		case e.GrainsUnknown:
+			return false, ErrUndecided
 		}
-		return comparison.Finds(e.Pillar, expression, delimiter), nil
+		return comparison.Finds(e.Grains, expression, delimiter), nil
 	}, nil
 }
 

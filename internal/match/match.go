@@ -19,12 +19,17 @@ import (
 type Subject struct {
 	data.Target
 	Pillar *data.Map
-	// Opts holds "nodegroups" (name to expression or list) and "inventory_groups"
-	// (a map whose keys are all groups that the roster and the inventory define).
+	// Opts holds "nodegroups" (name to expression or list), "inventory_groups" (a map whose keys are
+	// all groups that the roster and the inventory define) and "inventory_fault" (why that map is incomplete).
 	Opts *data.Map
 	// Delimiter separates keys for the grain and pillar kinds. It defaults to a colon.
 	Delimiter string
+	// These say that the host may be in more groups than its Target lists, or have other grains.
+	GroupsUnknown, GrainsUnknown bool
 }
+
+// ErrUndecided means that the answer depends on what is not known of the host.
+var ErrUndecided = errors.New("cannot tell whether the host matches")
 
 // The faults that a top file takes as "no match", and the command line refuses.
 var (
@@ -149,6 +154,9 @@ func parseNetwork(expression string) (predicate, error) {
 		grain = "ipv4"
 	}
 	return func(e evaluation) (bool, error) {
+		if e.GrainsUnknown {
+			return false, ErrUndecided
+		}
 		return slices.ContainsFunc(itemsOrSelf(e.Grains.Get(grain)), func(item data.Value) bool {
 			address, err := netip.ParseAddr(data.Str(item))
 			return err == nil && network.Contains(address.WithZone(""))

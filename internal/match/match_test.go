@@ -2,6 +2,7 @@ package match
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,5 +77,24 @@ func TestGroups(t *testing.T) {
 	got, err := Groups(web1())
 	if diff := cmp.Diff([]string{"fronts", "ids", "stores", "either", "outer", "regexp", "2024", "canary"}, got); diff != "" || err != nil {
 		t.Error(diff, err)
+	}
+}
+
+func TestWhatIsUnknownLeavesOnlySomeTargetsUndecided(t *testing.T) {
+	host := web1()
+	host.GroupsUnknown, host.GrainsUnknown = true, true
+	for expression, want := range map[string]string{
+		"N@canary": "true", "N@idle or web1": "true", "N@either": "true", "N@idle and db1": "false", "not N@ids": "false", "I@team:name:x": "false",
+		"N@idle": "undecided", "not N@idle": "undecided", "web1 and N@idle": "undecided", "N@fronts": "undecided",
+		"G@roles:x or db1": "undecided", "S@10.0.0.0/8": "undecided",
+	} {
+		matched, err := Strict("compound", expression, host)
+		got := strconv.FormatBool(matched)
+		if errors.Is(err, ErrUndecided) && !matched {
+			got, err = "undecided", nil
+		}
+		if got != want || err != nil {
+			t.Errorf("%s is %s, %v; want %s", expression, got, err, want)
+		}
 	}
 }

@@ -155,20 +155,36 @@ func (d *descent) className(written string, siblings []*file, pos diag.Pos) (str
 	return "", fmt.Errorf("%w; the class name %s sees only the classes before it", err, written)
 }
 
-// Lineage returns the classes and applications of a node that cannot be evaluated, and whether that is all of them.
-func (inv *Inventory) Lineage(name string) (names []string, complete bool) {
-	if node, err := inv.descend(name, nil); err == nil {
-		return slices.Concat(node.Classes, node.Applications), true
+// Outline returns what can be told of a node that cannot be evaluated: its classes
+// and applications, its parameter "roster", and whether that is all of them.
+func (inv *Inventory) Outline(name string) (names []string, roster data.Value, complete bool) {
+	node, err := inv.descend(name, nil)
+	if err != nil {
+		return inv.readableClasses(name), nil, false
 	}
+	names = slices.Concat(node.Classes, node.Applications)
+	r := inv.newResolver(node.files, node.Environment)
+	for _, item := range r.parameters.items() {
+		if item.key == "roster" {
+			if roster, err = r.finishCell(item); err != nil || len(r.gaps) > 0 {
+				return names, nil, false
+			}
+		}
+	}
+	return names, roster, true
+}
+
+// readableClasses returns the classes and applications that can be reached, of a node with a broken one.
+func (inv *Inventory) readableClasses(name string) []string {
 	own, _, err := inv.nodeFile(name)
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	names = slices.Concat(own.classes, own.applications)
+	names := slices.Concat(own.classes, own.applications)
 	for _, class := range own.classes {
 		d := descent{Inventory: inv, node: &Node{Name: name, Environment: cmp.Or(own.environment, inv.Environment)}}
 		applications, _ := d.walkClass(class, diag.Pos{}) // Node reports the fault
 		names = slices.Concat(names, d.node.Classes, d.open, applications)
 	}
-	return names, false
+	return names
 }

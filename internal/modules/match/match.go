@@ -92,7 +92,7 @@ func PillarPCRE(_ context.Context, env *module.Env, a KeyArgs) (bool, error) {
 func test(env *module.Env, kind string, target data.Value, id, delimiter string) (matched bool, err error) {
 	subject := match.Subject{Target: env.Target, Pillar: env.Pillar, Opts: env.Opts, Delimiter: delimiter}
 	if id != "" && id != env.ID {
-		subject.ID, subject.Groups = id, nil
+		subject.ID, subject.Groups, subject.GroupsUnknown = id, nil, true
 	}
 	if kind == "list_" {
 		kind = "list"
