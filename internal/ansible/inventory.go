@@ -4,6 +4,7 @@ package ansible
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -189,7 +190,11 @@ func (r *reader) addHosts(g *group, pattern string, vars []Var, pos diag.Pos) er
 func (r *reader) resolve(dir string) (*Inventory, error) {
 	inventory := &Inventory{Hosts: r.hosts, Groups: map[string][]string{}}
 	all, ungrouped := r.groups[All], r.groups[Ungrouped]
-	groupFiles, hostFiles := varFiles(filepath.Join(dir, "group_vars")), varFiles(filepath.Join(dir, "host_vars"))
+	groupFiles, groupErr := varFiles(filepath.Join(dir, "group_vars"))
+	hostFiles, hostErr := varFiles(filepath.Join(dir, "host_vars"))
+	if err := errors.Join(groupErr, hostErr); err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.groups)) {
 		g := r.groups[name]
 		if !g.declared {

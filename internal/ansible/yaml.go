@@ -1,6 +1,8 @@
 package ansible
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,8 +163,11 @@ func (r *reader) readChildren(parent *group, part Var) error {
 var varExtensions = []string{".yml", ".yaml", ".json"}
 
 // varFiles returns the files and folders in group_vars or host_vars, by the name that they are for.
-func varFiles(dir string) map[string][]string {
-	entries, _ := os.ReadDir(dir) // most inventories have none
+func varFiles(dir string) (map[string][]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	paths := map[string][]string{}
 	for _, entry := range entries {
 		name := entry.Name()
@@ -171,7 +176,7 @@ func varFiles(dir string) map[string][]string {
 		}
 		paths[name] = append(paths[name], filepath.Join(dir, entry.Name()))
 	}
-	return paths
+	return paths, err
 }
 
 func (r *reader) readVars(paths []string) ([]Var, error) {

@@ -29,15 +29,6 @@ func Load(dir string, masterless bool, over ...*Layer) (*Config, error) {
 	for _, above := range over {
 		layer.replace(above)
 	}
-	return complete(layer, dir, masterless)
-}
-
-// New returns the defaults under the given options, without reading any file.
-func New(opts *data.Map, masterless bool) (*Config, error) {
-	return complete(&Layer{Opts: opts.Copy()}, DefaultDir, masterless)
-}
-
-func complete(layer *Layer, dir string, masterless bool) (*Config, error) {
 	c := &Config{Opts: defaults(masterless), Dir: dir, Masterless: masterless, positions: layer.positions}
 	for key, value := range layer.Opts.All() {
 		// A key with nothing after it, as when its items are commented out, says nothing.

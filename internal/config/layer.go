@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/yamlio"
 )
@@ -82,7 +83,11 @@ func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
 	}
 	all := newLayer(nil, "")
 	for _, pattern := range patterns {
-		for _, file := range matchFiles(filepath.Dir(chain[len(chain)-1]), pattern) {
+		files, err := glob.Files(filepath.Dir(chain[len(chain)-1]), ExpandHome(pattern))
+		if err != nil {
+			return nil, diag.Errorf(from.positions[key], "%s: %w", key, err)
+		}
+		for _, file := range files {
 			if slices.Contains(chain, file) {
 				return nil, diag.Errorf(from.positions[key], "config files include each other: %s", strings.Join(append(chain, file), " -> "))
 			}
@@ -99,17 +104,6 @@ func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
 		}
 	}
 	return all, nil
-}
-
-// matchFiles expands a pattern as a shell does: * skips hidden files, such as an editor's.
-func matchFiles(dir, pattern string) []string {
-	if pattern = ExpandHome(pattern); !filepath.IsAbs(pattern) {
-		literal := strings.NewReplacer("[", "\\[", "*", "\\*", "?", "\\?")
-		pattern = filepath.Join(literal.Replace(dir), pattern)
-	}
-	files, _ := filepath.Glob(pattern)
-	hidden := func(name string) bool { return strings.HasPrefix(filepath.Base(name), ".") }
-	return slices.DeleteFunc(files, func(file string) bool { return hidden(file) && !hidden(pattern) })
 }
 
 func readFile(file string) (*Layer, error) {

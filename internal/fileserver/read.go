@@ -10,8 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 const (
@@ -88,7 +90,7 @@ func (r *Roots) locate(ref Ref) (Info, error) {
 	for _, root := range r.Folders(ref.Saltenv) {
 		full := filepath.Join(root, ref.Path)
 		stat, err := os.Stat(full)
-		if errors.Is(err, fs.ErrPermission) {
+		if err != nil && !isAbsent(err) {
 			return Info{}, err
 		}
 		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(full) || r.isIgnored(ref.Path) {
@@ -102,6 +104,11 @@ func (r *Roots) locate(ref Ref) (Info, error) {
 		}
 	}
 	return Info{}, NotFound(ref)
+}
+
+// isAbsent tells a name that leads nowhere from a fault, such as a stale mount, that hides what is there.
+func isAbsent(err error) bool {
+	return slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.ELOOP}, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func (r *Roots) digest(f *file) error {

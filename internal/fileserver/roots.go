@@ -58,7 +58,10 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 		if env != anyEnv {
 			r.envs = append(r.envs, env)
 		}
-		r.folders[env] = expand(patterns)
+		var err error
+		if r.folders[env], err = expand(patterns...); err != nil {
+			return nil, fmt.Errorf("the roots of %q: %w", env, err)
+		}
 	}
 	for _, pattern := range options.IgnoreRegexps {
 		compiled, err := pyre.Compile(pattern, 0)
@@ -67,43 +70,50 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 		}
 		r.ignored = append(r.ignored, compiled)
 	}
+	var err error
 	if options.Never != nil {
-		r.never = options.Never.realFolders()
+		r.never, err = options.Never.realFolders()
 	}
-	return r, nil
+	return r, err
 }
 
-func expand(patterns []string) []string {
+func expand(patterns ...string) ([]string, error) {
 	folders := []string{}
 	for _, pattern := range patterns {
-		if absolute, err := filepath.Abs(pattern); err == nil {
-			pattern = absolute
+		pattern, err := filepath.Abs(pattern)
+		if err != nil {
+			return nil, err
 		}
-		if _, err := os.Stat(pattern); err == nil || !glob.IsPattern(pattern) {
-			folders = append(folders, pattern)
-			continue
+		matches := []string{pattern}
+		if _, err := os.Stat(pattern); err != nil && glob.IsPattern(pattern) {
+			if matches, err = glob.Files("/", pattern); err != nil {
+				return nil, err
+			}
 		}
-		matches, _ := filepath.Glob(pattern)
 		folders = append(folders, matches...)
 	}
-	return folders
+	return folders, nil
 }
 
-func (r *Roots) realFolders() []string {
-	var resolved []string
+func (r *Roots) realFolders() ([]string, error) {
+	var patterns []string
 	for env, folders := range r.folders {
 		for _, folder := range folders {
 			if env == anyEnv {
-				folder = strings.ReplaceAll(folder, anyEnv, "*")
-			}
-			for _, match := range expand([]string{folder}) {
-				if real, err := filepath.EvalSymlinks(match); err == nil {
-					resolved = append(resolved, real)
-				}
+				patterns = append(patterns, strings.ReplaceAll(folder, anyEnv, "*"), strings.ReplaceAll(folder, anyEnv, ".*"))
+			} else {
+				patterns = append(patterns, folder)
 			}
 		}
 	}
-	return resolved
+	folders, err := expand(patterns...)
+	var resolved []string
+	for _, folder := range folders {
+		if real, err := filepath.EvalSymlinks(folder); err == nil {
+			resolved = append(resolved, real)
+		}
+	}
+	return resolved, err
 }
 
 // Envs implements [Files].

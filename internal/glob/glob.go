@@ -1,4 +1,4 @@
-// Package glob matches text as Python's fnmatch does. In path.Match, * stops at a slash and [!a] is no negation.
+// Package glob matches text and paths as Python's fnmatch and glob do. In path.Match, * stops at a slash and [!a] is no negation.
 package glob
 
 import (

@@ -1,7 +1,12 @@
 // Package memo computes a value once and shares it between goroutines.
 package memo
 
-import "sync"
+import (
+	"errors"
+	"sync"
+)
+
+var errPanicked = errors.New("a bug in xssh: work that this depends on was cut short by a panic")
 
 // Table holds computed values. The zero value is ready to use.
 type Table struct{ cells sync.Map }
@@ -20,9 +25,19 @@ func Get[T any](t *Table, key any, compute func() (T, error)) (T, error) {
 		stored, _ = t.cells.LoadOrStore(key, new(cell[T]))
 	}
 	c := stored.(*cell[T])
-	c.once.Do(func() { c.value, c.err = compute() })
+	c.once.Do(func() {
+		c.err = errPanicked // or those who come after a recovered panic would take the zero value for the answer
+		c.value, c.err = compute()
+	})
 	return c.value, c.err
 }
 
 // Forget makes the next Get of a key compute it again.
 func (t *Table) Forget(key any) { t.cells.Delete(key) }
+
+// First reports whether this is the first call with a key, as for a warning that is given once.
+// The key must not be one that is used with [Get].
+func (t *Table) First(key any) bool {
+	_, seen := t.cells.LoadOrStore(key, nil)
+	return !seen
+}

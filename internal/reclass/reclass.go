@@ -149,8 +149,7 @@ func (n *Node) Files() iter.Seq2[string, *data.Map] {
 
 func (inv *Inventory) warnOnce(message string) {
 	type key string
-	_, _ = memo.Get(&inv.known, key(message), func() (bool, error) {
+	if inv.known.First(key(message)) {
 		inv.log.Warn("reclass: " + message)
-		return true, nil
-	})
+	}
 }

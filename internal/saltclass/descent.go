@@ -12,7 +12,6 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
 )
@@ -104,12 +103,9 @@ func (d *descent) walkClasses(ctx context.Context, pattern string, user *plainji
 	if err != nil {
 		return err
 	}
-	if len(classes) == 0 {
-		type warned string
-		_, _ = memo.Get(&d.known, warned(pattern), func() (bool, error) {
-			d.env.Log.Warn(fmt.Sprintf("%s: saltclass has no class %s; it is skipped", user.Pos(line), pattern))
-			return true, nil
-		})
+	type warned string
+	if len(classes) == 0 && d.known.First(warned(pattern)) {
+		d.env.Log.Warn(fmt.Sprintf("%s: saltclass has no class %s; it is skipped", user.Pos(line), pattern))
 	}
 	for _, c := range classes {
 		start := slices.Index(d.open, c.name)

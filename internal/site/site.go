@@ -51,13 +51,12 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
 	s.PillarFiles = open("pillar_roots", fileserver.Options{})
 	s.Files = open("file_roots", options)
-	if err := errors.Join(faults...); err != nil {
-		return nil, err
-	}
 	options.Never = s.PillarFiles
-	s.HostFiles = open("file_roots", options)
+	if s.Files != nil {
+		s.HostFiles = open("file_roots", options)
+	}
 	var folders plugin.Folders
-	if err := cfg.Decode(&folders); err != nil {
+	if err := errors.Join(append(faults, cfg.Decode(&folders))...); err != nil {
 		return nil, err
 	}
 	modules, err := plugin.Scan(context.Background(), s.Files, folders)

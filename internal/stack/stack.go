@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
@@ -103,10 +104,9 @@ func (b *builder) addList(ctx context.Context, list string) error {
 	dir := filepath.Dir(list)
 	if _, err := os.Stat(list); errors.Is(err, fs.ErrNotExist) {
 		type warned string
-		_, _ = memo.Get(&b.found, warned(list), func() (bool, error) {
+		if b.found.First(warned(list)) {
 			b.env.Log.Warn("stack: there is no file " + list + "; it is skipped")
-			return true, nil
-		})
+		}
 		return nil
 	}
 	rendered, err := b.templates.Text(ctx, b.env, dir, list, b.variables(list))
@@ -114,10 +114,11 @@ func (b *builder) addList(ctx context.Context, list string) error {
 		return err
 	}
 	for _, pattern := range listedPatterns(rendered.Text) {
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(dir, pattern)
+		paths, err := memo.Get(&b.found, [2]string{dir, pattern}, func() ([]string, error) { return glob.Files(dir, pattern) })
+		if err != nil {
+			return err
 		}
-		for _, path := range b.expand(pattern) {
+		for _, path := range paths {
 			if err := b.addFile(ctx, list, path); err != nil {
 				return err
 			}
@@ -137,18 +138,6 @@ func listedPatterns(text string) []string {
 		patterns[i] = strings.TrimSpace(patterns[i])
 	}
 	return slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" })
-}
-
-// expand returns the files that match, sorted. As in a shell, a wildcard skips hidden files.
-func (b *builder) expand(pattern string) []string {
-	paths, _ := memo.Get(&b.found, pattern, func() ([]string, error) {
-		paths, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // a broken pattern, such as a comment, matches nothing
-		slices.Sort(paths)
-		return slices.DeleteFunc(paths, func(path string) bool {
-			return strings.Count(path, "/.") > strings.Count(pattern, "/.")
-		}), nil
-	})
-	return paths
 }
 
 func (b *builder) addFile(ctx context.Context, list, path string) error {

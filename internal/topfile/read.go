@@ -157,8 +157,7 @@ func (t *Tree) Subject(env *module.Env) match.Subject {
 func (t *Tree) Warn(pos diag.Pos, message string) {
 	type warningKey string
 	message = diag.Errorf(pos, "%s", message).Error()
-	_, _ = memo.Get(&t.known, warningKey(message), func() (bool, error) {
+	if t.known.First(warningKey(message)) {
 		t.site.Log.Warn(message)
-		return true, nil
-	})
+	}
 }
