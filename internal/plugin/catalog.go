@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/glob"
 )
 
 // Kind is what a module is for, named as its folder is, less the underscore.
@@ -79,7 +80,10 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 		}
 		synced := keep(ReadRoots(ctx, files, kind, nil))
 		if folders.Extensions != "" {
-			synced = append(synced, keep(readFolder(kind, filepath.Join(folders.Extensions, string(kind))))...)
+			// The default folder may lie where this user cannot look.
+			if copies, err := readFolder(kind, filepath.Join(folders.Extensions, string(kind))); !errors.Is(err, fs.ErrPermission) {
+				synced = append(synced, keep(copies, err)...)
+			}
 		}
 		slices.SortStableFunc(synced, func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
 		all = append(all, firstOfEachName(append(found, synced...))...)
@@ -122,18 +126,17 @@ func moduleName(relative string) (string, bool) {
 }
 
 func readFolder(kind Kind, dir string) ([]Source, error) {
-	// The default folder may lie where this user cannot look.
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil, nil
+	files, err := glob.Files(dir, "*.py")
+	if err != nil {
+		return nil, err
 	}
+	packages, err := glob.Files(dir, "*/__init__.py")
 	var found []Source
-	for _, entry := range entries {
-		name, ok := moduleName(entry.Name())
+	for _, file := range slices.Sorted(slices.Values(append(files, packages...))) {
+		name, ok := moduleName(strings.TrimPrefix(file, filepath.Clean(dir)+"/"))
 		if !ok {
 			continue
 		}
-		file := filepath.Join(dir, entry.Name())
 		text, err := os.ReadFile(file)
 		if err != nil {
 			return nil, err

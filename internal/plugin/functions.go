@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,10 +66,7 @@ func renderPython(ctx context.Context, env *module.Env, source render.Source, in
 	if err != nil {
 		return nil, err
 	}
-	origin := source.Name
-	if origin == "" {
-		origin = source.Ref.Path
-	}
+	origin := cmp.Or(source.Name, source.Ref.Path)
 	names := data.NewMap("saltenv", source.Ref.Saltenv, "__env__", source.Ref.Saltenv, "sls", source.SLS, "__sls__", source.SLS, "context", source.Vars)
 	names.Update(source.Vars)
 	program := Source{Kind: "renderers", Name: path.Base(origin), Origin: origin, Text: data.Str(input)}

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,7 @@ func (h *Host) do(ctx context.Context, env *module.Env, low, request *data.Map) 
 		return nil, err
 	}
 	request.Update(data.NewMap("keep", h.oneTarget, "env", describe(env, low)))
-	reply, err := running.do(ctx, request, func(what string, args []data.Value) (data.Value, error) { return answer(ctx, env, what, args) })
+	reply, err := running.do(ctx, env, request)
 	switch {
 	case err != nil:
 		h.mu.Lock()
@@ -113,11 +114,7 @@ func describe(env *module.Env, low *data.Map) *data.Map {
 		opts.Set("__master_opts__", withoutHostData(master))
 	}
 	opts.Set("test", env.Test)
-	saltenv := env.Saltenv
-	if saltenv == "" {
-		saltenv = "base"
-	}
-	return data.NewMap("opts", opts, "grains", grains, "unread", unread, "pillar", env.Pillar, "saltenv", saltenv, "low", low)
+	return data.NewMap("opts", opts, "grains", grains, "unread", unread, "pillar", env.Pillar, "saltenv", cmp.Or(env.Saltenv, "base"), "low", low)
 }
 
 func withoutHostData(opts *data.Map) *data.Map {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 )
 
@@ -153,11 +154,16 @@ func (p *process) answer(r *request, question *data.Map, args []data.Value) {
 	}
 }
 
-func (p *process) do(ctx context.Context, message *data.Map, answer func(string, []data.Value) (data.Value, error)) (*data.Map, error) {
-	r := &request{answer: answer, reply: make(chan *data.Map, 1)}
+// withinKey holds, in a context, the id of the request whose question is being answered.
+type withinKey struct{}
+
+func (p *process) do(ctx context.Context, env *module.Env, message *data.Map) (*data.Map, error) {
+	r := &request{reply: make(chan *data.Map, 1)}
 	p.mu.Lock()
 	p.lastID++
 	id := p.lastID
+	within := context.WithValue(ctx, withinKey{}, id)
+	r.answer = func(what string, args []data.Value) (data.Value, error) { return answer(within, env, what, args) }
 	p.pending[id] = r
 	p.mu.Unlock()
 	defer func() {
@@ -165,7 +171,7 @@ func (p *process) do(ctx context.Context, message *data.Map, answer func(string,
 		defer p.mu.Unlock()
 		delete(p.pending, id)
 	}()
-	message.Set("id", id)
+	message.Update(data.NewMap("id", id, "within", ctx.Value(withinKey{})))
 	if err := p.send(message); err != nil {
 		return nil, err
 	}

@@ -74,10 +74,10 @@ func refresh(context.Context, *module.Env, refreshArgs) (bool, error) { return t
 // Sync is what syncing one kind would do.
 type Sync struct {
 	Names []string // such as tops.byrole: what is new or changed
+	Gone  []string // the modules that the tree no longer has
 
 	dir     string
 	changed []plugin.Source
-	gone    []string
 	listing string
 }
 
@@ -96,31 +96,37 @@ func Prepare(ctx context.Context, env *module.Env, kind string, o Options) (*Syn
 		base = filepath.Join(cache, "xssh", "extmods")
 	}
 	sources, err := plugin.ReadRoots(ctx, env.Files, plugin.Kind(kind), o.Saltenvs)
+	if err != nil {
+		return nil, err
+	}
 	s := &Sync{dir: filepath.Join(base, kind)}
-	before, _ := os.ReadFile(filepath.Join(s.dir, listingFile))
-	s.gone = strings.Fields(string(before))
+	before, err := os.ReadFile(filepath.Join(s.dir, listingFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	s.Gone = strings.Fields(string(before))
 	for _, source := range sources {
 		s.listing += source.Name + "\n"
-		s.gone = slices.DeleteFunc(s.gone, func(name string) bool { return name == source.Name })
+		s.Gone = slices.DeleteFunc(s.Gone, func(name string) bool { return name == source.Name })
 		if copied, err := os.ReadFile(s.path(source.Name)); err != nil || string(copied) != source.Text {
 			s.changed, s.Names = append(s.changed, source), append(s.Names, kind+"."+source.Name)
 		}
 	}
-	return s, err
+	return s, nil
 }
 
 func (s *Sync) path(name string) string { return filepath.Join(s.dir, filepath.Base(name)+".py") }
 
 // Apply brings the copy up to date.
 func (s *Sync) Apply() error {
-	if len(s.changed)+len(s.gone) == 0 {
+	if len(s.changed)+len(s.Gone) == 0 {
 		return nil
 	}
 	faults := []error{os.MkdirAll(s.dir, 0o700)}
 	for _, source := range s.changed {
 		faults = append(faults, atomicfile.Write(s.path(source.Name), strings.NewReader(source.Text), atomicfile.Options{}))
 	}
-	for _, name := range s.gone {
+	for _, name := range s.Gone {
 		if err := os.Remove(s.path(name)); !errors.Is(err, fs.ErrNotExist) {
 			faults = append(faults, err)
 		}

@@ -25,6 +25,8 @@ class Host:
         self.channel = Channel()
         self.current = threading.local()
         self.kept = Scope(sources, self.ask)
+        self.active: Dict[int, Scope] = {}  # by request
+        self.lock = threading.Lock()
 
     def ask(self, what: str, *args: Any) -> Any:
         answer = self.channel.ask({"id": self.current.id, "what": what, "args": args})
@@ -32,20 +34,30 @@ class Host:
             raise standins.EXCEPTIONS["CommandExecutionError"](answer["error"])
         return answer["result"]
 
+    def enter(self, request: Message) -> Scope:
+        """A call that a module makes shares its scope. One that only overlaps, as a parallel state does, must not."""
+        with self.lock:
+            scope = self.active.get(request["within"]) if request["keep"] else None
+            if scope is None:
+                free = request["keep"] and self.kept not in self.active.values()
+                scope = self.kept if free else Scope(self.sources, self.ask)
+                scope.enter(request["env"])
+            self.active[request["id"]] = scope
+            return scope
+
     def handle(self, request: Message) -> None:
         self.current.id = request["id"]
-        scope = self.kept if request["keep"] else Scope(self.sources, self.ask)
-        if not scope.busy:
-            scope.enter(request["env"])
-        scope.busy += 1
+        scope = self.enter(request)
         reply: Message = {"id": request["id"]}
         try:
-            importlib.invalidate_caches()
             try:
+                importlib.invalidate_caches()
                 result = getattr(self, "do_" + request["do"])(scope, request)
             finally:
-                scope.busy -= 1
-            self.channel.send(dict(reply, result=result, failed=bool(scope.names["__context__"].pop("retcode", 0))))
+                failed = bool(scope.names["__context__"].pop("retcode", 0))
+                with self.lock:
+                    del self.active[request["id"]]
+            self.channel.send(dict(reply, result=result, failed=failed))
         except Unavailable as refusal:
             self.channel.send(dict(reply, error=str(refusal), unavailable=True))
         except BaseException as fault:  # even sys.exit must fail only this call
@@ -61,7 +73,7 @@ class Host:
         kwargs = request["kwargs"]
         if request["kind"] == "tops":
             kwargs = {"opts": scope.opts, "grains": scope.grains}
-        if request["kind"] == "states" and scope.low:
+        if request["kind"] == "states" and scope.low and request["within"] is None:
             kwargs = state_arguments(function, kwargs, scope.low, lenient=request["function"] == "mod_watch")
         if request["kind"] == "pillar":
             return with_edits(function, request["args"], kwargs)

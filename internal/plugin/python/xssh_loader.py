@@ -103,7 +103,6 @@ class Scope:
     def __init__(self, sources: List[Source], ask: Function) -> None:
         self.sources, self.ask = sources, ask
         self.loaded: Dict[str, Any] = {}
-        self.busy = 0
         self.opts: Dict[str, Any] = {}
         self.grains = Grains(ask)
         self.pillar: Dict[str, Any] = {}

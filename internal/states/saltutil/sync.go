@@ -31,8 +31,15 @@ func (s Sync) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(sync.Names)+len(sync.Gone) == 0 {
+			continue
+		}
+		step := p.Add("sync the "+kind, func(context.Context) error { return sync.Apply() })
 		if len(sync.Names) > 0 {
-			p.Add("sync the "+kind, func(context.Context) error { return sync.Apply() }).Reports(kind, sync.Names)
+			step.Reports(kind, sync.Names)
+		}
+		if len(sync.Gone) > 0 {
+			step.Reports("removed_"+kind, sync.Gone)
 		}
 	}
 	return p, nil
