@@ -10,12 +10,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-	"weak"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/config"
@@ -156,6 +153,10 @@ func noteTexts(secrets *secret.Set, v data.Value) {
 	switch t := v.(type) {
 	case string:
 		secrets.Add(t)
+	case int64, float64:
+		if text := data.Str(t); len(text) >= secret.ShortestInText {
+			secrets.Add(text)
+		}
 	case *data.List:
 		for _, item := range t.Items {
 			noteTexts(secrets, item)
@@ -167,17 +168,9 @@ func noteTexts(secrets *secret.Set, v data.Value) {
 	}
 }
 
-// tables holds the plain texts of each run, for as long as its set of secrets lives.
-var tables sync.Map
-
 func tableOfRun(env *module.Env) *memo.Table {
 	if env.Secrets == nil {
 		return env.Memo
 	}
-	run := weak.Make(env.Secrets)
-	table, known := tables.LoadOrStore(run, new(memo.Table))
-	if !known {
-		runtime.AddCleanup(env.Secrets, func(run weak.Pointer[secret.Set]) { tables.Delete(run) }, run)
-	}
-	return table.(*memo.Table)
+	return &env.Secrets.Work
 }

@@ -89,11 +89,11 @@ func TestDecryption(t *testing.T) {
 			if got := explanation.String(); strings.Contains(got, "plum") || strings.Count(got, "<hidden>") != 2 {
 				t.Errorf("the explanation is %s", got)
 			}
-			whole, err := New(testsite.New(t, "-- master --\n"+keys+topA+"-- pillar/a.sls --\n#!"+name+"|yaml\n"+seal("db: {pw: fig roll}")))
+			whole, err := New(testsite.New(t, "-- master --\n"+keys+topA+"-- pillar/a.sls --\n#!"+name+"|yaml\n"+seal("db: {pw: fig roll, pin: 8214, tries: 3}")))
 			check(t, err)
-			explanation, err = whole.Explain(t.Context(), web1(), nil, "db:pw", ":")
+			explanation, err = whole.Explain(t.Context(), web1(), nil, "db", ":")
 			check(t, err)
-			if got := explanation.Get("value"); got != "<hidden>" {
+			if got := explanation.Text("value"); got != "{'pw': '<hidden>', 'pin': '<hidden>', 'tries': 3}" {
 				t.Errorf("a value of a file that is encrypted whole is shown as %v", got)
 			}
 			// With the keys gone, only the remembered plain text can serve the next host.

@@ -42,7 +42,7 @@ func (l *slsLoader) expand(ctx context.Context, pattern string) []string {
 }
 
 // orItself lets a pattern that matched nothing go on, to be reported as missing.
-func (*slsLoader) orItself(matches []string, pattern string) []string {
+func orItself(matches []string, pattern string) []string {
 	if len(matches) == 0 {
 		return []string{pattern}
 	}
@@ -167,5 +167,5 @@ func (l *slsLoader) includedNames(ctx context.Context, from fileserver.Ref, name
 	if dots == 0 || !glob.IsPattern(bare) {
 		names = slices.Concat(l.expand(ctx, bare), names)
 	}
-	return l.orItself(names, name)
+	return orItself(names, name)
 }

@@ -26,7 +26,7 @@ func (c *compilation) addTree(ctx context.Context, pillar part) part {
 		}
 		loader := slsLoader{compilation: c, section: section, seen: map[string]part{}}
 		for _, item := range items {
-			for _, name := range loader.orItself(loader.expand(ctx, item.Name), item.Name) {
+			for _, name := range orItself(loader.expand(ctx, item.Name), item.Name) {
 				pillar = c.merge(pillar, loader.load(ctx, name, nil, item.Pos))
 			}
 		}

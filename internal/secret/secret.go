@@ -10,16 +10,20 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/memo"
 )
 
 // Mask is printed in place of a secret.
 const Mask = "<hidden>"
 
-// Shorter secrets are hidden only as whole values: hiding every "1" would leave nothing readable.
-const shortestHiddenInText = 4
+// ShortestInText is the length below which secrets are hidden only as whole values: hiding every "1" would leave nothing readable.
+const ShortestInText = 4
 
 // Set is the secrets of one run. The zero value is empty, and a nil *Set remembers nothing.
 type Set struct {
+	// Work holds what revealing them took, such as keys and plain texts, so that it is done once a run.
+	Work memo.Table
+
 	mu       sync.Mutex
 	values   map[string]bool
 	replacer *strings.Replacer
@@ -40,7 +44,7 @@ func (s *Set) Add(value string) {
 	}
 	s.values[value], s.replacer = true, nil
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestHiddenInText {
+		if line = strings.TrimSpace(line); len(line) >= ShortestInText {
 			s.values[line] = true
 		}
 	}
@@ -63,7 +67,7 @@ func (s *Set) Hide(text string) string {
 		var pairs []string
 		longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
 		for _, value := range slices.SortedFunc(maps.Keys(s.values), longestFirst) {
-			if len(value) >= shortestHiddenInText {
+			if len(value) >= ShortestInText {
 				pairs = append(pairs, value, Mask)
 			}
 		}
@@ -79,6 +83,10 @@ func (s *Set) HideIn(v data.Value) data.Value {
 		return s.Hide(t)
 	case data.Bytes:
 		return data.Bytes(s.Hide(string(t)))
+	case int64, float64:
+		if text := data.Str(t); len(text) >= ShortestInText && s.Hide(text) == Mask {
+			return Mask
+		}
 	case *data.Map:
 		hidden := t.Copy()
 		for key, value := range t.All() {

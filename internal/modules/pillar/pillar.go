@@ -179,9 +179,9 @@ func obfuscate(v data.Value) data.Value {
 
 // ItemArgs are the arguments of pillar.item.
 type ItemArgs struct {
-	Keys      []data.Value `arg:"args,rest"`         // The paths.
-	Default   data.Value   `arg:"default,keyword"`   // What stands for a missing key; '' by default.
-	Delimiter string       `arg:"delimiter,keyword"` // What separates the keys of a path.
+	Keys      []data.Value        `arg:"args,rest"`         // The paths.
+	Default   arg.Opt[data.Value] `arg:"default,keyword"`   // What stands for a missing key; '' by default.
+	Delimiter string              `arg:"delimiter,keyword"` // What separates the keys of a path.
 	From
 }
 
@@ -191,14 +191,11 @@ func Item(ctx context.Context, env *module.Env, a ItemArgs) (*data.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Default == nil {
-		a.Default = ""
-	}
 	items := new(data.Map)
 	for _, key := range a.Keys {
 		value, found := lookup(pillar, key, a.Delimiter)
 		if !found {
-			value = a.Default
+			value = a.Default.Or("")
 		}
 		items.Set(key, value)
 	}

@@ -22,6 +22,7 @@ func TestFunctions(t *testing.T) {
 		keywords *data.Map
 		want     string
 	}{
+		{"item", l("absent"), m("default", nil), "{'absent': None}"},
 		{"get", l("app:tags:1"), nil, "'b'"},
 		{"get", l(l("app", "port")), nil, "80"},
 		{"get", l("app:absent"), nil, "''"},

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
 )
@@ -178,15 +178,10 @@ func Stat(ctx context.Context, env *module.Env, a StatArgs) (data.Value, error) 
 		}
 		mode = info.Mode()
 	}
-	bits := int64(mode.Perm())
-	for flag, bit := range map[fs.FileMode]int64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
-		if mode&flag != 0 {
-			bits |= bit
-		}
-	}
+	bits := hostfs.ModeOf(mode)
 	if a.Octal {
-		return fmt.Sprintf("%04o", bits), nil
+		return bits.String(), nil
 	}
 	const regularFile = 0o100000
-	return regularFile | bits, nil
+	return int64(regularFile | bits.Bits), nil
 }

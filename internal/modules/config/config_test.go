@@ -1,0 +1,42 @@
+package config
+
+import (
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func TestFunctions(t *testing.T) {
+	m, l := data.NewMap, data.NewList
+	env := module.NewEnv(data.Target{ID: "web1", Grains: m("app", m("port", 2, "zone", "north"))})
+	env.Opts = m("app", m("port", 1), "vault", "sdb://vault/pw")
+	env.Pillar = m("app", m("user", "www"), "db.host", "a", "master", m("db.host", "b", "db.port", 5))
+	for _, test := range []struct {
+		function string
+		args     *data.List
+		keywords *data.Map
+		want     string
+	}{
+		{"get", l("app:port"), nil, "1"},
+		{"get", l("app:port"), m("omit_opts", true), "2"},
+		{"get", l("app:user"), nil, "'www'"},
+		{"get", l("absent"), nil, "''"},
+		{"get", l("app"), m("merge", "recurse"), "{'user': 'www', 'port': 1, 'zone': 'north'}"},
+		{"get", l("vault"), nil, "error"},
+		{"option", l("db.port"), nil, "5"},
+		{"option", l("db.host", 7), m("omit_all", true), "7"},
+		{"option", l("db.*"), m("wildcard", true), "{'db.host': 'a', 'db.port': 5}"},
+		{"manage_mode", l(644), nil, "'0644'"},
+	} {
+		value, err := env.Call(t.Context(), "config."+test.function, arg.List{Positional: test.args.Items, Keywords: test.keywords})
+		got := data.Repr(value)
+		if err != nil {
+			got = "error"
+		}
+		if got != test.want {
+			t.Errorf("%s %v %v: got %s, %v; want %s", test.function, test.args, test.keywords, got, err, test.want)
+		}
+	}
+}
