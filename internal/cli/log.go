@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/printable"
 )
 
@@ -45,7 +45,7 @@ func newLogSink(s settings, print func(string)) (*logSink, error) {
 			return nil, fmt.Errorf("there is no log level %q: use quiet, error, warning, info or debug", name)
 		}
 	}
-	sink := &logSink{level: logLevels[s.LogLevel], fileLevel: logLevels[s.LogFileLevel], path: config.ExpandHome(s.LogFile), print: print}
+	sink := &logSink{level: logLevels[s.LogLevel], fileLevel: logLevels[s.LogFileLevel], path: hostfs.Expand(s.LogFile), print: print}
 	sink.hide = func(text string) string { return text }
 	if s.LogFile == "" {
 		sink.fileLevel = levelQuiet

@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // settings is what the command itself takes from the flags, the Saltfile and the config.
@@ -56,7 +57,7 @@ func (in invocation) loadConfig() (*config.Config, []error, error) {
 	dir := config.DefaultDir
 	for _, named := range []string{os.Getenv("SALT_CONFIG_DIR"), saltfile.Opts.Text("config_dir"), flagged.Opts.Text("config_dir")} {
 		if named != "" {
-			dir = config.ExpandHome(named)
+			dir = hostfs.Expand(named)
 		}
 	}
 	cfg, err := config.Load(dir, masterless, saltfile, flagged)

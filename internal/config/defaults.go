@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // DefaultDir is the config folder unless a flag, the Saltfile or SALT_CONFIG_DIR names another.
@@ -46,7 +47,7 @@ func defaults(masterless bool) *data.Map {
 
 // placePaths works out the paths that depend on root_dir, the config folder and the user.
 func (c *Config) placePaths(given *data.Map) error {
-	root, err := filepath.Abs(ExpandHome(c.Opts.Text("root_dir")))
+	root, err := filepath.Abs(hostfs.Expand(c.Opts.Text("root_dir")))
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (c *Config) placePaths(given *data.Map) error {
 	}
 	role := fileName(c.Masterless)
 	place := func(key, system, personal string) {
-		path := ExpandHome(given.Text(key))
+		path := hostfs.Expand(given.Text(key))
 		switch {
 		case path == "" && root == "/" && os.Geteuid() != 0 && personal != "":
 			path = personal
@@ -69,7 +70,7 @@ func (c *Config) placePaths(given *data.Map) error {
 		c.Opts.Set(key, path)
 	}
 	place("cachedir", "/var/cache/salt/"+role, personalCache(dir))
-	place("pki_dir", "/etc/salt/pki/"+role, ExpandHome("~/.salt/pki/"+role))
+	place("pki_dir", "/etc/salt/pki/"+role, hostfs.Expand("~/.salt/pki/"+role))
 	place("extension_modules", filepath.Join(c.Opts.Text("cachedir"), "extmods"), "")
 	c.Opts.Update(data.NewMap("root_dir", root, "config_dir", dir, "conf_file", filepath.Join(dir, role)))
 	if !c.Masterless && c.Opts.Text("roster_file") == "" {
@@ -86,16 +87,4 @@ func personalCache(configDir string) string {
 	}
 	sum := sha256.Sum256([]byte(configDir))
 	return filepath.Join(base, "xssh", "sites", fmt.Sprintf("%x", sum[:6]))
-}
-
-// ExpandHome replaces a leading ~ with the user's home folder.
-func ExpandHome(path string) string {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return home + path[1:]
 }

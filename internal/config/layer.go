@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/yamlio"
 )
@@ -83,7 +84,7 @@ func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
 	}
 	all := newLayer(nil, "")
 	for _, pattern := range patterns {
-		files, err := glob.Files(filepath.Dir(chain[len(chain)-1]), ExpandHome(pattern))
+		files, err := glob.Files(filepath.Dir(chain[len(chain)-1]), hostfs.Expand(pattern))
 		if err != nil {
 			return nil, diag.Errorf(from.positions[key], "%s: %w", key, err)
 		}

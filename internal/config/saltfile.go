@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // Saltfile reads a program's section, such as salt-ssh, from the named
@@ -16,7 +17,7 @@ func Saltfile(named, section string) (*Layer, error) {
 	if named == "" {
 		named = os.Getenv("SALT_SALTFILE")
 	}
-	candidates := []string{"Saltfile", ExpandHome("~/.salt/Saltfile")}
+	candidates := []string{"Saltfile", hostfs.Expand("~/.salt/Saltfile")}
 	if named != "" {
 		candidates = []string{named}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/keydeploy"
 	"github.com/xssh/xssh/internal/memo"
@@ -56,7 +56,7 @@ func (r *Run) keyToDeploy(host *inventory.Host) (string, error) {
 	if !r.settings.KeyDeploy {
 		return "", nil
 	}
-	path := config.ExpandHome(host.KeyFile)
+	path := hostfs.Expand(host.KeyFile)
 	if path == "" {
 		path = inventory.DefaultKeyFile(r.site.Config.Opts.Text("pki_dir"))
 	}
@@ -69,7 +69,7 @@ func (r *Run) addToRoster(host *inventory.Host) error {
 	if opts.Text("roster") != "flat" {
 		return errors.New("--update-roster works only with the flat roster")
 	}
-	path := config.ExpandHome(opts.Text("roster_file"))
+	path := hostfs.Expand(opts.Text("roster_file"))
 	before, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
@@ -59,7 +59,7 @@ func newDecrypter(env *module.Env, name string) decrypter {
 		controller := *env
 		controller.Opts, env = master, &controller
 	}
-	keydir := config.ExpandHome(env.Opts.Text(name + "_keydir"))
+	keydir := hostfs.Expand(env.Opts.Text(name + "_keydir"))
 	return decrypter{cipher: ciphers[name], env: env, keydir: cmp.Or(keydir, filepath.Join(env.Opts.Text("config_dir"), name+"keys"))}
 }
 

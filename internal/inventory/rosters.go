@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/hostkeys"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
@@ -62,7 +62,7 @@ func readRosters(ctx context.Context, s *site.Site) ([]*listing, error) {
 }
 
 func pathSetting(s *site.Site, key, fallback string) string {
-	return config.ExpandHome(cmp.Or(s.Config.Opts.Text(key), fallback))
+	return hostfs.Expand(cmp.Or(s.Config.Opts.Text(key), fallback))
 }
 
 func usualRosterFile(s *site.Site) string { return filepath.Join(s.Config.Dir, "roster") }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/site"
@@ -72,7 +72,7 @@ func findFile(s *site.Site, options data.Value) (string, error) {
 	if !ok || path == "" {
 		return "", errors.New("needs the path of a file")
 	}
-	path = config.ExpandHome(path)
+	path = hostfs.Expand(path)
 	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
 		if _, err := os.Stat(filepath.Join(s.Config.Dir, path)); err == nil {
 			return filepath.Join(s.Config.Dir, path), nil
@@ -113,7 +113,7 @@ func commandInventory(ctx context.Context, s *site.Site, options data.Value) (*l
 	if line, ok := given.Command.(string); ok {
 		command.Argv = []string{"/bin/sh", "-c", line}
 	}
-	if path, _ := findFile(s, words[0]); strings.Contains(words[0], "/") && path != config.ExpandHome(words[0]) {
+	if path, _ := findFile(s, words[0]); strings.Contains(words[0], "/") && path != hostfs.Expand(words[0]) {
 		command.Dir = s.Config.Dir
 	}
 	output, err := run(ctx, command, words[0])

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/sshrun"
@@ -45,7 +45,7 @@ func (s *Settings) SSH(host *inventory.Host) sshrun.Host {
 		KeyFile: host.KeyFile, KeyPassphrase: host.KeyPassphrase, IdentitiesOnly: host.IdentitiesOnly,
 		Timeout: time.Duration(host.Timeout * float64(time.Second)),
 		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
-		KnownHostsFile: config.ExpandHome(s.KnownHosts),
+		KnownHostsFile: hostfs.Expand(s.KnownHosts),
 	}
 	switch {
 	case s.IgnoreKeys:
@@ -71,7 +71,7 @@ func (s *Settings) Runner(host *inventory.Host) (thin.Options, error) {
 	}
 	if host.PreFlight != "" {
 		var err error
-		if options.PreFlight, err = os.ReadFile(config.ExpandHome(host.PreFlight)); err != nil {
+		if options.PreFlight, err = os.ReadFile(hostfs.Expand(host.PreFlight)); err != nil {
 			return options, fmt.Errorf("ssh_pre_flight: %w", err)
 		}
 	}

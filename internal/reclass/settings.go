@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // settings are reclass's own, under its names.
@@ -130,8 +130,8 @@ func unsupportedStorage(kind string) error {
 }
 
 func below(base, path string) string {
-	if path = config.ExpandHome(path); !filepath.IsAbs(path) {
-		path = filepath.Join(config.ExpandHome(base), path)
+	if path = hostfs.Expand(path); !filepath.IsAbs(path) {
+		path = filepath.Join(hostfs.Expand(base), path)
 	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		return absolute

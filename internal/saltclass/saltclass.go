@@ -12,7 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/config"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
@@ -52,7 +52,7 @@ func ForSite(s *site.Site, given data.Value) (*Inventory, error) {
 	if _, err := arg.Bind(&settings, arg.List{Keywords: pairs.Map}); err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(config.ExpandHome(settings.Path))
+	dir, err := filepath.Abs(hostfs.Expand(settings.Path))
 	if err != nil {
 		return nil, err
 	}
