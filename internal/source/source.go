@@ -154,13 +154,22 @@ func Find(ctx context.Context, env *module.Env, list List, verify Verify, destin
 		switch {
 		case f.Ref.Path != "", verify.SkipVerify:
 		case verify.SourceHash != "":
-			f.Sum, err = ResolveSum(ctx, env, verify, f.URL, destination)
+			f.Sum, err = resolveSum(ctx, env, verify, f.URL, destination)
 		case f.Remote() && !verify.UseETag:
 			err = fmt.Errorf("the download of %s cannot be verified: give source_hash, or set skip_verify", f)
 		}
 		return f, err
 	}
 	return nil, missing
+}
+
+// FindVerified is [Find] for the states in which a hash counts for a salt:// source too.
+func FindVerified(ctx context.Context, env *module.Env, list List, verify Verify) (*File, error) {
+	f, err := Find(ctx, env, list, verify, "")
+	if err == nil && f.Ref.Path != "" && verify.SourceHash != "" && !verify.SkipVerify {
+		f.Sum, err = resolveSum(ctx, env, verify, f.URL, "")
+	}
+	return f, err
 }
 
 // locate fills in what can be known without fetching. A download that is the
@@ -202,6 +211,18 @@ func (f *File) Remote() bool { return f.Size < 0 }
 
 // String returns the URL without its password.
 func (f *File) String() string { return Redact(f.URL) }
+
+// CacheName returns the file's place below the host's cache, which is where Salt keeps it.
+func (f *File) CacheName() (string, error) {
+	if f.Ref.Path != "" {
+		return path.Join("files", f.Ref.Saltenv, path.Clean("/"+f.Ref.Path)), nil
+	}
+	parsed, err := url.Parse(f.URL)
+	if err != nil {
+		return "", errors.New(f.String() + " is not a URL")
+	}
+	return path.Join("extrn_files", f.env.Saltenv, path.Clean("/"+parsed.Host+parsed.RequestURI())), nil
+}
 
 // Redact hides the credentials in a URL.
 func Redact(text string) string {

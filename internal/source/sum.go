@@ -57,8 +57,8 @@ func ParseSum(text string) (Sum, error) {
 	return sum, nil
 }
 
-// ResolveSum reads verify.SourceHash, the hash of the file at url that is going to destination.
-func ResolveSum(ctx context.Context, env *module.Env, verify Verify, url, destination string) (Sum, error) {
+// resolveSum reads verify.SourceHash, the hash of the file at url that is going to destination.
+func resolveSum(ctx context.Context, env *module.Env, verify Verify, url, destination string) (Sum, error) {
 	given := strings.TrimSpace(verify.SourceHash)
 	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
 		return ParseSum(given)

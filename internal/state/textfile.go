@@ -5,12 +5,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/textdiff"
 )
-
-// ReadFile is [hostfs.ReadIfAny].
-func ReadFile(path string) (string, error) { return hostfs.ReadIfAny(path) }
 
 // WriteFile adds a step that replaces a file's text, unless it is unchanged. A
 // dry run shows the diff. The step is returned either way, for [Step.Reports].

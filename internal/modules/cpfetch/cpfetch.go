@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -45,13 +45,9 @@ func orMissing(err error, missing data.Value) (data.Value, error) {
 // destination says where a file goes: to the cache if dest is empty, and under its own name if dest is a directory.
 func destination(env *module.Env, file *source.File, dest string, makeDirs bool) (string, error) {
 	if dest == "" {
-		name := path.Join("files", file.Ref.Saltenv, path.Clean("/"+file.Ref.Path))
-		if file.Ref.Path == "" {
-			parsed, err := url.Parse(file.URL)
-			if err != nil {
-				return "", errors.New(file.String() + " is not a URL")
-			}
-			name = path.Join("extrn_files", env.Saltenv, path.Clean("/"+parsed.Host+parsed.RequestURI()))
+		name, err := file.CacheName()
+		if err != nil {
+			return "", err
 		}
 		folder, err := hostfs.CacheDir(env, path.Dir(name))
 		return filepath.Join(folder, path.Base(name)), err
@@ -151,9 +147,7 @@ func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error
 			if err := hostfs.MakeDirs(dest, hostfs.Perms{}); err != nil {
 				return nil, err
 			}
-			if below, err := env.Files.List(ctx, fileserver.Ref{Saltenv: folder.Saltenv, Path: entry.Path}); err != nil {
-				return nil, err
-			} else if len(below) == 0 {
+			if !slices.ContainsFunc(entries, func(other fileserver.Entry) bool { return strings.HasPrefix(other.Path, entry.Path+"/") }) {
 				copied = append(copied, dest)
 			}
 			continue

@@ -16,7 +16,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {
@@ -30,6 +32,7 @@ func init() {
 	module.Register("hashutil.base64_encodestring", module.Pure, TextArgs{}, EncodeLines)
 	module.Register("hashutil.base64_decodestring", module.Pure, TextArgs{}, Decode)
 	module.Register("hashutil.base64_encodefile", module.ReadsHost, FileArgs{}, EncodeFile)
+	module.Register("hashutil.base64_decodefile", module.ChangesHost, DecodeFileArgs{}, DecodeFile)
 	module.Register("hashutil.hmac_compute", module.Pure, SignArgs{}, Sign)
 	module.Register("hashutil.hmac_signature", module.Pure, VerifyArgs{}, Verify)
 	module.Register("hashutil.github_signature", module.Pure, VerifyArgs{}, VerifyGitHub)
@@ -128,6 +131,21 @@ func Decode(_ context.Context, _ *module.Env, a TextArgs) (data.Value, error) {
 		return string(decoded), nil
 	}
 	return data.Bytes(decoded), nil
+}
+
+// DecodeFileArgs are the arguments of hashutil.base64_decodefile.
+type DecodeFileArgs struct {
+	TextArgs
+	Path string `arg:"outfile,required"` // The file on the host.
+}
+
+// DecodeFile writes what base64 stands for to a file.
+func DecodeFile(ctx context.Context, env *module.Env, a DecodeFileArgs) (bool, error) {
+	decoded, err := Decode(ctx, env, a.TextArgs)
+	if err != nil {
+		return false, err
+	}
+	return true, hostfs.WriteText(a.Path, textedit.Chunks(decoded)[0])
 }
 
 // SignArgs are the arguments of hashutil.hmac_compute.

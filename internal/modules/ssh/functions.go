@@ -22,6 +22,7 @@ func init() {
 	module.Register("ssh.host_keys", module.ReadsHost, hostKeysArgs{Folder: "/etc/ssh", Private: true, Certificates: true}, hostKeys)
 	module.Register("ssh.get_known_host_entries", module.ReadsHost, knownArgs{}, knownEntries)
 	module.Register("ssh.recv_known_host_entries", module.ReadsHost, NewServer(), receiveEntries)
+	module.Register("ssh.set_known_host", module.ChangesHost, setHostArgs{Hash: true, Timeout: NewServer().Timeout}, setHost)
 }
 
 type listArgs struct {
@@ -45,7 +46,7 @@ func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, erro
 		}
 		return listed, nil
 	}
-	_, text, err := readFileOf(a.User, a.Config)
+	_, text, err := withText(FileOf(a.User, a.Config))
 	if errors.Is(err, account.ErrUnknown) {
 		return listed, nil
 	}
@@ -60,8 +61,8 @@ func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, erro
 	return listed, err
 }
 
-func readFileOf(user, path string) (File, string, error) {
-	file, err := FileOf(user, path)
+// withText reads a file that has just been looked up.
+func withText(file File, err error) (File, string, error) {
 	if err != nil {
 		return file, "", err
 	}
@@ -83,7 +84,7 @@ type setArgs struct {
 // setKey authorizes a key, and returns "new", "replace" or "no change".
 func setKey(ctx context.Context, _ *module.Env, a setArgs) (string, error) {
 	key := Key{Options: strings.Join(a.Options, ","), Type: a.Type, Comment: a.Comment}.Complete(a.Key)
-	file, text, err := readFileOf(a.User, a.Config)
+	file, text, err := withText(FileOf(a.User, a.Config))
 	if err = errors.Join(err, key.Check()); err != nil {
 		return "", err
 	}
@@ -104,7 +105,7 @@ type removeArgs struct {
 
 // removeKey withdraws a key, and returns "Key removed" or "Key not present".
 func removeKey(ctx context.Context, _ *module.Env, a removeArgs) (string, error) {
-	file, text, err := readFileOf(a.User, a.Config)
+	file, text, err := withText(FileOf(a.User, a.Config))
 	if text, found := WithoutKey(text, a.Key); found {
 		return "Key removed", file.Write(ctx, text)
 	}
@@ -151,11 +152,7 @@ func OrNull(keys []HostKey) data.Value {
 
 // knownEntries returns a server's keys from a known_hosts file, or null.
 func knownEntries(_ context.Context, _ *module.Env, a knownArgs) (data.Value, error) {
-	file, err := KnownHostsOf(a.User, a.Config)
-	if err != nil {
-		return nil, err
-	}
-	text, err := file.Read()
+	_, text, err := withText(KnownHostsOf(a.User, a.Config))
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +165,37 @@ func receiveEntries(ctx context.Context, _ *module.Env, s Server) (data.Value, e
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	keys, err := s.Scan(ctx)
+	keys, err := s.scan(ctx)
 	return OrNull(keys), err
+}
+
+type setHostArgs struct {
+	User        string `arg:"user"`                  // The user; with none, the system's file is written.
+	Name        string `arg:"hostname,required"`     // The server's name or address.
+	Fingerprint string `arg:"fingerprint"`           // The fingerprint that one of the server's keys must have.
+	Key         string `arg:"key"`                   // The server's public key, of the type enc; the server is then not asked.
+	Port        int    `arg:"port"`                  // The server's port.
+	Type        string `arg:"enc"`                   // The type of key; by default all that the server has.
+	Config      string `arg:"config"`                // The known_hosts file.
+	Hash        bool   `arg:"hash_known_hosts"`      // Write the server's name as a hash.
+	Timeout     int    `arg:"timeout"`               // Seconds to wait for the server.
+	HashType    string `arg:"fingerprint_hash_type"` // The hash that fingerprints are made with; sha256 by default.
+}
+
+// setHost stores a server's keys in a known_hosts file. It returns the status "exists" with the keys, or "updated" with the old and new entries.
+func setHost(ctx context.Context, _ *module.Env, a setHostArgs) (*data.Map, error) {
+	trust := Trust{Server{Name: a.Name, Type: a.Type, Port: a.Port, Hash: a.Hash, Timeout: a.Timeout, HashType: a.HashType}, a.Fingerprint, a.Key}
+	file, text, err := withText(KnownHostsOf(a.User, a.Config))
+	if err = errors.Join(trust.Validate(), err); err != nil {
+		return nil, err
+	}
+	stored, err := trust.KeysIn(text)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := trust.Replacements(ctx, stored)
+	if keys == nil {
+		return data.NewMap("status", "exists", "keys", blobs(trust.ofType(stored))), err
+	}
+	return data.NewMap("status", "updated", "old", OrNull(stored), "new", keys), file.Write(ctx, trust.WithKeys(text, keys))
 }

@@ -86,8 +86,8 @@ func (s Server) parse(line string) (HostKey, bool) {
 	return HostKey{Hostname: words[0], Type: words[1], Key: words[2]}, ours
 }
 
-// Wants reports whether a key is of the type asked for.
-func (s Server) Wants(key HostKey) bool {
+// wants reports whether a key is of the type asked for.
+func (s Server) wants(key HostKey) bool {
 	return s.Type == "" || key.Type == fullType(s.Type) || s.Type == "ecdsa" && strings.HasPrefix(key.Type, "ecdsa-")
 }
 
@@ -106,8 +106,8 @@ func (s Server) KeysIn(text string) ([]HostKey, error) {
 	return keys, nil
 }
 
-// Given returns the entry for a key that is known beforehand.
-func (s Server) Given(blob string) ([]HostKey, error) {
+// given returns the entry for a key that is known beforehand.
+func (s Server) given(blob string) ([]HostKey, error) {
 	if err := (Key{Type: fullType(s.Type), Blob: blob}).Check(); err != nil {
 		return nil, err
 	}
@@ -124,8 +124,8 @@ func (s Server) entries(text string) ([]HostKey, error) {
 	return keys, err
 }
 
-// Scan asks the server for its keys. It returns none if the server does not answer.
-func (s Server) Scan(ctx context.Context) ([]HostKey, error) {
+// scan asks the server for its keys. It returns none if the server does not answer.
+func (s Server) scan(ctx context.Context) ([]HostKey, error) {
 	argv := []string{"ssh-keyscan", "-T", strconv.Itoa(s.Timeout), "-p", strconv.Itoa(cmp.Or(s.Port, 22))}
 	if s.Type != "" {
 		argv = append(argv, "-t", s.Type)
@@ -141,7 +141,7 @@ func (s Server) Scan(ctx context.Context) ([]HostKey, error) {
 func (s Server) WithKeys(text string, keys []HostKey) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		if key, ours := s.parse(line); !ours || !s.Wants(key) {
+		if key, ours := s.parse(line); !ours || !s.wants(key) {
 			kept.WriteString(line)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
 )
 
@@ -27,7 +28,7 @@ func TestRefusesAKeyThatWouldBreakItsLine(t *testing.T) {
 func TestKnownHostsKeepsOtherServersAndTypes(t *testing.T) {
 	s := Server{Name: "Git.test", Port: 2222, Type: "ed25519", Hash: true}
 	kept := "git.test ssh-ed25519 AAAA\n@revoked [git.test]:2222 ssh-ed25519 AAAA\n[git.test]:2222 ssh-rsa BBBB\n"
-	keys, _ := s.Given("CCCC")
+	keys, _ := s.given("CCCC")
 	text := s.WithKeys(kept+"x,[git.test]:2222 ssh-ed25519 AAAA old\n", keys)
 	found, _ := s.KeysIn(text)
 	if !strings.HasPrefix(text, kept+"|1|") || len(found) != 2 || found[1].Key != "CCCC" {
@@ -57,4 +58,15 @@ func TestFollowsOnlyTheLinksThatRootControls(t *testing.T) {
 			t.Errorf("followed %s, and read %q", path, text)
 		}
 	}
+}
+
+func TestSetKnownHost(t *testing.T) {
+	h := statetest.New(t)
+	given := setHostArgs{Name: "git.test", Key: "AAAA", Type: "ssh-rsa", Config: h.Path("known")}
+	for _, want := range []string{"{'status': 'updated', 'old': None, 'new': [{'hostname': 'git.test', 'key': 'AAAA'", "{'status': 'exists', 'keys': ['AAAA']}"} {
+		if got, err := setHost(t.Context(), h.Env, given); err != nil || !strings.HasPrefix(got.String(), want) {
+			t.Errorf("got %v and the error %v, want %s", got, err, want)
+		}
+	}
+	h.Want("known", "git.test ssh-rsa AAAA\n")
 }

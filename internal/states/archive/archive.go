@@ -28,7 +28,7 @@ type Extracted struct {
 	Name   string      `arg:"name,required"`   // The directory to extract into.
 	Source source.List `arg:"source,required"` // The archive; of a list, the first that exists.
 	source.Verify
-	SourceHashUpdate    bool           `arg:"source_hash_update"`     // Extract again when source_hash changes.
+	SourceHashUpdate    bool           `arg:"source_hash_update"`     // Extract again when source_hash changes and source does not.
 	SkipFilesListVerify bool           `arg:"skip_files_list_verify"` // Look for no missing members while source_hash is the one last extracted.
 	Options             string         `arg:"options"`                // Options of tar or unzip, such as --strip-components=1.
 	Force               bool           `arg:"force"`                  // Delete a file, directory or link that should be of another kind.

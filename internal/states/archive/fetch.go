@@ -31,7 +31,7 @@ type archive struct {
 }
 
 func (s Extracted) find(ctx context.Context, env *module.Env, top string) (*archive, error) {
-	file, err := source.Find(ctx, env, s.Source, s.Verify, "")
+	file, err := source.FindVerified(ctx, env, s.Source, s.Verify)
 	if err != nil {
 		return nil, err
 	}
@@ -43,10 +43,7 @@ func (s Extracted) find(ctx context.Context, env *module.Env, top string) (*arch
 		return nil, err
 	}
 	a.options.IgnoreModes = a.format == unpack.Zip && !s.ExtractPerms
-	switch {
-	case file.Ref.Path != "" && s.SourceHash != "" && !s.SkipVerify:
-		file.Sum, err = source.ResolveSum(ctx, env, s.Verify, file.URL, "")
-	case file.Path != "" && file.Sum == (source.Sum{}):
+	if file.Path != "" && file.Sum == (source.Sum{}) {
 		file.Sum, err = source.SumOfFile("sha256", file.Path)
 	}
 	if a.identity = file.Sum.Hex; a.identity == "" {

@@ -158,11 +158,8 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return p, err
 	}
 	file, err := source.Find(ctx, env, s.Name, s.Verify, "")
-	if missing, ok := errors.AsType[*source.NotFoundError](err); ok && missing.MayAppear(ctx, env) {
-		return &state.Plan{Outcome: state.Pending, Comment: missing.Error()}, nil
-	}
 	if err != nil {
-		return nil, err
+		return source.Postpone(ctx, env, err)
 	}
 	after, err := s.Render(ctx, file, data.NewMap("source", file.URL, "user", s.User))
 	if err != nil {

@@ -86,8 +86,7 @@ func (s SetFile) Sources() []state.Source { return []state.Source{{URLs: []strin
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	answers, err := debconf.Load(ctx, env, s.Source, s.Template)
 	if err != nil {
-		missing, ok := errors.AsType[*source.NotFoundError](err)
-		return state.PendingIf(ok && missing.MayAppear(ctx, env), err)
+		return source.Postpone(ctx, env, err)
 	}
 	return plan(env, answers, (*state.Step).Predicts)
 }

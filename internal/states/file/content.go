@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/textdiff"
@@ -122,4 +123,13 @@ func (c *content) diff(ctx context.Context, path string, old fs.FileInfo) (strin
 	}
 	before, err := os.ReadFile(path)
 	return textdiff.Unified(string(before), c.text), err
+}
+
+// sumIfAny returns the hash of a file in hex, or null if there is no file.
+func sumIfAny(hashType, path string) (data.Value, error) {
+	if !hostfs.IsFile(path) {
+		return nil, nil
+	}
+	sum, err := source.SumOfFile(hashType, path)
+	return sum.Hex, err
 }

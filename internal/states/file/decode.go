@@ -55,15 +55,11 @@ func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var old data.Value
-	if hostfs.IsFile(path) {
-		have, err := source.SumOfFile(s.Checksum, path)
-		if err != nil || have == want {
-			return new(state.Plan), err
-		}
-		old = have.Hex
-	}
 	p := new(state.Plan)
+	old, err := sumIfAny(s.Checksum, path)
+	if err != nil || old == want.Hex {
+		return p, err
+	}
 	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
 	return p, nil
 }

@@ -185,6 +185,26 @@ func TestManagedDownload(t *testing.T) {
 	}
 }
 
+func TestCached(t *testing.T) {
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "hello") }))
+	defer web.Close()
+	host := newHost(t, tree{"f": "hello"})
+	host.Env.Opts.Set("cachedir", host.Path("cache"))
+	const hello = "5d41402abc4b2a76b9719d911017c592"
+	if got := host.Converge("file.cached", "name", web.URL+"/a", "source_hash", hello).Changes.String(); got != "{'hash': {'old': None, 'new': '"+hello+"'}}" {
+		t.Errorf("got the changes %s", got)
+	}
+	host.Converge("file.cached", "name", web.URL+"/b", "skip_verify", true)
+	host.Want("cache/extrn_files/base/"+web.Listener.Addr().String()+"/b", "hello")
+	host.Converge("file.cached", "name", "salt://kit/run")
+	host.Want("cache/files/base/kit/run", "run\n")
+	host.Unchanged("file.cached", "name", host.Path("f"), "source_hash", hello)
+	host.Fails("source_hash", "file.cached", "name", web.URL+"/c")
+	for _, name := range []string{web.URL + "/a", "salt://kit/run", host.Path("f")} {
+		host.Fails("does not match", "file.cached", "name", name, "source_hash", strings.Repeat("0", 32))
+	}
+}
+
 // countingFiles counts the files that are transferred.
 type countingFiles struct {
 	fileserver.Files

@@ -1,0 +1,17 @@
+package hashutil
+
+import (
+	"testing"
+
+	"github.com/xssh/xssh/internal/state/statetest"
+)
+
+func TestDecodeFile(t *testing.T) {
+	h := statetest.New(t)
+	for text, valid := range map[string]bool{"/wBo\naQ==\n": true, "a": false} {
+		if _, err := DecodeFile(t.Context(), h.Env, DecodeFileArgs{TextArgs{text}, h.Path("f")}); (err == nil) != valid {
+			t.Errorf("%q gave the error %v", text, err)
+		}
+	}
+	h.Want("f", "\xff\x00hi")
+}

@@ -1,0 +1,76 @@
+package file
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/state"
+)
+
+func init() { state.Register("file.cached", Cached{}) }
+
+// Cached keeps a copy of a source in the host's cache, where cp.cache_file would put it. A path on the host is only checked.
+type Cached struct {
+	Name string `arg:"name,required"` // The source's URL.
+	source.Verify
+}
+
+// Sources implements [state.Sourcer].
+func (s Cached) Sources() []state.Source { return source.List{{URL: s.Name}}.Sources() }
+
+// Plan implements [state.State].
+func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	found, err := source.FindVerified(ctx, env, source.List{{URL: hostfs.Expand(s.Name)}}, s.Verify)
+	if err != nil {
+		return source.Postpone(ctx, env, err)
+	}
+	if found.Path != "" {
+		return state.Unchanged("%s is on the host", found), verifyLocal(found)
+	}
+	c := &content{source: found}
+	p, err := planCaching(ctx, env, c)
+	if err != nil || env.Test || p.Empty() {
+		c.close()
+	}
+	return p, err
+}
+
+func verifyLocal(file *source.File) error {
+	if file.Sum == (source.Sum{}) {
+		return nil
+	}
+	have, err := source.SumOfFile(file.Sum.Type, file.Path)
+	if err == nil && have != file.Sum {
+		err = fmt.Errorf("the %s checksum of %s is %s, which does not match the expected %s", have.Type, file, have.Hex, file.Sum.Hex)
+	}
+	return err
+}
+
+func planCaching(ctx context.Context, env *module.Env, c *content) (*state.Plan, error) {
+	name, err := c.source.CacheName()
+	if err != nil {
+		return nil, err
+	}
+	want, err := c.sum(ctx)
+	if err != nil {
+		return nil, err
+	}
+	path := hostfs.CachePath(env, name)
+	old, err := sumIfAny(want.Type, path)
+	if err != nil || old == want.Hex {
+		return state.Unchanged("%s is cached at %s", c.source, path), err
+	}
+	p := new(state.Plan)
+	p.Add("cache "+c.source.String()+" at "+path, func(ctx context.Context) error {
+		if _, err := hostfs.CacheDir(env, filepath.Dir(name)); err != nil {
+			return err
+		}
+		return (&wholeFile{path: path, content: c}).write(ctx, env)
+	}).Reports("hash", data.NewMap("old", old, "new", want.Hex))
+	return p, nil
+}
