@@ -61,7 +61,7 @@ func (s system) output(ctx context.Context, c *call) (string, error) {
 	for try := 1; ; try++ {
 		out, err := s.start(shell.Command{Argv: c.argv, Env: c.env}, ctx)
 		if exit := shell.Exited(err, c.tolerate...); exit != nil {
-			return exit.Stdout, nil
+			return exit.Stdout, nil //nolint:nilerr // the caller allows this status
 		}
 		if exit, failed := errors.AsType[*shell.ExitError](err); !failed || try == lockTries || !locked(exit.Stderr) {
 			return out, err
