@@ -45,7 +45,8 @@ type Env struct {
 
 // Extension is functions from outside the registry.
 type Extension interface {
-	// Claims reports, without running anything, whether it may have the function.
+	// Claims reports, without running anything, whether it may have the function,
+	// or for a name that ends at its dot, the module.
 	Claims(function string) bool
 	// Has reports whether a function that it claims is really there.
 	Has(ctx context.Context, env *Env, function string) bool

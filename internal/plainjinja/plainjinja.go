@@ -16,6 +16,7 @@ import (
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/textenc"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 
@@ -42,7 +43,7 @@ func (d *Document) Pos(line int) diag.Pos {
 func (l *Loader) read(path string) (jinja.Source, error) {
 	return memo.Get(&l.known, path, func() (jinja.Source, error) {
 		text, err := os.ReadFile(path)
-		return jinja.Source{Name: path, Text: string(text)}, err
+		return jinja.Source{Name: path, Text: textenc.Decode(string(text))}, err
 	})
 }
 

@@ -138,7 +138,7 @@ func (h *Host) run(ctx context.Context, env *module.Env, low *data.Map, kind Kin
 func (h *Host) Offers(kind Kind, name string) bool {
 	family, function, _ := strings.Cut(name, ".")
 	return slices.ContainsFunc(h.sources, func(s Source) bool {
-		return s.Kind == kind && slices.Contains(s.Families, family) && s.mayDefine(function)
+		return s.Kind == kind && slices.Contains(s.Families, family) && (function == "" || s.mayDefine(function))
 	})
 }
 

@@ -96,12 +96,20 @@ func (f *functions) Names() (names []string) {
 	return names
 }
 
+var builtinModules = sync.OnceValue(func() map[string]bool {
+	modules := map[string]bool{}
+	for _, name := range module.Names() {
+		modules[module.Family(name)] = true
+	}
+	return modules
+})
+
 func (f *functions) Member(name string) (data.Value, bool) {
 	switch name = f.prefix + name; {
 	case name == "get":
 		return &jinja.Function{Name: name, Body: f.get}, true
 	case !strings.Contains(name, "."):
-		return &functions{f.host, name + "."}, true
+		return &functions{f.host, name + "."}, builtinModules()[name] || f.env.Claimed(name+".")
 	}
 	return &jinja.Function{Name: name, Body: f.call}, f.env.Has(f.ctx, name)
 }

@@ -67,7 +67,7 @@ func (l *loader) read(key request, file string, vars *data.Map) (jinja.Source, e
 	} else if err != nil {
 		return jinja.Source{}, err
 	}
-	l.found[key] = jinja.Source{Name: ref.Path, Text: text, Vars: vars}
+	l.found[key] = jinja.Source{Name: ref.Path, Text: fromUTF16(text), Vars: vars}
 	return l.found[key], nil
 }
 

@@ -1,0 +1,33 @@
+package plainjinja
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/module"
+)
+
+func TestYAML(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "lib.jinja"), []byte("{% set port = 80 %}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(dir, "a.yml")
+	for text, want := range map[string]string{
+		"{% from 'lib.jinja' import port %}a: {{ port }}{{ nope }}\nb: {{ id }}": "{'a': 80, 'b': 'web1'}",
+		"\xff\xfe{\x00{\x001\x00}\x00}\x00":                                      "1",
+		"{% include '../a.yml' %}":                                               "file does not exist",
+		"{# one\ntwo #}a: 1\na: 2":                                               "a.yml:3: conflicting ID 'a': the key is already on line 1",
+	} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		document, err := new(Loader).YAML(t.Context(), module.NewEnv(data.Target{}), dir, path, data.NewMap("id", "web1"))
+		if err != nil && !strings.HasSuffix(err.Error(), want) || err == nil && data.Str(document.Value) != want {
+			t.Errorf("%q: got %v, %v; want %s", text, document, err, want)
+		}
+	}
+}
