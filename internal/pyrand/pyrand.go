@@ -6,6 +6,7 @@ package pyrand
 import (
 	"crypto/sha512"
 	"encoding/binary"
+	"fmt"
 	"math/big"
 	"math/bits"
 	"math/rand/v2"
@@ -17,27 +18,30 @@ import (
 // Rand is a generator for one goroutine.
 type Rand struct{ next func() uint32 }
 
-// New returns a generator for a seed: an integer, or else its text. With nil it is unpredictable.
-func New(seed data.Value) Rand {
+// New returns a generator for a seed: an integer, text or bytes. With nil it is unpredictable.
+func New(seed data.Value) (Rand, error) {
 	number := new(big.Int)
 	switch s := seed.(type) {
 	case nil:
-		return Rand{rand.Uint32}
+		return Rand{rand.Uint32}, nil
 	case int64:
 		number.SetInt64(s)
 	case *big.Int:
 		number = s
+	case data.Bytes:
+		return New(string(s))
+	case string:
+		sum := sha512.Sum512([]byte(s))
+		number.SetBytes(append([]byte(s), sum[:]...))
 	default:
-		text := []byte(data.Str(seed))
-		sum := sha512.Sum512(text)
-		number.SetBytes(append(text, sum[:]...))
+		return Rand{}, fmt.Errorf("the seed must be an integer or text, not %s", data.TypeName(seed))
 	}
 	var key []uint32
 	for word := range slices.Chunk(number.FillBytes(make([]byte, 4*max(1, (number.BitLen()+31)/32))), 4) {
 		key = append(key, binary.BigEndian.Uint32(word))
 	}
 	slices.Reverse(key)
-	return Rand{newTwister(key).next}
+	return Rand{newTwister(key).next}, nil
 }
 
 // Below returns a number from 0 up to but without n, which must be positive.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/crypt"
@@ -127,7 +128,11 @@ func Int(_ context.Context, _ *module.Env, a IntArgs) (int64, error) {
 	if a.End < a.Start || size == 0 {
 		return 0, fmt.Errorf("cannot draw a number from %d to %d", a.Start, a.End)
 	}
-	return a.Start + int64(pyrand.New(a.Seed).Below(size)), nil
+	generator, err := pyrand.New(a.Seed)
+	if err != nil {
+		return 0, err
+	}
+	return a.Start + int64(generator.Below(size)), nil
 }
 
 // SeedArgs are the arguments of random.seed.
@@ -144,11 +149,25 @@ func Seed(ctx context.Context, env *module.Env, a SeedArgs) (int64, error) {
 	return Int(ctx, env, IntArgs{End: a.Range - 1, Seed: a.Seed})
 }
 
+// population is what can be drawn from: the items of a list, or the characters of a text.
+type population []data.Value
+
+func (p *population) Decode(v data.Value) error {
+	if text, ok := v.(string); ok {
+		v = data.From(strings.Split(text, ""))
+	}
+	items, ok := data.Items(v)
+	if *p = items; !ok {
+		return errors.New("must be a list or text, not " + data.TypeName(v))
+	}
+	return nil
+}
+
 // SampleArgs are the arguments of random.sample.
 type SampleArgs struct {
-	Items []data.Value `arg:"value,required"` // The list to draw from.
-	Size  int          `arg:"size,required"`  // How many items.
-	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
+	Items population `arg:"value,required"` // The list or text to draw from.
+	Size  int        `arg:"size,required"`  // How many items.
+	Seed  data.Value `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
 // Sample returns some items of a list, in random order.
@@ -159,13 +178,17 @@ func Sample(_ context.Context, _ *module.Env, a SampleArgs) ([]data.Value, error
 	if a.Seed != nil {
 		a.Seed = fmt.Sprintf("%x", sha512.Sum512([]byte(data.Str(a.Seed)))) // as in Salt
 	}
-	return pyrand.New(a.Seed).Sample(a.Items, a.Size), nil
+	generator, err := pyrand.New(a.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return generator.Sample(a.Items, a.Size), nil
 }
 
 // ShuffleArgs are the arguments of random.shuffle.
 type ShuffleArgs struct {
-	Items []data.Value `arg:"value,required"` // The list.
-	Seed  data.Value   `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
+	Items population `arg:"value,required"` // The list or text.
+	Seed  data.Value `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
 // Shuffle returns the items of a list in random order.
