@@ -52,13 +52,15 @@ func Step(from data.Value, step string) (data.Value, bool) {
 	return items[index], true
 }
 
-// typedKey returns the number or boolean that YAML makes of a key written as step.
+// typedKey returns the number, boolean or null that YAML makes of a key written as step.
 func typedKey(step string) (data.Value, bool) {
 	switch step {
 	case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON":
 		return true, true
 	case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF":
 		return false, true
+	case "null", "Null", "NULL", "~":
+		return nil, true
 	}
 	if step == "" || !strings.ContainsAny(step[:1], "+-0123456789") {
 		return nil, false

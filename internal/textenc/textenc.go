@@ -1,4 +1,5 @@
-// Package textenc reads text as editors on any system save it.
+// Package textenc converts between UTF-8 and the other encodings that files come in.
+// golang.org/x/text would do, but is much to link into the runner for so little.
 package textenc
 
 import (
