@@ -10,10 +10,11 @@ rpm:
   buildhost: xssh
 contents:
   - {src: xssh, dst: /usr/bin/xssh, file_info: {mode: 0755}}
-  - {src: xssh.1.gz, dst: /usr/share/man/man1/xssh.1.gz}
   - {src: completion/xssh.bash, dst: /usr/share/bash-completion/completions/xssh}
   - {src: completion/_xssh, dst: /usr/share/zsh/vendor-completions/_xssh, packager: deb}
   - {src: completion/_xssh, dst: /usr/share/zsh/site-functions/_xssh, packager: rpm}
   - {src: completion/xssh.fish, dst: /usr/share/fish/vendor_completions.d/xssh.fish}
+  - {src: xssh.1.gz, dst: /usr/share/man/man1/xssh.1.gz}
+  - {dst: /usr/share/doc/xssh, type: dir} # or rpm would leave it behind
   - {src: README.md, dst: /usr/share/doc/xssh/README.md}
   - {src: docs, dst: /usr/share/doc/xssh/docs, type: tree}
