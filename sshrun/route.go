@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/sshconfig"
 )
@@ -113,7 +114,7 @@ func givenOptions(host Host) ([]sshconfig.Option, error) {
 	set(host.KeyFile != "", "IdentityFile", host.KeyFile)
 	set(host.IdentitiesOnly, "IdentitiesOnly", "yes")
 	if host.KnownHostsFile != "" {
-		_, err := os.Stat(sshconfig.ExpandHome(host.KnownHostsFile))
+		_, err := os.Stat(hostfs.Expand(host.KnownHostsFile))
 		set(err == nil, "UserKnownHostsFile", strings.ReplaceAll(host.KnownHostsFile, "%", "%%"))
 	}
 	for _, spec := range host.RemoteForwards {

@@ -39,16 +39,10 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 	d := &display{job: job, masterless: in.flags.Bool("local"), hostsOnly: in.flags.Bool("hosts")}
 	d.keepValues = in.flags.IsSet("report") || d.holdsBack()
 	d.streams = s.Format == "jsonl"
-	options := output.Options{
-		Format: s.Format, Static: s.Static || d.hostsOnly, StateOutput: s.StateOutput, HideUnchanged: !s.StateVerbose.Or(true),
-		HideTimes: !s.StateTimes.Or(true), Terse: s.Terse, Exclude: s.Exclude,
-		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, in.stdout),
-	}
+	options := s.outputOptions(in.stdout)
+	options.Static = options.Static || d.hostsOnly
 	if options.Format == "" && job.Function == "inventory.status" {
 		options.Format = "table"
-	}
-	if s.Indent.Set {
-		options.Indent = &s.Indent.Value
 	}
 	// Bad options must fail before the file is emptied.
 	_, err := output.New(io.Discard, options)
@@ -75,6 +69,20 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 	}
 	d.printer, err = output.New(w, options)
 	return d, err
+}
+
+func (s settings) outputOptions(stdout io.Writer) output.Options {
+	options := output.Options{
+		Format: s.Format, Static: s.Static, StateOutput: s.StateOutput, Terse: s.Terse, Exclude: s.Exclude,
+		HideUnchanged: !s.StateVerbose.Or(true) || s.OnlyDiffs, HideTimes: !s.StateTimes.Or(true),
+		CompressIDs: s.CompressIDs, Percentages: s.Percentages, Tabular: s.Tabular == true,
+		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, stdout),
+	}
+	options.TerseFormat, _ = s.Tabular.(string)
+	if s.Indent.Set {
+		options.Indent = &s.Indent.Value
+	}
+	return options
 }
 
 func isTerminal(w io.Writer) bool {

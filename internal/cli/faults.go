@@ -3,16 +3,17 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/report"
 )
 
 // eachFaultOnce returns the results with every fault under the first host that
 // has it, naming the others. Those refer to the first.
 func eachFaultOnce(results []controller.Result) []controller.Result {
+	const mostNamed = 5
 	hostsOf := map[string][]string{}
 	for _, result := range results {
 		for _, fault := range slices.Compact(slices.Sorted(slices.Values(result.Errors))) {
@@ -31,23 +32,15 @@ func eachFaultOnce(results []controller.Result) []controller.Result {
 			case len(hosts) == 1:
 				lines = append(lines, fault)
 			case hosts[0] == result.ID:
-				lines = append(lines, fmt.Sprintf("%s\n(also on %s)", fault, someOf(hosts[1:])))
+				lines = append(lines, fmt.Sprintf("%s\n(also on %s)", fault, output.FirstFew(hosts[1:], mostNamed)))
 			case !slices.Contains(listedUnder, hosts[0]):
 				listedUnder = append(listedUnder, hosts[0])
 			}
 		}
 		if listedUnder != nil {
-			lines = append(lines, "shares faults that are listed under "+someOf(listedUnder))
+			lines = append(lines, "shares faults that are listed under "+output.FirstFew(listedUnder, mostNamed))
 		}
 		results[i].Value = data.From(lines)
 	}
 	return results
-}
-
-func someOf(ids []string) string {
-	const shown = 5
-	if len(ids) <= shown {
-		return strings.Join(ids, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
 }

@@ -20,6 +20,12 @@ type group struct {
 	options []option
 }
 
+// The flags of these groups mean nothing without SSH.
+const (
+	loggingIn = "Logging in (a roster entry beats these)"
+	onTheHost = "On the host"
+)
+
 var groups = []group{
 	{"Choosing hosts (a glob on the id by default)", []option{
 		{"pcre E", "", "", "TARGET is a regular expression"},
@@ -52,7 +58,7 @@ var groups = []group{
 		{"file-root", "DIR", "", "use this folder as the only file root"},
 		{"pillar-root", "DIR", "", "use this folder as the only pillar root"},
 	}},
-	{"Logging in (a roster entry beats these)", []option{
+	{loggingIn, []option{
 		{"user", "NAME", "ssh_user", "the user to log in as"},
 		{"priv", "FILE", "ssh_priv", "the private key"},
 		{"priv-passwd", "TEXT", "ssh_priv_passwd", "the key's passphrase"},
@@ -66,17 +72,17 @@ var groups = []group{
 		{"remote-port-forwards", "SPECS", "ssh_remote_port_forwards", "forwards as for ssh -R, with commas"},
 		{"sudo", "", "ssh_sudo", "run through sudo"},
 	}},
-	{"On the host", []option{
+	{onTheHost, []option{
 		{"wipe w", "", "ssh_wipe", "remove the runner afterwards"},
 		{"rand-thin-dir W", "", "rand_thin_dir", "use a new folder for the runner, and remove it afterwards"},
 		{"pre-flight", "", "ssh_run_pre_flight", "run ssh_pre_flight even where the runner is in place"},
 	}},
 	{"Output", []option{
-		{"out output", "FORMAT", "output", "highstate, nested, json, yaml, txt, raw, grouped, jsonl or quiet"},
+		{"out output", "FORMAT", "output", "highstate, nested, json, yaml, txt, raw, grouped, jsonl, table or quiet"},
 		{"static s", "", "static", "print one document for all hosts, at the end"},
 		{"state-output state_output", "MODE", "state_output", "full, terse, mixed or changes"},
 		{"state-verbose state_verbose", "BOOL", "state_verbose", "False hides the states that changed nothing"},
-		{"out-indent output-indent", "N", "output_indent", "the indentation of json, yaml and nested"},
+		{"out-indent output-indent", "N", "output_indent", "the indentation of json and yaml"},
 		{"out-file output-file", "FILE", "output_file", "print the results to a file"},
 		{"out-file-append output-file-append", "", "output_file_append", "add to that file"},
 		{"no-color no-colour", "", "no_color", "never use colour; so does NO_COLOR"},

@@ -66,6 +66,13 @@ func (in invocation) refuseClashes(s settings) error {
 			}
 		}
 	}
+	for _, g := range groups {
+		for _, o := range g.options {
+			if (g.title == loggingIn || g.title == onTheHost) && given("local") && given(o.name()) {
+				return fmt.Errorf("--local and --%s cannot be used together", o.name())
+			}
+		}
+	}
 	if given("id") && !given("local") {
 		return errors.New("--id needs --local: over SSH, ids come from the roster")
 	}

@@ -105,3 +105,12 @@ func TestOfflineUsesTheGrainsLastSeen(t *testing.T) {
 		t.Error("an offline run connected")
 	}
 }
+
+func TestADryRunMergesThoughAShardReachedNoHost(t *testing.T) {
+	f := newFleet(t, map[string]string{"roster": "web1: {user: root}", "salt/app.sls": "app: test.nop"})
+	for _, index := range []string{"1", "2"} {
+		f.run(exitOK, "--offline", "*", "state.check", "app", "test=True", "--shard", index+"/2", "--report", f.path(index+".json"))
+	}
+	_, stderr := f.run(exitOK, "--merge-reports", f.path("1.json"), f.path("2.json"))
+	wantParts(t, stderr, "1 ok")
+}

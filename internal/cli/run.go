@@ -38,7 +38,7 @@ func (in invocation) runJob(ctx context.Context) (int, error) {
 		return exitUsage, err
 	}
 	if s.AskPassword && !cfg.Masterless {
-		password, err := askPassword()
+		password, err := askPassword(ctx)
 		if err != nil {
 			return exitUsage, err
 		}

@@ -1,19 +1,19 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
-
-	"golang.org/x/term"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/outcome"
 )
 
 // settings is what the command itself takes from the flags, the Saltfile and the config.
@@ -26,6 +26,10 @@ type settings struct {
 	StateOutput  string        `arg:"state_output"`
 	StateVerbose arg.Opt[bool] `arg:"state_verbose"`
 	StateTimes   arg.Opt[bool] `arg:"state_output_profile"`
+	OnlyDiffs    bool          `arg:"state_output_diff"`
+	CompressIDs  bool          `arg:"state_compress_ids"`
+	Percentages  bool          `arg:"state_output_pct"`
+	Tabular      data.Value    `arg:"state_tabular"`
 	Terse        arg.Words     `arg:"state_output_terse"`
 	Exclude      arg.Words     `arg:"state_output_exclude"`
 	Indent       arg.Opt[int]  `arg:"output_indent"`
@@ -39,7 +43,7 @@ type settings struct {
 	LogFileLevel string        `arg:"log_level_logfile"`
 }
 
-// loadConfig lays the flags over the Saltfile over the config. It also returns warnings about the Saltfile.
+// loadConfig lays the flags over the Saltfile over the config. It also returns warnings about them.
 func (in invocation) loadConfig() (*config.Config, []error, error) {
 	masterless, section := in.flags.Bool("local"), "salt-ssh"
 	if masterless {
@@ -61,7 +65,26 @@ func (in invocation) loadConfig() (*config.Config, []error, error) {
 		}
 	}
 	cfg, err := config.Load(dir, masterless, saltfile, flagged)
-	return cfg, warnings, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return cfg, append(warnings, missingRoots(cfg)...), nil
+}
+
+// missingRoots notices a config that is used from another folder than it was
+// written for. A root that is not there would otherwise just read as empty.
+func missingRoots(cfg *config.Config) (warnings []error) {
+	for _, key := range []string{"file_roots", "pillar_roots"} {
+		for _, roots := range cfg.Opts.Map(key).All() {
+			for _, root := range outcome.Texts(roots) {
+				found, _ := filepath.Glob(root)
+				if found == nil && !filepath.IsAbs(hostfs.Expand(root)) && !strings.Contains(root, "__env__") {
+					warnings = append(warnings, diag.Errorf(cfg.Pos(key), "%s names %s, which is not in the current folder", key, root))
+				}
+			}
+		}
+	}
+	return warnings
 }
 
 // dropKeysWithoutFlag ignores what Salt ignores in a Saltfile, but says so.
@@ -110,16 +133,4 @@ func (in invocation) flagLayer() (*config.Layer, error) {
 		}
 	}
 	return &config.Layer{Opts: opts}, nil
-}
-
-func askPassword() (string, error) {
-	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if err != nil {
-		return "", errors.New("--askpass needs a terminal")
-	}
-	defer terminal.Close()
-	fmt.Fprint(terminal, "Password: ")
-	defer fmt.Fprintln(terminal)
-	password, err := term.ReadPassword(int(terminal.Fd()))
-	return string(password), err
 }

@@ -36,6 +36,13 @@ func TestBadUsageRunsNothing(t *testing.T) {
 	f := newFleet(t, map[string]string{"roster": "web1: {groups: [web]}\n"})
 	for line, want := range map[string]string{
 		"web1":                                  "name the hosts and a function",
+		"web1 state.apply nginx motd":           "by position",
+		"web1 state.apply --test":               "add test=True",
+		"cli.go job.go test.ping":               "quote the target",
+		"state.apply motd":                      "name the hosts first",
+		"web1 uptime":                           "after cmd.run",
+		"web1 file.managed /etc/motd":           "state.single file.managed",
+		"--local --sudo test.ping":              "--local and --sudo",
 		"web1 test.pign":                        `did you mean "test.ping"`,
 		"web1 state.apply tset=True":            `did you mean "test"`,
 		"web1 state.apply mock=True":            `does not support the argument "mock"`,
@@ -60,6 +67,14 @@ func TestBadUsageRunsNothing(t *testing.T) {
 	}
 	if n := f.server.Connections.Load(); n > 0 {
 		t.Errorf("%d connections were made", n)
+	}
+}
+
+func TestARelativeRootThatIsMissingIsNamed(t *testing.T) {
+	f := newFleet(t, map[string]string{"roster": "web1: {user: root}", "master.d/roots.conf": "pillar_roots: {base: [completion, elsewhere, /not/there]}"})
+	_, stderr := f.run(exitOK, "--offline", "web1", "pillar.items")
+	if wantParts(t, stderr, "roots.conf:1: pillar_roots names elsewhere"); strings.Count(stderr, "warning") != 1 {
+		t.Error(stderr)
 	}
 }
 

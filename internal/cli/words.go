@@ -73,6 +73,8 @@ func findOption(spelling string, long bool) (option, error) {
 		return begun[0], nil
 	case len(begun) > 1:
 		return option{}, fmt.Errorf("--%s could be --%s or --%s", spelling, begun[0].name(), begun[1].name())
+	case slices.Contains([]string{"test", "dry-run", "check"}, spelling):
+		return option{}, fmt.Errorf("there is no flag --%s: for a dry run, add test=True", spelling)
 	case !long:
 		return option{}, fmt.Errorf("there is no flag -%s; put -- before an argument that starts with a dash", spelling)
 	}

@@ -13,7 +13,8 @@ var unsupported = []string{
 	"cmd_blacklist_glob", "cmd_whitelist_glob", "disable_modules", "whitelist_modules", "providers",
 	"module_executors", "global_state_conditions", "snapper_states",
 	"renderer_blacklist", "renderer_whitelist", "states_dirs", "grains_dirs", "render_dirs", "matcher_dirs",
-	"extmod_whitelist", "extmod_blacklist", "grains_blacklist", "sudo_user",
+	"extmod_whitelist", "extmod_blacklist", "grains_blacklist", "sudo_user", "grains_deep_merge",
+	"id_function", "append_domain", "minion_id_lowercase", "minion_id_remove_domain",
 }
 
 // Unsupported returns the keys of opts that would change a result and that xssh does not honour.

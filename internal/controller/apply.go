@@ -3,17 +3,11 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/report"
-	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/state"
 )
 
@@ -94,7 +88,7 @@ func (v *visit) slsID(ctx context.Context, a idArgs) (data.Value, error) {
 type singleArgs struct {
 	Function string `arg:"fun,required"`  // The state function, such as pkg.installed.
 	Name     string `arg:"name,required"` // Its name argument.
-	runArgs
+	modeArgs
 	Arguments *data.Map `arg:"kwargs,extra"` // Its other arguments.
 }
 
@@ -107,7 +101,7 @@ func (v *visit) single(ctx context.Context, a singleArgs) (data.Value, error) {
 	for key, value := range a.Arguments.All() {
 		arguments.Append(data.NewMap(key, value))
 	}
-	return v.applyData(ctx, highArgs{Data: data.NewMap(a.Name, data.NewMap(a.Function, arguments)), runArgs: a.runArgs})
+	return v.applyData(ctx, highArgs{Data: data.NewMap(a.Name, data.NewMap(a.Function, arguments)), runArgs: runArgs{modeArgs: a.modeArgs}})
 }
 
 type highArgs struct {
@@ -149,61 +143,4 @@ func (v *visit) applySelection(ctx context.Context, s selection, a runArgs) (dat
 		return nil, err
 	}
 	return v.execute(ctx, chunks, "", a)
-}
-
-// execute returns the results that arrived even if the run broke off, with a failed one that says so.
-func (v *visit) execute(ctx context.Context, chunks []state.Chunk, onlyID string, a runArgs) (data.Value, error) {
-	defer v.run.timed(v.host, "apply the states")()
-	returns, underWay := new(data.Map), map[string]bool{}
-	job := session.Job{Chunks: chunks, OnlyID: onlyID, Queue: a.Queue, NoLock: a.Concurrent}
-	err := v.link.session.Apply(ctx, job, func(event engine.Event) {
-		if event.Return == nil {
-			underWay[event.Tag] = true
-			v.run.observer.Step(v.host.ID, v.run.site.Secrets.Hide(describeTag(event.Tag)))
-		} else {
-			delete(underWay, event.Tag)
-			v.record(event.Return)
-			returns.Set(event.Tag, event.Return)
-		}
-		v.run.observer.State(v.host.ID, event)
-	})
-	if err == nil {
-		return returns, nil
-	}
-	if returns.Len() == 0 && len(underWay) == 0 {
-		return nil, err
-	}
-	for _, tag := range slices.Sorted(maps.Keys(underWay)) {
-		returns.Set(tag, failure(describeTag(tag), "The outcome is unknown: the run broke off while this state was under way", returns.Len()))
-	}
-	returns.Set("run_|-broke off_|-broke off_|-None", failure("The run broke off", v.run.site.Secrets.Hide(err.Error()), returns.Len()))
-	return returns, err
-}
-
-// record hides the secrets in a state's return, and lets it count towards the host's status.
-func (v *visit) record(ret *data.Map) {
-	for _, key := range []string{"changes", "comment", "warnings"} {
-		if value, ok := ret.Lookup(key); ok {
-			ret.Set(key, v.run.site.Secrets.HideIn(value))
-		}
-	}
-	result, present := ret.Lookup("result")
-	switch {
-	case !present, result != nil && !data.Equal(result, true):
-		v.status = report.Failed
-	case v.status == report.OK && (result == nil || data.Truth(ret.Get("changes"))):
-		v.status = report.Changed
-	}
-}
-
-func failure(name, comment string, runNumber int) *data.Map {
-	return data.NewMap("name", name, "result", false, "comment", comment, "changes", new(data.Map), "__run_num__", runNumber)
-}
-
-func describeTag(tag string) string {
-	parts := strings.Split(tag, "_|-")
-	if len(parts) < 4 {
-		return tag
-	}
-	return fmt.Sprintf("%s (%s.%s)", parts[1], parts[0], parts[len(parts)-1])
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,15 +14,22 @@ import (
 	"github.com/xssh/xssh/internal/state"
 )
 
-// runArgs is the arguments that all state functions take.
-type runArgs struct {
-	Test       data.Value    `arg:"test"`               // Only predict the changes.
-	Queue      bool          `arg:"queue,keyword"`      // Wait for another run on the host to end.
+// modeArgs is the arguments that all state functions take.
+type modeArgs struct {
+	// Never positional: a second SLS name after a space must not turn the run into a dry one.
+	Test       data.Value    `arg:"test,keyword"`       // Only predict the changes.
+	Queue      arg.Opt[bool] `arg:"queue,keyword"`      // Wait for another run on the host to end; by default, as state_queue says.
 	Concurrent bool          `arg:"concurrent,keyword"` // Run beside another run on the host.
 	Failhard   arg.Opt[bool] `arg:"failhard,keyword"`   // Stop at the first failure.
-	Exclude    data.Value    `arg:"exclude,keyword"`    // SLS names, or a list of {sls: NAME} and {id: ID}, to leave out.
 	scope
-	_ struct{} `unsupported:"mock,cache,terse" inert:"sync_mods,state_events,extra_filerefs,cache_name,orchestration_jid"`
+	_ struct{} `unsupported:"mock" inert:"sync_mods,state_events,extra_filerefs,orchestration_jid"`
+}
+
+// runArgs adds those that state.single must leave to its state.
+type runArgs struct {
+	modeArgs
+	Exclude data.Value `arg:"exclude,keyword"` // SLS names, or a list of {sls: NAME} and {id: ID}, to leave out.
+	_       struct{}   `unsupported:"cache,terse,env" inert:"cache_name"`
 }
 
 // selection says which SLS to compile: the named ones, or else the top's.
@@ -41,8 +49,7 @@ func (v *visit) prepare(ctx context.Context, a runArgs) (*view, error) {
 		return nil, err
 	}
 	if a.Test != nil {
-		// As in Salt, anything but False is a dry run.
-		w.set("test", a.Test != false)
+		w.set("test", meansDryRun(a.Test))
 	} else if asksForDryRun(v.grains, w.sls.Pillar) {
 		w.set("test", true)
 	}
@@ -55,16 +62,15 @@ func (v *visit) prepare(ctx context.Context, a runArgs) (*view, error) {
 	return w, v.brief(w)
 }
 
+// meansDryRun reads test= as Salt does: anything but False, or nothing, is a dry run.
+func meansDryRun(test data.Value) bool { return test != nil && test != false }
+
 func (v *visit) assigned(ctx context.Context, w *view, s selection) (*data.Map, error) {
 	if s.mods != nil {
 		if len(s.mods) == 0 {
 			return nil, errors.New("the list of SLS names is empty")
 		}
-		saltenv := w.sls.Saltenv
-		if saltenv == "" {
-			saltenv = "base"
-		}
-		return data.NewMap(saltenv, s.mods), nil
+		return data.NewMap(cmp.Or(w.sls.Saltenv, "base"), s.mods), nil
 	}
 	defer v.run.timed(v.host, "work out the top")()
 	top, err := v.run.tops.Resolve(ctx, w.top, s.topFile)
@@ -84,7 +90,7 @@ func (v *visit) assigned(ctx context.Context, w *view, s selection) (*data.Map, 
 		}
 	}
 	if matches.Len() == 0 {
-		return nil, errNoStates
+		return nil, fmt.Errorf("%w (file_roots is %s)", errNoStates, data.Repr(v.run.site.Config.Opts.Get("file_roots")))
 	}
 	return matches, nil
 }

@@ -2,8 +2,8 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/state"
 )
 
 // commands holds the functions that only the command line can call.
@@ -41,18 +42,13 @@ func command[A any](name string, use offlineUse, defaults A, body func(*visit, c
 	commands[name] = commandEntry{use: use, bind: bind}
 }
 
-func init() {
-	command("pillar.explain", worksOffline, explainArgs{Delimiter: ":"}, (*visit).explainPillar)
-	command("inventory.show", worksOffline, struct{}{}, (*visit).showInventory)
-}
-
 func (r *Run) chooseAction() (action, error) {
 	name := r.job.Function
 	if r.job.Command != "" {
 		return (*visit).runRaw, nil
 	}
 	if module.Lookup(name) == nil && !r.site.Plugins.Claims(name) {
-		return nil, module.Unknown(name)
+		return nil, r.unknownFunction()
 	}
 	if r.job.Offline && !canRunOffline(name) {
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
@@ -62,6 +58,26 @@ func (r *Run) chooseAction() (action, error) {
 	}
 	s, args, err := takeScope(name, cmd.AsTyped(name, r.job.Args))
 	return func(v *visit, ctx context.Context) (data.Value, error) { return v.callFunction(ctx, name, args, s) }, err
+}
+
+// unknownFunction tells apart the usual ways to get there.
+func (r *Run) unknownFunction() error {
+	name, target := r.job.Function, r.job.Target.Expression
+	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	var hint string
+	switch {
+	case state.Lookup(name) != nil:
+		hint = fmt.Sprintf("it is a state, to run as: state.single %s NAME", name)
+	case exists(target) && exists(name):
+		hint = "quote the target, as in '*', or the shell replaces it with the names of files"
+	case module.Lookup(target) != nil:
+		hint = fmt.Sprintf("name the hosts first, as in: xssh '*' %s", target)
+	case !strings.Contains(name, "."):
+		hint = "a shell command goes after cmd.run, in quotes"
+	default:
+		return module.Unknown(name)
+	}
+	return fmt.Errorf("there is no function %q: %s", name, hint)
 }
 
 func canRunOffline(name string) bool {
@@ -110,13 +126,24 @@ func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s 
 	ctx, failed := module.TrackFailure(ctx)
 	own := arg.List{Positional: data.Clone(data.Tuple(args.Positional)), Keywords: data.Clone(args.Keywords)}
 	value, err := call(ctx, name, own)
-	if failed() {
+	if failed() || reportsFailure(name, value) {
 		v.status = report.Failed
 	}
 	// Lazy grains must be read while the host is still connected.
 	return settled(value), err
 }
 
+// reportsFailure is Salt's rule that a map with a false "result" or "success" is a failure.
+// It spares the functions that only read back the user's data.
+func reportsFailure(function string, value data.Value) bool {
+	m, _ := value.(*data.Map)
+	if slices.Contains([]string{"pillar", "grains", "config", "mine"}, module.Family(function)) {
+		return false
+	}
+	return m.Has("result") && !data.Truth(m.Get("result")) || m.Has("success") && !data.Truth(m.Get("success"))
+}
+
+// settled reads every lazy value.
 func settled(value data.Value) data.Value {
 	if m, ok := value.(*data.Map); ok {
 		for key, inner := range m.All() {
@@ -124,47 +151,4 @@ func settled(value data.Value) data.Value {
 		}
 	}
 	return value
-}
-
-// fleetFunctions answers the controller's own templates.
-func (r *Run) fleetFunctions(id string) module.Caller {
-	return func(ctx context.Context, name string, args arg.List) (data.Value, error) {
-		switch name {
-		case "mine.get":
-			return r.mineGet(ctx, id, args, false)
-		case "saltutil.runner":
-			return r.callRunner(ctx, id, args)
-		}
-		return nil, errors.New(name + " can be called only from the command line")
-	}
-}
-
-type explainArgs struct {
-	Key       string `arg:"key,required"` // The path of a pillar key, such as app:port.
-	Delimiter string `arg:"delimiter"`    // What separates the steps of the path.
-	scope
-}
-
-// explainPillar shows a pillar key's value, and each source that set it, in merge order.
-func (v *visit) explainPillar(ctx context.Context, a explainArgs) (data.Value, error) {
-	target, err := v.scoped(ctx, a.scope)
-	if err != nil {
-		return nil, err
-	}
-	explanation, err := v.run.pillar.Explain(ctx, target, data.Clone(a.Pillar), a.Key, a.Delimiter)
-	if err != nil {
-		return nil, err
-	}
-	return explanation, nil
-}
-
-// showInventory shows a host's groups, sources and roster fields, less secrets, without connecting.
-func (v *visit) showInventory(context.Context, struct{}) (data.Value, error) {
-	if v.host.Fault != nil {
-		return nil, v.host.Fault
-	}
-	description := v.host.Describe()
-	groups, err := v.run.GroupsOf(v.host)
-	description.Set("groups", groups)
-	return description, err
 }

@@ -92,7 +92,7 @@ type scope struct {
 	Pillar    *data.Map           `arg:"pillar,keyword"`    // Data to merge over the pillar.
 	Saltenv   arg.Opt[string]     `arg:"saltenv,keyword"`   // The environment to take files from.
 	Pillarenv arg.Opt[data.Value] `arg:"pillarenv,keyword"` // The only environment to take pillar from.
-	_         struct{}            `unsupported:"pillar_enc,localconfig,env"`
+	_         struct{}            `unsupported:"pillar_enc,localconfig"`
 }
 
 func (s scope) applyTo(t data.Target, hosts *inventory.Inventory) (data.Target, error) {

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
@@ -128,13 +127,6 @@ func (l *link) grains() *data.Map {
 	}
 	grains.Update(data.Clone(l.custom))
 	return grains
-}
-
-// timed logs, at debug level, how long it takes until the returned function is called.
-func (r *Run) timed(host *inventory.Host, what string) func() {
-	r.observer.Step(host.ID, what)
-	start := time.Now()
-	return func() { r.site.Log.Debug(what, "host", host.ID, "took", time.Since(start).Round(10*time.Microsecond)) }
 }
 
 func (l *link) askedForGrains() bool {

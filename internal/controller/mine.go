@@ -9,14 +9,12 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/match"
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/modules/mine"
-	"github.com/xssh/xssh/internal/plugin"
 )
 
 // hostMine is one host's answers. It is asked for all of its mine functions at once.
@@ -35,35 +33,6 @@ type mineAnswer struct {
 // fillingMine marks the context in which a host's pillar is compiled to find
 // its mine functions. The mine is empty there, or it would wait for itself.
 type fillingMine struct{}
-
-func (r *Run) callRunner(ctx context.Context, asker string, args arg.List) (data.Value, error) {
-	var a mine.Runner
-	if _, err := arg.Bind(&a, args); err != nil {
-		return nil, fmt.Errorf("saltutil.runner: %w", err)
-	}
-	args = arg.List{Positional: a.Args, Keywords: a.Map.Copy()}
-	args.Keywords.Update(a.More)
-	switch {
-	case r.site.Plugins.Offers(plugin.Runners, a.Name):
-		return r.customRunner(ctx, asker, a.Name, args)
-	case a.Name == "mine.get":
-		return r.mineGet(ctx, asker, args, false)
-	}
-	return nil, fmt.Errorf("saltutil.runner: xssh has no master, and offers only mine.get and the runners in salt://_runners, not %s", a.Name)
-}
-
-// customRunner runs one of the tree's runners on the controller, with no host's grains or pillar.
-func (r *Run) customRunner(ctx context.Context, asker, name string, args arg.List) (data.Value, error) {
-	runner, err := external.RunnerOf(r.site.Config.Opts)
-	if err != nil {
-		return nil, err
-	}
-	result, err := runner.Python(ctx, r.site.Env(data.Target{ID: asker}), plugin.Runners, name, args)
-	if err != nil {
-		return nil, fmt.Errorf("saltutil.runner: %s: %w", name, err)
-	}
-	return result, nil
-}
 
 // mineGet fails if any host cannot answer: a list with a host missing would be a wrong result.
 // What a host itself asks for, as opposed to the operator's templates, must be in mine_functions.

@@ -9,13 +9,16 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/grainstore"
 	"github.com/xssh/xssh/internal/inventory"
 	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
 	_ "github.com/xssh/xssh/internal/manual"  // sys.doc, whose text the runner need not carry
 	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/reach"
 	"github.com/xssh/xssh/internal/report"
@@ -50,6 +53,7 @@ type settings struct {
 	MaxProcs      int       `arg:"ssh_max_procs"`
 	KeyDeploy     bool      `arg:"ssh_key_deploy"`
 	UpdateRoster  bool      `arg:"ssh_update_roster"`
+	Queue         bool      `arg:"state_queue"`
 	MineFunctions arg.Pairs `arg:"mine_functions"`
 }
 
@@ -116,7 +120,14 @@ func (r *Run) Execute(ctx context.Context, observer Observer) {
 }
 
 // WasDry reports whether states were only predicted.
-func (r *Run) WasDry() bool { return r.dry.Load() }
+// The job says so even if no host got that far, as in a shard that has none.
+func (r *Run) WasDry() bool {
+	name, test := r.job.Function, r.job.Args.Keywords.Get("test")
+	if test == nil {
+		test = data.Truth(r.site.Config.Opts.Get("test"))
+	}
+	return r.dry.Load() || name == "state.test" || name == "inventory.status" || module.Family(name) == "state" && meansDryRun(test)
+}
 
 func skipped(host *inventory.Host, why string) Result {
 	message := "not started: " + why
@@ -157,4 +168,11 @@ func (r *Run) concurrency() int {
 		wanted = min(wanted, max(1, int(limit.Cur)/filesPerHost))
 	}
 	return wanted
+}
+
+// timed logs, at debug level, how long it takes until the returned function is called.
+func (r *Run) timed(host *inventory.Host, what string) func() {
+	r.observer.Step(host.ID, what)
+	start := time.Now()
+	return func() { r.site.Log.Debug(what, "host", host.ID, "took", time.Since(start).Round(10*time.Microsecond)) }
 }

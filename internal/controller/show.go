@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/statetop"
 )
@@ -21,6 +22,8 @@ func init() {
 	command("state.show_low_sls", worksOffline, slsArgs{}, (*visit).showLowSLS)
 	command("state.show_states", worksOffline, runArgs{}, (*visit).showStates)
 	command("state.check", worksOffline, applyArgs{}, (*visit).check)
+	command("pillar.explain", worksOffline, explainArgs{Delimiter: ":"}, (*visit).explainPillar)
+	command("inventory.show", worksOffline, struct{}{}, (*visit).showInventory)
 	command("inventory.status", needsHost, applyArgs{}, (*visit).drift)
 }
 
@@ -131,11 +134,11 @@ func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
 	pending, failing := new(data.Map), new(data.Map)
 	for _, entry := range returns.All() {
 		ret := entry.(*data.Map)
-		switch id, result := ret.Text("__id__"), ret.Get("result"); {
+		switch id, verdict := ret.Text("__id__"), outcome.VerdictOf(ret); {
 		case id == "":
-		case result == nil:
+		case verdict == outcome.Pending:
 			pending.Set(id, true)
-		case !data.Equal(result, true):
+		case verdict == outcome.Failed:
 			failing.Set(id, ret.Get("comment"))
 		}
 	}
@@ -154,4 +157,34 @@ func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
 		v.status = report.OK // what a dry run reports as done, such as setting a variable, is no drift
 	}
 	return summary, err
+}
+
+type explainArgs struct {
+	Key       string `arg:"key,required"` // The path of a pillar key, such as app:port.
+	Delimiter string `arg:"delimiter"`    // What separates the steps of the path.
+	scope
+}
+
+// explainPillar shows a pillar key's value, and each source that set it, in merge order.
+func (v *visit) explainPillar(ctx context.Context, a explainArgs) (data.Value, error) {
+	target, err := v.scoped(ctx, a.scope)
+	if err != nil {
+		return nil, err
+	}
+	explanation, err := v.run.pillar.Explain(ctx, target, data.Clone(a.Pillar), a.Key, a.Delimiter)
+	if err != nil {
+		return nil, err
+	}
+	return explanation, nil
+}
+
+// showInventory shows a host's groups, sources and roster fields, less secrets, without connecting.
+func (v *visit) showInventory(context.Context, struct{}) (data.Value, error) {
+	if v.host.Fault != nil {
+		return nil, v.host.Fault
+	}
+	description := v.host.Describe()
+	groups, err := v.run.GroupsOf(v.host)
+	description.Set("groups", groups)
+	return description, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/grains"
@@ -137,6 +138,9 @@ func (r *Run) nothingMatched(target Target) error {
 	switch {
 	case len(r.Inventory.Hosts) == 0:
 		hint = fmt.Sprintf(": the roster %s has no hosts", r.site.Config.Opts.Text("roster_file"))
+		if _, err := os.Stat("roster"); err == nil && r.site.Config.Dir == config.DefaultDir {
+			hint += "; for the one in this folder, add -c ."
+		}
 	case strings.HasPrefix(target.Kind, "grain"):
 		hint = ": hosts are picked by the grains written in the roster"
 	}

@@ -109,6 +109,7 @@ func TestSysDescribesAndLists(t *testing.T) {
 		{"sys.doc", "grains", "delimiter (default ':')"},
 		{"sys.list_functions", "config.[go]*", "['config.get', 'config.option']"},
 		{"sys.list_state_modules", "fil*", "['file']"},
+		{"sys.doc", "file.managed", "sys.state_doc describes"},
 		{"sys.state_doc", "file.manged", `did you mean "file.managed"`},
 	} {
 		value, err := env.Call(t.Context(), c.function, arg.Of(c.argument))

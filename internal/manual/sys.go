@@ -19,6 +19,9 @@ func init() {
 
 // doc describes execution functions and their arguments.
 func doc(_ context.Context, _ *module.Env, p sys.Patterns) (*data.Map, error) {
+	if len(p.Pick(module.Names())) == 0 && len(p.Pick(state.Names())) > 0 {
+		return nil, fmt.Errorf("%s is a state, which sys.state_doc describes", p.Names[0])
+	}
 	return texts(p, module.Names(), embedded().ofFunction)
 }
 

@@ -62,10 +62,8 @@ func describeDrift(r result) (status string, c color, detail string) {
 func driftDetail(m *data.Map) string {
 	const mostStates, longestNote = 6, 200
 	var parts []string
-	if pending := outcome.Texts(m.Get("pending")); len(pending) > mostStates {
-		parts = append(parts, fmt.Sprintf("%s and %d more", strings.Join(pending[:mostStates], ", "), len(pending)-mostStates))
-	} else if pending != nil {
-		parts = append(parts, strings.Join(pending, ", "))
+	if pending := outcome.Texts(m.Get("pending")); pending != nil {
+		parts = append(parts, FirstFew(pending, mostStates))
 	}
 	for key, value := range m.All() {
 		if name := data.Str(key); name != "status" && name != "pending" && data.Truth(value) {

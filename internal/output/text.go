@@ -15,6 +15,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// FirstFew joins items with commas, and only counts those past the most that it may show.
+func FirstFew(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
 // splitLines splits at any system's line ends. Empty text has no lines.
 func splitLines(text string) []string {
 	if text == "" {

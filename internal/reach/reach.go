@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/xssh/xssh/internal/hostfs"
@@ -20,6 +21,7 @@ type Settings struct {
 	AcceptNewKeys  bool   `arg:"ignore_host_keys"`
 	IgnoreKeys     bool   `arg:"no_host_keys"`
 	KnownHosts     string `arg:"known_hosts_file"`
+	UseHomeKey     bool   `arg:"ssh_use_home_key"`
 	Wipe           bool   `arg:"ssh_wipe"`
 	RandomThinDir  bool   `arg:"rand_thin_dir"`
 	ForcePreFlight bool   `arg:"ssh_run_pre_flight"`
@@ -38,6 +40,9 @@ func NewDialer(s *site.Site) *sshrun.Dialer {
 	return &sshrun.Dialer{ConfigFile: s.Config.Opts.Text("ssh_config_file"), Warn: func(message string) { s.Log.Warn(message) }}
 }
 
+// homeKey is what Salt logs in with for the mine, under ssh_use_home_key. Here the mine shares a host's one connection.
+const homeKey = "~/.ssh/id_rsa"
+
 // SSH returns how to connect to a host and log in.
 func (s *Settings) SSH(host *inventory.Host) sshrun.Host {
 	login := sshrun.Host{
@@ -47,6 +52,9 @@ func (s *Settings) SSH(host *inventory.Host) sshrun.Host {
 		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
 		KnownHostsFile: hostfs.Expand(s.KnownHosts),
 	}
+	if s.UseHomeKey && exists(hostfs.Expand(homeKey)) {
+		login.Options = append(slices.Clip(login.Options), "IdentityFile="+homeKey)
+	}
 	switch {
 	case s.IgnoreKeys:
 		login.HostKeys = sshrun.IgnoreHostKeys
@@ -54,6 +62,11 @@ func (s *Settings) SSH(host *inventory.Host) sshrun.Host {
 		login.HostKeys = sshrun.AcceptNewHostKey
 	}
 	return login
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Runner returns how to start the runner on a host. It reads the host's ssh_pre_flight script.
