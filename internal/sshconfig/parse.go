@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // Option is one setting.
@@ -86,7 +87,7 @@ const (
 // the empty path reads the user's file and then the system's.
 func Load(path string) (*Config, error) {
 	c := &Config{resolves: resolves}
-	userFolder := ExpandHome("~/.ssh")
+	userFolder := hostfs.Expand("~/.ssh")
 	switch path {
 	case "none":
 		return c, nil
@@ -103,7 +104,7 @@ func Load(path string) (*Config, error) {
 		}
 		return c, nil
 	}
-	parsed, err := c.read(ExpandHome(path), userFolder, 0)
+	parsed, err := c.read(hostfs.Expand(path), userFolder, 0)
 	c.files = []file{parsed}
 	return c, err
 }
@@ -154,7 +155,7 @@ func (c *Config) include(option Option, folder string, depth int) ([]file, error
 	var files []file
 	for _, pattern := range option.Args {
 		// Files are read once for all hosts, so no token of a host can name one.
-		pattern, err := Tokens{'d': ExpandHome("~")}.ExpandPath(pattern)
+		pattern, err := Tokens{'d': hostfs.Expand("~")}.ExpandPath(pattern)
 		if err != nil {
 			return nil, option.Errorf("%w", err)
 		}

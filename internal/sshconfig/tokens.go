@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // Tokens holds what %h and its like stand for.
@@ -19,7 +21,7 @@ func (s *Settings) Tokens() Tokens {
 	local, _ := os.Hostname()
 	short, _, _ := strings.Cut(local, ".")
 	t := Tokens{
-		'd': ExpandHome("~"), 'i': strconv.Itoa(os.Getuid()), 'u': LocalUser(), 'l': local, 'L': short,
+		'd': hostfs.Expand("~"), 'i': strconv.Itoa(os.Getuid()), 'u': LocalUser(), 'l': local, 'L': short,
 		'n': s.alias, 'h': s.HostName(), 'p': s.Text("port", "22"), 'r': s.User(),
 		'k': s.Text("hostkeyalias", s.alias), 'j': s.Text("proxyjump", ""),
 	}
@@ -75,7 +77,7 @@ func (t Tokens) ExpandPath(path string) (string, error) {
 		}
 		out.WriteString(expanded)
 		if !found {
-			return ExpandHome(out.String()), nil
+			return hostfs.Expand(out.String()), nil
 		}
 		name, rest, closed := strings.Cut(after, "}")
 		value, set := os.LookupEnv(name)
@@ -85,25 +87,6 @@ func (t Tokens) ExpandPath(path string) (string, error) {
 		out.WriteString(value)
 		path = rest
 	}
-}
-
-// ExpandHome replaces a leading ~ or ~name with that home folder, if there is one.
-func ExpandHome(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	rest := path[1+len(name):]
-	if name == "" {
-		if home := os.Getenv("HOME"); home != "" {
-			return home + rest
-		}
-		name = LocalUser()
-	}
-	if account, err := user.Lookup(name); err == nil {
-		return account.HomeDir + rest
-	}
-	return path
 }
 
 // LocalUser returns the name of the user who runs this program.
