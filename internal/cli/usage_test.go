@@ -36,7 +36,10 @@ func TestBadUsageRunsNothing(t *testing.T) {
 	f := newFleet(t, map[string]string{"roster": "web1: {groups: [web]}\n"})
 	for line, want := range map[string]string{
 		"web1":                                  "name the hosts and a function",
-		"web1 state.apply nginx motd":           "by position",
+		"web1 state.apply nginx motd":           "join SLS names with commas",
+		"web1,web2 test.ping":                   "add -L",
+		"--offline web pillar.items":            "add -N",
+		"--offline web2 pillar.items":           `did you mean "web1"`,
 		"web1 state.apply --test":               "add test=True",
 		"cli.go job.go test.ping":               "quote the target",
 		"state.apply motd":                      "name the hosts first",

@@ -98,7 +98,11 @@ func (l *loader) loadMatching(ctx context.Context, pattern slsName, includedFrom
 func (l *loader) load(ctx context.Context, sls slsName, includedFrom []string, askedAt diag.Pos) {
 	ref, text, err := fileserver.FindSLS(ctx, l.env.Files, sls.saltenv, sls.name)
 	if errors.Is(err, fs.ErrNotExist) {
-		l.fault(askedAt, "there is no SLS %q in the saltenv %s%s", sls.name, sls.saltenv, diag.Suggest(strings.TrimSuffix(sls.name, ".sls"), l.list(ctx, sls.saltenv)))
+		hint := diag.Suggest(sls.name, l.list(ctx, sls.saltenv))
+		if strings.HasSuffix(sls.name, ".sls") {
+			hint = " (leave out the .sls)"
+		}
+		l.fault(askedAt, "there is no SLS %q in the saltenv %s%s", sls.name, sls.saltenv, hint)
 		return
 	} else if err != nil {
 		l.fault(askedAt, "cannot read the SLS %q: %w", sls.name, err)

@@ -35,6 +35,9 @@ func command[A any](name string, use offlineUse, defaults A, body func(*visit, c
 	bind := func(args arg.List) (action, error) {
 		bound := defaults
 		if _, err := arg.Bind(&bound, args); err != nil {
+			if len(args.Positional) > 1 && slices.Contains([]string{"state.apply", "state.sls", "state.test", "state.check"}, name) {
+				return nil, fmt.Errorf("%s: %w; join SLS names with commas", name, err)
+			}
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		return func(v *visit, ctx context.Context) (data.Value, error) { return body(v, ctx, bound) }, nil

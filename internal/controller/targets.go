@@ -141,6 +141,10 @@ func (r *Run) nothingMatched(target Target) error {
 		if _, err := os.Stat("roster"); err == nil && r.site.Config.Dir == config.DefaultDir {
 			hint += "; for the one in this folder, add -c ."
 		}
+	case target.Kind == "glob" && strings.Contains(target.Expression, ","):
+		hint = ": for a list of ids, add -L"
+	case target.Kind == "glob" && match.Validate("nodegroup", target.Expression, r.site.Config.Opts) == nil:
+		hint = ": for the group of that name, add -N"
 	case strings.HasPrefix(target.Kind, "grain"):
 		hint = ": hosts are picked by the grains written in the roster"
 	}

@@ -108,6 +108,13 @@ func TestJUnitShowsEveryFailure(t *testing.T) {
 	}
 }
 
+func TestRollCallSaysWhyAFunctionFailed(t *testing.T) {
+	got := rollCall(&Run{Hosts: map[string]*Host{"a": {Status: Failed, Return: data.NewMap("retcode", 3)}, "b": {Status: Failed, Return: ""}}})
+	if !strings.Contains(got, "a: exit status 3\n") || !strings.Contains(got, "b: the command or function reported a failure\n") {
+		t.Error(got)
+	}
+}
+
 func TestRollCallOfAThousandIsShort(t *testing.T) {
 	run := &Run{Duration: time.Minute, Hosts: map[string]*Host{}}
 	for i := range 1000 {

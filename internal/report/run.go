@@ -106,10 +106,16 @@ func (h *Host) reason() string {
 	}
 	states, _ := outcome.States(h.Return)
 	states = slices.DeleteFunc(states, func(s outcome.State) bool { return s.Verdict != outcome.Failed })
-	if len(states) == 0 {
+	command, _ := h.Return.(*data.Map)
+	switch code, isCommand := command.Get("retcode").(int64); {
+	case len(states) > 0:
+		return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
+	case h.Status != Failed:
 		return ""
+	case isCommand && code != 0:
+		return fmt.Sprint("exit status ", code)
 	}
-	return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
+	return "the command or function reported a failure"
 }
 
 func andMore(n int) string {
