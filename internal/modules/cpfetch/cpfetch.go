@@ -49,7 +49,7 @@ func destination(env *module.Env, file *source.File, dest string, makeDirs bool)
 		if err != nil {
 			return "", err
 		}
-		folder, err := hostfs.CacheDir(env, path.Dir(name))
+		folder, err := env.CacheDir(path.Dir(name))
 		return filepath.Join(folder, path.Base(name)), err
 	}
 	if strings.HasSuffix(dest, "/") || hostfs.IsDir(dest) {
@@ -218,7 +218,7 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 	}
 	if a.Dest == "" {
 		// Apart from the template's own copy, which other functions read.
-		folder, err := hostfs.CacheDir(env, "extrn_files", env.Saltenv, path.Dir(file.Ref.Path))
+		folder, err := env.CacheDir("extrn_files", env.Saltenv, path.Dir(file.Ref.Path))
 		if err != nil {
 			return nil, err
 		}

@@ -134,12 +134,12 @@ func (a *archive) noteExtracted() error {
 }
 
 func (a *archive) recall(name string) string {
-	text, _ := os.ReadFile(hostfs.CachePath(a.env, "archives", name))
+	text, _ := os.ReadFile(a.env.CachePath("archives", name))
 	return string(text)
 }
 
 func (a *archive) remember(name, text string) error {
-	folder, err := hostfs.CacheDir(a.env, "archives")
+	folder, err := a.env.CacheDir("archives")
 	if err != nil {
 		return err
 	}

@@ -60,14 +60,14 @@ func planCaching(ctx context.Context, env *module.Env, c *content) (*state.Plan,
 	if err != nil {
 		return nil, err
 	}
-	path := hostfs.CachePath(env, name)
+	path := env.CachePath(name)
 	old, err := sumIfAny(want.Type, path)
 	if err != nil || old == want.Hex {
 		return state.Unchanged("%s is cached at %s", c.source, path), err
 	}
 	p := new(state.Plan)
 	p.Add("cache "+c.source.String()+" at "+path, func(ctx context.Context) error {
-		if _, err := hostfs.CacheDir(env, filepath.Dir(name)); err != nil {
+		if _, err := env.CacheDir(filepath.Dir(name)); err != nil {
 			return err
 		}
 		return (&wholeFile{path: path, content: c}).write(ctx, env)

@@ -224,7 +224,7 @@ func (f *wholeFile) backUp(env *module.Env) error {
 	if mode != "minion" && mode != "both" || f.old == nil || hostfs.IsLink(f.old) {
 		return nil
 	}
-	folder, err := hostfs.CacheDir(env, "file_backup", filepath.Dir(f.path))
+	folder, err := env.CacheDir("file_backup", filepath.Dir(f.path))
 	if err != nil {
 		return err
 	}
