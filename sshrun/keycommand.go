@@ -12,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/internal/hostkeys"
 	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/tail"
 )
 
 // keyCommand is a KnownHostsCommand, which prints further lines of known_hosts. No shell is involved.
@@ -51,12 +52,12 @@ func (k keyCommand) lookup(ctx context.Context, name string, key ssh.PublicKey) 
 			return nil, fmt.Errorf("the ssh option KnownHostsCommand %w", err)
 		}
 	}
-	var said tail
+	var said tail.Buffer
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	command.Stderr, command.WaitDelay = &said, proxyGrace
 	output, err := command.Output()
 	if err != nil {
-		return nil, fmt.Errorf("the KnownHostsCommand failed (%w): %s", err, oneLine(string(said)))
+		return nil, fmt.Errorf("the KnownHostsCommand failed (%w): %s", err, oneLine(said.Last(lastWords)))
 	}
 	return hostkeys.Parse("the output of "+argv[0], string(output)).Lookup(name), nil
 }

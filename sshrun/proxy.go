@@ -1,7 +1,6 @@
 package sshrun
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/xssh/xssh/internal/tail"
 )
 
 // proxyGrace is how long a ProxyCommand has to end by itself.
@@ -19,7 +20,7 @@ const proxyGrace = time.Second
 type proxyConn struct {
 	net.Conn
 	command *exec.Cmd
-	stderr  tail
+	stderr  tail.Buffer
 	exited  chan struct{}
 	stop    sync.Once
 }
@@ -81,7 +82,7 @@ func (p *proxyConn) failure() error {
 	case <-time.After(proxyGrace):
 		return nil
 	}
-	state, said := p.command.ProcessState, oneLine(string(p.stderr))
+	state, said := p.command.ProcessState, oneLine(p.stderr.Last(lastWords))
 	if state.Success() || !state.Exited() && said == "" {
 		return nil
 	}
@@ -92,12 +93,5 @@ func (p *proxyConn) failure() error {
 	return err
 }
 
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 400
-	all := append(*t, p...)
-	*t = bytes.Clone(all[max(0, len(all)-kept):])
-	return len(p), nil
-}
+// lastWords is how many bytes of a failed command's errors are shown.
+const lastWords = 400

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/tail"
 	"github.com/xssh/xssh/sshrun"
 )
 
@@ -37,27 +38,12 @@ func within[T any](ctx context.Context, limit time.Duration, what string, work f
 }
 
 // transcript keeps the end of what a host printed, for error messages.
-type transcript struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (t *transcript) Write(b []byte) (int, error) {
-	const kept = 8 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.tail = append(t.tail, b...)
-	t.tail = t.tail[max(0, len(t.tail)-kept):]
-	return len(b), nil
-}
+type transcript struct{ tail.Buffer }
 
 // take returns the text, safe to print, and forgets it.
 func (t *transcript) take() string {
 	const shown = 2000
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.NewReplacer(bootstrap(), "...", sudoPrompt, "").Replace(string(t.tail))
-	t.tail = nil
+	text := strings.NewReplacer(bootstrap(), "...", sudoPrompt, "").Replace(t.Take())
 	if len(text) > shown {
 		text = text[:shown/2] + " ... " + text[len(text)-shown/2:]
 	}

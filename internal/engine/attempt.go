@@ -70,7 +70,7 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 	if n.runas != "" {
 		ctx = shell.WithUser(ctx, n.runas)
 	}
-	excused, err := n.excuse(ctx, env, env.Test && len(r.pendingSoFar()) > 0)
+	excused, err := n.excuse(ctx, env)
 	if err != nil {
 		return failure(err.Error())
 	}

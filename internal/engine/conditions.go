@@ -110,8 +110,7 @@ func callHolds(ctx context.Context, env *module.Env, call *data.Map) (bool, erro
 }
 
 // excuse returns the result of a state that its conditions hold back, or nil if it is to run.
-// With unsettled, an earlier state of this dry run has yet to make its changes.
-func (n *node) excuse(ctx context.Context, env *module.Env, unsettled bool) (*result, error) {
+func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 	var reasons, warnings []string
 	for _, c := range n.onlyif {
 		if c.idle() {
@@ -137,7 +136,7 @@ func (n *node) excuse(ctx context.Context, env *module.Env, unsettled bool) (*re
 		holds, err := c.holds(ctx, env, n)
 		if start, ok := err.(startError); ok { //nolint:errorlint // never wrapped
 			// Salt skips the state. But a dry run has not made the user or folder that a real one would have.
-			holds = !unsettled
+			holds = !env.Unsettled
 			warnings = append(warnings, "unless could not run, and counts as true, as in Salt: "+start.Error())
 		} else if err != nil {
 			return nil, fmt.Errorf("unless: %w", err)

@@ -84,8 +84,7 @@ func (r *run) predict(ctx context.Context, n *node) {
 	if n.prediction = v.refusal(); n.prediction != nil {
 		return
 	}
-	env := r.envFor(n)
-	env.Test = true
+	env := r.envFor(n, true)
 	n.prediction = new(r.attempt(ctx, env, n, v.manner()))
 	if n.prediction.Outcome == state.Succeeded && v.watchFired && n.prediction.Changes.Len() > 0 {
 		n.prediction.Outcome = state.Pending
@@ -145,9 +144,9 @@ func (g *group) await(p phase) *tally {
 	return g.tallies[p]
 }
 
-func (r *run) envFor(n *node) *module.Env {
+func (r *run) envFor(n *node, dryRun bool) *module.Env {
 	env := *r.env
-	env.Saltenv, env.Test = n.saltenv, env.Test || n.dryRun
+	env.Saltenv, env.Test = n.saltenv, env.Test || dryRun
 	env.Unsettled = env.Test && len(r.pendingSoFar()) > 0
 	return &env
 }
@@ -167,7 +166,7 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 
 // start gives a node its number and has work find its result.
 func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
-	number, env := r.started, r.envFor(n)
+	number, env := r.started, r.envFor(n, n.dryRun)
 	r.started++
 	n.done = make(chan struct{})
 	r.emit(Event{Tag: n.tag})

@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/tail"
 )
 
 //go:embed python/*.py
@@ -61,7 +62,7 @@ func start(sources []Source) (*process, error) {
 		return nil, errors.New("it is written in Python, and there is no python3 here")
 	}
 	p := &process{command: exec.Command(python, "-B", "-c", bootstrap), pending: map[int64]*request{}, ended: make(chan struct{})}
-	var stderr tail
+	var stderr tail.Buffer
 	p.command.Stderr, p.command.WaitDelay = &stderr, time.Second
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var err error
@@ -78,7 +79,7 @@ func start(sources []Source) (*process, error) {
 	go func() {
 		readErr := p.receive(bufio.NewReader(stdout))
 		_ = p.command.Process.Kill() // it has most likely ended already
-		p.err = fmt.Errorf("the Python process ended (%w): %s", errors.Join(readErr, p.command.Wait()), strings.TrimSpace(string(stderr)))
+		p.err = fmt.Errorf("the Python process ended (%w): %s", errors.Join(readErr, p.command.Wait()), strings.TrimSpace(stderr.Last(2000)))
 		close(p.ended)
 	}()
 	return p, p.sendPrograms(sources)
@@ -201,14 +202,4 @@ func (p *process) stop(children bool) {
 	}
 	_ = p.command.Process.Kill() // it may have ended already
 	<-p.ended
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 2000
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(p), nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/wire"
 )
@@ -96,9 +97,9 @@ func (t *tally) describe(fate string) string {
 
 // describeTag turns module_|-id_|-name_|-function into words.
 func describeTag(tag string) string {
-	parts := strings.Split(tag, "_|-")
-	if len(parts) < 4 {
+	parts, ok := outcome.ParseTag(tag)
+	if !ok {
 		return fmt.Sprintf("%.200q", tag)
 	}
-	return printable.Text(fmt.Sprintf("%.200q (%.50s.%.50s)", parts[1], parts[0], parts[len(parts)-1]))
+	return printable.Text(fmt.Sprintf("%.200q (%.100s)", parts.ID, parts.Function))
 }

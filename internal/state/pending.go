@@ -4,22 +4,22 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/xssh/xssh/internal/hostfs"
 )
 
 // MayAppear reports whether, in a dry run, an earlier state might have created a missing path.
 // What a package or a command would create cannot be known.
 func MayAppear(ctx context.Context, path string) bool {
-	within := func(inner, outer string) bool { return strings.HasPrefix(inner+"/", outer+"/") }
 	return slices.ContainsFunc(RunningIn(ctx).Pending, func(earlier Chunk) bool {
 		name := filepath.Clean(earlier.Low.Text("name"))
 		switch earlier.Function() {
 		case "file.absent":
 			return false
 		case "file.directory":
-			return within(name, path)
+			return hostfs.Within(name, path)
 		}
-		return earlier.Low.Text("state") != "file" || within(path, name) || within(name, path)
+		return earlier.Low.Text("state") != "file" || hostfs.Within(path, name) || hostfs.Within(name, path)
 	})
 }
 
