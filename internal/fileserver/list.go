@@ -20,11 +20,17 @@ func (r *Roots) List(_ context.Context, folder Ref) ([]Entry, error) {
 		return nil, nil
 	}
 	folder.Path = name
-	roots := slices.DeleteFunc(slices.Clone(r.Folders(folder.Saltenv)), func(root string) bool {
+	var roots []string
+	for _, root := range r.Folders(folder.Saltenv) {
 		full := filepath.Join(root, name)
-		stat, err := os.Stat(full)
-		return err != nil || !stat.IsDir() || r.judge(root, full) != served
-	})
+		switch stat, err := os.Stat(full); {
+		case isAbsent(err):
+		case err != nil:
+			return nil, err // half a listing would have file.recurse clean away the rest
+		case stat.IsDir() && r.judge(root, full) == served:
+			roots = append(roots, root)
+		}
+	}
 	if len(roots) == 0 {
 		return nil, nil
 	}

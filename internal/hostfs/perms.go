@@ -56,6 +56,8 @@ func (a Account) resolve(lookup func(string) (int, error), dryRun bool) (ID, err
 	number, err := lookup(name)
 	switch {
 	case err == nil:
+	case !errors.Is(err, account.ErrUnknown):
+		return ID{}, err
 	case notNumber == nil:
 		number = int(literal)
 	case dryRun:

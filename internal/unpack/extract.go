@@ -120,7 +120,11 @@ func (x *extraction) create(m member, name string) error {
 }
 
 func (x *extraction) dress(m member, name string) error {
-	perms := x.owner(m).WithMode(m.mode)
+	perms, err := x.owner(m)
+	if err != nil {
+		return err
+	}
+	perms = perms.WithMode(m.mode)
 	if x.MaskModes {
 		// What was created has had the umask applied.
 		info, err := x.root.Lstat(name)
@@ -136,18 +140,22 @@ func (x *extraction) dress(m member, name string) error {
 }
 
 // owner prefers the archive's names to its numbers, as tar does.
-func (x *extraction) owner(m member) hostfs.Perms {
+func (x *extraction) owner(m member) (hostfs.Perms, error) {
 	if x.IgnoreOwners {
-		return hostfs.Perms{}
+		return hostfs.Perms{}, nil
 	}
 	names := [2]string{m.user, m.group}
 	perms, known := x.owners[names]
 	if !known && !x.NumericOwner && m.user != "" {
 		if user, err := account.LookupUser(m.user); err == nil {
 			perms.User.Number = arg.Some(user.UID)
+		} else if !errors.Is(err, account.ErrUnknown) {
+			return perms, err
 		}
 		if group, err := account.LookupGroup(m.group); err == nil {
 			perms.Group.Number = arg.Some(group.GID)
+		} else if !errors.Is(err, account.ErrUnknown) {
+			return perms, err
 		}
 		x.owners[names] = perms
 	}
@@ -157,5 +165,5 @@ func (x *extraction) owner(m member) hostfs.Perms {
 	if !perms.Group.Number.Set {
 		perms.Group.Number = m.gid
 	}
-	return perms
+	return perms, nil
 }
