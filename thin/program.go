@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/runnerbuild"
@@ -19,21 +20,35 @@ type program struct {
 	packed func() ([]byte, error)
 }
 
-var programs memo.Table
+// programSlot holds a runner only while some upload uses it: kept for the rest of the
+// run, it would double the controller's memory, and it is quick to load again.
+type programSlot struct {
+	mu    sync.Mutex
+	inUse weak.Pointer[program]
+	fault error
+}
 
-// programFor builds or unpacks a runner once, however many hosts ask.
+var programSlots memo.Table
+
+// programFor builds or unpacks a runner once for all hosts that ask at a time.
 func programFor(ctx context.Context, platform string, options Options) (*program, error) {
-	p, err := memo.Get(&programs, platform, func() (*program, error) {
-		plain, packed, err := loadRunner(ctx, platform, options)
-		if err != nil {
-			return nil, fmt.Errorf("no runner for %s: %w", platform, err)
-		}
-		return &program{plain, fmt.Sprintf("%x", sha256.Sum256(plain)), sync.OnceValues(packed)}, nil
-	})
-	if err != nil && ctx.Err() != nil {
-		programs.Forget(platform) // a later run may be more patient
+	slot, _ := memo.Get(&programSlots, platform, func() (*programSlot, error) { return new(programSlot), nil })
+	slot.mu.Lock()
+	defer slot.mu.Unlock()
+	if p := slot.inUse.Value(); p != nil || slot.fault != nil {
+		return p, slot.fault
 	}
-	return p, err
+	plain, packed, err := loadRunner(ctx, platform, options)
+	if err != nil {
+		err = fmt.Errorf("no runner for %s: %w", platform, err)
+		if ctx.Err() == nil { // otherwise a later run may be more patient
+			slot.fault = err
+		}
+		return nil, err
+	}
+	p := &program{plain, fmt.Sprintf("%x", sha256.Sum256(plain)), sync.OnceValues(packed)}
+	slot.inUse = weak.Make(p)
+	return p, nil
 }
 
 // platformOf reads what uname -sm prints.
