@@ -5,6 +5,7 @@ set -euo pipefail
 tree=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 
+[ -x /usr/bin/time ] || apt-get install -y -qq time >/dev/null
 peers=${XDG_CACHE_HOME:-$HOME/.cache}/xssh-bench
 for peer in 'salt==3008.*' 'ansible-core mitogen' pyinfra; do
   home=$peers/${peer%%[=-]*}

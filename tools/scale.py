@@ -13,7 +13,7 @@
 DIR/master adds settings. DIR/prepare, if there is one, is run first; its arguments are a command that runs
 a script on the host. Run a tree that is not your own under `unshare -n`, with `lo` up.
 
-Each checks its own result. Memory is the peak resident size. Needs root on Debian, as lab.py does.
+Each checks its own result. Memory is the peak resident size. Needs GNU time, and root on Debian as lab.py does.
 """
 
 import argparse
@@ -42,10 +42,11 @@ class Run:
 
 
 def run(program: str, root: Path, *args: str) -> Run:
+    # GNU time is the parent, since Linux counts a parent's peak memory as its child's, and ours is large.
+    argv = ["time", "--format=%M", "--output=peak", program, "-c", "etc", "--out=json", *args]
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         start = time.perf_counter()
-        process = subprocess.Popen([program, "-c", "etc", "--out=json", *args], cwd=root, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
+        status = subprocess.run(argv, cwd=root, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr).returncode
         seconds = time.perf_counter() - start
         stdout.seek(0)
         stderr.seek(0)
@@ -58,7 +59,7 @@ def run(program: str, root: Path, *args: str) -> Run:
         document, end = decoder.raw_decode(text, at)
         results |= {host: summary(value) for host, value in document.items()}
         at = text.find("{", end)
-    return Run(seconds, usage.ru_maxrss / 1024, results)
+    return Run(seconds, int((root / "peak").read_text()) / 1024, results)
 
 
 def summary(value: Any) -> Any:
