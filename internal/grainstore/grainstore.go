@@ -42,7 +42,11 @@ func (s Store) Load(id string) (Seen, error) {
 	if err != nil {
 		return Seen{}, err
 	}
-	document, err := jsonio.Load(s.path(id), string(text))
+	return s.parse(id, string(text))
+}
+
+func (s Store) parse(id, text string) (Seen, error) {
+	document, err := jsonio.Load(s.path(id), text)
 	if err != nil {
 		return Seen{}, err
 	}
@@ -60,7 +64,9 @@ func (s Store) Load(id string) (Seen, error) {
 // Save records a host's grains without reading the lazy ones. A costly grain
 // that an earlier run read keeps that value.
 func (s Store) Save(id string, grains *data.Map) error {
-	before, _ := s.Load(id) // an unreadable file is simply replaced
+	// A file that cannot be read or parsed is simply replaced.
+	old, _ := os.ReadFile(s.path(id))
+	before, _ := s.parse(id, string(old))
 	known, unread := new(data.Map), []string{}
 	for _, key := range grains.Keys() {
 		switch {
@@ -79,7 +85,7 @@ func (s Store) Save(id string, grains *data.Map) error {
 	}
 	// Texts are compared, since a tuple is read back as a list.
 	text += "\n"
-	if old, err := os.ReadFile(s.path(id)); err == nil && string(old) == text {
+	if string(old) == text {
 		return nil
 	}
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
