@@ -79,7 +79,7 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 	} else if outcome, err = n.apply(ctx, env, how, r.pendingSoFar()); err != nil {
 		return failure(err.Error())
 	}
-	n.verify(ctx, env, &outcome)
+	n.verify(ctx, &outcome)
 	return outcome
 }
 

@@ -25,7 +25,7 @@ type condition struct {
 
 func (c condition) idle() bool { return !c.command.Set && c.call == nil }
 
-func (n *node) readConditions(ctx context.Context, env *module.Env, name string) []condition {
+func (n *node) readConditions(env *module.Env, name string) []condition {
 	value, ok := n.Low.Lookup(name)
 	if !ok {
 		return nil
@@ -45,8 +45,8 @@ func (n *node) readConditions(ctx context.Context, env *module.Env, name string)
 				continue
 			}
 			conditions[i].call = item
-			n.fault(needFunction(ctx, env, item.Text("fun")))
-			n.fault(checkSlots(ctx, env, slotsIn(item)))
+			n.fault(needFunction(env, item.Text("fun")))
+			n.fault(checkSlots(env, slotsIn(item)))
 		default:
 			n.warn("%s holds %s, which never stops a state, as in Salt; a command goes in quotes", name, data.Repr(item))
 		}
@@ -161,7 +161,7 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 }
 
 // verify lets check_cmd have the last word on whether a state succeeded.
-func (n *node) verify(ctx context.Context, env *module.Env, r *result) {
+func (n *node) verify(ctx context.Context, r *result) {
 	// A command cannot judge changes that were not made.
 	if len(n.checkCmd) == 0 || r.Outcome == state.Pending {
 		return

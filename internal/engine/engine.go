@@ -37,7 +37,7 @@ var ErrStopped = errors.New("interrupted before all states had run")
 // Check finds every fault that needs no host: unknown functions, bad arguments,
 // missing requisites, cycles, and salt:// sources that do not exist.
 func Check(ctx context.Context, env *module.Env, chunks []state.Chunk) (warnings []error, err error) {
-	g := newGraph(ctx, env, chunks)
+	g := newGraph(env, chunks)
 	_, err = g.check("")
 	faults := []error{err}
 	for _, n := range g.nodes {
@@ -94,7 +94,7 @@ func findSource(ctx context.Context, files fileserver.Files, saltenv string, sou
 // missing source or a failed Precheck, which fail only their state, is returned
 // before anything runs. Calls of emit do not overlap.
 func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(Event)) error {
-	g := newGraph(ctx, env, chunks)
+	g := newGraph(env, chunks)
 	roots, err := g.check(options.OnlyID)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -41,7 +40,7 @@ func isGlobal(name string) bool {
 	return slices.Contains(state.Requisites, name)
 }
 
-func (n *node) readGlobals(ctx context.Context, env *module.Env, spec *arg.Spec) {
+func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
 	read := func(name string, into any) {
 		if value, ok := n.Low.Lookup(name); ok {
 			if err := arg.Decode(into, value); err != nil {
@@ -62,8 +61,8 @@ func (n *node) readGlobals(ctx context.Context, env *module.Env, spec *arg.Spec)
 	readUnlessTaken("runas", &n.runas)
 	readUnlessTaken("umask", &n.umask)
 	readUnlessTaken("check_cmd", &n.checkCmd)
-	n.onlyif = n.readConditions(ctx, env, "onlyif")
-	n.unless = n.readConditions(ctx, env, "unless")
+	n.onlyif = n.readConditions(env, "onlyif")
+	n.unless = n.readConditions(env, "unless")
 	n.readRetry()
 	if data.Truth(n.Low.Get("reload_pillar")) {
 		n.warn("reload_pillar has no effect: pillar is compiled once, before the run")

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -36,11 +35,11 @@ var (
 	plainOrder   = append([]string{"require", "watch", "require_any"}, watcherOrder[3:]...)
 )
 
-func newGraph(ctx context.Context, env *module.Env, chunks []state.Chunk) *graph {
+func newGraph(env *module.Env, chunks []state.Chunk) *graph {
 	nodes := make([]*node, 0, len(chunks))
 	tags := make(map[string]bool, len(chunks))
 	for _, chunk := range chunks {
-		if n := newNode(ctx, env, chunk); !tags[n.tag] {
+		if n := newNode(env, chunk); !tags[n.tag] {
 			tags[n.tag] = true
 			nodes = append(nodes, n)
 		}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,16 +33,16 @@ type node struct {
 	prediction *result // for prereq
 }
 
-func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
+func newNode(env *module.Env, chunk state.Chunk) *node {
 	low := chunk.Low
 	n := &node{Chunk: chunk, id: low.Text("__id__"), tag: chunk.Tag(), saltenv: cmp.Or(low.Text("saltenv"), low.Text("__env__"), "base")}
 	if n.function = state.Find(env, chunk.Function()); n.function == nil {
 		n.fault(state.Unknown(chunk.Function()))
 		return n
 	}
-	n.splitArguments(ctx, env)
+	n.splitArguments(env)
 	if slots := slotsIn(n.args); len(slots) > 0 {
-		n.fault(checkSlots(ctx, env, slots))
+		n.fault(checkSlots(env, slots))
 		n.checkNames()
 		return n
 	}
@@ -55,13 +54,13 @@ func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
 	n.bound = bound
 	if caller, ok := bound.(state.Caller); ok {
 		for _, name := range caller.Calls() {
-			n.fault(needFunction(ctx, env, name))
+			n.fault(needFunction(env, name))
 		}
 	}
 	return n
 }
 
-func needFunction(ctx context.Context, env *module.Env, name string) error {
+func needFunction(env *module.Env, name string) error {
 	// A custom module may load only once an earlier state has installed what it needs.
 	if module.Lookup(name) != nil || env.Claimed(name) {
 		return nil
@@ -97,7 +96,7 @@ func (n *node) watches() bool {
 // splitArguments divides the chunk between the engine and the function. A
 // function that has a field for a global argument gets it, and for some of
 // them thereby takes it over.
-func (n *node) splitArguments(ctx context.Context, env *module.Env) {
+func (n *node) splitArguments(env *module.Env) {
 	spec := n.function.Spec()
 	takesAny := slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
 	conditional := n.Low.Has("unless") || n.Low.Has("onlyif")
@@ -121,7 +120,7 @@ func (n *node) splitArguments(ctx context.Context, env *module.Env) {
 			n.args.Set(key, value)
 		}
 	}
-	n.readGlobals(ctx, env, spec)
+	n.readGlobals(env, spec)
 }
 
 // checkNames does what can be done for arguments that cannot be bound yet.

@@ -55,12 +55,12 @@ func slotsIn(args *data.Map) (slots []string) {
 	return slots
 }
 
-func checkSlots(ctx context.Context, env *module.Env, slots []string) error {
+func checkSlots(env *module.Env, slots []string) error {
 	var faults []error
 	for _, text := range slots {
 		s, err := parseSlot(text)
 		if err == nil {
-			err = needFunction(ctx, env, s.function)
+			err = needFunction(env, s.function)
 		}
 		faults = append(faults, err)
 	}
