@@ -34,8 +34,17 @@ func wrap(s *session.Session, err error) (*Session, error) {
 	return &Session{s.Handle()}, nil
 }
 
-// Local starts the runner in this process. Of the options, only GrainsFile, LockDir and Log apply.
+// Local starts the runner in this process. It refuses Sudo, Umask, Path and PreFlight, which need a
+// process of its own. The options for uploading a runner have nothing to act on.
 func Local(ctx context.Context, options Options) (*Session, error) {
+	for _, option := range []struct {
+		name  string
+		given bool
+	}{{"Sudo", options.Sudo}, {"Umask", options.Umask != ""}, {"Path", options.Path != ""}, {"PreFlight", len(options.PreFlight) > 0}} {
+		if option.given {
+			return nil, fmt.Errorf("a runner in this process cannot honour the option %s", option.name)
+		}
+	}
 	return wrap(session.Local(ctx, runner.Options{GrainsFile: options.GrainsFile, LockDir: options.LockDir}, options.forSession()))
 }
 

@@ -87,8 +87,7 @@ func (r *Run) openLink(ctx context.Context, host *inventory.Host, l *link) error
 	}
 	var started *thin.Session
 	if r.site.Config.Masterless {
-		options.GrainsFile = r.localGrainsFile()
-		started, err = thin.Local(ctx, options)
+		started, err = thin.Local(ctx, thin.Options{GrainsFile: r.localGrainsFile(), Log: options.Log})
 	} else if l.conn, err = r.dial(ctx, host); err == nil {
 		defer r.timed(host, "start the runner")()
 		started, err = thin.Start(ctx, l.conn, options)
