@@ -9,7 +9,7 @@ import (
 )
 
 // Open is os.Open without its offer of the file to Go's poller, which refuses regular files.
-// That offer is half of the system calls of a run that finds nothing to change.
+// That offer is nearly a third of the system calls of a run that finds nothing to change.
 func Open(path string) (*os.File, error) {
 	for {
 		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
