@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func TestCases(t *testing.T) {
@@ -52,7 +53,7 @@ func runCase(t *testing.T, text string) {
 		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "#")
 	})
 	wants, err := parseWants(files["want.json"])
-	must(t, err)
+	testkit.Check(t, err)
 	if len(wants) != len(steps) {
 		t.Fatalf("%d steps, but want.json has %d", len(steps), len(wants))
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func shellBlocks(t *testing.T, page string) (blocks []string) {
@@ -52,7 +54,7 @@ func TestExamplesRunAsTheirReadmesSay(t *testing.T) {
 		"reclass":    {"role.balancer", "master_tops reclass", "192.0.2.12:8081", "nodes/web2.yml:5"},
 	} {
 		s := newSandbox(t, nil, nil)
-		must(t, os.CopyFS(filepath.Join(s.root, "example"), os.DirFS("../examples/"+name)))
+		testkit.Check(t, os.CopyFS(filepath.Join(s.root, "example"), os.DirFS("../examples/"+name)))
 		script := "cd example; for f in master minion; do [ ! -e $f ] || echo 'root_dir: var' >> $f; done\n"
 		s.asNewUser(script+shellBlocks(t, "../examples/"+name+"/README.md")[0], wants...)
 	}
@@ -60,7 +62,7 @@ func TestExamplesRunAsTheirReadmesSay(t *testing.T) {
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+\.(?:md|svg))(?:#([\w-]+))?\)`)
-	must(t, filepath.WalkDir("..", func(page string, _ fs.DirEntry, err error) error {
+	testkit.Check(t, filepath.WalkDir("..", func(page string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(page) != ".md" {
 			return err
 		}

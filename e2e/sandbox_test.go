@@ -18,6 +18,7 @@ import (
 
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 const stepLimit = 6 * time.Minute
@@ -34,13 +35,13 @@ func newSandbox(t *testing.T, hosts []string, files map[string]string) *sandbox 
 	t.Helper()
 	// Not t.TempDir: other users must be able to enter, and the path must stay short and plain.
 	folder, err := os.MkdirTemp("", "xssh-case-")
-	must(t, err)
+	testkit.Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	must(t, os.Chmod(folder, 0o755))
+	testkit.Check(t, os.Chmod(folder, 0o755))
 	s := &sandbox{t: t, root: filepath.Join(folder, "case"), lab: filepath.Join(folder, "lab")}
 	s.words = []string{"@ROOT@", s.root, "@LAB@", s.lab, "@CLOSED@", closedPort(t)}
 	for _, name := range []string{"salt", "pillar", "home", "var/cache"} {
-		must(t, os.MkdirAll(filepath.Join(s.root, name), 0o755))
+		testkit.Check(t, os.MkdirAll(filepath.Join(s.root, name), 0o755))
 	}
 	roster := ""
 	if len(hosts) > 0 {
@@ -82,7 +83,7 @@ func (s *sandbox) startHosts(hosts []string) (roster string) {
 		s.t.Fatalf("the hosts did not start: %v\n%s", err, out)
 	}
 	var state struct{ Hosts map[string]struct{ Port int } }
-	must(s.t, json.Unmarshal([]byte(readFile(s.t, filepath.Join(s.lab, "state.json"))), &state))
+	testkit.Check(s.t, json.Unmarshal([]byte(readFile(s.t, filepath.Join(s.lab, "state.json"))), &state))
 	for name, host := range state.Hosts {
 		s.words = append(s.words, "@PORT:"+name+"@", fmt.Sprint(host.Port))
 	}
@@ -102,7 +103,7 @@ func closedPort(t *testing.T) string {
 	const first, limit = 20000, 32768
 	for port := first + portsGiven.Add(1); port < limit; port = first + portsGiven.Add(1) {
 		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			must(t, listener.Close())
+			testkit.Check(t, listener.Close())
 			return fmt.Sprint(port)
 		}
 	}
@@ -117,9 +118,9 @@ func (s *sandbox) write(name, text string) {
 	if strings.HasPrefix(text, "#!/") {
 		mode = 0o755
 	}
-	must(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(s.t, os.WriteFile(path, []byte(s.expand(text)), mode))
-	must(s.t, os.Chmod(path, mode))
+	testkit.Check(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Check(s.t, os.WriteFile(path, []byte(s.expand(text)), mode))
+	testkit.Check(s.t, os.Chmod(path, mode))
 }
 
 // outcome is what a step left behind.
@@ -140,7 +141,7 @@ func (s *sandbox) step(line string) outcome {
 		return s.run("python3", labScript(), "sh", s.lab, host, command)
 	}
 	words, err := shell.Split(rest)
-	must(s.t, err)
+	testkit.Check(s.t, err)
 	argv := []string{binary(s.t), "-c", filepath.Join(s.root, "etc"), "--out=json"}
 	switch kind {
 	case "local":
@@ -173,13 +174,6 @@ func (s *sandbox) run(argv ...string) outcome {
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Check(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

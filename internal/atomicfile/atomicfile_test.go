@@ -15,30 +15,24 @@ import (
 
 	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // scene makes a folder with a file "old", a hard link to it, and links that lead to it and nowhere.
 func scene(t *testing.T) string {
 	dir := t.TempDir()
-	must(t, os.WriteFile(dir+"/old", []byte("before"), 0o640))
-	must(t, os.Link(dir+"/old", dir+"/twin"))
-	must(t, os.Symlink("old", dir+"/link"))
-	must(t, os.Symlink("nowhere", dir+"/dangling"))
-	must(t, os.Symlink("loop", dir+"/loop"))
-	must(t, syscall.Mkfifo(dir+"/fifo", 0o600))
+	testkit.Check(t, os.WriteFile(dir+"/old", []byte("before"), 0o640))
+	testkit.Check(t, os.Link(dir+"/old", dir+"/twin"))
+	testkit.Check(t, os.Symlink("old", dir+"/link"))
+	testkit.Check(t, os.Symlink("nowhere", dir+"/dangling"))
+	testkit.Check(t, os.Symlink("loop", dir+"/loop"))
+	testkit.Check(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	return dir
 }
 
 func regularFiles(t *testing.T, dir string) map[string]string {
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	testkit.Check(t, err)
 	files := map[string]string{}
 	for _, entry := range entries {
 		if info, _ := entry.Info(); info.Mode().IsRegular() {
@@ -99,11 +93,11 @@ func TestWrite(t *testing.T) {
 func TestWriteKeepsOwnerAndSetuid(t *testing.T) {
 	testenv.NeedRoot(t)
 	path := scene(t) + "/old"
-	must(t, os.Chown(path, 12, 34))
-	must(t, syscall.Chmod(path, 0o4755))
-	must(t, Write(path, strings.NewReader("new"), Options{GID: arg.Some(56)}))
+	testkit.Check(t, os.Chown(path, 12, 34))
+	testkit.Check(t, syscall.Chmod(path, 0o4755))
+	testkit.Check(t, Write(path, strings.NewReader("new"), Options{GID: arg.Some(56)}))
 	var got syscall.Stat_t
-	must(t, syscall.Stat(path, &got))
+	testkit.Check(t, syscall.Stat(path, &got))
 	if got.Uid != 12 || got.Gid != 56 || got.Mode&0o7777 != 0o4755 {
 		t.Errorf("got %d:%d %o", got.Uid, got.Gid, got.Mode)
 	}

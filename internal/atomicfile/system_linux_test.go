@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func TestWriteKeepsAttributes(t *testing.T) {
@@ -15,10 +16,10 @@ func TestWriteKeepsAttributes(t *testing.T) {
 	if err := unix.Setxattr(path, "user.label", []byte("kept"), 0); err != nil {
 		testenv.Missing(t, "a temporary folder with extended attributes")
 	}
-	must(t, Write(path, strings.NewReader("new"), Options{}))
+	testkit.Check(t, Write(path, strings.NewReader("new"), Options{}))
 	value := make([]byte, 16)
 	size, err := unix.Getxattr(path, "user.label", value)
-	must(t, err)
+	testkit.Check(t, err)
 	if string(value[:size]) != "kept" {
 		t.Errorf("got %q", value[:size])
 	}
@@ -26,12 +27,12 @@ func TestWriteKeepsAttributes(t *testing.T) {
 
 func TestWriteToMountPoint(t *testing.T) {
 	dir := scene(t)
-	must(t, os.WriteFile(dir+"/hosts", nil, 0o644))
+	testkit.Check(t, os.WriteFile(dir+"/hosts", nil, 0o644))
 	if err := unix.Mount(dir+"/old", dir+"/hosts", "", unix.MS_BIND, ""); err != nil {
 		testenv.Missing(t, "the right to mount")
 	}
-	defer func() { must(t, unix.Unmount(dir+"/hosts", 0)) }()
-	must(t, Write(dir+"/hosts", strings.NewReader("new"), Options{}))
+	defer func() { testkit.Check(t, unix.Unmount(dir+"/hosts", 0)) }()
+	testkit.Check(t, Write(dir+"/hosts", strings.NewReader("new"), Options{}))
 	if files := regularFiles(t, dir); files["old"] != "640 new" || len(files) != 3 {
 		t.Errorf("got %v", files)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 var record = flag.Bool("record", false, "run the real tools and rewrite the transcripts; only for a throwaway host that has the test's packages")
@@ -84,25 +85,18 @@ func TestManagers(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			tr, path := &transcript{t: t}, "testdata/"+test.name+".txt"
 			if text, err := os.ReadFile(path); !*record {
-				must(t, err)
+				testkit.Check(t, err)
 				tr.entries = strings.Split("\n"+strings.TrimSuffix(string(text), "\n"), "\n$ ")[1:]
 			}
 			m, err := choose(test.family, tr.system(), true)
-			must(t, err)
+			testkit.Check(t, err)
 			exercise(t, m, "1.0"+test.release, "2.0"+test.release, test.file)
 			if *record {
-				must(t, os.WriteFile(path, []byte("$ "+strings.Join(tr.entries, "\n$ ")+"\n"), 0o644))
+				testkit.Check(t, os.WriteFile(path, []byte("$ "+strings.Join(tr.entries, "\n$ ")+"\n"), 0o644))
 			} else if len(tr.entries) > 0 {
 				t.Errorf("never ran %s", tr.entries[0])
 			}
 		})
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -111,7 +105,7 @@ func exercise(t *testing.T, m Manager, older, newer, file string) {
 	ctx, o := t.Context(), Options{SkipVerify: isZypper}
 	check := func(what string, want, got any, err error) {
 		t.Helper()
-		must(t, err)
+		testkit.Check(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", what, diff)
 		}
@@ -123,7 +117,7 @@ func exercise(t *testing.T, m Manager, older, newer, file string) {
 		return db
 	}
 	_, err := m.Refresh(ctx, o)
-	must(t, err)
+	testkit.Check(t, err)
 	offers, err := m.Available(ctx, []string{"alpha", "nosuch"}, o)
 	check("candidates", []string{newer, newer, ""}, []string{offers["alpha"].Candidate, strings.Join(offers["alpha"].Versions[:1], ""), offers["nosuch"].Candidate}, err)
 	offers, err = m.Available(ctx, []string{"nosuch"}, o)
@@ -134,34 +128,34 @@ func exercise(t *testing.T, m Manager, older, newer, file string) {
 
 	version, err := m.Inspect(ctx, file)
 	check("version in the file", older, version, err)
-	must(t, m.Install(ctx, []Target{{Name: "alpha", Version: older, File: file}}, o))
-	must(t, m.Install(ctx, []Target{{Name: "beta-tools", Version: older}}, o))
+	testkit.Check(t, m.Install(ctx, []Target{{Name: "alpha", Version: older, File: file}}, o))
+	testkit.Check(t, m.Install(ctx, []Target{{Name: "beta-tools", Version: older}}, o))
 	db := installed(map[string][]string{"alpha": {older}, "beta-tools": {older}})
 	check("provides", []bool{true, false}, []bool{db.Provides(ctx, "alpha-virtual"), db.Provides(ctx, "nosuch")}, nil)
 
 	upgrades, err := m.Upgrades(ctx, o)
 	check("upgrades", map[string]string{"alpha": newer}, upgrades, err)
-	must(t, m.Install(ctx, []Target{{Name: "alpha", Move: Raise}}, o))
-	must(t, m.Install(ctx, []Target{{Name: "beta-tools", Move: Repeat}}, o))
+	testkit.Check(t, m.Install(ctx, []Target{{Name: "alpha", Move: Raise}}, o))
+	testkit.Check(t, m.Install(ctx, []Target{{Name: "beta-tools", Move: Repeat}}, o))
 	installed(map[string][]string{"alpha": {newer}, "beta-tools": {older}})
-	must(t, m.Install(ctx, []Target{{Name: "alpha", Version: older, File: file, Move: Lower}}, o))
+	testkit.Check(t, m.Install(ctx, []Target{{Name: "alpha", Version: older, File: file, Move: Lower}}, o))
 	installed(map[string][]string{"alpha": {older}, "beta-tools": {older}})
 
 	if holder, ok := m.(Holder); ok {
-		must(t, holder.SetHold(ctx, []string{"beta-tools"}, true))
+		testkit.Check(t, holder.SetHold(ctx, []string{"beta-tools"}, true))
 		held, err := holder.Holds(ctx)
 		check("holds", []string{"beta-tools"}, held, err)
-		must(t, holder.SetHold(ctx, held, false))
+		testkit.Check(t, holder.SetHold(ctx, held, false))
 		held, err = holder.Holds(ctx)
 		check("holds after release", 0, len(held), err)
 	}
-	must(t, m.Upgrade(ctx, o))
-	must(t, m.Remove(ctx, []Target{{Name: "beta-tools"}}, false, o))
+	testkit.Check(t, m.Upgrade(ctx, o))
+	testkit.Check(t, m.Remove(ctx, []Target{{Name: "beta-tools"}}, false, o))
 	installed(map[string][]string{"alpha": {newer}})
 	if isZypper {
 		return // It cannot leave the rpm database empty.
 	}
-	must(t, m.Remove(ctx, []Target{{Name: "alpha", Version: newer}}, true, o))
+	testkit.Check(t, m.Remove(ctx, []Target{{Name: "alpha", Version: newer}}, true, o))
 	installed(map[string][]string{})
 }
 
@@ -201,9 +195,9 @@ func TestDpkgStatus(t *testing.T) {
 	}
 	m := apt{system{arch: "amd64", read: func(path string) (string, error) { return files[path], nil }}}
 	db, err := m.Installed(t.Context())
-	must(t, err)
+	testkit.Check(t, err)
 	held, err := m.Holds(t.Context())
-	must(t, err)
+	testkit.Check(t, err)
 	got := fmt.Sprint(db.Versions, db.Leftovers, db.Unfinished, held)
 	if want := "map[native:[1] native:i386:[1] waiting:[1]] map[gone:[1]] map[midway:true stuck:true] [native:i386 never]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -219,7 +213,7 @@ func TestAFailedQueryIsNoAnswer(t *testing.T) {
 	}
 	for _, family := range []string{"Debian", "RedHat", "Suse", "Alpine", "Arch"} {
 		m, err := choose(family, broken, true)
-		must(t, err)
+		testkit.Check(t, err)
 		_, installed := m.Installed(t.Context())
 		_, available := m.Available(t.Context(), []string{"alpha"}, Options{})
 		_, upgrades := m.Upgrades(t.Context(), Options{})

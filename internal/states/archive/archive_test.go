@@ -22,6 +22,7 @@ import (
 
 	"github.com/xssh/xssh/internal/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 const function = "archive.extracted"
@@ -29,13 +30,6 @@ const function = "archive.extracted"
 func TestMain(m *testing.M) {
 	syscall.Umask(0o022)
 	os.Exit(m.Run())
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // tarOf packs members written as "folder/", "file: text", "link -> target" and "link == target".
@@ -50,21 +44,21 @@ func tarOf(t *testing.T, members ...string) string {
 				header.Name, header.Linkname, header.Typeflag = name, target, kind
 			}
 		}
-		must(t, w.WriteHeader(header))
+		testkit.Check(t, w.WriteHeader(header))
 		_, err := io.WriteString(w, text)
-		must(t, err)
+		testkit.Check(t, err)
 	}
-	must(t, w.Close())
+	testkit.Check(t, w.Close())
 	return out.String()
 }
 
 func compressed[W io.WriteCloser](t *testing.T, text string, open func(io.Writer) (W, error)) string {
 	var out bytes.Buffer
 	w, err := open(&out)
-	must(t, err)
+	testkit.Check(t, err)
 	_, err = io.WriteString(w, text)
-	must(t, err)
-	must(t, w.Close())
+	testkit.Check(t, err)
+	testkit.Check(t, w.Close())
 	return out.String()
 }
 
@@ -99,11 +93,11 @@ func TestZip(t *testing.T) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
 		header.SetMode(mode)
 		member, err := w.CreateHeader(header)
-		must(t, err)
+		testkit.Check(t, err)
 		_, err = io.WriteString(member, "bin")
-		must(t, err)
+		testkit.Check(t, err)
 	}
-	must(t, w.Close())
+	testkit.Check(t, w.Close())
 	host := statetest.New(t)
 	host.Serve("a.zip", out.String())
 	host.Converge(function, "name", host.Dir, "source", "salt://a.zip")
@@ -120,7 +114,7 @@ func TestOptionsAndRepair(t *testing.T) {
 	host.Fails("set force", function, args...)
 	host.Converge(function, append(args, "force", true)...)
 	host.Write("lib/stale", "")
-	must(t, os.Remove(host.Path("run")))
+	testkit.Check(t, os.Remove(host.Path("run")))
 	host.Unchanged(function, append(args, "if_missing", host.Path("lib"))...)
 	host.Converge(function, append(args, "clean", true)...)
 	wantTree(t, host, map[string]string{"run": "750 1", "lib": "755 /", "lib/y": "750 3"})
@@ -147,7 +141,7 @@ func TestBadArchivesChangeNothing(t *testing.T) {
 	host.Serve("a.tar", tarOf(t, "p/secret: 2", "p/new: 3"))
 	host.Fails("does not match", function, "name", host.Path("o"), "source", "salt://a.tar", "source_hash", strings.Repeat("0", 32))
 	host.Write("o/", "")
-	must(t, os.Symlink("../outside", host.Path("o/p")))
+	testkit.Check(t, os.Symlink("../outside", host.Path("o/p")))
 	host.Fails("escapes", function, "name", host.Path("o"), "source", "salt://a.tar")
 }
 
@@ -185,7 +179,7 @@ func TestOwner(t *testing.T) {
 	}
 	for name, want := range map[string]uint32{"p": 12, "p/run": 12, "p/out": 12, "outside": 0, ".": 0} {
 		var stat syscall.Stat_t
-		must(t, syscall.Lstat(host.Path(name), &stat))
+		testkit.Check(t, syscall.Lstat(host.Path(name), &stat))
 		if stat.Uid != want {
 			t.Errorf("%s belongs to %d", name, stat.Uid)
 		}

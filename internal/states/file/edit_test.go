@@ -6,6 +6,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 // editing is an example on one file.
@@ -125,13 +126,13 @@ func TestAccumulated(t *testing.T) {
 	for _, c := range []struct{ name, user, text string }{{"peers", "block", "one"}, {"peers", "block", "one"}, {"others", "another", "no"}, {"peers", "block", "two"}} {
 		running := state.Running{Chunk: chunk("accumulated", c.name, "require_in", data.NewList(data.NewMap("file", c.user)))}
 		_, err := Accumulated{Name: c.name, Filename: host.Path("f"), Text: c.text}.Plan(state.WithRunning(t.Context(), running), host.Env)
-		must(t, err)
+		testkit.Check(t, err)
 	}
 	apply := func(function string, given ...any) {
 		bound, _, err := state.Lookup(function).Bind(data.NewMap(append(given, "name", host.Path("f"))...))
-		must(t, err)
+		testkit.Check(t, err)
 		plan, err := bound.Plan(state.WithRunning(t.Context(), state.Running{Chunk: chunk("", "block")}), host.Env)
-		must(t, err)
+		testkit.Check(t, err)
 		plan.Apply(t.Context())
 	}
 	apply("file.blockreplace", "marker_start", "#S", "marker_end", "#E", "content", "zero")

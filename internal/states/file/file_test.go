@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func TestPrecheck(t *testing.T) {
@@ -27,7 +28,7 @@ func TestPrecheck(t *testing.T) {
 		{"keyvalue", args{"name", "/f", "key", "k"}, "required"},
 	} {
 		bound, _, err := state.Lookup("file." + c.function).Bind(data.NewMap(c.given...))
-		must(t, err) // or the fault would stop the whole host
+		testkit.Check(t, err) // or the fault would stop the whole host
 		if got := fmt.Sprint(bound.(state.Prechecker).Precheck()); !strings.Contains(got, c.fault) {
 			t.Errorf("%s %v gave %s, want %s", c.function, c.given, got, c.fault)
 		}

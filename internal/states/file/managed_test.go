@@ -20,6 +20,7 @@ import (
 	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -83,27 +84,20 @@ func check(t *testing.T, function string, examples []example) {
 func newHost(t *testing.T, files tree) *statetest.Host {
 	host := statetest.New(t)
 	host.Env.Pillar = data.NewMap("app", data.NewMap("motd", "hi", "null", nil, "data", data.NewMap("b", 1, "a", "yes")))
-	must(t, os.Chmod(host.Serve("kit/run", "run\n"), 0o750))
-	must(t, os.Symlink("run", filepath.Join(filepath.Dir(host.Serve("kit/sub/deep/a.conf", "{{ x }}\n")), "../../link")))
+	testkit.Check(t, os.Chmod(host.Serve("kit/run", "run\n"), 0o750))
+	testkit.Check(t, os.Symlink("run", filepath.Join(filepath.Dir(host.Serve("kit/sub/deep/a.conf", "{{ x }}\n")), "../../link")))
 	host.Serve("kit/void/", "")
 	host.Serve("vars", "{{ source }} {{ mode }} {{ port }} {{ a }} {{ b }}\n")
 	host.Serve("patch", "--- f\n+++ f\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n")
 	for name, text := range files {
 		if target, ok := strings.CutPrefix(text, "-> "); ok {
 			host.Write(filepath.Dir(name)+"/", "")
-			must(t, os.Symlink(target, host.Path(name)))
+			testkit.Check(t, os.Symlink(target, host.Path(name)))
 		} else {
 			host.Write(name, text)
 		}
 	}
 	return host
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestManaged(t *testing.T) {
@@ -219,7 +213,7 @@ func (c *countingFiles) Open(ctx context.Context, ref fileserver.Ref) (io.ReadCl
 func TestLargeFileIsStreamedOnce(t *testing.T) {
 	const size = 32 << 20
 	host := newHost(t, tree{"f": "old"})
-	must(t, os.Truncate(host.Serve("large", ""), size))
+	testkit.Check(t, os.Truncate(host.Serve("large", ""), size))
 	files := &countingFiles{Files: host.Env.Files}
 	host.Env.Files = files
 	var before, after runtime.MemStats
@@ -238,14 +232,14 @@ func TestLargeFileIsStreamedOnce(t *testing.T) {
 func TestOwners(t *testing.T) {
 	testenv.NeedRoot(t)
 	host := newHost(t, tree{"outside": "", "d/in": "", "d/link": "-> ../outside"})
-	must(t, syscall.Chmod(host.Path("d/in"), 0o4755))
+	testkit.Check(t, syscall.Chmod(host.Path("d/in"), 0o4755))
 	host.Converge("file.directory", "name", host.Path("d"), "user", 12, "group", 34, "recurse", []string{"user", "group"})
 	host.Converge("file.copy", "name", host.Path("copy"), "source", host.Path("d/in"), "preserve", true)
 	host.Converge("file.managed", "name", host.Path("new/f"), "user", 12, "group", "34", "makedirs", true)
 	host.Converge("file.symlink", "name", host.Path("l"), "target", "outside", "user", 12, "group", 34)
 	for name, want := range map[string]uint32{"outside": 0, "d": 12, "d/in": 12, "d/link": 12, "copy": 12, "new": 12, "new/f": 12, "l": 12} {
 		var stat syscall.Stat_t
-		must(t, syscall.Lstat(host.Path(name), &stat))
+		testkit.Check(t, syscall.Lstat(host.Path(name), &stat))
 		if stat.Uid != want || want != 0 && stat.Gid != 34 {
 			t.Errorf("%s belongs to %d:%d", name, stat.Uid, stat.Gid)
 		}
