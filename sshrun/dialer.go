@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/printable"
 )
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/sshkey"
 )
 

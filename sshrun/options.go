@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/sshconfig"
 )
 

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/tail"
+	"github.com/xssh/xssh/internal/base/tail"
 )
 
 // proxyGrace is how long a ProxyCommand has to end by itself.

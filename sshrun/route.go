@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/sshconfig"
 )
 

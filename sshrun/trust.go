@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/hostkeys"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/sshkey"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/runnerbuild"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/tail"
 	"github.com/xssh/xssh/internal/printable"
-	"github.com/xssh/xssh/internal/tail"
 	"github.com/xssh/xssh/sshrun"
 )
 

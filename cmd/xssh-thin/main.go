@@ -9,7 +9,7 @@ import (
 	"os"
 
 	_ "github.com/xssh/xssh/cmd/xssh-thin/onethread"
-	"github.com/xssh/xssh/internal/heapfloor"
+	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/runner"
 )
 

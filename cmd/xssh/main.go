@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
+	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/cli"
-	"github.com/xssh/xssh/internal/heapfloor"
 )
 
 func main() {

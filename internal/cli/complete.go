@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/module"

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/outcome"
 )

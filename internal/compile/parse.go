@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // slsFile is one rendered SLS, taken apart.

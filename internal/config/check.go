@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // unsupported lists the settings that would change a result and that xssh does not honour.

@@ -6,8 +6,8 @@ import (
 	"reflect"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Config is the merged configuration, with Salt's defaults filled in.

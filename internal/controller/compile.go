@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/state"

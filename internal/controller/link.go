@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/session"

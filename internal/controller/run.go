@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/grainstore"
 	"github.com/xssh/xssh/internal/inventory"
 	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
 	_ "github.com/xssh/xssh/internal/manual"  // sys.doc, whose text the runner need not carry
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/reach"

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/inventory"

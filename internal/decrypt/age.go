@@ -13,8 +13,8 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 )
 

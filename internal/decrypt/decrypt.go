@@ -15,8 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/secret"

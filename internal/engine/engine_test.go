@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/diag"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/module"
 	_ "github.com/xssh/xssh/internal/modules/test"

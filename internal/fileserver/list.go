@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 )
 
 // List implements [Files]. Of two roots that hold a path, the first wins.

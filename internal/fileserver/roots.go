@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/pyre"
 )
 

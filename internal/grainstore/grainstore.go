@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/jsonio"
 )
 

@@ -3,7 +3,7 @@ package hostfs
 import (
 	"io/fs"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 )
 
 // FileMode converts a mode to Go's form.

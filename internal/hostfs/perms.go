@@ -10,8 +10,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/base/arg"
 )
 
 // Account is a user or group argument: a name or a number. The zero value names none.

@@ -4,7 +4,7 @@ import (
 	"os"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 

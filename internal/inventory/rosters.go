@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/hostkeys"

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/shell"

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/sshconfig"
 	"github.com/xssh/xssh/internal/yamlio"

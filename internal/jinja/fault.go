@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // fault is the panic that ends a parse or a render.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Result is what a template printed.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/lru"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 )
 
 // template is a parsed text. It never changes, and holds no map or list that a render could change.
@@ -23,7 +23,7 @@ type templateKey struct {
 }
 
 // The cache is bounded because text made for one host can be a template too.
-var templates = lru.Cache[templateKey, parsed]{Limit: 32 << 20}
+var templates = memo.Cache[templateKey, parsed]{Limit: 32 << 20}
 
 type parsed struct {
 	*template

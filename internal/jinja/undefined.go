@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // undefined is the value of a name, attribute or item that is not there. Its

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	_ "github.com/xssh/xssh/internal/controller" // every function, the controller's own too
 	"github.com/xssh/xssh/internal/manual"
 	"github.com/xssh/xssh/internal/module"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/sys"
 	"github.com/xssh/xssh/internal/state"

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 )
 
 var engines = map[byte]string{

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Groups returns the groups that the host is in: nodegroups in config order, then its inventory groups.

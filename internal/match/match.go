@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/pyre"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Reach says what a function touches, and so where it runs.

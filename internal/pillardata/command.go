@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/shell"

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/match"

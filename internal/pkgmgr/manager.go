@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/shell"
 )
 

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/state"

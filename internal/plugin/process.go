@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/tail"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/tail"
 )
 
 //go:embed python/*.py

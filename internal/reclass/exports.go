@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 )
 
 // ask answers a query. Nodes that ask the same thing share one answer, or a fleet would cost its size squared.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/heapfloor"
+	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/testenv"
 	"github.com/xssh/xssh/internal/testsite"

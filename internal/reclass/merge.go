@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // mergeLayers works out a cell from what each file says there, in order.

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/pyre"
 	"github.com/xssh/xssh/internal/site"
 )

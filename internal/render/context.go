@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/module"
 )

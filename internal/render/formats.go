@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/jsonio"
-	"github.com/xssh/xssh/internal/lru"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/yamlio"
 )
@@ -23,7 +23,7 @@ type parsed struct {
 
 // Most hosts render a file to the same text. The limit is on that text; its
 // data takes about ten times as much. What only one host needed soon drops out.
-var documents = lru.Cache[formatted, parsed]{Limit: 4 << 20}
+var documents = memo.Cache[formatted, parsed]{Limit: 4 << 20}
 
 // parse reads json, yaml, yamlex, roster, or load_yaml: YAML whose maps are not Ordered.
 // If it fails it also returns the line, or 0.

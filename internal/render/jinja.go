@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/module"

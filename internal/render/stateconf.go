@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/outcome"
 )

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/grains"
 	_ "github.com/xssh/xssh/internal/library" // all that a host can run
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/secret"

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/memo"
 )
 
 // list returns the .yml files below nodes/ or classes/, sorted. Either may be missing, but not the folder itself.

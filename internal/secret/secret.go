@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 )
 
 // Mask is printed in place of a secret.

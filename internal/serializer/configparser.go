@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // configParserFormat is the INI dialect of Python's configparser. Package ini edits files in place, by other rules.

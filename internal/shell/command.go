@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 )
 
 // Command is a program to run. No shell is involved unless Argv names one.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/hostfs"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Settings is the options that apply to one host.

@@ -2,7 +2,7 @@ package state
 
 import (
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Chunk is one compiled declaration.

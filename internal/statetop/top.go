@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Top is one host's answer.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/pyre"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/internal/memo"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/site"

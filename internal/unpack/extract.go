@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 )
 

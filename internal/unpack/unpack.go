@@ -21,7 +21,7 @@ import (
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 )
 
 // Format is a kind of archive. How a tar archive is compressed is told from its content.

@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/xssh/xssh/internal/diag"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/textenc"
 )
 

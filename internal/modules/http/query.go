@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"

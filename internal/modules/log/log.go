@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/memo"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/module"
 )
 

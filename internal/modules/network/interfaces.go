@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/ipaddr"
 	"github.com/xssh/xssh/internal/module"

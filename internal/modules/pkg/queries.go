@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/pkgmgr"

@@ -3,7 +3,7 @@ package pkg
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/pkgmgr"
 )
 

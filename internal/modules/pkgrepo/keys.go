@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/shell"
 )

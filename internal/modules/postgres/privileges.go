@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/state"
 )
 

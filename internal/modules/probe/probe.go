@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/textdiff"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/module"
 )
 

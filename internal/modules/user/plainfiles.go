@@ -14,7 +14,7 @@ import (
 	"syscall"
 
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 )
 

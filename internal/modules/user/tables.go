@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/arg"
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/hostfs"
 )
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pkg"
 	"github.com/xssh/xssh/internal/pkgmgr"

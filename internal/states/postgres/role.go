@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/xssh/xssh/internal/arg"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/postgres"
 	"github.com/xssh/xssh/internal/state"

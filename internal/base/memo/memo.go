@@ -1,4 +1,4 @@
-// Package memo computes a value once and shares it between goroutines.
+// Package memo shares computed values between goroutines: a [Table] keeps all, a [Cache] those most recently used.
 package memo
 
 import (

@@ -1,4 +1,4 @@
-package lru
+package memo
 
 import (
 	"sync"

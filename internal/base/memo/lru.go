@@ -1,13 +1,12 @@
-// Package lru keeps the values that were most recently used, up to a total size.
-// The usual libraries count entries, not bytes, and let goroutines compute one value side by side.
-package lru
+package memo
 
 import (
 	"container/list"
 	"sync"
 )
 
-// Cache is safe for concurrent use. Set Limit before the first Get.
+// Cache keeps the values that were most recently used, up to a total size. It is safe for concurrent use; set Limit first.
+// The usual libraries count entries, not bytes, and let goroutines compute one value side by side.
 type Cache[K comparable, V any] struct {
 	Limit int // on the sum of the sizes
 
