@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/testenv"
 	"github.com/xssh/xssh/internal/testkit"
 )
@@ -140,7 +140,7 @@ func (s *sandbox) step(line string) outcome {
 		host, command, _ := strings.Cut(rest, " ")
 		return s.run("python3", labScript(), "sh", s.lab, host, command)
 	}
-	words, err := shell.Split(rest)
+	words, err := shlex.Split(rest)
 	testkit.Check(s.t, err)
 	argv := []string{binary(s.t), "-c", filepath.Join(s.root, "etc"), "--out=json"}
 	switch kind {

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/wire"
 	"github.com/xssh/xssh/sshrun"
 )
@@ -59,7 +59,7 @@ func Start(ctx context.Context, conn *sshrun.Conn, options Options) (*Session, e
 func preFlight(ctx context.Context, conn *sshrun.Conn, options Options) error {
 	script := "set --"
 	for _, argument := range options.PreFlightArgs {
-		script += " " + shell.Quote(argument)
+		script += " " + shlex.Quote(argument)
 	}
 	// The last line shows that the script arrived whole: half of one must not run.
 	const end = "# end of ssh_pre_flight"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 
@@ -69,7 +69,7 @@ func isGroupName(name string) bool {
 }
 
 func (r *reader) hostLine(g *group, line string, pos diag.Pos) error {
-	words, err := shell.Split(withoutComment(line))
+	words, err := shlex.Split(withoutComment(line))
 	if err != nil || len(words) == 0 {
 		return err
 	}

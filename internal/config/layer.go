@@ -12,9 +12,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/state"
 )
 

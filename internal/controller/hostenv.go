@@ -6,10 +6,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/session"
 )
 

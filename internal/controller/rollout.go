@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/nested"
 )
 
 // Rollout says how to spread a job over time.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/nested"
 )
 
 const slotPrefix = "__slot__:"

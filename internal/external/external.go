@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/shell"
@@ -48,7 +49,7 @@ func (r Runner) Output(ctx context.Context, command shell.Command) (string, erro
 // ShellLine returns the command that runs a shell line with the id for each %s.
 // An id that the shell could take for syntax travels in a variable, which it never parses.
 func ShellLine(line, id string) shell.Command {
-	if shell.Quote(id) == id {
+	if shlex.Quote(id) == id {
 		return shell.Command{Argv: []string{"/bin/sh", "-c", strings.ReplaceAll(line, "%s", id)}}
 	}
 	var script strings.Builder
@@ -86,7 +87,7 @@ func idVariable(inside byte) string {
 
 // Words splits a configured command that runs without a shell.
 func Words(command string) ([]string, error) {
-	words, err := shell.Split(command)
+	words, err := shlex.Split(command)
 	if err == nil && len(words) == 0 {
 		err = errors.New("the command is empty")
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
 // Options is the config of a file server.

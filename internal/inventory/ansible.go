@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/ansible"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -149,7 +150,7 @@ func appendSSHFlags(options *data.List, flags data.Value) error {
 			words = words[1:]
 			value = words[0]
 		}
-		options.Append(shell.Quote(prefix + value))
+		options.Append(shlex.Quote(prefix + value))
 	}
 	return err
 }

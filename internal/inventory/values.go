@@ -12,7 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/sshconfig"
 	"github.com/xssh/xssh/internal/yamlio"
 )
@@ -166,7 +166,7 @@ func asArguments(v data.Value) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	words, err := shell.Split(text)
+	words, err := shlex.Split(text)
 	if err != nil {
 		return nil, fmt.Errorf("cannot be split into words: %w", err)
 	}
@@ -197,7 +197,7 @@ func asSSHOptions(v data.Value) ([]string, error) {
 // unquoteOption undoes the quoting that salt-ssh needs, as it pastes "-o ITEM"
 // into a shell line. An item that would not survive that is taken as it is.
 func unquoteOption(text string) []string {
-	words, err := shell.Split(text)
+	words, err := shlex.Split(text)
 	switch {
 	case err != nil:
 		return []string{text}

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/keyorder"
+	"github.com/xssh/xssh/internal/compat/nested"
 )
 
 // Style is how to lay a document out. The zero value is one line, with ", " and ": ", in UTF-8.
@@ -112,7 +112,7 @@ func (w *writer) object(m *data.Map, depth int) error {
 	keys := m.Keys()
 	if w.style.SortKeys {
 		var sortable bool
-		if keys, sortable = keyorder.Sorted(m); !sortable && !w.style.Safe {
+		if keys, sortable = nested.SortedKeys(m); !sortable && !w.style.Safe {
 			return errors.New("keys of different types cannot be sorted")
 		}
 	}

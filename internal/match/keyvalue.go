@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/nested"
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
 // Comparison says how a value is held against a pattern. Case never counts.

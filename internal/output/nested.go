@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/keyorder"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/printable"
 )
 
@@ -71,7 +71,7 @@ func (p *page) nested(v data.Value, indent int, bullet string, failed bool) {
 }
 
 func sortedKeys(m *data.Map) []data.Value {
-	keys, sorted := keyorder.Sorted(m)
+	keys, sorted := nested.SortedKeys(m)
 	if !sorted {
 		slices.SortStableFunc(keys, func(a, b data.Value) int { return strings.Compare(data.Str(a), data.Str(b)) })
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/compat/nested"
 )
 
 // part is some pillar data and, while explaining, the layers that were merged to make it.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/glob"
 	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/site"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/topfile"
 )
 

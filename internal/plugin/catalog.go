@@ -17,8 +17,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/glob"
 )
 
 // Kind is what a module is for, named as its folder is, less the underscore.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/pyre"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/compat/shlex"
 )
 
 // mapping gives classes to the nodes that match a glob or a /regular expression/.
@@ -29,11 +29,11 @@ func parseMapping(line string) (m mapping, err error) {
 			return m, errors.New("its regular expression lacks the closing slash")
 		}
 		if m.regexp, err = pyre.Compile(pattern.String(), 0); err == nil {
-			m.classes, err = shell.Split(rest[1:])
+			m.classes, err = shlex.Split(rest[1:])
 		}
 		return m, err
 	}
-	words, err := shell.Split(line)
+	words, err := shlex.Split(line)
 	if err != nil {
 		return m, err
 	}

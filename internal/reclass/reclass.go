@@ -15,7 +15,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/site"
 )
 

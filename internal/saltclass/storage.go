@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/glob"
 )
 
 // list returns the .yml files below nodes/ or classes/, sorted. Either may be missing, but not the folder itself.

@@ -7,7 +7,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 )
 
 type keyValueFormat struct {
@@ -33,7 +33,7 @@ func (f *keyValueFormat) Dump(v data.Value) (string, error) {
 		}
 		value := data.Str(pair[1])
 		if f.Quoting.Value {
-			value = shell.Quote(value)
+			value = shlex.Quote(value)
 		}
 		lines[i] = data.Str(pair[0]) + f.Separator + value
 	}

@@ -93,20 +93,3 @@ func TestUser(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
-
-func TestWords(t *testing.T) {
-	got, err := Split(` a 'b c'd "e\"\$" f\ g '' #h`)
-	if diff := cmp.Diff([]string{"a", "b cd", `e"\$`, "f g", "", "#h"}, got); err != nil || diff != "" {
-		t.Errorf("%v\n%s", err, diff)
-	}
-	for _, bad := range []string{`a "b`, `a\`} {
-		if _, err := Split(bad); err == nil {
-			t.Errorf("Split(%q) succeeded", bad)
-		}
-	}
-	for _, text := range []string{"", "plain", "it's $(x) `y` \\ \"z\"\n*"} {
-		if got, err := Output(t.Context(), sh("printf %s "+Quote(text))...); err != nil || got != text {
-			t.Errorf("Quote(%q) came back as %q, %v", text, got, err)
-		}
-	}
-}

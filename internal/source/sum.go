@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/compat/digest"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 )

@@ -16,10 +16,10 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/plainjinja"
 	"github.com/xssh/xssh/internal/yamlio"
 )

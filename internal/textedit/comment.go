@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
 // ErrNoMatch is matched by the error for a pattern that is in a text neither commented nor uncommented.

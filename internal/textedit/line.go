@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
 // Line inserts, replaces or deletes a line. Its patterns match as regular expressions or as plain text.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/pyre"
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/textenc"
 )
 

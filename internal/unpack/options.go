@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xssh/xssh/internal/glob"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/shlex"
 )
 
 // Options is how to extract.
@@ -28,7 +28,7 @@ type Options struct {
 // ParseOptions reads the options of the tar or unzip program. One that would change the result and is not known is an error.
 func ParseOptions(text string, format Format) (Options, error) {
 	var o Options
-	words, err := shell.Split(text)
+	words, err := shlex.Split(text)
 	for i := 0; i < len(words) && err == nil; i++ {
 		name, value, hasValue := strings.Cut(words[i], "=")
 		if slices.Contains([]string{"--strip", "--strip-components", "--exclude", "--owner", "--group"}, name) && !hasValue && i+1 < len(words) {

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/keyorder"
+	"github.com/xssh/xssh/internal/compat/nested"
 )
 
 // Flow is PyYAML's default_flow_style.
@@ -90,7 +90,7 @@ func (d *dumper) children(v data.Value) (children []data.Value, isCollection boo
 	}
 	var keys []data.Value
 	if !m.Ordered && !d.style.KeepOrder {
-		keys, ok = keyorder.Sorted(m)
+		keys, ok = nested.SortedKeys(m)
 	}
 	children = make([]data.Value, 0, 2*m.Len())
 	if keys == nil || !ok {

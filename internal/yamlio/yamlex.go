@@ -6,7 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/nested"
+	"github.com/xssh/xssh/internal/compat/nested"
 )
 
 const (

@@ -17,6 +17,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/shell"
 )
 
@@ -113,7 +114,7 @@ func (o Options) RunLine(ctx context.Context, line string) (Output, error) {
 	if o.PythonShell.Or(true) {
 		return o.run(ctx, []string{o.shell(), "-c", line})
 	}
-	argv, err := shell.Split(line)
+	argv, err := shlex.Split(line)
 	if err != nil {
 		return Output{}, err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
 )
 
@@ -35,7 +35,7 @@ type Script struct {
 
 // Run fetches a script, runs it from a private file, and removes that.
 func (s Script) Run(ctx context.Context, env *module.Env, from source.List) (Output, error) {
-	args, err := shell.Split(s.Args.Line)
+	args, err := shlex.Split(s.Args.Line)
 	if err != nil {
 		return Output{}, err
 	}
@@ -50,9 +50,9 @@ func (s Script) Run(ctx context.Context, env *module.Env, from source.List) (Out
 	defer content.Close()
 	return s.runFile(ctx, content, path.Ext(source.BaseName(file.URL)), func(script string) []string {
 		// Through the shell, which also runs a script that has no #! line.
-		line := shell.Quote(script)
+		line := shlex.Quote(script)
 		for _, word := range append(args, s.Args.List...) {
-			line += " " + shell.Quote(word)
+			line += " " + shlex.Quote(word)
 		}
 		return []string{s.shell(), "-c", line}
 	})

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 

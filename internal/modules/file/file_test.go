@@ -11,14 +11,14 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/state/statetest"
 	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // call runs a function as the command line would, with @ for the host's folder, and returns its result as printed.
 func call(t *testing.T, host *statetest.Host, line string) string {
-	words, err := shell.Split(strings.ReplaceAll(line, "@", host.Dir))
+	words, err := shlex.Split(strings.ReplaceAll(line, "@", host.Dir))
 	if err != nil {
 		t.Fatal(err)
 	}

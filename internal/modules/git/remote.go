@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
@@ -94,7 +95,7 @@ func (m Remote) Run(ctx context.Context, repo Repo, args ...string) (string, err
 			} else if _, err := os.Stat(path); err != nil {
 				return "", fmt.Errorf("the identity is missing: %w", err)
 			}
-			ssh += " -i " + shell.Quote(path)
+			ssh += " -i " + shlex.Quote(path)
 		}
 		env = append(env, "GIT_SSH_COMMAND="+ssh)
 	}

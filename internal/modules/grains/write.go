@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/nested"
 )
 
 func init() {

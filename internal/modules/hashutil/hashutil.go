@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/compat/digest"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/textedit"

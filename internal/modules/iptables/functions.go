@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/module"
 	_ "github.com/xssh/xssh/internal/modules/config" // for iptables.save_filters
-	"github.com/xssh/xssh/internal/shell"
 )
 
 func init() {
@@ -64,7 +64,7 @@ type ruleArgs struct {
 
 // check reports whether a chain has a rule.
 func check(ctx context.Context, _ *module.Env, a ruleArgs) (bool, error) {
-	rule, err := shell.Split(a.Rule)
+	rule, err := shlex.Split(a.Rule)
 	if err != nil {
 		return false, err
 	}
@@ -76,7 +76,7 @@ func appendRule(ctx context.Context, env *module.Env, a ruleArgs) (bool, error) 
 	if there, err := check(ctx, env, a); there || err != nil {
 		return false, err
 	}
-	rule, _ := shell.Split(a.Rule)
+	rule, _ := shlex.Split(a.Rule)
 	_, err := a.Run(ctx, "--append", a.Name, rule...)
 	return true, err
 }
@@ -95,13 +95,13 @@ func insertRule(ctx context.Context, env *module.Env, a placedArgs) (string, err
 	if there, err := check(ctx, env, ruleArgs{a.chainArgs, a.Rule}); there || err != nil {
 		return "", err
 	}
-	rule, _ := shell.Split(a.Rule)
+	rule, _ := shlex.Split(a.Rule)
 	return "", a.Insert(ctx, a.Name, a.Position, rule)
 }
 
 // deleteRule deletes a rule, by its position or by its text.
 func deleteRule(ctx context.Context, _ *module.Env, a placedArgs) (string, error) {
-	rule, err := shell.Split(a.Rule)
+	rule, err := shlex.Split(a.Rule)
 	switch {
 	case err != nil:
 		return "", err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 )
 
 // targetOptions is the options that belong to a target, and so must follow the jump.
@@ -142,7 +142,7 @@ func (b *builder) option(option, value string) {
 	if negated {
 		b.words = append(b.words, "!")
 	}
-	words, err := shell.Split(value)
+	words, err := shlex.Split(value)
 	if err != nil {
 		b.err = fmt.Errorf("the value of %s: %w", option, err)
 	}

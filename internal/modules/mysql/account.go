@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/crypt"
+	"github.com/xssh/xssh/internal/compat/crypt"
 )
 
 const nativePlugin = "mysql_native_password"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/ipaddr"
+	"github.com/xssh/xssh/internal/compat/ipaddr"
 	"github.com/xssh/xssh/internal/module"
 )
 

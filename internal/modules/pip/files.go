@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/git"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
 )
 
@@ -110,7 +110,7 @@ func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries
 			continue
 		}
 		if option, address, _ := strings.Cut(entry, "="); strings.HasPrefix(option, "--") {
-			entry = option + "=" + shell.Quote(address)
+			entry = option + "=" + shlex.Quote(address)
 		}
 		if lent[hidden] == "" {
 			args = append(args, "--requirement="+hidden)

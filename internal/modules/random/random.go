@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/crypt"
-	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/compat/crypt"
+	"github.com/xssh/xssh/internal/compat/digest"
+	"github.com/xssh/xssh/internal/compat/pyrand"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"
-	"github.com/xssh/xssh/internal/pyrand"
 )
 
 func init() {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/module"
 )
 

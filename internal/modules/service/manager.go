@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/pyre"
 	"github.com/xssh/xssh/internal/shell"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/roots"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/source"
 )

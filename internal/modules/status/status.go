@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/xssh/xssh/internal/compat/strftime"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/strftime"
 )
 
 func init() {

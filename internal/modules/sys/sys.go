@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/state"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/crypt"
+	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/digest"
+	"github.com/xssh/xssh/internal/compat/digest"
 	"github.com/xssh/xssh/internal/jinja"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"

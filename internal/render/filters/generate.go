@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/strftime"
 	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/strftime"
 )
 
 // generators returns the filters that make dates, identifiers and random text.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/nested"
 )
 
 func mapFilters() table {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/ipaddr"
+	"github.com/xssh/xssh/internal/compat/ipaddr"
 	"github.com/xssh/xssh/internal/jinja"
 )
 

@@ -2,9 +2,9 @@ package filters
 
 import (
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/pyre"
 )
 
 func patternFilters() table {

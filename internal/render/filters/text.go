@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 func textFilters() table {
@@ -27,7 +27,7 @@ func textFilters() table {
 			if c.Bind(0); !jinja.Truth(c.Input) {
 				return "''"
 			}
-			return shell.Quote(c.Text(c.Input))
+			return shlex.Quote(c.Text(c.Input))
 		},
 		"to_bytes": func(c *jinja.Call) data.Value {
 			if c.Bind(0, "encoding", "errors"); jinja.Is[data.Bytes](c.Input) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/modules/cmd"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
 )
 
@@ -74,7 +74,7 @@ func parseReport(stdout string) (report *data.Map, before string, err error) {
 	if i := strings.LastIndexByte(last, '\n'); i >= 0 {
 		before, last = last[:i], last[i+1:]
 	}
-	words, err := shell.Split(last)
+	words, err := shlex.Split(last)
 	if err != nil {
 		return nil, "", unreadable
 	}

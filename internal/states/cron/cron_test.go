@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/state/statetest"
 )
 
@@ -13,7 +13,7 @@ const banner = "# Lines below here are managed by Salt, do not edit\n"
 // newHost has a crontab program that keeps the file "tab", and runs a command in place of listing it.
 func newHost(t *testing.T, list string) *statetest.Host {
 	host := statetest.New(t)
-	program := host.Write("bin/crontab", "#!/bin/sh\ncd "+shell.Quote(host.Dir)+"\ncase $* in *-l) "+list+";; *) cat >tab;; esac\n")
+	program := host.Write("bin/crontab", "#!/bin/sh\ncd "+shlex.Quote(host.Dir)+"\ncase $* in *-l) "+list+";; *) cat >tab;; esac\n")
 	if err := os.Chmod(program, 0o755); err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
@@ -92,7 +93,7 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 }
 
 func (s Patch) options() ([]string, error) {
-	options, err := shell.Split(s.Options)
+	options, err := shlex.Split(s.Options)
 	for _, option := range options {
 		for _, reserved := range []string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"} {
 			if strings.HasPrefix(option, reserved) {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/pyre"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
@@ -204,7 +205,7 @@ func (c Checking) check(ctx context.Context, candidate, suffix string) error {
 		candidate = elsewhere
 	}
 	for _, line := range textedit.Chunks(c.CheckCmd) {
-		argv, err := shell.Split(line + " " + shell.Quote(candidate))
+		argv, err := shlex.Split(line + " " + shlex.Quote(candidate))
 		if err != nil {
 			return fmt.Errorf("check_cmd: %w", err)
 		}

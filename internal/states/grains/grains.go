@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/grains"
-	"github.com/xssh/xssh/internal/nested"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/iptables"
 	"github.com/xssh/xssh/internal/shell"
@@ -168,7 +169,7 @@ func (s rules) planRule(ctx context.Context, env *module.Env, p *state.Plan, r b
 	}
 	quoted := slices.Clone(r.words)
 	for i := range quoted {
-		quoted[i] = shell.Quote(quoted[i])
+		quoted[i] = shlex.Quote(quoted[i])
 	}
 	return p.Add(s.action+" "+r.Chain+" "+strings.Join(quoted, " "), func(ctx context.Context) error {
 		// A list may name a rule twice, and a chain may hold it twice.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mount"
-	"github.com/xssh/xssh/internal/pyre"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/crypt"
+	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"
 )

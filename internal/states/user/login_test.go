@@ -6,7 +6,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/crypt"
+	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"
 )

@@ -1,4 +1,5 @@
-package shell
+// Package shlex quotes and splits words as a POSIX shell does.
+package shlex
 
 import (
 	"errors"

@@ -1,5 +1,4 @@
-// Package keyorder sorts a map's keys as Python does, for the writers whose text must match Python's.
-package keyorder
+package nested
 
 import (
 	"slices"
@@ -7,9 +6,9 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// Sorted returns the keys in ascending order. If Python could not compare
+// SortedKeys returns the keys in ascending order. If Python could not compare
 // them, as with text beside numbers, it returns them in the map's order, and false.
-func Sorted(m *data.Map) ([]data.Value, bool) {
+func SortedKeys(m *data.Map) ([]data.Value, bool) {
 	keys, sortable := m.Keys(), true
 	slices.SortStableFunc(keys, func(a, b data.Value) int {
 		order, ok := data.Compare(a, b)

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/glob"
+	"github.com/xssh/xssh/internal/compat/glob"
 )
 
 // Choice is the arguments that grains.filter_by and pillar.filter_by share.
