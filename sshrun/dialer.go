@@ -16,7 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 )
 
 // Dialer holds what connections share: keys, the agent, known_hosts, the ssh

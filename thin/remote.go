@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/base/tail"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/sshrun"
 )
 

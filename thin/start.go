@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/wire"
 	"github.com/xssh/xssh/sshrun"

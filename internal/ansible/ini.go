@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 func (r *reader) readINI(path, text string) error {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/textenc"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // VaultHeader starts a file or a value that ansible-vault has encrypted.

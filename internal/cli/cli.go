@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 )
 
 // The exit statuses.

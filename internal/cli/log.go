@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 const levelQuiet = slog.Level(100)

@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // flagsFirst rewrites a command line as --name=value flags, then --, then the

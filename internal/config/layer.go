@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // Layer is settings from one place.

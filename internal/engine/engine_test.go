@@ -16,13 +16,13 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	_ "github.com/xssh/xssh/internal/modules/test"
 	"github.com/xssh/xssh/internal/state"
 	_ "github.com/xssh/xssh/internal/states/cmd"
 	_ "github.com/xssh/xssh/internal/states/module"
 	_ "github.com/xssh/xssh/internal/states/test"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // probe is a state that cannot react to watch. It makes the file that it names, or reports what it sees.

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // The release of Salt that xssh behaves as, for the formulas that check.

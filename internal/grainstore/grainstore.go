@@ -16,7 +16,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
 )
 
 const formatVersion = 1

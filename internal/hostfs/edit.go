@@ -10,8 +10,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/textdiff"
-	"github.com/xssh/xssh/internal/textedit"
+	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textedit"
 )
 
 // Suffix is a backup argument: what to add to a file's name for its copy, or false for no copy.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // locator turns a line of parsed text into a place in a file, which differ after a template.

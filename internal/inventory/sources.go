@@ -16,12 +16,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/jsonio"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/textenc"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 var inventories = map[string]func(ctx context.Context, s *site.Site, options data.Value) (*listing, error){

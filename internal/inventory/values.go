@@ -13,8 +13,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/sshconfig"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // Each conversion takes null for its zero value, and its error completes a sentence that starts with the field's name.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/sshkey"
 	"github.com/xssh/xssh/sshrun"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/outcome"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 // valueColumn is where the values of a state's fields start.

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jsonio"
-	"github.com/xssh/xssh/internal/printable"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 func jsonText(v data.Value, indent int) string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 )
 
 // Formats returns the names that Options.Format accepts.

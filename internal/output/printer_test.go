@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/oracle"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 func printed(t *testing.T, options Options, results ...result) string {

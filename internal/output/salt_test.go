@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/oracle"
 )
 

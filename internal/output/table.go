@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/outcome"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 var driftStatuses = []struct {

@@ -8,10 +8,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/external"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 const outputName = "its output"

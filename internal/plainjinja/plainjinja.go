@@ -13,11 +13,11 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
-	"github.com/xssh/xssh/internal/textenc"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // Loader reads each file once. The zero value is ready, and is safe for concurrent use.

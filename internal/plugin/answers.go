@@ -8,9 +8,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // answer serves what Python asks while it works on a request.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/heapfloor"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/testenv"
 	"github.com/xssh/xssh/internal/testsite"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/testsite"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 func mustOpen(t testing.TB, options *data.Map) *Inventory {

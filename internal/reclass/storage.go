@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // file is a parsed node or class.

@@ -8,10 +8,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 type formatted struct{ format, text string }

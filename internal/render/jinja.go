@@ -7,8 +7,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render/filters"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 // loader finds the templates that one render imports.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/textenc"
 )
 
 // Source is something to render. Its imports come from env.Files, in Ref.Saltenv.

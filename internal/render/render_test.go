@@ -11,10 +11,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
 	"github.com/xssh/xssh/internal/testsite"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 const tree = `

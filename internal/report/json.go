@@ -9,7 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/outcome"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 type junitRun struct {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 // RollCall writes a short account: how many hosts ended in each way, and which need attention and why.

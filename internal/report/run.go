@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/printable"
 )
 
 // Run is one run over a fleet.

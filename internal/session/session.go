@@ -17,8 +17,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/wire"
 )
 

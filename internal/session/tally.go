@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/outcome"
-	"github.com/xssh/xssh/internal/printable"
 	"github.com/xssh/xssh/internal/wire"
 )
 

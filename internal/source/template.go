@@ -8,9 +8,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/render"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 // Engine names a template engine, or is empty for none, which may also be written as false.

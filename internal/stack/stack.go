@@ -18,10 +18,10 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // Source is one ext_pillar entry. It is safe for concurrent use.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/atomicfile"
-	"github.com/xssh/xssh/internal/textdiff"
+	"github.com/xssh/xssh/internal/format/textdiff"
 )
 
 // WriteFile adds a step that replaces a file's text, unless it is unchanged. A

@@ -9,10 +9,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/external"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // extNodes asks a Puppet-style node classifier, which gets the id as its last argument.

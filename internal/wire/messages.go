@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/printable"
+	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 func init() {

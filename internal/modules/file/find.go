@@ -17,10 +17,10 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() { module.Register("file.find", module.ReadsHost, findArgs{}, find) }

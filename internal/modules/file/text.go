@@ -13,11 +13,11 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/textdiff"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {

@@ -11,9 +11,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 // Edit is a change to one top-level grain, worked out but not yet saved.

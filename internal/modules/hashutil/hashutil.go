@@ -16,9 +16,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/digest"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {

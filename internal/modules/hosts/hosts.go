@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/textedit"
+	"github.com/xssh/xssh/internal/format/textedit"
 )
 
 // Entry is all that a hosts file says about one address. A line of comment is an Entry without an address.

@@ -16,10 +16,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 func init() {

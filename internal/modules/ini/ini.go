@@ -7,10 +7,10 @@ import (
 	"io/fs"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/ini"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/ini"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Family is ipv4 or ipv6; empty means ipv4.

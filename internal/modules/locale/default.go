@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 // settings returns the file that holds the default locale, and its variable there.

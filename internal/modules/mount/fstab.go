@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xssh/xssh/internal/textdiff"
-	"github.com/xssh/xssh/internal/textedit"
+	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textedit"
 )
 
 // Entry is one line of an fstab.

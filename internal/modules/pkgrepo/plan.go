@@ -12,12 +12,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pkg"
 	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 // The os_family grains whose repositories are managed.

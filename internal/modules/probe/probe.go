@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 func init() {

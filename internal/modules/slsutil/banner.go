@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/serializer"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/serializer"
 )
 
 func init() {

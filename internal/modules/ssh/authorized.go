@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Key is a line of an authorized_keys file.

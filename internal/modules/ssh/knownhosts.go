@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/shell"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 // HostKey is a line of a known_hosts file.

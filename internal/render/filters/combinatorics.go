@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 // combinatorics returns Python's zip and the filters from its itertools.

@@ -6,7 +6,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/digest"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"
 	"github.com/xssh/xssh/internal/modules/random"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 // Host is what [jinja.Engine.Host] must be for the filters that look at a host or the network.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/oracle"
 )
 

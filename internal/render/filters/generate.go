@@ -11,7 +11,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/strftime"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 // generators returns the filters that make dates, identifiers and random text.

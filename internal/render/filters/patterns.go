@@ -4,7 +4,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/pyre"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 func patternFilters() table {

@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jinja"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/format/jsonio"
 )
 
 // jsonQuery is JMESPath. The Go libraries for it lose the order of maps and make every number a decimal.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jinja"
+	"github.com/xssh/xssh/internal/format/jinja"
 )
 
 // toXML writes a map of one key, the root's name. In a map, scalars are attributes and the rest is elements.

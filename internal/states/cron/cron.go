@@ -9,12 +9,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cron"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {

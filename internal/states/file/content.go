@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 // largestDiff is the size above which a file is only streamed, and so has no diff.

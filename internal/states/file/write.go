@@ -16,11 +16,11 @@ import (
 	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 // Writing is the arguments of the states that replace a whole file.

@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/ini"
+	"github.com/xssh/xssh/internal/format/ini"
+	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/module"
 	inimodule "github.com/xssh/xssh/internal/modules/ini"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
-	"github.com/xssh/xssh/internal/textedit"
 )
 
 func init() {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/state/statetest"
-	"github.com/xssh/xssh/internal/yamlio"
 )
 
 func TestStates(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/iptables"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 func init() {

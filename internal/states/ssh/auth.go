@@ -9,11 +9,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/ssh"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/textdiff"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Unified returns the diff in the form that Salt puts in "changes", or "" if the texts are equal.

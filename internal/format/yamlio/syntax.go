@@ -12,7 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // parse returns the root node, or nil for a text with no document.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/jsonio"
+	"github.com/xssh/xssh/internal/format/jsonio"
 )
 
 func valueFilters() map[string]Func {

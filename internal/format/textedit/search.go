@@ -6,7 +6,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/pyre"
-	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Flags is an argument of regular expression flags: a number, a name, or a list of names.

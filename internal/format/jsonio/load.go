@@ -12,7 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 const (

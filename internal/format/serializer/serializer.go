@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/jsonio"
-	"github.com/xssh/xssh/internal/yamlio"
+	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // Format is a file format with its options.

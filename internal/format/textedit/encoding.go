@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/textenc"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Charset is an encoding argument. The zero value passes bytes through.
