@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 const levelQuiet = slog.Level(100)

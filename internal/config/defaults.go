@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // DefaultDir is the config folder unless a flag, the Saltfile or SALT_CONFIG_DIR names another.

@@ -17,8 +17,8 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/grains"
 	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/match"
 )
 

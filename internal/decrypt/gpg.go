@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/external"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 // gpg-agent runs out of locked memory when many ask it at once.

@@ -11,9 +11,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 // Runner runs commands under the configured time limit.

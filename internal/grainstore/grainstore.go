@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 const formatVersion = 1

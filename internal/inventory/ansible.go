@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/ansible"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/site"
 )
 

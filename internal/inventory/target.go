@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/grains"
+	"github.com/xssh/xssh/internal/machine/grains"
 )
 
 // environments is what the config says about every host's saltenv and pillarenv.

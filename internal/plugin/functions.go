@@ -8,8 +8,8 @@ import (
 	"path"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/modules/grains"
 	"github.com/xssh/xssh/internal/render"
 )
 
@@ -53,7 +53,7 @@ func customGrains(ctx context.Context, env *module.Env, _ struct{}) (data.Value,
 	}
 	// The grains file beats them, as in Salt.
 	custom, _ := found.(*data.Map)
-	saved, err := grains.Saved(env)
+	saved, err := grains.Saved(env.Opts)
 	for _, key := range saved.Keys() {
 		custom.Delete(key)
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/tail"
 	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 //go:embed python/*.py

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/xssh/xssh/internal/hostfs"
 	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // settings are reclass's own, under its names.

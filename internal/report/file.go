@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 func encoderFor(path string) (func(*Run) ([]byte, error), error) {

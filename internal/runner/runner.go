@@ -17,8 +17,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/grains"
 	_ "github.com/xssh/xssh/internal/library" // all that a host can run
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/secret"

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 const unusedLife = 30 * 24 * time.Hour

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/xssh/xssh/internal/compat/digest"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // Option is one setting.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // Tokens holds what %h and its like stand for.

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os/exec"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 )
 

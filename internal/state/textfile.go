@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // WriteFile adds a step that replaces a file's text, unless it is unchanged. A

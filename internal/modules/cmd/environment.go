@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // Salt resets these, and leaves LANG and LC_ALL alone.

@@ -18,7 +18,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // Options is the arguments that say how a command is run.

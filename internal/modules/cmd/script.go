@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // ErrNoCron is the error for a host without the crontab program.

@@ -10,9 +10,9 @@ import (
 	"syscall"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
 )
 

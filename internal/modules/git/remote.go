@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/source"
 )
 

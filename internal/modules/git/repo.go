@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // Runner is the arguments that say how git is run.

@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/grains"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -112,8 +112,8 @@ var saving sync.Mutex
 func Save(env *module.Env, edits ...Edit) error {
 	saving.Lock()
 	defer saving.Unlock()
-	path := fileOf(env)
-	saved, err := Saved(env)
+	path := grains.FileOf(env.Opts)
+	saved, err := grains.Saved(env.Opts)
 	if err != nil {
 		return err
 	}
@@ -140,12 +140,4 @@ func apply(to *data.Map, edits []Edit) {
 			to.Set(edit.Key, data.Clone(edit.Value))
 		}
 	}
-}
-
-func fileOf(env *module.Env) string { return filepath.Join(env.Opts.Text("config_dir"), "grains") }
-
-// Saved returns what the host's grains file holds.
-func Saved(env *module.Env) (*data.Map, error) {
-	saved, err := grains.ReadFile(fileOf(env))
-	return saved.Copy(), err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/module"
 )
 
@@ -43,7 +44,7 @@ func TestFunctions(t *testing.T) {
 			t.Errorf("%s%v gives %s, want %s", step.function, step.args.Positional, got, step.want)
 		}
 	}
-	if saved, err := Saved(env); err != nil || !data.Equal(saved, data.NewMap("roles", []string{"db"}, "site", data.NewMap("row", "b"))) {
+	if saved, err := grains.Saved(env.Opts); err != nil || !data.Equal(saved, data.NewMap("roles", []string{"db"}, "site", data.NewMap("row", "b"))) {
 		t.Errorf("the file holds %s: %v", saved, err)
 	}
 }
@@ -59,7 +60,7 @@ func TestParallelSavesAreAllKept(t *testing.T) {
 		})
 	}
 	saves.Wait()
-	if saved, err := Saved(newEnv(folder)); saved.Len() != 8 {
+	if saved, err := grains.Saved(newEnv(folder).Opts); saved.Len() != 8 {
 		t.Errorf("the file holds %s: %v", saved, err)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 // Options is mount options, written as a list or as one text with commas.

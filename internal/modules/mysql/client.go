@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
 	"github.com/xssh/xssh/internal/secret"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
 )
 

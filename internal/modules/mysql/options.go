@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // readOptions returns the options for connecting from a file, or with only a group from the usual files.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // Requirement is a package as pip is asked for it.

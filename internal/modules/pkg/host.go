@@ -15,8 +15,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/pkgmgr"
 )
 
 // Host is the packages of this machine. It reads their database again only when its files have changed.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/source"
 )
 

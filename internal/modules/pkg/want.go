@@ -9,7 +9,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/pkgmgr"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 )
 
 // Latest is the version that stands for the newest one available.

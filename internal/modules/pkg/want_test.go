@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/pkgmgr"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 )
 
 func TestSatisfies(t *testing.T) {

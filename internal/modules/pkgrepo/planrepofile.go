@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // aptSources is apt's files of sources, being edited. What is not edited keeps its text.

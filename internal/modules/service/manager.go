@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 // Manager is an init system. Its callers vet names with [CheckName].

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/shell"
 )
 
 // Systemd is the Manager for systemd. Outside a dry run it has systemd read its unit files again whenever they have changed.

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/format/textedit"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // HostKey is a line of a known_hosts file.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
 )

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/hostfs"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // File is a file that may lie in a folder which another user controls. No

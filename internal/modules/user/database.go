@@ -10,9 +10,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // Database changes users and groups. Its callers vet their text with [CheckName] and [CheckField].

@@ -3,8 +3,8 @@ package user
 import (
 	"context"
 
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 )
 

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // plainFiles changes accounts by editing the files below root, with BusyBox's ranges of ids.

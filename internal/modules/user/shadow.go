@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/crypt"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 )
 

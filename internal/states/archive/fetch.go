@@ -7,10 +7,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/unpack"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/unpack"
 )
 
 // archive is one source on its way into one folder.

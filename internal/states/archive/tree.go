@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/unpack"
 	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/unpack"
 )
 
 // tops returns the first parts of the members' names, each once.

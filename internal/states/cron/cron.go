@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cron"
 	"github.com/xssh/xssh/internal/source"

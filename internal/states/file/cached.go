@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/source"
 	"github.com/xssh/xssh/internal/state"

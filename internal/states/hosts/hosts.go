@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hosts"
 	"github.com/xssh/xssh/internal/state"

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mount"
-	"github.com/xssh/xssh/internal/shell"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pkg"
-	"github.com/xssh/xssh/internal/pkgmgr"
 	"github.com/xssh/xssh/internal/state"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/state/statetest"
 )
 

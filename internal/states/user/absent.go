@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
 	"github.com/xssh/xssh/internal/compat/crypt"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/modules/user"
 	"github.com/xssh/xssh/internal/state"
 )

@@ -12,12 +12,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // The release of Salt that xssh behaves as, for the formulas that check.
@@ -125,4 +126,13 @@ func fields(text, separator string) map[string]string {
 		}
 	}
 	return found
+}
+
+// FileOf returns the path of the grains file for a host's options.
+func FileOf(opts *data.Map) string { return filepath.Join(opts.Text("config_dir"), "grains") }
+
+// Saved returns what the host's grains file holds.
+func Saved(opts *data.Map) (*data.Map, error) {
+	saved, err := ReadFile(FileOf(opts))
+	return saved.Copy(), err
 }

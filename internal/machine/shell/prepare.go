@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 type userKey struct{}

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/hostfs"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // Extract unpacks an archive into a folder that exists. Each file appears whole or not at all.

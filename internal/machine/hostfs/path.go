@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 // Expand replaces a leading ~ or ~user by the home folder, if there is one.

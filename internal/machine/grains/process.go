@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 // addProcess sets the grains about this process and its environment.

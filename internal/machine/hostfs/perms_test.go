@@ -5,7 +5,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/xssh/xssh/internal/account"
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 func TestOnlyAnUnknownAccountMayBeANumberOrYetToCome(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // Suffix is a backup argument: what to add to a file's name for its copy, or false for no copy.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/shell"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 // system is how a manager reaches the host.

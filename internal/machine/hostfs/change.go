@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/atomicfile"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // MakeDirs creates a folder and its missing parents, and gives each one that it creates the owner and mode.

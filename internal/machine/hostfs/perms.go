@@ -9,9 +9,9 @@ import (
 	"syscall"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/account"
-	"github.com/xssh/xssh/internal/atomicfile"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // Account is a user or group argument: a name or a number. The zero value names none.
