@@ -15,7 +15,7 @@ lint:
     go vet ./...
     golangci-lint run
     ruff check .
-    mypy internal/plugin/python tools
+    mypy internal/salt/plugin/python tools
 
 # Rewrite the reference from the source.
 generate:

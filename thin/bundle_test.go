@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/state"
 	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )

@@ -14,13 +14,13 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/state"
 )
 
 //go:embed completion

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/engine"
 	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/progress"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // display is the controller.Observer that prints a run.
@@ -99,7 +99,7 @@ func (d *display) holdsBack() bool { return d.job.Function == "state.check" }
 
 func (d *display) Step(id, what string) { d.meter.Step(id, what) }
 
-func (d *display) State(id string, event engine.Event) {
+func (d *display) State(id string, event outcome.Event) {
 	if !d.streams {
 		return
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // settings is what the command itself takes from the flags, the Saltfile and the config.

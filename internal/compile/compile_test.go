@@ -11,26 +11,26 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 // load loads the SLS "main" from files that are named saltenv/path.
 func load(t *testing.T, files map[string]string, opts ...any) (*High, error) {
 	t.Helper()
-	root, roots := t.TempDir(), new(data.Map)
+	root, folders := t.TempDir(), new(data.Map)
 	for name, text := range files {
 		path := filepath.Join(root, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(strings.ReplaceAll(text, "\t", "")), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 		saltenv, _, _ := strings.Cut(name, "/")
-		roots.Set(saltenv, []string{filepath.Join(root, saltenv)})
+		folders.Set(saltenv, []string{filepath.Join(root, saltenv)})
 	}
 	env := module.NewEnv(data.Target{ID: "web1"})
 	env.Opts = data.NewMap(opts...)
 	var err error
-	if env.Files, err = fileserver.Open(roots, fileserver.Options{}); err != nil {
+	if env.Files, err = roots.Open(folders, roots.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	return Load(t.Context(), env, data.NewMap("base", []string{"main"}))

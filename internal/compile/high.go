@@ -11,7 +11,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // High is rendered SLS data, with includes followed.

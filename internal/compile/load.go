@@ -12,9 +12,9 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
 )
 
 const firstAutoOrder = 10000

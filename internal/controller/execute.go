@@ -7,12 +7,11 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/report"
-	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/state"
 )
 
 // execute returns the results that arrived even if the run broke off, with a failed one that says so.
@@ -21,7 +20,7 @@ func (v *visit) execute(ctx context.Context, chunks []state.Chunk, onlyID string
 	returns, underWay := new(data.Map), map[string]bool{}
 	hider := eventHider{secrets: v.run.site.Secrets, tags: map[string]string{}}
 	job := session.Job{Chunks: chunks, OnlyID: onlyID, Queue: a.Queue.Or(v.run.settings.Queue), NoLock: a.Concurrent}
-	err := v.link.session.Apply(ctx, job, func(event engine.Event) {
+	err := v.link.session.Apply(ctx, job, func(event outcome.Event) {
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true
 			v.run.observer.Step(v.host.ID, describeTag(event.Tag))
@@ -72,7 +71,7 @@ type eventHider struct {
 	tags    map[string]string // what stands for each tag that holds a secret
 }
 
-func (h eventHider) hide(event engine.Event) engine.Event {
+func (h eventHider) hide(event outcome.Event) outcome.Event {
 	for _, key := range []string{"name", "__id__", "changes", "comment", "warnings"} {
 		if value, ok := event.Return.Lookup(key); ok {
 			event.Return.Set(key, h.secrets.HideIn(value))

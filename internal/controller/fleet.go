@@ -8,9 +8,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/external"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mine"
-	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
 // fleetFunctions answers the controller's own templates.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/report"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // commands holds the functions that only the command line can call.

@@ -8,8 +8,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/session"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/engine"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // Job is what the user asked for.
@@ -41,7 +41,7 @@ type Observer interface {
 	// Step says what a host is busy with.
 	Step(id, what string)
 	// State passes on a state that starts or finishes.
-	State(id string, event engine.Event)
+	State(id string, event outcome.Event)
 	// Done is called once for every targeted host.
 	Done(Result)
 }

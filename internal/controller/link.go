@@ -7,7 +7,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"

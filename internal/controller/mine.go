@@ -11,10 +11,10 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
 	"github.com/xssh/xssh/internal/modules/mine"
+	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // hostMine is one host's answers. It is asked for all of its mine functions at once.

@@ -18,10 +18,10 @@ import (
 	"github.com/xssh/xssh/internal/inventory"
 	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
 	_ "github.com/xssh/xssh/internal/manual"  // sys.doc, whose text the runner need not carry
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/reach"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/statetop"
 	"github.com/xssh/xssh/sshrun"

@@ -8,8 +8,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/statetop"
 )
 

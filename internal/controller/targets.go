@@ -19,7 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/machine/grains"
-	"github.com/xssh/xssh/internal/match"
+	"github.com/xssh/xssh/internal/salt/match"
 )
 
 // Target picks hosts. Kind is a matcher, such as glob or compound.

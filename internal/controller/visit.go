@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // visit is the work on one host.

@@ -14,8 +14,8 @@ import (
 	"filippo.io/age/armor"
 
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 func openAge(_ context.Context, env *module.Env, keydir, ciphertext string) (string, error) {
@@ -37,7 +37,7 @@ func readIdentities(keydir string) ([]age.Identity, error) {
 	names := []string{""}
 	info, err := os.Stat(keydir)
 	if err == nil && info.IsDir() {
-		names, err = fileserver.FilesBelow(keydir)
+		names, err = roots.FilesBelow(keydir)
 	}
 	if err != nil {
 		return nil, err

@@ -18,9 +18,9 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/render"
-	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 // cipher is one kind of encryption. Its keys are in the setting NAME_keydir, by default NAMEkeys beside the config.

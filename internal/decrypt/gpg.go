@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // gpg-agent runs out of locked memory when many ask it at once.

@@ -11,8 +11,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // manner is which of a state's plans to carry out.

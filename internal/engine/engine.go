@@ -10,9 +10,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Options is how to run. A dry run is env.Test, and failhard is in env.Opts.
@@ -23,12 +24,6 @@ type Options struct {
 	Stop <-chan struct{}
 	// Regather returns the grains brought up to date, for reload_grains. It may be nil.
 	Regather func(current *data.Map) (*data.Map, error)
-}
-
-// Event is a state starting or, with Return set, finished.
-type Event struct {
-	Tag    string
-	Return *data.Map // name, result, changes, comment, __run_num__, __id__, __sls__, start_time, duration
 }
 
 // ErrStopped is what Run returns when Options.Stop or its context ended it early.
@@ -93,7 +88,7 @@ func findSource(ctx context.Context, files fileserver.Files, saltenv string, sou
 // Run checks the chunks, then runs them. A fault that Check finds, but for a
 // missing source or a failed Precheck, which fail only their state, is returned
 // before anything runs. Calls of emit do not overlap.
-func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(Event)) error {
+func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(outcome.Event)) error {
 	g := newGraph(env, chunks)
 	roots, err := g.check(options.OnlyID)
 	if err != nil {

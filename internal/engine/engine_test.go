@@ -15,11 +15,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/module"
 	_ "github.com/xssh/xssh/internal/modules/test"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/site/roots"
 	_ "github.com/xssh/xssh/internal/states/cmd"
 	_ "github.com/xssh/xssh/internal/states/module"
 	_ "github.com/xssh/xssh/internal/states/test"
@@ -80,7 +81,7 @@ func newEnv() *module.Env { return module.NewEnv(data.Target{ID: "web1"}) }
 func results(t *testing.T, env *module.Env, options Options, text string) ([]*data.Map, error) {
 	t.Helper()
 	var returns []*data.Map
-	err := Run(t.Context(), env, chunksOf(t, text), options, func(event Event) {
+	err := Run(t.Context(), env, chunksOf(t, text), options, func(event outcome.Event) {
 		if event.Return != nil {
 			returns = append(returns, event.Return)
 		}
@@ -253,7 +254,7 @@ func TestCheckSources(t *testing.T) {
 	env, root := newEnv(), t.TempDir()
 	err := os.WriteFile(filepath.Join(root, "setup.sh"), nil, 0o600)
 	if err == nil {
-		env.Files, err = fileserver.Open(data.NewMap("base", []string{root}), fileserver.Options{})
+		env.Files, err = roots.Open(data.NewMap("base", []string{root}), roots.Options{})
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -280,7 +281,7 @@ func TestOnlyIDIgnoresTheFaultsOfOthers(t *testing.T) {
 func TestStop(t *testing.T) {
 	stop := make(chan struct{})
 	var finished []string
-	err := Run(t.Context(), newEnv(), chunksOf(t, "a: {FAIL: [retry: {interval: 600}]}\nb: KEEP"), Options{Stop: stop}, func(event Event) {
+	err := Run(t.Context(), newEnv(), chunksOf(t, "a: {FAIL: [retry: {interval: 600}]}\nb: KEEP"), Options{Stop: stop}, func(event outcome.Event) {
 		if event.Return == nil {
 			close(stop)
 		} else {
@@ -336,7 +337,7 @@ func BenchmarkRun(b *testing.B) {
 			for b.Loop() {
 				high, loadErr := compile.FromData(declarations)
 				chunks, compileErr := high.Chunks()
-				if err := errors.Join(loadErr, compileErr, Run(b.Context(), newEnv(), chunks, Options{}, func(Event) {})); err != nil {
+				if err := errors.Join(loadErr, compileErr, Run(b.Context(), newEnv(), chunks, Options{}, func(outcome.Event) {})); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 type result struct {

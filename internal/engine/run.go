@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // run decides what runs when. One goroutine does that; others only carry out parallel states.
@@ -25,14 +26,14 @@ type run struct {
 	pending []state.Chunk // only ever appended to
 
 	emitting sync.Mutex
-	sink     func(Event)
+	sink     func(outcome.Event)
 }
 
-func newRun(env *module.Env, options Options, sink func(Event)) *run {
+func newRun(env *module.Env, options Options, sink func(outcome.Event)) *run {
 	return &run{env: env, options: options, sink: sink}
 }
 
-func (r *run) emit(event Event) {
+func (r *run) emit(event outcome.Event) {
 	r.emitting.Lock()
 	defer r.emitting.Unlock()
 	r.sink(event)
@@ -169,7 +170,7 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 	number, env := r.started, r.envFor(n, n.dryRun)
 	r.started++
 	n.done = make(chan struct{})
-	r.emit(Event{Tag: n.tag})
+	r.emit(outcome.Event{Tag: n.tag})
 	finish := func() {
 		defer close(n.done)
 		start := time.Now()
@@ -182,7 +183,7 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 		if n.result.Outcome == state.Failed && n.failhard && !r.env.Test {
 			r.halted.Store(true)
 		}
-		r.emit(Event{Tag: n.tag, Return: n.report(number, start)})
+		r.emit(outcome.Event{Tag: n.tag, Return: n.report(number, start)})
 	}
 	if !parallel {
 		finish()

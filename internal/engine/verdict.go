@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // tally sums up the results of some nodes.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 // Host is one host. Its fields hold the entry over roster_defaults over the ssh_* settings.

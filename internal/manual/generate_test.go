@@ -15,7 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	_ "github.com/xssh/xssh/internal/controller" // every function, the controller's own too
 	"github.com/xssh/xssh/internal/manual"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files")

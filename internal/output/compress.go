@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // compress shows as one the states that an id makes with names, where they share a result.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // group is a result, and the hosts that gave it.

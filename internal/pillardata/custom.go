@@ -9,7 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/external"
-	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/site"
 )
 

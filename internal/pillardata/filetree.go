@@ -16,9 +16,9 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/site"
 )
 

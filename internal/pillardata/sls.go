@@ -12,8 +12,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/topfile"
 )
 

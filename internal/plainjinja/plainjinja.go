@@ -16,8 +16,8 @@ import (
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
 )
 
 // Loader reads each file once. The zero value is ready, and is safe for concurrent use.

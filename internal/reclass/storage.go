@@ -12,8 +12,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/format/yamlio"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 // file is a parsed node or class.
@@ -52,7 +52,7 @@ func classNameOf(folders []string, stem string) string {
 
 func (inv *Inventory) newFolder(dir, kind string, nameOf func(folders []string, stem string) string) folder {
 	return sync.OnceValues(func() (map[string]entry, error) {
-		all, err := fileserver.FilesBelow(dir)
+		all, err := roots.FilesBelow(dir)
 		if err != nil {
 			return nil, err
 		}

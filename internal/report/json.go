@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/jsonio"
-	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // formatVersion rises only when a field goes or changes its meaning.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/outcome"
 	"github.com/xssh/xssh/internal/output"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // Run is one run over a fleet.

@@ -5,7 +5,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -19,10 +20,10 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 	}
 	r.files.learn(&job.Bundle, false)
 	options := engine.Options{OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather}
-	return engine.Run(t.ctx, env, job.Chunks, options, func(event engine.Event) { r.report(t, event) })
+	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }
 
-func (r *runner) report(t *task, event engine.Event) {
+func (r *runner) report(t *task, event outcome.Event) {
 	if event.Return == nil {
 		t.track(event.Tag, 1)
 	} else {

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/wire"
 )
 

@@ -19,9 +19,9 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	_ "github.com/xssh/xssh/internal/library" // all that a host can run
 	"github.com/xssh/xssh/internal/machine/grains"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/plugin"
-	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/wire"
 )
 

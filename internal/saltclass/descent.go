@@ -12,8 +12,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // descent walks from a node up through its classes.

@@ -10,8 +10,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Outline returns a node's classes and its pillar key "roster" before the host

@@ -11,7 +11,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 // list returns the .yml files below nodes/ or classes/, sorted. Either may be missing, but not the folder itself.
@@ -22,7 +22,7 @@ func (inv *Inventory) list(folder string) ([]string, error) {
 			_, err := os.ReadDir(inv.dir)
 			return nil, err
 		}
-		paths, err := fileserver.FilesBelow(filepath.Join(inv.dir, folder))
+		paths, err := roots.FilesBelow(filepath.Join(inv.dir, folder))
 		return slices.DeleteFunc(paths, func(name string) bool { return !strings.HasSuffix(name, ".yml") }), err
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -25,7 +25,7 @@ const allowancePerState = 4 << 10
 // Faults found before anything ran come back as errors.Join of their texts.
 //
 // It returns nil only if every state has a result, or a failed one ended the run.
-func (s *Session) Apply(ctx context.Context, job Job, emit func(engine.Event)) error {
+func (s *Session) Apply(ctx context.Context, job Job, emit func(outcome.Event)) error {
 	bundle := pack(ctx, s.setup.Load().Files, job.Chunks)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (s *Session) Apply(ctx context.Context, job Job, emit func(engine.Event)) e
 			return tally.conclude(ctx, answer.Err())
 		case *wire.Event:
 			if err = tally.count(answer); err == nil {
-				emit(engine.Event{Tag: answer.Tag, Return: answer.Return})
+				emit(outcome.Event{Tag: answer.Tag, Return: answer.Return})
 			}
 		default:
 			err = wire.Unexpected(answer)

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/wire"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/wire"
 )
 

@@ -17,10 +17,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/site/roots"
 	"github.com/xssh/xssh/internal/testkit"
 	"github.com/xssh/xssh/internal/wire"
 )
@@ -227,8 +228,8 @@ func TestHostGetsOnlyFilesUnderTheRoots(t *testing.T) {
 	}
 	testkit.Write(t, dir+"/salt/public", "for all", 0o644)
 	testkit.Check(t, os.Symlink("pillar", dir+"/salt/alias"))
-	pillar := testkit.Must(fileserver.Open(data.NewMap("base", []string{dir + "/salt/pillar"}), fileserver.Options{}))
-	files := testkit.Must(fileserver.Open(data.NewMap("base", []string{dir + "/salt"}), fileserver.Options{Never: pillar}))
+	pillar := testkit.Must(roots.Open(data.NewMap("base", []string{dir + "/salt/pillar"}), roots.Options{}))
+	files := testkit.Must(roots.Open(data.NewMap("base", []string{dir + "/salt"}), roots.Options{Never: pillar}))
 	s, f, err := fakeSession(t, session.Options{}, greeting())
 	testkit.Check(t, err)
 	testkit.Check(t, s.Configure(session.Setup{Files: files}))

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/xssh/xssh/internal/fileserver"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/wire"
 )
 

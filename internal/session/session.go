@@ -16,9 +16,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/wire"
 )
 
@@ -66,7 +66,7 @@ func New(ctx context.Context, l Link, options Options) (*Session, error) {
 	}
 	hello := make(chan *wire.Hello, 1)
 	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.HangUp)}
-	s.setup.Store(&Setup{Files: new(fileserver.Roots)})
+	s.setup.Store(&Setup{Files: fileserver.Empty{}})
 	s.server = newServer(s.peer, s.setup.Load, options.Timing.Heartbeat)
 	s.explain = sync.OnceValue(s.explainEnd)
 	context.AfterFunc(s.peer.Context(), func() {
@@ -203,7 +203,7 @@ type Setup struct {
 // Configure sets or replaces the runner's environment. It costs no round trip.
 func (s *Session) Configure(setup Setup) error {
 	if setup.Files == nil {
-		setup.Files = new(fileserver.Roots)
+		setup.Files = fileserver.Empty{}
 	}
 	// The runner puts its own back. Sending these grains would fetch every lazy one.
 	opts := setup.Opts.Copy()

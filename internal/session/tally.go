@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/outcome"
+	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/wire"
 )
 

@@ -13,18 +13,18 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/plugin"
-	"github.com/xssh/xssh/internal/secret"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 // Site is one Salt directory, as seen by one run. It is safe for concurrent use.
 type Site struct {
 	Config      *config.Config
-	Files       *fileserver.Roots
-	HostFiles   *fileserver.Roots // Files less the pillar roots: what a host may ask for
-	PillarFiles *fileserver.Roots
+	Files       *roots.Roots
+	HostFiles   *roots.Roots // Files less the pillar roots: what a host may ask for
+	PillarFiles *roots.Roots
 	Secrets     *secret.Set
 	Plugins     *plugin.Host
 	Log         *slog.Logger
@@ -39,17 +39,17 @@ type Site struct {
 
 // New opens the trees that a config names.
 func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
-	var options fileserver.Options
+	var options roots.Options
 	faults := []error{cfg.Decode(&options)}
-	open := func(key string, options fileserver.Options) *fileserver.Roots {
-		roots, err := fileserver.Open(cfg.Opts.Map(key), options)
+	open := func(key string, options roots.Options) *roots.Roots {
+		tree, err := roots.Open(cfg.Opts.Map(key), options)
 		if err != nil {
 			faults = append(faults, diag.Errorf(cfg.Pos(key), "%s: %w", key, err))
 		}
-		return roots
+		return tree
 	}
 	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
-	s.PillarFiles = open("pillar_roots", fileserver.Options{})
+	s.PillarFiles = open("pillar_roots", roots.Options{})
 	s.Files = open("file_roots", options)
 	options.Never = s.PillarFiles
 	if s.Files != nil {

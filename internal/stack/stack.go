@@ -20,8 +20,8 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/plainjinja"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Source is one ext_pillar entry. It is safe for concurrent use.

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 )
 

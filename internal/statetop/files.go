@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/topfile"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/plugin"
 	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/match"
+	"github.com/xssh/xssh/internal/salt/match"
 )
 
 // File is one rendered top file. Hosts may share it, so nothing in it is changed.

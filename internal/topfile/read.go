@@ -10,10 +10,10 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/match"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/render"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/site"
 )
 

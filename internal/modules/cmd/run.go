@@ -10,8 +10,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -46,14 +46,14 @@ func AsTyped(function string, args arg.List) arg.List {
 
 // Templating is the argument by which a command line is itself a template.
 type Templating struct {
-	Engine source.Engine `arg:"template,keyword"` // The engine that renders the command and cwd, such as jinja.
+	Engine fetch.Engine `arg:"template,keyword"` // The engine that renders the command and cwd, such as jinja.
 }
 
 // RunLine is [Options.RunLine] after rendering.
 func (t Templating) RunLine(ctx context.Context, env *module.Env, o Options, line string) (Output, error) {
 	for _, text := range []*string{&line, &o.Cwd} {
 		var err error
-		if *text, err = (source.Template{Engine: t.Engine}).RenderText(ctx, env, "the command", *text, nil); err != nil {
+		if *text, err = (fetch.Template{Engine: t.Engine}).RenderText(ctx, env, "the command", *text, nil); err != nil {
 			return Output{}, err
 		}
 	}

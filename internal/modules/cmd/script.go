@@ -11,8 +11,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -29,17 +29,17 @@ func init() {
 type Script struct {
 	Args Words `arg:"args"` // Its arguments, as a list or as a line that is split but not expanded.
 	Options
-	source.Template
+	fetch.Template
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the template.
 }
 
 // Run fetches a script, runs it from a private file, and removes that.
-func (s Script) Run(ctx context.Context, env *module.Env, from source.List) (Output, error) {
+func (s Script) Run(ctx context.Context, env *module.Env, from fetch.List) (Output, error) {
 	args, err := shlex.Split(s.Args.Line)
 	if err != nil {
 		return Output{}, err
 	}
-	file, err := source.Find(ctx, env, from, source.Verify{SkipVerify: len(from) != 1 || from[0].Hash == ""}, "")
+	file, err := fetch.Find(ctx, env, from, fetch.Verify{SkipVerify: len(from) != 1 || from[0].Hash == ""}, "")
 	if err != nil {
 		return Output{}, err
 	}
@@ -48,7 +48,7 @@ func (s Script) Run(ctx context.Context, env *module.Env, from source.List) (Out
 		return Output{}, err
 	}
 	defer content.Close()
-	return s.runFile(ctx, content, path.Ext(source.BaseName(file.URL)), func(script string) []string {
+	return s.runFile(ctx, content, path.Ext(fetch.BaseName(file.URL)), func(script string) []string {
 		// Through the shell, which also runs a script that has no #! line.
 		line := shlex.Quote(script)
 		for _, word := range append(args, s.Args.List...) {
@@ -58,7 +58,7 @@ func (s Script) Run(ctx context.Context, env *module.Env, from source.List) (Out
 	})
 }
 
-func (s Script) open(ctx context.Context, file *source.File) (io.ReadCloser, error) {
+func (s Script) open(ctx context.Context, file *fetch.File) (io.ReadCloser, error) {
 	if s.Engine == "" {
 		return file.Open(ctx)
 	}
@@ -107,7 +107,7 @@ func handOver(file *os.File, user string) error {
 }
 
 type scriptArgs struct {
-	Source source.List `arg:"source,required"` // The script: a salt:// or http(s) URL, or a path on the host.
+	Source fetch.List `arg:"source,required"` // The script: a salt:// or http(s) URL, or a path on the host.
 	Script
 	Saltenv string `arg:"saltenv,keyword"` // The environment that holds it.
 }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -36,14 +36,14 @@ func within(env *module.Env, saltenv string) *module.Env {
 
 // orMissing returns what Salt does for a source that does not exist.
 func orMissing(err error, missing data.Value) (data.Value, error) {
-	if _, absent := errors.AsType[*source.NotFoundError](err); absent {
+	if _, absent := errors.AsType[*fetch.NotFoundError](err); absent {
 		return missing, nil
 	}
 	return nil, err
 }
 
 // destination says where a file goes: to the cache if dest is empty, and under its own name if dest is a directory.
-func destination(env *module.Env, file *source.File, dest string, makeDirs bool) (string, error) {
+func destination(env *module.Env, file *fetch.File, dest string, makeDirs bool) (string, error) {
 	if dest == "" {
 		name, err := file.CacheName()
 		if err != nil {
@@ -53,7 +53,7 @@ func destination(env *module.Env, file *source.File, dest string, makeDirs bool)
 		return filepath.Join(folder, path.Base(name)), err
 	}
 	if strings.HasSuffix(dest, "/") || hostfs.IsDir(dest) {
-		dest = filepath.Join(dest, source.BaseName(file.URL))
+		dest = filepath.Join(dest, fetch.BaseName(file.URL))
 	}
 	if makeDirs {
 		return dest, hostfs.MakeDirs(filepath.Dir(dest), hostfs.Perms{})
@@ -62,13 +62,13 @@ func destination(env *module.Env, file *source.File, dest string, makeDirs bool)
 }
 
 // save puts a file at its destination, unless it is there already, and returns the path.
-func save(ctx context.Context, env *module.Env, file *source.File, dest string, makeDirs bool) (data.Value, error) {
+func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, makeDirs bool) (data.Value, error) {
 	dest, err := destination(env, file, dest, makeDirs)
 	if err != nil {
 		return nil, err
 	}
-	if file.Sum != (source.Sum{}) && hostfs.IsFile(dest) {
-		if have, _ := source.SumOfFile(file.Sum.Type, dest); have == file.Sum {
+	if file.Sum != (fetch.Sum{}) && hostfs.IsFile(dest) {
+		if have, _ := fetch.SumOfFile(file.Sum.Type, dest); have == file.Sum {
 			return dest, nil
 		}
 	}
@@ -81,9 +81,9 @@ func save(ctx context.Context, env *module.Env, file *source.File, dest string, 
 }
 
 // renderNames renders paths that are templates themselves.
-func renderNames(ctx context.Context, env *module.Env, engine source.Engine, variables *data.Map, names ...*string) (err error) {
+func renderNames(ctx context.Context, env *module.Env, engine fetch.Engine, variables *data.Map, names ...*string) (err error) {
 	for _, name := range names {
-		if *name, err = (source.Template{Engine: engine}).RenderText(ctx, env, "a path", *name, variables); err != nil {
+		if *name, err = (fetch.Template{Engine: engine}).RenderText(ctx, env, "a path", *name, variables); err != nil {
 			return err
 		}
 	}
@@ -91,12 +91,12 @@ func renderNames(ctx context.Context, env *module.Env, engine source.Engine, var
 }
 
 type getFileArgs struct {
-	Path     string        `arg:"path,required"` // The salt:// URL.
-	Dest     string        `arg:"dest,required"` // The path on the host.
-	Saltenv  string        `arg:"saltenv"`       // The environment.
-	MakeDirs bool          `arg:"makedirs"`      // Create missing parent directories.
-	Template source.Engine `arg:"template"`      // An engine to render the two paths with.
-	Extra    *data.Map     `arg:"kwargs,extra"`  // Variables for them.
+	Path     string       `arg:"path,required"` // The salt:// URL.
+	Dest     string       `arg:"dest,required"` // The path on the host.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
+	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
 
 	_ struct{} `inert:"gzip"`
 }
@@ -107,7 +107,7 @@ func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, e
 	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
-	file, err := source.Get(ctx, env, a.Path)
+	file, err := fetch.Get(ctx, env, a.Path)
 	if err != nil {
 		return orMissing(err, "")
 	}
@@ -115,11 +115,11 @@ func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, e
 }
 
 type getDirArgs struct {
-	Path     string        `arg:"path,required"` // The salt:// URL.
-	Dest     string        `arg:"dest,required"` // The directory on the host that it goes into.
-	Saltenv  string        `arg:"saltenv"`       // The environment.
-	Template source.Engine `arg:"template"`      // An engine to render the two paths with.
-	Extra    *data.Map     `arg:"kwargs,extra"`  // Variables for them.
+	Path     string       `arg:"path,required"` // The salt:// URL.
+	Dest     string       `arg:"dest,required"` // The directory on the host that it goes into.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
 
 	_ struct{} `inert:"gzip"`
 }
@@ -132,7 +132,7 @@ func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error
 	}
 	folder, ok := fileserver.ParseURL(a.Path, env.Saltenv)
 	if !ok {
-		return nil, errors.New(source.Redact(a.Path) + " is not a salt:// URL")
+		return nil, errors.New(fetch.Redact(a.Path) + " is not a salt:// URL")
 	}
 	folder.Path = strings.TrimRight(folder.Path, "/")
 	entries, err := env.Files.List(ctx, folder)
@@ -152,7 +152,7 @@ func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error
 			}
 			continue
 		}
-		file, err := source.Get(ctx, env, "salt://"+entry.Path+"?saltenv="+folder.Saltenv)
+		file, err := fetch.Get(ctx, env, "salt://"+entry.Path+"?saltenv="+folder.Saltenv)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue // a link that leads nowhere
 		}
@@ -175,8 +175,8 @@ type getURLArgs struct {
 	SourceHash string     `arg:"source_hash"`   // The hash that it must have.
 }
 
-func find(ctx context.Context, env *module.Env, url, hash string, verifySSL arg.Opt[bool]) (*source.File, error) {
-	return source.Find(ctx, env, source.List{{URL: url}}, source.Verify{SourceHash: hash, SkipVerify: hash == "", VerifySSL: verifySSL}, "")
+func find(ctx context.Context, env *module.Env, url, hash string, verifySSL arg.Opt[bool]) (*fetch.File, error) {
+	return fetch.Find(ctx, env, fetch.List{{URL: url}}, fetch.Verify{SourceHash: hash, SkipVerify: hash == "", VerifySSL: verifySSL}, "")
 }
 
 // getURL fetches a file, and returns its path or its content, or false if the file server lacks it.
@@ -197,22 +197,22 @@ func getURL(ctx context.Context, env *module.Env, a getURLArgs) (data.Value, err
 }
 
 type getTemplateArgs struct {
-	Path     string        `arg:"path,required"` // The template's URL.
-	Dest     string        `arg:"dest,required"` // The path on the host.
-	Template source.Engine `arg:"template"`      // The template engine.
-	Saltenv  string        `arg:"saltenv"`       // The environment.
-	MakeDirs bool          `arg:"makedirs"`      // Create missing parent directories.
-	Extra    *data.Map     `arg:"kwargs,extra"`  // Variables for the template; those in one named context count too.
+	Path     string       `arg:"path,required"` // The template's URL.
+	Dest     string       `arg:"dest,required"` // The path on the host.
+	Template fetch.Engine `arg:"template"`      // The template engine.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for the template; those in one named context count too.
 }
 
 // getTemplate renders a template to a file that only its owner can read, and returns its path, or "" if there is no such template.
 func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.Value, error) {
 	env = within(env, a.Saltenv)
-	file, err := source.Get(ctx, env, a.Path)
+	file, err := fetch.Get(ctx, env, a.Path)
 	if err != nil {
 		return orMissing(err, "")
 	}
-	text, err := source.Template{Engine: a.Template, Context: source.Variables{Map: a.Extra.Map("context")}}.Render(ctx, file, a.Extra)
+	text, err := fetch.Template{Engine: a.Template, Context: fetch.Variables{Map: a.Extra.Map("context")}}.Render(ctx, file, a.Extra)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -191,7 +191,7 @@ type fileArgs struct {
 
 // setFile answers the questions in a file of selections.
 func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
-	answers, err := Load(ctx, env.InSaltenv(a.Saltenv), a.Path, source.Template{})
+	answers, err := Load(ctx, env.InSaltenv(a.Saltenv), a.Path, fetch.Template{})
 	if err != nil {
 		return false, err
 	}
@@ -199,8 +199,8 @@ func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
 }
 
 // Load fetches, renders and parses a file of selections.
-func Load(ctx context.Context, env *module.Env, url string, template source.Template) ([]Answer, error) {
-	file, err := source.Get(ctx, env, url)
+func Load(ctx context.Context, env *module.Env, url string, template fetch.Template) ([]Answer, error) {
+	file, err := fetch.Get(ctx, env, url)
 	if err != nil {
 		return nil, err
 	}

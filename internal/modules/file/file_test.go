@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 // call runs a function as the command line would, with @ for the host's folder, and returns its result as printed.

@@ -19,8 +19,8 @@ import (
 	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() { module.Register("file.find", module.ReadsHost, findArgs{}, find) }
@@ -285,7 +285,7 @@ func describeColumn(column, path string, info fs.FileInfo) (any, error) {
 		if !info.Mode().IsRegular() {
 			return "", nil
 		}
-		sum, err := source.SumOfFile("md5", path)
+		sum, err := fetch.SumOfFile("md5", path)
 		return sum.Hex, err
 	}
 	return nil, fmt.Errorf("print does not know %q", column)

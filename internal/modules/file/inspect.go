@@ -15,8 +15,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -179,7 +179,7 @@ func stats(_ context.Context, _ *module.Env, a statsArgs) (*data.Map, error) {
 		"atime", seconds(accessed), "mtime", seconds(modified), "ctime", seconds(changed), "size", info.Size(), "mode", perms.Mode.String(),
 	)
 	if a.HashType != "" {
-		sum, err := source.SumOfFile(a.HashType, path)
+		sum, err := fetch.SumOfFile(a.HashType, path)
 		if err != nil {
 			return nil, err
 		}
@@ -253,7 +253,7 @@ type hashArgs struct {
 
 // getHash returns the hash of a file.
 func getHash(_ context.Context, _ *module.Env, a hashArgs) (string, error) {
-	sum, err := source.SumOfFile(a.Form, hostfs.Expand(a.Path))
+	sum, err := fetch.SumOfFile(a.Form, hostfs.Expand(a.Path))
 	return sum.Hex, err
 }
 
@@ -264,11 +264,11 @@ type checkHashArgs struct {
 
 // checkHash reports whether a file has a hash.
 func checkHash(_ context.Context, _ *module.Env, a checkHashArgs) (bool, error) {
-	want, err := source.ParseSum(a.FileHash)
+	want, err := fetch.ParseSum(a.FileHash)
 	if err != nil {
 		return false, err
 	}
-	have, err := source.SumOfFile(want.Type, hostfs.Expand(a.Path))
+	have, err := fetch.SumOfFile(want.Type, hostfs.Expand(a.Path))
 	return have == want, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -118,7 +118,7 @@ func remotes(ctx context.Context, _ *module.Env, a remotesArgs) (map[string]map[
 		for _, use := range []string{"fetch", "push"} {
 			address, _, ok := strings.Cut(rest, " ("+use+")")
 			if a.Redact && isWeb(address) {
-				address = source.Redact(address)
+				address = fetch.Redact(address)
 			}
 			if found[name] == nil {
 				found[name] = map[string]string{}

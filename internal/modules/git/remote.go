@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Access is the arguments that open a remote repository.
@@ -106,7 +106,7 @@ func (m Remote) Run(ctx context.Context, repo Repo, args ...string) (string, err
 
 // fetchKey puts a key in a file that only its user can read.
 func (m Remote) fetchKey(ctx context.Context, key, user string) (path string, err error) {
-	served, err := source.Get(ctx, m.env, key)
+	served, err := fetch.Get(ctx, m.env, key)
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/grains"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Edit is a change to one top-level grain, worked out but not yet saved.

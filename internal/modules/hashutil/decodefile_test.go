@@ -3,7 +3,7 @@ package hashutil
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestDecodeFile(t *testing.T) {

@@ -18,7 +18,8 @@ import (
 	"github.com/xssh/xssh/internal/compat/digest"
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render/filters"
 )
 
 func init() {
@@ -36,6 +37,10 @@ func init() {
 	module.Register("hashutil.hmac_compute", module.Pure, SignArgs{}, Sign)
 	module.Register("hashutil.hmac_signature", module.Pure, VerifyArgs{}, Verify)
 	module.Register("hashutil.github_signature", module.Pure, VerifyArgs{}, VerifyGitHub)
+	filters.Register("base64_encode", Encode)
+	filters.Register("base64_decode", Decode)
+	filters.Register("hmac", Verify)
+	filters.Register("hmac_compute", Sign)
 }
 
 // TextArgs are the arguments of the functions that take one text.

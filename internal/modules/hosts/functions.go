@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

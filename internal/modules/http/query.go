@@ -18,8 +18,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -60,7 +60,7 @@ func query(ctx context.Context, env *module.Env, a queryArgs) (*data.Map, error)
 	if err != nil {
 		return nil, err
 	}
-	response, err := source.Client(env.Opts, !a.Verify.Or(true)).Do(request)
+	response, err := fetch.Client(env.Opts, !a.Verify.Or(true)).Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		failure := data.NewMap("error", withURL.Err.Error()) // without the URL, which may hold a token
 		if a.Status {
@@ -109,7 +109,7 @@ func (a queryArgs) request(ctx context.Context) (*http.Request, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(a.Method), a.URL, strings.NewReader(body))
 	if err != nil {
-		return nil, fmt.Errorf("cannot ask for %s", source.Redact(a.URL))
+		return nil, fmt.Errorf("cannot ask for %s", fetch.Redact(a.URL))
 	}
 	request.URL.RawQuery = strings.Trim(request.URL.RawQuery+"&"+params, "&")
 	if body != "" {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/module"
 	_ "github.com/xssh/xssh/internal/modules/config" // for iptables.save_filters
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

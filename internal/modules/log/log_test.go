@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func TestOnlyWarningsAreNotRepeated(t *testing.T) {

@@ -4,7 +4,7 @@ package mine
 
 import (
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Get returns what each matching roster host answers for one of its mine functions.

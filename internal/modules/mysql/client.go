@@ -14,10 +14,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
-	"github.com/xssh/xssh/internal/secret"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // ErrUnreachable is matched by the error when the client cannot start, connect or log in.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

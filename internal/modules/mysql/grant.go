@@ -9,7 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // ErrNoAccount is matched by the error for a grant to an account that does not exist.

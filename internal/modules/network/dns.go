@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/grains"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

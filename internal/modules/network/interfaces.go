@@ -14,7 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/ipaddr"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

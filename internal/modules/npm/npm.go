@@ -17,10 +17,10 @@ import (
 
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/git"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -41,7 +41,7 @@ type Npm struct {
 func Check(specs ...string) error {
 	bare, _ := git.CutLogins(specs)
 	for _, spec := range bare {
-		if shown := source.Redact(spec); shown != spec && (strings.Contains(shown, "http://") || strings.Contains(shown, "https://")) {
+		if shown := fetch.Redact(spec); shown != spec && (strings.Contains(shown, "http://") || strings.Contains(shown, "https://")) {
 			return fmt.Errorf("every user of the host could read the credentials in %s: put them in an .npmrc, or write a repository as git+https", shown)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/git"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // included returns the file that a line of requirements names with -r or -c, or "".
@@ -58,7 +58,7 @@ func (f *requirementFiles) read(ctx context.Context, env *module.Env, name strin
 		f.builds = true // for all that is known: pip fetches it
 		return nil
 	}
-	file, err := source.Get(ctx, env, name)
+	file, err := fetch.Get(ctx, env, name)
 	if err == nil {
 		f.texts[name], err = file.Text(ctx)
 	}
@@ -105,7 +105,7 @@ func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries
 	}
 	hidden := filepath.Join(folder, "hidden.txt")
 	for i, entry := range entries {
-		if source.Redact(entry) == entry {
+		if fetch.Redact(entry) == entry {
 			args = append(args, entry)
 			continue
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Index is the arguments that say where packages come from, and what comes with them.
@@ -41,7 +41,7 @@ func (i Index) Sources() (sources []state.Source) {
 
 // Postpone is [state.Postpone] for a fault of [Installation.Prepare]: no state can add a file to the file server.
 func Postpone(ctx context.Context, env *module.Env, fault error) (*state.Plan, error) {
-	if missing, ok := errors.AsType[*source.NotFoundError](fault); ok {
+	if missing, ok := errors.AsType[*fetch.NotFoundError](fault); ok {
 		return state.PendingIf(missing.MayAppear(ctx, env), fault)
 	}
 	return state.Postpone(env, fault)

@@ -12,8 +12,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() { module.Register("virtualenv.create", module.ChangesHost, createArgs{}, create) }

@@ -16,7 +16,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Host is the packages of this machine. It reads their database again only when its files have changed.

@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Installation is the arguments that pkg.install and the states that install share.
@@ -76,7 +76,7 @@ func (in Installation) SourceVersion(ctx context.Context, env *module.Env, h *Ho
 
 // fetch returns the path of a package file: its own if that will do, or else the one given.
 func (in Installation) fetch(ctx context.Context, env *module.Env, url, path string) (string, error) {
-	found, err := source.Find(ctx, env, source.List{{URL: url}}, source.Verify{SkipVerify: true, VerifySSL: in.VerifySSL}, path)
+	found, err := fetch.Find(ctx, env, fetch.List{{URL: url}}, fetch.Verify{SkipVerify: true, VerifySSL: in.VerifySSL}, path)
 	if err != nil {
 		return "", err
 	}

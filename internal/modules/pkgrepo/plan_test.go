@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 // converge applies pkgrepo.managed to the repositories in a folder, and checks that it then has nothing to do.

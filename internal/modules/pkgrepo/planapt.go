@@ -13,9 +13,9 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // aptArguments is the arguments that only apt has.
@@ -59,7 +59,7 @@ func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) (string, er
 	case a.KeyID != nil:
 		return receiveKeys(ctx, a.KeyServer, a.KeyID)
 	}
-	file, err := source.Get(ctx, env, a.KeyURL)
+	file, err := fetch.Get(ctx, env, a.KeyURL)
 	if err != nil {
 		return "", err
 	}

@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/config"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // ErrUnreachable is matched by the error when psql cannot start or cannot connect.

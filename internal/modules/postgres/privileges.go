@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // ErrNoObject is matched by the error for privileges on something that does not exist.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestFunctions(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/compat/digest"
 	"github.com/xssh/xssh/internal/compat/pyrand"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hashutil"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render/filters"
 )
 
 func init() {
@@ -28,6 +29,8 @@ func init() {
 	module.Register("random.seed", module.Pure, SeedArgs{Range: 10}, Seed)
 	module.Register("random.sample", module.Pure, SampleArgs{}, Sample)
 	module.Register("random.shuffle", module.Pure, ShuffleArgs{}, Shuffle)
+	filters.Register("random_sample", Sample)
+	filters.Register("random_shuffle", Shuffle)
 }
 
 // TextArgs are the arguments of random.get_str.

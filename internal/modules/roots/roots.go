@@ -11,10 +11,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
@@ -120,13 +120,13 @@ func Read(ctx context.Context, env *module.Env, a FileArgs) (data.Value, error) 
 	} else if env.Host != nil {
 		return env.Host(ctx, "cp.get_file_str", arg.Of(a.Path))
 	} else {
-		text, err = fetch(ctx, env, a.Path)
+		text, err = download(ctx, env, a.Path)
 	}
 	return unless(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err, false)
 }
 
-func fetch(ctx context.Context, env *module.Env, url string) (string, error) {
-	file, err := source.Get(ctx, env, url)
+func download(ctx context.Context, env *module.Env, url string) (string, error) {
+	file, err := fetch.Get(ctx, env, url)
 	if err != nil {
 		return "", err
 	}
@@ -141,18 +141,18 @@ func Hash(ctx context.Context, env *module.Env, a FileArgs) (data.Value, error) 
 	case !ok && env.Host != nil:
 		return env.Host(ctx, "cp.hash_file", arg.Of(a.Path))
 	case !ok:
-		sum, err := source.SumOfFile(hashType, a.Path)
+		sum, err := fetch.SumOfFile(hashType, a.Path)
 		return unless(sum, err, new(data.Map))
 	case hashType == "sha256":
 		info, err := env.Files.Stat(ctx, ref)
-		return unless(source.Sum{Type: hashType, Hex: info.SHA256}, err, "")
+		return unless(fetch.Sum{Type: hashType, Hex: info.SHA256}, err, "")
 	}
 	file, err := env.Files.Open(ctx, ref)
 	if err != nil {
 		return unless(nil, err, "")
 	}
 	defer file.Close()
-	return source.SumOf(hashType, file)
+	return fetch.SumOf(hashType, file)
 }
 
 // StatArgs are the arguments of cp.stat_file.

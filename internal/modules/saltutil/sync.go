@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/plugin"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
 // Kinds is what saltutil.sync_all reports on.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Manager is an init system. Its callers vet names with [CheckName].

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Systemd is the Manager for systemd. Outside a dry run it has systemd read its unit files again whenever they have changed.

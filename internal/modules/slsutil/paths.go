@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/roots"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

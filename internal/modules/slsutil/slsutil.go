@@ -8,11 +8,11 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/fileserver"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/roots"
-	"github.com/xssh/xssh/internal/render"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
 )
 
 func init() {
@@ -107,7 +107,7 @@ func Render(ctx context.Context, env *module.Env, a RenderArgs) (data.Value, err
 	if a.Path != "" {
 		if ref, ok := fileserver.ParseURL(a.Path, a.Saltenv); ok {
 			from.Ref, from.Name = ref, ref.Path
-		} else if from.Name = source.Redact(a.Path); env.Host != nil {
+		} else if from.Name = fetch.Redact(a.Path); env.Host != nil {
 			// A host's file is never run as a template on the controller.
 			return env.Host(ctx, "slsutil.renderer", arg.List{Keywords: data.NewMap(
 				"path", a.Path, "default_renderer", a.Pipeline, "saltenv", a.Saltenv, "sls", a.SLS, "context", vars)})

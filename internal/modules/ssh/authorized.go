@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/format/textedit"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
 )
 
 // Key is a line of an authorized_keys file.
@@ -175,7 +175,7 @@ func rewrite(text, blob string, replacement func(old Key) string) string {
 
 // fingerprint returns the hash of a key in Salt's form, pairs of hex digits with colons.
 func fingerprint(blob, hashType string) (string, error) {
-	sum, err := source.SumOf(strings.ToLower(cmp.Or(hashType, "sha256")), base64.NewDecoder(base64.StdEncoding, strings.NewReader(blob)))
+	sum, err := fetch.SumOf(strings.ToLower(cmp.Or(hashType, "sha256")), base64.NewDecoder(base64.StdEncoding, strings.NewReader(blob)))
 	var pairs []string
 	for pair := range slices.Chunk([]byte(sum.Hex), 2) {
 		pairs = append(pairs, string(pair))

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
 )
 

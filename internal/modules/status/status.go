@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/compat/strftime"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

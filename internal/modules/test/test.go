@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {

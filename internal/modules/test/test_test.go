@@ -5,8 +5,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 )
 
 func TestFunctions(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestPlainFiles(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/runner"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/site/roots"
 	"github.com/xssh/xssh/internal/testkit"
 )
 
@@ -31,13 +31,13 @@ func Local(t testing.TB, host runner.Options, options session.Options, setup ses
 }
 
 // Tree returns a base environment that holds the files.
-func Tree(t testing.TB, files map[string]string) *fileserver.Roots {
+func Tree(t testing.TB, files map[string]string) *roots.Roots {
 	t.Helper()
 	root := t.TempDir()
 	for name, content := range files {
 		testkit.Write(t, filepath.Join(root, name), content, 0o644)
 	}
-	return testkit.Must(fileserver.Open(data.NewMap("base", []string{root}), fileserver.Options{}))
+	return testkit.Must(roots.Open(data.NewMap("base", []string{root}), roots.Options{}))
 }
 
 // Chunk returns a state whose id is its name.
@@ -50,7 +50,7 @@ func Chunk(module, function, name string, args ...any) state.Chunk {
 // Apply returns the results by tag.
 func Apply(ctx context.Context, s *session.Session, job session.Job) (map[string]*data.Map, error) {
 	results := map[string]*data.Map{}
-	err := s.Apply(ctx, job, func(e engine.Event) {
+	err := s.Apply(ctx, job, func(e outcome.Event) {
 		if e.Return != nil {
 			results[e.Tag] = e.Return
 		}

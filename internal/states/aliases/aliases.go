@@ -4,9 +4,9 @@ package aliases
 import (
 	"context"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/aliases"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

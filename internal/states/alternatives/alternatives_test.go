@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestOnlyAnAnswerMeansAbsent(t *testing.T) {

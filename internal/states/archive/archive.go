@@ -14,9 +14,9 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/unpack"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -25,9 +25,9 @@ func init() {
 
 // Extracted unpacks a tar or zip archive, if any of its members is missing.
 type Extracted struct {
-	Name   string      `arg:"name,required"`   // The directory to extract into.
-	Source source.List `arg:"source,required"` // The archive; of a list, the first that exists.
-	source.Verify
+	Name   string     `arg:"name,required"`   // The directory to extract into.
+	Source fetch.List `arg:"source,required"` // The archive; of a list, the first that exists.
+	fetch.Verify
 	SourceHashUpdate    bool           `arg:"source_hash_update"`     // Extract again when source_hash changes and source does not.
 	SkipFilesListVerify bool           `arg:"skip_files_list_verify"` // Look for no missing members while source_hash is the one last extracted.
 	Options             string         `arg:"options"`                // Options of tar or unzip, such as --strip-components=1.
@@ -67,7 +67,7 @@ func (s Extracted) format(url string) unpack.Format {
 		return "rar"
 	}
 	if s.ArchiveFormat == "" {
-		return unpack.GuessFormat(source.BaseName(url))
+		return unpack.GuessFormat(fetch.BaseName(url))
 	}
 	return unpack.Format(strings.ToLower(s.ArchiveFormat))
 }
@@ -105,7 +105,7 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	}
 	a, err := s.find(ctx, env, top)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	last := a.lastExtracted()
 	if s.SkipFilesListVerify && s.SourceHash != "" && last == a.identity {

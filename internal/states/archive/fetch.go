@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/unpack"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // archive is one source on its way into one folder.
@@ -19,7 +19,7 @@ import (
 // run which finds all members present fetches nothing.
 type archive struct {
 	env      *module.Env
-	file     *source.File
+	file     *fetch.File
 	format   unpack.Format
 	options  unpack.Options
 	top      string
@@ -31,7 +31,7 @@ type archive struct {
 }
 
 func (s Extracted) find(ctx context.Context, env *module.Env, top string) (*archive, error) {
-	file, err := source.FindVerified(ctx, env, s.Source, s.Verify)
+	file, err := fetch.FindVerified(ctx, env, s.Source, s.Verify)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +43,8 @@ func (s Extracted) find(ctx context.Context, env *module.Env, top string) (*arch
 		return nil, err
 	}
 	a.options.IgnoreModes = a.format == unpack.Zip && !s.ExtractPerms
-	if file.Path != "" && file.Sum == (source.Sum{}) {
-		file.Sum, err = source.SumOfFile("sha256", file.Path)
+	if file.Path != "" && file.Sum == (fetch.Sum{}) {
+		file.Sum, err = fetch.SumOfFile("sha256", file.Path)
 	}
 	if a.identity = file.Sum.Hex; a.identity == "" {
 		a.identity, a.volatile = digest(file.URL), s.UseETag

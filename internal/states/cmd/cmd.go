@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cmd"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -58,18 +58,18 @@ func waiting() *state.Plan { return state.Unchanged("Waits for a change in what 
 
 // Script fetches a script and runs it, every time unless a condition or requisite says otherwise.
 type Script struct {
-	Name   string      `arg:"name,required"` // The script, if there is no source. Words after the first are its arguments, if there is no args.
-	Source source.List `arg:"source"`        // The script: a salt:// or http(s) URL, or a path on the host.
+	Name   string     `arg:"name,required"` // The script, if there is no source. Words after the first are its arguments, if there is no args.
+	Source fetch.List `arg:"source"`        // The script: a salt:// or http(s) URL, or a path on the host.
 	cmd.Script
 	Verdict
 }
 
-func (s Script) from(name string) source.List {
+func (s Script) from(name string) fetch.List {
 	if len(s.Source) > 0 {
 		return s.Source
 	}
 	url, _, _ := strings.Cut(name, " ")
-	return source.List{{URL: url}}
+	return fetch.List{{URL: url}}
 }
 
 // Sources implements [state.Sourcer].
@@ -78,7 +78,7 @@ func (s Script) Sources() []state.Source { return s.from(s.Name).Sources() }
 // Plan implements [state.State].
 func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if from := s.from(s.Name); env.Test && strings.HasPrefix(from[len(from)-1].URL, "salt://") {
-		if _, err := source.Find(ctx, env, from, source.Verify{SkipVerify: true}, ""); err != nil {
+		if _, err := fetch.Find(ctx, env, from, fetch.Verify{SkipVerify: true}, ""); err != nil {
 			return nil, err
 		}
 	}

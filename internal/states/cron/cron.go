@@ -11,10 +11,10 @@ import (
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/cron"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -138,11 +138,11 @@ func (s VariableAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan,
 
 // File makes a file the whole crontab of a user.
 type File struct {
-	Name source.List `arg:"name,required"` // The file's URL.
+	Name fetch.List `arg:"name,required"` // The file's URL.
 	owner
 	Replace bool `arg:"replace"` // With False, a user who has a crontab keeps it.
-	source.Verify
-	source.Template
+	fetch.Verify
+	fetch.Template
 
 	_ struct{} `unsupported:"backup" unknown:"warn"`
 }
@@ -157,9 +157,9 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil || before != "" && !s.Replace {
 		return p, err
 	}
-	file, err := source.Find(ctx, env, s.Name, s.Verify, "")
+	file, err := fetch.Find(ctx, env, s.Name, s.Verify, "")
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	after, err := s.Render(ctx, file, data.NewMap("source", file.URL, "user", s.User))
 	if err != nil {

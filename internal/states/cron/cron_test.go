@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 const banner = "# Lines below here are managed by Salt, do not edit\n"

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/debconf"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -74,7 +74,7 @@ func (s Set) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 type SetFile struct {
 	Name   string `arg:"name,required"`   // A name for the state.
 	Source string `arg:"source,required"` // The file, as a URL or a path.
-	source.Template
+	fetch.Template
 
 	_ struct{} `unknown:"warn"`
 }
@@ -86,7 +86,7 @@ func (s SetFile) Sources() []state.Source { return []state.Source{{URLs: []strin
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	answers, err := debconf.Load(ctx, env, s.Source, s.Template)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	return plan(env, answers, (*state.Step).Predicts)
 }

@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/environ"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("environ.setenv", Setenv{}) }

@@ -9,13 +9,13 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
-	snippets := Snippets{Template: source.Template{Engine: "jinja"}}
+	snippets := Snippets{Template: fetch.Template{Engine: "jinja"}}
 	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true})
 	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}})
 	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true})
@@ -23,11 +23,11 @@ func init() {
 
 // Snippets is the arguments that bring text for an edit from files.
 type Snippets struct {
-	Source       source.List `arg:"source,keyword"`        // A file that holds the text.
-	SourceHash   string      `arg:"source_hash,keyword"`   // Its hash.
-	SourceList   []string    `arg:"sources,keyword"`       // Several files that hold the text.
-	SourceHashes []string    `arg:"source_hashes,keyword"` // Their hashes, in the same order.
-	source.Template
+	Source       fetch.List `arg:"source,keyword"`        // A file that holds the text.
+	SourceHash   string     `arg:"source_hash,keyword"`   // Its hash.
+	SourceList   []string   `arg:"sources,keyword"`       // Several files that hold the text.
+	SourceHashes []string   `arg:"source_hashes,keyword"` // Their hashes, in the same order.
+	fetch.Template
 }
 
 // Sources implements [state.Sourcer].
@@ -47,21 +47,21 @@ func (s Snippets) checkSources() error {
 }
 
 func (s Snippets) fetch(ctx context.Context, env *module.Env) ([]string, error) {
-	var lists []source.List
+	var lists []fetch.List
 	hashes := s.SourceHashes
 	for _, url := range s.SourceList {
-		lists = append(lists, source.List{{URL: url}})
+		lists = append(lists, fetch.List{{URL: url}})
 	}
 	if len(s.Source) > 0 {
-		lists, hashes = []source.List{s.Source}, []string{s.SourceHash}
+		lists, hashes = []fetch.List{s.Source}, []string{s.SourceHash}
 	}
 	texts := make([]string, len(lists))
 	for i, list := range lists {
-		verify := source.Verify{SkipVerify: i >= len(hashes) || hashes[i] == ""}
+		verify := fetch.Verify{SkipVerify: i >= len(hashes) || hashes[i] == ""}
 		if !verify.SkipVerify {
 			verify.SourceHash = hashes[i]
 		}
-		file, err := source.Find(ctx, env, list, verify, "")
+		file, err := fetch.Find(ctx, env, list, verify, "")
 		if err == nil {
 			texts[i], err = s.Render(ctx, file, nil)
 		}
@@ -92,7 +92,7 @@ func (s Addition) Precheck() error {
 func (s Addition) plan(ctx context.Context, env *module.Env, add func(text string, chunks []string) string) (*state.Plan, error) {
 	chunks, err := s.fetch(ctx, env)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	if len(chunks) == 0 {
 		chunks = textedit.Chunks(s.Text)
@@ -170,7 +170,7 @@ func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 	}
 	texts, err := s.fetch(ctx, env)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	s.Content += strings.Join(texts, "")
 	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)

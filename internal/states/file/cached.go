@@ -7,9 +7,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("file.cached", Cached{}) }
@@ -17,17 +17,17 @@ func init() { state.Register("file.cached", Cached{}) }
 // Cached keeps a copy of a source in the host's cache, where cp.cache_file would put it. A path on the host is only checked.
 type Cached struct {
 	Name string `arg:"name,required"` // The source's URL.
-	source.Verify
+	fetch.Verify
 }
 
 // Sources implements [state.Sourcer].
-func (s Cached) Sources() []state.Source { return source.List{{URL: s.Name}}.Sources() }
+func (s Cached) Sources() []state.Source { return fetch.List{{URL: s.Name}}.Sources() }
 
 // Plan implements [state.State].
 func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	found, err := source.FindVerified(ctx, env, source.List{{URL: hostfs.Expand(s.Name)}}, s.Verify)
+	found, err := fetch.FindVerified(ctx, env, fetch.List{{URL: hostfs.Expand(s.Name)}}, s.Verify)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	if found.Path != "" {
 		return state.Unchanged("%s is on the host", found), verifyLocal(found)
@@ -40,11 +40,11 @@ func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	return p, err
 }
 
-func verifyLocal(file *source.File) error {
-	if file.Sum == (source.Sum{}) {
+func verifyLocal(file *fetch.File) error {
+	if file.Sum == (fetch.Sum{}) {
 		return nil
 	}
-	have, err := source.SumOfFile(file.Sum.Type, file.Path)
+	have, err := fetch.SumOfFile(file.Sum.Type, file.Path)
 	if err == nil && have != file.Sum {
 		err = fmt.Errorf("the %s checksum of %s is %s, which does not match the expected %s", have.Type, file, have.Hex, file.Sum.Hex)
 	}

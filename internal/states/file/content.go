@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/source"
+	"github.com/xssh/xssh/internal/salt/fetch"
 )
 
 // largestDiff is the size above which a file is only streamed, and so has no diff.
@@ -19,8 +19,8 @@ const largestDiff = 2 << 20
 // content is what a file should hold: a text, or a source that is fetched only if it has to be.
 type content struct {
 	text   string
-	source *source.File // nil once text holds it all
-	spool  *os.File     // a download that had to be made to learn its hash
+	source *fetch.File // nil once text holds it all
+	spool  *os.File    // a download that had to be made to learn its hash
 }
 
 // equals compares with a file by content alone.
@@ -41,23 +41,23 @@ func (c *content) equals(ctx context.Context, path string, info fs.FileInfo) (bo
 	if err != nil {
 		return false, err
 	}
-	have, err := source.SumOfFile(want.Type, path)
+	have, err := fetch.SumOfFile(want.Type, path)
 	return have == want, err
 }
 
-func (c *content) sum(ctx context.Context) (source.Sum, error) {
-	if c.source.Sum != (source.Sum{}) {
+func (c *content) sum(ctx context.Context) (fetch.Sum, error) {
+	if c.source.Sum != (fetch.Sum{}) {
 		return c.source.Sum, nil
 	}
 	if err := c.download(ctx); err != nil {
-		return source.Sum{}, err
+		return fetch.Sum{}, err
 	}
 	stream, err := c.open(ctx)
 	if err != nil {
-		return source.Sum{}, err
+		return fetch.Sum{}, err
 	}
 	defer stream.Close()
-	return source.SumOf("sha256", stream)
+	return fetch.SumOf("sha256", stream)
 }
 
 // download fetches and verifies a remote source now, so that it is fetched only once.
@@ -130,6 +130,6 @@ func sumIfAny(hashType, path string) (data.Value, error) {
 	if !hostfs.IsFile(path) {
 		return nil, nil
 	}
-	sum, err := source.SumOfFile(hashType, path)
+	sum, err := fetch.SumOfFile(hashType, path)
 	return sum.Hex, err
 }

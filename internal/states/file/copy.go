@@ -10,9 +10,9 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -97,7 +97,7 @@ func (s Copy) perms(env *module.Env, original fs.FileInfo) (hostfs.Perms, error)
 func isPublic(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Mode()&0o004 != 0 }
 
 func predictCopy(ctx context.Context, env *module.Env, step *state.Step, from, to string, old fs.FileInfo) error {
-	file, err := source.Get(ctx, env, from)
+	file, err := fetch.Get(ctx, env, from)
 	if err != nil {
 		return err
 	}

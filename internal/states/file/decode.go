@@ -8,9 +8,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("file.decode", Decode{Checksum: "md5"}) }
@@ -51,7 +51,7 @@ func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	want, err := source.SumOf(s.Checksum, strings.NewReader(string(decoded)))
+	want, err := fetch.SumOf(s.Checksum, strings.NewReader(string(decoded)))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/testenv"
 	"github.com/xssh/xssh/internal/testkit"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/testkit"
 )
 

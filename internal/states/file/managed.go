@@ -15,9 +15,9 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -28,13 +28,13 @@ func init() {
 
 // Managed gives a file its content, owner and mode.
 type Managed struct {
-	Name   string      `arg:"name,required"` // The file's path.
-	Source source.List `arg:"source"`        // Where the content comes from; of a list, the first that exists.
-	source.Verify
+	Name   string     `arg:"name,required"` // The file's path.
+	Source fetch.List `arg:"source"`        // Where the content comes from; of a list, the first that exists.
+	fetch.Verify
 	Ownership
 	Mode  ModeOrKeep      `arg:"mode"`  // The permissions, or keep for those of the source.
 	Attrs arg.Opt[string] `arg:"attrs"` // The attribute letters, as chattr takes them.
-	source.Template
+	fetch.Template
 	MakeDirs          bool       `arg:"makedirs"`           // Create missing parent directories.
 	DirMode           arg.Mode   `arg:"dir_mode"`           // The mode of those directories; from mode unless given.
 	Replace           bool       `arg:"replace"`            // Replace the content of a file that exists.
@@ -73,7 +73,7 @@ func (s Managed) Sources() []state.Source { return s.Source.Sources() }
 func (s Managed) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }
 
 // unusedKeywords warns of the unknown arguments that no template can read.
-func unusedKeywords(s state.State, engine source.Engine, extra *data.Map) (warnings []string) {
+func unusedKeywords(s state.State, engine fetch.Engine, extra *data.Map) (warnings []string) {
 	if engine == "" {
 		for name := range extra.All() {
 			warnings = append(warnings, arg.SpecOf(reflect.TypeOf(s)).NoEffect(data.Str(name)))
@@ -132,14 +132,14 @@ func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*
 		f.content = nil
 	} else if len(s.Source) > 0 {
 		if err := s.fromSource(ctx, env, f); err != nil {
-			return source.Postpone(ctx, env, err)
+			return fetch.Postpone(ctx, env, err)
 		}
 	}
 	return f.plan(ctx, env)
 }
 
 func (s Managed) fromSource(ctx context.Context, env *module.Env, f *wholeFile) error {
-	found, err := source.Find(ctx, env, s.Source, s.Verify, f.path)
+	found, err := fetch.Find(ctx, env, s.Source, s.Verify, f.path)
 	if err != nil {
 		return err
 	}

@@ -12,19 +12,19 @@ import (
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("file.patch", Patch{}) }
 
 // Patch applies a patch to a file or directory with the patch program, if all of it applies.
 type Patch struct {
-	Name   string      `arg:"name,required"`   // The file or directory.
-	Source source.List `arg:"source,required"` // The patch.
-	source.Verify
-	source.Template
+	Name   string     `arg:"name,required"`   // The file or directory.
+	Source fetch.List `arg:"source,required"` // The patch.
+	fetch.Verify
+	fetch.Template
 	Options string       `arg:"options"` // Further options for the patch program.
 	Strip   arg.Opt[int] `arg:"strip"`   // How many leading parts to drop from the patch's paths.
 
@@ -53,9 +53,9 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := source.Find(ctx, env, s.Source, s.Verify, path)
+	file, err := fetch.Find(ctx, env, s.Source, s.Verify, path)
 	if err != nil {
-		return source.Postpone(ctx, env, err)
+		return fetch.Postpone(ctx, env, err)
 	}
 	text, err := s.Render(ctx, file, nil)
 	if err != nil {

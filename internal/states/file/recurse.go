@@ -12,11 +12,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/fileserver"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}) }
@@ -31,7 +31,7 @@ type Recurse struct {
 	FileMode ModeOrKeep `arg:"file_mode"` // The permissions of files, or keep for those of the source.
 	SymMode  arg.Mode   `arg:"sym_mode"`  // The permissions of directories created only to hold a link.
 	Mode     data.Value `arg:"mode"`      // Refused: use file_mode and dir_mode.
-	source.Template
+	fetch.Template
 	Replace       bool `arg:"replace"`        // Replace the content of files that exist.
 	ForceSymlinks bool `arg:"force_symlinks"` // Replace a file that is where a link goes.
 	Writing
@@ -122,7 +122,7 @@ func (s Selection) find(ctx context.Context, env *module.Env) (fileserver.Ref, [
 	for _, url := range s.Source {
 		folder, ok := fileserver.ParseURL(url, env.Saltenv)
 		if !ok {
-			return folder, nil, fmt.Errorf("the source %s is not a salt:// URL", source.Redact(url))
+			return folder, nil, fmt.Errorf("the source %s is not a salt:// URL", fetch.Redact(url))
 		}
 		folder.Path = strings.TrimPrefix(path.Clean("/"+folder.Path), "/")
 		entries, err := env.Files.List(ctx, folder)
@@ -135,7 +135,7 @@ func (s Selection) find(ctx context.Context, env *module.Env) (fileserver.Ref, [
 			return folder, nil, err
 		}
 	}
-	return fileserver.Ref{}, nil, &source.NotFoundError{URLs: s.Source}
+	return fileserver.Ref{}, nil, &fetch.NotFoundError{URLs: s.Source}
 }
 
 func (s Selection) wants(name string) (bool, error) {
@@ -282,7 +282,7 @@ func (c *copying) planFile(ctx context.Context, env *module.Env, path string, re
 		}
 	}
 	managed := Managed{
-		Name: path, Source: source.List{{URL: "salt://" + ref.Path + "?saltenv=" + ref.Saltenv}},
+		Name: path, Source: fetch.List{{URL: "salt://" + ref.Path + "?saltenv=" + ref.Saltenv}},
 		Mode: c.FileMode, Template: c.Template, Replace: c.Replace, Extra: c.Extra,
 	}
 	inner, err := managed.planFile(ctx, env, &f)

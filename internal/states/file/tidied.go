@@ -13,8 +13,8 @@ import (
 
 	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("file.tidied", Tidied{Matches: []string{".*"}, Size: "0", RmLinks: true}) }

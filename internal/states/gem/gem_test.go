@@ -3,7 +3,7 @@ package gem
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
 )
 

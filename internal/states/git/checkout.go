@@ -18,9 +18,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/git"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // checkout is the arguments that say what is cloned, where to and how.

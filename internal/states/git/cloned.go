@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/git"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

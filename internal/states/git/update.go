@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // planUpdate plans the work on a clone that exists. It refuses as early as it can: before the

@@ -3,7 +3,7 @@ package grains
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestStates(t *testing.T) {

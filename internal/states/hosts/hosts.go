@@ -10,9 +10,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/hosts"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

@@ -3,7 +3,7 @@ package hosts
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestHostStates(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"github.com/xssh/xssh/internal/format/ini"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
-	"github.com/xssh/xssh/internal/module"
 	inimodule "github.com/xssh/xssh/internal/modules/ini"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

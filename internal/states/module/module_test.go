@@ -5,8 +5,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	_ "github.com/xssh/xssh/internal/modules/test"
-	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestRun(t *testing.T) {

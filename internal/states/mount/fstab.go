@@ -10,9 +10,9 @@ import (
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mount"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

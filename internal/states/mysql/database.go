@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/mysql"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

@@ -3,8 +3,8 @@ package mysql
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/testenv"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pip"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -94,7 +94,7 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		what = append(what, r.Text)
 	}
 	for i := range what {
-		what[i] = source.Redact(what[i])
+		what[i] = fetch.Redact(what[i])
 	}
 	p.Add("install "+strings.Join(what, ", "), func(ctx context.Context) error {
 		outcome, err := job.Run(ctx)
@@ -120,7 +120,7 @@ func report(changes *data.Map, job *pip.Job, outcome pip.Outcome) {
 	for _, r := range job.Wanted {
 		switch now, listed := outcome.After[r.Name]; {
 		case !listed && outcome.Installed(""):
-			changes.Set(source.Redact(r.Text)+"==???", "Installed")
+			changes.Set(fetch.Redact(r.Text)+"==???", "Installed")
 		case now != job.Before[r.Name] || outcome.Installed(r.Name):
 			changes.Set(r.Label()+"=="+now.Version, "Installed")
 		}
@@ -159,7 +159,7 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		p.Add("remove "+r.Label(), func(ctx context.Context) error {
 			_, err := pip.Uninstall(ctx, env, pip.Removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
 			return err
-		}).Reports(source.Redact(s.Name), "Removed")
+		}).Reports(fetch.Redact(s.Name), "Removed")
 	}
 	return p, nil
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pkg"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // store is a package manager that logs its calls. It has every package at 1 and 2, and "dud" installs nothing.

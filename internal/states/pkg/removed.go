@@ -7,9 +7,9 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/pkg"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

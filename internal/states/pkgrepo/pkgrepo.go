@@ -6,7 +6,7 @@ package pkgrepo
 
 import (
 	"github.com/xssh/xssh/internal/modules/pkgrepo"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

@@ -7,9 +7,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/postgres"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Server is the arguments that say how to reach the server.

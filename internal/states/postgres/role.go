@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/postgres"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestSyncFollowsTheTree(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/service"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 // fakeInit has one service, and logs what is done to it. If it is deaf, its commands have no effect.

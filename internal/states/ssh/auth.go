@@ -10,10 +10,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/ssh"
-	"github.com/xssh/xssh/internal/source"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -92,7 +92,7 @@ func (s keys) each(ctx context.Context, env *module.Env, words map[ssh.Edit]stri
 		var err error
 		name = s.Name
 		if all, err = s.fetch(ctx, env); err != nil {
-			return source.Postpone(ctx, env, err)
+			return fetch.Postpone(ctx, env, err)
 		}
 	}
 	return s.edit(env, func(text string, changes *data.Map) string {
@@ -108,7 +108,7 @@ func (s keys) each(ctx context.Context, env *module.Env, words map[ssh.Edit]stri
 }
 
 func (s keys) fetch(ctx context.Context, env *module.Env) ([]ssh.Key, error) {
-	file, err := source.Get(ctx, env, s.Source)
+	file, err := fetch.Get(ctx, env, s.Source)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestAuthorizedKeys(t *testing.T) {

@@ -5,7 +5,7 @@ package sysctl
 
 import (
 	"github.com/xssh/xssh/internal/modules/sysctl"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("sysctl.present", Present{}) }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/module"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // CheckPillar fails unless pillar has these keys, each of the given type.

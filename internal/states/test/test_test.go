@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/state"
-	"github.com/xssh/xssh/internal/state/statetest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestConfigurable(t *testing.T) {

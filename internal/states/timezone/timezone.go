@@ -7,9 +7,9 @@ package timezone
 import (
 	"context"
 
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/timezone"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("timezone.system", System{UTC: true}) }

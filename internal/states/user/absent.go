@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/module"
 	"github.com/xssh/xssh/internal/modules/user"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() { state.Register("user.absent", Absent{}) }

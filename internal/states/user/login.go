@@ -7,7 +7,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/modules/user"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // redacted is what Salt reports in place of a hash.

@@ -8,7 +8,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/modules/user"
-	"github.com/xssh/xssh/internal/state"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func bind(function string, args ...any) (state.State, error) {

@@ -1,0 +1,82 @@
+package plugin
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/testenv"
+)
+
+func TestScanFindsModulesInLoadOrder(t *testing.T) {
+	host := statetest.New(t)
+	for _, name := range []string{"one/_tops/b.py", "two/tops/z.py", "two/tops/pkg/__init__.py", "two/tops/_private.py", "ext/tops/a.py", "ext/tops/c.py"} {
+		host.Write(name, "")
+	}
+	host.Serve("_tops/b.py", "")
+	host.Serve("_tops/c.py", "")
+	sources, err := Scan(t.Context(), host.Env.Files, Folders{ModuleDirs: []string{host.Path("one"), host.Path("two")}, Extensions: host.Path("ext")})
+	var origins []string
+	for _, source := range sources {
+		origins = append(origins, strings.TrimPrefix(source.Origin, host.Dir+"/"))
+	}
+	const want = "two/tops/pkg/__init__.py two/tops/z.py one/_tops/b.py ext/tops/a.py salt://_tops/c.py"
+	if got := strings.Join(origins, " "); got != want || err != nil {
+		t.Errorf("got  %s, %v\nwant %s", got, err, want)
+	}
+}
+
+// meanwhile is a Host for which the function probe.wait runs a hook.
+type meanwhile struct {
+	*Host
+	hook func()
+}
+
+func (meanwhile) Has(context.Context, *module.Env, string) bool { return true }
+
+func (m meanwhile) Claims(string) bool { return true }
+
+func (m meanwhile) Call(ctx context.Context, env *module.Env, function string, args arg.List) (data.Value, bool, error) {
+	if function != "probe.wait" {
+		return m.Host.Call(ctx, env, function, args)
+	}
+	m.hook()
+	return nil, true, nil
+}
+
+func TestOnlyNestedCallsShareAScope(t *testing.T) {
+	testenv.NeedProgram(t, "python3")
+	h := ForTarget()
+	h.sources = []Source{newSource(Modules, "probe", "probe.py", `
+def look():
+    return [__opts__["test"], __context__.get("mark")]
+
+def outer():
+    __context__["mark"] = "outer"
+    __salt__["probe.wait"]()
+    return __salt__["probe.look"]()
+`)}
+	defer h.Close()
+	env := module.NewEnv(data.Target{ID: "web1"})
+	overlapping := make(chan data.Value, 1)
+	env.Custom = meanwhile{h, func() {
+		dry := *env
+		dry.Test = true
+		seen, err := dry.Call(t.Context(), "probe.look", arg.List{})
+		if err != nil {
+			t.Error(err)
+		}
+		overlapping <- seen
+	}}
+	nested, err := env.Call(t.Context(), "probe.outer", arg.List{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := data.NewList(nested, <-overlapping).String(); got != "[[False, 'outer'], [True, None]]" {
+		t.Errorf("a nested call and an overlapping dry one see %s", got)
+	}
+}

@@ -1,0 +1,148 @@
+package render
+
+import (
+	"context"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+// host is what one render knows of the host that it is for.
+type host struct {
+	ctx context.Context
+	env *module.Env
+	// own is env with a copy of the options: those are shared between hosts,
+	// and a template may change them, or what config.get returns from them.
+	own func() *module.Env
+}
+
+func newHost(ctx context.Context, env *module.Env) *host {
+	return &host{ctx: ctx, env: env, own: sync.OnceValue(func() *module.Env {
+		own := *env
+		own.Opts = data.Clone(env.Opts)
+		return &own
+	})}
+}
+
+func (h *host) variables(source Source, located bool) *data.Map {
+	vars := data.NewMap(
+		"salt", &functions{host: h}, "grains", h.env.Grains, "pillar", h.env.Pillar,
+		"saltenv", source.Ref.Saltenv, "proxy", new(data.Map),
+	)
+	vars.SetLazy("opts", func() data.Value { return h.own().Opts })
+	if located {
+		h.locate(vars, source)
+	}
+	vars.Update(source.Vars)
+	return vars
+}
+
+// locate adds the variables that tell a template where it is.
+func (h *host) locate(vars *data.Map, source Source) {
+	file := source.Ref.Path
+	if file == "" || source.SLS == "" {
+		file = path.Base(source.Name)
+	}
+	vars.Update(placeOf(file, folderOf(file)))
+	vars.Set("sls", source.SLS)
+	for _, form := range [][2]string{{"slspath", "/"}, {"slsdotpath", "."}, {"slscolonpath", ":"}, {"sls_path", "_"}} {
+		vars.Set(form[0], strings.ReplaceAll(folderOf(file), "/", form[1]))
+	}
+	vars.SetLazy("tplpath", func() data.Value {
+		if source.Ref.Path == "" {
+			return source.Name
+		}
+		if info, err := h.env.Files.Stat(h.ctx, source.Ref); err == nil && info.Origin != "" {
+			return info.Origin
+		}
+		return "/" + source.Ref.Saltenv + "/" + source.Ref.Path
+	})
+}
+
+func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
+
+func placeOf(file, folder string) *data.Map {
+	return data.NewMap("tplfile", file, "tpldir", path.Clean(folder), "tpldot", strings.ReplaceAll(folder, "/", "."))
+}
+
+// Call implements [filters.Host].
+func (h *host) Call(c *jinja.Call, function string, args arg.List) data.Value {
+	result, err := h.own().Call(c.Context(), function, args)
+	if err != nil {
+		c.Fail(err)
+	}
+	return result
+}
+
+// functions is the variable salt or, with a prefix, one module of it.
+type functions struct {
+	*host
+	prefix string
+}
+
+func (f *functions) Repr() string { return "<salt " + f.prefix + "*>" }
+
+func (f *functions) Names() (names []string) {
+	for _, name := range module.Names() {
+		if short, ok := strings.CutPrefix(name, f.prefix); ok {
+			names = append(names, short)
+		}
+	}
+	return names
+}
+
+var builtinModules = sync.OnceValue(func() map[string]bool {
+	modules := map[string]bool{}
+	for _, name := range module.Names() {
+		modules[module.Family(name)] = true
+	}
+	return modules
+})
+
+func (f *functions) Member(name string) (data.Value, bool) {
+	switch name = f.prefix + name; {
+	case name == "get":
+		return &jinja.Function{Name: name, Body: f.get}, true
+	case !strings.Contains(name, "."):
+		return &functions{f.host, name + "."}, builtinModules()[name] || f.env.Claimed(name+".")
+	}
+	return &jinja.Function{Name: name, Body: f.call}, f.env.Has(f.ctx, name)
+}
+
+func (f *functions) get(c *jinja.Call) data.Value {
+	c.Bind(1, "key", "default")
+	if found, ok := f.Member(c.Text(c.Args[0])); ok {
+		return found
+	}
+	return c.Arg(1, nil)
+}
+
+func (f *functions) call(c *jinja.Call) data.Value {
+	function := module.Lookup(c.Name)
+	pure := function != nil && function.Reach == module.Pure
+	// As in Salt, what is undefined may pass through as a default, or as an
+	// entry of a table, and is a fault only if it is then used.
+	export := func(v data.Value, isDefault bool) data.Value {
+		if !pure || jinja.IsUndefined(v) && (!isDefault || !strings.HasSuffix(c.Name, ".get")) {
+			return c.Data(v)
+		}
+		exported, _ := c.Export(v)
+		return exported
+	}
+	args := arg.List{Positional: make([]data.Value, len(c.Args))}
+	for i, v := range c.Args {
+		args.Positional[i] = export(v, i == 1)
+	}
+	if len(c.Keywords) > 0 {
+		args.Keywords = new(data.Map)
+	}
+	for _, k := range c.Keywords {
+		args.Keywords.Set(k.Name, export(k.Value, k.Name == "default"))
+	}
+	return f.Call(c, c.Name, args)
+}

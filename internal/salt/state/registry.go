@@ -1,0 +1,129 @@
+// Package state is the shape of every state function, and their registry.
+//
+// A state is a struct of arguments (see package arg) whose Plan method reads
+// the host and returns the steps that would bring it into line. A dry run is
+// the same call without running the steps.
+package state
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+// State is one declaration with its arguments bound.
+type State interface {
+	// Plan changes nothing. An error fails the state, with the error as its comment.
+	Plan(ctx context.Context, env *module.Env) (*Plan, error)
+}
+
+// Validator is a state with rules across its arguments. Validate needs no
+// host: it runs before the first state does, and in an offline check.
+type Validator interface {
+	Validate() error
+}
+
+// Prechecker is a state with rules that need no host and that, as in Salt, fail
+// only this state, once it is reached. An offline check reports them too.
+type Prechecker interface {
+	Precheck() error
+}
+
+// PlanOf returns a state's Plan, guarded by its Precheck if it has one.
+func PlanOf(s State) func(context.Context, *module.Env) (*Plan, error) {
+	return func(ctx context.Context, env *module.Env) (*Plan, error) {
+		if checker, ok := s.(Prechecker); ok {
+			if err := checker.Precheck(); err != nil {
+				return nil, err
+			}
+		}
+		return s.Plan(ctx, env)
+	}
+}
+
+// Warner is a state that takes arguments which it may not use, and says so.
+type Warner interface {
+	Warnings() []string
+}
+
+// Watcher is a state that reacts when a state that it watches or listens to has changed.
+type Watcher interface {
+	OnWatch(ctx context.Context, env *module.Env) (*Plan, error)
+}
+
+// Sourcer is a state that reads files, which an offline check can look for.
+type Sourcer interface {
+	Sources() []Source
+}
+
+// Source is one input of a state: the first of URLs that exists.
+type Source struct {
+	URLs   []string
+	Folder bool
+}
+
+// Function is a registered state function.
+type Function struct {
+	Name     string
+	Defaults State // the argument struct, holding the defaults
+}
+
+var functions = make(map[string]*Function, 200) // room for all, as every runner's start fills it
+
+// Register adds a state function. The struct's field values are its defaults.
+func Register(name string, defaults State) {
+	if functions[name] != nil {
+		panic("state: " + name + " is registered twice")
+	}
+	functions[name] = &Function{Name: name, Defaults: defaults}
+}
+
+// Lookup returns the built-in state function of that name, or nil.
+func Lookup(name string) *Function { return functions[name] }
+
+// Extension is a [module.Extension] that also has state functions.
+type Extension interface {
+	State(name string) *Function
+}
+
+// Find returns the tree's own state function of that name, else the built-in one, else nil.
+func Find(env *module.Env, name string) *Function {
+	if custom, ok := env.Custom.(Extension); ok {
+		if function := custom.State(name); function != nil {
+			return function
+		}
+	}
+	return Lookup(name)
+}
+
+// Names returns the names of all built-in state functions, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// Unknown returns the error for a state function that does not exist.
+func Unknown(name string) error {
+	return fmt.Errorf("xssh has no state function %q%s", name, diag.Suggest(name, Names()))
+}
+
+// Spec describes the function's arguments.
+func (f *Function) Spec() *arg.Spec { return arg.SpecOf(reflect.TypeOf(f.Defaults)) }
+
+// Bind returns the state with these arguments, validated.
+func (f *Function) Bind(args *data.Map) (s State, warnings []string, err error) {
+	bound := reflect.New(reflect.TypeOf(f.Defaults))
+	bound.Elem().Set(reflect.ValueOf(f.Defaults))
+	warnings, err = arg.Bind(bound.Interface(), arg.List{Keywords: args})
+	if validator, ok := bound.Interface().(Validator); ok && err == nil {
+		err = validator.Validate()
+	}
+	if warner, ok := bound.Interface().(Warner); ok {
+		warnings = append(warnings, warner.Warnings()...)
+	}
+	return bound.Elem().Interface().(State), warnings, err
+}

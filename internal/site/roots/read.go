@@ -1,0 +1,131 @@
+package roots
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/xssh/xssh/internal/salt/fileserver"
+)
+
+const (
+	largestCachedFile = 1 << 20
+	largestCache      = 128 << 20
+)
+
+type file struct {
+	once    sync.Once
+	info    fileserver.Info
+	content string
+	cached  bool
+	err     error
+}
+
+// Stat implements [fileserver.Files].
+func (r *Roots) Stat(_ context.Context, ref fileserver.Ref) (fileserver.Info, error) {
+	f, err := r.load(ref)
+	if err != nil {
+		return fileserver.Info{}, err
+	}
+	return f.info, nil
+}
+
+// Open implements [fileserver.Files].
+func (r *Roots) Open(_ context.Context, ref fileserver.Ref) (io.ReadCloser, error) {
+	f, err := r.load(ref)
+	if err != nil {
+		return nil, err
+	}
+	if f.cached {
+		return io.NopCloser(strings.NewReader(f.content)), nil
+	}
+	return os.Open(f.info.Origin)
+}
+
+// Read implements [fileserver.Files].
+func (r *Roots) Read(_ context.Context, ref fileserver.Ref) (string, error) {
+	f, err := r.load(ref)
+	if err != nil {
+		return "", err
+	}
+	if f.cached {
+		return f.content, nil
+	}
+	content, err := os.ReadFile(f.info.Origin)
+	return string(content), err
+}
+
+func (r *Roots) load(ref fileserver.Ref) (*file, error) {
+	name, ok := cleanPath(ref.Path)
+	if !ok {
+		return nil, fileserver.NotFound(ref)
+	}
+	ref.Path = name
+	known, ok := r.found.Load(ref)
+	if !ok {
+		// Only what exists is remembered: hosts choose the names that they ask for.
+		info, err := r.locate(ref)
+		if err != nil {
+			return nil, err
+		}
+		known, _ = r.found.LoadOrStore(ref, &file{info: info})
+	}
+	f := known.(*file)
+	f.once.Do(func() { f.err = r.digest(f) })
+	return f, f.err
+}
+
+func (r *Roots) locate(ref fileserver.Ref) (fileserver.Info, error) {
+	for _, root := range r.Folders(ref.Saltenv) {
+		full := filepath.Join(root, ref.Path)
+		stat, err := os.Stat(full)
+		if err != nil && !isAbsent(err) {
+			return fileserver.Info{}, err
+		}
+		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(full) || r.isIgnored(ref.Path) {
+			continue
+		}
+		switch r.judge(root, full) {
+		case served:
+			return fileserver.Info{Size: stat.Size(), Mode: stat.Mode(), Origin: full}, nil
+		case withheld:
+			return fileserver.Info{}, fmt.Errorf("%s lies under pillar_roots, which are never served to a host", ref)
+		}
+	}
+	return fileserver.Info{}, fileserver.NotFound(ref)
+}
+
+// isAbsent tells a name that leads nowhere from a fault, such as a stale mount, that hides what is there.
+func isAbsent(err error) bool {
+	return slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.ELOOP}, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+func (r *Roots) digest(f *file) error {
+	source, err := os.Open(f.info.Origin)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	hash := sha256.New()
+	var content strings.Builder
+	var sink io.Writer = hash
+	if f.cached = f.info.Size <= largestCachedFile && r.cachedBytes.Add(f.info.Size) <= largestCache; f.cached {
+		content.Grow(int(f.info.Size))
+		sink = io.MultiWriter(hash, &content)
+	}
+	if f.info.Size, err = io.Copy(sink, source); err != nil {
+		return err
+	}
+	f.info.SHA256, f.content = hex.EncodeToString(hash.Sum(nil)), content.String()
+	return nil
+}
