@@ -7,8 +7,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/external"
-	"github.com/xssh/xssh/internal/modules/mine"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/builtin/cmd"
+	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/modules/cmd"
-	"github.com/xssh/xssh/internal/modules/mine"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 )

@@ -14,10 +14,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
+	_ "github.com/xssh/xssh/internal/builtin" // the built-in states and functions
 	"github.com/xssh/xssh/internal/grainstore"
 	"github.com/xssh/xssh/internal/inventory"
-	_ "github.com/xssh/xssh/internal/library" // the built-in states and functions
-	_ "github.com/xssh/xssh/internal/manual"  // sys.doc, whose text the runner need not carry
+	_ "github.com/xssh/xssh/internal/manual" // sys.doc, whose text the runner need not carry
 	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/reach"
 	"github.com/xssh/xssh/internal/report"

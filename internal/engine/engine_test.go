@@ -14,16 +14,15 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
+	_ "github.com/xssh/xssh/internal/builtin/cmd"
+	_ "github.com/xssh/xssh/internal/builtin/module"
+	_ "github.com/xssh/xssh/internal/builtin/test"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	_ "github.com/xssh/xssh/internal/modules/test"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site/roots"
-	_ "github.com/xssh/xssh/internal/states/cmd"
-	_ "github.com/xssh/xssh/internal/states/module"
-	_ "github.com/xssh/xssh/internal/states/test"
 )
 
 // probe is a state that cannot react to watch. It makes the file that it names, or reports what it sees.

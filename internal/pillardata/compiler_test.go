@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	_ "github.com/xssh/xssh/internal/library" // the functions that templates call
+	_ "github.com/xssh/xssh/internal/builtin" // the functions that templates call
 	"github.com/xssh/xssh/internal/testsite"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
-	_ "github.com/xssh/xssh/internal/library" // all that a host can run
+	_ "github.com/xssh/xssh/internal/builtin" // all that a host can run
 	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"

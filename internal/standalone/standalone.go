@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	_ "github.com/xssh/xssh/internal/builtin" // the functions that templates call
 	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
-	_ "github.com/xssh/xssh/internal/library" // the functions that templates call
 	"github.com/xssh/xssh/internal/site"
 )
 

@@ -3,7 +3,7 @@ package render_test
 import (
 	"time"
 
-	_ "github.com/xssh/xssh/internal/library"
+	_ "github.com/xssh/xssh/internal/builtin"
 )
 
 // The recorded dates are in UTC.

@@ -1,0 +1,2 @@
+// Package aliases edits the mail aliases file: the alias states and the aliases functions.
+package aliases

@@ -1,0 +1,178 @@
+package alternatives
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	module.Register("alternatives.display", module.ReadsHost, Group{}, display)
+	module.Register("alternatives.show_link", module.ReadsHost, Group{}, showLink)
+	module.Register("alternatives.show_current", module.ReadsHost, Group{}, showCurrent)
+	module.Register("alternatives.check_exists", module.ReadsHost, Choice{}, checkExists)
+	module.Register("alternatives.check_installed", module.ReadsHost, Choice{}, checkInstalled)
+	module.Register("alternatives.install", module.ChangesHost, Offer{}, addChoice)
+	module.Register("alternatives.remove", module.ChangesHost, Choice{}, removeChoice)
+	module.Register("alternatives.set", module.ChangesHost, Choice{}, setChoice)
+	module.Register("alternatives.auto", module.ChangesHost, Group{}, autoChoice)
+}
+
+// Group names a set of alternatives.
+type Group struct {
+	Name string `arg:"name,required"` // The name that the alternatives share, such as editor.
+}
+
+// Validate implements [state.Validator].
+func (g Group) Validate() error {
+	if g.Name == "" || strings.ContainsAny(g.Name, "/ \t") {
+		return fmt.Errorf("the name %q must be one word without a slash", g.Name)
+	}
+	return shell.CheckOperands("the name", g.Name)
+}
+
+// Choice is one alternative of a group.
+type Choice struct {
+	Group
+	Path string `arg:"path,required"` // The alternative's own file.
+}
+
+// Validate implements [state.Validator].
+func (c Choice) Validate() error { return errors.Join(c.Group.Validate(), absolute("path", c.Path)) }
+
+// Offer is an alternative with all that it takes to register it.
+type Offer struct {
+	Group
+	Link     string `arg:"link,required"`     // The symbolic link that leads to the chosen alternative.
+	Path     string `arg:"path,required"`     // The alternative's own file.
+	Priority int    `arg:"priority,required"` // In automatic mode the highest wins.
+}
+
+// Validate implements [state.Validator].
+func (o Offer) Validate() error {
+	return errors.Join(o.Group.Validate(), absolute("link", o.Link), absolute("path", o.Path))
+}
+
+func absolute(argument, path string) error {
+	if !filepath.IsAbs(path) {
+		return fmt.Errorf("the argument %q must be an absolute path, not %q", argument, path)
+	}
+	return nil
+}
+
+func run(ctx context.Context, about state.Validator, args ...string) (string, error) {
+	if err := about.Validate(); err != nil {
+		return "", err
+	}
+	program := "update-alternatives"
+	if shell.Which(program) == "" && shell.Which("alternatives") != "" {
+		program = "alternatives"
+	}
+	printed, err := shell.Output(ctx, append([]string{program}, args...)...)
+	return strings.TrimSpace(printed), err
+}
+
+// Status is what the host knows of a group.
+type Status struct {
+	Auto       bool
+	Link       string         // only Debian's tool shows it
+	Priorities map[string]int // by path; empty if there is no such group
+}
+
+// Status asks the host about the group.
+func (g Group) Status(ctx context.Context) (Status, error) {
+	printed, err := display(ctx, nil, g)
+	if exit := shell.Exited(err, 1, 2); exit != nil && (exit.Stderr == "" || strings.Contains(exit.Stderr, "no alternatives") || strings.Contains(exit.Stderr, "No such file")) {
+		return Status{}, nil
+	}
+	return parseStatus(g.Name, printed), err
+}
+
+func parseStatus(name, printed string) Status {
+	first, _, _ := strings.Cut(printed, "\n")
+	status := Status{Auto: strings.HasSuffix(first, "auto mode") || strings.HasSuffix(first, "is auto."), Priorities: map[string]int{}}
+	for line := range strings.Lines(printed) {
+		if link, ok := strings.CutPrefix(strings.TrimSpace(line), "link "+name+" is "); ok {
+			status.Link = link
+		}
+		if at := strings.LastIndex(line, " - "); at > 0 && line[0] == '/' {
+			words := strings.Fields(line)
+			status.Priorities[line[:at]], _ = strconv.Atoi(words[len(words)-1])
+		}
+	}
+	return status
+}
+
+// Current returns the chosen alternative, or "".
+func (g Group) Current() string {
+	path, _ := os.Readlink("/etc/alternatives/" + g.Name)
+	return path
+}
+
+// display returns what update-alternatives says of a group.
+func display(ctx context.Context, _ *module.Env, g Group) (string, error) {
+	return run(ctx, g, "--display", g.Name)
+}
+
+// showLink returns a group's symbolic link, or false.
+func showLink(ctx context.Context, _ *module.Env, g Group) (data.Value, error) {
+	status, err := g.Status(ctx)
+	if err != nil || status.Link != "" {
+		return status.Link, err
+	}
+	record, err := hostfs.ReadIfAny("/var/lib/alternatives/" + g.Name)
+	if lines := strings.Split(record, "\n"); len(lines) > 1 {
+		return lines[1], err
+	}
+	return false, err
+}
+
+// showCurrent returns the chosen alternative, or false.
+func showCurrent(_ context.Context, _ *module.Env, g Group) (data.Value, error) {
+	if path := g.Current(); path != "" {
+		return path, g.Validate()
+	}
+	return false, g.Validate()
+}
+
+// checkExists reports whether an alternative is registered.
+func checkExists(ctx context.Context, _ *module.Env, c Choice) (bool, error) {
+	status, err := c.Status(ctx)
+	_, registered := status.Priorities[c.Path]
+	return registered, err
+}
+
+// checkInstalled reports whether an alternative is the chosen one.
+func checkInstalled(_ context.Context, _ *module.Env, c Choice) (bool, error) {
+	return c.Current() == c.Path, c.Validate()
+}
+
+// addChoice registers an alternative.
+func addChoice(ctx context.Context, _ *module.Env, o Offer) (string, error) {
+	return run(ctx, o, "--install", o.Link, o.Name, o.Path, strconv.Itoa(o.Priority))
+}
+
+// removeChoice withdraws an alternative.
+func removeChoice(ctx context.Context, _ *module.Env, c Choice) (string, error) {
+	return run(ctx, c, "--remove", c.Name, c.Path)
+}
+
+// setChoice chooses an alternative, whatever its priority.
+func setChoice(ctx context.Context, _ *module.Env, c Choice) (string, error) {
+	return run(ctx, c, "--set", c.Name, c.Path)
+}
+
+// autoChoice lets priority choose the alternative.
+func autoChoice(ctx context.Context, _ *module.Env, g Group) (string, error) {
+	return run(ctx, g, "--auto", g.Name)
+}

@@ -1,0 +1,185 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/machine/shell"
+)
+
+// Options is the arguments that say how a command is run.
+type Options struct {
+	Cwd               string          `arg:"cwd"`                         // The folder to run in; by default the user's home.
+	Stdin             arg.Opt[string] `arg:"stdin"`                       // Text for its standard input.
+	Runas             string          `arg:"runas"`                       // The user to run as, with that user's login environment.
+	Group             string          `arg:"group"`                       // The group to run as.
+	Shell             string          `arg:"shell"`                       // The shell to use; by default $SHELL.
+	PythonShell       arg.Opt[bool]   `arg:"python_shell"`                // Give the command to a shell. True in states and on the command line, false in templates.
+	Env               shell.Variables `arg:"env"`                         // Environment variables, as a map or a list of maps.
+	CleanEnv          bool            `arg:"clean_env"`                   // Inherit no other variables.
+	PrependPath       string          `arg:"prepend_path,keyword"`        // Folders to put at the front of PATH.
+	Umask             arg.Mode        `arg:"umask,keyword"`               // The umask to run with.
+	Timeout           Seconds         `arg:"timeout,keyword"`             // Seconds after which it is killed, with its children.
+	Background        bool            `arg:"bg,keyword"`                  // Leave it running, and discard its output.
+	Rstrip            bool            `arg:"rstrip,keyword"`              // Drop the white space at the end of its output.
+	HideOutput        bool            `arg:"hide_output,keyword"`         // Leave its output out of the result.
+	RedirectStderr    bool            `arg:"redirect_stderr,keyword"`     // Mix its standard error into its standard output.
+	StdinRawNewlines  bool            `arg:"stdin_raw_newlines,keyword"`  // Do not turn \n in stdin into a line break.
+	ResetSystemLocale bool            `arg:"reset_system_locale,keyword"` // Run in the C locale.
+	IgnoreRetcode     bool            `arg:"ignore_retcode,keyword"`      // Do not let a function's non-zero exit fail the host.
+	SuccessRetcodes   Statuses        `arg:"success_retcodes,keyword"`    // Further exit statuses that count as 0.
+	SuccessStdout     arg.Words       `arg:"success_stdout,keyword"`      // Texts whose presence in stdout means success.
+	SuccessStderr     arg.Words       `arg:"success_stderr,keyword"`      // Texts whose presence in stderr means success.
+
+	_ struct{} `unsupported:"root output_encoding pillar pillarenv" unknown:"warn" inert:"output_loglevel log_callback use_vt password encoded_cmd windows_codepage"`
+}
+
+// DefaultOptions returns the defaults that all commands share.
+func DefaultOptions() Options { return Options{Rstrip: true, ResetSystemLocale: true} }
+
+// Seconds is a length of time, of which any false value means no limit.
+type Seconds float64
+
+// Decode implements [arg.Decoder].
+func (s *Seconds) Decode(v data.Value) error {
+	if *s = 0; !data.Truth(v) {
+		return nil
+	}
+	if err := arg.Decode((*float64)(s), v); err != nil || *s >= 0 && *s < 1e9 {
+		return err
+	}
+	return errors.New("must be a number of seconds from 0 up")
+}
+
+// Statuses is a list of exit statuses, which may also be written with commas.
+type Statuses []int
+
+// Decode implements [arg.Decoder].
+func (s *Statuses) Decode(v data.Value) error {
+	var words arg.Words
+	if err := words.Decode(v); err != nil {
+		return err
+	}
+	*s = nil
+	for _, word := range words {
+		status, err := strconv.Atoi(word)
+		if err != nil {
+			return fmt.Errorf("must hold whole numbers, not %q", word)
+		}
+		*s = append(*s, status)
+	}
+	return nil
+}
+
+// Output is what came of a command.
+type Output struct {
+	Pid            int
+	Retcode        int // 0 for all that counts as success
+	Stdout, Stderr string
+	TimedOut       bool
+	background     bool
+}
+
+// Map returns the output as cmd.run_all does.
+func (o Output) Map() *data.Map {
+	all := data.NewMap("pid", o.Pid, "retcode", o.Retcode, "stdout", o.Stdout, "stderr", o.Stderr)
+	if o.background {
+		all.Set("retcode", nil)
+	}
+	return all
+}
+
+// The shell grain is not used: on the controller it would be a host's word for what to run.
+func (o Options) shell() string { return cmp.Or(o.Shell, os.Getenv("SHELL"), "/bin/sh") }
+
+func (o Options) user(ctx context.Context) string { return cmp.Or(o.Runas, shell.UserOf(ctx)) }
+
+// RunLine runs a command line, in a shell unless PythonShell is false.
+// A non-zero exit and a timeout are not errors.
+func (o Options) RunLine(ctx context.Context, line string) (Output, error) {
+	if o.PythonShell.Or(true) {
+		return o.run(ctx, []string{o.shell(), "-c", line})
+	}
+	argv, err := shlex.Split(line)
+	if err != nil {
+		return Output{}, err
+	}
+	return o.run(ctx, argv)
+}
+
+func (o Options) run(ctx context.Context, argv []string) (Output, error) {
+	command, err := o.command(ctx, argv)
+	if err != nil {
+		return Output{}, err
+	}
+	if o.Background {
+		pid, err := command.Start(ctx)
+		return Output{Pid: pid, background: true}, err
+	}
+	result, err := command.Run(ctx)
+	out := Output{
+		Pid: result.Pid, Retcode: result.Code, Stdout: o.text(result.Stdout), Stderr: o.text(result.Stderr),
+		TimedOut: errors.Is(err, shell.ErrTimeout),
+	}
+	switch {
+	case out.TimedOut:
+		out.Retcode = 1
+		out.Stdout = strings.TrimPrefix(fmt.Sprintf("%s\nTimed out after %v seconds", out.Stdout, o.Timeout), "\n")
+	case err != nil:
+		return Output{}, err
+	case slices.Contains(o.SuccessRetcodes, out.Retcode), holdsAny(out.Stdout, o.SuccessStdout), holdsAny(out.Stderr, o.SuccessStderr):
+		out.Retcode = 0
+	}
+	if o.HideOutput {
+		out.Stdout, out.Stderr = "", ""
+	}
+	return out, nil
+}
+
+func (o Options) command(ctx context.Context, argv []string) (shell.Command, error) {
+	command := shell.Command{
+		Argv: argv, Dir: o.Cwd, CleanEnv: o.CleanEnv, User: o.user(ctx), Group: o.Group, Umask: o.Umask,
+		Timeout: time.Duration(float64(o.Timeout) * float64(time.Second)), MergeStderr: o.RedirectStderr,
+	}
+	home, err := homeOf(command.User)
+	if err != nil {
+		return command, err
+	}
+	if o.Cwd == "" {
+		command.Dir = home
+	} else if !filepath.IsAbs(o.Cwd) {
+		return command, fmt.Errorf("cwd must be an absolute path, not %q", o.Cwd)
+	}
+	command.Env = o.environment(ctx, command.User)
+	if o.Stdin.Set && !o.Background {
+		text := o.Stdin.Value
+		if !o.StdinRawNewlines {
+			text = strings.ReplaceAll(text, `\n`, "\n")
+		}
+		command.Stdin = strings.NewReader(text)
+	}
+	return command, nil
+}
+
+func (o Options) text(printed string) string {
+	if o.Rstrip {
+		printed = strings.TrimRightFunc(printed, unicode.IsSpace)
+	}
+	return strings.ToValidUTF8(printed, "\uFFFD")
+}
+
+func holdsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

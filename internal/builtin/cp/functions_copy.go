@@ -1,0 +1,254 @@
+// Package cp is the cp.* functions, which read the file roots and copy from them to the host.
+package cp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+func init() {
+	module.Register("cp.get_file", module.ChangesHost, getFileArgs{}, getFile)
+	module.Register("cp.get_dir", module.ChangesHost, getDirArgs{}, getDir)
+	module.Register("cp.get_url", module.ChangesHost, getURLArgs{Dest: ""}, getURL)
+	module.Register("cp.get_template", module.ChangesHost, getTemplateArgs{Template: "jinja"}, getTemplate)
+	module.Register("cp.cache_file", module.ChangesHost, cacheFileArgs{}, cacheFile)
+}
+
+func within(env *module.Env, saltenv string) *module.Env {
+	moved := *env
+	moved.Saltenv = cmp.Or(saltenv, env.Saltenv, "base")
+	return &moved
+}
+
+// orMissing returns what Salt does for a source that does not exist.
+func orMissing(err error, missing data.Value) (data.Value, error) {
+	if _, absent := errors.AsType[*fetch.NotFoundError](err); absent {
+		return missing, nil
+	}
+	return nil, err
+}
+
+// destination says where a file goes: to the cache if dest is empty, and under its own name if dest is a directory.
+func destination(env *module.Env, file *fetch.File, dest string, makeDirs bool) (string, error) {
+	if dest == "" {
+		name, err := file.CacheName()
+		if err != nil {
+			return "", err
+		}
+		folder, err := env.CacheDir(path.Dir(name))
+		return filepath.Join(folder, path.Base(name)), err
+	}
+	if strings.HasSuffix(dest, "/") || hostfs.IsDir(dest) {
+		dest = filepath.Join(dest, fetch.BaseName(file.URL))
+	}
+	if makeDirs {
+		return dest, hostfs.MakeDirs(filepath.Dir(dest), hostfs.Perms{})
+	}
+	return dest, nil
+}
+
+// save puts a file at its destination, unless it is there already, and returns the path.
+func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, makeDirs bool) (data.Value, error) {
+	dest, err := destination(env, file, dest, makeDirs)
+	if err != nil {
+		return nil, err
+	}
+	if file.Sum != (fetch.Sum{}) && hostfs.IsFile(dest) {
+		if have, _ := fetch.SumOfFile(file.Sum.Type, dest); have == file.Sum {
+			return dest, nil
+		}
+	}
+	stream, err := file.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return dest, atomicfile.Write(dest, stream, atomicfile.Options{})
+}
+
+// renderNames renders paths that are templates themselves.
+func renderNames(ctx context.Context, env *module.Env, engine fetch.Engine, variables *data.Map, names ...*string) (err error) {
+	for _, name := range names {
+		if *name, err = (fetch.Template{Engine: engine}).RenderText(ctx, env, "a path", *name, variables); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type getFileArgs struct {
+	Path     string       `arg:"path,required"` // The salt:// URL.
+	Dest     string       `arg:"dest,required"` // The path on the host.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
+	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
+
+	_ struct{} `inert:"gzip"`
+}
+
+// getFile copies a file from the file server, and returns its path, or "" if there is no such file.
+func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, error) {
+	env = within(env, a.Saltenv)
+	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
+		return nil, err
+	}
+	file, err := fetch.Get(ctx, env, a.Path)
+	if err != nil {
+		return orMissing(err, "")
+	}
+	return save(ctx, env, file, a.Dest, a.MakeDirs)
+}
+
+type getDirArgs struct {
+	Path     string       `arg:"path,required"` // The salt:// URL.
+	Dest     string       `arg:"dest,required"` // The directory on the host that it goes into.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
+
+	_ struct{} `inert:"gzip"`
+}
+
+// getDir copies a directory from the file server, and returns the paths of its files and empty directories.
+func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error) {
+	env = within(env, a.Saltenv)
+	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
+		return nil, err
+	}
+	folder, ok := fileserver.ParseURL(a.Path, env.Saltenv)
+	if !ok {
+		return nil, errors.New(fetch.Redact(a.Path) + " is not a salt:// URL")
+	}
+	folder.Path = strings.TrimRight(folder.Path, "/")
+	entries, err := env.Files.List(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	above, _ := path.Split(folder.Path)
+	var copied []string
+	for _, entry := range entries {
+		dest := filepath.Join(a.Dest, strings.TrimPrefix(entry.Path, above))
+		if entry.Dir {
+			if err := hostfs.MakeDirs(dest, hostfs.Perms{}); err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(entries, func(other fileserver.Entry) bool { return strings.HasPrefix(other.Path, entry.Path+"/") }) {
+				copied = append(copied, dest)
+			}
+			continue
+		}
+		file, err := fetch.Get(ctx, env, "salt://"+entry.Path+"?saltenv="+folder.Saltenv)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // a link that leads nowhere
+		}
+		if err == nil {
+			_, err = save(ctx, env, file, dest, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		copied = append(copied, dest)
+	}
+	return copied, nil
+}
+
+type getURLArgs struct {
+	Path       string     `arg:"path,required"` // The URL.
+	Dest       data.Value `arg:"dest"`          // The path on the host: the cache unless given, or null to return the content.
+	Saltenv    string     `arg:"saltenv"`       // The environment.
+	MakeDirs   bool       `arg:"makedirs"`      // Create missing parent directories.
+	SourceHash string     `arg:"source_hash"`   // The hash that it must have.
+}
+
+func find(ctx context.Context, env *module.Env, url, hash string, verifySSL arg.Opt[bool]) (*fetch.File, error) {
+	return fetch.Find(ctx, env, fetch.List{{URL: url}}, fetch.Verify{SourceHash: hash, SkipVerify: hash == "", VerifySSL: verifySSL}, "")
+}
+
+// getURL fetches a file, and returns its path or its content, or false if the file server lacks it.
+func getURL(ctx context.Context, env *module.Env, a getURLArgs) (data.Value, error) {
+	env = within(env, a.Saltenv)
+	file, err := find(ctx, env, a.Path, a.SourceHash, arg.Opt[bool]{})
+	if err != nil {
+		return orMissing(err, false)
+	}
+	dest, toFile := a.Dest.(string)
+	switch {
+	case !toFile:
+		return file.Text(ctx)
+	case file.Path != "":
+		return file.Path, nil
+	}
+	return save(ctx, env, file, dest, a.MakeDirs)
+}
+
+type getTemplateArgs struct {
+	Path     string       `arg:"path,required"` // The template's URL.
+	Dest     string       `arg:"dest,required"` // The path on the host.
+	Template fetch.Engine `arg:"template"`      // The template engine.
+	Saltenv  string       `arg:"saltenv"`       // The environment.
+	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
+	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for the template; those in one named context count too.
+}
+
+// getTemplate renders a template to a file that only its owner can read, and returns its path, or "" if there is no such template.
+func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.Value, error) {
+	env = within(env, a.Saltenv)
+	file, err := fetch.Get(ctx, env, a.Path)
+	if err != nil {
+		return orMissing(err, "")
+	}
+	text, err := fetch.Template{Engine: a.Template, Context: fetch.Variables{Map: a.Extra.Map("context")}}.Render(ctx, file, a.Extra)
+	if err != nil {
+		return nil, err
+	}
+	if a.Dest == "" {
+		// Apart from the template's own copy, which other functions read.
+		folder, err := env.CacheDir("extrn_files", env.Saltenv, path.Dir(file.Ref.Path))
+		if err != nil {
+			return nil, err
+		}
+		a.Dest = folder
+	}
+	dest, err := destination(env, file, a.Dest, a.MakeDirs)
+	if err != nil {
+		return nil, err
+	}
+	return dest, atomicfile.Write(dest, strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+}
+
+type cacheFileArgs struct {
+	Path       string        `arg:"path,required"` // The URL.
+	Saltenv    string        `arg:"saltenv"`       // The environment.
+	SourceHash string        `arg:"source_hash"`   // The hash that it must have.
+	VerifySSL  arg.Opt[bool] `arg:"verify_ssl"`    // Check the server's certificate; true unless given.
+
+	_ struct{} `inert:"use_etag"`
+}
+
+// cacheFile copies a file to the host's cache, and returns its path there, or false if the file server lacks it.
+func cacheFile(ctx context.Context, env *module.Env, a cacheFileArgs) (data.Value, error) {
+	env = within(env, a.Saltenv)
+	file, err := find(ctx, env, a.Path, a.SourceHash, a.VerifySSL)
+	if err != nil {
+		return orMissing(err, false)
+	}
+	if file.Path != "" {
+		return file.Path, nil
+	}
+	return save(ctx, env, file, "", false)
+}

@@ -1,0 +1,2 @@
+// Package file is the file states and functions.
+package file

@@ -1,0 +1,119 @@
+package firewalld
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// object is a zone or a service in the permanent configuration, with the plan for it.
+type object struct {
+	*state.Plan
+	kind, name string
+	exists     bool
+}
+
+func open(ctx context.Context, kind, name string) (object, error) {
+	printed, err := Run(ctx, "--permanent", "--get-"+kind+"s")
+	all := strings.Fields(printed)
+	o := object{new(state.Plan), kind, name, slices.Contains(all, name)}
+	if !o.exists {
+		o.add("create the "+kind+" "+name, "--permanent", "--new-"+kind+"="+name).Reports(name, change(all, name))
+	}
+	return o, err
+}
+
+func change(before, after any) *data.Map { return data.NewMap("old", before, "new", after) }
+
+func (o object) add(summary string, args ...string) *state.Step {
+	return o.Add(summary, func(ctx context.Context) error {
+		_, err := Run(ctx, args...)
+		return err
+	})
+}
+
+func (o object) args(option string) []string {
+	return []string{"--permanent", "--" + o.kind + "=" + o.name, option}
+}
+
+// sameItem ignores the quotes that firewalld gives a rich rule, and the order of its clauses.
+func sameItem(a string) func(string) bool {
+	return func(b string) bool { return slices.Equal(clauses(a), clauses(b)) }
+}
+
+// clauses returns each word of an item behind the keyword that it belongs to.
+func clauses(item string) (words []string) {
+	keyword := ""
+	for _, word := range strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(item)) {
+		if strings.EqualFold(word, "not") {
+			word = "not"
+		} else if !strings.Contains(word, "=") && word != "limit" {
+			keyword = word
+		}
+		words = append(words, keyword+" "+word)
+	}
+	slices.Sort(words)
+	return words
+}
+
+func (o object) list(ctx context.Context, item string) ([]string, error) {
+	if !o.exists {
+		return []string{}, nil
+	}
+	option := "--list-" + item + "s"
+	if o.kind == "service" {
+		option = "--get-" + item + "s"
+	}
+	printed, err := Run(ctx, o.args(option)...)
+	return strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' || r == ' ' && item != "rich-rule" }), err
+}
+
+// keep plans one list of the object, which Salt reports under key.
+func (o object) keep(ctx context.Context, key, item string, want []string, prune bool) error {
+	if len(want) == 0 && !prune {
+		return nil
+	}
+	have, err := o.list(ctx, item)
+	if err != nil {
+		return err
+	}
+	// Removing comes first, so that what firewalld spells in another way is at worst put back.
+	for _, old := range have {
+		if prune && !slices.ContainsFunc(want, sameItem(old)) {
+			o.add("remove the "+item+" "+old, o.args("--remove-"+item+"="+old)...).Reports(key, change(have, want))
+		}
+	}
+	for _, wanted := range want {
+		there := slices.ContainsFunc(have, sameItem(wanted))
+		if !there && !prune && len(have) > 0 && item == "rich-rule" {
+			if there, err = Ask(ctx, o.args("--query-rich-rule="+wanted)...); err != nil {
+				return err
+			}
+		}
+		if !there {
+			o.add("add the "+item+" "+wanted, o.args("--add-"+item+"="+wanted)...).Reports(key, change(have, want))
+		}
+	}
+	return nil
+}
+
+func (o object) masquerade(ctx context.Context, want arg.Opt[bool]) (err error) {
+	have := false
+	if want.Set && o.exists {
+		have, err = Ask(ctx, o.args("--query-masquerade")...)
+	}
+	if verb := map[bool]string{true: "add", false: "remove"}[want.Value]; want.Set && have != want.Value {
+		o.add(verb+" masquerading", o.args("--"+verb+"-masquerade")...).Reports("masquerade", change(have, want.Value))
+	}
+	return err
+}
+
+func (o object) reload() {
+	if !o.Empty() {
+		o.add("reload firewalld", "--reload")
+	}
+}

@@ -1,0 +1,126 @@
+package hosts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/builtin/config"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+func init() {
+	module.Register("hosts.list_hosts", module.ReadsHost, struct{}{}, listHosts)
+	module.Register("hosts.get_ip", module.ReadsHost, nameArgs{}, addressOf)
+	module.Register("hosts.get_alias", module.ReadsHost, addressArgs{}, namesOf)
+	module.Register("hosts.has_pair", module.ReadsHost, pairArgs{}, hasPair)
+	module.Register("hosts.add_host", module.ChangesHost, pairArgs{}, addHost)
+	module.Register("hosts.rm_host", module.ChangesHost, pairArgs{}, removeHost)
+	module.Register("hosts.set_host", module.ChangesHost, lineArgs{}, setHost)
+}
+
+// Read returns the path of the hosts file, which the setting hosts.file may change, and its text.
+func Read(env *module.Env) (path, text string, err error) {
+	path = config.Text(env, "hosts.file", "/etc/hosts")
+	text, err = hostfs.ReadIfAny(path)
+	return path, text, err
+}
+
+func editFile(env *module.Env, fault error, change func(string) string) (bool, error) {
+	path, before, err := Read(env)
+	if err = errors.Join(fault, err); err != nil {
+		return false, err
+	}
+	if after := change(before); after != before {
+		err = hostfs.WriteText(path, after)
+	}
+	return true, err
+}
+
+// listHosts returns the hosts file as a map from each address to its aliases and comment.
+func listHosts(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) {
+	_, text, err := Read(env)
+	listed, comments := new(data.Map), 0
+	for _, e := range Parse(text) {
+		switch {
+		case e.Address == "":
+			listed.Set(fmt.Sprint("comment-", comments), []string{e.Comment})
+			comments++
+		case e.Comment == "":
+			listed.Set(e.Address, data.NewMap("aliases", e.Names))
+		default:
+			listed.Set(e.Address, data.NewMap("aliases", e.Names, "comment", e.Comment))
+		}
+	}
+	return listed, err
+}
+
+type nameArgs struct {
+	Name string `arg:"host,required"` // The name.
+}
+
+// addressOf returns the first address that the hosts file gives a name, or "".
+func addressOf(_ context.Context, env *module.Env, a nameArgs) (string, error) {
+	_, text, err := Read(env)
+	for _, e := range Parse(text) {
+		if slices.Contains(e.Names, a.Name) {
+			return e.Address, nil
+		}
+	}
+	return "", err
+}
+
+type addressArgs struct {
+	Address string `arg:"ip,required"` // The address.
+}
+
+// namesOf returns the names that the hosts file gives an address.
+func namesOf(_ context.Context, env *module.Env, a addressArgs) ([]string, error) {
+	_, text, err := Read(env)
+	return Find(text, a.Address).Names, err
+}
+
+type pairArgs struct {
+	addressArgs
+	Names []string `arg:"alias,required"` // One name, or several.
+}
+
+func (a pairArgs) name() string { return strings.Join(a.Names, " ") }
+
+// hasPair reports whether the hosts file gives an address a name.
+func hasPair(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
+	_, text, err := Read(env)
+	return Find(text, a.Address).Has(a.name()), err
+}
+
+// addHost gives an address one more name.
+func addHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
+	return editFile(env, Entry{Address: a.Address, Names: a.Names}.Check(), func(text string) string {
+		entry := Find(text, a.Address)
+		if entry.Has(a.name()) {
+			return text
+		}
+		entry.Names = append(entry.Names, a.Names...)
+		return With(text, entry)
+	})
+}
+
+// removeHost takes a name from an address.
+func removeHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
+	return editFile(env, nil, func(text string) string { return Without(text, a.Address, a.name()) })
+}
+
+type lineArgs struct {
+	pairArgs
+	Comment string `arg:"comment"` // A comment at the end of the line.
+}
+
+// setHost replaces all the names of an address.
+func setHost(_ context.Context, env *module.Env, a lineArgs) (bool, error) {
+	entry := Entry{Address: a.Address, Names: strings.Fields(a.name()), Comment: a.Comment}
+	return editFile(env, entry.Check(), func(text string) string { return withOnly(text, entry) })
+}

@@ -1,0 +1,2 @@
+// Package ini is the ini states and functions.
+package ini

@@ -1,0 +1,162 @@
+package ini
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/ini"
+	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+func init() {
+	module.Register("ini.get_ini", module.ReadsHost, fileArgs{Dialect: DefaultDialect}, getINI)
+	module.Register("ini.get_section", module.ReadsHost, sectionArgs{Dialect: DefaultDialect}, getSection)
+	module.Register("ini.get_option", module.ReadsHost, optionArgs{Dialect: DefaultDialect}, getOption)
+	module.Register("ini.set_option", module.ChangesHost, setArgs{Dialect: DefaultDialect}, setOption)
+	module.Register("ini.remove_section", module.ChangesHost, sectionArgs{Dialect: DefaultDialect}, removeSection)
+	module.Register("ini.remove_option", module.ChangesHost, optionArgs{Dialect: DefaultDialect}, removeOption)
+}
+
+// Dialect is the arguments that say how an INI file is written.
+type Dialect struct {
+	Separator string `arg:"separator"`         // What stands between a key and its value.
+	NoSpaces  bool   `arg:"no_spaces,keyword"` // Write no spaces around the separator.
+	textedit.Encoding
+}
+
+// DefaultDialect holds the defaults.
+var DefaultDialect = Dialect{Separator: "="}
+
+// Read parses a file, and returns its text too. A missing file is an empty one.
+func (d Dialect) Read(path string) (*ini.File, string, error) {
+	text, err := hostfs.ReadEditable(hostfs.Expand(path), d.Encoding)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", err
+	}
+	return ini.Parse(text, d.Separator), text, nil
+}
+
+// Write saves a file.
+func (d Dialect) Write(path string, file *ini.File) error {
+	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, hostfs.Backup{})
+}
+
+// edit saves the file if change returns anything but null.
+func (d Dialect) edit(path string, change func(*ini.File) data.Value) (data.Value, error) {
+	file, _, err := d.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if result := change(file); result != nil {
+		return result, d.Write(path, file)
+	}
+	return nil, nil
+}
+
+// SetAll sets options at the top of a file and, where a value is a map, in the section of that name. It returns the changes.
+func SetAll(file *ini.File, sections *data.Map) *data.Map {
+	changes := new(data.Map)
+	for key, value := range sections.All() {
+		name := data.Str(key)
+		options, isSection := value.(*data.Map)
+		switch {
+		case !isSection:
+			changes.Update(file.Set("", data.NewMap(key, value)))
+		case file.Options(name) == nil:
+			file.Set(name, options)
+			changes.Set(name, ini.Change(nil, file.Options(name)))
+		default:
+			if changed := file.Set(name, options); changed.Len() > 0 {
+				changes.Set(name, changed)
+			}
+		}
+	}
+	return changes
+}
+
+type fileArgs struct {
+	FileName string `arg:"file_name,required"` // The file's path.
+	Dialect
+}
+
+type sectionArgs struct {
+	FileName string `arg:"file_name,required"` // The file's path.
+	Section  string `arg:"section,required"`   // The section's name.
+	Dialect
+}
+
+type optionArgs struct {
+	FileName string `arg:"file_name,required"` // The file's path.
+	Section  string `arg:"section"`            // The section's name, or null for the top of the file.
+	Option   string `arg:"option,required"`    // The option's key.
+	Dialect
+}
+
+type setArgs struct {
+	FileName string    `arg:"file_name,required"` // The file's path.
+	Sections *data.Map `arg:"sections"`           // Maps of options by section, and options for the top of the file.
+	Dialect
+}
+
+// getINI returns all the options and sections of a file.
+func getINI(_ context.Context, _ *module.Env, a fileArgs) (*data.Map, error) {
+	file, _, err := a.Read(a.FileName)
+	if err != nil {
+		return nil, err
+	}
+	all := file.Options("")
+	for _, name := range file.Sections() {
+		all.Set(name, file.Options(name))
+	}
+	return all, nil
+}
+
+// getSection returns the options of a section.
+func getSection(_ context.Context, _ *module.Env, a sectionArgs) (*data.Map, error) {
+	file, _, err := a.Read(a.FileName)
+	if err != nil {
+		return nil, err
+	}
+	return file.Options(a.Section).Copy(), nil
+}
+
+// getOption returns the value of an option, or null.
+func getOption(_ context.Context, _ *module.Env, a optionArgs) (data.Value, error) {
+	file, _, err := a.Read(a.FileName)
+	if err != nil {
+		return nil, err
+	}
+	return file.Options(a.Section).Get(a.Option), nil
+}
+
+// setOption sets options, and returns what has changed.
+func setOption(_ context.Context, _ *module.Env, a setArgs) (*data.Map, error) {
+	file, _, err := a.Read(a.FileName)
+	if err != nil {
+		return nil, err
+	}
+	changes := SetAll(file, a.Sections)
+	if changes.Len() > 0 {
+		err = a.Write(a.FileName, file)
+	}
+	return changes, err
+}
+
+// removeSection deletes a section, and returns its options, or null.
+func removeSection(_ context.Context, _ *module.Env, a sectionArgs) (data.Value, error) {
+	return a.edit(a.FileName, func(file *ini.File) data.Value {
+		if old := file.RemoveSection(a.Section); old != nil {
+			return old
+		}
+		return nil
+	})
+}
+
+// removeOption deletes an option, and returns its value, or null.
+func removeOption(_ context.Context, _ *module.Env, a optionArgs) (data.Value, error) {
+	return a.edit(a.FileName, func(file *ini.File) data.Value { return file.Remove(a.Section, a.Option) })
+}

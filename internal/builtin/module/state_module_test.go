@@ -1,0 +1,34 @@
+package module
+
+import (
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	_ "github.com/xssh/xssh/internal/builtin/test"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+)
+
+func TestRun(t *testing.T) {
+	const ok, failed = state.Succeeded, state.Failed
+	for _, test := range []struct {
+		args    []any
+		outcome state.Outcome
+		changes string
+	}{
+		{[]any{"name", "test.ping"}, ok, `{'ret': True}`},
+		{[]any{"name", "test.false"}, failed, `{'ret': False}`},
+		{[]any{"name", "test.echo", "text", "x", "stray", 1}, ok, `{'ret': 'x'}`},
+		{[]any{"name", "test.arg", "args", []int{1}, "m_name", "n", "kwargs", data.NewMap("k", 2)}, ok, `{'ret': {'args': [1], 'kwargs': {'name': 'n', 'k': 2}}}`},
+		{[]any{"name", "id", "test.echo", []any{"a"}, "test.echo:2", []any{data.NewMap("text", "b")}}, ok, `{'test.echo': 'a', 'test.echo:2': 'b'}`},
+		{[]any{"name", "id", "test.kwarg", []any{data.NewMap("inner", data.NewMap("retcode", 1))}, "test.ping", nil}, failed, `{'test.ping': True}`},
+	} {
+		if got := statetest.New(t).Apply("module.run", test.args...); got.Outcome != test.outcome || got.Changes.String() != test.changes {
+			t.Errorf("%v: got %+v", test.args, got)
+		}
+	}
+	host := statetest.New(t)
+	host.Fails(`test.echo: the argument "text" is required`, "module.run", "name", "test.echo")
+	host.Fails("TypeError: why", "module.run", "name", "test.raise_exception", "m_name", "TypeError", "args", []string{"why"})
+	host.Unchanged("module.wait", "name", "test.exception")
+}

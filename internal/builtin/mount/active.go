@@ -1,0 +1,238 @@
+package mount
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// Mount is a mounted filesystem.
+type Mount struct {
+	Device       string
+	Type         string
+	Root         string
+	Point        string
+	number       string   // major:minor
+	own, backing []string // the options of this mount, and of its filesystem
+}
+
+// AllOptions returns the options that the kernel shows. Whether it can be written is the mount's own to say.
+func (m Mount) AllOptions() Options {
+	return append(slices.Clone(m.own), slices.DeleteFunc(slices.Clone(m.backing), func(o string) bool { return o == "rw" || o == "ro" })...)
+}
+
+func parseMounts(mountinfo string) (mounts []Mount) {
+	for line := range strings.Lines(mountinfo) {
+		left, right, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " - ")
+		if own, backing := strings.Split(left, " "), strings.Split(right, " "); len(own) >= 6 && len(backing) >= 3 {
+			mounts = append(mounts, Mount{
+				Device: unescape(backing[1]), Type: backing[0], Root: unescape(own[3]), Point: unescape(own[4]),
+				number: own[2], own: splitOptions(own[5]), backing: splitOptions(unescape(backing[2])),
+			})
+		}
+	}
+	return mounts
+}
+
+func mounts() ([]Mount, error) {
+	content, err := os.ReadFile("/proc/self/mountinfo")
+	return parseMounts(string(content)), err
+}
+
+// resolve follows the links in a path, if it exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
+		return resolved
+	}
+	return path
+}
+
+// At returns the uppermost mount at a path, or nil.
+func At(point string) (*Mount, error) {
+	all, err := mounts()
+	point = resolve(filepath.Clean(unescape(point)))
+	for _, m := range slices.Backward(all) {
+		if m.Point == point {
+			return &m, err
+		}
+	}
+	return nil, err
+}
+
+// Find returns the path of a device, which may be named by a tag such as UUID=....
+func Find(ctx context.Context, device string) (string, error) {
+	tag, value, _ := strings.Cut(unescape(device), "=")
+	if tag = strings.ToUpper(tag); !slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
+		return resolve(unescape(device)), nil
+	}
+	printed, err := shell.Output(ctx, "blkid", "-l", "-o", "device", "-t", tag+"="+strings.Trim(value, `"`))
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 2 {
+		err = state.Lacks("no device has %s", device)
+	}
+	return resolve(strings.TrimSpace(printed)), err
+}
+
+// Rename returns a device's name by path, or by a tag such as uuid.
+func Rename(ctx context.Context, device, by string) (string, error) {
+	tag := strings.ToUpper(by)
+	if by == "" || by == "device" && filepath.IsAbs(device) || strings.HasPrefix(device, tag+"=") {
+		return device, nil
+	}
+	path, err := Find(ctx, device)
+	if err != nil || by == "device" {
+		return path, err
+	}
+	printed, err := shell.Output(ctx, "blkid", "-o", "value", "-s", tag, path)
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 2 || err == nil && printed == "" {
+		err = state.Lacks("the device %s has no %s", device, by)
+	}
+	return tag + "=" + strings.TrimSpace(printed), err
+}
+
+// Holds reports whether it is the entry's device that is mounted.
+func (m Mount) Holds(ctx context.Context, e Entry) (bool, error) {
+	device, err := Find(ctx, e.Device)
+	if err != nil {
+		return false, err
+	}
+	if e.Options.Binds() {
+		source, err := os.Stat(device)
+		point, errPoint := os.Stat(m.Point)
+		return err == nil && errPoint == nil && os.SameFile(source, point), err
+	}
+	if _, served, ok := strings.Cut(device, "#"); ok && strings.HasPrefix(m.Type, "fuse") {
+		device = served
+	}
+	block := "/sys/dev/block/" + m.number
+	image, _ := os.ReadFile(block + "/loop/backing_file")
+	names := []string{resolve(m.Device), "/dev/" + filepath.Base(resolve(block)), strings.TrimSpace(string(image))}
+	if slices.ContainsFunc(names, func(name string) bool { return name != "" && filepath.Clean(name) == filepath.Clean(device) }) {
+		return true, nil
+	}
+	// A filesystem of several devices shows only one of them.
+	if m.Type == "btrfs" {
+		wanted, err := Rename(ctx, device, "uuid")
+		mounted, errMounted := Rename(ctx, m.Device, "uuid")
+		return wanted == mounted, errors.Join(err, errMounted)
+	}
+	return false, nil
+}
+
+// IsOf reports whether a device, or with "" anything, is mounted here, directly or by a bind. One that does not exist is not.
+func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
+	if device == "" {
+		return true, nil
+	}
+	for _, options := range []Options{nil, {"bind"}} {
+		switch holds, err := m.Holds(ctx, Entry{Device: device, Options: options}); {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return false, err
+		case err == nil && holds:
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// MakePoint creates a missing mount point.
+func MakePoint(point, user string) error {
+	var owner hostfs.Account
+	if user != "" {
+		if err := owner.Decode(user); err != nil {
+			return err
+		}
+	}
+	perms, err := hostfs.Resolve(owner, hostfs.Account{}, false)
+	if err != nil || Exists(point) {
+		return err
+	}
+	return hostfs.MakeDirs(unescape(point), perms)
+}
+
+// Check refuses an entry that mount would misread.
+func (e Entry) Check() error {
+	if e.Device == "" || e.Point == "" {
+		return errors.New("neither the device nor the mount point may be empty")
+	}
+	return errors.Join(shell.CheckOperands("the device", e.Device), shell.CheckOperands("the mount point", e.Point), shell.CheckOperands("the type", e.Type))
+}
+
+// Mount mounts the entry, with any further options such as remount. Without a device, mount looks in /etc/fstab.
+func (e Entry) Mount(ctx context.Context, user string, more ...string) error {
+	command := shell.Command{User: user}
+	options := slices.Concat(e.Options, more)
+	if password := options.password(); password != "" && slices.Contains([]string{"cifs", "smb3", "auto", ""}, e.Type) {
+		command.Env = []string{"PASSWD=" + password}
+		options = slices.DeleteFunc(options, func(option string) bool { return Options{option}.password() != "" })
+	}
+	command.Argv = []string{"mount", "-o", unescape(options.String())}
+	if e.Type != "" {
+		command.Argv = append(command.Argv, "-t", e.Type)
+	}
+	if e.Device != "" {
+		command.Argv = append(command.Argv, unescape(e.Device))
+	}
+	command.Argv = append(command.Argv, unescape(e.Point))
+	_, err := command.Output(ctx)
+	return err
+}
+
+// Unmount unmounts what is uppermost at a path.
+func Unmount(ctx context.Context, point, user string, lazy bool) error {
+	argv := []string{"umount", unescape(point)}
+	if lazy {
+		argv = slices.Insert(argv, 1, "-l")
+	}
+	_, err := shell.Command{Argv: argv, User: user}.Output(ctx)
+	return err
+}
+
+// Swaps returns the type, size, use and priority of each swap area, by its path.
+func Swaps() (*data.Map, error) {
+	text, err := hostfs.ReadIfAny("/proc/swaps")
+	swaps := new(data.Map)
+	for line := range strings.Lines(text) {
+		if f := strings.Fields(line); len(f) == 5 && f[0] != "Filename" {
+			swaps.Set(unescape(f[0]), data.NewMap("type", f[1], "size", f[2], "used", f[3], "priority", f[4]))
+		}
+	}
+	return swaps, err
+}
+
+// SwapOn starts to swap to a path, and returns what [Swaps] then says of it.
+func SwapOn(ctx context.Context, path string, options ...string) (*data.Map, error) {
+	if _, err := shell.Output(ctx, slices.Concat([]string{"swapon"}, options, []string{path})...); err != nil {
+		return nil, err
+	}
+	swaps, err := Swaps()
+	if err == nil && !swaps.Has(path) {
+		err = fmt.Errorf("swapon succeeded, but the kernel does not list %s", path)
+	}
+	return swaps.Map(path), err
+}
+
+// Exists reports whether there is a file at a path, which may be written as in an fstab.
+func Exists(path string) bool {
+	_, err := os.Stat(unescape(path))
+	return err == nil
+}
+
+// SourceRestrictions returns, for a bind mount, the options such as nosuid that it inherits from the filesystem's first mount.
+func (m Mount) SourceRestrictions() Options {
+	all, _ := mounts()
+	at := slices.IndexFunc(all, func(other Mount) bool { return other.number == m.number && other.Point != m.Point })
+	if at < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(all[at].own, func(option string) bool { return !strings.HasPrefix(option, "no") })
+}

@@ -1,0 +1,58 @@
+package mysql
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("mysql_grants.present", Grants{Granting: Granting{Grant: DefaultGrant}})
+	state.Register("mysql_grants.absent", NoGrants{Grant: DefaultGrant})
+}
+
+// Grants gives an account privileges on a database or table.
+type Grants struct {
+	Name string `arg:"name,required"` // A label for the grant.
+	Granting
+	Connection
+}
+
+// Plan implements [state.State].
+func (s Grants) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return planStatements(ctx, env, s.Connection, "grant privileges on "+s.Database+" to "+s.User, s.Name, "Present", s.Pending)
+}
+
+// NoGrants revokes those of the privileges that an account holds on a database or table.
+type NoGrants struct {
+	Name string `arg:"name,required"` // A label for the grant.
+	Grant
+	Connection
+}
+
+// Plan implements [state.State].
+func (s NoGrants) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return planStatements(ctx, env, s.Connection, "revoke privileges on "+s.Database+" from "+s.User, s.Name, "Absent",
+		func(ctx context.Context, client Client) ([]string, error) { return client.ToRevoke(ctx, s.Grant) })
+}
+
+func planStatements(ctx context.Context, env *module.Env, to Connection, summary, name, word string,
+	pending func(context.Context, Client) ([]string, error),
+) (*state.Plan, error) {
+	client, err := to.Connect(ctx, env)
+	if err != nil {
+		return state.Postpone(env, err)
+	}
+	statements, err := pending(ctx, client)
+	if err != nil {
+		return state.Postpone(env, err)
+	}
+	p := new(state.Plan)
+	if len(statements) > 0 {
+		p.Add(summary, func(ctx context.Context) error {
+			return client.Settle(ctx, func(ctx context.Context) ([]string, error) { return pending(ctx, client) })
+		}).Reports(name, word).Predicts("sql", statements)
+	}
+	return p, nil
+}

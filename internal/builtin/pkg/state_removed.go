@@ -1,0 +1,69 @@
+package pkg
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/pkgmgr"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("pkg.removed", Removed{})
+	state.Register("pkg.purged", Purged{})
+}
+
+// Removed keeps packages off the host; with a version, only if they are at that version.
+type Removed struct {
+	Selection
+	IgnoreEpoch arg.Opt[bool] `arg:"ignore_epoch"` // Whether to compare versions without their epochs.
+	pkgmgr.Options
+
+	_ struct{} `inert:"refresh"`
+}
+
+// Plan implements [state.State].
+func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(ctx, env, "remove")
+}
+
+// Purged keeps packages and their configuration off the host.
+type Purged struct{ Removed }
+
+// Plan implements [state.State].
+func (s Purged) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(ctx, env, "purge")
+}
+
+func (s Removed) plan(ctx context.Context, env *module.Env, verb string) (*state.Plan, error) {
+	h, err := Open(env)
+	if err != nil {
+		return nil, err
+	}
+	wants, purge := h.Wanted(s.Selection), verb == "purge"
+	p := new(state.Plan)
+	if slices.ContainsFunc(wants, func(w Want) bool { return strings.Contains(w.Name, "*") }) {
+		p.Warnings = append(p.Warnings, "as in Salt, * in a package's name matches nothing here; the function pkg."+verb+" expands it")
+	}
+	targets, err := h.Removable(ctx, wants, purge, s.IgnoreEpoch)
+	if err != nil || len(targets) == 0 {
+		return p, err
+	}
+	db, err := h.Database(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := pkgmgr.Names(targets)
+	step := p.Add(verb+" "+list(names), func(ctx context.Context) error {
+		changes, err := h.Uninstall(ctx, targets, purge, s.Options)
+		p.Changes.Update(changes)
+		return err
+	})
+	for _, name := range names {
+		step.Predicts(name, Change(Join(db.Versions[name]), verb+"d"))
+	}
+	return p, nil
+}

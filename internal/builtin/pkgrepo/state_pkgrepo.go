@@ -1,0 +1,16 @@
+package pkgrepo
+
+import (
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("pkgrepo.managed", Managed{NewDefinition()})
+	state.Register("pkgrepo.absent", Absent{})
+}
+
+// Managed keeps a package repository configured, for apt, dnf or zypper.
+type Managed struct{ Definition }
+
+// Absent removes a package repository.
+type Absent struct{ Removal }

@@ -1,0 +1,130 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+// Manager is an init system. Its callers vet names with [CheckName].
+type Manager interface {
+	// Status looks a service up. Where services are scripts, a pattern in sig replaces theirs with a search of the processes.
+	Status(ctx context.Context, name, sig string) (Status, error)
+	Boot(ctx context.Context, name string) (Boot, error)
+	Do(ctx context.Context, action Action, name string, o Options) error
+	List(ctx context.Context) ([]string, error)
+}
+
+// Status is how a service is now.
+type Status struct {
+	Exists, Running bool
+	Starting        bool // not yet running, or waiting to be restarted after a crash
+}
+
+// Boot is whether a service starts with the machine.
+type Boot int
+
+// The answers. Static is for a unit that others pull in, and that can be neither enabled nor disabled.
+const (
+	bootDisabled Boot = iota
+	bootEnabled
+	Static
+)
+
+// Action is something to do to a service, spelt as systemctl takes it.
+type Action string
+
+// The actions.
+const (
+	Start       Action = "start"
+	Stop        Action = "stop"
+	Restart     Action = "restart"
+	Reload      Action = "reload"
+	ForceReload Action = "force-reload"
+	Enable      Action = "enable"
+	Disable     Action = "disable"
+)
+
+// Options is the arguments that states and functions pass on to the init system.
+type Options struct {
+	NoBlock       bool     `arg:"no_block"`       // systemd: do not wait for the job to finish.
+	Unmask        bool     `arg:"unmask"`         // systemd: lift a lasting mask first.
+	UnmaskRuntime bool     `arg:"unmask_runtime"` // systemd: lift a mask that holds until reboot first.
+	Runlevels     []string `arg:"runlevels"`      // OpenRC: the runlevels to enable or disable the service in.
+
+	_ struct{} `unsupported:"root" inert:"timeout" unknown:"warn"`
+}
+
+// system is how a manager reaches the host.
+type system struct {
+	root   string // empty but in tests
+	output func(ctx context.Context, argv ...string) (string, error)
+	which  func(name string) string
+}
+
+// Open returns the init system that runs this machine.
+func Open(env *module.Env) (Manager, error) {
+	if runtime.GOOS != "linux" {
+		return nil, fmt.Errorf("xssh manages services only on Linux, not on %s", runtime.GOOS)
+	}
+	return system{output: shell.Output, which: shell.Which}.manager(env.Test), nil
+}
+
+func (s system) manager(dryRun bool) Manager {
+	switch {
+	case s.exists("/run/systemd/system"):
+		return Systemd{s, dryRun}
+	case s.exists("/etc/runlevels") && s.which("rc-service") != "":
+		return openRC{scripts{s}}
+	}
+	return sysV{scripts{s}}
+}
+
+// CheckName refuses a name that would be read as an option or a path.
+func CheckName(name string) error {
+	if name == "" || name[0] == '-' || strings.ContainsAny(name, "/\n") {
+		return fmt.Errorf("%q cannot be the name of a service", name)
+	}
+	return nil
+}
+
+func (s system) exists(path string) bool {
+	_, err := os.Stat(s.root + path)
+	return err == nil
+}
+
+func (s system) glob(pattern string) []string {
+	paths, _ := filepath.Glob(s.root + pattern)
+	return paths
+}
+
+func (s system) run(ctx context.Context, argv ...string) error {
+	_, err := s.output(ctx, argv...)
+	return err
+}
+
+// hasProcess reports whether the command line of another process matches a regular expression.
+func (s system) hasProcess(pattern string) (bool, error) {
+	expression, err := pyre.Compile(pattern, 0)
+	if err != nil {
+		return false, fmt.Errorf("sig: %w", err)
+	}
+	for _, path := range s.glob("/proc/[0-9]*/cmdline") {
+		line, err := os.ReadFile(path)
+		if err != nil || filepath.Base(filepath.Dir(path)) == strconv.Itoa(os.Getpid()) {
+			continue
+		}
+		if match, err := expression.Search(strings.ReplaceAll(string(line), "\x00", " ")); match != nil || err != nil {
+			return match != nil, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,99 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("service.enabled", Enabled{})
+	state.Register("service.disabled", Disabled{})
+}
+
+// unit is the arguments that name a service and say how to act on it.
+type unit struct {
+	Name string `arg:"name,required"` // The service.
+	Options
+
+	_ struct{} `unsupported:"beacon"`
+}
+
+// Validate implements [state.Validator].
+func (s unit) Validate() error { return CheckName(s.Name) }
+
+// open is a variable for tests.
+var open = Open
+
+func (s unit) look(ctx context.Context, env *module.Env, sig string) (Manager, Status, error) {
+	m, err := open(env)
+	if err != nil {
+		return nil, Status{}, err
+	}
+	status, err := m.Status(ctx, s.Name, sig)
+	return m, status, err
+}
+
+// needed is the plan for a service that the host lacks. In a dry run, an earlier state may be about to install it.
+func (s unit) needed(env *module.Env, action Action) (*state.Plan, error) {
+	missing := fmt.Errorf("the host has no service %s", s.Name)
+	if !env.Test {
+		return nil, missing
+	}
+	p := new(state.Plan)
+	p.Add(fmt.Sprintf("%s %s, if an earlier state installs it", action, s.Name), func(context.Context) error { return missing })
+	return p, nil
+}
+
+func (s unit) planBoot(ctx context.Context, p *state.Plan, m Manager, enable bool) error {
+	action, wrong := Disable, bootEnabled
+	if enable {
+		action, wrong = Enable, bootDisabled
+	}
+	if boot, err := m.Boot(ctx, s.Name); err != nil || boot != wrong {
+		return err
+	}
+	p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
+		if err := m.Do(ctx, action, s.Name, s.Options); err != nil {
+			return err
+		}
+		boot, err := m.Boot(ctx, s.Name)
+		if err == nil && boot == wrong {
+			err = errors.New("the command succeeded, but had no effect")
+		}
+		return err
+	}).Reports(s.Name, true)
+	return nil
+}
+
+// Enabled makes a service start with the machine.
+type Enabled struct{ unit }
+
+// Plan implements [state.State].
+func (s Enabled) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	m, status, err := s.look(ctx, env, "")
+	if err != nil {
+		return nil, err
+	}
+	if !status.Exists {
+		return s.needed(env, Enable)
+	}
+	p := new(state.Plan)
+	return p, s.planBoot(ctx, p, m, true)
+}
+
+// Disabled keeps a service from starting with the machine. A service that the host does not have is no fault.
+type Disabled struct{ unit }
+
+// Plan implements [state.State].
+func (s Disabled) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	m, status, err := s.look(ctx, env, "")
+	if err != nil || !status.Exists {
+		return state.Unchanged("There is no service %s", s.Name), err
+	}
+	p := new(state.Plan)
+	return p, s.planBoot(ctx, p, m, false)
+}

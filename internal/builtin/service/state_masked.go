@@ -1,0 +1,59 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("service.masked", Masked{})
+	state.Register("service.unmasked", Unmasked{})
+}
+
+type mask struct {
+	Name    string `arg:"name,required"` // The systemd unit.
+	Runtime bool   `arg:"runtime"`       // Mean a mask that holds only until reboot.
+}
+
+// Validate implements [state.Validator].
+func (s mask) Validate() error { return CheckName(s.Name) }
+
+func (s mask) plan(env *module.Env, verb string, masked bool) (*state.Plan, error) {
+	p := new(state.Plan)
+	d, err := OpenSystemd(env)
+	if err != nil || d.Masked(s.Name, s.Runtime) == masked {
+		return p, err
+	}
+	key := "masked"
+	if s.Runtime {
+		key = "runtime masked"
+	}
+	p.Add(verb+" "+s.Name, func(ctx context.Context) error {
+		err := d.SetMask(ctx, s.Name, s.Runtime, masked)
+		if err == nil && d.Masked(s.Name, s.Runtime) != masked {
+			err = errors.New("systemctl succeeded, but had no effect")
+		}
+		return err
+	}).Reports(key, data.NewMap("old", !masked, "new", masked))
+	return p, nil
+}
+
+// Masked keeps a systemd unit from being started at all.
+type Masked struct{ mask }
+
+// Plan implements [state.State].
+func (s Masked) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(env, "mask", true)
+}
+
+// Unmasked lets a masked systemd unit be started again.
+type Unmasked struct{ mask }
+
+// Plan implements [state.State].
+func (s Unmasked) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	return s.plan(env, "unmask", false)
+}

@@ -1,0 +1,175 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
+)
+
+// File is a file that may lie in a folder which another user controls. No
+// symbolic link that such a user could have placed is followed to reach it.
+type File struct {
+	Path  string
+	Owner account.User // owns the file and its folder, if they have to be created
+}
+
+const largestFile = 64 << 20
+
+func ownedByUs(info fs.FileInfo) bool {
+	uid := int(info.Sys().(*syscall.Stat_t).Uid)
+	return uid == 0 || uid == os.Geteuid()
+}
+
+// anchor follows a path for as long as only root and this process's user could
+// have changed it. It returns the folder that it reached, and the way on from there.
+func anchor(path string) (folder string, rest []string, err error) {
+	folder, rest = "/", strings.Split(filepath.Clean(path)[1:], "/")
+	for links := 0; links < 40; {
+		next := filepath.Join(folder, rest[0])
+		info, err := hostfs.Stat(next, false)
+		switch {
+		case err != nil:
+			return "", nil, err
+		case hostfs.IsLink(info) && ownedByUs(info):
+			target, err := os.Readlink(next)
+			if err != nil {
+				return "", nil, err
+			}
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(folder, target)
+			}
+			folder, rest = "/", strings.Split(filepath.Join(append([]string{target}, rest[1:]...)...)[1:], "/")
+			links++
+		case info == nil || !info.IsDir() || len(rest) == 1:
+			return folder, rest, nil
+		case !ownedByUs(info):
+			return next, rest[1:], nil
+		default:
+			folder, rest = next, rest[1:]
+		}
+	}
+	return "", nil, fmt.Errorf("%s: %w", path, syscall.ELOOP)
+}
+
+// open returns a folder that holds the file at some depth, and the file's name in it.
+func (f File) open() (*os.Root, string, error) {
+	folder, rest, err := anchor(f.Path)
+	if err != nil {
+		return nil, "", err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, "", err
+	}
+	// A link made after this check can lead nowhere outside the root.
+	for i := range rest {
+		name := filepath.Join(rest[:i+1]...)
+		if info, _ := root.Lstat(name); hostfs.IsLink(info) {
+			return nil, "", errors.Join(fmt.Errorf("%s is a symbolic link that a user controls, so xssh will not follow it", filepath.Join(folder, name)), root.Close())
+		}
+	}
+	return root, filepath.Join(rest...), nil
+}
+
+// Read returns the file's text, or "" if there is no such file.
+func (f File) Read() (string, error) {
+	root, name, err := f.open()
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("reading %s: %w", f.Path, err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+		return "", errors.Join(fmt.Errorf("%s is not a regular file of a sensible size", f.Path), err)
+	}
+	content, err := io.ReadAll(io.LimitReader(file, largestFile))
+	return string(content), err
+}
+
+// Write replaces the file, keeping its owner and mode. A new file, and a new folder for it, are private.
+func (f File) Write(ctx context.Context, text string) error {
+	if home := f.Owner.Home; home != "" && hostfs.Within(f.Path, filepath.Clean(home)) && !hostfs.IsDir(home) {
+		return fmt.Errorf("the home folder %s does not exist", home)
+	}
+	root, name, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	old, _ := root.Lstat(name)
+	if old != nil {
+		return replace(root, name, text, hostfs.PermsOf(old).Options())
+	}
+	private := atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}}
+	if os.Geteuid() == 0 {
+		private.UID, private.GID = arg.Some(f.Owner.UID), arg.Some(f.Owner.GID)
+	}
+	created := f.Path
+	if folder := filepath.Dir(name); !hostfs.IsDir(filepath.Join(root.Name(), folder)) {
+		created = filepath.Dir(f.Path)
+		if err := errors.Join(root.MkdirAll(filepath.Dir(folder), 0o755), root.Mkdir(folder, 0o700)); err != nil {
+			return err
+		}
+		if err := root.Lchown(folder, private.UID.Or(-1), private.GID.Or(-1)); err != nil {
+			return err
+		}
+	}
+	if err := replace(root, name, text, private); err != nil || shell.Which("restorecon") == "" {
+		return err
+	}
+	_, err = shell.Command{Argv: []string{"restorecon", "-R", created}}.Run(ctx)
+	return err
+}
+
+func replace(root *os.Root, name, text string, o atomicfile.Options) error {
+	if top, err := root.Stat("."); err == nil && ownedByUs(top) && filepath.Dir(name) == "." {
+		o.NoFollow = true
+		return atomicfile.Write(filepath.Join(root.Name(), name), strings.NewReader(text), o)
+	}
+	temporary := atomicfile.TemporaryIn(filepath.Dir(name))
+	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer root.Remove(temporary)
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Chown(o.UID.Or(-1), o.GID.Or(-1)), file.Chmod(hostfs.FileMode(o.Mode)), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return root.Rename(temporary, name)
+}
+
+// FileOf returns a user's file. Its path may be relative to the home, and have sshd's %h, %u and %%.
+func FileOf(user, path string) (File, error) {
+	owner, err := account.LookupUser(user)
+	if err != nil {
+		return File{}, err
+	}
+	if strings.Contains(strings.NewReplacer("%%", "", "%h", "", "%u", "").Replace(path), "%") {
+		return File{}, fmt.Errorf("%q has a %% that is none of %%h, %%u and %%%%", path)
+	}
+	path = strings.NewReplacer("%%", "%", "%h", owner.Home, "%u", user).Replace(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join("/", owner.Home, path)
+	}
+	return File{Path: filepath.Clean(path), Owner: owner}, nil
+}

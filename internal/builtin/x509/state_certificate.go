@@ -1,0 +1,103 @@
+package x509
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	state.Register("x509.certificate_managed", Certificate{File: defaultFile, certificateSpec: DefaultCertificate, DaysRemaining: 90})
+	state.Register("x509.csr_managed", Request{File: defaultFile, Signing: DefaultSigning})
+}
+
+// Certificate keeps a certificate, self-signed or signed by a CA whose key is on the host,
+// and issues it again when it differs or is about to expire.
+type Certificate struct {
+	File
+	certificateSpec
+	DaysRemaining int `arg:"days_remaining"` // Renew it when fewer days than this are left.
+}
+
+// Validate implements [state.Validator].
+func (s Certificate) Validate() error { return errors.Join(s.checkFile(), s.Check()) }
+
+// Warnings implements [state.Warner].
+func (s Certificate) Warnings() []string {
+	if s.DaysValid <= s.DaysRemaining && s.NotAfter == (Moment{}) {
+		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
+	}
+	return nil
+}
+
+// Plan implements [state.State].
+func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	inputs := []Material{s.SigningKey, s.SigningCert, s.PrivateKey, s.PublicKey, s.CSR}
+	draft, err := s.Draft()
+	if err != nil {
+		return unreadable(ctx, env, slices.Concat(inputs, s.AppendCerts), err)
+	}
+	content, exists, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	have, _ := ParseCertificates(content)
+	if len(have) == 0 {
+		return s.plan(ctx, env, "certificate", s.absence(exists), draft.Sign)
+	}
+	changes, produce := draft.Differences(have[0], s.DaysRemaining), draft.Sign
+	if changes.Len() == 0 {
+		produce = func() ([]byte, error) { return draft.File(have[0]), nil }
+	}
+	if EncodingOf(content) != s.Encoding {
+		changes.Set("encoding", string(s.Encoding))
+	}
+	if !draft.SameChain(have[1:]) || awaited(ctx, env, s.AppendCerts, "encoding") {
+		changes.Set("additional_certs", true)
+	}
+	// A CA that is only renewed keeps its name and key, but not its serial number.
+	harmless := []string{"encoding", "passphrase", "additional_certs"}
+	if !s.NamesIssuerSerial() {
+		harmless = append(harmless, "expiration", "not_before", "not_after", "serial_number", "digest")
+	}
+	if changes.Len() == 0 && awaited(ctx, env, inputs, harmless...) {
+		return state.PendingIf(true, errAwaited)
+	}
+	return s.plan(ctx, env, "certificate", changes, produce)
+}
+
+// Request keeps a certificate signing request.
+type Request struct {
+	File
+	Signing
+}
+
+// Validate implements [state.Validator].
+func (s Request) Validate() error { return errors.Join(s.checkFile(), s.CheckRequest()) }
+
+// Plan implements [state.State].
+func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	inputs := []Material{s.PrivateKey}
+	request, err := s.Request()
+	if err == nil && awaited(ctx, env, inputs, "encoding", "passphrase") {
+		err = errAwaited
+	}
+	if err != nil {
+		return unreadable(ctx, env, inputs, err)
+	}
+	content, exists, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	var changes *data.Map
+	if have, err := ParseRequest(content); err != nil {
+		changes = s.absence(exists)
+	} else if changes = request.Differences(have); EncodingOf(content) != s.Encoding {
+		changes.Set("encoding", string(s.Encoding))
+	}
+	return s.plan(ctx, env, "signing request", changes, request.Sign)
+}

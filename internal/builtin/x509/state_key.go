@@ -1,0 +1,109 @@
+package x509
+
+import (
+	"context"
+	"crypto"
+	"errors"
+	"fmt"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func init() {
+	private := defaultFile
+	private.Mode = arg.Mode{Bits: 0o400, Set: true}
+	state.Register("x509.private_key_managed", PrivateKey{File: private, KeyKind: DefaultKeyKind, Encoding: pemEncoding})
+	state.Register("x509.pem_managed", PEM{File: defaultFile})
+}
+
+// PrivateKey keeps a private key in a file, and makes a new one if its type or size differs.
+type PrivateKey struct {
+	File
+	KeyKind
+	Passphrase string   `arg:"passphrase"` // The passphrase to encrypt it with.
+	Encoding   Encoding `arg:"encoding"`   // Either pem or der.
+	New        bool     `arg:"new"`        // Make a new key every time; for use with prereq.
+	Overwrite  bool     `arg:"overwrite"`  // Replace a file that is not a key, or that the passphrase does not open.
+
+	_ struct{} `inert:"cipher text pkcs12_encryption_compat"`
+}
+
+// Validate implements [state.Validator].
+func (s PrivateKey) Validate() error { return errors.Join(s.checkFile(), s.Check()) }
+
+// Plan implements [state.State].
+func (s PrivateKey) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	keep, changes, err := s.compare()
+	if err != nil {
+		return nil, err
+	}
+	return s.plan(ctx, env, "private key", changes, func() (content []byte, err error) {
+		if keep == nil {
+			if keep, err = s.Generate(); err != nil {
+				return nil, err
+			}
+		}
+		return EncodeKey(keep, s.Passphrase, s.Encoding)
+	})
+}
+
+// compare returns what has to change, and the present key if it can stay.
+func (s PrivateKey) compare() (keep crypto.Signer, changes *data.Map, err error) {
+	content, exists, err := s.read()
+	if len(content) == 0 || s.New {
+		return nil, s.absence(exists), err
+	}
+	keep, encrypted, err := ParseKey(content, s.Passphrase)
+	switch {
+	case err != nil && !s.Overwrite:
+		return nil, nil, fmt.Errorf("%s: %w; set overwrite to replace it", s.Name, err)
+	case errors.Is(err, ErrPassphrase):
+		return nil, data.NewMap("passphrase", true, "replaced", s.Name), nil
+	case keep == nil:
+		return nil, s.absence(true), nil
+	}
+	changes = new(data.Map)
+	if have := KindOf(keep.Public()); have.Algo != s.Algo {
+		keep = nil
+		changes.Set("algo", s.Algo)
+	} else if have.Size != s.Bits() {
+		keep = nil
+		changes.Set("keysize", s.Bits())
+	}
+	if encrypted != (s.Passphrase != "") {
+		changes.Set("passphrase", true)
+	}
+	if EncodingOf(content) != s.Encoding {
+		changes.Set("encoding", string(s.Encoding))
+	}
+	return keep, changes, nil
+}
+
+// PEM writes PEM text to a file, with its lines put in order. It shows no diff, since the text may be a key.
+type PEM struct {
+	File
+	Text Material `arg:"text,required"` // The PEM text, or the path of a file that holds it.
+}
+
+// Validate implements [state.Validator].
+func (s PEM) Validate() (err error) {
+	if s.Text.Path() == "" {
+		_, err = TidyPEM(s.Text)
+	}
+	return errors.Join(s.checkFile(), err)
+}
+
+// Plan implements [state.State].
+func (s PEM) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	text, err := TidyPEM(s.Text)
+	if err == nil && awaited(ctx, env, []Material{s.Text}) {
+		err = errAwaited
+	}
+	if err != nil {
+		return unreadable(ctx, env, []Material{s.Text}, err)
+	}
+	return s.managed([]byte(text)).Plan(ctx, env)
+}
