@@ -56,8 +56,8 @@ func parse(text string) []entry {
 	return entries
 }
 
-// Check refuses an alias that would not read back as itself.
-func Check(alias string, targets []string) error {
+// check refuses an alias that would not read back as itself.
+func check(alias string, targets []string) error {
 	target := join(targets)
 	if e := parse(alias + ": " + target)[0]; alias == "" || target == "" || e.alias != alias || e.target != target || strings.Contains(e.text, "\r") {
 		return fmt.Errorf("the alias %q must be a name without a colon, and its target one line of text without a comment", alias)
@@ -89,8 +89,8 @@ func with(before, alias, target string) string {
 	return textedit.Ended(before) + alias + ": " + target + "\n"
 }
 
-// Plan sets the targets of an alias, or with none removes it, and has the mail server read the file.
-func Plan(env *module.Env, alias string, targets []string) (*state.Plan, error) {
+// plan sets the targets of an alias, or with none removes it, and has the mail server read the file.
+func plan(env *module.Env, alias string, targets []string) (*state.Plan, error) {
 	path, before, err := read(env)
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ type aliasArgs struct {
 }
 
 func (a aliasArgs) set(ctx context.Context, env *module.Env, targets ...string) (bool, error) {
-	p, err := Plan(env, a.Alias, targets)
+	p, err := plan(env, a.Alias, targets)
 	if err != nil {
 		return false, err
 	}
@@ -161,7 +161,7 @@ func hasTarget(ctx context.Context, env *module.Env, a targetArgs) (bool, error)
 
 // setTarget adds or changes a mail alias.
 func setTarget(ctx context.Context, env *module.Env, a targetArgs) (bool, error) {
-	if err := Check(a.Alias, a.Targets); err != nil {
+	if err := check(a.Alias, a.Targets); err != nil {
 		return false, err
 	}
 	return a.set(ctx, env, a.Targets...)

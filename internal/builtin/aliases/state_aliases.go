@@ -19,11 +19,11 @@ type Present struct {
 }
 
 // Precheck implements [state.Prechecker].
-func (s Present) Precheck() error { return Check(s.Name, s.Targets) }
+func (s Present) Precheck() error { return check(s.Name, s.Targets) }
 
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return Plan(env, s.Name, s.Targets)
+	return plan(env, s.Name, s.Targets)
 }
 
 // Absent removes a mail alias.
@@ -33,5 +33,5 @@ type Absent struct {
 
 // Plan implements [state.State].
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return Plan(env, s.Name, nil)
+	return plan(env, s.Name, nil)
 }

@@ -17,50 +17,50 @@ import (
 )
 
 func init() {
-	module.Register("alternatives.display", module.ReadsHost, Group{}, display)
-	module.Register("alternatives.show_link", module.ReadsHost, Group{}, showLink)
-	module.Register("alternatives.show_current", module.ReadsHost, Group{}, showCurrent)
-	module.Register("alternatives.check_exists", module.ReadsHost, Choice{}, checkExists)
-	module.Register("alternatives.check_installed", module.ReadsHost, Choice{}, checkInstalled)
-	module.Register("alternatives.install", module.ChangesHost, Offer{}, addChoice)
-	module.Register("alternatives.remove", module.ChangesHost, Choice{}, removeChoice)
-	module.Register("alternatives.set", module.ChangesHost, Choice{}, setChoice)
-	module.Register("alternatives.auto", module.ChangesHost, Group{}, autoChoice)
+	module.Register("alternatives.display", module.ReadsHost, group{}, display)
+	module.Register("alternatives.show_link", module.ReadsHost, group{}, showLink)
+	module.Register("alternatives.show_current", module.ReadsHost, group{}, showCurrent)
+	module.Register("alternatives.check_exists", module.ReadsHost, choice{}, checkExists)
+	module.Register("alternatives.check_installed", module.ReadsHost, choice{}, checkInstalled)
+	module.Register("alternatives.install", module.ChangesHost, offer{}, addChoice)
+	module.Register("alternatives.remove", module.ChangesHost, choice{}, removeChoice)
+	module.Register("alternatives.set", module.ChangesHost, choice{}, setChoice)
+	module.Register("alternatives.auto", module.ChangesHost, group{}, autoChoice)
 }
 
-// Group names a set of alternatives.
-type Group struct {
+// group names a set of alternatives.
+type group struct {
 	Name string `arg:"name,required"` // The name that the alternatives share, such as editor.
 }
 
 // Validate implements [state.Validator].
-func (g Group) Validate() error {
+func (g group) Validate() error {
 	if g.Name == "" || strings.ContainsAny(g.Name, "/ \t") {
 		return fmt.Errorf("the name %q must be one word without a slash", g.Name)
 	}
 	return shell.CheckOperands("the name", g.Name)
 }
 
-// Choice is one alternative of a group.
-type Choice struct {
-	Group
+// choice is one alternative of a group.
+type choice struct {
+	group
 	Path string `arg:"path,required"` // The alternative's own file.
 }
 
 // Validate implements [state.Validator].
-func (c Choice) Validate() error { return errors.Join(c.Group.Validate(), absolute("path", c.Path)) }
+func (c choice) Validate() error { return errors.Join(c.group.Validate(), absolute("path", c.Path)) }
 
-// Offer is an alternative with all that it takes to register it.
-type Offer struct {
-	Group
+// offer is an alternative with all that it takes to register it.
+type offer struct {
+	group
 	Link     string `arg:"link,required"`     // The symbolic link that leads to the chosen alternative.
 	Path     string `arg:"path,required"`     // The alternative's own file.
 	Priority int    `arg:"priority,required"` // In automatic mode the highest wins.
 }
 
 // Validate implements [state.Validator].
-func (o Offer) Validate() error {
-	return errors.Join(o.Group.Validate(), absolute("link", o.Link), absolute("path", o.Path))
+func (o offer) Validate() error {
+	return errors.Join(o.group.Validate(), absolute("link", o.Link), absolute("path", o.Path))
 }
 
 func absolute(argument, path string) error {
@@ -90,7 +90,7 @@ type Status struct {
 }
 
 // Status asks the host about the group.
-func (g Group) Status(ctx context.Context) (Status, error) {
+func (g group) Status(ctx context.Context) (Status, error) {
 	printed, err := display(ctx, nil, g)
 	if exit := shell.Exited(err, 1, 2); exit != nil && (exit.Stderr == "" || strings.Contains(exit.Stderr, "no alternatives") || strings.Contains(exit.Stderr, "No such file")) {
 		return Status{}, nil
@@ -114,18 +114,18 @@ func parseStatus(name, printed string) Status {
 }
 
 // Current returns the chosen alternative, or "".
-func (g Group) Current() string {
+func (g group) Current() string {
 	path, _ := os.Readlink("/etc/alternatives/" + g.Name)
 	return path
 }
 
 // display returns what update-alternatives says of a group.
-func display(ctx context.Context, _ *module.Env, g Group) (string, error) {
+func display(ctx context.Context, _ *module.Env, g group) (string, error) {
 	return run(ctx, g, "--display", g.Name)
 }
 
 // showLink returns a group's symbolic link, or false.
-func showLink(ctx context.Context, _ *module.Env, g Group) (data.Value, error) {
+func showLink(ctx context.Context, _ *module.Env, g group) (data.Value, error) {
 	status, err := g.Status(ctx)
 	if err != nil || status.Link != "" {
 		return status.Link, err
@@ -138,7 +138,7 @@ func showLink(ctx context.Context, _ *module.Env, g Group) (data.Value, error) {
 }
 
 // showCurrent returns the chosen alternative, or false.
-func showCurrent(_ context.Context, _ *module.Env, g Group) (data.Value, error) {
+func showCurrent(_ context.Context, _ *module.Env, g group) (data.Value, error) {
 	if path := g.Current(); path != "" {
 		return path, g.Validate()
 	}
@@ -146,33 +146,33 @@ func showCurrent(_ context.Context, _ *module.Env, g Group) (data.Value, error) 
 }
 
 // checkExists reports whether an alternative is registered.
-func checkExists(ctx context.Context, _ *module.Env, c Choice) (bool, error) {
+func checkExists(ctx context.Context, _ *module.Env, c choice) (bool, error) {
 	status, err := c.Status(ctx)
 	_, registered := status.Priorities[c.Path]
 	return registered, err
 }
 
 // checkInstalled reports whether an alternative is the chosen one.
-func checkInstalled(_ context.Context, _ *module.Env, c Choice) (bool, error) {
+func checkInstalled(_ context.Context, _ *module.Env, c choice) (bool, error) {
 	return c.Current() == c.Path, c.Validate()
 }
 
 // addChoice registers an alternative.
-func addChoice(ctx context.Context, _ *module.Env, o Offer) (string, error) {
+func addChoice(ctx context.Context, _ *module.Env, o offer) (string, error) {
 	return run(ctx, o, "--install", o.Link, o.Name, o.Path, strconv.Itoa(o.Priority))
 }
 
 // removeChoice withdraws an alternative.
-func removeChoice(ctx context.Context, _ *module.Env, c Choice) (string, error) {
+func removeChoice(ctx context.Context, _ *module.Env, c choice) (string, error) {
 	return run(ctx, c, "--remove", c.Name, c.Path)
 }
 
 // setChoice chooses an alternative, whatever its priority.
-func setChoice(ctx context.Context, _ *module.Env, c Choice) (string, error) {
+func setChoice(ctx context.Context, _ *module.Env, c choice) (string, error) {
 	return run(ctx, c, "--set", c.Name, c.Path)
 }
 
 // autoChoice lets priority choose the alternative.
-func autoChoice(ctx context.Context, _ *module.Env, g Group) (string, error) {
+func autoChoice(ctx context.Context, _ *module.Env, g group) (string, error) {
 	return run(ctx, g, "--auto", g.Name)
 }

@@ -17,7 +17,7 @@ func init() {
 }
 
 // Install registers an alternative. One that is already registered keeps its priority.
-type Install struct{ Offer }
+type Install struct{ offer }
 
 // Plan implements [state.State].
 func (s Install) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -36,14 +36,14 @@ func (s Install) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return state.Postpone(env, err)
 	}
 	p.Add(fmt.Sprintf("register %s for %s", s.Path, s.Name), func(ctx context.Context) error {
-		_, err := addChoice(ctx, env, s.Offer)
+		_, err := addChoice(ctx, env, s.offer)
 		return err
 	}).Reports("name", s.Name).Reports("link", s.Link).Reports("path", s.Path).Reports("priority", s.Priority)
 	return p, nil
 }
 
 // Remove withdraws an alternative.
-type Remove struct{ Choice }
+type Remove struct{ choice }
 
 // Plan implements [state.State].
 func (s Remove) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -54,7 +54,7 @@ func (s Remove) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	p := new(state.Plan)
 	if _, registered := status.Priorities[s.Path]; registered {
 		p.Add(fmt.Sprintf("withdraw %s for %s", s.Path, s.Name), func(ctx context.Context) error {
-			_, err := removeChoice(ctx, env, s.Choice)
+			_, err := removeChoice(ctx, env, s.choice)
 			if current := s.Current(); err == nil && current != "" {
 				p.Changes.Set("path", current)
 			}
@@ -65,7 +65,7 @@ func (s Remove) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 }
 
 // Set chooses an alternative, whatever its priority.
-type Set struct{ Choice }
+type Set struct{ choice }
 
 // Plan implements [state.State].
 func (s Set) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -81,14 +81,14 @@ func (s Set) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return state.Postpone(env, err)
 	}
 	p.Add(fmt.Sprintf("choose %s for %s", s.Path, s.Name), func(ctx context.Context) error {
-		_, err := setChoice(ctx, env, s.Choice)
+		_, err := setChoice(ctx, env, s.choice)
 		return err
 	}).Reports("path", s.Path)
 	return p, nil
 }
 
 // Auto lets priority choose the alternative.
-type Auto struct{ Group }
+type Auto struct{ group }
 
 // Plan implements [state.State].
 func (s Auto) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -102,7 +102,7 @@ func (s Auto) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	if !status.Auto {
 		p.Add("put "+s.Name+" in automatic mode", func(ctx context.Context) error {
-			printed, err := autoChoice(ctx, env, s.Group)
+			printed, err := autoChoice(ctx, env, s.group)
 			if err == nil {
 				p.Changes.Set("result", printed)
 			}

@@ -20,7 +20,7 @@ var localeVariables = []string{
 }
 
 // environment returns what to lay over the inherited variables. Later ones win.
-func (o Options) environment(ctx context.Context, user string) []string {
+func (o options) environment(ctx context.Context, user string) []string {
 	var env []string
 	if o.ResetSystemLocale {
 		env = slices.Clone(localeVariables)

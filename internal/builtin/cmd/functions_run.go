@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	apart := runArgs{Options: DefaultOptions()}
+	apart := runArgs{options: DefaultOptions()}
 	mixed := apart
 	mixed.RedirectStderr = true
 	module.Register("cmd.run", module.ChangesHost, mixed, run)
@@ -44,17 +44,17 @@ func AsTyped(function string, args arg.List) arg.List {
 	return args
 }
 
-// Templating is the argument by which a command line is itself a template.
-type Templating struct {
+// templating is the argument by which a command line is itself a template.
+type templating struct {
 	Engine fetch.Engine `arg:"template,keyword"` // The engine that renders the command and cwd, such as jinja.
 }
 
-// RunLine is [Options.RunLine] after rendering.
-func (t Templating) RunLine(ctx context.Context, env *module.Env, o Options, line string) (Output, error) {
+// RunLine is options.RunLine after rendering.
+func (t templating) RunLine(ctx context.Context, env *module.Env, o options, line string) (output, error) {
 	for _, text := range []*string{&line, &o.Cwd} {
 		var err error
 		if *text, err = (fetch.Template{Engine: t.Engine}).RenderText(ctx, env, "the command", *text, nil); err != nil {
-			return Output{}, err
+			return output{}, err
 		}
 	}
 	return o.RunLine(ctx, line)
@@ -62,8 +62,8 @@ func (t Templating) RunLine(ctx context.Context, env *module.Env, o Options, lin
 
 type runArgs struct {
 	Command Words `arg:"cmd,required"` // The command, as one line or as a list of words.
-	Options
-	Templating
+	options
+	templating
 	Saltenv  string `arg:"saltenv,keyword"`   // The environment of the template's imports.
 	RaiseErr bool   `arg:"raise_err,keyword"` // Make a non-zero exit an error.
 }
@@ -82,11 +82,11 @@ func (w *Words) Decode(v data.Value) error {
 	return arg.Decode(&w.Line, v)
 }
 
-func (a runArgs) output(ctx context.Context, env *module.Env) (out Output, err error) {
+func (a runArgs) output(ctx context.Context, env *module.Env) (out output, err error) {
 	a.PythonShell = arg.Some(a.PythonShell.Or(!cmdSafe(env)))
 	switch {
 	case a.Command.List == nil:
-		out, err = a.Templating.RunLine(ctx, env.InSaltenv(a.Saltenv), a.Options, a.Command.Line)
+		out, err = a.templating.RunLine(ctx, env.InSaltenv(a.Saltenv), a.options, a.Command.Line)
 	case a.Engine != "":
 		err = errors.New("template needs the command as one line, not as a list")
 	default:
@@ -101,7 +101,7 @@ func (a runArgs) output(ctx context.Context, env *module.Env) (out Output, err e
 
 func cmdSafe(env *module.Env) bool { return env.Opts.Get("cmd_safe") != false }
 
-func (o Options) noteFailure(ctx context.Context, out Output) {
+func (o options) noteFailure(ctx context.Context, out output) {
 	if out.Retcode != 0 && !o.IgnoreRetcode {
 		module.MarkFailed(ctx)
 	}

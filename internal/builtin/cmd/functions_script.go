@@ -16,36 +16,36 @@ import (
 )
 
 func init() {
-	plain := scriptArgs{ScriptFile: ScriptFile{Options: DefaultOptions()}}
+	plain := scriptArgs{scriptFile: scriptFile{options: DefaultOptions()}}
 	templated := plain
 	templated.Engine = "jinja"
 	module.Register("cmd.script", module.ChangesHost, plain, script)
 	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode)
-	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{Options: DefaultOptions()}, execCode)
-	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{Options: DefaultOptions()}, execCodeAll)
+	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode)
+	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll)
 }
 
-// ScriptFile is the arguments that say how a script is rendered and run.
-type ScriptFile struct {
+// scriptFile is the arguments that say how a script is rendered and run.
+type scriptFile struct {
 	Args Words `arg:"args"` // Its arguments, as a list or as a line that is split but not expanded.
-	Options
+	options
 	fetch.Template
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the template.
 }
 
 // Run fetches a script, runs it from a private file, and removes that.
-func (s ScriptFile) Run(ctx context.Context, env *module.Env, from fetch.List) (Output, error) {
+func (s scriptFile) Run(ctx context.Context, env *module.Env, from fetch.List) (output, error) {
 	args, err := shlex.Split(s.Args.Line)
 	if err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	file, err := fetch.Find(ctx, env, from, fetch.Verify{SkipVerify: len(from) != 1 || from[0].Hash == ""}, "")
 	if err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	content, err := s.open(ctx, file)
 	if err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	defer content.Close()
 	return s.runFile(ctx, content, path.Ext(fetch.BaseName(file.URL)), func(script string) []string {
@@ -58,7 +58,7 @@ func (s ScriptFile) Run(ctx context.Context, env *module.Env, from fetch.List) (
 	})
 }
 
-func (s ScriptFile) open(ctx context.Context, file *fetch.File) (io.ReadCloser, error) {
+func (s scriptFile) open(ctx context.Context, file *fetch.File) (io.ReadCloser, error) {
 	if s.Engine == "" {
 		return file.Open(ctx)
 	}
@@ -67,13 +67,13 @@ func (s ScriptFile) open(ctx context.Context, file *fetch.File) (io.ReadCloser, 
 }
 
 // runFile puts content in a file that only the command's user can read, and runs what argv makes of its path.
-func (o Options) runFile(ctx context.Context, content io.Reader, suffix string, argv func(path string) []string) (Output, error) {
+func (o options) runFile(ctx context.Context, content io.Reader, suffix string, argv func(path string) []string) (output, error) {
 	pattern := ".xssh-*" + strings.ReplaceAll(suffix, "*", "")
 	// As in Salt it goes in cwd, which is the way round a /tmp mounted noexec.
 	file, err := os.CreateTemp(o.Cwd, pattern)
 	if err != nil {
 		if file, err = os.CreateTemp("", pattern); err != nil {
-			return Output{}, err
+			return output{}, err
 		}
 	}
 	removesItself := false
@@ -84,7 +84,7 @@ func (o Options) runFile(ctx context.Context, content io.Reader, suffix string, 
 	}()
 	_, err = io.Copy(file, content)
 	if err := errors.Join(err, handOver(file, o.user(ctx)), file.Close()); err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	words := argv(file.Name())
 	if o.Background {
@@ -108,11 +108,11 @@ func handOver(file *os.File, user string) error {
 
 type scriptArgs struct {
 	Source fetch.List `arg:"source,required"` // The script: a salt:// or http(s) URL, or a path on the host.
-	ScriptFile
+	scriptFile
 	Saltenv string `arg:"saltenv,keyword"` // The environment that holds it.
 }
 
-func (a scriptArgs) output(ctx context.Context, env *module.Env) (Output, error) {
+func (a scriptArgs) output(ctx context.Context, env *module.Env) (output, error) {
 	out, err := a.Run(ctx, env.InSaltenv(a.Saltenv), a.Source)
 	a.noteFailure(ctx, out)
 	return out, err
@@ -134,7 +134,7 @@ type codeArgs struct {
 	Interpreter string   `arg:"lang,required"` // The interpreter, such as python3.
 	Code        string   `arg:"code,required"` // The program.
 	Args        []string `arg:"args,keyword"`  // Its arguments.
-	Options
+	options
 }
 
 // execCodeAll runs code with an interpreter, and returns its pid, retcode, stdout and stderr.

@@ -19,8 +19,8 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-// Options is the arguments that say how a command is run.
-type Options struct {
+// options is the arguments that say how a command is run.
+type options struct {
 	Cwd               string          `arg:"cwd"`                         // The folder to run in; by default the user's home.
 	Stdin             arg.Opt[string] `arg:"stdin"`                       // Text for its standard input.
 	Runas             string          `arg:"runas"`                       // The user to run as, with that user's login environment.
@@ -31,7 +31,7 @@ type Options struct {
 	CleanEnv          bool            `arg:"clean_env"`                   // Inherit no other variables.
 	PrependPath       string          `arg:"prepend_path,keyword"`        // Folders to put at the front of PATH.
 	Umask             arg.Mode        `arg:"umask,keyword"`               // The umask to run with.
-	Timeout           Seconds         `arg:"timeout,keyword"`             // Seconds after which it is killed, with its children.
+	Timeout           seconds         `arg:"timeout,keyword"`             // Seconds after which it is killed, with its children.
 	Background        bool            `arg:"bg,keyword"`                  // Leave it running, and discard its output.
 	Rstrip            bool            `arg:"rstrip,keyword"`              // Drop the white space at the end of its output.
 	HideOutput        bool            `arg:"hide_output,keyword"`         // Leave its output out of the result.
@@ -39,7 +39,7 @@ type Options struct {
 	StdinRawNewlines  bool            `arg:"stdin_raw_newlines,keyword"`  // Do not turn \n in stdin into a line break.
 	ResetSystemLocale bool            `arg:"reset_system_locale,keyword"` // Run in the C locale.
 	IgnoreRetcode     bool            `arg:"ignore_retcode,keyword"`      // Do not let a function's non-zero exit fail the host.
-	SuccessRetcodes   Statuses        `arg:"success_retcodes,keyword"`    // Further exit statuses that count as 0.
+	SuccessRetcodes   statuses        `arg:"success_retcodes,keyword"`    // Further exit statuses that count as 0.
 	SuccessStdout     arg.Words       `arg:"success_stdout,keyword"`      // Texts whose presence in stdout means success.
 	SuccessStderr     arg.Words       `arg:"success_stderr,keyword"`      // Texts whose presence in stderr means success.
 
@@ -47,13 +47,13 @@ type Options struct {
 }
 
 // DefaultOptions returns the defaults that all commands share.
-func DefaultOptions() Options { return Options{Rstrip: true, ResetSystemLocale: true} }
+func DefaultOptions() options { return options{Rstrip: true, ResetSystemLocale: true} }
 
-// Seconds is a length of time, of which any false value means no limit.
-type Seconds float64
+// seconds is a length of time, of which any false value means no limit.
+type seconds float64
 
 // Decode implements [arg.Decoder].
-func (s *Seconds) Decode(v data.Value) error {
+func (s *seconds) Decode(v data.Value) error {
 	if *s = 0; !data.Truth(v) {
 		return nil
 	}
@@ -63,11 +63,11 @@ func (s *Seconds) Decode(v data.Value) error {
 	return errors.New("must be a number of seconds from 0 up")
 }
 
-// Statuses is a list of exit statuses, which may also be written with commas.
-type Statuses []int
+// statuses is a list of exit statuses, which may also be written with commas.
+type statuses []int
 
 // Decode implements [arg.Decoder].
-func (s *Statuses) Decode(v data.Value) error {
+func (s *statuses) Decode(v data.Value) error {
 	var words arg.Words
 	if err := words.Decode(v); err != nil {
 		return err
@@ -83,8 +83,8 @@ func (s *Statuses) Decode(v data.Value) error {
 	return nil
 }
 
-// Output is what came of a command.
-type Output struct {
+// output is what came of a command.
+type output struct {
 	Pid            int
 	Retcode        int // 0 for all that counts as success
 	Stdout, Stderr string
@@ -93,7 +93,7 @@ type Output struct {
 }
 
 // Map returns the output as cmd.run_all does.
-func (o Output) Map() *data.Map {
+func (o output) Map() *data.Map {
 	all := data.NewMap("pid", o.Pid, "retcode", o.Retcode, "stdout", o.Stdout, "stderr", o.Stderr)
 	if o.background {
 		all.Set("retcode", nil)
@@ -102,34 +102,34 @@ func (o Output) Map() *data.Map {
 }
 
 // The shell grain is not used: on the controller it would be a host's word for what to run.
-func (o Options) shell() string { return cmp.Or(o.Shell, os.Getenv("SHELL"), "/bin/sh") }
+func (o options) shell() string { return cmp.Or(o.Shell, os.Getenv("SHELL"), "/bin/sh") }
 
-func (o Options) user(ctx context.Context) string { return cmp.Or(o.Runas, shell.UserOf(ctx)) }
+func (o options) user(ctx context.Context) string { return cmp.Or(o.Runas, shell.UserOf(ctx)) }
 
 // RunLine runs a command line, in a shell unless PythonShell is false.
 // A non-zero exit and a timeout are not errors.
-func (o Options) RunLine(ctx context.Context, line string) (Output, error) {
+func (o options) RunLine(ctx context.Context, line string) (output, error) {
 	if o.PythonShell.Or(true) {
 		return o.run(ctx, []string{o.shell(), "-c", line})
 	}
 	argv, err := shlex.Split(line)
 	if err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	return o.run(ctx, argv)
 }
 
-func (o Options) run(ctx context.Context, argv []string) (Output, error) {
+func (o options) run(ctx context.Context, argv []string) (output, error) {
 	command, err := o.command(ctx, argv)
 	if err != nil {
-		return Output{}, err
+		return output{}, err
 	}
 	if o.Background {
 		pid, err := command.Start(ctx)
-		return Output{Pid: pid, background: true}, err
+		return output{Pid: pid, background: true}, err
 	}
 	result, err := command.Run(ctx)
-	out := Output{
+	out := output{
 		Pid: result.Pid, Retcode: result.Code, Stdout: o.text(result.Stdout), Stderr: o.text(result.Stderr),
 		TimedOut: errors.Is(err, shell.ErrTimeout),
 	}
@@ -138,7 +138,7 @@ func (o Options) run(ctx context.Context, argv []string) (Output, error) {
 		out.Retcode = 1
 		out.Stdout = strings.TrimPrefix(fmt.Sprintf("%s\nTimed out after %v seconds", out.Stdout, o.Timeout), "\n")
 	case err != nil:
-		return Output{}, err
+		return output{}, err
 	case slices.Contains(o.SuccessRetcodes, out.Retcode), holdsAny(out.Stdout, o.SuccessStdout), holdsAny(out.Stderr, o.SuccessStderr):
 		out.Retcode = 0
 	}
@@ -148,7 +148,7 @@ func (o Options) run(ctx context.Context, argv []string) (Output, error) {
 	return out, nil
 }
 
-func (o Options) command(ctx context.Context, argv []string) (shell.Command, error) {
+func (o options) command(ctx context.Context, argv []string) (shell.Command, error) {
 	command := shell.Command{
 		Argv: argv, Dir: o.Cwd, CleanEnv: o.CleanEnv, User: o.user(ctx), Group: o.Group, Umask: o.Umask,
 		Timeout: time.Duration(float64(o.Timeout) * float64(time.Second)), MergeStderr: o.RedirectStderr,
@@ -173,7 +173,7 @@ func (o Options) command(ctx context.Context, argv []string) (shell.Command, err
 	return command, nil
 }
 
-func (o Options) text(printed string) string {
+func (o options) text(printed string) string {
 	if o.Rstrip {
 		printed = strings.TrimRightFunc(printed, unicode.IsSpace)
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	run := Run{Options: DefaultOptions()}
-	script := Script{ScriptFile: ScriptFile{Options: DefaultOptions()}}
+	run := Run{options: DefaultOptions()}
+	script := Script{scriptFile: scriptFile{options: DefaultOptions()}}
 	state.Register("cmd.run", run)
 	state.Register("cmd.wait", Wait{run})
 	state.Register("cmd.watch", Wait{run})
@@ -29,15 +29,15 @@ type Verdict struct {
 // Run runs a command in a shell, every time unless a condition or requisite says otherwise.
 type Run struct {
 	Name string `arg:"name,required"` // The command.
-	Options
-	Templating
+	options
+	templating
 	Verdict
 }
 
 // Plan implements [state.State].
 func (s Run) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return s.plan(ctx, env, s.Name, "the command", func(ctx context.Context, line string) (Output, error) {
-		return s.Templating.RunLine(ctx, env, s.Options, line)
+	return s.plan(ctx, env, s.Name, "the command", func(ctx context.Context, line string) (output, error) {
+		return s.templating.RunLine(ctx, env, s.options, line)
 	}), nil
 }
 
@@ -58,7 +58,7 @@ func waiting() *state.Plan { return state.Unchanged("Waits for a change in what 
 type Script struct {
 	Name   string     `arg:"name,required"` // The script, if there is no source. Words after the first are its arguments, if there is no args.
 	Source fetch.List `arg:"source"`        // The script: a salt:// or http(s) URL, or a path on the host.
-	ScriptFile
+	scriptFile
 	Verdict
 }
 
@@ -80,8 +80,8 @@ func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 			return nil, err
 		}
 	}
-	p := s.plan(ctx, env, s.Name, "the script", func(ctx context.Context, name string) (Output, error) {
-		script := s.ScriptFile
+	p := s.plan(ctx, env, s.Name, "the script", func(ctx context.Context, name string) (output, error) {
+		script := s.scriptFile
 		if script.Args.Line == "" && len(script.Args.List) == 0 {
 			_, script.Args.Line, _ = strings.Cut(name, " ")
 		}
@@ -106,7 +106,7 @@ type WaitScript struct{ Script }
 // Plan implements [state.State].
 func (WaitScript) Plan(context.Context, *module.Env) (*state.Plan, error) { return waiting(), nil }
 
-type runner func(ctx context.Context, name string) (Output, error)
+type runner func(ctx context.Context, name string) (output, error)
 
 func (v Verdict) plan(ctx context.Context, env *module.Env, name, what string, run runner) *state.Plan {
 	p := new(state.Plan)

@@ -35,7 +35,7 @@ func (s *Stateful) Decode(v data.Value) error {
 
 // readReport fills in a plan from what a stateful command printed: a JSON
 // object, or name=value pairs on the last line. Silence means no change.
-func readReport(out Output, p *state.Plan) error {
+func readReport(out output, p *state.Plan) error {
 	if out.Stdout == "" {
 		p.Comment = out.Stderr
 		return nil

@@ -17,18 +17,18 @@ import (
 )
 
 func init() {
-	module.Register("cp.envs", module.Pure, struct{}{}, Envs)
-	module.Register("cp.list_states", module.Pure, EnvArgs{}, ListStates)
+	module.Register("cp.envs", module.Pure, struct{}{}, envs)
+	module.Register("cp.list_states", module.Pure, EnvArgs{}, listStates)
 	module.Register("cp.list_master", module.Pure, ListArgs{}, ListFiles)
 	module.Register("cp.list_master_dirs", module.Pure, ListArgs{}, ListFolders)
-	module.Register("cp.list_master_symlinks", module.Pure, ListArgs{}, ListLinks)
+	module.Register("cp.list_master_symlinks", module.Pure, ListArgs{}, listLinks)
 	module.Register("cp.get_file_str", module.Pure, FileArgs{}, Read)
 	module.Register("cp.hash_file", module.Pure, FileArgs{}, Hash)
-	module.Register("cp.stat_file", module.Pure, StatArgs{Octal: true}, Stat)
+	module.Register("cp.stat_file", module.Pure, statArgs{Octal: true}, stat)
 }
 
-// Envs returns the names of the environments.
-func Envs(_ context.Context, env *module.Env, _ struct{}) ([]string, error) {
+// envs returns the names of the environments.
+func envs(_ context.Context, env *module.Env, _ struct{}) ([]string, error) {
 	return env.Files.Envs(), nil
 }
 
@@ -41,8 +41,8 @@ func (a EnvArgs) in(env *module.Env) string {
 	return cmp.Or(a.Saltenv, env.Opts.Text("saltenv"), "base")
 }
 
-// ListStates returns the names of all SLS.
-func ListStates(ctx context.Context, env *module.Env, a EnvArgs) ([]string, error) {
+// listStates returns the names of all SLS.
+func listStates(ctx context.Context, env *module.Env, a EnvArgs) ([]string, error) {
 	return fileserver.ListSLS(ctx, env.Files, a.in(env))
 }
 
@@ -82,8 +82,8 @@ func ListFolders(ctx context.Context, env *module.Env, a ListArgs) ([]string, er
 	return a.paths(ctx, env, true)
 }
 
-// ListLinks returns each symbolic link and what it says.
-func ListLinks(ctx context.Context, env *module.Env, a ListArgs) (*data.Map, error) {
+// listLinks returns each symbolic link and what it says.
+func listLinks(ctx context.Context, env *module.Env, a ListArgs) (*data.Map, error) {
 	links := new(data.Map)
 	return links, a.each(ctx, env, func(entry fileserver.Entry) {
 		if entry.Link != "" {
@@ -154,14 +154,14 @@ func Hash(ctx context.Context, env *module.Env, a FileArgs) (data.Value, error) 
 	return fetch.SumOf(hashType, file)
 }
 
-// StatArgs are the arguments of cp.stat_file.
-type StatArgs struct {
+// statArgs are the arguments of cp.stat_file.
+type statArgs struct {
 	FileArgs
 	Octal bool `arg:"octal"` // Return text such as 0644, not the number from stat.
 }
 
-// Stat returns a file's mode, or null if there is no such file.
-func Stat(ctx context.Context, env *module.Env, a StatArgs) (data.Value, error) {
+// stat returns a file's mode, or null if there is no such file.
+func stat(ctx context.Context, env *module.Env, a statArgs) (data.Value, error) {
 	var mode fs.FileMode
 	if ref, ok := a.ref(env); ok {
 		info, err := env.Files.Stat(ctx, ref)

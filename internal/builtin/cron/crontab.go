@@ -11,13 +11,13 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-// ErrNoCron is the error for a host without the crontab program.
-var ErrNoCron = errors.New("the host has no crontab program")
+// errNoCron is the error for a host without the crontab program.
+var errNoCron = errors.New("the host has no crontab program")
 
 func crontab(user, operation string) (shell.Command, error) {
 	u, err := account.LookupUser(user)
 	if shell.Which("crontab") == "" {
-		err = ErrNoCron
+		err = errNoCron
 	}
 	// Only root may name a user, even itself.
 	if self := os.Geteuid(); self != 0 && self == u.UID {
@@ -26,9 +26,9 @@ func crontab(user, operation string) (shell.Command, error) {
 	return shell.Command{Argv: []string{"crontab", "-u", user, operation}}, err
 }
 
-// Read returns a user's crontab, or "" if there is none. Any other failure is
+// read returns a user's crontab, or "" if there is none. Any other failure is
 // an error, since writing over a crontab that could not be read would lose it.
-func Read(ctx context.Context, user string) (string, error) {
+func read(ctx context.Context, user string) (string, error) {
 	list, err := crontab(user, "-l")
 	if err != nil {
 		return "", err
@@ -51,8 +51,8 @@ func withoutHeader(text string) string {
 	return text
 }
 
-// Write replaces a user's crontab. The crontab program refuses a malformed one.
-func Write(ctx context.Context, user, text string) error {
+// write replaces a user's crontab. The crontab program refuses a malformed one.
+func write(ctx context.Context, user, text string) error {
 	install, err := crontab(user, "-")
 	if err != nil {
 		return err
@@ -65,18 +65,18 @@ func Write(ctx context.Context, user, text string) error {
 // editing keeps parallel states from writing over each other's jobs.
 var editing sync.Mutex
 
-// Edit reads a user's crontab, and writes it back if the function changes it.
-func Edit(ctx context.Context, user string, change func(*Tab) Outcome) (Outcome, error) {
+// edit reads a user's crontab, and writes it back if the function changes it.
+func edit(ctx context.Context, user string, change func(*Tab) Outcome) (Outcome, error) {
 	editing.Lock()
 	defer editing.Unlock()
-	text, err := Read(ctx, user)
+	text, err := read(ctx, user)
 	if err != nil {
 		return "", err
 	}
-	tab := Parse(text)
+	tab := parse(text)
 	outcome := change(tab)
 	if outcome.Changed() {
-		err = Write(ctx, user, tab.String())
+		err = write(ctx, user, tab.String())
 	}
 	return outcome, err
 }

@@ -23,8 +23,8 @@ func init() {
 	module.Register("cron.rm_env", module.ChangesHost, variableArgs{}, removeVariable)
 }
 
-// Schedule is the arguments that say when a job runs. Each may also be "random", or "LOW:HIGH" for a random value in that range.
-type Schedule struct {
+// schedule is the arguments that say when a job runs. Each may also be "random", or "LOW:HIGH" for a random value in that range.
+type schedule struct {
 	Minute   string `arg:"minute"`   // The minute, 0 to 59.
 	Hour     string `arg:"hour"`     // The hour, 0 to 23.
 	DayMonth string `arg:"daymonth"` // The day of the month, 1 to 31.
@@ -33,18 +33,18 @@ type Schedule struct {
 }
 
 // Fields returns the schedule in a crontab's order.
-func (s Schedule) Fields() []string {
+func (s schedule) Fields() []string {
 	return []string{s.Minute, s.Hour, s.DayMonth, s.Month, s.DayWeek}
 }
 
-// Notes is the arguments that go around a job's line.
-type Notes struct {
+// notes is the arguments that go around a job's line.
+type notes struct {
 	Commented bool            `arg:"commented"` // Keep the job in the crontab, but disabled.
 	Comment   arg.Opt[string] `arg:"comment"`   // A comment above the job; by default the old one stays.
 }
 
 // Job returns a job with these notes.
-func (n Notes) Job(id, command string, when ...string) Job {
+func (n notes) Job(id, command string, when ...string) Job {
 	job := Job{When: when, Command: command, ID: id, Disabled: n.Commented}
 	if n.Comment.Set {
 		job.Comment = strings.Split(n.Comment.Value, "\n")
@@ -60,11 +60,11 @@ func (a userArgs) edit(ctx context.Context, fault error, change func(*Tab) Outco
 	if fault != nil {
 		return "", fault
 	}
-	return Edit(ctx, a.User, change)
+	return edit(ctx, a.User, change)
 }
 
 // rawTab returns the text of a user's crontab.
-func rawTab(ctx context.Context, _ *module.Env, a userArgs) (string, error) { return Read(ctx, a.User) }
+func rawTab(ctx context.Context, _ *module.Env, a userArgs) (string, error) { return read(ctx, a.User) }
 
 func (j Job) describe() *data.Map {
 	keys := []string{"minute", "hour", "daymonth", "month", "dayweek"}
@@ -87,8 +87,8 @@ func (j Job) describe() *data.Map {
 
 // listTab returns a user's crontab as its own lines, and the managed jobs and variables.
 func listTab(ctx context.Context, _ *module.Env, a userArgs) (*data.Map, error) {
-	text, err := Read(ctx, a.User)
-	tab := Parse(text)
+	text, err := read(ctx, a.User)
+	tab := parse(text)
 	var timed, special, variables []*data.Map
 	for _, job := range tab.jobs {
 		if job.special() {
@@ -111,8 +111,8 @@ type entryArgs struct {
 
 // getEntry returns one managed job, or false.
 func getEntry(ctx context.Context, _ *module.Env, a entryArgs) (any, error) {
-	text, err := Read(ctx, a.User)
-	for _, job := range Parse(text).jobs {
+	text, err := read(ctx, a.User)
+	for _, job := range parse(text).jobs {
 		if a.ID != "" && job.ID == a.ID || a.ID == "" && job.Command == a.Command {
 			return job.describe(), nil
 		}
@@ -122,9 +122,9 @@ func getEntry(ctx context.Context, _ *module.Env, a entryArgs) (any, error) {
 
 type jobArgs struct {
 	userArgs
-	Schedule
+	schedule
 	Command string `arg:"cmd,required"` // The command.
-	Notes
+	notes
 	ID string `arg:"identifier"` // What the job is known by when its command changes.
 }
 
@@ -138,7 +138,7 @@ type specialArgs struct {
 	userArgs
 	Special string `arg:"special,required"` // When to run, such as @reboot.
 	Command string `arg:"cmd,required"`     // The command.
-	Notes
+	notes
 	ID string `arg:"identifier"` // What the job is known by when its command changes.
 }
 
@@ -151,12 +151,12 @@ func setSpecial(ctx context.Context, _ *module.Env, a specialArgs) (Outcome, err
 type removeJobArgs struct {
 	userArgs
 	Command string `arg:"cmd,required"` // The command.
-	Schedule
+	schedule
 	ID string `arg:"identifier"` // The job's identifier.
 }
 
-// Like returns a test for schedules of the same kind that have all the fields that are not empty.
-func Like(fields ...string) func([]string) bool {
+// like returns a test for schedules of the same kind that have all the fields that are not empty.
+func like(fields ...string) func([]string) bool {
 	return func(when []string) bool {
 		fits := len(when) == len(fields)
 		for i, field := range fields {
@@ -168,7 +168,7 @@ func Like(fields ...string) func([]string) bool {
 
 // removeJob removes a job, and returns "removed" or "absent".
 func removeJob(ctx context.Context, _ *module.Env, a removeJobArgs) (Outcome, error) {
-	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, Like(a.Fields()...)) })
+	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Fields()...)) })
 }
 
 type removeSpecialArgs struct {
@@ -180,7 +180,7 @@ type removeSpecialArgs struct {
 
 // removeSpecial removes a job with a schedule such as @reboot.
 func removeSpecial(ctx context.Context, _ *module.Env, a removeSpecialArgs) (Outcome, error) {
-	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, Like(a.Special)) })
+	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Special)) })
 }
 
 type variableArgs struct {
@@ -191,7 +191,7 @@ type variableArgs struct {
 
 // setVariable sets an environment variable in a crontab.
 func setVariable(ctx context.Context, _ *module.Env, a variableArgs) (Outcome, error) {
-	return a.edit(ctx, CheckVariable(a.Name, a.Value), func(t *Tab) Outcome { return t.SetVariable(a.Name, a.Value) })
+	return a.edit(ctx, checkVariable(a.Name, a.Value), func(t *Tab) Outcome { return t.SetVariable(a.Name, a.Value) })
 }
 
 // removeVariable removes an environment variable from a crontab.

@@ -17,8 +17,8 @@ import (
 
 func init() {
 	root := owner{User: "root"}
-	always := Schedule{Minute: "*", Hour: "*", DayMonth: "*", Month: "*", DayWeek: "*"}
-	state.Register("cron.present", Present{job: job{owner: root}, Schedule: always})
+	always := schedule{Minute: "*", Hour: "*", DayMonth: "*", Month: "*", DayWeek: "*"}
+	state.Register("cron.present", Present{job: job{owner: root}, schedule: always})
 	state.Register("cron.absent", Absent{job: job{owner: root}})
 	state.Register("cron.env_present", VariablePresent{owner: root})
 	state.Register("cron.env_absent", VariableAbsent{owner: root})
@@ -31,8 +31,8 @@ type owner struct {
 
 // read takes the crontab as empty if the user does not exist, and in a dry run if cron is not yet installed.
 func (o owner) read(ctx context.Context, env *module.Env) (string, error) {
-	text, err := Read(ctx, o.User)
-	if errors.Is(err, account.ErrUnknown) || env.Test && errors.Is(err, ErrNoCron) {
+	text, err := read(ctx, o.User)
+	if errors.Is(err, account.ErrUnknown) || env.Test && errors.Is(err, errNoCron) {
 		return "", nil
 	}
 	return text, err
@@ -40,12 +40,12 @@ func (o owner) read(ctx context.Context, env *module.Env) (string, error) {
 
 func (o owner) plan(ctx context.Context, env *module.Env, name string, change func(*Tab) Outcome) (*state.Plan, error) {
 	before, err := o.read(ctx, env)
-	p, tab := new(state.Plan), Parse(before)
+	p, tab := new(state.Plan), parse(before)
 	if err != nil || !change(tab).Changed() {
 		return p, err
 	}
 	p.Add("change the crontab of "+o.User, func(ctx context.Context) error {
-		_, err := Edit(ctx, o.User, change)
+		_, err := edit(ctx, o.User, change)
 		return err
 	}).Reports(o.User, name).Predicts("diff", textdiff.Unified(before, tab.String()))
 	return p, nil
@@ -75,8 +75,8 @@ func (s job) id() string {
 // Present keeps a job in a user's crontab.
 type Present struct {
 	job
-	Schedule
-	Notes
+	schedule
+	notes
 }
 
 // Plan implements [state.State].
@@ -100,9 +100,9 @@ type Absent struct {
 
 // Plan implements [state.State].
 func (s Absent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	fits := Like(Schedule{}.Fields()...)
+	fits := like(schedule{}.Fields()...)
 	if s.Special != "" {
-		fits = Like(s.Special)
+		fits = like(s.Special)
 	}
 	return s.plan(ctx, env, s.command(), func(t *Tab) Outcome { return t.Remove(s.id(), s.command(), fits) })
 }
@@ -115,7 +115,7 @@ type VariablePresent struct {
 }
 
 // Validate implements [state.Validator].
-func (s VariablePresent) Validate() error { return CheckVariable(s.Name, s.Value) }
+func (s VariablePresent) Validate() error { return checkVariable(s.Name, s.Value) }
 
 // Plan implements [state.State].
 func (s VariablePresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -165,7 +165,7 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	// cron refuses, or skips, a last line that is not ended.
 	if after = textedit.Ended(after); after != before {
-		p.Add("replace the crontab of "+s.User, func(ctx context.Context) error { return Write(ctx, s.User, after) }).
+		p.Add("replace the crontab of "+s.User, func(ctx context.Context) error { return write(ctx, s.User, after) }).
 			Reports("diff", textdiff.Unified(before, after))
 	}
 	return p, nil

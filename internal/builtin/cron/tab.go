@@ -35,8 +35,8 @@ type Job struct {
 
 func (j Job) special() bool { return len(j.When) == 1 }
 
-// Parse reads a crontab.
-func Parse(text string) *Tab {
+// parse reads a crontab.
+func parse(text string) *Tab {
 	t := new(Tab)
 	var job Job
 	var heading []string
@@ -157,9 +157,9 @@ type Outcome string
 const (
 	alreadyPresent Outcome = "present"
 	alreadyAbsent  Outcome = "absent"
-	Added          Outcome = "new"
-	Updated        Outcome = "updated"
-	Removed        Outcome = "removed"
+	added          Outcome = "new"
+	updated        Outcome = "updated"
+	removed        Outcome = "removed"
 )
 
 // Changed reports whether the crontab has to be written.
@@ -181,13 +181,13 @@ func (t *Tab) Set(job Job) Outcome {
 	}
 	if at < 0 {
 		t.jobs = append(t.jobs, job)
-		return Added
+		return added
 	}
-	if written := Parse(banner + "\n" + job.String()).jobs; len(written) == 1 && written[0].String() == old.String() {
+	if written := parse(banner + "\n" + job.String()).jobs; len(written) == 1 && written[0].String() == old.String() {
 		return alreadyPresent
 	}
 	t.jobs = append(slices.Delete(t.jobs, at, at+1), job)
-	return Updated
+	return updated
 }
 
 // settle replaces the fields that ask for a random value.
@@ -216,13 +216,13 @@ func settle(when, old []string) []string {
 func (t *Tab) Remove(id, command string, fits func(when []string) bool) Outcome {
 	count := len(t.jobs)
 	if t.jobs = slices.DeleteFunc(t.jobs, func(j Job) bool { return j.is(id, command) && fits(j.When) }); len(t.jobs) < count {
-		return Removed
+		return removed
 	}
 	return alreadyAbsent
 }
 
-// CheckVariable refuses a variable that would not read back as itself.
-func CheckVariable(name, value string) error {
+// checkVariable refuses a variable that would not read back as itself.
+func checkVariable(name, value string) error {
 	if name == "" || strings.ContainsAny(name, "=# \t\r\n") || strings.ContainsAny(value, "\r\n") {
 		return fmt.Errorf("the variable %q must be one word, and its value one line", name)
 	}
@@ -238,9 +238,9 @@ func (t *Tab) SetVariable(name, value string) Outcome {
 	if slices.Contains(t.variables, variable{name, value}) && !slices.ContainsFunc(t.variables, rival) {
 		return alreadyPresent
 	}
-	outcome := Added
-	if t.RemoveVariable(name) == Removed {
-		outcome = Updated
+	outcome := added
+	if t.RemoveVariable(name) == removed {
+		outcome = updated
 	}
 	t.variables = append(t.variables, variable{name, value})
 	return outcome
@@ -250,7 +250,7 @@ func (t *Tab) SetVariable(name, value string) Outcome {
 func (t *Tab) RemoveVariable(name string) Outcome {
 	count := len(t.variables)
 	if t.variables = slices.DeleteFunc(t.variables, func(v variable) bool { return v.name == name }); len(t.variables) < count {
-		return Removed
+		return removed
 	}
 	return alreadyAbsent
 }

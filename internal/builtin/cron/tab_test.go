@@ -9,7 +9,7 @@ import (
 
 func TestKeepsLinesThatItDoesNotManage(t *testing.T) {
 	text := "MAILTO=me\n\n" + banner + "\nA=b c\n# two\n# lines SALT_CRON_IDENTIFIER:x\n#DISABLED#1 2 * * * a  b=c\n@reboot up\n1\t2\t*\t*\t*\ttabs\n# last\n"
-	if diff := cmp.Diff(text, Parse(text).String()); diff != "" {
+	if diff := cmp.Diff(text, parse(text).String()); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -20,9 +20,9 @@ func TestSettingAJobTwiceChangesNothing(t *testing.T) {
 		{When: []string{"@daily"}, Command: "a   b", Comment: []string{"# odd ", ""}, ID: "7"},
 		{When: strings.Fields("* * * * *"), Command: "X=1 run", Disabled: true},
 	} {
-		tab := Parse("")
+		tab := parse("")
 		first := tab.Set(job)
-		if second := Parse(tab.String()).Set(job); first != Added || second != alreadyPresent {
+		if second := parse(tab.String()).Set(job); first != added || second != alreadyPresent {
 			t.Errorf("%+v was %s, then %s:\n%s", job, first, second, tab)
 		}
 	}

@@ -48,8 +48,8 @@ func (a Answer) Validate() error {
 	return nil
 }
 
-// Parse reads a file of selections.
-func Parse(text string) ([]Answer, error) {
+// parse reads a file of selections.
+func parse(text string) ([]Answer, error) {
 	var answers []Answer
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i := 0; i < len(lines); i++ {
@@ -75,17 +75,17 @@ func Parse(text string) ([]Answer, error) {
 	return answers, nil
 }
 
-// Database is the fields of each question. It is read from debconf's files,
+// database is the fields of each question. It is read from debconf's files,
 // since the tool that prints them is in a package that most hosts lack.
-type Database map[string]map[string]string
+type database map[string]map[string]string
 
-// Read returns the host's database.
-func Read() (Database, error) {
+// read returns the host's database.
+func read() (database, error) {
 	if shell.Which(setter) == "" {
 		return nil, fmt.Errorf("%s: %w", setter, exec.ErrNotFound)
 	}
-	questions, templates := Database{}, Database{}
-	for file, into := range map[string]Database{"config": questions, "passwords": questions, "templates": templates} {
+	questions, templates := database{}, database{}
+	for file, into := range map[string]database{"config": questions, "passwords": questions, "templates": templates} {
 		text, err := hostfs.ReadIfAny("/var/cache/debconf/" + file + ".dat")
 		// Only root may read the passwords.
 		if err != nil && (file != "passwords" || !errors.Is(err, fs.ErrPermission)) {
@@ -103,7 +103,7 @@ func Read() (Database, error) {
 	return questions, nil
 }
 
-func (d Database) add(text string) {
+func (d database) add(text string) {
 	for stanza := range strings.SplitSeq(text, "\n\n") {
 		fields := map[string]string{}
 		for line := range strings.SplitSeq(stanza, "\n") {
@@ -118,7 +118,7 @@ func (d Database) add(text string) {
 }
 
 // Has reports whether a question already has that answer.
-func (d Database) Has(a Answer) bool {
+func (d database) Has(a Answer) bool {
 	question := d[a.Question]
 	if a.Type == "seen" {
 		return strings.Contains(question["Flags"], "seen") == (a.Value == "true")
@@ -145,7 +145,7 @@ type selectionArgs struct {
 
 // getSelections returns the question, type and answer of all that each package asks.
 func getSelections(_ context.Context, _ *module.Env, a selectionArgs) (map[string][][]string, error) {
-	db, err := Read()
+	db, err := read()
 	selections := map[string][][]string{}
 	for _, name := range slices.Sorted(maps.Keys(db)) {
 		question := db[name]
@@ -190,15 +190,15 @@ type fileArgs struct {
 
 // setFile answers the questions in a file of selections.
 func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
-	answers, err := Load(ctx, env.InSaltenv(a.Saltenv), a.Path, fetch.Template{})
+	answers, err := load(ctx, env.InSaltenv(a.Saltenv), a.Path, fetch.Template{})
 	if err != nil {
 		return false, err
 	}
 	return true, setAnswers(ctx, answers...)
 }
 
-// Load fetches, renders and parses a file of selections.
-func Load(ctx context.Context, env *module.Env, url string, template fetch.Template) ([]Answer, error) {
+// load fetches, renders and parses a file of selections.
+func load(ctx context.Context, env *module.Env, url string, template fetch.Template) ([]Answer, error) {
 	file, err := fetch.Get(ctx, env, url)
 	if err != nil {
 		return nil, err
@@ -207,7 +207,7 @@ func Load(ctx context.Context, env *module.Env, url string, template fetch.Templ
 	if err != nil {
 		return nil, err
 	}
-	answers, err := Parse(text)
+	answers, err := parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", file, err)
 	}

@@ -8,17 +8,17 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	got, err := Parse("# note\n\np\tp/a  string two \\\n  words\np p/b note\n")
+	got, err := parse("# note\n\np\tp/a  string two \\\n  words\np p/b note\n")
 	if diff := cmp.Diff([]Answer{{"p", "p/a", "string", "two words"}, {"p", "p/b", "note", ""}}, got); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if _, err := Parse("\np p/a strnig x"); err == nil || !strings.HasPrefix(err.Error(), "line 2:") {
+	if _, err := parse("\np p/a strnig x"); err == nil || !strings.HasPrefix(err.Error(), "line 2:") {
 		t.Errorf("a bad type gave %v", err)
 	}
 }
 
 func TestHas(t *testing.T) {
-	db := Database{}
+	db := database{}
 	db.add("Name: p/a\nValue: yes: no\nOwners: p, q\nFlags: seen\nVariables:\n Value: other\n\nName: p/b\nOwners: p\n")
 	for answer, want := range map[Answer]bool{
 		{"q", "p/a", "string", "yes: no"}: true,

@@ -80,7 +80,7 @@ func (s SetFile) Sources() []state.Source { return []state.Source{{URLs: []strin
 
 // Plan implements [state.State].
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	answers, err := Load(ctx, env, s.Source, s.Template)
+	answers, err := load(ctx, env, s.Source, s.Template)
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}
@@ -88,7 +88,7 @@ func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 func plan(env *module.Env, answers []Answer, report func(*state.Step, string, any) *state.Step) (*state.Plan, error) {
-	db, err := Read()
+	db, err := read()
 	if err != nil {
 		return state.Postpone(env, err)
 	}

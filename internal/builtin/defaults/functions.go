@@ -18,20 +18,20 @@ import (
 )
 
 func init() {
-	module.Register("defaults.get", module.Pure, GetArgs{Default: ""}, Get)
-	module.Register("defaults.merge", module.Pure, MergeArgs{How: How{InPlace: true, NullIsEmpty: true}}, Merge)
-	module.Register("defaults.update", module.Pure, UpdateArgs{How: How{JoinLists: true, InPlace: true, NullIsEmpty: true}}, Update)
-	module.Register("defaults.deepcopy", module.Pure, CopyArgs{}, DeepCopy)
+	module.Register("defaults.get", module.Pure, getArgs{Default: ""}, get)
+	module.Register("defaults.merge", module.Pure, mergeArgs{how: how{InPlace: true, NullIsEmpty: true}}, merge)
+	module.Register("defaults.update", module.Pure, updateArgs{how: how{JoinLists: true, InPlace: true, NullIsEmpty: true}}, update)
+	module.Register("defaults.deepcopy", module.Pure, copyArgs{}, deepCopy)
 }
 
-// GetArgs are the arguments of defaults.get.
-type GetArgs struct {
+// getArgs are the arguments of defaults.get.
+type getArgs struct {
 	Key     string     `arg:"key,required"` // The formula's folder, then a colon and the path of a setting.
 	Default data.Value `arg:"default"`      // What to return if there is no such setting.
 }
 
-// Get returns a setting from a formula's defaults.yaml or defaults.json in the base environment.
-func Get(ctx context.Context, env *module.Env, a GetArgs) (data.Value, error) {
+// get returns a setting from a formula's defaults.yaml or defaults.json in the base environment.
+func get(ctx context.Context, env *module.Env, a getArgs) (data.Value, error) {
 	formula, path, _ := strings.Cut(a.Key, ":")
 	settings, err := load(ctx, env.Files, formula)
 	if err != nil || path == "" {
@@ -64,15 +64,15 @@ func load(ctx context.Context, files fileserver.Files, formula string) (data.Val
 	return nil, nil
 }
 
-// How is the options that defaults.merge and defaults.update share.
-type How struct {
+// how is the options that defaults.merge and defaults.update share.
+type how struct {
 	JoinLists   bool `arg:"merge_lists"`  // Join lists instead of replacing them.
 	InPlace     bool `arg:"in_place"`     // Change dest itself, not a copy.
 	NullIsEmpty bool `arg:"convert_none"` // Take null as an empty map.
 }
 
 // prepare returns the map to change, and the other one.
-func (h How) prepare(dest, other *data.Map) (*data.Map, *data.Map, error) {
+func (h how) prepare(dest, other *data.Map) (*data.Map, *data.Map, error) {
 	switch {
 	case dest == nil && h.InPlace:
 		return nil, nil, errors.New("dest is null, so it cannot be changed in place")
@@ -84,15 +84,15 @@ func (h How) prepare(dest, other *data.Map) (*data.Map, *data.Map, error) {
 	return dest, cmp.Or(other, new(data.Map)), nil
 }
 
-// MergeArgs are the arguments of defaults.merge.
-type MergeArgs struct {
+// mergeArgs are the arguments of defaults.merge.
+type mergeArgs struct {
 	Dest   *data.Map `arg:"dest"` // The map to merge into.
 	Source *data.Map `arg:"src"`  // The map whose values win.
-	How
+	how
 }
 
-// Merge merges one map into another, key by key, and returns the result.
-func Merge(_ context.Context, _ *module.Env, a MergeArgs) (*data.Map, error) {
+// merge merges one map into another, key by key, and returns the result.
+func merge(_ context.Context, _ *module.Env, a mergeArgs) (*data.Map, error) {
 	dest, source, err := a.prepare(a.Dest, a.Source)
 	if err != nil {
 		return nil, err
@@ -100,15 +100,15 @@ func Merge(_ context.Context, _ *module.Env, a MergeArgs) (*data.Map, error) {
 	return nested.Update(dest, source, a.JoinLists), nil
 }
 
-// UpdateArgs are the arguments of defaults.update.
-type UpdateArgs struct {
+// updateArgs are the arguments of defaults.update.
+type updateArgs struct {
 	Dest     *data.Map `arg:"dest"`     // A map of maps.
 	Defaults *data.Map `arg:"defaults"` // What to lay under each of them.
-	How
+	how
 }
 
-// Update gives each map in dest the defaults that it lacks, and returns the result.
-func Update(_ context.Context, _ *module.Env, a UpdateArgs) (*data.Map, error) {
+// update gives each map in dest the defaults that it lacks, and returns the result.
+func update(_ context.Context, _ *module.Env, a updateArgs) (*data.Map, error) {
 	nodes, defaults, err := a.prepare(a.Dest, a.Defaults)
 	if err != nil {
 		return nil, err
@@ -122,12 +122,12 @@ func Update(_ context.Context, _ *module.Env, a UpdateArgs) (*data.Map, error) {
 	return nodes, nil
 }
 
-// CopyArgs are the arguments of defaults.deepcopy.
-type CopyArgs struct {
+// copyArgs are the arguments of defaults.deepcopy.
+type copyArgs struct {
 	Source data.Value `arg:"source,required"` // The value to copy.
 }
 
-// DeepCopy returns a copy of a value that shares nothing with it.
-func DeepCopy(_ context.Context, _ *module.Env, a CopyArgs) (data.Value, error) {
+// deepCopy returns a copy of a value that shares nothing with it.
+func deepCopy(_ context.Context, _ *module.Env, a copyArgs) (data.Value, error) {
 	return data.Clone(a.Source), nil
 }

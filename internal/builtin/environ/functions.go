@@ -74,8 +74,8 @@ func hasValue(_ context.Context, _ *module.Env, a hasArgs) (bool, error) {
 	return ok && value == a.Value.Or(value), nil
 }
 
-// Policy is the arguments that say what False, and leaving a variable out, mean.
-type Policy struct {
+// policy is the arguments that say what False, and leaving a variable out, mean.
+type policy struct {
 	FalseUnsets bool `arg:"false_unsets"` // Let False remove a variable, instead of making it empty.
 	ClearAll    bool `arg:"clear_all"`    // Treat all other variables as False.
 
@@ -83,7 +83,7 @@ type Policy struct {
 }
 
 // Resolve returns the value that each variable is to have, with null for one to remove.
-func (p Policy) Resolve(given *data.Map) (*data.Map, error) {
+func (p policy) Resolve(given *data.Map) (*data.Map, error) {
 	var cleared data.Value = ""
 	if p.FalseUnsets {
 		cleared = nil
@@ -110,8 +110,8 @@ func (p Policy) Resolve(given *data.Map) (*data.Map, error) {
 	return wanted, nil
 }
 
-// Assign sets what [Policy.Resolve] returned.
-func Assign(wanted *data.Map) error {
+// assign sets what policy.Resolve returned.
+func assign(wanted *data.Map) error {
 	for key, value := range wanted.All() {
 		var err error
 		if value == nil {
@@ -128,7 +128,7 @@ func Assign(wanted *data.Map) error {
 
 type setenvArgs struct {
 	Variables *data.Map `arg:"environ,required"` // The variables, each with text or False.
-	Policy
+	policy
 }
 
 // setenv sets variables for the rest of the run, and returns them.
@@ -137,7 +137,7 @@ func setenv(_ context.Context, _ *module.Env, a setenvArgs) (*data.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wanted, Assign(wanted)
+	return wanted, assign(wanted)
 }
 
 type setvalArgs struct {
@@ -150,6 +150,6 @@ type setvalArgs struct {
 
 // setval sets one variable for the rest of the run, and returns its value.
 func setval(ctx context.Context, env *module.Env, a setvalArgs) (data.Value, error) {
-	set, err := setenv(ctx, env, setenvArgs{data.NewMap(a.Key, a.Value), Policy{FalseUnsets: a.FalseUnsets}})
+	set, err := setenv(ctx, env, setenvArgs{data.NewMap(a.Key, a.Value), policy{FalseUnsets: a.FalseUnsets}})
 	return set.Get(a.Key), err
 }

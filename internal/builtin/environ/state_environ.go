@@ -15,7 +15,7 @@ func init() { state.Register("environ.setenv", Setenv{}) }
 type Setenv struct {
 	Name  string     `arg:"name,required"`  // The variable, unless value is a map.
 	Value data.Value `arg:"value,required"` // Text, False, or a map of variables to those.
-	Policy
+	policy
 }
 
 func (s Setenv) wanted() (*data.Map, error) {
@@ -47,7 +47,7 @@ func (s Setenv) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	if differing.Len() > 0 {
 		// Never pending, as in Salt: the host itself has not drifted.
 		p.Outcome, p.Changes = state.Succeeded, *differing
-		p.Add("set the environment", func(context.Context) error { return Assign(differing) })
+		p.Add("set the environment", func(context.Context) error { return assign(differing) })
 	}
 	return p, nil
 }

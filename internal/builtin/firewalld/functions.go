@@ -12,16 +12,16 @@ import (
 
 func init() {
 	permanent := setArgs{Permanent: true}
-	module.Register("firewalld.default_zone", module.ReadsHost, struct{}{}, DefaultZone)
+	module.Register("firewalld.default_zone", module.ReadsHost, struct{}{}, defaultZone)
 	module.Register("firewalld.get_zones", module.ReadsHost, permanent, getZones)
 	module.Register("firewalld.get_services", module.ReadsHost, permanent, getServices)
 	module.Register("firewalld.list_services", module.ReadsHost, zoneArgs{setArgs: permanent}, listServices)
 	module.Register("firewalld.list_ports", module.ReadsHost, zoneArgs{setArgs: permanent}, listPorts)
-	module.Register("firewalld.reload_rules", module.ChangesHost, struct{}{}, Reload)
+	module.Register("firewalld.reload_rules", module.ChangesHost, struct{}{}, reload)
 }
 
-// Run runs firewall-cmd.
-func Run(ctx context.Context, args ...string) (string, error) {
+// run runs firewall-cmd.
+func run(ctx context.Context, args ...string) (string, error) {
 	const notRunning = 252
 	printed, err := shell.Output(ctx, append([]string{"firewall-cmd"}, args...)...)
 	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == notRunning {
@@ -30,23 +30,23 @@ func Run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSpace(printed), err
 }
 
-// Ask runs a query, to which firewall-cmd answers by its exit status.
-func Ask(ctx context.Context, args ...string) (bool, error) {
-	printed, err := Run(ctx, args...)
+// ask runs a query, to which firewall-cmd answers by its exit status.
+func ask(ctx context.Context, args ...string) (bool, error) {
+	printed, err := run(ctx, args...)
 	if printed == "no" {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// DefaultZone returns the zone of whatever is bound to no other.
-func DefaultZone(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
-	return Run(ctx, "--get-default-zone")
+// defaultZone returns the zone of whatever is bound to no other.
+func defaultZone(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
+	return run(ctx, "--get-default-zone")
 }
 
-// Reload puts the permanent configuration in force.
-func Reload(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
-	return Run(ctx, "--reload")
+// reload puts the permanent configuration in force.
+func reload(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
+	return run(ctx, "--reload")
 }
 
 type setArgs struct {
@@ -57,7 +57,7 @@ func (a setArgs) words(ctx context.Context, args ...string) ([]string, error) {
 	if a.Permanent {
 		args = append([]string{"--permanent"}, args...)
 	}
-	printed, err := Run(ctx, args...)
+	printed, err := run(ctx, args...)
 	return strings.Fields(printed), err
 }
 

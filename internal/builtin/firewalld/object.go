@@ -18,7 +18,7 @@ type object struct {
 }
 
 func open(ctx context.Context, kind, name string) (object, error) {
-	printed, err := Run(ctx, "--permanent", "--get-"+kind+"s")
+	printed, err := run(ctx, "--permanent", "--get-"+kind+"s")
 	all := strings.Fields(printed)
 	o := object{new(state.Plan), kind, name, slices.Contains(all, name)}
 	if !o.exists {
@@ -31,7 +31,7 @@ func change(before, after any) *data.Map { return data.NewMap("old", before, "ne
 
 func (o object) add(summary string, args ...string) *state.Step {
 	return o.Add(summary, func(ctx context.Context) error {
-		_, err := Run(ctx, args...)
+		_, err := run(ctx, args...)
 		return err
 	})
 }
@@ -68,7 +68,7 @@ func (o object) list(ctx context.Context, item string) ([]string, error) {
 	if o.kind == "service" {
 		option = "--get-" + item + "s"
 	}
-	printed, err := Run(ctx, o.args(option)...)
+	printed, err := run(ctx, o.args(option)...)
 	return strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' || r == ' ' && item != "rich-rule" }), err
 }
 
@@ -90,7 +90,7 @@ func (o object) keep(ctx context.Context, key, item string, want []string, prune
 	for _, wanted := range want {
 		there := slices.ContainsFunc(have, sameItem(wanted))
 		if !there && !prune && len(have) > 0 && item == "rich-rule" {
-			if there, err = Ask(ctx, o.args("--query-rich-rule="+wanted)...); err != nil {
+			if there, err = ask(ctx, o.args("--query-rich-rule="+wanted)...); err != nil {
 				return err
 			}
 		}
@@ -104,7 +104,7 @@ func (o object) keep(ctx context.Context, key, item string, want []string, prune
 func (o object) masquerade(ctx context.Context, want arg.Opt[bool]) (err error) {
 	have := false
 	if want.Set && o.exists {
-		have, err = Ask(ctx, o.args("--query-masquerade")...)
+		have, err = ask(ctx, o.args("--query-masquerade")...)
 	}
 	if verb := map[bool]string{true: "add", false: "remove"}[want.Value]; want.Set && have != want.Value {
 		o.add(verb+" masquerading", o.args("--"+verb+"-masquerade")...).Reports("masquerade", change(have, want.Value))

@@ -90,7 +90,7 @@ func (s Present) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if zone.reload(); err != nil || !s.Default {
 		return zone.Plan, err
 	}
-	current, err := DefaultZone(ctx, env, struct{}{})
+	current, err := defaultZone(ctx, env, struct{}{})
 	if current != s.Name {
 		zone.add("make "+s.Name+" the default zone", "--set-default-zone="+s.Name).Reports("default", change(current, s.Name))
 	}

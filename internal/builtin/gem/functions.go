@@ -21,15 +21,15 @@ func init() {
 	module.Register("gem.uninstall", module.ChangesHost, uninstallArgs{}, uninstall)
 }
 
-// Gem is the arguments that say which gem program to run.
-type Gem struct {
+// gem is the arguments that say which gem program to run.
+type gem struct {
 	Program string `arg:"gem_bin,keyword"`    // The gem program, such as that of a Ruby from rbenv or RVM.
 	User    string `arg:"user|runas,keyword"` // Run it as this user.
 
 	_ struct{} `unsupported:"ruby"`
 }
 
-func (g Gem) run(ctx context.Context, env []string, args ...string) (string, error) {
+func (g gem) run(ctx context.Context, env []string, args ...string) (string, error) {
 	program := cmp.Or(g.Program, "gem")
 	if shell.Which(program) == "" {
 		return "", state.Lacks("the host has no program %s", program)
@@ -37,8 +37,8 @@ func (g Gem) run(ctx context.Context, env []string, args ...string) (string, err
 	return shell.Command{Argv: append([]string{program}, args...), User: g.User, Dir: "/", Env: append(env, "LC_ALL=C.UTF-8")}.Output(ctx)
 }
 
-// CheckNames refuses what gem would misread. Names holds one gem, or several with spaces between.
-func CheckNames(names string) error {
+// checkNames refuses what gem would misread. Names holds one gem, or several with spaces between.
+func checkNames(names string) error {
 	if strings.TrimSpace(names) == "" {
 		return errors.New("the gem's name is empty")
 	}
@@ -47,7 +47,7 @@ func CheckNames(names string) error {
 
 // Has reports whether a gem is installed, at a version that meets the conditions if there are any.
 // For the file of a gem it goes by the name and version in the file's name.
-func (g Gem) Has(ctx context.Context, name, conditions string) (bool, error) {
+func (g gem) Has(ctx context.Context, name, conditions string) (bool, error) {
 	if base, isFile := strings.CutSuffix(filepath.Base(name), ".gem"); isFile {
 		parts := strings.Split(base, "-")
 		at := slices.IndexFunc(parts, func(part string) bool {
@@ -65,9 +65,9 @@ func (g Gem) Has(ctx context.Context, name, conditions string) (bool, error) {
 	return err == nil, err
 }
 
-// Installation is the arguments of gem install, less the gems.
-type Installation struct {
-	Gem
+// installation is the arguments of gem install, less the gems.
+type installation struct {
+	gem
 	Version     string `arg:"version,keyword"`      // The version, or conditions such as "~> 2.1".
 	RDoc        bool   `arg:"rdoc,keyword"`         // With ri, generate the documentation.
 	RI          bool   `arg:"ri,keyword"`           // With rdoc, generate the documentation.
@@ -77,15 +77,15 @@ type Installation struct {
 }
 
 // Check refuses arguments that cannot be passed safely.
-func (in Installation) Check(names string) error {
+func (in installation) Check(names string) error {
 	if address, err := url.Parse(in.Source); err != nil || address.User != nil {
 		return errors.New(`the argument "source" must be a URL without credentials, which every user of the host could read: put those in a gemrc`)
 	}
-	return CheckNames(names)
+	return checkNames(names)
 }
 
 // Install installs gems.
-func (in Installation) Install(ctx context.Context, names string) (string, error) {
+func (in installation) Install(ctx context.Context, names string) (string, error) {
 	if err := in.Check(names); err != nil {
 		return "", err
 	}
@@ -110,8 +110,8 @@ func (in Installation) Install(ctx context.Context, names string) (string, error
 }
 
 // Uninstall removes every version of gems, with their programs, and checks that they are gone.
-func (g Gem) Uninstall(ctx context.Context, names string) (string, error) {
-	if err := CheckNames(names); err != nil {
+func (g gem) Uninstall(ctx context.Context, names string) (string, error) {
+	if err := checkNames(names); err != nil {
 		return "", err
 	}
 	printed, err := g.run(ctx, nil, append([]string{"uninstall", "--all", "--executables"}, strings.Fields(names)...)...)
@@ -128,7 +128,7 @@ func (g Gem) Uninstall(ctx context.Context, names string) (string, error) {
 
 type listArgs struct {
 	Prefix string `arg:"prefix"` // Only the gems whose names start with this.
-	Gem
+	gem
 }
 
 // list returns the versions of each installed gem.
@@ -145,7 +145,7 @@ func list(ctx context.Context, _ *module.Env, a listArgs) (map[string][]string, 
 
 type installArgs struct {
 	Names string `arg:"gems,required"` // The gems, with spaces between.
-	Installation
+	installation
 }
 
 // install installs gems, and returns what gem printed.
@@ -155,7 +155,7 @@ func install(ctx context.Context, _ *module.Env, a installArgs) (string, error) 
 
 type uninstallArgs struct {
 	Names string `arg:"gems,required"` // The gems, with spaces between.
-	Gem
+	gem
 }
 
 // uninstall removes gems, and returns what gem printed.

@@ -16,7 +16,7 @@ func init() {
 // Installed installs a gem.
 type Installed struct {
 	Name string `arg:"name,required"` // The gem, or the absolute path of its file.
-	Installation
+	installation
 }
 
 // Validate implements [state.Validator].
@@ -43,11 +43,11 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 // Removed removes every version of a gem.
 type Removed struct {
 	Name string `arg:"name,required"` // The gem.
-	Gem
+	gem
 }
 
 // Validate implements [state.Validator].
-func (s Removed) Validate() error { return CheckNames(s.Name) }
+func (s Removed) Validate() error { return checkNames(s.Name) }
 
 // Plan implements [state.State].
 func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

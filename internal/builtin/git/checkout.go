@@ -23,7 +23,7 @@ type checkout struct {
 	Name   string `arg:"name,required"`   // The address of the repository.
 	Target string `arg:"target,required"` // The folder for the clone.
 	Runner
-	Access
+	access
 }
 
 func (c checkout) check(names ...string) error {
@@ -47,7 +47,7 @@ func checkFolder(path string) error {
 type job struct {
 	*state.Plan
 	repo   Repo
-	remote Remote
+	remote remote
 	runner Runner
 }
 

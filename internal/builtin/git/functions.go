@@ -151,7 +151,7 @@ type refsArgs struct {
 	Heads bool   `arg:"heads"`        // Return its branches.
 	Tags  bool   `arg:"tags"`         // Return its tags.
 	Runner
-	Access
+	access
 }
 
 // remoteRefs returns the hash of each reference of a remote repository.

@@ -23,22 +23,22 @@ func init() {
 	module.Register("git.config_unset", module.ChangesHost, unsetArgs{}, configUnset)
 }
 
-// Config is the arguments that choose a configuration file.
-type Config struct {
+// config is the arguments that choose a configuration file.
+type config struct {
 	Repo   string `arg:"repo|cwd"`       // The repository whose configuration is meant.
 	Global bool   `arg:"global,keyword"` // Mean the user's own configuration instead.
 	Runner
 }
 
 // Validate implements [state.Validator].
-func (c Config) Validate() error {
+func (c config) Validate() error {
 	if !c.Global && !filepath.IsAbs(c.Repo) {
 		return errors.New(`give the absolute path of a repository, or set "global"`)
 	}
 	return nil
 }
 
-func (c Config) ask(ctx context.Context, action string, operands ...string) (string, error) {
+func (c config) ask(ctx context.Context, action string, operands ...string) (string, error) {
 	repo, file := c.In(c.Repo), "--local"
 	switch err := c.Validate(); {
 	case err != nil:
@@ -61,13 +61,13 @@ func records(printed string) []string {
 }
 
 // Values returns all the values of a key.
-func (c Config) Values(ctx context.Context, key string) ([]string, error) {
+func (c config) Values(ctx context.Context, key string) ([]string, error) {
 	printed, err := c.ask(ctx, "--get-all", key)
 	return records(printed), err
 }
 
 // Search returns the values, of those that match valuePattern, of each key that matches a pattern.
-func (c Config) Search(ctx context.Context, pattern, valuePattern string) (map[string][]string, error) {
+func (c config) Search(ctx context.Context, pattern, valuePattern string) (map[string][]string, error) {
 	printed, err := c.ask(ctx, "--get-regexp", given(pattern, valuePattern)...)
 	found := map[string][]string{}
 	for _, record := range records(printed) {
@@ -82,7 +82,7 @@ func given(operands ...string) []string {
 }
 
 // Set gives a key exactly these values.
-func (c Config) Set(ctx context.Context, key string, values []string) error {
+func (c config) Set(ctx context.Context, key string, values []string) error {
 	action := "--replace-all"
 	for _, value := range values {
 		if _, err := c.ask(ctx, action, key, value); err != nil {
@@ -94,7 +94,7 @@ func (c Config) Set(ctx context.Context, key string, values []string) error {
 }
 
 // Unset removes the values of a key that match a pattern, or with none all of them.
-func (c Config) Unset(ctx context.Context, key, valuePattern string) error {
+func (c config) Unset(ctx context.Context, key, valuePattern string) error {
 	_, err := c.ask(ctx, "--unset-all", given(key, valuePattern)...)
 	return err
 }
@@ -122,7 +122,7 @@ type keyArgs struct {
 
 type getArgs struct {
 	keyArgs
-	Config
+	config
 	All bool `arg:"all,keyword"` // Return a list of all its values.
 }
 
@@ -141,7 +141,7 @@ func configGet(ctx context.Context, _ *module.Env, a getArgs) (data.Value, error
 type searchArgs struct {
 	keyArgs
 	ValuePattern string `arg:"value_regex"` // Only the values that match this.
-	Config
+	config
 }
 
 // configSearch returns the values of each key that matches a regular expression.
@@ -152,7 +152,7 @@ func configSearch(ctx context.Context, _ *module.Env, a searchArgs) (map[string]
 type setArgs struct {
 	keyArgs
 	Values
-	Config
+	config
 	Add bool `arg:"add,keyword"` // Keep the values that the key has.
 }
 
@@ -161,7 +161,7 @@ func configSet(ctx context.Context, _ *module.Env, a setArgs) ([]string, error) 
 	values, err := a.List()
 	if a.Add && err == nil {
 		var old []string
-		old, err = a.Config.Values(ctx, a.Key)
+		old, err = a.config.Values(ctx, a.Key)
 		values = append(old, values...)
 	}
 	if err != nil {

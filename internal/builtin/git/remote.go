@@ -18,15 +18,15 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// Access is the arguments that open a remote repository.
-type Access struct {
+// access is the arguments that open a remote repository.
+type access struct {
 	Identity  []string `arg:"identity,keyword"`   // SSH private keys without a passphrase, as paths or salt:// URLs.
 	HTTPSUser string   `arg:"https_user,keyword"` // The user for an https URL.
 	HTTPSPass string   `arg:"https_pass,keyword"` // The password for it, which is not stored on the host.
 }
 
 // Check refuses an address, or a way to it, that cannot be used safely.
-func (a Access) Check(address string) error {
+func (a access) Check(address string) error {
 	faults := []error{shell.CheckOperands("the repository's address", address)}
 	if address == "" {
 		faults = append(faults, errors.New("the repository's address is empty"))
@@ -48,8 +48,8 @@ func (a Access) Check(address string) error {
 	return errors.Join(faults...)
 }
 
-// Remote is a repository elsewhere.
-type Remote struct {
+// remote is a repository elsewhere.
+type remote struct {
 	URL string // without credentials
 
 	login    login
@@ -58,20 +58,20 @@ type Remote struct {
 }
 
 // Open returns the repository at an address, and takes any credentials out of that.
-func (a Access) Open(env *module.Env, address string) Remote {
+func (a access) Open(env *module.Env, address string) remote {
 	bare, l := cutLogin(address)
 	l.user, l.password = cmp.Or(a.HTTPSUser, l.user), cmp.Or(a.HTTPSPass, l.password)
-	return Remote{URL: bare, login: l, identity: a.Identity, env: env}
+	return remote{URL: bare, login: l, identity: a.Identity, env: env}
 }
 
 // Is reports whether a stored address leads here. Salt stores credentials in it, which may stay while they are right.
-func (m Remote) Is(stored string) bool {
+func (m remote) Is(stored string) bool {
 	bare, l := cutLogin(stored)
 	return stored == m.URL || bare == m.URL && l == m.login
 }
 
 // Run runs a git command that talks to the remote.
-func (m Remote) Run(ctx context.Context, repo Repo, args ...string) (string, error) {
+func (m remote) Run(ctx context.Context, repo Repo, args ...string) (string, error) {
 	var options, env []string
 	if m.login.password != "" {
 		options = []string{"-c", noHelpers}
@@ -105,7 +105,7 @@ func (m Remote) Run(ctx context.Context, repo Repo, args ...string) (string, err
 }
 
 // fetchKey puts a key in a file that only its user can read.
-func (m Remote) fetchKey(ctx context.Context, key, user string) (path string, err error) {
+func (m remote) fetchKey(ctx context.Context, key, user string) (path string, err error) {
 	served, err := fetch.Get(ctx, m.env, key)
 	if err != nil {
 		return "", err
@@ -129,7 +129,7 @@ func (m Remote) fetchKey(ctx context.Context, key, user string) (path string, er
 }
 
 // Refs asks the remote for its references.
-func (m Remote) Refs(ctx context.Context, runner Runner) (Refs, error) {
+func (m remote) Refs(ctx context.Context, runner Runner) (Refs, error) {
 	printed, err := m.Run(ctx, runner.In("/"), "ls-remote", "--", m.URL)
 	return parseRefs(printed), err
 }

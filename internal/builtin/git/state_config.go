@@ -22,7 +22,7 @@ func init() {
 type ConfigSet struct {
 	Name string `arg:"name,required"` // The key, such as user.email.
 	Values
-	Config
+	config
 }
 
 // Validate implements [state.Validator].
@@ -31,12 +31,12 @@ func (s ConfigSet) Validate() error {
 	if !strings.Contains(strings.Trim(s.Name, "."), ".") {
 		err = errors.Join(err, fmt.Errorf("the key %q must have a section, as user.email does", s.Name))
 	}
-	return errors.Join(err, s.Config.Validate())
+	return errors.Join(err, s.config.Validate())
 }
 
 // Plan implements [state.State].
 func (s ConfigSet) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	have, err := s.Config.Values(ctx, s.Name)
+	have, err := s.config.Values(ctx, s.Name)
 	if err != nil {
 		return state.PendingIf(env.Unsettled, err)
 	}
@@ -56,7 +56,7 @@ func (s ConfigSet) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 type ConfigUnset struct {
 	Name         string `arg:"name,required"` // A regular expression for the whole key.
 	ValuePattern string `arg:"value_regex"`   // Remove only the values that match this.
-	Config
+	config
 	All bool `arg:"all,keyword"` // Allow more than one value of a key to be removed.
 }
 

@@ -23,27 +23,27 @@ type Edit struct {
 	Delete bool
 }
 
-// Assign returns the edit that gives the grain at path a value. Without force
+// assign returns the edit that gives the grain at path a value. Without force
 // it refuses to replace a map or list, or to put one in the place of a plain value.
-func Assign(env *module.Env, path, delimiter string, value data.Value, force bool) (Edit, error) {
+func assign(env *module.Env, path, delimiter string, value data.Value, force bool) (Edit, error) {
 	if old, _ := nested.Get(env.Grains, path, delimiter); old != nil && !force && (isContainer(old) || isContainer(value)) {
 		return Edit{}, fmt.Errorf("the grain %s is %s: use force=True to replace it with %s", path, data.TypeName(old), data.TypeName(value))
 	}
 	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Set(key, value) })
 }
 
-// Unset returns the edit that removes the grain at path, or with keepKey makes it null.
-func Unset(env *module.Env, path, delimiter string, keepKey, force bool) (Edit, error) {
-	edit, err := Assign(env, path, delimiter, nil, force)
+// unset returns the edit that removes the grain at path, or with keepKey makes it null.
+func unset(env *module.Env, path, delimiter string, keepKey, force bool) (Edit, error) {
+	edit, err := assign(env, path, delimiter, nil, force)
 	if err != nil || keepKey {
 		return edit, err
 	}
 	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Delete(key) })
 }
 
-// ListAt returns a copy of the list at path, which is empty if there is no such
+// listAt returns a copy of the list at path, which is empty if there is no such
 // grain. With convert, a plain value counts as a list of itself.
-func ListAt(env *module.Env, path, delimiter string, convert bool) (*data.List, error) {
+func listAt(env *module.Env, path, delimiter string, convert bool) (*data.List, error) {
 	value, _ := nested.Get(env.Grains, path, delimiter)
 	if list, ok := value.(*data.List); ok {
 		return data.Clone(list), nil

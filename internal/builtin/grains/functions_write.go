@@ -10,18 +10,18 @@ import (
 )
 
 func init() {
-	path := PathArgs{Delimiter: ":"}
+	path := pathArgs{Delimiter: ":"}
 	module.Register("grains.setval", module.ChangesHost, setvalArgs{}, setval)
 	module.Register("grains.setvals", module.ChangesHost, setvalsArgs{}, setvals)
-	module.Register("grains.set", module.ChangesHost, setArgs{Value: "", PathArgs: path}, set)
+	module.Register("grains.set", module.ChangesHost, setArgs{Value: "", pathArgs: path}, set)
 	module.Register("grains.delval", module.ChangesHost, delvalArgs{}, delval)
 	module.Register("grains.delkey", module.ChangesHost, delkeyArgs{}, delkey)
-	module.Register("grains.append", module.ChangesHost, appendArgs{PathArgs: path}, appendValue)
-	module.Register("grains.remove", module.ChangesHost, removeArgs{PathArgs: path}, removeValue)
+	module.Register("grains.append", module.ChangesHost, appendArgs{pathArgs: path}, appendValue)
+	module.Register("grains.remove", module.ChangesHost, removeArgs{pathArgs: path}, removeValue)
 }
 
-// PathArgs is how the path of a nested grain is written.
-type PathArgs struct {
+// pathArgs is how the path of a nested grain is written.
+type pathArgs struct {
 	Delimiter string `arg:"delimiter"` // What separates the steps of the path.
 }
 
@@ -57,7 +57,7 @@ type setArgs struct {
 	Value       data.Value `arg:"val"`         // Its value.
 	Force       bool       `arg:"force"`       // Replace a map or list too.
 	Destructive bool       `arg:"destructive"` // Remove it if the value is null.
-	PathArgs
+	pathArgs
 }
 
 // set saves a grain, which may be nested, on the host.
@@ -66,9 +66,9 @@ func set(_ context.Context, env *module.Env, a setArgs) (*data.Map, error) {
 	if old, ok := nested.Get(env.Grains, a.Key, a.Delimiter); ok && !remove && data.Equal(old, a.Value) {
 		return data.NewMap("comment", "Already set", "changes", new(data.Map), "result", true), nil
 	}
-	edit, err := Assign(env, a.Key, a.Delimiter, a.Value, a.Force)
+	edit, err := assign(env, a.Key, a.Delimiter, a.Value, a.Force)
 	if remove {
-		edit, err = Unset(env, a.Key, a.Delimiter, false, a.Force)
+		edit, err = unset(env, a.Key, a.Delimiter, false, a.Force)
 	}
 	if err != nil {
 		return nil, err
@@ -94,34 +94,34 @@ type delvalArgs struct {
 
 // delval makes a saved grain null.
 func delval(ctx context.Context, env *module.Env, a delvalArgs) (*data.Map, error) {
-	return set(ctx, env, setArgs{keyArgs: a.keyArgs, Force: a.Force, Destructive: a.Destructive, PathArgs: PathArgs{Delimiter: ":"}})
+	return set(ctx, env, setArgs{keyArgs: a.keyArgs, Force: a.Force, Destructive: a.Destructive, pathArgs: pathArgs{Delimiter: ":"}})
 }
 
 type appendArgs struct {
 	keyArgs
 	Value   data.Value `arg:"val,required"` // An item, or a list of items.
 	Convert bool       `arg:"convert"`      // Make a list of a plain value first.
-	PathArgs
+	pathArgs
 }
 
 // appendValue adds to a list grain on the host.
 func appendValue(_ context.Context, env *module.Env, a appendArgs) (*data.Map, error) {
-	list, err := ListAt(env, a.Key, a.Delimiter, a.Convert)
+	list, err := listAt(env, a.Key, a.Delimiter, a.Convert)
 	if err != nil {
 		return nil, err
 	}
-	return saveList(env, a.Key, a.Delimiter, nested.Join(list, AsList(a.Value)))
+	return saveList(env, a.Key, a.Delimiter, nested.Join(list, asList(a.Value)))
 }
 
 type removeArgs struct {
 	keyArgs
 	Value data.Value `arg:"val,required"` // The item to remove.
-	PathArgs
+	pathArgs
 }
 
 // removeValue takes an item out of a list grain on the host.
 func removeValue(_ context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
-	list, err := ListAt(env, a.Key, a.Delimiter, false)
+	list, err := listAt(env, a.Key, a.Delimiter, false)
 	if err != nil {
 		return nil, err
 	}
@@ -130,15 +130,15 @@ func removeValue(_ context.Context, env *module.Env, a removeArgs) (*data.Map, e
 }
 
 func saveList(env *module.Env, path, delimiter string, list *data.List) (*data.Map, error) {
-	edit, err := Assign(env, path, delimiter, list, true)
+	edit, err := assign(env, path, delimiter, list, true)
 	if err != nil {
 		return nil, err
 	}
 	return data.NewMap(edit.Key, edit.Value), Save(env, edit)
 }
 
-// AsList returns a list as it is, and anything else as a list of itself.
-func AsList(value data.Value) *data.List {
+// asList returns a list as it is, and anything else as a list of itself.
+func asList(value data.Value) *data.List {
 	if list, ok := value.(*data.List); ok {
 		return list
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	nestedBy := grain{PathArgs: PathArgs{Delimiter: ":"}}
+	nestedBy := grain{pathArgs: pathArgs{Delimiter: ":"}}
 	state.Register("grains.exists", Exists{nestedBy})
 	state.Register("grains.present", Present{grain: nestedBy})
 	state.Register("grains.absent", Absent{grain: nestedBy})
@@ -23,7 +23,7 @@ func init() {
 
 type grain struct {
 	Name string `arg:"name,required"` // The path of the grain, such as site:rack.
-	PathArgs
+	pathArgs
 }
 
 func (g grain) lookup(env *module.Env) (data.Value, bool) {
@@ -37,7 +37,7 @@ func (g grain) planSave(env *module.Env, edit Edit) (*state.Plan, *state.Step) {
 
 // planList plans to replace the list with what change makes of it, and reports under key.
 func (g grain) planList(env *module.Env, convert bool, key string, change func(*data.List) (after *data.List, report data.Value)) (*state.Plan, error) {
-	before, err := ListAt(env, g.Name, g.Delimiter, convert)
+	before, err := listAt(env, g.Name, g.Delimiter, convert)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (g grain) planList(env *module.Env, convert bool, key string, change func(*
 	if data.Equal(before, after) {
 		return new(state.Plan), nil
 	}
-	edit, err := Assign(env, g.Name, g.Delimiter, after, true)
+	edit, err := assign(env, g.Name, g.Delimiter, after, true)
 	p, step := g.planSave(env, edit)
 	step.Reports(key, report)
 	return p, err
@@ -75,7 +75,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if exists && data.Equal(old, s.Value) {
 		return new(state.Plan), nil
 	}
-	edit, err := Assign(env, s.Name, s.Delimiter, s.Value, s.Force)
+	edit, err := assign(env, s.Name, s.Delimiter, s.Value, s.Force)
 	p, step := s.planSave(env, edit)
 	step.Reports(edit.Key, edit.Value)
 	return p, err
@@ -93,7 +93,7 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if old, exists := s.lookup(env); !exists || old == nil && !s.Destructive {
 		return new(state.Plan), nil
 	}
-	edit, err := Unset(env, s.Name, s.Delimiter, !s.Destructive, s.Force)
+	edit, err := unset(env, s.Name, s.Delimiter, !s.Destructive, s.Force)
 	p, step := s.planSave(env, edit)
 	if s.Destructive {
 		step.Reports("deleted", s.Name)
@@ -112,7 +112,7 @@ type ListPresent struct {
 // Plan implements [state.State].
 func (s ListPresent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return s.planList(env, false, "new", func(list *data.List) (*data.List, data.Value) {
-		joined := nested.Join(list, AsList(s.Value))
+		joined := nested.Join(list, asList(s.Value))
 		return joined, data.NewMap(s.Name, joined)
 	})
 }
@@ -128,7 +128,7 @@ func (s ListAbsent) Plan(_ context.Context, env *module.Env) (*state.Plan, error
 	return s.planList(env, false, "deleted", func(list *data.List) (*data.List, data.Value) {
 		kept, deleted := new(data.List), new(data.List)
 		for _, item := range list.Items {
-			if slices.ContainsFunc(AsList(s.Value).Items, func(unwanted data.Value) bool { return data.Equal(item, unwanted) }) {
+			if slices.ContainsFunc(asList(s.Value).Items, func(unwanted data.Value) bool { return data.Equal(item, unwanted) }) {
 				deleted.Append(item)
 			} else {
 				kept.Append(item)
@@ -151,6 +151,6 @@ func (s Append) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return nil, err
 	}
 	return s.planList(env, s.Convert, "added", func(list *data.List) (*data.List, data.Value) {
-		return nested.Join(list, AsList(s.Value)), s.Value
+		return nested.Join(list, asList(s.Value)), s.Value
 	})
 }

@@ -9,7 +9,7 @@ import (
 func TestDecodeFile(t *testing.T) {
 	h := statetest.New(t)
 	for text, valid := range map[string]bool{"/wBo\naQ==\n": true, "a": false} {
-		if _, err := DecodeFile(t.Context(), h.Env, DecodeFileArgs{TextArgs{text}, h.Path("f")}); (err == nil) != valid {
+		if _, err := decodeFile(t.Context(), h.Env, decodeFileArgs{TextArgs{text}, h.Path("f")}); (err == nil) != valid {
 			t.Errorf("%q gave the error %v", text, err)
 		}
 	}

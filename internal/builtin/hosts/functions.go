@@ -23,15 +23,15 @@ func init() {
 	module.Register("hosts.set_host", module.ChangesHost, lineArgs{}, setHost)
 }
 
-// Read returns the path of the hosts file, which the setting hosts.file may change, and its text.
-func Read(env *module.Env) (path, text string, err error) {
+// read returns the path of the hosts file, which the setting hosts.file may change, and its text.
+func read(env *module.Env) (path, text string, err error) {
 	path = config.Text(env, "hosts.file", "/etc/hosts")
 	text, err = hostfs.ReadIfAny(path)
 	return path, text, err
 }
 
 func editFile(env *module.Env, fault error, change func(string) string) (bool, error) {
-	path, before, err := Read(env)
+	path, before, err := read(env)
 	if err = errors.Join(fault, err); err != nil {
 		return false, err
 	}
@@ -43,9 +43,9 @@ func editFile(env *module.Env, fault error, change func(string) string) (bool, e
 
 // listHosts returns the hosts file as a map from each address to its aliases and comment.
 func listHosts(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) {
-	_, text, err := Read(env)
+	_, text, err := read(env)
 	listed, comments := new(data.Map), 0
-	for _, e := range Parse(text) {
+	for _, e := range parse(text) {
 		switch {
 		case e.Address == "":
 			listed.Set(fmt.Sprint("comment-", comments), []string{e.Comment})
@@ -65,8 +65,8 @@ type nameArgs struct {
 
 // addressOf returns the first address that the hosts file gives a name, or "".
 func addressOf(_ context.Context, env *module.Env, a nameArgs) (string, error) {
-	_, text, err := Read(env)
-	for _, e := range Parse(text) {
+	_, text, err := read(env)
+	for _, e := range parse(text) {
 		if slices.Contains(e.Names, a.Name) {
 			return e.Address, nil
 		}
@@ -80,8 +80,8 @@ type addressArgs struct {
 
 // namesOf returns the names that the hosts file gives an address.
 func namesOf(_ context.Context, env *module.Env, a addressArgs) ([]string, error) {
-	_, text, err := Read(env)
-	return Find(text, a.Address).Names, err
+	_, text, err := read(env)
+	return find(text, a.Address).Names, err
 }
 
 type pairArgs struct {
@@ -93,25 +93,25 @@ func (a pairArgs) name() string { return strings.Join(a.Names, " ") }
 
 // hasPair reports whether the hosts file gives an address a name.
 func hasPair(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
-	_, text, err := Read(env)
-	return Find(text, a.Address).Has(a.name()), err
+	_, text, err := read(env)
+	return find(text, a.Address).Has(a.name()), err
 }
 
 // addHost gives an address one more name.
 func addHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
 	return editFile(env, Entry{Address: a.Address, Names: a.Names}.Check(), func(text string) string {
-		entry := Find(text, a.Address)
+		entry := find(text, a.Address)
 		if entry.Has(a.name()) {
 			return text
 		}
 		entry.Names = append(entry.Names, a.Names...)
-		return With(text, entry)
+		return with(text, entry)
 	})
 }
 
 // removeHost takes a name from an address.
 func removeHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
-	return editFile(env, nil, func(text string) string { return Without(text, a.Address, a.name()) })
+	return editFile(env, nil, func(text string) string { return without(text, a.Address, a.name()) })
 }
 
 type lineArgs struct {

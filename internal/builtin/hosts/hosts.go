@@ -24,8 +24,8 @@ func parseLine(line string) (e Entry) {
 	return e
 }
 
-// Parse reads a hosts file, joining the lines of each address.
-func Parse(text string) []Entry {
+// parse reads a hosts file, joining the lines of each address.
+func parse(text string) []Entry {
 	var entries []Entry
 	places := map[string]int{}
 	for line := range strings.Lines(text) {
@@ -69,9 +69,9 @@ func (e Entry) Check() error {
 	return nil
 }
 
-// Find returns what a hosts file says about an address.
-func Find(text, address string) Entry {
-	for _, e := range Parse(text) {
+// find returns what a hosts file says about an address.
+func find(text, address string) Entry {
+	for _, e := range parse(text) {
 		if e.Address == address {
 			return e
 		}
@@ -84,9 +84,9 @@ func (e Entry) Has(name string) bool {
 	return !slices.ContainsFunc(strings.Fields(name), func(word string) bool { return !slices.Contains(e.Names, word) })
 }
 
-// With returns a hosts file that has the entry. Like Salt, it lays the whole file out anew.
-func With(text string, entry Entry) string {
-	entries := Parse(text)
+// with returns a hosts file that has the entry. Like Salt, it lays the whole file out anew.
+func with(text string, entry Entry) string {
+	entries := parse(text)
 	if at := slices.IndexFunc(entries, func(e Entry) bool { return e.Address == entry.Address }); at >= 0 {
 		entries[at] = entry
 	} else {
@@ -111,9 +111,9 @@ func rewrite(text, address string, replacement func(Entry) string) string {
 	return out.String()
 }
 
-// Without returns a hosts file in which the address lacks the name.
-func Without(text, address, name string) string {
-	if !Find(text, address).Has(name) {
+// without returns a hosts file in which the address lacks the name.
+func without(text, address, name string) string {
+	if !find(text, address).Has(name) {
 		return text
 	}
 	return rewrite(text, address, func(e Entry) string {

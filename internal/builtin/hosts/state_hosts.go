@@ -21,7 +21,7 @@ func init() {
 
 // edit plans a change to the hosts file. The function returns the new text, and notes what to report.
 func edit(env *module.Env, p *state.Plan, change func(text string, changes *data.Map) string) (*state.Plan, error) {
-	path, before, err := Read(env)
+	path, before, err := read(env)
 	if err != nil {
 		return nil, err
 	}
@@ -63,23 +63,23 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 			changes.Map(kind).Set(address, []string{what})
 		}
 		for _, address := range s.Addresses {
-			entry := Find(text, address)
+			entry := find(text, address)
 			if !entry.Has(s.Name) {
 				entry.Names = append(entry.Names, s.Name)
-				text = With(text, entry)
+				text = with(text, entry)
 				note("added", address, s.Name)
 			}
 			if s.Comment != "" && s.Comment != entry.Comment {
 				entry.Comment = s.Comment
-				text = With(text, entry)
+				text = with(text, entry)
 				note("comment_added", address, s.Comment)
 			}
 		}
-		for _, other := range Parse(text) {
+		for _, other := range parse(text) {
 			switch {
 			case !other.Has(s.Name) || slices.Contains(s.Addresses, other.Address):
 			case s.Clean:
-				text = Without(text, other.Address, s.Name)
+				text = without(text, other.Address, s.Name)
 				note("removed", other.Address, s.Name)
 			default:
 				p.Warnings = append(p.Warnings, fmt.Sprintf("%s also names %s: add that to ip, or set clean to remove it", s.Name, other.Address))
@@ -99,7 +99,7 @@ type Absent struct {
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
 		for _, address := range s.Addresses {
-			text = Without(text, address, s.Name)
+			text = without(text, address, s.Name)
 		}
 		changes.Set("host", s.Name)
 		return text
@@ -123,7 +123,7 @@ func (s Only) Precheck() error { return s.entry().Check() }
 func (s Only) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	entry := s.entry()
 	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
-		old := Find(text, s.Address).Names
+		old := find(text, s.Address).Names
 		if slices.Equal(old, entry.Names) {
 			return text
 		}

@@ -13,26 +13,26 @@ import (
 )
 
 func init() {
-	module.Register("ini.get_ini", module.ReadsHost, fileArgs{Dialect: DefaultDialect}, getINI)
-	module.Register("ini.get_section", module.ReadsHost, sectionArgs{Dialect: DefaultDialect}, getSection)
-	module.Register("ini.get_option", module.ReadsHost, optionArgs{Dialect: DefaultDialect}, getOption)
-	module.Register("ini.set_option", module.ChangesHost, setArgs{Dialect: DefaultDialect}, setOption)
-	module.Register("ini.remove_section", module.ChangesHost, sectionArgs{Dialect: DefaultDialect}, removeSection)
-	module.Register("ini.remove_option", module.ChangesHost, optionArgs{Dialect: DefaultDialect}, removeOption)
+	module.Register("ini.get_ini", module.ReadsHost, fileArgs{dialect: defaultDialect}, getINI)
+	module.Register("ini.get_section", module.ReadsHost, sectionArgs{dialect: defaultDialect}, getSection)
+	module.Register("ini.get_option", module.ReadsHost, optionArgs{dialect: defaultDialect}, getOption)
+	module.Register("ini.set_option", module.ChangesHost, setArgs{dialect: defaultDialect}, setOption)
+	module.Register("ini.remove_section", module.ChangesHost, sectionArgs{dialect: defaultDialect}, removeSection)
+	module.Register("ini.remove_option", module.ChangesHost, optionArgs{dialect: defaultDialect}, removeOption)
 }
 
-// Dialect is the arguments that say how an INI file is written.
-type Dialect struct {
+// dialect is the arguments that say how an INI file is written.
+type dialect struct {
 	Separator string `arg:"separator"`         // What stands between a key and its value.
 	NoSpaces  bool   `arg:"no_spaces,keyword"` // Write no spaces around the separator.
 	textedit.Encoding
 }
 
-// DefaultDialect holds the defaults.
-var DefaultDialect = Dialect{Separator: "="}
+// defaultDialect holds the defaults.
+var defaultDialect = dialect{Separator: "="}
 
 // Read parses a file, and returns its text too. A missing file is an empty one.
-func (d Dialect) Read(path string) (*ini.File, string, error) {
+func (d dialect) Read(path string) (*ini.File, string, error) {
 	text, err := hostfs.ReadEditable(hostfs.Expand(path), d.Encoding)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", err
@@ -41,12 +41,12 @@ func (d Dialect) Read(path string) (*ini.File, string, error) {
 }
 
 // Write saves a file.
-func (d Dialect) Write(path string, file *ini.File) error {
+func (d dialect) Write(path string, file *ini.File) error {
 	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, hostfs.Backup{})
 }
 
 // edit saves the file if change returns anything but null.
-func (d Dialect) edit(path string, change func(*ini.File) data.Value) (data.Value, error) {
+func (d dialect) edit(path string, change func(*ini.File) data.Value) (data.Value, error) {
 	file, _, err := d.Read(path)
 	if err != nil {
 		return nil, err
@@ -57,8 +57,8 @@ func (d Dialect) edit(path string, change func(*ini.File) data.Value) (data.Valu
 	return nil, nil
 }
 
-// SetAll sets options at the top of a file and, where a value is a map, in the section of that name. It returns the changes.
-func SetAll(file *ini.File, sections *data.Map) *data.Map {
+// setAll sets options at the top of a file and, where a value is a map, in the section of that name. It returns the changes.
+func setAll(file *ini.File, sections *data.Map) *data.Map {
 	changes := new(data.Map)
 	for key, value := range sections.All() {
 		name := data.Str(key)
@@ -80,26 +80,26 @@ func SetAll(file *ini.File, sections *data.Map) *data.Map {
 
 type fileArgs struct {
 	FileName string `arg:"file_name,required"` // The file's path.
-	Dialect
+	dialect
 }
 
 type sectionArgs struct {
 	FileName string `arg:"file_name,required"` // The file's path.
 	Section  string `arg:"section,required"`   // The section's name.
-	Dialect
+	dialect
 }
 
 type optionArgs struct {
 	FileName string `arg:"file_name,required"` // The file's path.
 	Section  string `arg:"section"`            // The section's name, or null for the top of the file.
 	Option   string `arg:"option,required"`    // The option's key.
-	Dialect
+	dialect
 }
 
 type setArgs struct {
 	FileName string    `arg:"file_name,required"` // The file's path.
 	Sections *data.Map `arg:"sections"`           // Maps of options by section, and options for the top of the file.
-	Dialect
+	dialect
 }
 
 // getINI returns all the options and sections of a file.
@@ -139,7 +139,7 @@ func setOption(_ context.Context, _ *module.Env, a setArgs) (*data.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes := SetAll(file, a.Sections)
+	changes := setAll(file, a.Sections)
 	if changes.Len() > 0 {
 		err = a.Write(a.FileName, file)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	file := File{Dialect: DefaultDialect}
+	file := File{dialect: defaultDialect}
 	state.Register("ini.options_present", OptionsPresent{File: file})
 	state.Register("ini.options_absent", OptionsAbsent{File: file})
 	state.Register("ini.sections_present", SectionsPresent{File: file})
@@ -22,7 +22,7 @@ func init() {
 // File is the arguments that all ini states share.
 type File struct {
 	Name string `arg:"name,required"` // The file's path.
-	Dialect
+	dialect
 }
 
 // plan rewrites the file if edit records any change.
@@ -68,7 +68,7 @@ func (s OptionsPresent) Plan(context.Context, *module.Env) (*state.Plan, error) 
 		for key := range sections.All() {
 			name := data.Str(key)
 			if file.Options(name) == nil {
-				changes.Update(SetAll(file, data.NewMap(name, sections.Map(name))))
+				changes.Update(setAll(file, data.NewMap(name, sections.Map(name))))
 			} else if changed := setOptions(file, name, sections.Map(name), strict); changed.Len() > 0 {
 				changes.Set(name, changed)
 			}
@@ -148,7 +148,7 @@ type SectionsPresent struct {
 func (s SectionsPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	return s.plan(func(file *ini.File, changes *data.Map) {
 		for _, name := range s.Sections {
-			changes.Update(SetAll(file, data.NewMap(name, new(data.Map))))
+			changes.Update(setAll(file, data.NewMap(name, new(data.Map))))
 		}
 	})
 }

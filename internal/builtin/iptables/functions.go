@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	chain := chainArgs{Table: Filter}
+	chain := chainArgs{Table: filter}
 	module.Register("iptables.check", module.ReadsHost, ruleArgs{chainArgs: chain}, check)
 	module.Register("iptables.check_chain", module.ReadsHost, chain, chainExists)
 	module.Register("iptables.get_policy", module.ReadsHost, chain, getPolicy)
@@ -21,7 +21,7 @@ func init() {
 	module.Register("iptables.new_chain", module.ChangesHost, chain, newChain)
 	module.Register("iptables.delete_chain", module.ChangesHost, chain, deleteChain)
 	module.Register("iptables.set_policy", module.ChangesHost, policyArgs{chainArgs: chain}, setPolicy)
-	module.Register("iptables.flush", module.ChangesHost, flushArgs{Table: Filter}, flush)
+	module.Register("iptables.flush", module.ChangesHost, flushArgs{Table: filter}, flush)
 	module.Register("iptables.save", module.ChangesHost, saveArgs{}, save)
 }
 

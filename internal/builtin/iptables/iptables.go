@@ -42,8 +42,8 @@ type Table struct {
 	Family Family `arg:"family,keyword"` // ipv4 or ipv6; ipv4 unless given.
 }
 
-// Filter is the default table.
-var Filter = Table{Table: "filter", Family: "ipv4"}
+// filter is the default table.
+var filter = Table{Table: "filter", Family: "ipv4"}
 
 // Run runs a command such as --append on a chain, or without one on the whole table.
 func (t Table) Run(ctx context.Context, command, chain string, args ...string) (string, error) {
@@ -165,8 +165,8 @@ func (f Family) Save(ctx context.Context, env *module.Env, path string) error {
 	return hostfs.WriteText(path, text)
 }
 
-// Essence returns saved rules without their dates and counters.
-func Essence(saved string) string {
+// essence returns saved rules without their dates and counters.
+func essence(saved string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(saved) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, ":") {

@@ -32,8 +32,8 @@ type builder struct {
 	err   error
 }
 
-// BuildRule returns the arguments that describe a rule. A keyword that it does not know becomes the option of that name.
-func BuildRule(keywords *data.Map) ([]string, error) {
+// buildRule returns the arguments that describe a rule. A keyword that it does not know becomes the option of that name.
+func buildRule(keywords *data.Map) ([]string, error) {
 	b := builder{left: keywords.Copy()}
 	b.take("if", "-i")
 	b.take("of", "-o")

@@ -16,7 +16,7 @@ func TestBuildRule(t *testing.T) {
 		`-m|comment|--comment|say "hi" -j|--jump|LOG|--log-prefix|in: `:   {"log-prefix", "in: ", "target", "LOG", "comment", `say "hi" -j`},
 		"-i|notes0|-m|recent|--name|ssh|--set|--tcp-flags|SYN,ACK|SYN|-f": {"if", "notes0", "match", "recent", "name_", "ssh", "set", nil, "tcp-flags", "SYN,ACK SYN", "f", ""},
 	} {
-		words, err := BuildRule(data.NewMap(keywords...))
+		words, err := buildRule(data.NewMap(keywords...))
 		if diff := cmp.Diff(want, strings.Join(words, "|")); diff != "" || err != nil {
 			t.Errorf("%v (-want +got):\n%s", err, diff)
 		}

@@ -16,10 +16,10 @@ import (
 )
 
 func init() {
-	state.Register("iptables.chain_present", ChainPresent{chain{Table: Filter}})
-	state.Register("iptables.chain_absent", ChainAbsent{chain{Table: Filter}})
-	state.Register("iptables.set_policy", SetPolicy{Table: Filter})
-	state.Register("iptables.flush", Flush{Table: Filter})
+	state.Register("iptables.chain_present", ChainPresent{chain{Table: filter}})
+	state.Register("iptables.chain_absent", ChainAbsent{chain{Table: filter}})
+	state.Register("iptables.set_policy", SetPolicy{Table: filter})
+	state.Register("iptables.flush", Flush{Table: filter})
 }
 
 // saving is a save argument: true, or the file to save to.
@@ -59,7 +59,7 @@ func (f savedFile) plan(ctx context.Context, env *module.Env, p *state.Plan) (er
 	}
 	saved, errSaved := hostfs.ReadIfAny(f.path)
 	live, err := f.family.Dump(ctx, env)
-	if before, after := Essence(saved), Essence(live); before != after {
+	if before, after := essence(saved), essence(live); before != after {
 		p.Add("save the rules to "+f.path, save).Reports("saved", f.path).Predicts("diff", textdiff.Unified(before, after))
 	}
 	return errors.Join(err, errSaved)

@@ -51,7 +51,7 @@ func TestOnTheKernel(t *testing.T) {
 	h.Converge("iptables.append", append(ssh, "save", saved)...)
 	want := "*filter\n:INPUT ACCEPT\n:FORWARD DROP\n:OUTPUT ACCEPT\n:web -\n-A INPUT -j web\n" +
 		"-A web ! -s 10.0.0.0/8 -j DROP\n-A web -p tcp -m tcp --dport 22 -j ACCEPT\nCOMMIT\n"
-	if diff := cmp.Diff(want, Essence(h.Read("etc/rules"))); diff != "" {
+	if diff := cmp.Diff(want, essence(h.Read("etc/rules"))); diff != "" {
 		t.Errorf("saved rules (-want +got):\n%s", diff)
 	}
 	h.Fails("still leads", "iptables.chain_absent", "name", "web")

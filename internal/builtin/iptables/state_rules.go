@@ -44,7 +44,7 @@ type rule struct {
 	Options  *data.Map `arg:"kwargs,extra"` // The rule: jump, protocol, dport, match, connstate, comment, and any other option of iptables by its name.
 }
 
-func newRule() rule { return rule{Table: Filter} }
+func newRule() rule { return rule{Table: filter} }
 
 type rules struct {
 	rule
@@ -73,7 +73,7 @@ func (s rules) build() ([]built, error) {
 			_, err = arg.Bind(&r.rule, arg.List{Keywords: s.Rules[i]})
 		}
 		if err == nil {
-			r.words, err = BuildRule(r.Options)
+			r.words, err = buildRule(r.Options)
 		}
 		switch {
 		case err != nil:

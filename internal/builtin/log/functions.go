@@ -11,20 +11,20 @@ import (
 )
 
 func init() {
-	module.Register("log.debug", module.Pure, Args{}, Debug)
-	module.Register("log.info", module.Pure, Args{}, Info)
-	module.Register("log.warning", module.Pure, Args{}, Warning)
-	module.Register("log.error", module.Pure, Args{}, Error)
-	module.Register("log.critical", module.Pure, Args{}, Error)
-	module.Register("log.exception", module.Pure, Args{}, Error)
+	module.Register("log.debug", module.Pure, args{}, debug)
+	module.Register("log.info", module.Pure, args{}, info)
+	module.Register("log.warning", module.Pure, args{}, Warning)
+	module.Register("log.error", module.Pure, args{}, Error)
+	module.Register("log.critical", module.Pure, args{}, Error)
+	module.Register("log.exception", module.Pure, args{}, Error)
 }
 
-// Args are the arguments of the log functions.
-type Args struct {
+// args are the arguments of the log functions.
+type args struct {
 	Message data.Value `arg:"message,required"` // What to log.
 }
 
-func (a Args) write(ctx context.Context, env *module.Env, level slog.Level) (bool, error) {
+func (a args) write(ctx context.Context, env *module.Env, level slog.Level) (bool, error) {
 	if !env.Log.Enabled(ctx, level) {
 		return true, nil
 	}
@@ -42,22 +42,22 @@ func (a Args) write(ctx context.Context, env *module.Env, level slog.Level) (boo
 
 type warning string
 
-// Debug logs a message at the debug level.
-func Debug(ctx context.Context, env *module.Env, a Args) (bool, error) {
+// debug logs a message at the debug level.
+func debug(ctx context.Context, env *module.Env, a args) (bool, error) {
 	return a.write(ctx, env, slog.LevelDebug)
 }
 
-// Info logs a message at the info level.
-func Info(ctx context.Context, env *module.Env, a Args) (bool, error) {
+// info logs a message at the info level.
+func info(ctx context.Context, env *module.Env, a args) (bool, error) {
 	return a.write(ctx, env, slog.LevelInfo)
 }
 
 // Warning logs a warning.
-func Warning(ctx context.Context, env *module.Env, a Args) (bool, error) {
+func Warning(ctx context.Context, env *module.Env, a args) (bool, error) {
 	return a.write(ctx, env, slog.LevelWarn)
 }
 
 // Error logs an error. The run goes on.
-func Error(ctx context.Context, env *module.Env, a Args) (bool, error) {
+func Error(ctx context.Context, env *module.Env, a args) (bool, error) {
 	return a.write(ctx, env, slog.LevelError)
 }

@@ -14,8 +14,8 @@ func TestOnlyWarningsAreNotRepeated(t *testing.T) {
 	env := module.NewEnv(data.Target{})
 	env.Log = slog.New(slog.NewTextHandler(&out, nil))
 	for _, message := range []string{"old", "other", "old"} {
-		_, _ = Warning(t.Context(), env, Args{Message: message})
-		_, _ = Error(t.Context(), env, Args{Message: message})
+		_, _ = Warning(t.Context(), env, args{Message: message})
+		_, _ = Error(t.Context(), env, args{Message: message})
 	}
 	for line, want := range map[string]int{"WARN msg=old": 1, "WARN msg=other": 1, "ERROR msg=old": 2} {
 		if got := strings.Count(out.String(), line); got != want {

@@ -13,79 +13,79 @@ import (
 )
 
 func init() {
-	module.Register("match.compound", module.Pure, IDArgs{}, Compound)
-	module.Register("match.glob", module.Pure, IDArgs{}, Glob)
-	module.Register("match.list", module.Pure, IDArgs{}, List)
-	module.Register("match.pcre", module.Pure, IDArgs{}, PCRE)
-	module.Register("match.ipcidr", module.Pure, NetworkArgs{}, IPCIDR)
-	module.Register("match.grain", module.Pure, KeyArgs{}, Grain)
-	module.Register("match.grain_pcre", module.Pure, KeyArgs{}, GrainPCRE)
-	module.Register("match.pillar", module.Pure, KeyArgs{}, Pillar)
-	module.Register("match.pillar_pcre", module.Pure, KeyArgs{}, PillarPCRE)
-	module.Register("match.filter_by", module.Pure, FilterArgs{Kind: Kind{Type: "compound"}, Default: "default"}, FilterBy)
-	module.Register("match.search_by", module.Pure, SearchArgs{Kind: Kind{Type: "compound"}}, SearchBy)
-	module.Register("match.ifelse", module.Pure, IfElseArgs{Type: "compound"}, IfElse)
+	module.Register("match.compound", module.Pure, idArgs{}, compound)
+	module.Register("match.glob", module.Pure, idArgs{}, glob)
+	module.Register("match.list", module.Pure, idArgs{}, list)
+	module.Register("match.pcre", module.Pure, idArgs{}, pcre)
+	module.Register("match.ipcidr", module.Pure, networkArgs{}, ipcidr)
+	module.Register("match.grain", module.Pure, keyArgs{}, grain)
+	module.Register("match.grain_pcre", module.Pure, keyArgs{}, grainPCRE)
+	module.Register("match.pillar", module.Pure, keyArgs{}, pillar)
+	module.Register("match.pillar_pcre", module.Pure, keyArgs{}, pillarPCRE)
+	module.Register("match.filter_by", module.Pure, filterArgs{Kind: Kind{Type: "compound"}, Default: "default"}, filterBy)
+	module.Register("match.search_by", module.Pure, searchArgs{Kind: Kind{Type: "compound"}}, searchBy)
+	module.Register("match.ifelse", module.Pure, ifElseArgs{Type: "compound"}, ifElse)
 }
 
-// IDArgs are the arguments of the matchers that look at the id.
-type IDArgs struct {
+// idArgs are the arguments of the matchers that look at the id.
+type idArgs struct {
 	Target data.Value `arg:"tgt,required"` // The expression.
 	ID     string     `arg:"minion_id"`    // An id to test in place of the host's.
 }
 
-// NetworkArgs are the arguments of match.ipcidr.
-type NetworkArgs struct {
+// networkArgs are the arguments of match.ipcidr.
+type networkArgs struct {
 	Target string `arg:"tgt,required"` // An address, or a network such as 10.0.0.0/8.
 }
 
-// KeyArgs are the arguments of the grain and pillar matchers.
-type KeyArgs struct {
+// keyArgs are the arguments of the grain and pillar matchers.
+type keyArgs struct {
 	Target    string `arg:"tgt,required"` // A path and a pattern, such as os:Deb*.
 	Delimiter string `arg:"delimiter"`    // What separates the keys; a colon by default.
 }
 
-// Compound reports whether a compound expression matches the host.
-func Compound(_ context.Context, env *module.Env, a IDArgs) (bool, error) {
+// compound reports whether a compound expression matches the host.
+func compound(_ context.Context, env *module.Env, a idArgs) (bool, error) {
 	return test(env, "compound", a.Target, a.ID, "")
 }
 
-// Glob reports whether a glob matches the host's id.
-func Glob(_ context.Context, env *module.Env, a IDArgs) (bool, error) {
+// glob reports whether a glob matches the host's id.
+func glob(_ context.Context, env *module.Env, a idArgs) (bool, error) {
 	return test(env, "glob", a.Target, a.ID, "")
 }
 
-// List reports whether the host's id is in a list, or in a text with commas.
-func List(_ context.Context, env *module.Env, a IDArgs) (bool, error) {
+// list reports whether the host's id is in a list, or in a text with commas.
+func list(_ context.Context, env *module.Env, a idArgs) (bool, error) {
 	return test(env, "list", a.Target, a.ID, "")
 }
 
-// PCRE reports whether a regular expression matches the start of the host's id.
-func PCRE(_ context.Context, env *module.Env, a IDArgs) (bool, error) {
+// pcre reports whether a regular expression matches the start of the host's id.
+func pcre(_ context.Context, env *module.Env, a idArgs) (bool, error) {
 	return test(env, "pcre", a.Target, a.ID, "")
 }
 
-// IPCIDR reports whether the host has that address, or one in that network.
-func IPCIDR(_ context.Context, env *module.Env, a NetworkArgs) (bool, error) {
+// ipcidr reports whether the host has that address, or one in that network.
+func ipcidr(_ context.Context, env *module.Env, a networkArgs) (bool, error) {
 	return test(env, "ipcidr", a.Target, "", "")
 }
 
-// Grain reports whether a grain matches a glob.
-func Grain(_ context.Context, env *module.Env, a KeyArgs) (bool, error) {
+// grain reports whether a grain matches a glob.
+func grain(_ context.Context, env *module.Env, a keyArgs) (bool, error) {
 	return test(env, "grain", a.Target, "", a.Delimiter)
 }
 
-// GrainPCRE reports whether a grain matches a regular expression.
-func GrainPCRE(_ context.Context, env *module.Env, a KeyArgs) (bool, error) {
+// grainPCRE reports whether a grain matches a regular expression.
+func grainPCRE(_ context.Context, env *module.Env, a keyArgs) (bool, error) {
 	return test(env, "grain_pcre", a.Target, "", a.Delimiter)
 }
 
-// Pillar reports whether a pillar value matches a glob.
-func Pillar(_ context.Context, env *module.Env, a KeyArgs) (bool, error) {
+// pillar reports whether a pillar value matches a glob.
+func pillar(_ context.Context, env *module.Env, a keyArgs) (bool, error) {
 	return test(env, "pillar", a.Target, "", a.Delimiter)
 }
 
-// PillarPCRE reports whether a pillar value matches a regular expression.
-func PillarPCRE(_ context.Context, env *module.Env, a KeyArgs) (bool, error) {
+// pillarPCRE reports whether a pillar value matches a regular expression.
+func pillarPCRE(_ context.Context, env *module.Env, a keyArgs) (bool, error) {
 	return test(env, "pillar_pcre", a.Target, "", a.Delimiter)
 }
 
@@ -123,8 +123,8 @@ type Kind struct {
 	ID   string `arg:"minion_id"` // An id to test in place of the host's.
 }
 
-// FilterArgs are the arguments of match.filter_by.
-type FilterArgs struct {
+// filterArgs are the arguments of match.filter_by.
+type filterArgs struct {
 	Lookup *data.Map `arg:"lookup,required"` // Values by expression.
 	Kind
 	Merge      *data.Map  `arg:"merge"`       // A map to merge over the value that matched.
@@ -132,8 +132,8 @@ type FilterArgs struct {
 	Default    data.Value `arg:"default"`     // The key to pick if none matches.
 }
 
-// FilterBy returns the value of the first expression that matches the host.
-func FilterBy(_ context.Context, env *module.Env, a FilterArgs) (data.Value, error) {
+// filterBy returns the value of the first expression that matches the host.
+func filterBy(_ context.Context, env *module.Env, a filterArgs) (data.Value, error) {
 	for expression, value := range a.Lookup.All() {
 		matched, err := test(env, a.Type, expression, a.ID, "")
 		if err != nil {
@@ -160,14 +160,14 @@ func mergeOver(value data.Value, over *data.Map, joinLists bool) (data.Value, er
 	return nested.Update(picked, data.Clone(over), joinLists), nil
 }
 
-// SearchArgs are the arguments of match.search_by.
-type SearchArgs struct {
+// searchArgs are the arguments of match.search_by.
+type searchArgs struct {
 	Lookup *data.Map `arg:"lookup,required"` // A list of expressions for each name.
 	Kind
 }
 
-// SearchBy returns a name for each of its expressions that matches the host, or null if none does.
-func SearchBy(_ context.Context, env *module.Env, a SearchArgs) (data.Value, error) {
+// searchBy returns a name for each of its expressions that matches the host, or null if none does.
+func searchBy(_ context.Context, env *module.Env, a searchArgs) (data.Value, error) {
 	found := new(data.List)
 	for name, value := range a.Lookup.All() {
 		expressions, ok := data.Items(value)
@@ -190,8 +190,8 @@ func SearchBy(_ context.Context, env *module.Env, a SearchArgs) (data.Value, err
 	return found, nil
 }
 
-// IfElseArgs are the arguments of match.ifelse.
-type IfElseArgs struct {
+// ifElseArgs are the arguments of match.ifelse.
+type ifElseArgs struct {
 	Branches   []data.Value `arg:"args,rest"`           // Pairs of an expression (or a boolean) and a value, then the fallback.
 	Type       string       `arg:"tgt_type,keyword"`    // The matcher.
 	ID         string       `arg:"minion_id,keyword"`   // An id to test in place of the host's.
@@ -199,8 +199,8 @@ type IfElseArgs struct {
 	MergeLists bool         `arg:"merge_lists,keyword"` // Join lists in that merge.
 }
 
-// IfElse returns the value after the first expression that matches the host, or else its last argument.
-func IfElse(_ context.Context, env *module.Env, a IfElseArgs) (data.Value, error) {
+// ifElse returns the value after the first expression that matches the host, or else its last argument.
+func ifElse(_ context.Context, env *module.Env, a ifElseArgs) (data.Value, error) {
 	if len(a.Branches)%2 == 0 {
 		return nil, errors.New("expected pairs of a target and a value, and then one fallback value")
 	}

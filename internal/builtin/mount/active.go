@@ -69,8 +69,8 @@ func At(point string) (*Mount, error) {
 	return nil, err
 }
 
-// Find returns the path of a device, which may be named by a tag such as UUID=....
-func Find(ctx context.Context, device string) (string, error) {
+// find returns the path of a device, which may be named by a tag such as UUID=....
+func find(ctx context.Context, device string) (string, error) {
 	tag, value, _ := strings.Cut(unescape(device), "=")
 	if tag = strings.ToUpper(tag); !slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
 		return resolve(unescape(device)), nil
@@ -82,13 +82,13 @@ func Find(ctx context.Context, device string) (string, error) {
 	return resolve(strings.TrimSpace(printed)), err
 }
 
-// Rename returns a device's name by path, or by a tag such as uuid.
-func Rename(ctx context.Context, device, by string) (string, error) {
+// rename returns a device's name by path, or by a tag such as uuid.
+func rename(ctx context.Context, device, by string) (string, error) {
 	tag := strings.ToUpper(by)
 	if by == "" || by == "device" && filepath.IsAbs(device) || strings.HasPrefix(device, tag+"=") {
 		return device, nil
 	}
-	path, err := Find(ctx, device)
+	path, err := find(ctx, device)
 	if err != nil || by == "device" {
 		return path, err
 	}
@@ -100,8 +100,8 @@ func Rename(ctx context.Context, device, by string) (string, error) {
 }
 
 // Holds reports whether it is the entry's device that is mounted.
-func (m Mount) Holds(ctx context.Context, e Entry) (bool, error) {
-	device, err := Find(ctx, e.Device)
+func (m Mount) Holds(ctx context.Context, e entry) (bool, error) {
+	device, err := find(ctx, e.Device)
 	if err != nil {
 		return false, err
 	}
@@ -121,8 +121,8 @@ func (m Mount) Holds(ctx context.Context, e Entry) (bool, error) {
 	}
 	// A filesystem of several devices shows only one of them.
 	if m.Type == "btrfs" {
-		wanted, err := Rename(ctx, device, "uuid")
-		mounted, errMounted := Rename(ctx, m.Device, "uuid")
+		wanted, err := rename(ctx, device, "uuid")
+		mounted, errMounted := rename(ctx, m.Device, "uuid")
 		return wanted == mounted, errors.Join(err, errMounted)
 	}
 	return false, nil
@@ -134,7 +134,7 @@ func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
 		return true, nil
 	}
 	for _, options := range []Options{nil, {"bind"}} {
-		switch holds, err := m.Holds(ctx, Entry{Device: device, Options: options}); {
+		switch holds, err := m.Holds(ctx, entry{Device: device, Options: options}); {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return false, err
 		case err == nil && holds:
@@ -144,8 +144,8 @@ func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
 	return false, nil
 }
 
-// MakePoint creates a missing mount point.
-func MakePoint(point, user string) error {
+// makePoint creates a missing mount point.
+func makePoint(point, user string) error {
 	var owner hostfs.Account
 	if user != "" {
 		if err := owner.Decode(user); err != nil {
@@ -153,14 +153,14 @@ func MakePoint(point, user string) error {
 		}
 	}
 	perms, err := hostfs.Resolve(owner, hostfs.Account{}, false)
-	if err != nil || Exists(point) {
+	if err != nil || exists(point) {
 		return err
 	}
 	return hostfs.MakeDirs(unescape(point), perms)
 }
 
 // Check refuses an entry that mount would misread.
-func (e Entry) Check() error {
+func (e entry) Check() error {
 	if e.Device == "" || e.Point == "" {
 		return errors.New("neither the device nor the mount point may be empty")
 	}
@@ -168,7 +168,7 @@ func (e Entry) Check() error {
 }
 
 // Mount mounts the entry, with any further options such as remount. Without a device, mount looks in /etc/fstab.
-func (e Entry) Mount(ctx context.Context, user string, more ...string) error {
+func (e entry) Mount(ctx context.Context, user string, more ...string) error {
 	command := shell.Command{User: user}
 	options := slices.Concat(e.Options, more)
 	if password := options.password(); password != "" && slices.Contains([]string{"cifs", "smb3", "auto", ""}, e.Type) {
@@ -209,8 +209,8 @@ func Swaps() (*data.Map, error) {
 	return swaps, err
 }
 
-// SwapOn starts to swap to a path, and returns what [Swaps] then says of it.
-func SwapOn(ctx context.Context, path string, options ...string) (*data.Map, error) {
+// swapOn starts to swap to a path, and returns what [Swaps] then says of it.
+func swapOn(ctx context.Context, path string, options ...string) (*data.Map, error) {
 	if _, err := shell.Output(ctx, slices.Concat([]string{"swapon"}, options, []string{path})...); err != nil {
 		return nil, err
 	}
@@ -221,8 +221,8 @@ func SwapOn(ctx context.Context, path string, options ...string) (*data.Map, err
 	return swaps.Map(path), err
 }
 
-// Exists reports whether there is a file at a path, which may be written as in an fstab.
-func Exists(path string) bool {
+// exists reports whether there is a file at a path, which may be written as in an fstab.
+func exists(path string) bool {
 	_, err := os.Stat(unescape(path))
 	return err == nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/xssh/xssh/internal/format/textedit"
 )
 
-// Entry is one line of an fstab.
-type Entry struct {
+// entry is one line of an fstab.
+type entry struct {
 	Device, Point, Type string
 	Options             Options
 	Dump, Pass          int
@@ -35,33 +35,33 @@ func unescape(field string) string {
 	return strings.NewReplacer(`\ `, " ", `\040`, " ", `\011`, "\t", `\012`, "\n", `\043`, "#", `\134`, `\`).Replace(field)
 }
 
-func (e Entry) String() string {
+func (e entry) String() string {
 	return fmt.Sprintf("%s\t\t%s\t%s\t%s\t%d %d\n", escape(e.Device), escape(e.Point), escape(e.Type), escape(e.Options.String()), e.Dump, e.Pass)
 }
 
-func parseEntry(line string) (Entry, bool) {
+func parseEntry(line string) (entry, bool) {
 	fields := strings.Fields(line)
 	if len(fields) < 3 || fields[0][0] == '#' {
-		return Entry{}, false
+		return entry{}, false
 	}
 	fields = append(fields, []string{"defaults", "0", "0"}[min(len(fields)-3, 3):]...)
-	e := Entry{Device: unescape(fields[0]), Point: unescape(fields[1]), Type: fields[2], Options: splitOptions(unescape(fields[3]))}
+	e := entry{Device: unescape(fields[0]), Point: unescape(fields[1]), Type: fields[2], Options: splitOptions(unescape(fields[3]))}
 	e.Dump, _ = strconv.Atoi(fields[4])
 	e.Pass, _ = strconv.Atoi(fields[5])
 	return e, true
 }
 
 // At reports whether the entry is for a mount point.
-func (e Entry) At(point string) bool {
+func (e entry) At(point string) bool {
 	return filepath.Clean(unescape(e.Point)) == filepath.Clean(unescape(point))
 }
 
 // Of reports whether the entry is for a device.
-func (e Entry) Of(device string) bool { return unescape(e.Device) == unescape(device) }
+func (e entry) Of(device string) bool { return unescape(e.Device) == unescape(device) }
 
 var entryFields = []string{"device", "name", "fstype", "opts", "dump", "pass_num"}
 
-func (e Entry) agrees(other Entry, fields []string) bool {
+func (e entry) agrees(other entry, fields []string) bool {
 	sorted := func(o Options) []string { return slices.Sorted(slices.Values(splitOptions(unescape(o.String())))) }
 	same := map[string]bool{
 		"device": e.Of(other.Device), "name": e.At(other.Point), "fstype": e.Type == other.Type,
@@ -76,8 +76,8 @@ type Table struct {
 	MatchOn []string `arg:"match_on,keyword"` // The fields that identify the line to replace: device, name, fstype, opts, dump or pass_num. By default the device, or the name where devices are not unique.
 }
 
-// Fstab is the host's own table.
-func Fstab() Table { return Table{Config: "/etc/fstab"} }
+// fstab is the host's own table.
+func fstab() Table { return Table{Config: "/etc/fstab"} }
 
 // Validate implements [state.Validator].
 func (t Table) Validate() error {
@@ -89,7 +89,7 @@ func (t Table) Validate() error {
 	return nil
 }
 
-func (t Table) identity(e Entry) []string {
+func (t Table) identity(e entry) []string {
 	shared := []string{"none", "tmpfs", "sysfs", "proc", "fusectl", "debugfs", "securityfs", "devtmpfs", "cgroup", "nfs", "nfs4", "glusterfs", "btrfs"}
 	switch {
 	case len(t.MatchOn) > 0 && t.MatchOn[0] != "auto":
@@ -103,10 +103,10 @@ func (t Table) identity(e Entry) []string {
 // Edit is an fstab before and after a change.
 type Edit struct {
 	Before, After string
-	Old           []Entry // the lines that it concerns
+	Old           []entry // the lines that it concerns
 }
 
-func (t Table) edit(concerns func(Entry) bool, replace func(line string, old Entry) string) (Edit, error) {
+func (t Table) edit(concerns func(entry) bool, replace func(line string, old entry) string) (Edit, error) {
 	content, err := os.ReadFile(t.Config)
 	edit := Edit{Before: string(content)}
 	for line := range strings.Lines(edit.Before) {
@@ -119,9 +119,9 @@ func (t Table) edit(concerns func(Entry) bool, replace func(line string, old Ent
 }
 
 // With returns the edit that puts an entry in the table. With keep, a line that is already there stays as it is.
-func (t Table) With(e Entry, keep bool) (Edit, error) {
+func (t Table) With(e entry, keep bool) (Edit, error) {
 	identity := t.identity(e)
-	edit, err := t.edit(func(old Entry) bool { return old.agrees(e, identity) }, func(line string, old Entry) string {
+	edit, err := t.edit(func(old entry) bool { return old.agrees(e, identity) }, func(line string, old entry) string {
 		if keep || old.agrees(e, entryFields) {
 			return line
 		}
@@ -135,12 +135,12 @@ func (t Table) With(e Entry, keep bool) (Edit, error) {
 
 // Without returns the edit that removes the lines for a mount point: those of one device, if it is given.
 func (t Table) Without(point, device string) (Edit, error) {
-	return t.remove(func(old Entry) bool { return old.At(point) && (device == "" || old.Of(device)) })
+	return t.remove(func(old entry) bool { return old.At(point) && (device == "" || old.Of(device)) })
 }
 
 // remove takes a table that does not exist for an empty one.
-func (t Table) remove(concerns func(Entry) bool) (Edit, error) {
-	edit, err := t.edit(concerns, func(string, Entry) string { return "" })
+func (t Table) remove(concerns func(entry) bool) (Edit, error) {
+	edit, err := t.edit(concerns, func(string, entry) string { return "" })
 	if errors.Is(err, fs.ErrNotExist) {
 		return Edit{}, nil
 	}

@@ -16,10 +16,10 @@ import (
 func init() {
 	module.Register("mount.active", module.ReadsHost, activeArgs{}, active)
 	module.Register("mount.is_mounted", module.ReadsHost, pointArgs{}, isMounted)
-	module.Register("mount.fstab", module.ReadsHost, Fstab(), listFstab)
+	module.Register("mount.fstab", module.ReadsHost, fstab(), listFstab)
 	module.Register("mount.swaps", module.ReadsHost, struct{}{}, listSwaps)
-	module.Register("mount.set_fstab", module.ChangesHost, setArgs{Table: Fstab()}, setFstab)
-	module.Register("mount.rm_fstab", module.ChangesHost, removeArgs{Table: Fstab()}, removeFstab)
+	module.Register("mount.set_fstab", module.ChangesHost, setArgs{Table: fstab()}, setFstab)
+	module.Register("mount.rm_fstab", module.ChangesHost, removeArgs{Table: fstab()}, removeFstab)
 	module.Register("mount.mount", module.ChangesHost, mountArgs{}, mount)
 	module.Register("mount.remount", module.ChangesHost, mountArgs{}, remount)
 	module.Register("mount.umount", module.ChangesHost, unmountArgs{}, unmount)
@@ -56,7 +56,7 @@ func isMounted(_ context.Context, _ *module.Env, a pointArgs) (bool, error) {
 // listFstab returns the lines of an fstab, by mount point.
 func listFstab(_ context.Context, _ *module.Env, t Table) (*data.Map, error) {
 	byPoint := new(data.Map)
-	edit, err := t.remove(func(Entry) bool { return true })
+	edit, err := t.remove(func(entry) bool { return true })
 	for _, e := range edit.Old {
 		for byPoint.Has(e.Point) {
 			e.Point += "_"
@@ -80,7 +80,7 @@ type Line struct {
 }
 
 // Entry returns the line.
-func (l Line) Entry() Entry { return Entry{l.Device, l.Name, l.Type, l.Options, l.Dump, l.Pass} }
+func (l Line) Entry() entry { return entry{l.Device, l.Name, l.Type, l.Options, l.Dump, l.Pass} }
 
 // Validate implements [state.Validator].
 func (l Line) Validate() error {
@@ -132,10 +132,10 @@ type mountArgs struct {
 
 // mount mounts a filesystem.
 func mount(ctx context.Context, _ *module.Env, a mountArgs) (bool, error) {
-	e := Entry{Device: a.Device, Point: a.Name, Type: a.Type, Options: a.Options}
+	e := entry{Device: a.Device, Point: a.Name, Type: a.Type, Options: a.Options}
 	err := shell.CheckOperands("the mount point, device and type", a.Name, a.Device, a.Type)
 	if err == nil && a.MakePoint {
-		err = MakePoint(a.Name, a.User)
+		err = makePoint(a.Name, a.User)
 	}
 	if err != nil {
 		return false, err

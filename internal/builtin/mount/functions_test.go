@@ -20,7 +20,7 @@ func TestLacking(t *testing.T) {
 		"size=2g,ro,suid,nosuid,mode=1777":                                                   {"size=2g", "ro", "suid", "mode=1777"},
 		`context="a,b"`:                                                                      {`context="a,b"`},
 	} {
-		if diff := cmp.Diff(want, (Comparison{}).Lacking(m, splitOptions(wanted))); diff != "" {
+		if diff := cmp.Diff(want, (comparison{}).Lacking(m, splitOptions(wanted))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", wanted, diff)
 		}
 	}
@@ -35,7 +35,7 @@ func TestDiffHidesPasswords(t *testing.T) {
 
 func TestPasswordStaysOutOfArgv(t *testing.T) {
 	testenv.StandIn(t, "mount", `echo "$PASSWD: $*"; exit 1`)
-	err := Entry{Point: "/share", Options: Options{"ro", "password=hunter2"}}.Mount(t.Context(), "")
+	err := entry{Point: "/share", Options: Options{"ro", "password=hunter2"}}.Mount(t.Context(), "")
 	if err == nil || !strings.HasSuffix(err.Error(), "hunter2: -o ro /share") {
 		t.Errorf("got %v", err)
 	}
@@ -44,7 +44,7 @@ func TestPasswordStaysOutOfArgv(t *testing.T) {
 func TestWith(t *testing.T) {
 	const before = "# note\n/dev/a /a/ ext4 ro,noatime 0 2\ntmpfs /t tmpfs defaults"
 	table := Table{Config: statetest.New(t).Write("fstab", before)}
-	for want, e := range map[string]Entry{
+	for want, e := range map[string]entry{
 		before: {"/dev/a", "/a", "ext4", Options{"noatime", "ro"}, 0, 2},
 		"# note\n/dev/a\t\t/b\text4\tdefaults\t0 0\ntmpfs /t tmpfs defaults": {Device: "/dev/a", Point: "/b", Type: "ext4"},
 		before + "\ntmpfs\t\t/u\\040v\ttmpfs\tdefaults\t0 0\n":               {Device: "tmpfs", Point: "/u v", Type: "tmpfs"},

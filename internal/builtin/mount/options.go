@@ -54,8 +54,8 @@ func (o Options) password() string {
 	return ""
 }
 
-// Comparison is the arguments that say how wanted options are compared with the kernel's.
-type Comparison struct {
+// comparison is the arguments that say how wanted options are compared with the kernel's.
+type comparison struct {
 	Invisible    Options   `arg:"extra_mount_invisible_options,keyword"` // Options that the kernel does not show.
 	Hidden       Options   `arg:"hidden_opts,keyword"`                   // The same.
 	InvisibleKey Options   `arg:"extra_mount_invisible_keys,keyword"`    // The names of options that it does not show, whatever their value.
@@ -69,7 +69,7 @@ const unseen = " _netdev actimeo auto backup-volfile-servers bg bind comment cre
 	" rprivate rshared rslave secret secretfile shared sizelimit slave soft strictatime transform_symlinks user users "
 
 // Lacking returns the wanted options that a mount does not have.
-func (c Comparison) Lacking(m Mount, wanted Options) (lacking Options) {
+func (c comparison) Lacking(m Mount, wanted Options) (lacking Options) {
 	var ignored Options
 	_ = ignored.Decode(c.IgnoredKeys.Get(m.Type)) // what is no list ignores nothing
 	var active []string

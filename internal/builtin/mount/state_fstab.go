@@ -15,9 +15,9 @@ import (
 )
 
 func init() {
-	state.Register("mount.swap", Swap{Persist: true, Config: Fstab().Config})
-	state.Register("mount.fstab_present", FstabPresent{Table: Fstab(), Mount: true})
-	state.Register("mount.fstab_absent", FstabAbsent{Config: Fstab().Config})
+	state.Register("mount.swap", Swap{Persist: true, Config: fstab().Config})
+	state.Register("mount.fstab_present", FstabPresent{Table: fstab(), Mount: true})
+	state.Register("mount.fstab_absent", FstabAbsent{Config: fstab().Config})
 }
 
 func write(p *state.Plan, path string, edit Edit, word string) {
@@ -33,25 +33,25 @@ type Swap struct {
 	Config  string `arg:"config"`        // The fstab.
 }
 
-func (s Swap) entry() Entry { return Entry{Device: s.Name, Point: "none", Type: "swap"} }
+func (s Swap) entry() entry { return entry{Device: s.Name, Point: "none", Type: "swap"} }
 
 // Validate implements [state.Validator].
 func (s Swap) Validate() error { return s.entry().Check() }
 
 // Plan implements [state.State].
 func (s Swap) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	path, err := Find(ctx, s.Name)
+	path, err := find(ctx, s.Name)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
 	swaps, err := Swaps()
 	p := new(state.Plan)
 	if !swaps.Has(path) {
-		if !Exists(path) {
+		if !exists(path) {
 			return state.Postpone(env, state.Lacks("%s does not exist", path))
 		}
 		p.Add("swap to "+s.Name, func(ctx context.Context) error {
-			about, err := SwapOn(ctx, path)
+			about, err := swapOn(ctx, path)
 			p.Changes.Update(about)
 			return err
 		}).Predicts("swap", path)
@@ -76,7 +76,7 @@ func (d device) Validate() error {
 	if !slices.Contains([]string{"", "device", "label", "uuid", "partlabel", "partuuid"}, d.MountBy) {
 		return fmt.Errorf(`the argument "mount_by" must be device, label, uuid, partlabel or partuuid, not %q`, d.MountBy)
 	}
-	return Entry{Device: d.Name, Point: d.Point}.Check()
+	return entry{Device: d.Name, Point: d.Point}.Check()
 }
 
 // FstabPresent keeps a line in the fstab.
@@ -103,11 +103,11 @@ func (s FstabPresent) Validate() error {
 
 // Plan implements [state.State].
 func (s FstabPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	name, err := Rename(ctx, s.Name, s.MountBy)
+	name, err := rename(ctx, s.Name, s.MountBy)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
-	e := Entry{Device: name, Point: trimSlash(s.Point), Type: s.Type, Options: s.Options, Dump: s.Dump, Pass: s.Pass}
+	e := entry{Device: name, Point: trimSlash(s.Point), Type: s.Type, Options: s.Options, Dump: s.Dump, Pass: s.Pass}
 	edit, err := s.With(e, s.NotChange)
 	if err != nil {
 		return state.Postpone(env, err)
@@ -136,7 +136,7 @@ func (s FstabAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	if edit, err := table.Without(s.Point, ""); err != nil || edit.Old == nil {
 		return p, err
 	}
-	name, err := Rename(ctx, s.Name, s.MountBy)
+	name, err := rename(ctx, s.Name, s.MountBy)
 	if err != nil {
 		return state.Postpone(env, err)
 	}

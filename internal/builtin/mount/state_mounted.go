@@ -13,15 +13,15 @@ import (
 )
 
 func init() {
-	state.Register("mount.mounted", Mounted{Table: Fstab(), Persist: true, Mount: true, CopyOptions: true})
-	state.Register("mount.unmounted", Unmounted{Config: Fstab().Config})
+	state.Register("mount.mounted", Mounted{Table: fstab(), Persist: true, Mount: true, CopyOptions: true})
+	state.Register("mount.unmounted", Unmounted{Config: fstab().Config})
 }
 
 // Mounted mounts a filesystem, and keeps it in the fstab. When a watched state changes, it is remounted.
 type Mounted struct {
 	Line
 	Table
-	Comparison
+	comparison
 	MakePoint   bool     `arg:"mkmnt"`                       // Create the mount point.
 	Persist     bool     `arg:"persist"`                     // Keep it in the fstab; true unless given.
 	Mount       bool     `arg:"mount"`                       // Mount it now; true unless given.
@@ -77,9 +77,9 @@ func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 func (s Mounted) planFresh(p *state.Plan) error {
-	switch missing := !Exists(s.Name); {
+	switch missing := !exists(s.Name); {
 	case missing && s.MakePoint:
-		p.Add("create "+s.Name, func(context.Context) error { return MakePoint(s.Name, s.User) })
+		p.Add("create "+s.Name, func(context.Context) error { return makePoint(s.Name, s.User) })
 	case missing && s.Mount:
 		return state.Lacks("the mount point %s does not exist, and mkmnt is not set", s.Name)
 	}
@@ -106,7 +106,7 @@ func (s Mounted) planUnmount(p *state.Plan, reason string) {
 	p.Add("unmount "+s.Name, func(ctx context.Context) error { return Unmount(ctx, s.Name, s.User, false) }).Reports("umount", reason)
 }
 
-func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, saved []Entry) error {
+func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, saved []entry) error {
 	right := slices.ContainsFunc(s.DeviceNames, func(pattern string) bool {
 		re, _ := pyre.Compile(pattern, 0)
 		match, _ := re.Match(current.Device)
@@ -120,7 +120,7 @@ func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, s
 	}
 	if !right {
 		// What works is not given up for what cannot.
-		if strings.HasPrefix(s.Device, "/") && !strings.HasPrefix(s.Device, "//") && !Exists(s.Device) {
+		if strings.HasPrefix(s.Device, "/") && !strings.HasPrefix(s.Device, "//") && !exists(s.Device) {
 			return state.Lacks("the device %s does not exist", s.Device)
 		}
 		s.planUnmount(p, fmt.Sprintf("Unmounted %s to make way for %s", current.Device, s.Device))

@@ -27,8 +27,8 @@ func (a Account) where() string {
 	return " WHERE User = " + literal(a.User) + " AND Host = " + literal(strings.ToLower(a.Host))
 }
 
-// Credentials is how an account proves who it is.
-type Credentials struct {
+// credentials is how an account proves who it is.
+type credentials struct {
 	Password     string     `arg:"password"`                        // The password; it beats password_hash.
 	Hash         string     `arg:"password_hash"`                   // The password's hash, as the server stores it.
 	Passwordless arg.Switch `arg:"allow_passwordless|passwordless"` // Allow it to have no password.
@@ -37,14 +37,14 @@ type Credentials struct {
 	Plugin       string     `arg:"auth_plugin"`                     // The authentication plugin; mysql_native_password where the server has it.
 }
 
-func (c Credentials) secret() string { return cmp.Or(c.Password, c.Hash) }
+func (c credentials) secret() string { return cmp.Or(c.Password, c.Hash) }
 
 func checkable(plugin string) bool {
 	return plugin == "" || plugin == nativePlugin || plugin == "caching_sha2_password" || plugin == "sha256_password"
 }
 
 // Check refuses credentials that an account from this host cannot have.
-func (c Credentials) Check(host string) error {
+func (c credentials) Check(host string) error {
 	switch socket := bool(c.Socket); {
 	case c.secret() == "" && !bool(c.Passwordless) && !socket:
 		return errors.New("give a password or a password_hash, or set allow_passwordless")
@@ -73,7 +73,7 @@ func (c Client) Login(ctx context.Context, a Account) (*Login, error) {
 }
 
 // plugin returns the plugin that credentials ask for, or "" if any will do.
-func (c Client) plugin(want Credentials) string {
+func (c Client) plugin(want credentials) string {
 	switch socket := bool(want.Socket); {
 	case socket && c.isMariaDB():
 		return "unix_socket"
@@ -86,7 +86,7 @@ func (c Client) plugin(want Credentials) string {
 }
 
 // Accepts reports whether an account has these credentials. It logs in nowhere.
-func (c Client) Accepts(ctx context.Context, a Account, have *Login, want Credentials) (bool, error) {
+func (c Client) Accepts(ctx context.Context, a Account, have *Login, want credentials) (bool, error) {
 	plugin, wanted := cmp.Or(have.row.cell("plugin"), nativePlugin), c.plugin(want)
 	stored := cmp.Or(have.row.cell(cmp.Or(want.Column, "authentication_string")), have.row.cell("Password"))
 	switch {
@@ -121,7 +121,7 @@ func hashes(password, stored string) bool {
 }
 
 // identified returns the clause that gives an account its credentials.
-func (c Client) identified(ctx context.Context, want Credentials) (string, error) {
+func (c Client) identified(ctx context.Context, want credentials) (string, error) {
 	plugin := c.plugin(want)
 	if plugin == "" {
 		// MySQL 8.4 turns the old plugin off.
@@ -146,7 +146,7 @@ func (c Client) identified(ctx context.Context, want Credentials) (string, error
 }
 
 // SetAccount creates an account, or gives one that exists other credentials.
-func (c Client) SetAccount(ctx context.Context, a Account, exists bool, want Credentials) error {
+func (c Client) SetAccount(ctx context.Context, a Account, exists bool, want credentials) error {
 	if err := want.Check(a.Host); err != nil {
 		return err
 	}

@@ -16,11 +16,11 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// ErrUnreachable is matched by the error when the client cannot start, connect or log in.
-var ErrUnreachable = state.Lacks("cannot reach the MySQL server")
+// errUnreachable is matched by the error when the client cannot start, connect or log in.
+var errUnreachable = state.Lacks("cannot reach the MySQL server")
 
-// Connection says how to reach a server.
-type Connection struct {
+// connection says how to reach a server.
+type connection struct {
 	LoginHost    string `arg:"connection_host,keyword"`          // The server; the setting mysql.host unless given.
 	LoginPort    string `arg:"connection_port,keyword"`          // The port; the setting mysql.port unless given.
 	LoginSocket  string `arg:"connection_unix_socket,keyword"`   // The server's socket; the setting mysql.unix_socket unless given.
@@ -41,7 +41,7 @@ type Client struct {
 }
 
 // Connect finds the server that the arguments and the mysql.* settings name.
-func (c Connection) Connect(ctx context.Context, env *module.Env) (Client, error) {
+func (c connection) Connect(ctx context.Context, env *module.Env) (Client, error) {
 	setting := func(given, name string) string {
 		if given != "" || c.DefaultFile != "" {
 			return given
@@ -50,7 +50,7 @@ func (c Connection) Connect(ctx context.Context, env *module.Env) (Client, error
 	}
 	options, err := readOptions(setting(c.DefaultFile, "default_file"), setting(c.DefaultGroup, "default_group"))
 	if err != nil {
-		return Client{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return Client{}, fmt.Errorf("%w: %w", errUnreachable, err)
 	}
 	for name, value := range map[string]string{
 		"host": setting(c.LoginHost, "host"), "port": setting(c.LoginPort, "port"), "socket": setting(c.LoginSocket, "unix_socket"),
@@ -70,7 +70,7 @@ func (c Connection) Connect(ctx context.Context, env *module.Env) (Client, error
 
 // ConnectFor is Connect for work on an account. If that is the account that logs
 // in, an earlier run may have set its password, so the new one is tried too.
-func (c Connection) ConnectFor(ctx context.Context, env *module.Env, user, password string) (Client, error) {
+func (c connection) ConnectFor(ctx context.Context, env *module.Env, user, password string) (Client, error) {
 	client, err := c.Connect(ctx, env)
 	if err != nil && password != "" && strings.Contains(err.Error(), "Access denied for user '"+user+"'@") {
 		if c.LoginPass = password; client.options["password"] != password {
@@ -83,7 +83,7 @@ func (c Connection) ConnectFor(ctx context.Context, env *module.Env, user, passw
 func (c *Client) greet(ctx context.Context) error {
 	found, err := c.query(ctx, "SELECT VERSION() AS version")
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return fmt.Errorf("%w: %w", errUnreachable, err)
 	}
 	c.version = strings.Join(found.column(0), "")
 	return nil

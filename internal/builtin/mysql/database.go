@@ -61,8 +61,8 @@ func (c Client) AlterDatabase(ctx context.Context, name string, charset Charset)
 	return c.exec(ctx, "ALTER DATABASE "+identifier(name)+charset.sql())
 }
 
-// CheckDroppable refuses the server's own databases.
-func CheckDroppable(name string) error {
+// checkDroppable refuses the server's own databases.
+func checkDroppable(name string) error {
 	if slices.Contains([]string{"mysql", "information_schema", "performance_schema"}, strings.ToLower(name)) {
 		return fmt.Errorf("the database %s is the server's own, and cannot be removed", name)
 	}
@@ -71,7 +71,7 @@ func CheckDroppable(name string) error {
 
 // DropDatabase removes a database.
 func (c Client) DropDatabase(ctx context.Context, name string) error {
-	if err := CheckDroppable(name); err != nil {
+	if err := checkDroppable(name); err != nil {
 		return err
 	}
 	return c.exec(ctx, "DROP DATABASE "+identifier(name))

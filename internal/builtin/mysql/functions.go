@@ -12,27 +12,27 @@ import (
 
 func init() {
 	local := accountArgs{Host: "localhost"}
-	module.Register("mysql.version", module.ReadsHost, Connection{}, version)
+	module.Register("mysql.version", module.ReadsHost, connection{}, version)
 	module.Register("mysql.query", module.ChangesHost, queryArgs{}, query)
-	module.Register("mysql.db_list", module.ReadsHost, Connection{}, dbList)
+	module.Register("mysql.db_list", module.ReadsHost, connection{}, dbList)
 	module.Register("mysql.db_exists", module.ReadsHost, dbArgs{}, dbExists)
 	module.Register("mysql.db_get", module.ReadsHost, dbArgs{}, dbGet)
 	module.Register("mysql.db_create", module.ChangesHost, charsetArgs{}, dbCreate)
 	module.Register("mysql.alter_db", module.ChangesHost, charsetArgs{}, alterDB)
 	module.Register("mysql.db_remove", module.ChangesHost, dbArgs{}, dbRemove)
-	module.Register("mysql.user_list", module.ReadsHost, Connection{}, userList)
+	module.Register("mysql.user_list", module.ReadsHost, connection{}, userList)
 	module.Register("mysql.user_exists", module.ReadsHost, credentialArgs{accountArgs: local}, userExists)
 	module.Register("mysql.user_create", module.ChangesHost, credentialArgs{accountArgs: local}, userCreate)
 	module.Register("mysql.user_chpass", module.ChangesHost, credentialArgs{accountArgs: local}, userChpass)
 	module.Register("mysql.user_remove", module.ChangesHost, local, userRemove)
 	module.Register("mysql.user_grants", module.ReadsHost, local, userGrants)
-	module.Register("mysql.grant_exists", module.ReadsHost, grantArgs{Grant: DefaultGrant}, grantExists)
-	module.Register("mysql.grant_add", module.ChangesHost, grantingArgs{Granting: Granting{Grant: DefaultGrant}}, grantAdd)
-	module.Register("mysql.grant_revoke", module.ChangesHost, grantArgs{Grant: DefaultGrant}, grantRevoke)
+	module.Register("mysql.grant_exists", module.ReadsHost, grantArgs{Grant: defaultGrant}, grantExists)
+	module.Register("mysql.grant_add", module.ChangesHost, grantingArgs{granting: granting{Grant: defaultGrant}}, grantAdd)
+	module.Register("mysql.grant_revoke", module.ChangesHost, grantArgs{Grant: defaultGrant}, grantRevoke)
 }
 
 // with connects, and then does the work.
-func with[R any](ctx context.Context, env *module.Env, to Connection, work func(Client) (R, error)) (result R, err error) {
+func with[R any](ctx context.Context, env *module.Env, to connection, work func(Client) (R, error)) (result R, err error) {
 	client, err := to.Connect(ctx, env)
 	if err != nil {
 		return result, err
@@ -41,7 +41,7 @@ func with[R any](ctx context.Context, env *module.Env, to Connection, work func(
 }
 
 // version returns the server's version.
-func version(ctx context.Context, env *module.Env, to Connection) (string, error) {
+func version(ctx context.Context, env *module.Env, to connection) (string, error) {
 	client, err := to.Connect(ctx, env)
 	return client.version, err
 }
@@ -49,13 +49,13 @@ func version(ctx context.Context, env *module.Env, to Connection) (string, error
 type queryArgs struct {
 	Database string `arg:"database,required"` // The database.
 	Query    string `arg:"query,required"`    // One SQL statement.
-	Connection
+	connection
 }
 
 // query runs a statement, and returns its columns and results as text, or how many rows it affected.
 func query(ctx context.Context, env *module.Env, a queryArgs) (*data.Map, error) {
 	a.LoginDB = a.Database
-	return with(ctx, env, a.Connection, func(c Client) (*data.Map, error) {
+	return with(ctx, env, a.connection, func(c Client) (*data.Map, error) {
 		const affected = "rows affected"
 		found, err := c.run(ctx, strings.TrimRight(a.Query, "; \t\r\n")+"\n;\nSELECT ROW_COUNT() AS `"+affected+"`;\n")
 		if err != nil {
@@ -73,7 +73,7 @@ func query(ctx context.Context, env *module.Env, a queryArgs) (*data.Map, error)
 }
 
 // dbList returns the names of the databases.
-func dbList(ctx context.Context, env *module.Env, to Connection) ([]string, error) {
+func dbList(ctx context.Context, env *module.Env, to connection) ([]string, error) {
 	return with(ctx, env, to, func(c Client) ([]string, error) {
 		found, err := c.query(ctx, "SHOW DATABASES")
 		return found.column(0), err
@@ -82,12 +82,12 @@ func dbList(ctx context.Context, env *module.Env, to Connection) ([]string, erro
 
 type dbArgs struct {
 	Name string `arg:"name,required"` // The database.
-	Connection
+	connection
 }
 
 // dbGet returns the character set and collation of a database, or an empty map.
 func dbGet(ctx context.Context, env *module.Env, a dbArgs) (data.Value, error) {
-	return with(ctx, env, a.Connection, func(c Client) (data.Value, error) {
+	return with(ctx, env, a.connection, func(c Client) (data.Value, error) {
 		charset, err := c.Database(ctx, a.Name)
 		if charset == nil {
 			return new(data.Map), err
@@ -104,7 +104,7 @@ func dbExists(ctx context.Context, env *module.Env, a dbArgs) (bool, error) {
 
 // ifDatabase makes a change, and reports true, only if the database's existence is as expected.
 func ifDatabase(ctx context.Context, env *module.Env, a dbArgs, expected bool, change func(Client) error) (bool, error) {
-	return with(ctx, env, a.Connection, func(c Client) (bool, error) {
+	return with(ctx, env, a.connection, func(c Client) (bool, error) {
 		if charset, err := c.Database(ctx, a.Name); err != nil || (charset != nil) != expected {
 			return false, err
 		}
@@ -133,7 +133,7 @@ func dbRemove(ctx context.Context, env *module.Env, a dbArgs) (bool, error) {
 }
 
 // userList returns the User and Host of every account.
-func userList(ctx context.Context, env *module.Env, to Connection) (*data.List, error) {
+func userList(ctx context.Context, env *module.Env, to connection) (*data.List, error) {
 	return with(ctx, env, to, func(c Client) (*data.List, error) {
 		found, err := c.query(ctx, "SELECT User, Host FROM mysql.user")
 		accounts := new(data.List)
@@ -147,14 +147,14 @@ func userList(ctx context.Context, env *module.Env, to Connection) (*data.List, 
 type accountArgs struct {
 	User string `arg:"user,required"` // The user.
 	Host string `arg:"host"`          // The host that the user connects from.
-	Connection
+	connection
 }
 
 func (a accountArgs) account() Account { return Account{a.User, a.Host} }
 
 type credentialArgs struct {
 	accountArgs
-	Credentials
+	credentials
 }
 
 // userExists reports whether there is such an account, with these credentials if any are given.
@@ -167,12 +167,12 @@ func userExists(ctx context.Context, env *module.Env, a credentialArgs) (bool, e
 	if login == nil || a.secret() == "" && !a.Passwordless {
 		return login != nil, err
 	}
-	return c.Accepts(ctx, a.account(), login, a.Credentials)
+	return c.Accepts(ctx, a.account(), login, a.credentials)
 }
 
 // ifAccount makes a change, and reports true, only if the account's existence is as expected.
 func ifAccount(ctx context.Context, env *module.Env, a accountArgs, expected bool, change func(Client) error) (bool, error) {
-	return with(ctx, env, a.Connection, func(c Client) (bool, error) {
+	return with(ctx, env, a.connection, func(c Client) (bool, error) {
 		if login, err := c.Login(ctx, a.account()); err != nil || (login != nil) != expected {
 			return false, err
 		}
@@ -182,12 +182,12 @@ func ifAccount(ctx context.Context, env *module.Env, a accountArgs, expected boo
 
 // userCreate creates an account; false if it exists.
 func userCreate(ctx context.Context, env *module.Env, a credentialArgs) (bool, error) {
-	return ifAccount(ctx, env, a.accountArgs, false, func(c Client) error { return c.SetAccount(ctx, a.account(), false, a.Credentials) })
+	return ifAccount(ctx, env, a.accountArgs, false, func(c Client) error { return c.SetAccount(ctx, a.account(), false, a.credentials) })
 }
 
 // userChpass changes the password of an account; false if there is none.
 func userChpass(ctx context.Context, env *module.Env, a credentialArgs) (bool, error) {
-	return ifAccount(ctx, env, a.accountArgs, true, func(c Client) error { return c.SetAccount(ctx, a.account(), true, a.Credentials) })
+	return ifAccount(ctx, env, a.accountArgs, true, func(c Client) error { return c.SetAccount(ctx, a.account(), true, a.credentials) })
 }
 
 // userRemove removes an account; false if there is none.
@@ -197,9 +197,9 @@ func userRemove(ctx context.Context, env *module.Env, a accountArgs) (bool, erro
 
 // userGrants returns an account's grants as statements, without its password; false if there is no such account.
 func userGrants(ctx context.Context, env *module.Env, a accountArgs) (data.Value, error) {
-	return with(ctx, env, a.Connection, func(c Client) (data.Value, error) {
+	return with(ctx, env, a.connection, func(c Client) (data.Value, error) {
 		lines, err := c.showGrants(ctx, a.account())
-		if errors.Is(err, ErrNoAccount) {
+		if errors.Is(err, errNoAccount) {
 			return false, nil
 		}
 		for i, line := range lines {
@@ -215,14 +215,14 @@ func userGrants(ctx context.Context, env *module.Env, a accountArgs) (data.Value
 
 type grantArgs struct {
 	Grant
-	Connection
+	connection
 }
 
 // grantExists reports whether an account holds all of a grant.
 func grantExists(ctx context.Context, env *module.Env, a grantArgs) (bool, error) {
-	return with(ctx, env, a.Connection, func(c Client) (bool, error) {
+	return with(ctx, env, a.connection, func(c Client) (bool, error) {
 		statements, err := c.toGrant(ctx, a.Grant, false)
-		if errors.Is(err, ErrNoAccount) {
+		if errors.Is(err, errNoAccount) {
 			return false, nil
 		}
 		return len(statements) == 0, err
@@ -230,20 +230,20 @@ func grantExists(ctx context.Context, env *module.Env, a grantArgs) (bool, error
 }
 
 type grantingArgs struct {
-	Granting
-	Connection
+	granting
+	connection
 }
 
 // grantAdd grants privileges.
 func grantAdd(ctx context.Context, env *module.Env, a grantingArgs) (bool, error) {
-	return with(ctx, env, a.Connection, func(c Client) (bool, error) {
+	return with(ctx, env, a.connection, func(c Client) (bool, error) {
 		return true, c.Settle(ctx, func(ctx context.Context) ([]string, error) { return a.Pending(ctx, c) })
 	})
 }
 
 // grantRevoke revokes privileges.
 func grantRevoke(ctx context.Context, env *module.Env, a grantArgs) (bool, error) {
-	return with(ctx, env, a.Connection, func(c Client) (bool, error) {
+	return with(ctx, env, a.connection, func(c Client) (bool, error) {
 		return true, c.Settle(ctx, func(ctx context.Context) ([]string, error) { return c.ToRevoke(ctx, a.Grant) })
 	})
 }

@@ -26,7 +26,7 @@ case $(cat sql) in
 esac
 `
 
-func standIn(t *testing.T, to Connection, grants string) (client Client, read func(string) string) {
+func standIn(t *testing.T, to connection, grants string) (client Client, read func(string) string) {
 	folder := testenv.StandIn(t, "mariadb", mysql8)
 	if err := os.WriteFile(filepath.Join(folder, "grants"), []byte("Grants\n"+strings.ReplaceAll(grants, `\`, `\\`)), 0o644); err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func standIn(t *testing.T, to Connection, grants string) (client Client, read fu
 }
 
 func TestGrantsOnMySQL8(t *testing.T) {
-	client, _ := standIn(t, Connection{}, strings.ReplaceAll(`GRANT SELECT ON *.* TO "u"@"localhost"
+	client, _ := standIn(t, connection{}, strings.ReplaceAll(`GRANT SELECT ON *.* TO "u"@"localhost"
 GRANT BACKUP_ADMIN ON *.* TO "u"@"localhost"
 GRANT ALL PRIVILEGES ON "my\_db".* TO "u"@"localhost" WITH GRANT OPTION
 GRANT DROP ON "tls".* TO "u"@"localhost" REQUIRE SUBJECT '/CN=o'x' WITH GRANT OPTION
@@ -82,7 +82,7 @@ GRANT INSERT ON "all".* TO "role"
 }
 
 func TestHeadingIsNoGrant(t *testing.T) {
-	client, _ := standIn(t, Connection{}, "b@localhost\nGRANT USAGE ON *.* TO `ab`@`localhost`\n")
+	client, _ := standIn(t, connection{}, "b@localhost\nGRANT USAGE ON *.* TO `ab`@`localhost`\n")
 	if lines, err := client.showGrants(t.Context(), Account{"a\nb", "localhost"}); err != nil || len(lines) != 1 || !strings.HasPrefix(lines[0], "GRANT") {
 		t.Errorf("got %q, %v", lines, err)
 	}
@@ -102,8 +102,8 @@ func TestPasswordsStayOutOfSight(t *testing.T) {
 	if err := os.WriteFile(options, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	client, read := standIn(t, Connection{DefaultFile: options, DefaultGroup: "extra"}, "")
-	err := client.SetAccount(t.Context(), Account{"o'd", "%"}, false, Credentials{Password: `to-store';\`})
+	client, read := standIn(t, connection{DefaultFile: options, DefaultGroup: "extra"}, "")
+	err := client.SetAccount(t.Context(), Account{"o'd", "%"}, false, credentials{Password: `to-store';\`})
 	if err == nil || err.Error() != "ERROR 1064 (42000): bad syntax" {
 		t.Errorf("got %v", err)
 	}

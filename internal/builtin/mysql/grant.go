@@ -12,8 +12,8 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// ErrNoAccount is matched by the error for a grant to an account that does not exist.
-var ErrNoAccount = state.Lacks("there is no user")
+// errNoAccount is matched by the error for a grant to an account that does not exist.
+var errNoAccount = state.Lacks("there is no user")
 
 // Grant is some privileges of an account.
 type Grant struct {
@@ -25,8 +25,8 @@ type Grant struct {
 	Escape      bool       `arg:"escape"`            // Take database as plain names; if false it is read as SQL, where _ is a wildcard.
 }
 
-// DefaultGrant holds the defaults of the arguments.
-var DefaultGrant = Grant{Host: "localhost", Escape: true}
+// defaultGrant holds the defaults of the arguments.
+var defaultGrant = Grant{Host: "localhost", Escape: true}
 
 func (g Grant) account() Account { return Account{g.User, g.Host} }
 
@@ -71,7 +71,7 @@ func (g Grant) Validate() error {
 func (c Client) showGrants(ctx context.Context, a Account) ([]string, error) {
 	found, err := c.query(ctx, "SHOW GRANTS FOR "+a.sql())
 	if err != nil && strings.Contains(err.Error(), "ERROR 1141 ") {
-		return nil, fmt.Errorf("%w %s", ErrNoAccount, a)
+		return nil, fmt.Errorf("%w %s", errNoAccount, a)
 	}
 	// The heading names the account, and its newlines are not escaped.
 	lines := found.column(0)
@@ -155,7 +155,7 @@ func (c Client) ToRevoke(ctx context.Context, g Grant) (statements []string, err
 		return nil, err
 	}
 	lines, err := c.showGrants(ctx, g.account())
-	if errors.Is(err, ErrNoAccount) {
+	if errors.Is(err, errNoAccount) {
 		return nil, nil
 	}
 	byLevel := parseGrants(lines)
@@ -199,14 +199,14 @@ func (c Client) Settle(ctx context.Context, pending func(context.Context) ([]str
 	return err
 }
 
-// TLS is the argument "ssl_option": what an account's connections must have.
-type TLS struct {
+// tls is the argument "ssl_option": what an account's connections must have.
+type tls struct {
 	kind                    string // as in mysql.user: ANY, X509 or SPECIFIED
 	subject, issuer, cipher string
 }
 
 // Decode implements [arg.Decoder].
-func (t *TLS) Decode(v data.Value) error {
+func (t *tls) Decode(v data.Value) error {
 	if !data.Truth(v) {
 		return nil
 	}
@@ -233,12 +233,12 @@ func (t *TLS) Decode(v data.Value) error {
 }
 
 // toRequire returns the statement, if one is needed, that makes the account of a grant connect in this way.
-func (c Client) toRequire(ctx context.Context, g Grant, want TLS) ([]string, error) {
+func (c Client) toRequire(ctx context.Context, g Grant, want tls) ([]string, error) {
 	if want.kind == "" {
 		return nil, nil
 	}
 	login, err := c.Login(ctx, g.account())
-	if login == nil || want == (TLS{login.row.cell("ssl_type"), login.row.cell("x509_subject"), login.row.cell("x509_issuer"), login.row.cell("ssl_cipher")}) {
+	if login == nil || want == (tls{login.row.cell("ssl_type"), login.row.cell("x509_subject"), login.row.cell("x509_issuer"), login.row.cell("ssl_cipher")}) {
 		return nil, err
 	}
 	terms := map[string][]string{"ANY": {"SSL"}, "X509": {"X509"}}[want.kind]
@@ -250,15 +250,15 @@ func (c Client) toRequire(ctx context.Context, g Grant, want TLS) ([]string, err
 	return []string{"ALTER USER " + g.account().sql() + " REQUIRE " + strings.Join(terms, " AND ")}, nil
 }
 
-// Granting is a grant with the arguments that only matter when it is given.
-type Granting struct {
+// granting is a grant with the arguments that only matter when it is given.
+type granting struct {
 	Grant
-	TLS         TLS  `arg:"ssl_option"`           // What the user's connections must have: a list of SSL, X509, SUBJECT, ISSUER and CIPHER, each with its value.
+	TLS         tls  `arg:"ssl_option"`           // What the user's connections must have: a list of SSL, X509, SUBJECT, ISSUER and CIPHER, each with its value.
 	RevokeFirst bool `arg:"revoke_first,keyword"` // If the grant is missing, also revoke the user's other privileges on the same database.
 }
 
 // Pending returns the statements that the grant still needs.
-func (g Granting) Pending(ctx context.Context, c Client) ([]string, error) {
+func (g granting) Pending(ctx context.Context, c Client) ([]string, error) {
 	grants, err := c.toGrant(ctx, g.Grant, g.RevokeFirst)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ func init() {
 type Database struct {
 	Name string `arg:"name,required"` // The database.
 	Charset
-	Connection
+	connection
 }
 
 // Plan implements [state.State].
@@ -66,11 +66,11 @@ func differences(before, now Charset) *data.Map {
 // NoDatabase removes a database.
 type NoDatabase struct {
 	Name string `arg:"name,required"` // The database.
-	Connection
+	connection
 }
 
 // Validate implements [state.Validator].
-func (s NoDatabase) Validate() error { return CheckDroppable(s.Name) }
+func (s NoDatabase) Validate() error { return checkDroppable(s.Name) }
 
 // Plan implements [state.State].
 func (s NoDatabase) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -8,36 +8,36 @@ import (
 )
 
 func init() {
-	state.Register("mysql_grants.present", Grants{Granting: Granting{Grant: DefaultGrant}})
-	state.Register("mysql_grants.absent", NoGrants{Grant: DefaultGrant})
+	state.Register("mysql_grants.present", Grants{granting: granting{Grant: defaultGrant}})
+	state.Register("mysql_grants.absent", NoGrants{Grant: defaultGrant})
 }
 
 // Grants gives an account privileges on a database or table.
 type Grants struct {
 	Name string `arg:"name,required"` // A label for the grant.
-	Granting
-	Connection
+	granting
+	connection
 }
 
 // Plan implements [state.State].
 func (s Grants) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return planStatements(ctx, env, s.Connection, "grant privileges on "+s.Database+" to "+s.User, s.Name, "Present", s.Pending)
+	return planStatements(ctx, env, s.connection, "grant privileges on "+s.Database+" to "+s.User, s.Name, "Present", s.Pending)
 }
 
 // NoGrants revokes those of the privileges that an account holds on a database or table.
 type NoGrants struct {
 	Name string `arg:"name,required"` // A label for the grant.
 	Grant
-	Connection
+	connection
 }
 
 // Plan implements [state.State].
 func (s NoGrants) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return planStatements(ctx, env, s.Connection, "revoke privileges on "+s.Database+" from "+s.User, s.Name, "Absent",
+	return planStatements(ctx, env, s.connection, "revoke privileges on "+s.Database+" from "+s.User, s.Name, "Absent",
 		func(ctx context.Context, client Client) ([]string, error) { return client.ToRevoke(ctx, s.Grant) })
 }
 
-func planStatements(ctx context.Context, env *module.Env, to Connection, summary, name, word string,
+func planStatements(ctx context.Context, env *module.Env, to connection, summary, name, word string,
 	pending func(context.Context, Client) ([]string, error),
 ) (*state.Plan, error) {
 	client, err := to.Connect(ctx, env)

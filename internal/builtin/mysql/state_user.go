@@ -16,8 +16,8 @@ func init() {
 type User struct {
 	Name string `arg:"name,required"` // The user.
 	Host string `arg:"host"`          // The host that the user connects from.
-	Credentials
-	Connection
+	credentials
+	connection
 }
 
 // Validate implements [state.Validator].
@@ -35,12 +35,12 @@ func (s User) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	p := new(state.Plan)
-	set := func(ctx context.Context) error { return client.SetAccount(ctx, account, login != nil, s.Credentials) }
+	set := func(ctx context.Context) error { return client.SetAccount(ctx, account, login != nil, s.credentials) }
 	if login == nil {
 		p.Add("create the user "+account.String(), set).Reports(s.Name, "Present")
 		return p, nil
 	}
-	same, err := client.Accepts(ctx, account, login, s.Credentials)
+	same, err := client.Accepts(ctx, account, login, s.credentials)
 	if !same {
 		p.Add("change the password of "+account.String(), set).Reports(s.Name, "Updated")
 	}
@@ -51,7 +51,7 @@ func (s User) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 type NoUser struct {
 	Name string `arg:"name,required"` // The user; empty for the anonymous one.
 	Host string `arg:"host"`          // The host that the user connects from.
-	Connection
+	connection
 }
 
 // Plan implements [state.State].

@@ -28,16 +28,16 @@ func init() {
 	module.Register("npm.uninstall", module.ChangesHost, uninstallArgs{}, uninstall)
 }
 
-// Npm is the arguments that say where and how npm runs.
-type Npm struct {
+// npm is the arguments that say where and how npm runs.
+type npm struct {
 	Dir      string          `arg:"dir"`              // The project's folder; without it, packages are global.
 	User     string          `arg:"user|runas"`       // Run npm as this user.
 	Registry string          `arg:"registry,keyword"` // The registry to use in place of the usual one.
 	Env      shell.Variables `arg:"env,keyword"`      // Environment variables for npm.
 }
 
-// Check refuses packages that cannot be named safely on npm's command line.
-func Check(specs ...string) error {
+// check refuses packages that cannot be named safely on npm's command line.
+func check(specs ...string) error {
 	bare, _ := git.CutLogins(specs)
 	for _, spec := range bare {
 		if shown := fetch.Redact(spec); shown != spec && (strings.Contains(shown, "http://") || strings.Contains(shown, "https://")) {
@@ -47,8 +47,8 @@ func Check(specs ...string) error {
 	return shell.CheckOperands("a package", specs...)
 }
 
-func (n Npm) run(ctx context.Context, verb string, packages ...string) (string, error) {
-	if err := Check(packages...); err != nil {
+func (n npm) run(ctx context.Context, verb string, packages ...string) (string, error) {
+	if err := check(packages...); err != nil {
 		return "", err
 	}
 	argv := []string{"npm", verb, "--json", "--depth=0"}
@@ -79,7 +79,7 @@ type Package struct {
 }
 
 // List returns what is installed, or those that match specs.
-func (n Npm) List(ctx context.Context, specs ...string) (map[string]Package, error) {
+func (n npm) List(ctx context.Context, specs ...string) (map[string]Package, error) {
 	printed, err := n.run(ctx, "ls", specs...)
 	var tree struct {
 		Dependencies map[string]Package
@@ -100,7 +100,7 @@ func (n Npm) List(ctx context.Context, specs ...string) (map[string]Package, err
 }
 
 // Missing returns those of the specs that are not met: each a name with perhaps a version, range or tag, or a path or URL.
-func (n Npm) Missing(ctx context.Context, specs []string) (missing []string, err error) {
+func (n npm) Missing(ctx context.Context, specs []string) (missing []string, err error) {
 	installed, err := n.List(ctx)
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func cutVersion(spec string) (name, version string) {
 	return spec, ""
 }
 
-func (n Npm) meets(ctx context.Context, installed map[string]Package, spec string) (bool, error) {
+func (n npm) meets(ctx context.Context, installed map[string]Package, spec string) (bool, error) {
 	name, version := cutVersion(spec)
 	if local, ok := n.manifest(spec); ok {
 		name, version = local.Name, local.Version
@@ -151,7 +151,7 @@ func (n Npm) meets(ctx context.Context, installed map[string]Package, spec strin
 }
 
 // manifest reads the name and version of a package that is a folder or a tarball on the host.
-func (n Npm) manifest(spec string) (p Package, ok bool) {
+func (n npm) manifest(spec string) (p Package, ok bool) {
 	path := strings.TrimPrefix(spec, "file:")
 	if strings.HasPrefix(path, ".") {
 		path = filepath.Join(n.Dir, path)
@@ -183,13 +183,13 @@ func (n Npm) manifest(spec string) (p Package, ok bool) {
 }
 
 // Install installs packages, or with none what the project depends on.
-func (n Npm) Install(ctx context.Context, specs ...string) error {
+func (n npm) Install(ctx context.Context, specs ...string) error {
 	_, err := n.run(ctx, "install", specs...)
 	return err
 }
 
 // Uninstall removes a package, whatever version its spec names, and checks that it is gone.
-func (n Npm) Uninstall(ctx context.Context, spec string) error {
+func (n npm) Uninstall(ctx context.Context, spec string) error {
 	name, _ := cutVersion(spec)
 	if _, err := n.run(ctx, "uninstall", name); err != nil {
 		return err
@@ -203,7 +203,7 @@ func (n Npm) Uninstall(ctx context.Context, spec string) error {
 
 type listArgs struct {
 	Package []string `arg:"pkg"` // Only this package.
-	Npm
+	npm
 
 	_ struct{} `unsupported:"depth"`
 }
@@ -216,7 +216,7 @@ func list(ctx context.Context, _ *module.Env, a listArgs) (map[string]Package, e
 type installArgs struct {
 	Package  []string `arg:"pkg"`  // The package; without any, what the project depends on.
 	Packages []string `arg:"pkgs"` // Several packages.
-	Npm
+	npm
 
 	_ struct{} `unsupported:"dry_run" inert:"silent"`
 }
@@ -235,7 +235,7 @@ func install(ctx context.Context, _ *module.Env, a installArgs) (map[string]Pack
 
 type uninstallArgs struct {
 	Package string `arg:"pkg,required"` // The package.
-	Npm
+	npm
 }
 
 // uninstall removes a Node package.

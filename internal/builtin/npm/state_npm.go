@@ -19,7 +19,7 @@ func init() {
 type Installed struct {
 	Name string   `arg:"name,required"` // The package, perhaps with @ and a version, range or tag, unless pkgs is given.
 	Pkgs []string `arg:"pkgs"`          // Several packages.
-	Npm
+	npm
 	ForceReinstall bool `arg:"force_reinstall"` // Install again on every run.
 }
 
@@ -31,7 +31,7 @@ func (s Installed) specs() []string {
 }
 
 // Validate implements [state.Validator].
-func (s Installed) Validate() error { return Check(s.specs()...) }
+func (s Installed) Validate() error { return check(s.specs()...) }
 
 // Plan implements [state.State].
 func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -55,7 +55,7 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 // Removed removes a Node package.
 type Removed struct {
 	Name string `arg:"name,required"` // The package; with @ and a version or range, it goes only if it matches.
-	Npm
+	npm
 }
 
 // Validate implements [state.Validator].
@@ -63,7 +63,7 @@ func (s Removed) Validate() error {
 	if strings.Contains(s.Name, ":") || strings.IndexAny(s.Name, "./") == 0 {
 		return errors.New("give the package to remove by its name, not by a URL or path")
 	}
-	return Check(s.Name)
+	return check(s.Name)
 }
 
 // Plan implements [state.State].

@@ -13,26 +13,26 @@ import (
 )
 
 func init() {
-	module.Register("pillar.get", module.Pure, GetArgs{Delimiter: ":"}, Get)
-	module.Register("pillar.fetch", module.Pure, GetArgs{Delimiter: ":"}, Get)
-	module.Register("pillar.items", module.Pure, ItemsArgs{}, Items)
-	module.Register("pillar.data", module.Pure, ItemsArgs{}, Items)
-	module.Register("pillar.ls", module.Pure, ItemsArgs{}, List)
-	module.Register("pillar.obfuscate", module.Pure, ItemsArgs{}, Obfuscate)
-	module.Register("pillar.item", module.Pure, ItemArgs{Delimiter: ":"}, Item)
-	module.Register("pillar.raw", module.Pure, RawArgs{}, Raw)
-	module.Register("pillar.keys", module.Pure, KeysArgs{Delimiter: ":"}, Keys)
-	module.Register("pillar.filter_by", module.Pure, FilterArgs{Choice: nested.Choice{Default: "default"}}, FilterBy)
+	module.Register("pillar.get", module.Pure, getArgs{Delimiter: ":"}, get)
+	module.Register("pillar.fetch", module.Pure, getArgs{Delimiter: ":"}, get)
+	module.Register("pillar.items", module.Pure, itemsArgs{}, Items)
+	module.Register("pillar.data", module.Pure, itemsArgs{}, Items)
+	module.Register("pillar.ls", module.Pure, itemsArgs{}, list)
+	module.Register("pillar.obfuscate", module.Pure, itemsArgs{}, Obfuscate)
+	module.Register("pillar.item", module.Pure, itemArgs{Delimiter: ":"}, Item)
+	module.Register("pillar.raw", module.Pure, rawArgs{}, raw)
+	module.Register("pillar.keys", module.Pure, keysArgs{Delimiter: ":"}, keys)
+	module.Register("pillar.filter_by", module.Pure, filterArgs{Choice: nested.Choice{Default: "default"}}, filterBy)
 }
 
-// From picks the pillar to read.
-type From struct {
+// from picks the pillar to read.
+type from struct {
 	Pillarenv string `arg:"pillarenv"` // Read the pillar of this environment.
 	Saltenv   string `arg:"saltenv"`   // Stands for pillarenv if pillarenv_from_saltenv is set.
 }
 
 // pillar returns the host's pillar, or has the controller compile that of another environment.
-func (f From) pillar(ctx context.Context, env *module.Env) (*data.Map, error) {
+func (f from) pillar(ctx context.Context, env *module.Env) (*data.Map, error) {
 	wanted := f.Pillarenv
 	if data.Truth(env.Opts.Get("pillarenv_from_saltenv")) {
 		wanted = cmp.Or(wanted, f.Saltenv)
@@ -52,18 +52,18 @@ func (f From) pillar(ctx context.Context, env *module.Env) (*data.Map, error) {
 	return pillar, err
 }
 
-// GetArgs are the arguments of pillar.get.
-type GetArgs struct {
+// getArgs are the arguments of pillar.get.
+type getArgs struct {
 	Key        data.Value          `arg:"key,required"`       // A path such as a:b:0.
 	Default    arg.Opt[data.Value] `arg:"default"`            // What to return if the key is missing; '' by default.
 	Merge      bool                `arg:"merge"`              // Merge the value over the default, a map or list.
 	MergeLists arg.Opt[bool]       `arg:"merge_nested_lists"` // Join lists in that merge; pillar_merge_lists by default.
 	Delimiter  string              `arg:"delimiter"`          // What separates the keys of the path.
-	From
+	from
 }
 
-// Get returns the pillar value at a path.
-func Get(ctx context.Context, env *module.Env, a GetArgs) (data.Value, error) {
+// get returns the pillar value at a path.
+func get(ctx context.Context, env *module.Env, a getArgs) (data.Value, error) {
 	pillar, err := a.pillar(ctx, env)
 	if err != nil {
 		return nil, err
@@ -112,18 +112,18 @@ func lookup(pillar data.Value, key data.Value, delimiter string) (data.Value, bo
 
 func missing(key data.Value) error { return fmt.Errorf("the pillar has no key %s", data.Repr(key)) }
 
-// ItemsArgs are the arguments of pillar.items, pillar.ls and pillar.obfuscate.
-type ItemsArgs struct {
+// itemsArgs are the arguments of pillar.items, pillar.ls and pillar.obfuscate.
+type itemsArgs struct {
 	Keys     []data.Value `arg:"args,rest"`      // Paths to return, in place of the whole pillar.
 	Override *data.Map    `arg:"pillar,keyword"` // Values to merge over the pillar.
-	From
+	from
 	_ struct{} `unsupported:"pillar_enc"`
 }
 
 // Items returns the whole pillar, or the values at some paths.
-func Items(ctx context.Context, env *module.Env, a ItemsArgs) (*data.Map, error) {
+func Items(ctx context.Context, env *module.Env, a itemsArgs) (*data.Map, error) {
 	if len(a.Keys) > 0 {
-		return Item(ctx, env, ItemArgs{Keys: a.Keys, Delimiter: ":", From: a.From})
+		return Item(ctx, env, itemArgs{Keys: a.Keys, Delimiter: ":", from: a.from})
 	}
 	pillar, err := a.pillar(ctx, env)
 	if err != nil {
@@ -136,14 +136,14 @@ func Items(ctx context.Context, env *module.Env, a ItemsArgs) (*data.Map, error)
 	return data.Clone(nested.Merge(pillar, a.Override, strategy, data.Truth(env.Opts.Get("pillar_merge_lists")))), nil
 }
 
-// List returns the pillar's top-level keys.
-func List(ctx context.Context, env *module.Env, a ItemsArgs) ([]data.Value, error) {
+// list returns the pillar's top-level keys.
+func list(ctx context.Context, env *module.Env, a itemsArgs) ([]data.Value, error) {
 	pillar, err := Items(ctx, env, a)
 	return pillar.Keys(), err
 }
 
 // Obfuscate returns the pillar with each value replaced by the name of its type.
-func Obfuscate(ctx context.Context, env *module.Env, a ItemsArgs) (data.Value, error) {
+func Obfuscate(ctx context.Context, env *module.Env, a itemsArgs) (data.Value, error) {
 	pillar, err := Items(ctx, env, a)
 	return obfuscate(pillar), err
 }
@@ -177,16 +177,16 @@ func obfuscate(v data.Value) data.Value {
 	return "<int>"
 }
 
-// ItemArgs are the arguments of pillar.item.
-type ItemArgs struct {
+// itemArgs are the arguments of pillar.item.
+type itemArgs struct {
 	Keys      []data.Value        `arg:"args,rest"`         // The paths.
 	Default   arg.Opt[data.Value] `arg:"default,keyword"`   // What stands for a missing key; '' by default.
 	Delimiter string              `arg:"delimiter,keyword"` // What separates the keys of a path.
-	From
+	from
 }
 
 // Item returns a map from each path to its pillar value.
-func Item(ctx context.Context, env *module.Env, a ItemArgs) (*data.Map, error) {
+func Item(ctx context.Context, env *module.Env, a itemArgs) (*data.Map, error) {
 	pillar, err := a.pillar(ctx, env)
 	if err != nil {
 		return nil, err
@@ -202,13 +202,13 @@ func Item(ctx context.Context, env *module.Env, a ItemArgs) (*data.Map, error) {
 	return items, nil
 }
 
-// RawArgs are the arguments of pillar.raw.
-type RawArgs struct {
+// rawArgs are the arguments of pillar.raw.
+type rawArgs struct {
 	Key data.Value `arg:"key"` // One top-level key to return.
 }
 
-// Raw returns the pillar as the run holds it.
-func Raw(_ context.Context, env *module.Env, a RawArgs) (data.Value, error) {
+// raw returns the pillar as the run holds it.
+func raw(_ context.Context, env *module.Env, a rawArgs) (data.Value, error) {
 	if !data.Truth(a.Key) {
 		return env.Pillar.Copy(), nil
 	}
@@ -218,14 +218,14 @@ func Raw(_ context.Context, env *module.Env, a RawArgs) (data.Value, error) {
 	return new(data.Map), nil
 }
 
-// KeysArgs are the arguments of pillar.keys.
-type KeysArgs struct {
+// keysArgs are the arguments of pillar.keys.
+type keysArgs struct {
 	Key       data.Value `arg:"key,required"` // The path of a map.
 	Delimiter string     `arg:"delimiter"`    // What separates the keys of the path.
 }
 
-// Keys returns the keys of the map at a path.
-func Keys(_ context.Context, env *module.Env, a KeysArgs) ([]data.Value, error) {
+// keys returns the keys of the map at a path.
+func keys(_ context.Context, env *module.Env, a keysArgs) ([]data.Value, error) {
 	value, found := lookup(env.Pillar, a.Key, a.Delimiter)
 	if !found {
 		return nil, missing(a.Key)
@@ -237,14 +237,14 @@ func Keys(_ context.Context, env *module.Env, a KeysArgs) ([]data.Value, error) 
 	return m.Keys(), nil
 }
 
-// FilterArgs are the arguments of pillar.filter_by.
-type FilterArgs struct {
+// filterArgs are the arguments of pillar.filter_by.
+type filterArgs struct {
 	Table *data.Map `arg:"lookup_dict,required"` // Values by glob.
 	Path  string    `arg:"pillar,required"`      // The pillar key whose value picks one.
 	nested.Choice
 }
 
-// FilterBy picks the entry of a table whose key matches a pillar value.
-func FilterBy(_ context.Context, env *module.Env, a FilterArgs) (data.Value, error) {
+// filterBy picks the entry of a table whose key matches a pillar value.
+func filterBy(_ context.Context, env *module.Env, a filterArgs) (data.Value, error) {
 	return nested.FilterBy(a.Table, env.Pillar, a.Path, a.Choice)
 }

@@ -73,7 +73,7 @@ func (f *requirementFiles) read(ctx context.Context, env *module.Env, name strin
 			}
 			err = f.read(ctx, env, other)
 		}
-		r, _ := ParseRequirement(line)
+		r, _ := parseRequirement(line)
 		f.builds = f.builds || strings.HasPrefix(line, "-e") || strings.HasPrefix(line, "--editable") || r.direct && !strings.HasSuffix(line, ".whl")
 	}
 	return err

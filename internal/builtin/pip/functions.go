@@ -24,9 +24,9 @@ func init() {
 	module.Register("pip.freeze", module.ReadsHost, Pip{}, Freeze)
 	module.Register("pip.list", module.ReadsHost, listArgs{}, list)
 	module.Register("pip.is_installed", module.ReadsHost, installedArgs{}, isInstalled)
-	module.Register("pip.list_upgrades", module.ReadsHost, Pip{}, ListUpgrades)
+	module.Register("pip.list_upgrades", module.ReadsHost, Pip{}, listUpgrades)
 	module.Register("pip.install", module.ChangesHost, installArgs{}, install)
-	module.Register("pip.uninstall", module.ChangesHost, Removal{}, Uninstall)
+	module.Register("pip.uninstall", module.ChangesHost, removal{}, uninstall)
 }
 
 // Pip is the arguments that say which pip to run, and how.
@@ -121,7 +121,7 @@ func (p Pip) List(ctx context.Context, options ...string) (Packages, error) {
 	}
 	packages := Packages{}
 	for _, item := range listed {
-		packages[Normalize(item.Name)] = item
+		packages[normalize(item.Name)] = item
 	}
 	return packages, nil
 }
@@ -159,7 +159,7 @@ func list(ctx context.Context, _ *module.Env, a listArgs) (map[string]string, er
 	installed, err := a.List(ctx)
 	versions := map[string]string{}
 	for name, item := range installed {
-		if strings.HasPrefix(name, Normalize(a.Prefix)) {
+		if strings.HasPrefix(name, normalize(a.Prefix)) {
 			versions[item.Name] = item.Version
 		}
 	}
@@ -174,12 +174,12 @@ type installedArgs struct {
 // isInstalled reports whether a package is installed.
 func isInstalled(ctx context.Context, _ *module.Env, a installedArgs) (bool, error) {
 	installed, err := a.List(ctx)
-	_, ok := installed[Normalize(a.Name)]
+	_, ok := installed[normalize(a.Name)]
 	return ok, err
 }
 
-// ListUpgrades returns the newest version of each package that has a newer one.
-func ListUpgrades(ctx context.Context, _ *module.Env, p Pip) (map[string]string, error) {
+// listUpgrades returns the newest version of each package that has a newer one.
+func listUpgrades(ctx context.Context, _ *module.Env, p Pip) (map[string]string, error) {
 	outdated, err := p.List(ctx, "--outdated")
 	newest := map[string]string{}
 	for _, item := range outdated {
@@ -188,15 +188,15 @@ func ListUpgrades(ctx context.Context, _ *module.Env, p Pip) (map[string]string,
 	return newest, err
 }
 
-// Removal is packages to remove.
-type Removal struct {
+// removal is packages to remove.
+type removal struct {
 	Names        arg.Words `arg:"pkgs"`         // The packages.
 	Requirements arg.Words `arg:"requirements"` // Files that list more of them.
 	Pip
 }
 
-// Uninstall removes Python packages.
-func Uninstall(ctx context.Context, env *module.Env, r Removal) (*data.Map, error) {
+// uninstall removes Python packages.
+func uninstall(ctx context.Context, env *module.Env, r removal) (*data.Map, error) {
 	files, err := readRequirements(ctx, env, r.Requirements, r.folder())
 	if err = errors.Join(err, shell.CheckOperands("a package", r.Names...)); err != nil {
 		return nil, err
@@ -207,7 +207,7 @@ func Uninstall(ctx context.Context, env *module.Env, r Removal) (*data.Map, erro
 	}
 	left, err := r.List(ctx)
 	for _, name := range r.Names {
-		if gone, _ := ParseRequirement(name); gone.MetBy(left) {
+		if gone, _ := parseRequirement(name); gone.MetBy(left) {
 			err = fmt.Errorf("pip succeeded, but %s is still installed: %s", gone.Name, printed)
 		}
 	}

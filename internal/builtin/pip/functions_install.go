@@ -71,9 +71,9 @@ type Installation struct {
 }
 
 // Parse checks the arguments, and reads the packages.
-func (in Installation) Parse(packages []string) (wanted []Requirement, err error) {
+func (in Installation) Parse(packages []string) (wanted []requirement, err error) {
 	for _, text := range packages {
-		r, fault := ParseRequirement(text)
+		r, fault := parseRequirement(text)
 		wanted, err = append(wanted, r), errors.Join(err, fault)
 	}
 	if !slices.Contains([]string{"", "s", "i", "w", "b"}, strings.ToLower(in.ExistsAction)) {
@@ -114,7 +114,7 @@ func (in Installation) options() []string {
 // Job is an installation that has been compared with the host.
 type Job struct {
 	Installation
-	Wanted []Requirement // less those that need nothing
+	Wanted []requirement // less those that need nothing
 	Before Packages
 
 	files *requirementFiles
@@ -136,7 +136,7 @@ func (in Installation) Prepare(ctx context.Context, env *module.Env, packages []
 	}
 	// Beside a file of requirements, a package that is already right still limits what pip may choose.
 	if len(in.Requirements) == 0 {
-		j.Wanted = slices.DeleteFunc(j.Wanted, func(r Requirement) bool { return r.MetBy(j.Before) })
+		j.Wanted = slices.DeleteFunc(j.Wanted, func(r requirement) bool { return r.MetBy(j.Before) })
 	}
 	j.Editable = slices.DeleteFunc(slices.Clone(in.Editable), func(project string) bool {
 		for _, have := range j.Before {
@@ -170,7 +170,7 @@ func (j *Job) install(ctx context.Context, options ...string) (string, error) {
 
 // Idle reports, changing nothing, whether pip is sure to install nothing. A pip before 22.2 cannot say.
 func (j *Job) Idle(ctx context.Context) bool {
-	beyondAsking := func(r Requirement) bool {
+	beyondAsking := func(r requirement) bool {
 		return r.direct && !strings.HasSuffix(r.Text, ".whl") || !r.marked && !r.MetBy(j.Before)
 	}
 	if j.ForceReinstall || j.IgnoreInstalled || j.files.builds || len(j.Editable) > 0 || slices.ContainsFunc(j.Wanted, beyondAsking) {
@@ -191,7 +191,7 @@ type Outcome struct {
 func (o Outcome) Installed(name string) bool {
 	_, list, some := strings.Cut(o.Printed, "Successfully installed ")
 	return some && (name == "" || slices.ContainsFunc(strings.Fields(list), func(word string) bool {
-		return Normalize(word) == Normalize(name+"-"+o.After[name].Version)
+		return normalize(word) == normalize(name+"-"+o.After[name].Version)
 	}))
 }
 

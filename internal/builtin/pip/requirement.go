@@ -9,8 +9,8 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-// Requirement is a package as pip is asked for it.
-type Requirement struct {
+// requirement is a package as pip is asked for it.
+type requirement struct {
 	Text string
 	Name string // normalized; empty for a URL or path that does not tell
 
@@ -19,23 +19,23 @@ type Requirement struct {
 	marked     bool // applies only to some Pythons
 }
 
-// Normalize returns the one spelling of a package's name.
-func Normalize(name string) string {
+// normalize returns the one spelling of a package's name.
+func normalize(name string) string {
 	return strings.ToLower(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-"))
 }
 
 func cutName(text string) (name, rest string) {
 	rest = strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.")
-	name, rest = Normalize(text[:len(text)-len(rest)]), strings.TrimSpace(rest)
+	name, rest = normalize(text[:len(text)-len(rest)]), strings.TrimSpace(rest)
 	if _, after, ok := strings.Cut(rest, "]"); ok && rest[0] == '[' {
 		rest = strings.TrimSpace(after)
 	}
 	return name, rest
 }
 
-// ParseRequirement reads a name with conditions, a URL or a path.
-func ParseRequirement(text string) (Requirement, error) {
-	r := Requirement{Text: strings.TrimSpace(text)}
+// parseRequirement reads a name with conditions, a URL or a path.
+func parseRequirement(text string) (requirement, error) {
+	r := requirement{Text: strings.TrimSpace(text)}
 	if err := shell.CheckOperands("a package", r.Text); err != nil {
 		return r, err
 	}
@@ -46,7 +46,7 @@ func ParseRequirement(text string) (Requirement, error) {
 	_, egg, hasEgg := strings.Cut(spec, "#egg=")
 	switch wheel := strings.Split(path.Base(spec), "-"); {
 	case strings.HasSuffix(spec, ".whl") && len(wheel) >= 5:
-		r.Name, r.conditions = Normalize(wheel[0]), []condition{{"==", wheel[1]}}
+		r.Name, r.conditions = normalize(wheel[0]), []condition{{"==", wheel[1]}}
 	case hasEgg:
 		r.Name, _ = cutName(egg)
 	case strings.HasPrefix(rest, "@") && strings.Contains(rest, "://") && !strings.Contains(strings.Split(rest, "://")[0], "/"):
@@ -66,15 +66,15 @@ func ParseRequirement(text string) (Requirement, error) {
 }
 
 // Label returns the name as Salt reports it: as it was written, but with hyphens for underscores.
-func (r Requirement) Label() string {
-	if written := r.Text[:min(len(r.Name), len(r.Text))]; Normalize(written) == r.Name {
+func (r requirement) Label() string {
+	if written := r.Text[:min(len(r.Name), len(r.Text))]; normalize(written) == r.Name {
 		return strings.ReplaceAll(written, "_", "-")
 	}
 	return r.Name
 }
 
 // MetBy reports whether the package is installed, at a version that meets its conditions.
-func (r Requirement) MetBy(installed Packages) bool {
+func (r requirement) MetBy(installed Packages) bool {
 	have, ok := installed[r.Name]
 	return ok && !slices.ContainsFunc(r.conditions, func(c condition) bool { return !c.holds(have.Version) })
 }

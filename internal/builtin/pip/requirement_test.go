@@ -19,15 +19,15 @@ func TestRequirements(t *testing.T) {
 		"/w/my_lib-1.4.2-py3-none-any.whl": true, "git+https://example.test/x.git@v1#egg=my-lib": true, "my-lib @ https://example.test/x.zip": true,
 		"my-lib~=1.2.0": false, "my-lib!=1.*": false, "my-lib>1.4.2": false, "my-lib==1.4": false, "my": false, "/src/my-lib": false,
 	} {
-		if r, err := ParseRequirement(text); err != nil || r.MetBy(installed) != want {
+		if r, err := parseRequirement(text); err != nil || r.MetBy(installed) != want {
 			t.Errorf("%s: met should be %t (%v)", text, want, err)
 		}
 	}
-	if r, _ := ParseRequirement("My_Lib.x>=1"); r.Label() != "My-Lib.x" {
+	if r, _ := parseRequirement("My_Lib.x>=1"); r.Label() != "My-Lib.x" {
 		t.Errorf("the label is %q", r.Label())
 	}
 	for _, text := range []string{"", "--pre", "lib=1.0", "lib 1.0", "lib>=one"} {
-		if _, err := ParseRequirement(text); err == nil {
+		if _, err := parseRequirement(text); err == nil {
 			t.Errorf("%q is accepted", text)
 		}
 	}

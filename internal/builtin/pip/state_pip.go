@@ -137,7 +137,7 @@ type Removed struct {
 
 // Validate implements [state.Validator].
 func (s Removed) Validate() error {
-	r, err := ParseRequirement(s.Name)
+	r, err := parseRequirement(s.Name)
 	if err == nil && (r.Name == "" || strings.Contains(s.Name, ";")) {
 		err = errors.New("give the package to remove by its name, without a URL, path or marker")
 	}
@@ -151,9 +151,9 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
-	if r, _ := ParseRequirement(s.Name); r.MetBy(installed) {
+	if r, _ := parseRequirement(s.Name); r.MetBy(installed) {
 		p.Add("remove "+r.Label(), func(ctx context.Context) error {
-			_, err := Uninstall(ctx, env, Removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
+			_, err := uninstall(ctx, env, removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
 			return err
 		}).Reports(fetch.Redact(s.Name), "Removed")
 	}
@@ -168,7 +168,7 @@ type UpToDate struct {
 
 // Plan implements [state.State].
 func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	newest, err := ListUpgrades(ctx, env, s.Pip)
+	newest, err := listUpgrades(ctx, env, s.Pip)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
@@ -191,7 +191,7 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 		return err
 	})
 	for _, name := range names {
-		step.Predicts(name, data.NewMap("old", job.Before[Normalize(name)].Version, "new", newest[name]))
+		step.Predicts(name, data.NewMap("old", job.Before[normalize(name)].Version, "new", newest[name]))
 	}
 	return p, nil
 }

@@ -14,7 +14,7 @@ import (
 
 func init() {
 	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists)
-	module.Register("pkg.install", module.ChangesHost, Installation{}, install)
+	module.Register("pkg.install", module.ChangesHost, installation{}, install)
 	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove)
 	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove)
 	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade)
@@ -37,8 +37,8 @@ func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Ma
 }
 
 // install installs or upgrades packages, and returns the old and new versions of all that changed.
-func install(ctx context.Context, env *module.Env, in Installation) (*data.Map, error) {
-	in.Pkgs = commaList(in.Selection)
+func install(ctx context.Context, env *module.Env, in installation) (*data.Map, error) {
+	in.Pkgs = commaList(in.selection)
 	if err := in.Validate(); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func install(ctx context.Context, env *module.Env, in Installation) (*data.Map, 
 }
 
 // commaList reads the name as functions do, which take "a,b" for two packages.
-func commaList(s Selection) arg.Opt[Wants] {
+func commaList(s selection) arg.Opt[Wants] {
 	if s.Pkgs.Set || !strings.Contains(s.Name, ",") {
 		return s.Pkgs
 	}
@@ -62,14 +62,14 @@ func commaList(s Selection) arg.Opt[Wants] {
 }
 
 type removeArgs struct {
-	Selection
+	selection
 	pkgmgr.Options
 	purge bool
 }
 
 // remove removes packages, whose names may have *; as pkg.purge, with their configuration.
 func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
-	a.Pkgs = commaList(a.Selection)
+	a.Pkgs = commaList(a.selection)
 	h, err := Open(env)
 	if err = errors.Join(err, a.Validate()); err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, erro
 	known := maps.Clone(db.Versions)
 	maps.Copy(known, db.Leftovers)
 	var wants []Want
-	for _, w := range h.Wanted(a.Selection) {
+	for _, w := range h.Wanted(a.selection) {
 		for _, name := range expand([]string{w.Name}, known) {
 			wants = append(wants, Want{Name: name, Version: w.Version})
 		}

@@ -20,7 +20,7 @@ func init() {
 var errNoHolds = errors.New("this host's package manager cannot hold packages")
 
 // Held returns the names of the held packages.
-func (h *Host) Held(ctx context.Context) ([]string, error) {
+func (h *host) Held(ctx context.Context) ([]string, error) {
 	if holder, ok := h.Manager.(pkgmgr.Holder); ok {
 		return holder.Holds(ctx)
 	}
@@ -28,7 +28,7 @@ func (h *Host) Held(ctx context.Context) ([]string, error) {
 }
 
 // Unlike returns those of the packages whose hold is not as wanted.
-func (h *Host) Unlike(ctx context.Context, names []string, hold bool) ([]string, error) {
+func (h *host) Unlike(ctx context.Context, names []string, hold bool) ([]string, error) {
 	if _, ok := h.Manager.(pkgmgr.Holder); !ok && hold {
 		return nil, errNoHolds
 	}
@@ -36,8 +36,8 @@ func (h *Host) Unlike(ctx context.Context, names []string, hold bool) ([]string,
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(held, name) == hold }), err
 }
 
-// Hold holds or releases packages that [Host.Unlike] returned, and checks the outcome.
-func (h *Host) Hold(ctx context.Context, names []string, hold bool) error {
+// Hold holds or releases packages that host.Unlike returned, and checks the outcome.
+func (h *host) Hold(ctx context.Context, names []string, hold bool) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -51,8 +51,8 @@ func (h *Host) Hold(ctx context.Context, names []string, hold bool) error {
 	return err
 }
 
-// HoldChange is how Salt reports a new or lifted hold.
-func HoldChange(hold bool) *data.Map {
+// holdChange is how Salt reports a new or lifted hold.
+func holdChange(hold bool) *data.Map {
 	if hold {
 		return Change("install", "hold")
 	}
@@ -66,13 +66,13 @@ func HoldReport(name string, hold, changed bool) *data.Map {
 		report.Set("comment", name+" is held")
 	}
 	if changed {
-		report.Set("changes", HoldChange(hold))
+		report.Set("changes", holdChange(hold))
 	}
 	return report
 }
 
 // despiteHolds lifts the holds on packages for as long as they are being installed, if that is allowed.
-func (in Installation) despiteHolds(ctx context.Context, h *Host, names []string, install func() error) error {
+func (in installation) despiteHolds(ctx context.Context, h *host, names []string, install func() error) error {
 	if isApt := h.Extension() == ".deb"; !isApt && !in.UpdateHolds {
 		return install()
 	}
@@ -87,14 +87,14 @@ func (in Installation) despiteHolds(ctx context.Context, h *Host, names []string
 }
 
 type holdArgs struct {
-	Selection
+	selection
 	Sources Wants `arg:"sources,keyword"` // Packages as pkg.install takes them; only the names count.
 	hold    bool
 }
 
 // setHolds keeps packages at their installed versions, or as pkg.unhold lets them change again.
 func setHolds(ctx context.Context, env *module.Env, a holdArgs) (*data.Map, error) {
-	in := Installation{Selection: a.Selection, Sources: a.Sources}
+	in := installation{selection: a.selection, Sources: a.Sources}
 	h, err := Open(env)
 	if err = errors.Join(err, in.Validate()); err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func init() {
 }
 
 // openRefreshed is Open followed by a refresh, if one is asked for.
-func openRefreshed(ctx context.Context, env *module.Env, refresh bool, o pkgmgr.Options) (*Host, error) {
+func openRefreshed(ctx context.Context, env *module.Env, refresh bool, o pkgmgr.Options) (*host, error) {
 	h, err := Open(env)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (a listArgs) show(versions []string) any {
 	if a.AsList {
 		return versions
 	}
-	return Join(versions)
+	return join(versions)
 }
 
 // listPackages returns the version of every installed package.

@@ -18,8 +18,8 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// Host is the packages of this machine. It reads their database again only when its files have changed.
-type Host struct {
+// host is the packages of this machine. It reads their database again only when its files have changed.
+type host struct {
 	pkgmgr.Manager
 
 	mu           sync.Mutex
@@ -32,10 +32,10 @@ type Host struct {
 type hostKey struct{}
 
 // Open returns the run's one Host.
-func Open(env *module.Env) (*Host, error) {
-	return memo.Get(env.Memo, hostKey{}, func() (*Host, error) {
+func Open(env *module.Env) (*host, error) {
+	return memo.Get(env.Memo, hostKey{}, func() (*host, error) {
 		manager, err := pkgmgr.For(env.Grains.Text("os_family"), env.Grains.Text("osarch"))
-		return &Host{Manager: manager}, err
+		return &host{Manager: manager}, err
 	})
 }
 
@@ -54,7 +54,7 @@ func stamp(patterns []string) string {
 }
 
 // Database returns what is installed. The caller must not change it.
-func (h *Host) Database(ctx context.Context) (*pkgmgr.Database, error) {
+func (h *host) Database(ctx context.Context) (*pkgmgr.Database, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	files, _ := h.Files()
@@ -69,7 +69,7 @@ func (h *Host) Database(ctx context.Context) (*pkgmgr.Database, error) {
 }
 
 // RefreshNow updates the package lists, and returns what the manager says it fetched.
-func (h *Host) RefreshNow(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
+func (h *host) RefreshNow(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
 	_, files := h.Files()
 	now := stamp(files)
 	fetched, err := h.Refresh(ctx, o)
@@ -82,7 +82,7 @@ func (h *Host) RefreshNow(ctx context.Context, o pkgmgr.Options) (*data.Map, err
 }
 
 // RefreshIf obeys a "refresh" argument. If that is not given it refreshes once a run, and again after a repository has changed.
-func (h *Host) RefreshIf(ctx context.Context, refresh arg.Opt[bool], o pkgmgr.Options) error {
+func (h *host) RefreshIf(ctx context.Context, refresh arg.Opt[bool], o pkgmgr.Options) error {
 	_, files := h.Files()
 	h.mu.Lock()
 	stale := h.refreshedFor != stamp(files)
@@ -95,7 +95,7 @@ func (h *Host) RefreshIf(ctx context.Context, refresh arg.Opt[bool], o pkgmgr.Op
 }
 
 // track runs a change and returns the database as it was before and is after, even if the change fails.
-func (h *Host) track(ctx context.Context, change func() error) (before, after *pkgmgr.Database, err error) {
+func (h *host) track(ctx context.Context, change func() error) (before, after *pkgmgr.Database, err error) {
 	if before, err = h.Database(ctx); err != nil {
 		return new(pkgmgr.Database), new(pkgmgr.Database), err
 	}
@@ -112,8 +112,8 @@ func (h *Host) track(ctx context.Context, change func() error) (before, after *p
 // Change is how Salt reports one package.
 func Change(before, after string) *data.Map { return data.NewMap("old", before, "new", after) }
 
-// Join prints the versions of one package as Salt does.
-func Join(versions []string) string { return strings.Join(versions, ",") }
+// join prints the versions of one package as Salt does.
+func join(versions []string) string { return strings.Join(versions, ",") }
 
 func differences(before, after map[string][]string) *data.Map {
 	changes := new(data.Map)
@@ -122,14 +122,14 @@ func differences(before, after map[string][]string) *data.Map {
 	maps.Copy(all, after)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if !slices.Equal(before[name], after[name]) {
-			changes.Set(name, Change(Join(before[name]), Join(after[name])))
+			changes.Set(name, Change(join(before[name]), join(after[name])))
 		}
 	}
 	return changes
 }
 
 // Newer returns the version that each package could be installed at or raised to, or "" if there is none.
-func (h *Host) Newer(ctx context.Context, names []string, o pkgmgr.Options) (map[string]string, error) {
+func (h *host) Newer(ctx context.Context, names []string, o pkgmgr.Options) (map[string]string, error) {
 	db, err := h.Database(ctx)
 	if err != nil || len(names) == 0 {
 		return nil, err
@@ -146,13 +146,13 @@ func (h *Host) Newer(ctx context.Context, names []string, o pkgmgr.Options) (map
 }
 
 // UpgradeAll upgrades every package, and returns what changed.
-func (h *Host) UpgradeAll(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
+func (h *host) UpgradeAll(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
 	before, after, err := h.track(ctx, func() error { return h.Upgrade(ctx, o) })
 	return differences(before.Versions, after.Versions), err
 }
 
 // Uninstall removes packages, checks that they are gone, and returns what changed.
-func (h *Host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge bool, o pkgmgr.Options) (*data.Map, error) {
+func (h *host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge bool, o pkgmgr.Options) (*data.Map, error) {
 	before, after, err := h.track(ctx, func() error { return h.Remove(ctx, targets, purge, o) })
 	for _, t := range targets {
 		versions := after.Versions[t.Name]
@@ -168,7 +168,7 @@ func (h *Host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge boo
 }
 
 // Removable returns those of the wanted packages that are there to be removed.
-func (h *Host) Removable(ctx context.Context, wanted []Want, purge bool, ignoreEpoch arg.Opt[bool]) ([]pkgmgr.Target, error) {
+func (h *host) Removable(ctx context.Context, wanted []Want, purge bool, ignoreEpoch arg.Opt[bool]) ([]pkgmgr.Target, error) {
 	db, err := h.Database(ctx)
 	if err != nil {
 		return nil, err

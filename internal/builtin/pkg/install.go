@@ -18,9 +18,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// Installation is the arguments that pkg.install and the states that install share.
-type Installation struct {
-	Selection
+// installation is the arguments that pkg.install and the states that install share.
+type installation struct {
+	selection
 	Refresh     arg.Opt[bool] `arg:"refresh"`              // Whether to update the package lists first. By default a state does so once a run.
 	Sources     Wants         `arg:"sources,keyword"`      // Package files, each a map from the package's name to a URL or path.
 	Reinstall   bool          `arg:"reinstall,keyword"`    // Install the packages again even if they are there.
@@ -33,7 +33,7 @@ type Installation struct {
 }
 
 // Validate implements [state.Validator].
-func (in Installation) Validate() error {
+func (in installation) Validate() error {
 	if len(in.Pkgs.Value) > 0 && len(in.Sources) > 0 {
 		return errors.New("pkgs and sources cannot be given together")
 	}
@@ -45,13 +45,13 @@ func (in Installation) Validate() error {
 	if len(in.Sources) > 0 {
 		return checkNames(Names(in.Sources)...)
 	}
-	return in.Selection.Validate()
+	return in.selection.Validate()
 }
 
 // Wanted returns the packages to install.
-func (in Installation) Wanted(h *Host) []Want {
+func (in installation) Wanted(h *host) []Want {
 	if len(in.Sources) == 0 {
-		return h.Wanted(in.Selection)
+		return h.Wanted(in.selection)
 	}
 	wants := make([]Want, len(in.Sources))
 	for i, w := range in.Sources {
@@ -61,7 +61,7 @@ func (in Installation) Wanted(h *Host) []Want {
 }
 
 // SourceVersion returns the version of the package in a source.
-func (in Installation) SourceVersion(ctx context.Context, env *module.Env, h *Host, url string) (string, error) {
+func (in installation) SourceVersion(ctx context.Context, env *module.Env, h *host, url string) (string, error) {
 	folder, err := os.MkdirTemp("", "xssh-pkg-")
 	if err != nil {
 		return "", err
@@ -75,7 +75,7 @@ func (in Installation) SourceVersion(ctx context.Context, env *module.Env, h *Ho
 }
 
 // fetch returns the path of a package file: its own if that will do, or else the one given.
-func (in Installation) fetch(ctx context.Context, env *module.Env, url, path string) (string, error) {
+func (in installation) fetch(ctx context.Context, env *module.Env, url, path string) (string, error) {
 	found, err := fetch.Find(ctx, env, fetch.List{{URL: url}}, fetch.Verify{SkipVerify: true, VerifySSL: in.VerifySSL}, path)
 	if err != nil {
 		return "", err
@@ -97,7 +97,7 @@ func (in Installation) fetch(ctx context.Context, env *module.Env, url, path str
 }
 
 // Apply installs packages from the lists as they are, and returns what changed, even if it fails.
-func (in Installation) Apply(ctx context.Context, env *module.Env, h *Host, wants []Want) (*data.Map, error) {
+func (in installation) Apply(ctx context.Context, env *module.Env, h *host, wants []Want) (*data.Map, error) {
 	folder, err := os.MkdirTemp("", "xssh-pkg-")
 	if err != nil {
 		return nil, err
@@ -116,13 +116,13 @@ func (in Installation) Apply(ctx context.Context, env *module.Env, h *Host, want
 	changes := differences(before.Versions, after.Versions)
 	for _, t := range targets {
 		if t.Move == pkgmgr.Repeat && err == nil && !changes.Has(t.Name) {
-			changes.Set(t.Name, Change(Join(before.Versions[t.Name]), Join(after.Versions[t.Name])))
+			changes.Set(t.Name, Change(join(before.Versions[t.Name]), join(after.Versions[t.Name])))
 		}
 	}
 	return changes, err
 }
 
-func (in Installation) installByMove(ctx context.Context, h *Host, targets []pkgmgr.Target) error {
+func (in installation) installByMove(ctx context.Context, h *host, targets []pkgmgr.Target) error {
 	batches := make([][]pkgmgr.Target, pkgmgr.Repeat+1)
 	for _, t := range targets {
 		batches[t.Move] = append(batches[t.Move], t)
@@ -139,7 +139,7 @@ func (in Installation) installByMove(ctx context.Context, h *Host, targets []pkg
 }
 
 // resolve fetches the sources into a folder, and turns conditions into exact versions.
-func (in Installation) resolve(ctx context.Context, env *module.Env, h *Host, wants []Want, folder string) ([]pkgmgr.Target, error) {
+func (in installation) resolve(ctx context.Context, env *module.Env, h *host, wants []Want, folder string) ([]pkgmgr.Target, error) {
 	db, err := h.Database(ctx)
 	if err != nil {
 		return nil, err
@@ -171,7 +171,7 @@ func (in Installation) resolve(ctx context.Context, env *module.Env, h *Host, wa
 }
 
 // Choose returns the manager's own candidate if it meets the conditions, and otherwise the newest version that does.
-func (in Installation) Choose(h *Host, w Want, offer pkgmgr.Offer) (string, error) {
+func (in installation) Choose(h *host, w Want, offer pkgmgr.Offer) (string, error) {
 	for _, version := range append([]string{offer.Candidate}, offer.Versions...) {
 		if version != "" && h.Satisfies(version, w.Version, in.IgnoreEpoch) {
 			return version, nil
@@ -180,7 +180,7 @@ func (in Installation) Choose(h *Host, w Want, offer pkgmgr.Offer) (string, erro
 	return "", fmt.Errorf("no version of %s matches %s; the repositories have %s", w.Name, w.Version, cmp.Or(strings.Join(offer.Versions, ", "), "none"))
 }
 
-func (in Installation) move(h *Host, installed []string, version string) pkgmgr.Move {
+func (in installation) move(h *host, installed []string, version string) pkgmgr.Move {
 	switch {
 	case len(installed) == 0:
 		return pkgmgr.Add

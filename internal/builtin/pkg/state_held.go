@@ -17,7 +17,7 @@ func init() {
 
 // Held keeps packages at the versions that they have.
 type Held struct {
-	Selection
+	selection
 	Replace bool `arg:"replace"` // Release all other packages.
 
 	_ struct{} `unknown:"warn"`
@@ -29,7 +29,7 @@ func (s Held) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, names := new(state.Plan), Names(h.Wanted(s.Selection))
+	p, names := new(state.Plan), Names(h.Wanted(s.selection))
 	if err := planHolds(ctx, p, h, names, true, inFull); err != nil || !s.Replace {
 		return p, err
 	}
@@ -43,7 +43,7 @@ func (s Held) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 
 // Unheld lets held packages change again.
 type Unheld struct {
-	Selection
+	selection
 	All bool `arg:"all"` // Release every held package.
 
 	_ struct{} `unknown:"warn"`
@@ -55,7 +55,7 @@ func (s Unheld) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	p, names := new(state.Plan), Names(h.Wanted(s.Selection))
+	p, names := new(state.Plan), Names(h.Wanted(s.selection))
 	if s.All {
 		if names, err = h.Held(ctx); err != nil {
 			return nil, err
@@ -70,14 +70,14 @@ type holdReport func(name string, hold bool, earlier *data.Map) *data.Map
 func inFull(name string, hold bool, _ *data.Map) *data.Map { return HoldReport(name, hold, true) }
 
 func mergedWithVersions(_ string, hold bool, versions *data.Map) *data.Map {
-	merged := HoldChange(hold)
+	merged := holdChange(hold)
 	for _, key := range merged.Keys() {
 		merged.Set(key, strings.TrimSpace(versions.Text(key)+"\n"+merged.Text(key)))
 	}
 	return merged
 }
 
-func planHolds(ctx context.Context, p *state.Plan, h *Host, names []string, hold bool, report holdReport) error {
+func planHolds(ctx context.Context, p *state.Plan, h *host, names []string, hold bool, report holdReport) error {
 	names, err := h.Unlike(ctx, names, hold)
 	if err != nil || len(names) == 0 {
 		return err

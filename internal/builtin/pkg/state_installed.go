@@ -21,7 +21,7 @@ func init() {
 
 // Installed keeps packages installed, at the given versions if there are any.
 type Installed struct {
-	Installation
+	installation
 	AllowUpdates bool          `arg:"allow_updates"` // Accept a version newer than the one given.
 	Hold         arg.Opt[bool] `arg:"hold"`          // Whether the packages are held at their versions.
 }
@@ -29,7 +29,7 @@ type Installed struct {
 // Sources implements [state.Sourcer].
 func (s Installed) Sources() []state.Source {
 	var sources []state.Source
-	for _, w := range s.Installation.Sources {
+	for _, w := range s.installation.Sources {
 		sources = append(sources, state.Source{URLs: []string{w.Version}})
 	}
 	return sources
@@ -46,7 +46,7 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 
 // Latest keeps packages installed at the newest version that the repositories have.
 type Latest struct {
-	Installation
+	installation
 
 	_ struct{} `inert:"hold allow_updates"`
 }
@@ -56,7 +56,7 @@ func (s Latest) Validate() error {
 	if len(s.Sources) > 0 {
 		return errors.New("pkg.latest takes no sources: use pkg.installed")
 	}
-	return s.Installation.Validate()
+	return s.installation.Validate()
 }
 
 // Plan implements [state.State].
@@ -70,14 +70,14 @@ func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		wants[i].Version = wantLatest
 	}
 	s.Reinstall = false
-	return (&installer{Installed: Installed{Installation: s.Installation}, env: env, host: h}).plan(ctx, wants)
+	return (&installer{Installed: Installed{installation: s.installation}, env: env, host: h}).plan(ctx, wants)
 }
 
 // installer is one planning of an installation.
 type installer struct {
 	Installed
 	env  *module.Env
-	host *Host
+	host *host
 	// exact has the version that a package must end at, for those that are wanted at the latest or from a file.
 	exact map[string]string
 }
@@ -186,7 +186,7 @@ func (in *installer) predict(ctx context.Context, step *state.Step, db *pkgmgr.D
 		if w.Source == "" && w.Version != wantLatest {
 			version, _ = in.Choose(in.host, w, offers[w.Name])
 		}
-		step.Predicts(w.Name, Change(Join(db.Versions[w.Name]), cmp.Or(version, w.Version, "installed")))
+		step.Predicts(w.Name, Change(join(db.Versions[w.Name]), cmp.Or(version, w.Version, "installed")))
 	}
 }
 

@@ -18,7 +18,7 @@ func init() {
 
 // Removed keeps packages off the host; with a version, only if they are at that version.
 type Removed struct {
-	Selection
+	selection
 	IgnoreEpoch arg.Opt[bool] `arg:"ignore_epoch"` // Whether to compare versions without their epochs.
 	pkgmgr.Options
 
@@ -43,7 +43,7 @@ func (s Removed) plan(ctx context.Context, env *module.Env, verb string) (*state
 	if err != nil {
 		return nil, err
 	}
-	wants, purge := h.Wanted(s.Selection), verb == "purge"
+	wants, purge := h.Wanted(s.selection), verb == "purge"
 	p := new(state.Plan)
 	if slices.ContainsFunc(wants, func(w Want) bool { return strings.Contains(w.Name, "*") }) {
 		p.Warnings = append(p.Warnings, "as in Salt, * in a package's name matches nothing here; the function pkg."+verb+" expands it")
@@ -63,7 +63,7 @@ func (s Removed) plan(ctx context.Context, env *module.Env, verb string) (*state
 		return err
 	})
 	for _, name := range names {
-		step.Predicts(name, Change(Join(db.Versions[name]), verb+"d"))
+		step.Predicts(name, Change(join(db.Versions[name]), verb+"d"))
 	}
 	return p, nil
 }

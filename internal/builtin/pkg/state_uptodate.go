@@ -49,8 +49,8 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 		}
 	}
 	if s.Pkgs != nil {
-		only := Installation{Refresh: arg.Some(false), Options: s.Options}
-		return (&installer{Installed: Installed{Installation: only}, env: env, host: h}).plan(ctx, wants)
+		only := installation{Refresh: arg.Some(false), Options: s.Options}
+		return (&installer{Installed: Installed{installation: only}, env: env, host: h}).plan(ctx, wants)
 	}
 	p := new(state.Plan)
 	if len(wants) == 0 {
@@ -62,7 +62,7 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 		return err
 	})
 	for _, w := range wants {
-		step.Predicts(w.Name, Change(Join(db.Versions[w.Name]), upgrades[w.Name]))
+		step.Predicts(w.Name, Change(join(db.Versions[w.Name]), upgrades[w.Name]))
 	}
 	return p, nil
 }

@@ -51,15 +51,15 @@ func (w *Wants) Decode(v data.Value) error {
 	return nil
 }
 
-// Selection is the arguments that say which packages are meant.
-type Selection struct {
+// selection is the arguments that say which packages are meant.
+type selection struct {
 	Name    string         `arg:"name"`            // The package, unless pkgs is given.
 	Version string         `arg:"version,keyword"` // Its version, which may have wildcards and comparisons, as in ">=1.2,<2".
 	Pkgs    arg.Opt[Wants] `arg:"pkgs,keyword"`    // Several packages, each a name or a map from its name to its version.
 }
 
 // wants returns the packages under the names that they were given.
-func (s Selection) wants() []Want {
+func (s selection) wants() []Want {
 	wants := slices.Clone(s.Pkgs.Value)
 	if !s.Pkgs.Set && s.Name != "" {
 		wants = []Want{{Name: s.Name, Version: s.Version}}
@@ -73,7 +73,7 @@ func (s Selection) wants() []Want {
 }
 
 // Validate refuses what a package manager would misread.
-func (s Selection) Validate() error {
+func (s selection) Validate() error {
 	for _, w := range s.wants() {
 		if err := checkNames(w.Name); err != nil {
 			return err
@@ -96,7 +96,7 @@ func checkNames(names ...string) error {
 }
 
 // Wanted returns the packages of a selection, under the names that the database uses.
-func (h *Host) Wanted(s Selection) []Want {
+func (h *host) Wanted(s selection) []Want {
 	var wants []Want
 	for _, w := range s.wants() {
 		w.Name = h.Normalize(w.Name)
@@ -106,7 +106,7 @@ func (h *Host) Wanted(s Selection) []Want {
 }
 
 // NormalizeAll returns names as the database has them.
-func (h *Host) NormalizeAll(names []string) []string {
+func (h *host) NormalizeAll(names []string) []string {
 	normal := make([]string, len(names))
 	for i, name := range names {
 		normal[i] = h.Normalize(name)
@@ -152,7 +152,7 @@ func parseConditions(text string) ([]condition, error) {
 
 // Satisfies reports whether a version meets all the conditions. Unless
 // ignoreEpoch says otherwise, a test of equality that names no epoch ignores it.
-func (h *Host) Satisfies(version, conditions string, ignoreEpoch arg.Opt[bool]) bool {
+func (h *host) Satisfies(version, conditions string, ignoreEpoch arg.Opt[bool]) bool {
 	parsed, err := parseConditions(conditions)
 	return err == nil && !slices.ContainsFunc(parsed, func(c condition) bool {
 		have, equality := version, c.below == c.above

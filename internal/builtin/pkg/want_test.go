@@ -12,7 +12,7 @@ func TestSatisfies(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := &Host{Manager: apt}
+	h := &host{Manager: apt}
 	for conditions, want := range map[string]bool{
 		"": true, "1.5-2": true, "=2:1.5-2": true, "1:1.5-2": false, "1.5": false, "1.*": true, "2:1.5*": true, "1.6*": false,
 		"!=1.5-2": false, "!=1.4*": true, ">9": true, "<9": false, ">=2:1.5, <2:2": true, ">=2:1.5,<<2:1.5-2": false, "=>1": false,
@@ -27,7 +27,7 @@ func TestSatisfies(t *testing.T) {
 }
 
 func TestRefusesWhatAManagerWouldMisread(t *testing.T) {
-	for _, s := range []Selection{{Name: "--purge"}, {Name: "sudo-"}, {Name: "a", Version: "=>1"}, {Name: "a", Version: "1,"}} {
+	for _, s := range []selection{{Name: "--purge"}, {Name: "sudo-"}, {Name: "a", Version: "=>1"}, {Name: "a", Version: "1,"}} {
 		if s.Validate() == nil {
 			t.Errorf("%+v was accepted", s)
 		}

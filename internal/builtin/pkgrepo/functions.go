@@ -14,7 +14,7 @@ import (
 func init() {
 	module.Register("pkg.list_repos", module.ReadsHost, struct{}{}, listRepos)
 	module.Register("pkg.get_repo", module.ReadsHost, repoArgs{}, getRepo)
-	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: NewDefinition().details}, changeRepo)
+	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: newDefinition().details}, changeRepo)
 	module.Register("pkg.del_repo", module.ChangesHost, repoArgs{}, deleteRepo)
 }
 
@@ -58,11 +58,11 @@ func (a repoArgs) repository() repository {
 
 // getRepo returns one repository's settings, or an empty map.
 func getRepo(_ context.Context, env *module.Env, a repoArgs) (*data.Map, error) {
-	return Definition{repository: a.repository()}.current(env)
+	return definition{repository: a.repository()}.current(env)
 }
 
 // current describes the repository as the host has it, or returns nil.
-func (s Definition) current(env *module.Env) (*data.Map, error) {
+func (s definition) current(env *module.Env) (*data.Map, error) {
 	family, folder, err := locate(env)
 	if err != nil {
 		return nil, err
@@ -99,8 +99,8 @@ type changeArgs struct {
 }
 
 // definition leaves the repository's name, and whether it is enabled, as they are unless they were given.
-func (a changeArgs) definition(env *module.Env) (Definition, error) {
-	d := Definition{repository: a.repository(), details: a.details, renewKey: true}
+func (a changeArgs) definition(env *module.Env) (definition, error) {
+	d := definition{repository: a.repository(), details: a.details, renewKey: true}
 	if err := d.Validate(); err != nil {
 		return d, err
 	}
@@ -141,7 +141,7 @@ func changeRepo(ctx context.Context, env *module.Env, a changeArgs) (*data.Map, 
 
 // deleteRepo removes a repository, and its file if that is then empty. It fails if there is no such repository.
 func deleteRepo(ctx context.Context, env *module.Env, a repoArgs) (data.Value, error) {
-	p, err := Removal{repository: a.repository()}.Plan(ctx, env)
+	p, err := removal{repository: a.repository()}.Plan(ctx, env)
 	if err != nil {
 		return nil, err
 	}

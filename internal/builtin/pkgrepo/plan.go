@@ -44,16 +44,16 @@ type repository struct {
 	_ struct{} `unsupported:"ppa_auth keyid_ppa consolidate basedir repo root" inert:"strict_config"`
 }
 
-// Definition is a repository as it should be.
-type Definition struct {
+// definition is a repository as it should be.
+type definition struct {
 	repository
 	details
 	renewKey bool // fetch the signing key even if nothing else changes
 }
 
-// NewDefinition returns the defaults of a Definition.
-func NewDefinition() Definition {
-	return Definition{details: details{aptArguments: aptArguments{AptKey: true, AllowInsecureKey: true}}}
+// newDefinition returns the defaults of a Definition.
+func newDefinition() definition {
+	return definition{details: details{aptArguments: aptArguments{AptKey: true, AllowInsecureKey: true}}}
 }
 
 // details is the arguments that pkgrepo.managed and pkg.mod_repo share.
@@ -67,17 +67,17 @@ type details struct {
 }
 
 // Validate implements [state.Validator].
-func (s Definition) Validate() error {
+func (s definition) Validate() error {
 	if s.Enabled.Set && s.Disabled.Set {
 		return errors.New("enabled and disabled cannot be given together")
 	}
 	return s.validateKey()
 }
 
-func (s Definition) enabled() bool { return bool(s.Enabled.Or(!s.Disabled.Value)) }
+func (s definition) enabled() bool { return bool(s.Enabled.Or(!s.Disabled.Value)) }
 
 // Plan implements [state.State].
-func (s Definition) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+func (s definition) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	family, folder, err := locate(env)
 	if err != nil {
 		return nil, err
@@ -88,8 +88,8 @@ func (s Definition) Plan(_ context.Context, env *module.Env) (*state.Plan, error
 	return s.planRepoFile(env, family, folder)
 }
 
-// Removal is a repository that should not be there.
-type Removal struct {
+// removal is a repository that should not be there.
+type removal struct {
 	repository
 	KeyID string `arg:"keyid"` // apt: also stop trusting this key.
 
@@ -97,7 +97,7 @@ type Removal struct {
 }
 
 // Plan implements [state.State].
-func (s Removal) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+func (s removal) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	family, folder, err := locate(env)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // converge applies pkgrepo.managed to the repositories in a folder, and checks that it then has nothing to do.
 func converge(t *testing.T, h *statetest.Host, family string, args ...any) {
 	t.Helper()
-	d := NewDefinition()
+	d := newDefinition()
 	_, err := arg.Bind(&d, arg.List{Keywords: data.NewMap(append(args, "refresh_db", false)...)})
 	for run := 0; run < 2 && err == nil; run++ {
 		var p *state.Plan
@@ -87,7 +87,7 @@ func TestRepoFiles(t *testing.T) {
 func TestAbsentTakesOnlyTheNamedComponents(t *testing.T) {
 	h := statetest.New(t)
 	h.Write("sources.list", "deb http://a one main extra\ndeb [arch=i386] http://a one main\ndeb-src http://a one main\n")
-	p, err := Removal{repository: repository{Name: "deb http://a/ one main"}}.planApt(h.Env, h.Dir)
+	p, err := removal{repository: repository{Name: "deb http://a/ one main"}}.planApt(h.Env, h.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}

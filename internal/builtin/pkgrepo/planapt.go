@@ -84,7 +84,7 @@ func (r repository) isArchive(s aptSource) bool {
 
 func (r repository) isBinaryArchive(s aptSource) bool { return r.isArchive(s) && s.Type == "deb" }
 
-func (s Definition) wantedSource() (aptSource, error) {
+func (s definition) wantedSource() (aptSource, error) {
 	want, err := parseSource(s.Name)
 	if err != nil {
 		return want, err
@@ -103,7 +103,7 @@ func (s Definition) wantedSource() (aptSource, error) {
 	return want, err
 }
 
-func (s Definition) planApt(env *module.Env, folder string) (*state.Plan, error) {
+func (s definition) planApt(env *module.Env, folder string) (*state.Plan, error) {
 	if s.archive() != "" {
 		return s.planArchive(env, folder)
 	}
@@ -131,14 +131,14 @@ func (s Definition) planApt(env *module.Env, folder string) (*state.Plan, error)
 	return p, nil
 }
 
-func (s Definition) planRefresh(p *state.Plan, env *module.Env) {
+func (s definition) planRefresh(p *state.Plan, env *module.Env) {
 	if !p.Empty() && s.RefreshDB.Or(s.Refresh.Or(true)) {
 		addRefresh(p, env, pkgmgr.Options{})
 	}
 }
 
 // planKey fetches the signing key when the source changes, as Salt does, and when its keyring is missing.
-func (s Definition) planKey(p *state.Plan, env *module.Env, folder, keyring string, sourceChanges bool) {
+func (s definition) planKey(p *state.Plan, env *module.Env, folder, keyring string, sourceChanges bool) {
 	if !filepath.IsAbs(keyring) {
 		keyring = ""
 	}
@@ -162,7 +162,7 @@ func (s Definition) planKey(p *state.Plan, env *module.Env, folder, keyring stri
 }
 
 // planArchive leaves a new archive to apt-add-repository, which knows how to get its key.
-func (s Definition) planArchive(env *module.Env, folder string) (*state.Plan, error) {
+func (s definition) planArchive(env *module.Env, folder string) (*state.Plan, error) {
 	sources, err := readSources(folder, "")
 	if err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func (s Definition) planArchive(env *module.Env, folder string) (*state.Plan, er
 	return p, nil
 }
 
-func (s Removal) planApt(env *module.Env, folder string) (*state.Plan, error) {
+func (s removal) planApt(env *module.Env, folder string) (*state.Plan, error) {
 	sources, err := readSources(folder, "")
 	if err != nil {
 		return nil, err

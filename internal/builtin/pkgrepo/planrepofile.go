@@ -25,7 +25,7 @@ func (r repository) find(folder string) (*section, error) {
 }
 
 // settings returns the keys of the .repo file, in the order in which Salt writes them.
-func (s Definition) settings(family string) (*data.Map, error) {
+func (s definition) settings(family string) (*data.Map, error) {
 	renamed := map[string]string{"humanname": "", "gpgautoimport": ""}
 	settings := new(data.Map)
 	if family == suse {
@@ -86,7 +86,7 @@ func spell(value data.Value, old string) string {
 	return data.Str(value)
 }
 
-func (s Definition) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
+func (s definition) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
 	repo, err := s.find(folder)
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (s Definition) planRepoFile(env *module.Env, family, folder string) (*state
 	return p, nil
 }
 
-func (s Removal) planRepoFile(folder string) (*state.Plan, error) {
+func (s removal) planRepoFile(folder string) (*state.Plan, error) {
 	p := new(state.Plan)
 	repo, err := s.find(folder)
 	if err == nil && repo.Exists {

@@ -5,12 +5,12 @@ import (
 )
 
 func init() {
-	state.Register("pkgrepo.managed", Managed{NewDefinition()})
+	state.Register("pkgrepo.managed", Managed{newDefinition()})
 	state.Register("pkgrepo.absent", Absent{})
 }
 
 // Managed keeps a package repository configured, for apt, dnf or zypper.
-type Managed struct{ Definition }
+type Managed struct{ definition }
 
 // Absent removes a package repository.
-type Absent struct{ Removal }
+type Absent struct{ removal }

@@ -19,11 +19,11 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// ErrUnreachable is matched by the error when psql cannot start or cannot connect.
-var ErrUnreachable = state.Lacks("cannot reach PostgreSQL")
+// errUnreachable is matched by the error when psql cannot start or cannot connect.
+var errUnreachable = state.Lacks("cannot reach PostgreSQL")
 
-// Connection says how to reach a server.
-type Connection struct {
+// connection says how to reach a server.
+type connection struct {
 	User     string `arg:"user"`           // The role to connect as; the setting postgres.user unless given.
 	Host     string `arg:"host"`           // The server, or the folder of its socket; the setting postgres.host unless given.
 	Port     string `arg:"port"`           // The port; the setting postgres.port unless given.
@@ -34,13 +34,13 @@ type Connection struct {
 
 // Client runs SQL in one database.
 type Client struct {
-	to      Connection
+	to      connection
 	psql    string
 	timeout time.Duration
 }
 
 // Client completes the connection from the postgres.* settings.
-func (c Connection) Client(env *module.Env) Client {
+func (c connection) Client(env *module.Env) Client {
 	setting := func(name string) string { return config.Text(env, "postgres."+name, "") }
 	c.User, c.Password = cmp.Or(c.User, setting("user")), cmp.Or(c.Password, setting("pass"))
 	c.Host, c.Port = cmp.Or(c.Host, setting("host")), cmp.Or(c.Port, setting("port"))
@@ -83,11 +83,11 @@ func (c Client) run(ctx context.Context, script string) (string, error) {
 	case errors.Is(err, shell.ErrTimeout):
 		return "", err
 	case err != nil:
-		return "", fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return "", fmt.Errorf("%w: %w", errUnreachable, err)
 	case result.Code == badScript:
 		return "", errors.New(complaint(result.Stderr))
 	case result.Code != 0:
-		return "", fmt.Errorf("%w: %s", ErrUnreachable, complaint(result.Stderr))
+		return "", fmt.Errorf("%w: %s", errUnreachable, complaint(result.Stderr))
 	case result.Truncated:
 		return "", errors.New("the answer of psql is too long")
 	}
@@ -155,8 +155,8 @@ func named(column, name string) string {
 	return " WHERE true" + clause("AND "+column+" =", literal, name)
 }
 
-// CheckName refuses a name that the server would not keep as it is.
-func CheckName(name string) error {
+// checkName refuses a name that the server would not keep as it is.
+func checkName(name string) error {
 	if name == "" || len(name) > 63 || strings.ContainsRune(name, 0) {
 		return fmt.Errorf("%q is not a name for PostgreSQL, which takes 1 to 63 bytes and no NUL", name)
 	}

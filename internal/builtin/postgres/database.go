@@ -16,14 +16,14 @@ type databaseInfo struct {
 	Tablespace string `data:"Tablespace"`
 }
 
-// Placement is the settings of a database that can change.
-type Placement struct {
+// placement is the settings of a database that can change.
+type placement struct {
 	Tablespace string `arg:"tablespace,keyword"` // The default tablespace.
 	Owner      string `arg:"owner,keyword"`      // The role that owns it.
 }
 
-// Origin is the settings of a database that are fixed when it is created.
-type Origin struct {
+// origin is the settings of a database that are fixed when it is created.
+type origin struct {
 	Encoding string `arg:"encoding,keyword"`   // The character encoding.
 	Collate  string `arg:"lc_collate,keyword"` // The locale for sorting.
 	Ctype    string `arg:"lc_ctype,keyword"`   // The locale for classes of characters.
@@ -38,7 +38,7 @@ func (c Client) databases(ctx context.Context, name string) ([]databaseInfo, err
 
 // Database returns a database, or nil if there is none.
 func (c Client) Database(ctx context.Context, name string) (*databaseInfo, error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, err
 	}
 	return first(c.databases(ctx, name))
@@ -62,8 +62,8 @@ func (c Client) SameEncoding(ctx context.Context, a, b string) (bool, error) {
 }
 
 // CreateDatabase creates a database.
-func (c Client) CreateDatabase(ctx context.Context, name string, at Placement, from Origin) error {
-	if err := CheckName(name); err != nil {
+func (c Client) CreateDatabase(ctx context.Context, name string, at placement, from origin) error {
+	if err := checkName(name); err != nil {
 		return err
 	}
 	return c.exec(ctx, "CREATE DATABASE "+identifier(name)+
@@ -72,8 +72,8 @@ func (c Client) CreateDatabase(ctx context.Context, name string, at Placement, f
 }
 
 // AlterDatabase moves a database or changes its owner, and with recurse that of what is in it.
-func (c Client) AlterDatabase(ctx context.Context, name string, to Placement, recurse bool) error {
-	if err := CheckName(name); err != nil {
+func (c Client) AlterDatabase(ctx context.Context, name string, to placement, recurse bool) error {
+	if err := checkName(name); err != nil {
 		return err
 	}
 	alter := "ALTER DATABASE " + identifier(name)
@@ -112,7 +112,7 @@ const ownedObjects = `WITH spaces AS (SELECT oid, nspname FROM pg_namespace WHER
 
 // DropDatabase ends the sessions in a database and removes it.
 func (c Client) DropDatabase(ctx context.Context, name string) error {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return err
 	}
 	version, err := first(rows[struct{ Number int }](ctx, c, "SELECT current_setting('server_version_num')::int AS number"))

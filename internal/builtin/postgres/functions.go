@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	module.Register("postgres.version", module.ReadsHost, Connection{}, version)
+	module.Register("postgres.version", module.ReadsHost, connection{}, version)
 	module.Register("postgres.psql_query", module.ChangesHost, queryArgs{}, psqlQuery)
 	module.Register("postgres.user_list", module.ReadsHost, userListArgs{}, userList)
 	module.Register("postgres.role_get", module.ReadsHost, roleGetArgs{}, roleGet)
@@ -22,26 +22,26 @@ func init() {
 	module.Register("postgres.group_update", module.ChangesHost, roleArgs{}, roleUpdate)
 	module.Register("postgres.user_remove", module.ChangesHost, nameArgs{}, roleRemove)
 	module.Register("postgres.group_remove", module.ChangesHost, nameArgs{}, roleRemove)
-	module.Register("postgres.db_list", module.ReadsHost, Connection{}, dbList)
+	module.Register("postgres.db_list", module.ReadsHost, connection{}, dbList)
 	module.Register("postgres.db_exists", module.ReadsHost, nameArgs{}, dbExists)
 	module.Register("postgres.db_create", module.ChangesHost, dbCreateArgs{}, dbCreate)
 	module.Register("postgres.db_alter", module.ChangesHost, dbAlterArgs{}, dbAlter)
 	module.Register("postgres.db_remove", module.ChangesHost, nameArgs{}, dbRemove)
 	module.Register("postgres.is_installed_extension", module.ReadsHost, nameArgs{}, isInstalledExtension)
-	module.Register("postgres.has_privileges", module.ReadsHost, accessArgs{Access: DefaultAccess}, hasPrivileges)
-	module.Register("postgres.privileges_grant", module.ChangesHost, accessArgs{Access: DefaultAccess}, privilegesGrant)
-	module.Register("postgres.privileges_revoke", module.ChangesHost, revokeArgs{Access: DefaultAccess}, privilegesRevoke)
+	module.Register("postgres.has_privileges", module.ReadsHost, accessArgs{access: defaultAccess}, hasPrivileges)
+	module.Register("postgres.privileges_grant", module.ChangesHost, accessArgs{access: defaultAccess}, privilegesGrant)
+	module.Register("postgres.privileges_revoke", module.ChangesHost, revokeArgs{access: defaultAccess}, privilegesRevoke)
 }
 
 // version returns the server's version.
-func version(ctx context.Context, env *module.Env, c Connection) (string, error) {
+func version(ctx context.Context, env *module.Env, c connection) (string, error) {
 	out, err := c.Client(env).run(ctx, "SHOW server_version;")
 	return strings.TrimSpace(out), err
 }
 
 type queryArgs struct {
 	Query string `arg:"query,required"` // One SQL statement that returns rows.
-	Connection
+	connection
 	Write bool `arg:"write,keyword"` // Run it in a transaction that may write, whatever the server's default.
 }
 
@@ -68,7 +68,7 @@ func psqlQuery(ctx context.Context, env *module.Env, a queryArgs) (*data.List, e
 }
 
 type userListArgs struct {
-	Connection
+	connection
 	WithPassword bool `arg:"return_password,keyword"` // Include the hash of the password.
 }
 
@@ -106,7 +106,7 @@ func roleGet(ctx context.Context, env *module.Env, a roleGetArgs) (data.Value, e
 
 type nameArgs struct {
 	Name string `arg:"name|username|groupname,required"` // Its name.
-	Connection
+	connection
 }
 
 // userExists reports whether there is such a role.
@@ -117,7 +117,7 @@ func userExists(ctx context.Context, env *module.Env, a nameArgs) (bool, error) 
 
 type roleArgs struct {
 	nameArgs
-	RoleChange
+	roleChange
 }
 
 // ifRole makes a change, and reports true, only if the role's existence is as expected.
@@ -130,17 +130,17 @@ func ifRole(ctx context.Context, env *module.Env, a nameArgs, expected bool, cha
 
 // userCreate creates a role that may log in; false if it exists.
 func userCreate(ctx context.Context, env *module.Env, a roleArgs) (bool, error) {
-	return ifRole(ctx, env, a.nameArgs, false, func(c Client) error { return c.CreateRole(ctx, a.Name, true, a.RoleChange) })
+	return ifRole(ctx, env, a.nameArgs, false, func(c Client) error { return c.CreateRole(ctx, a.Name, true, a.roleChange) })
 }
 
 // groupCreate creates a role that may not log in; false if it exists.
 func groupCreate(ctx context.Context, env *module.Env, a roleArgs) (bool, error) {
-	return ifRole(ctx, env, a.nameArgs, false, func(c Client) error { return c.CreateRole(ctx, a.Name, false, a.RoleChange) })
+	return ifRole(ctx, env, a.nameArgs, false, func(c Client) error { return c.CreateRole(ctx, a.Name, false, a.roleChange) })
 }
 
 // roleUpdate changes a role; false if there is none.
 func roleUpdate(ctx context.Context, env *module.Env, a roleArgs) (bool, error) {
-	return ifRole(ctx, env, a.nameArgs, true, func(c Client) error { return c.AlterRole(ctx, a.Name, a.RoleChange) })
+	return ifRole(ctx, env, a.nameArgs, true, func(c Client) error { return c.AlterRole(ctx, a.Name, a.roleChange) })
 }
 
 // roleRemove removes a role; false if there is none.
@@ -149,7 +149,7 @@ func roleRemove(ctx context.Context, env *module.Env, a nameArgs) (bool, error) 
 }
 
 // dbList returns every database, by name.
-func dbList(ctx context.Context, env *module.Env, c Connection) (*data.Map, error) {
+func dbList(ctx context.Context, env *module.Env, c connection) (*data.Map, error) {
 	databases, err := c.Client(env).databases(ctx, "")
 	all := new(data.Map)
 	for _, database := range databases {
@@ -166,24 +166,24 @@ func dbExists(ctx context.Context, env *module.Env, a nameArgs) (bool, error) {
 
 type dbCreateArgs struct {
 	nameArgs
-	Placement
-	Origin
+	placement
+	origin
 }
 
 // dbCreate creates a database.
 func dbCreate(ctx context.Context, env *module.Env, a dbCreateArgs) (bool, error) {
-	return true, a.Client(env).CreateDatabase(ctx, a.Name, a.Placement, a.Origin)
+	return true, a.Client(env).CreateDatabase(ctx, a.Name, a.placement, a.origin)
 }
 
 type dbAlterArgs struct {
 	nameArgs
-	Placement
+	placement
 	Recurse bool `arg:"owner_recurse,keyword"` // Also hand over its schemas, tables, sequences and functions.
 }
 
 // dbAlter changes the owner or tablespace of a database.
 func dbAlter(ctx context.Context, env *module.Env, a dbAlterArgs) (bool, error) {
-	return true, a.Client(env).AlterDatabase(ctx, a.Name, a.Placement, a.Recurse)
+	return true, a.Client(env).AlterDatabase(ctx, a.Name, a.placement, a.Recurse)
 }
 
 // dbRemove ends the sessions in a database and removes it.
@@ -207,23 +207,23 @@ type keywordConnection struct {
 	RunAs    string `arg:"runas,keyword"`          // The system user that runs psql.
 }
 
-func (k keywordConnection) client(env *module.Env) Client { return Connection(k).Client(env) }
+func (k keywordConnection) client(env *module.Env) Client { return connection(k).Client(env) }
 
 type revokeArgs struct {
-	Access
+	access
 	keywordConnection
 }
 
 type accessArgs struct {
-	Access
+	access
 	Grantable bool `arg:"grant_option"` // With the right to pass them on.
 	keywordConnection
 }
 
 // hasPrivileges reports whether a role holds all these privileges.
 func hasPrivileges(ctx context.Context, env *module.Env, a accessArgs) (bool, error) {
-	gaps, err := a.client(env).Lacking(ctx, a.Access, a.Grantable)
-	if errors.Is(err, ErrNoObject) {
+	gaps, err := a.client(env).Lacking(ctx, a.access, a.Grantable)
+	if errors.Is(err, errNoObject) {
 		return false, nil
 	}
 	return len(gaps) == 0, err
@@ -231,10 +231,10 @@ func hasPrivileges(ctx context.Context, env *module.Env, a accessArgs) (bool, er
 
 // privilegesGrant grants privileges; false if the role holds them already.
 func privilegesGrant(ctx context.Context, env *module.Env, a accessArgs) (bool, error) {
-	return a.client(env).Grant(ctx, a.Access, a.Grantable)
+	return a.client(env).Grant(ctx, a.access, a.Grantable)
 }
 
 // privilegesRevoke revokes privileges; false if the role holds none of them.
 func privilegesRevoke(ctx context.Context, env *module.Env, a revokeArgs) (bool, error) {
-	return a.client(env).Revoke(ctx, a.Access)
+	return a.client(env).Revoke(ctx, a.access)
 }

@@ -17,7 +17,7 @@ func TestMatches(t *testing.T) {
 	const verifier = "SCRAM-SHA-256$4096:W22ZaJ0SNY7soEsUEjb6gQ==$WG5d8oPm3OtcPnkdi4Uo7BkeZkBFzpcXkuLmtbsT4qY=:wfPLwcE6nTWhTAmQ7tl2KeoiWGPlZqQxSrmfPwDl2dU="
 	const md5 = "md53175bce1d3201d16594cebf9d7eb3f9d"
 	for _, test := range []struct {
-		hashing          Hashing
+		hashing          hashing
 		password, stored string
 		want             bool
 	}{
@@ -55,7 +55,7 @@ func TestPasswordsStayOutOfSight(t *testing.T) {
 	}
 	env := module.NewEnv(data.Target{})
 	env.Pillar = data.NewMap("postgres.bins_dir", folder, "postgres.pass", "to-connect", "postgres.port", 5433)
-	err = Connection{RunAs: me.Username}.Client(env).CreateRole(t.Context(), `a"; b`, true, RoleChange{Password: arg.Some("to-store"), ValidUntil: `x'\`})
+	err = connection{RunAs: me.Username}.Client(env).CreateRole(t.Context(), `a"; b`, true, roleChange{Password: arg.Some("to-store"), ValidUntil: `x'\`})
 	read := func(name string) string {
 		content, _ := os.ReadFile(filepath.Join(folder, name))
 		return string(content)
@@ -69,7 +69,7 @@ func TestPasswordsStayOutOfSight(t *testing.T) {
 }
 
 func TestBadAccess(t *testing.T) {
-	for want, a := range map[string]Access{
+	for want, a := range map[string]access{
 		"object_type":  {Type: "view", Privileges: arg.Words{"ALL"}},
 		"takes no":     {Type: "group", Privileges: arg.Words{"ALL"}},
 		"is required":  {Type: "table"},

@@ -16,19 +16,19 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// Hashing is the argument "encrypted". The zero value hashes with md5, but accepts either kind of hash.
-type Hashing string
+// hashing is the argument "encrypted". The zero value hashes with md5, but accepts either kind of hash.
+type hashing string
 
 const (
-	hashMD5   Hashing = "md5"
-	hashSCRAM Hashing = "scram-sha-256"
-	hashNone  Hashing = "none"
+	hashMD5   hashing = "md5"
+	hashSCRAM hashing = "scram-sha-256"
+	hashNone  hashing = "none"
 
 	scramPrefix = "SCRAM-SHA-256$"
 )
 
 // Decode implements [arg.Decoder].
-func (h *Hashing) Decode(v data.Value) error {
+func (h *hashing) Decode(v data.Value) error {
 	switch v {
 	case nil:
 	case true, string(hashMD5):
@@ -44,7 +44,7 @@ func (h *Hashing) Decode(v data.Value) error {
 }
 
 // Check refuses a password that cannot be stored in this way.
-func (h Hashing) Check(password string) error {
+func (h hashing) Check(password string) error {
 	switch {
 	case password == "" || isHash(password):
 	case h == hashNone:
@@ -69,7 +69,7 @@ func isHash(password string) bool {
 }
 
 // hash returns what the server is to store, so that it never sees the password itself.
-func (h Hashing) hash(role, password string) (string, error) {
+func (h hashing) hash(role, password string) (string, error) {
 	switch {
 	case password == "" || isHash(password):
 		return password, nil
@@ -80,7 +80,7 @@ func (h Hashing) hash(role, password string) (string, error) {
 }
 
 // Matches reports whether a stored hash is of this password, and of this kind.
-func (h Hashing) Matches(role, password, stored string) bool {
+func (h hashing) Matches(role, password, stored string) bool {
 	parameters, isSCRAM := strings.CutPrefix(stored, scramPrefix)
 	switch {
 	case password == "" || isHash(password):

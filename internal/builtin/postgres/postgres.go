@@ -19,14 +19,14 @@ type Server struct {
 }
 
 func (s Server) client(env *module.Env) Client {
-	return Connection{
+	return connection{
 		User: s.DBUser, Host: s.DBHost, Port: s.DBPort, Database: s.Database, Password: s.DBPassword, RunAs: s.RunAs,
 	}.Client(env)
 }
 
 // goneWithDatabase reports whether a look inside a database failed only because there is no such database.
 func goneWithDatabase(ctx context.Context, client Client, err error) bool {
-	return errors.Is(err, ErrUnreachable) && client.LacksDatabase(ctx)
+	return errors.Is(err, errUnreachable) && client.LacksDatabase(ctx)
 }
 
 // oneStep is a plan that reports a word, such as Present, under the state's name.

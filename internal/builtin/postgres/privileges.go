@@ -12,11 +12,11 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// ErrNoObject is matched by the error for privileges on something that does not exist.
-var ErrNoObject = state.Lacks("does not exist")
+// errNoObject is matched by the error for privileges on something that does not exist.
+var errNoObject = state.Lacks("does not exist")
 
-// Access is some privileges of a role on an object.
-type Access struct {
+// access is some privileges of a role on an object.
+type access struct {
 	Role       string    `arg:"name,required"`        // The role that holds the privileges, or public.
 	Object     string    `arg:"object_name,required"` // The object; ALL for every table or sequence of a schema.
 	Type       string    `arg:"object_type,required"` // One of table, sequence, schema, tablespace, language, database, function and group.
@@ -24,8 +24,8 @@ type Access struct {
 	Schema     string    `arg:"prepend,keyword"`      // The schema of a table, sequence or function.
 }
 
-// DefaultAccess holds the defaults of the arguments.
-var DefaultAccess = Access{Schema: "public"}
+// defaultAccess holds the defaults of the arguments.
+var defaultAccess = access{Schema: "public"}
 
 // objectType says where the catalog keeps a type of object.
 type objectType struct {
@@ -45,10 +45,10 @@ var objectTypes = map[string]objectType{
 	"language":   {"USAGE", "l", "pg_language", "lan"},
 }
 
-func (a Access) kind() string { return strings.ToLower(a.Type) }
+func (a access) kind() string { return strings.ToLower(a.Type) }
 
 // grantee returns the role. SQL's word for everyone is commonly written as PUBLIC.
-func (a Access) grantee() string {
+func (a access) grantee() string {
 	if strings.EqualFold(a.Role, everyone) {
 		return everyone
 	}
@@ -56,11 +56,11 @@ func (a Access) grantee() string {
 }
 
 // InsideDatabase reports whether the object belongs to one database, and not to the whole server.
-func (a Access) InsideDatabase() bool {
+func (a access) InsideDatabase() bool {
 	return !slices.Contains([]string{"database", "tablespace", "group"}, a.kind())
 }
 
-func (a Access) privileges() (names []string) {
+func (a access) privileges() (names []string) {
 	for _, name := range a.Privileges {
 		if name = strings.ToUpper(strings.TrimSpace(name)); name == "TEMP" {
 			name = "TEMPORARY"
@@ -71,7 +71,7 @@ func (a Access) privileges() (names []string) {
 }
 
 // Validate refuses privileges that the type of object does not have.
-func (a Access) Validate() error {
+func (a access) Validate() error {
 	t, known := objectTypes[a.kind()]
 	switch group := a.kind() == "group"; {
 	case !known && !group:
@@ -88,7 +88,7 @@ func (a Access) Validate() error {
 			return fmt.Errorf("a %s has no privilege %q, only ALL %s", a.kind(), name, t.privileges)
 		}
 	}
-	return CheckName(a.Role)
+	return checkName(a.Role)
 }
 
 // holding is what one role has on one object.
@@ -99,11 +99,11 @@ type holding struct {
 
 const membership, everyone = "MEMBER", "public"
 
-func (a Access) everyObject() bool {
+func (a access) everyObject() bool {
 	return objectTypes[a.kind()].catalog == "pg_class" && strings.EqualFold(a.Object, "ALL")
 }
 
-func (a Access) holdingsQuery() string {
+func (a access) holdingsQuery() string {
 	role := "(SELECT oid FROM pg_roles" + named("rolname", a.Role) + ")"
 	if a.kind() == "group" {
 		held := "ARRAY(SELECT '" + membership + "' FROM pg_auth_members WHERE roleid = g.oid AND member = " + role
@@ -148,7 +148,7 @@ type Gap struct {
 }
 
 // gaps returns, for each object, those of the privileges in question that need work.
-func (c Client) gaps(ctx context.Context, a Access, needsWork func(h holding, privilege string) bool) (gaps []Gap, err error) {
+func (c Client) gaps(ctx context.Context, a access, needsWork func(h holding, privilege string) bool) (gaps []Gap, err error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
 	}
@@ -163,10 +163,10 @@ func (c Client) gaps(ctx context.Context, a Access, needsWork func(h holding, pr
 	case len(holdings) > 1 && !a.everyObject():
 		return nil, fmt.Errorf("several functions are called %s: name one with its arguments, as in %s", a.Object, holdings[0].Object)
 	case len(holdings) == 0 && !a.everyObject():
-		return nil, fmt.Errorf("the %s %s %w", a.kind(), a.Object, ErrNoObject)
+		return nil, fmt.Errorf("the %s %s %w", a.kind(), a.Object, errNoObject)
 	case len(holdings) == 0:
 		if schema, err := c.Schema(ctx, a.Schema); schema == nil {
-			return nil, cmp.Or(err, fmt.Errorf("the schema %s %w", a.Schema, ErrNoObject))
+			return nil, cmp.Or(err, fmt.Errorf("the schema %s %w", a.Schema, errNoObject))
 		}
 	}
 	for _, h := range holdings {
@@ -182,23 +182,23 @@ func (c Client) gaps(ctx context.Context, a Access, needsWork func(h holding, pr
 }
 
 // Lacking returns the privileges that the role does not hold or, with grantable, cannot pass on.
-func (c Client) Lacking(ctx context.Context, a Access, grantable bool) ([]Gap, error) {
+func (c Client) Lacking(ctx context.Context, a access, grantable bool) ([]Gap, error) {
 	return c.gaps(ctx, a, func(h holding, name string) bool {
 		return !slices.Contains(h.Held, name) || grantable && !slices.Contains(h.Grantable, name)
 	})
 }
 
 // Held returns the privileges that the role holds.
-func (c Client) Held(ctx context.Context, a Access) ([]Gap, error) {
+func (c Client) Held(ctx context.Context, a access) ([]Gap, error) {
 	gaps, err := c.gaps(ctx, a, func(h holding, name string) bool { return slices.Contains(h.Held, name) })
-	if errors.Is(err, ErrNoObject) {
+	if errors.Is(err, errNoObject) {
 		return nil, nil
 	}
 	return gaps, err
 }
 
 // Grant gives the role what it lacks.
-func (c Client) Grant(ctx context.Context, a Access, grantable bool) (changed bool, err error) {
+func (c Client) Grant(ctx context.Context, a access, grantable bool) (changed bool, err error) {
 	to := " TO " + identifier(a.grantee())
 	if grantable && a.kind() == "group" {
 		to += " WITH ADMIN OPTION"
@@ -209,11 +209,11 @@ func (c Client) Grant(ctx context.Context, a Access, grantable bool) (changed bo
 }
 
 // Revoke takes from the role what it holds.
-func (c Client) Revoke(ctx context.Context, a Access) (changed bool, err error) {
+func (c Client) Revoke(ctx context.Context, a access) (changed bool, err error) {
 	return c.closeGaps(ctx, a, "REVOKE", " FROM "+identifier(a.grantee()), func() ([]Gap, error) { return c.Held(ctx, a) })
 }
 
-func (c Client) closeGaps(ctx context.Context, a Access, verb, role string, find func() ([]Gap, error)) (bool, error) {
+func (c Client) closeGaps(ctx context.Context, a access, verb, role string, find func() ([]Gap, error)) (bool, error) {
 	gaps, err := find()
 	if len(gaps) == 0 {
 		return false, err

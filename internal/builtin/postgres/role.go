@@ -34,11 +34,11 @@ type Attributes struct {
 	Inherit     arg.Opt[bool] `arg:"inherit,keyword"`     // Has the privileges of its groups.
 	Login       arg.Opt[bool] `arg:"login,keyword"`       // May log in; a new user may, and a new group may not.
 	Groups      arg.Words     `arg:"groups,keyword"`      // Roles to be a member of; others are kept.
-	Encrypted   Hashing       `arg:"encrypted,keyword"`   // How to hash the password: md5, the default, or scram-sha-256.
+	Encrypted   hashing       `arg:"encrypted,keyword"`   // How to hash the password: md5, the default, or scram-sha-256.
 }
 
-// RoleChange is what to set on a role.
-type RoleChange struct {
+// roleChange is what to set on a role.
+type roleChange struct {
 	Attributes
 	Password    arg.Opt[string] `arg:"rolepassword,keyword"` // The role's password, or its hash; empty for none.
 	ValidUntil  string          `arg:"valid_until,keyword"`  // When the password expires.
@@ -92,7 +92,7 @@ func (c Client) roles(ctx context.Context, name string, withPassword bool) ([]Ro
 
 // Role returns a role, or nil if there is none.
 func (c Client) Role(ctx context.Context, name string, withPassword bool) (*Role, error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, err
 	}
 	return first(c.roles(ctx, name, withPassword))
@@ -106,17 +106,17 @@ func (c Client) ExpiresAt(ctx context.Context, name, when string) (bool, error) 
 }
 
 // CreateRole creates a user or, if it is not to log in by default, a group.
-func (c Client) CreateRole(ctx context.Context, name string, login bool, change RoleChange) error {
+func (c Client) CreateRole(ctx context.Context, name string, login bool, change roleChange) error {
 	change.Login = arg.Some(change.Login.Or(login))
 	return c.setRole(ctx, "CREATE", name, change)
 }
 
 // AlterRole changes a role.
-func (c Client) AlterRole(ctx context.Context, name string, change RoleChange) error {
+func (c Client) AlterRole(ctx context.Context, name string, change roleChange) error {
 	return c.setRole(ctx, "ALTER", name, change)
 }
 
-func (c Client) setRole(ctx context.Context, verb, name string, change RoleChange) error {
+func (c Client) setRole(ctx context.Context, verb, name string, change roleChange) error {
 	options := clause("VALID UNTIL", literal, change.ValidUntil)
 	for _, flag := range change.flags(Role{}) {
 		if flag.want.Set && flag.want.Value {

@@ -21,14 +21,14 @@ func init() {
 // Database keeps a database. It fails if one exists with another encoding or locale.
 type Database struct {
 	Name string `arg:"name,required"` // The database.
-	Placement
-	Origin
+	placement
+	origin
 	OwnerRecurse bool `arg:"owner_recurse"` // When the owner changes, also hand over its schemas, tables, sequences and functions.
 	Server
 }
 
 // Validate implements [state.Validator].
-func (s Database) Validate() error { return CheckName(s.Name) }
+func (s Database) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -39,7 +39,7 @@ func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	}
 	if have == nil {
 		return oneStep("create the database "+s.Name, s.Name, "Present", func(ctx context.Context) error {
-			return client.CreateDatabase(ctx, s.Name, s.Placement, s.Origin)
+			return client.CreateDatabase(ctx, s.Name, s.placement, s.origin)
 		}), nil
 	}
 	same, err := client.SameEncoding(ctx, have.Encoding, cmp.Or(s.Encoding, have.Encoding))
@@ -51,8 +51,8 @@ func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 			s.Name, have.Encoding, have.Collate, have.Ctype)
 	}
 	p := new(state.Plan)
-	to := Placement{Owner: differing(s.Owner, have.Owner), Tablespace: differing(s.Tablespace, have.Tablespace)}
-	if to != (Placement{}) {
+	to := placement{Owner: differing(s.Owner, have.Owner), Tablespace: differing(s.Tablespace, have.Tablespace)}
+	if to != (placement{}) {
 		step := p.Add("change the database "+s.Name, func(ctx context.Context) error {
 			return client.AlterDatabase(ctx, s.Name, to, s.OwnerRecurse)
 		}).Reports(s.Name, "Parameters changed")
@@ -83,7 +83,7 @@ type NoDatabase struct {
 }
 
 // Validate implements [state.Validator].
-func (s NoDatabase) Validate() error { return CheckName(s.Name) }
+func (s NoDatabase) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s NoDatabase) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -103,7 +103,7 @@ func (s NoSchema) Validate() error {
 	if s.Database == "" {
 		return errors.New(`the argument "dbname" is required`)
 	}
-	return CheckName(s.Name)
+	return checkName(s.Name)
 }
 
 // Plan implements [state.State].

@@ -29,7 +29,7 @@ type Extension struct {
 }
 
 // Validate implements [state.Validator].
-func (s Extension) Validate() error { return CheckName(s.Name) }
+func (s Extension) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s Extension) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -81,7 +81,7 @@ func (s NoExtension) Validate() error {
 	if s.Restrict && s.Cascade.Value {
 		return errors.New("only one of restrict and cascade may be true")
 	}
-	return CheckName(s.Name)
+	return checkName(s.Name)
 }
 
 // Plan implements [state.State].

@@ -34,9 +34,9 @@ type User struct {
 
 // Validate implements [state.Validator].
 func (s Group) Validate() error {
-	faults := []error{CheckName(s.Name), s.Encrypted.Check(s.Password.Value)}
+	faults := []error{checkName(s.Name), s.Encrypted.Check(s.Password.Value)}
 	for _, group := range s.Groups {
-		faults = append(faults, CheckName(group))
+		faults = append(faults, checkName(group))
 	}
 	return errors.Join(faults...)
 }
@@ -63,14 +63,14 @@ func (s User) plan(ctx context.Context, env *module.Env, login bool) (*state.Pla
 		return state.Postpone(env, err)
 	}
 	if role == nil {
-		whole := RoleChange{Attributes: s.Attributes, Password: arg.Some(s.Password.Or(s.DefaultPassword)), ValidUntil: s.ValidUntil}
+		whole := roleChange{Attributes: s.Attributes, Password: arg.Some(s.Password.Or(s.DefaultPassword)), ValidUntil: s.ValidUntil}
 		return oneStep("create the role "+s.Name, s.Name, "Present", func(ctx context.Context) error {
 			return client.CreateRole(ctx, s.Name, login, whole)
 		}), nil
 	}
 
 	attributes, differences := s.Beyond(*role)
-	change := RoleChange{Attributes: attributes}
+	change := roleChange{Attributes: attributes}
 	if s.Password.Set && (s.RefreshPassword || !s.Encrypted.Matches(s.Name, s.Password.Value, role.Password)) {
 		change.Password = s.Password
 		differences.Set("password", true)
@@ -101,7 +101,7 @@ type NoRole struct {
 }
 
 // Validate implements [state.Validator].
-func (s NoRole) Validate() error { return CheckName(s.Name) }
+func (s NoRole) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s NoRole) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -21,20 +21,20 @@ import (
 )
 
 func init() {
-	module.Register("random.get_str", module.Pure, TextArgs{Length: 20, Lower: true, Upper: true, Digits: true, Punctuation: true}, Text)
-	module.Register("random.hash", module.Pure, HashArgs{Algorithm: "sha512"}, Hash)
-	module.Register("random.str_encode", module.Pure, EncodeArgs{Encoder: "base64"}, Encode)
-	module.Register("random.shadow_hash", module.Pure, ShadowArgs{Algorithm: "sha512"}, ShadowHash)
-	module.Register("random.rand_int", module.Pure, IntArgs{Start: 1, End: 10}, Int)
-	module.Register("random.seed", module.Pure, SeedArgs{Range: 10}, Seed)
-	module.Register("random.sample", module.Pure, SampleArgs{}, Sample)
-	module.Register("random.shuffle", module.Pure, ShuffleArgs{}, Shuffle)
-	filters.Register("random_sample", Sample)
-	filters.Register("random_shuffle", Shuffle)
+	module.Register("random.get_str", module.Pure, textArgs{Length: 20, Lower: true, Upper: true, Digits: true, Punctuation: true}, Text)
+	module.Register("random.hash", module.Pure, hashArgs{Algorithm: "sha512"}, hash)
+	module.Register("random.str_encode", module.Pure, encodeArgs{Encoder: "base64"}, encode)
+	module.Register("random.shadow_hash", module.Pure, shadowArgs{Algorithm: "sha512"}, shadowHash)
+	module.Register("random.rand_int", module.Pure, intArgs{Start: 1, End: 10}, Int)
+	module.Register("random.seed", module.Pure, seedArgs{Range: 10}, seed)
+	module.Register("random.sample", module.Pure, sampleArgs{}, sample)
+	module.Register("random.shuffle", module.Pure, shuffleArgs{}, shuffle)
+	filters.Register("random_sample", sample)
+	filters.Register("random_shuffle", shuffle)
 }
 
-// TextArgs are the arguments of random.get_str.
-type TextArgs struct {
+// textArgs are the arguments of random.get_str.
+type textArgs struct {
 	Length      int    `arg:"length"`      // How many characters.
 	Characters  string `arg:"chars"`       // The characters to draw from, in place of the classes below.
 	Lower       bool   `arg:"lowercase"`   // Use a to z.
@@ -48,7 +48,7 @@ type TextArgs struct {
 const longestText = 1 << 20
 
 // Text returns random characters, fit for a password.
-func Text(_ context.Context, _ *module.Env, a TextArgs) (string, error) {
+func Text(_ context.Context, _ *module.Env, a textArgs) (string, error) {
 	alphabet := ""
 	for characters, wanted := range map[string]bool{
 		"abcdefghijklmnopqrstuvwxyz": a.Lower, "ABCDEFGHIJKLMNOPQRSTUVWXYZ": a.Upper, "0123456789": a.Digits,
@@ -78,55 +78,55 @@ func Text(_ context.Context, _ *module.Env, a TextArgs) (string, error) {
 	return string(text), nil
 }
 
-// HashArgs are the arguments of random.hash.
-type HashArgs struct {
+// hashArgs are the arguments of random.hash.
+type hashArgs struct {
 	Value     string `arg:"value,required"` // The text.
 	Algorithm string `arg:"algorithm"`      // The hash, such as md5 or sha256.
 }
 
-// Hash returns the digest of a text in hex.
-func Hash(_ context.Context, _ *module.Env, a HashArgs) (string, error) {
+// hash returns the digest of a text in hex.
+func hash(_ context.Context, _ *module.Env, a hashArgs) (string, error) {
 	return digest.OfText(a.Algorithm, a.Value)
 }
 
-// EncodeArgs are the arguments of random.str_encode.
-type EncodeArgs struct {
+// encodeArgs are the arguments of random.str_encode.
+type encodeArgs struct {
 	Value   string `arg:"value,required"` // The text.
 	Encoder string `arg:"encoder"`        // Only base64.
 }
 
-// Encode returns a text in base64.
-func Encode(ctx context.Context, env *module.Env, a EncodeArgs) (string, error) {
+// encode returns a text in base64.
+func encode(ctx context.Context, env *module.Env, a encodeArgs) (string, error) {
 	if a.Encoder != "base64" {
 		return "", fmt.Errorf("there is no encoder %q, only base64", a.Encoder)
 	}
 	return hashutil.Encode(ctx, env, hashutil.TextArgs{Text: a.Value})
 }
 
-// ShadowArgs are the arguments of random.shadow_hash.
-type ShadowArgs struct {
+// shadowArgs are the arguments of random.shadow_hash.
+type shadowArgs struct {
 	Salt      string     `arg:"crypt_salt"` // The salt; random if not given.
 	Password  data.Value `arg:"password"`   // The password; random if not given.
 	Algorithm string     `arg:"algorithm"`  // sha256 or sha512.
 }
 
-// ShadowHash returns a password's hash as /etc/shadow holds it.
-func ShadowHash(_ context.Context, _ *module.Env, a ShadowArgs) (string, error) {
+// shadowHash returns a password's hash as /etc/shadow holds it.
+func shadowHash(_ context.Context, _ *module.Env, a shadowArgs) (string, error) {
 	if a.Password == nil {
 		a.Password = rand.Text()
 	}
 	return crypt.Hash(data.Str(a.Password), a.Salt, a.Algorithm)
 }
 
-// IntArgs are the arguments of random.rand_int.
-type IntArgs struct {
+// intArgs are the arguments of random.rand_int.
+type intArgs struct {
 	Start int64      `arg:"start"` // The lowest number.
 	End   int64      `arg:"end"`   // The highest number.
 	Seed  data.Value `arg:"seed"`  // With a seed the number is always the same, and the one that Salt gives.
 }
 
 // Int returns a random integer.
-func Int(_ context.Context, _ *module.Env, a IntArgs) (int64, error) {
+func Int(_ context.Context, _ *module.Env, a intArgs) (int64, error) {
 	size := uint64(a.End-a.Start) + 1
 	if a.End < a.Start || size == 0 {
 		return 0, fmt.Errorf("cannot draw a number from %d to %d", a.Start, a.End)
@@ -138,18 +138,18 @@ func Int(_ context.Context, _ *module.Env, a IntArgs) (int64, error) {
 	return a.Start + int64(generator.Below(size)), nil
 }
 
-// SeedArgs are the arguments of random.seed.
-type SeedArgs struct {
+// seedArgs are the arguments of random.seed.
+type seedArgs struct {
 	Range int64      `arg:"range"` // The number is less than this.
 	Seed  data.Value `arg:"hash"`  // The seed; by default the host's id.
 }
 
-// Seed returns a number that is always the same for a host, and the one that Salt gives.
-func Seed(ctx context.Context, env *module.Env, a SeedArgs) (int64, error) {
+// seed returns a number that is always the same for a host, and the one that Salt gives.
+func seed(ctx context.Context, env *module.Env, a seedArgs) (int64, error) {
 	if a.Seed == nil {
 		a.Seed = env.ID
 	}
-	return Int(ctx, env, IntArgs{End: a.Range - 1, Seed: a.Seed})
+	return Int(ctx, env, intArgs{End: a.Range - 1, Seed: a.Seed})
 }
 
 // population is what can be drawn from: the items of a list, or the characters of a text.
@@ -166,15 +166,15 @@ func (p *population) Decode(v data.Value) error {
 	return nil
 }
 
-// SampleArgs are the arguments of random.sample.
-type SampleArgs struct {
+// sampleArgs are the arguments of random.sample.
+type sampleArgs struct {
 	Items population `arg:"value,required"` // The list or text to draw from.
 	Size  int        `arg:"size,required"`  // How many items.
 	Seed  data.Value `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
-// Sample returns some items of a list, in random order.
-func Sample(_ context.Context, _ *module.Env, a SampleArgs) ([]data.Value, error) {
+// sample returns some items of a list, in random order.
+func sample(_ context.Context, _ *module.Env, a sampleArgs) ([]data.Value, error) {
 	if a.Size < 0 || a.Size > len(a.Items) {
 		return nil, fmt.Errorf("cannot draw %d items from %d", a.Size, len(a.Items))
 	}
@@ -188,13 +188,13 @@ func Sample(_ context.Context, _ *module.Env, a SampleArgs) ([]data.Value, error
 	return generator.Sample(a.Items, a.Size), nil
 }
 
-// ShuffleArgs are the arguments of random.shuffle.
-type ShuffleArgs struct {
+// shuffleArgs are the arguments of random.shuffle.
+type shuffleArgs struct {
 	Items population `arg:"value,required"` // The list or text.
 	Seed  data.Value `arg:"seed"`           // With a seed the result is always the same, and the one that Salt gives.
 }
 
-// Shuffle returns the items of a list in random order.
-func Shuffle(ctx context.Context, env *module.Env, a ShuffleArgs) ([]data.Value, error) {
-	return Sample(ctx, env, SampleArgs{a.Items, len(a.Items), a.Seed})
+// shuffle returns the items of a list in random order.
+func shuffle(ctx context.Context, env *module.Env, a shuffleArgs) ([]data.Value, error) {
+	return sample(ctx, env, sampleArgs{a.Items, len(a.Items), a.Seed})
 }

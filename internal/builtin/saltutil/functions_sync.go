@@ -16,33 +16,33 @@ import (
 	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
-// Kinds is what saltutil.sync_all reports on.
-var Kinds = strings.Fields(`beacons clouds engines executors grains log_handlers matchers modules output pillar
+// kinds is what saltutil.sync_all reports on.
+var kinds = strings.Fields(`beacons clouds engines executors grains log_handlers matchers modules output pillar
 	proxymodules renderers returners sdb serializers states thorium tops utils wrapper`)
 
-// Named is the kinds that have a function and a state of their own.
-var Named = []string{"grains", "modules", "pillar", "states", "tops", "utils"}
+// named is the kinds that have a function and a state of their own.
+var named = []string{"grains", "modules", "pillar", "states", "tops", "utils"}
 
 func init() {
-	module.Register("saltutil.sync_all", module.ChangesHost, Options{}, syncAll)
-	for _, kind := range Named {
-		module.Register("saltutil.sync_"+kind, module.ChangesHost, Options{kind: kind}, syncOne)
+	module.Register("saltutil.sync_all", module.ChangesHost, options{}, syncAll)
+	for _, kind := range named {
+		module.Register("saltutil.sync_"+kind, module.ChangesHost, options{kind: kind}, syncOne)
 	}
 	for _, name := range []string{"refresh_pillar", "refresh_grains", "refresh_modules"} {
 		module.Register("saltutil."+name, module.Pure, refreshArgs{}, refresh)
 	}
 }
 
-// Options says what to sync.
-type Options struct {
+// options says what to sync.
+type options struct {
 	Saltenvs arg.Words `arg:"saltenv"` // The environments to sync from; by default all.
 	_        struct{}  `inert:"refresh,clean_pillar_cache" unsupported:"extmod_whitelist,extmod_blacklist"`
 	kind     string
 }
 
 // syncOne copies the modules of one kind to extension_modules, and lists those that were new or changed.
-func syncOne(ctx context.Context, env *module.Env, o Options) ([]string, error) {
-	sync, err := Prepare(ctx, env, o.kind, o)
+func syncOne(ctx context.Context, env *module.Env, o options) ([]string, error) {
+	sync, err := prepare(ctx, env, o.kind, o)
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +50,9 @@ func syncOne(ctx context.Context, env *module.Env, o Options) ([]string, error) 
 }
 
 // syncAll copies the modules of every kind to extension_modules, and lists those that were new or changed.
-func syncAll(ctx context.Context, env *module.Env, o Options) (*data.Map, error) {
+func syncAll(ctx context.Context, env *module.Env, o options) (*data.Map, error) {
 	all := new(data.Map)
-	for _, o.kind = range Kinds {
+	for _, o.kind = range kinds {
 		names, err := syncOne(ctx, env, o)
 		if err != nil {
 			return nil, err
@@ -82,8 +82,8 @@ type syncArgs struct {
 // listingFile names what a sync put in a folder, so that a later one removes only that.
 const listingFile = ".synced"
 
-// Prepare compares salt://_KIND with its copy.
-func Prepare(ctx context.Context, env *module.Env, kind string, o Options) (*syncArgs, error) {
+// prepare compares salt://_KIND with its copy.
+func prepare(ctx context.Context, env *module.Env, kind string, o options) (*syncArgs, error) {
 	base := env.Opts.Text("extension_modules")
 	if base == "" {
 		// Not Salt's own folder, which a minion on this host may be using.

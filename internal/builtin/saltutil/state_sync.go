@@ -8,8 +8,8 @@ import (
 )
 
 func init() {
-	state.Register("saltutil.sync_all", Sync{kinds: Kinds})
-	for _, kind := range Named {
+	state.Register("saltutil.sync_all", Sync{kinds: kinds})
+	for _, kind := range named {
 		state.Register("saltutil.sync_"+kind, Sync{kinds: []string{kind}})
 	}
 }
@@ -17,7 +17,7 @@ func init() {
 // Sync copies custom modules to extension_modules. They count at once in xssh, synced or not.
 type Sync struct {
 	Name string `arg:"name,required"` // Any label.
-	Options
+	options
 	kinds []string
 }
 
@@ -25,7 +25,7 @@ type Sync struct {
 func (s Sync) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	for _, kind := range s.kinds {
-		sync, err := Prepare(ctx, env, kind, s.Options)
+		sync, err := prepare(ctx, env, kind, s.options)
 		if err != nil {
 			return nil, err
 		}

@@ -21,13 +21,13 @@ func init() {
 	module.Register("service.get_running", module.ReadsHost, struct{}{}, listRunning)
 	module.Register("service.get_enabled", module.ReadsHost, struct{}{}, listEnabled)
 	module.Register("service.get_disabled", module.ReadsHost, struct{}{}, listDisabled)
-	module.Register("service.start", module.ChangesHost, actionArgs{action: Start}, act)
-	module.Register("service.stop", module.ChangesHost, actionArgs{action: Stop}, act)
-	module.Register("service.restart", module.ChangesHost, actionArgs{action: Restart}, act)
-	module.Register("service.reload", module.ChangesHost, actionArgs{action: Reload}, act)
-	module.Register("service.force_reload", module.ChangesHost, actionArgs{action: ForceReload}, act)
+	module.Register("service.start", module.ChangesHost, actionArgs{action: start}, act)
+	module.Register("service.stop", module.ChangesHost, actionArgs{action: stop}, act)
+	module.Register("service.restart", module.ChangesHost, actionArgs{action: restart}, act)
+	module.Register("service.reload", module.ChangesHost, actionArgs{action: reload}, act)
+	module.Register("service.force_reload", module.ChangesHost, actionArgs{action: forceReload}, act)
 	module.Register("service.enable", module.ChangesHost, actionArgs{action: Enable}, act)
-	module.Register("service.disable", module.ChangesHost, actionArgs{action: Disable}, act)
+	module.Register("service.disable", module.ChangesHost, actionArgs{action: disable}, act)
 	module.Register("service.mask", module.ChangesHost, maskArgs{mask: true}, setMask)
 	module.Register("service.unmask", module.ChangesHost, maskArgs{}, setMask)
 	module.Register("service.systemctl_reload", module.ChangesHost, struct{}{}, reloadUnits)
@@ -40,11 +40,11 @@ type questionArgs struct {
 }
 
 // open returns a manager that only looks.
-func (a questionArgs) open(env *module.Env) (Manager, error) {
+func (a questionArgs) open(env *module.Env) (manager, error) {
 	looking := *env
 	looking.Test = true
 	m, err := Open(&looking)
-	return m, errors.Join(err, CheckName(a.Name))
+	return m, errors.Join(err, checkName(a.Name))
 }
 
 // available reports whether the host has a service.
@@ -115,15 +115,15 @@ func status(ctx context.Context, env *module.Env, a statusArgs) (any, error) {
 
 // show returns the properties of a systemd unit.
 func show(ctx context.Context, env *module.Env, a questionArgs) (map[string]string, error) {
-	d, err := OpenSystemd(env)
-	if err = errors.Join(err, CheckName(a.Name)); err != nil {
+	d, err := openSystemd(env)
+	if err = errors.Join(err, checkName(a.Name)); err != nil {
 		return nil, err
 	}
 	return d.Show(ctx, a.Name)
 }
 
 // listWhere asks systemd the query, and any other init system about each service.
-func listWhere(ctx context.Context, env *module.Env, keep func(Manager, string) (bool, error), query ...string) ([]string, error) {
+func listWhere(ctx context.Context, env *module.Env, keep func(manager, string) (bool, error), query ...string) ([]string, error) {
 	m, err := Open(env)
 	if err != nil {
 		return nil, err
@@ -148,19 +148,19 @@ func listWhere(ctx context.Context, env *module.Env, keep func(Manager, string) 
 
 // listAll returns the names of all services.
 func listAll(ctx context.Context, env *module.Env, _ struct{}) ([]string, error) {
-	return listWhere(ctx, env, func(Manager, string) (bool, error) { return true, nil }, "list-unit-files")
+	return listWhere(ctx, env, func(manager, string) (bool, error) { return true, nil }, "list-unit-files")
 }
 
 // listRunning returns the names of the running services.
 func listRunning(ctx context.Context, env *module.Env, _ struct{}) ([]string, error) {
-	return listWhere(ctx, env, func(m Manager, name string) (bool, error) {
+	return listWhere(ctx, env, func(m manager, name string) (bool, error) {
 		status, err := m.Status(ctx, name, "")
 		return status.Running, err
 	}, "list-units", "--state=running")
 }
 
-func bootsAs(ctx context.Context, want Boot) func(Manager, string) (bool, error) {
-	return func(m Manager, name string) (bool, error) {
+func bootsAs(ctx context.Context, want Boot) func(manager, string) (bool, error) {
+	return func(m manager, name string) (bool, error) {
 		boot, err := m.Boot(ctx, name)
 		return boot == want, err
 	}
@@ -185,7 +185,7 @@ type actionArgs struct {
 // act does to a service what the function's name says.
 func act(ctx context.Context, env *module.Env, a actionArgs) (bool, error) {
 	m, err := Open(env)
-	if err = errors.Join(err, CheckName(a.Name)); err != nil {
+	if err = errors.Join(err, checkName(a.Name)); err != nil {
 		return false, err
 	}
 	return true, m.Do(ctx, a.action, a.Name, a.Options)
@@ -199,14 +199,14 @@ type maskArgs struct {
 
 // masked reports whether a systemd unit is masked.
 func masked(_ context.Context, env *module.Env, a maskArgs) (bool, error) {
-	d, err := OpenSystemd(env)
+	d, err := openSystemd(env)
 	return d.Masked(a.Name, a.Runtime), err
 }
 
 // setMask masks a systemd unit, or as service.unmask lifts the mask.
 func setMask(ctx context.Context, env *module.Env, a maskArgs) (bool, error) {
-	d, err := OpenSystemd(env)
-	if err = errors.Join(err, CheckName(a.Name)); err != nil {
+	d, err := openSystemd(env)
+	if err = errors.Join(err, checkName(a.Name)); err != nil {
 		return false, err
 	}
 	return true, d.SetMask(ctx, a.Name, a.Runtime, a.mask)
@@ -214,7 +214,7 @@ func setMask(ctx context.Context, env *module.Env, a maskArgs) (bool, error) {
 
 // reloadUnits has systemd read its unit files again.
 func reloadUnits(ctx context.Context, env *module.Env, _ struct{}) (bool, error) {
-	d, err := OpenSystemd(env)
+	d, err := openSystemd(env)
 	if err != nil {
 		return false, err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// Manager is an init system. Its callers vet names with [CheckName].
-type Manager interface {
+// manager is an init system. Its callers vet names with checkName.
+type manager interface {
 	// Status looks a service up. Where services are scripts, a pattern in sig replaces theirs with a search of the processes.
 	Status(ctx context.Context, name, sig string) (Status, error)
 	Boot(ctx context.Context, name string) (Boot, error)
@@ -36,7 +36,7 @@ type Boot int
 const (
 	bootDisabled Boot = iota
 	bootEnabled
-	Static
+	static
 )
 
 // Action is something to do to a service, spelt as systemctl takes it.
@@ -44,13 +44,13 @@ type Action string
 
 // The actions.
 const (
-	Start       Action = "start"
-	Stop        Action = "stop"
-	Restart     Action = "restart"
-	Reload      Action = "reload"
-	ForceReload Action = "force-reload"
+	start       Action = "start"
+	stop        Action = "stop"
+	restart     Action = "restart"
+	reload      Action = "reload"
+	forceReload Action = "force-reload"
 	Enable      Action = "enable"
-	Disable     Action = "disable"
+	disable     Action = "disable"
 )
 
 // Options is the arguments that states and functions pass on to the init system.
@@ -71,14 +71,14 @@ type system struct {
 }
 
 // Open returns the init system that runs this machine.
-func Open(env *module.Env) (Manager, error) {
+func Open(env *module.Env) (manager, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("xssh manages services only on Linux, not on %s", runtime.GOOS)
 	}
 	return system{output: shell.Output, which: shell.Which}.manager(env.Test), nil
 }
 
-func (s system) manager(dryRun bool) Manager {
+func (s system) manager(dryRun bool) manager {
 	switch {
 	case s.exists("/run/systemd/system"):
 		return Systemd{s, dryRun}
@@ -88,8 +88,8 @@ func (s system) manager(dryRun bool) Manager {
 	return sysV{scripts{s}}
 }
 
-// CheckName refuses a name that would be read as an option or a path.
-func CheckName(name string) error {
+// checkName refuses a name that would be read as an option or a path.
+func checkName(name string) error {
 	if name == "" || name[0] == '-' || strings.ContainsAny(name, "/\n") {
 		return fmt.Errorf("%q cannot be the name of a service", name)
 	}

@@ -66,7 +66,7 @@ func TestManagers(t *testing.T) {
 		ctx, m := t.Context(), s.manager(false)
 		missing, _ := m.Status(ctx, "nosuch", "")
 		before, _ := m.Status(ctx, "app", "")
-		for _, action := range []Action{Start, Enable, Disable} {
+		for _, action := range []Action{start, Enable, disable} {
 			if err := m.Do(ctx, action, "app", Options{}); err != nil {
 				t.Fatal(err)
 			}
@@ -120,12 +120,12 @@ func TestOnlyAPlainLinkSparesAskingSystemd(t *testing.T) {
 
 func TestAFailedQueryIsNoAnswer(t *testing.T) {
 	const systemd, script = "/run/systemd/system/x", "/etc/init.d/app"
-	boot := func(m Manager) (any, error) { return m.Boot(t.Context(), "app") }
-	status := func(m Manager) (any, error) { return m.Status(t.Context(), "app", "") }
-	list := func(m Manager) (any, error) { return m.List(t.Context()) }
+	boot := func(m manager) (any, error) { return m.Boot(t.Context(), "app") }
+	status := func(m manager) (any, error) { return m.Status(t.Context(), "app", "") }
+	list := func(m manager) (any, error) { return m.List(t.Context()) }
 	for _, test := range []struct {
 		file   string
-		query  func(Manager) (any, error)
+		query  func(manager) (any, error)
 		result shell.Result
 		want   any // nil for an error
 	}{

@@ -71,12 +71,12 @@ func (o openRC) Do(ctx context.Context, action Action, name string, options Opti
 		return o.run(ctx, "rc-update", "add", name, "default")
 	case action == Enable:
 		return o.run(ctx, append([]string{"rc-update", "add", name}, levels...)...)
-	case action == Disable && levels == nil:
+	case action == disable && levels == nil:
 		return o.run(ctx, "rc-update", "--all", "delete", name)
-	case action == Disable:
+	case action == disable:
 		return o.run(ctx, append([]string{"rc-update", "delete", name}, levels...)...)
-	case action == ForceReload:
-		action = Reload
+	case action == forceReload:
+		action = reload
 	}
 	return o.run(ctx, "rc-service", name, string(action))
 }
@@ -101,13 +101,13 @@ func (v sysV) Boot(_ context.Context, name string) (Boot, error) {
 
 func (v sysV) Do(ctx context.Context, action Action, name string, _ Options) error {
 	switch {
-	case !slices.Contains([]Action{Enable, Disable}, action):
+	case !slices.Contains([]Action{Enable, disable}, action):
 		return v.run(ctx, append(v.command(name), string(action))...)
 	case v.which("update-rc.d") != "":
 		// A script that has no links yet can be neither enabled nor disabled.
 		return errors.Join(v.run(ctx, "update-rc.d", name, "defaults"), v.run(ctx, "update-rc.d", name, string(action)))
 	case v.which("chkconfig") != "":
-		return v.run(ctx, "chkconfig", name, map[Action]string{Enable: "on", Disable: "off"}[action])
+		return v.run(ctx, "chkconfig", name, map[Action]string{Enable: "on", disable: "off"}[action])
 	}
 	return fmt.Errorf("the host has neither update-rc.d nor chkconfig to %s it with", action)
 }

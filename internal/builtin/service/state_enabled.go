@@ -23,12 +23,12 @@ type unit struct {
 }
 
 // Validate implements [state.Validator].
-func (s unit) Validate() error { return CheckName(s.Name) }
+func (s unit) Validate() error { return checkName(s.Name) }
 
 // open is a variable for tests.
 var open = Open
 
-func (s unit) look(ctx context.Context, env *module.Env, sig string) (Manager, Status, error) {
+func (s unit) look(ctx context.Context, env *module.Env, sig string) (manager, Status, error) {
 	m, err := open(env)
 	if err != nil {
 		return nil, Status{}, err
@@ -48,8 +48,8 @@ func (s unit) needed(env *module.Env, action Action) (*state.Plan, error) {
 	return p, nil
 }
 
-func (s unit) planBoot(ctx context.Context, p *state.Plan, m Manager, enable bool) error {
-	action, wrong := Disable, bootEnabled
+func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enable bool) error {
+	action, wrong := disable, bootEnabled
 	if enable {
 		action, wrong = Enable, bootDisabled
 	}

@@ -20,11 +20,11 @@ type mask struct {
 }
 
 // Validate implements [state.Validator].
-func (s mask) Validate() error { return CheckName(s.Name) }
+func (s mask) Validate() error { return checkName(s.Name) }
 
 func (s mask) plan(env *module.Env, verb string, masked bool) (*state.Plan, error) {
 	p := new(state.Plan)
-	d, err := OpenSystemd(env)
+	d, err := openSystemd(env)
 	if err != nil || d.Masked(s.Name, s.Runtime) == masked {
 		return p, err
 	}

@@ -35,7 +35,7 @@ func (s process) Validate() error {
 }
 
 // act adds a step that acts on the service, waits, and checks that it then runs or not.
-func (s process) act(p *state.Plan, m Manager, action Action) *state.Step {
+func (s process) act(p *state.Plan, m manager, action Action) *state.Step {
 	return p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
 		if err := m.Do(ctx, action, s.Name, s.Options); err != nil {
 			return err
@@ -45,18 +45,18 @@ func (s process) act(p *state.Plan, m Manager, action Action) *state.Step {
 			return ctx.Err()
 		case <-time.After(time.Duration(s.InitDelay * float64(time.Second))):
 		}
-		if s.NoBlock || action != Start && action != Stop {
+		if s.NoBlock || action != start && action != stop {
 			return nil
 		}
 		status, err := m.Status(ctx, s.Name, s.Sig)
-		if err == nil && status.Running != (action == Start) {
+		if err == nil && status.Running != (action == start) {
 			err = errors.New("the command succeeded, but the service's status has not changed")
 		}
 		return err
 	})
 }
 
-func (s process) planEnable(ctx context.Context, p *state.Plan, m Manager) error {
+func (s process) planEnable(ctx context.Context, p *state.Plan, m manager) error {
 	if !s.Enable.Set {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (s Running) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return nil, err
 	}
 	if !status.Exists {
-		return s.needed(env, Start)
+		return s.needed(env, start)
 	}
 	p := new(state.Plan)
 	if d, ok := m.(Systemd); ok && status.Running && s.Unmask && d.Masked(s.Name, s.UnmaskRuntime) {
@@ -87,7 +87,7 @@ func (s Running) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		p.Add("unmask "+s.Name, func(ctx context.Context) error { return d.SetMask(ctx, s.Name, s.UnmaskRuntime, false) })
 	}
 	if !status.Running {
-		s.act(p, m, Start).Reports(s.Name, true)
+		s.act(p, m, start).Reports(s.Name, true)
 	}
 	return p, s.planEnable(ctx, p, m)
 }
@@ -95,14 +95,14 @@ func (s Running) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 // OnWatch implements [state.Watcher].
 func (s Running) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	m, status, err := s.look(ctx, env, s.Sig)
-	action := Restart
+	action := restart
 	switch {
 	case !status.Running:
-		action = Start
+		action = start
 	case s.Reload && s.Force:
-		action = ForceReload
+		action = forceReload
 	case s.Reload:
-		action = Reload
+		action = reload
 	}
 	p := new(state.Plan)
 	s.act(p, m, action).Reports(s.Name, true)
@@ -119,13 +119,13 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	case err != nil:
 		return nil, err
 	case !status.Exists && env.Unsettled:
-		return s.needed(env, Stop)
+		return s.needed(env, stop)
 	case !status.Exists:
 		return state.Unchanged("There is no service %s", s.Name), nil
 	}
 	p := new(state.Plan)
 	if status.Running || status.Starting {
-		s.act(p, m, Stop).Reports(s.Name, false)
+		s.act(p, m, stop).Reports(s.Name, false)
 	}
 	return p, s.planEnable(ctx, p, m)
 }
@@ -135,7 +135,7 @@ func (s Dead) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error)
 	m, status, err := s.look(ctx, env, s.Sig)
 	p := new(state.Plan)
 	if status.Running || status.Starting {
-		s.act(p, m, Stop).Reports(s.Name, true)
+		s.act(p, m, stop).Reports(s.Name, true)
 	}
 	return p, err
 }

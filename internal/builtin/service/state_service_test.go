@@ -12,7 +12,7 @@ import (
 
 // fakeInit has one service, and logs what is done to it. If it is deaf, its commands have no effect.
 type fakeInit struct {
-	Manager
+	manager
 	status  Status
 	boot    Boot
 	deaf    bool
@@ -32,16 +32,16 @@ func (f *fakeInit) Do(_ context.Context, action Action, _ string, _ Options) err
 	case f.deaf:
 	case action == Enable:
 		f.boot = bootEnabled
-	case action == Disable:
+	case action == disable:
 		f.boot = bootDisabled
 	default:
-		f.status = Status{Exists: true, Running: action != Stop}
+		f.status = Status{Exists: true, Running: action != stop}
 	}
 	return nil
 }
 
 func (f *fakeInit) host(t *testing.T) *statetest.Host {
-	open = func(*module.Env) (Manager, error) { return f, nil }
+	open = func(*module.Env) (manager, error) { return f, nil }
 	t.Cleanup(func() { open = Open })
 	return statetest.New(t)
 }
@@ -61,7 +61,7 @@ func TestConverges(t *testing.T) {
 	}{
 		{"service.running", true, fakeInit{status: stopped}, "[start enable]"},
 		{"service.running", false, fakeInit{status: running, boot: bootEnabled}, "[disable]"},
-		{"service.running", true, fakeInit{status: stopped, boot: Static}, "[start]"},
+		{"service.running", true, fakeInit{status: stopped, boot: static}, "[start]"},
 		{"service.dead", nil, fakeInit{status: running, boot: bootEnabled}, "[stop]"},
 		{"service.dead", false, fakeInit{status: starting, boot: bootEnabled}, "[stop disable]"},
 	} {

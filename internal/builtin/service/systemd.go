@@ -18,8 +18,8 @@ type Systemd struct {
 	dryRun bool
 }
 
-// OpenSystemd is [Open] for what only systemd can do.
-func OpenSystemd(env *module.Env) (Systemd, error) {
+// openSystemd is [Open] for what only systemd can do.
+func openSystemd(env *module.Env) (Systemd, error) {
 	m, err := Open(env)
 	d, ok := m.(Systemd)
 	if err == nil && !ok {
@@ -52,7 +52,7 @@ func (d Systemd) Show(ctx context.Context, name string, properties ...string) (m
 	return values, err
 }
 
-// Status implements [Manager].
+// Status implements manager.
 func (d Systemd) Status(ctx context.Context, name, _ string) (Status, error) {
 	look := func() (map[string]string, error) {
 		return d.Show(ctx, name, "LoadState", "ActiveState", "NeedDaemonReload")
@@ -100,7 +100,7 @@ func (d Systemd) plainlyEnabled(unit string) bool {
 	})
 }
 
-// Boot implements [Manager]. Unless the links leave no doubt it asks is-enabled, since what show prints may be older than they.
+// Boot implements manager. Unless the links leave no doubt it asks is-enabled, since what show prints may be older than they.
 func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
 	if d.plainlyEnabled(unitName(name)) {
 		return bootEnabled, nil
@@ -116,7 +116,7 @@ func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
 	case !yes:
 		return bootDisabled, err
 	case slices.Contains([]string{"static", "indirect", "generated", "transient"}, answer):
-		return Static, err
+		return static, err
 	}
 	return bootEnabled, err
 }
@@ -134,10 +134,10 @@ func (d Systemd) isEnabled(ctx context.Context, unit string) (yes bool, answer s
 	return err == nil, strings.TrimSpace(out), err
 }
 
-// Do implements [Manager].
+// Do implements manager.
 func (d Systemd) Do(ctx context.Context, action Action, name string, o Options) error {
 	for runtime, lift := range map[bool]bool{false: o.Unmask, true: o.UnmaskRuntime} {
-		if lift && action != Stop && action != Disable && d.Masked(name, runtime) {
+		if lift && action != stop && action != disable && d.Masked(name, runtime) {
 			if err := d.SetMask(ctx, name, runtime, false); err != nil {
 				return err
 			}
@@ -175,7 +175,7 @@ func (d Systemd) SetMask(ctx context.Context, name string, runtime, masked bool)
 	return d.run(ctx, argv...)
 }
 
-// List implements [Manager].
+// List implements manager.
 func (d Systemd) List(ctx context.Context) ([]string, error) { return d.list(ctx, "list-unit-files") }
 
 func (d Systemd) list(ctx context.Context, query ...string) ([]string, error) {

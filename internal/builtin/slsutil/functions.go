@@ -16,24 +16,24 @@ import (
 )
 
 func init() {
-	smart := How{Strategy: "smart", Renderer: "yaml"}
-	module.Register("slsutil.update", module.Pure, UpdateArgs{Recursive: true}, Update)
-	module.Register("slsutil.merge", module.Pure, MergeArgs{How: smart}, Merge)
-	module.Register("slsutil.merge_all", module.Pure, MergeAllArgs{How: smart}, MergeAll)
-	module.Register("slsutil.renderer", module.Pure, RenderArgs{Pipeline: "jinja|yaml", Saltenv: "base"}, Render)
-	module.Register("slsutil.boolstr", module.Pure, BoolArgs{True: "true", False: "false"}, BoolText)
+	smart := how{Strategy: "smart", Renderer: "yaml"}
+	module.Register("slsutil.update", module.Pure, updateArgs{Recursive: true}, update)
+	module.Register("slsutil.merge", module.Pure, mergeArgs{how: smart}, merge)
+	module.Register("slsutil.merge_all", module.Pure, mergeAllArgs{how: smart}, mergeAll)
+	module.Register("slsutil.renderer", module.Pure, renderArgs{Pipeline: "jinja|yaml", Saltenv: "base"}, Render)
+	module.Register("slsutil.boolstr", module.Pure, boolArgs{True: "true", False: "false"}, boolText)
 }
 
-// UpdateArgs are the arguments of slsutil.update.
-type UpdateArgs struct {
+// updateArgs are the arguments of slsutil.update.
+type updateArgs struct {
 	Dest      *data.Map `arg:"dest,required"`    // The map to change.
 	Update    *data.Map `arg:"upd,required"`     // The map whose values win.
 	Recursive bool      `arg:"recursive_update"` // Merge inner maps instead of replacing them.
 	JoinLists bool      `arg:"merge_lists"`      // Join lists instead of replacing them.
 }
 
-// Update merges one map into another, in place, and returns it.
-func Update(_ context.Context, _ *module.Env, a UpdateArgs) (*data.Map, error) {
+// update merges one map into another, in place, and returns it.
+func update(_ context.Context, _ *module.Env, a updateArgs) (*data.Map, error) {
 	if a.Recursive {
 		return nested.Update(a.Dest, a.Update, a.JoinLists), nil
 	}
@@ -41,14 +41,14 @@ func Update(_ context.Context, _ *module.Env, a UpdateArgs) (*data.Map, error) {
 	return a.Dest, nil
 }
 
-// How is the options that slsutil.merge and slsutil.merge_all share.
-type How struct {
+// how is the options that slsutil.merge and slsutil.merge_all share.
+type how struct {
 	Strategy  string `arg:"strategy"`    // smart, recurse, overwrite, aggregate, list or none.
 	Renderer  string `arg:"renderer"`    // With yamlex, smart means aggregate.
 	JoinLists bool   `arg:"merge_lists"` // Join lists instead of replacing them.
 }
 
-func (h How) merge(lower *data.Map, uppers ...*data.Map) (*data.Map, error) {
+func (h how) merge(lower *data.Map, uppers ...*data.Map) (*data.Map, error) {
 	strategy, err := nested.ParseStrategy(h.Strategy, h.Renderer)
 	if err != nil {
 		return nil, err
@@ -62,31 +62,31 @@ func (h How) merge(lower *data.Map, uppers ...*data.Map) (*data.Map, error) {
 	return lower, nil
 }
 
-// MergeArgs are the arguments of slsutil.merge.
-type MergeArgs struct {
+// mergeArgs are the arguments of slsutil.merge.
+type mergeArgs struct {
 	Lower *data.Map `arg:"obj_a,required"` // The first map.
 	Upper *data.Map `arg:"obj_b,required"` // The map whose values win.
-	How
+	how
 }
 
-// Merge returns one map laid over a copy of another.
-func Merge(_ context.Context, _ *module.Env, a MergeArgs) (*data.Map, error) {
+// merge returns one map laid over a copy of another.
+func merge(_ context.Context, _ *module.Env, a mergeArgs) (*data.Map, error) {
 	return a.merge(a.Lower, a.Upper)
 }
 
-// MergeAllArgs are the arguments of slsutil.merge_all.
-type MergeAllArgs struct {
+// mergeAllArgs are the arguments of slsutil.merge_all.
+type mergeAllArgs struct {
 	Maps []*data.Map `arg:"lst,required"` // The maps; later ones win.
-	How
+	how
 }
 
-// MergeAll returns several maps laid over one another.
-func MergeAll(_ context.Context, _ *module.Env, a MergeAllArgs) (*data.Map, error) {
+// mergeAll returns several maps laid over one another.
+func mergeAll(_ context.Context, _ *module.Env, a mergeAllArgs) (*data.Map, error) {
 	return a.merge(new(data.Map), a.Maps...)
 }
 
-// RenderArgs are the arguments of slsutil.renderer.
-type RenderArgs struct {
+// renderArgs are the arguments of slsutil.renderer.
+type renderArgs struct {
 	Path     string    `arg:"path"`             // The file to render: a URL, or a path on the host.
 	Text     string    `arg:"string"`           // The text to render, in place of a file.
 	Pipeline string    `arg:"default_renderer"` // The renderers to use if there is no #! line.
@@ -97,7 +97,7 @@ type RenderArgs struct {
 }
 
 // Render returns what a file or text renders to.
-func Render(ctx context.Context, env *module.Env, a RenderArgs) (data.Value, error) {
+func Render(ctx context.Context, env *module.Env, a renderArgs) (data.Value, error) {
 	if (a.Path == "") == (a.Text == "") {
 		return nil, errors.New("give either path or string")
 	}
@@ -126,15 +126,15 @@ func Render(ctx context.Context, env *module.Env, a RenderArgs) (data.Value, err
 	return document.Value, nil
 }
 
-// BoolArgs are the arguments of slsutil.boolstr.
-type BoolArgs struct {
+// boolArgs are the arguments of slsutil.boolstr.
+type boolArgs struct {
 	Value data.Value `arg:"value,required"` // The value to test.
 	True  data.Value `arg:"true"`           // What to return if it is true.
 	False data.Value `arg:"false"`          // What to return if it is not.
 }
 
-// BoolText returns one of two words for the truth of a value.
-func BoolText(_ context.Context, _ *module.Env, a BoolArgs) (data.Value, error) {
+// boolText returns one of two words for the truth of a value.
+func boolText(_ context.Context, _ *module.Env, a boolArgs) (data.Value, error) {
 	if data.Truth(a.Value) {
 		return a.True, nil
 	}

@@ -13,14 +13,14 @@ import (
 
 func init() {
 	// The words are Salt's, since they stand in managed files that must not change.
-	module.Register("slsutil.banner", module.Pure, BannerArgs{
+	module.Register("slsutil.banner", module.Pure, bannerArgs{
 		Width: 72, Comment: "#", Border: "#", Title: "THIS FILE IS MANAGED BY SALT - DO NOT EDIT",
 		Text: "The contents of this file are managed by Salt. Any changes to this file may be overwritten automatically and without warning.",
-	}, Banner)
+	}, banner)
 }
 
-// BannerArgs are the arguments of slsutil.banner.
-type BannerArgs struct {
+// bannerArgs are the arguments of slsutil.banner.
+type bannerArgs struct {
 	Width   int             `arg:"width"`       // The width of the box.
 	Comment string          `arg:"commentchar"` // What starts and ends each line.
 	Border  string          `arg:"borderchar"`  // The character of the top and bottom lines.
@@ -33,8 +33,8 @@ type BannerArgs struct {
 
 const widestBanner = 1000
 
-// Banner returns a boxed comment that says that a file is managed.
-func Banner(_ context.Context, _ *module.Env, a BannerArgs) (string, error) {
+// banner returns a boxed comment that says that a file is managed.
+func banner(_ context.Context, _ *module.Env, a bannerArgs) (string, error) {
 	size := utf8.RuneCountInString
 	fill := func(text string, count int) string { return strings.Repeat(text, max(0, count)) }
 	left, right := strings.TrimRight(a.Comment, " \t\n"), strings.TrimSpace(a.Comment)

@@ -9,24 +9,24 @@ import (
 )
 
 func init() {
-	module.Register("slsutil.serialize", module.Pure, SerializeArgs{}, Serialize)
-	module.Register("slsutil.deserialize", module.Pure, DeserializeArgs{}, Deserialize)
+	module.Register("slsutil.serialize", module.Pure, serializeArgs{}, serialize)
+	module.Register("slsutil.deserialize", module.Pure, deserializeArgs{}, deserialize)
 }
 
-// FormatArgs names a format.
-type FormatArgs struct {
+// formatArgs names a format.
+type formatArgs struct {
 	Format  string    `arg:"serializer,required"` // The format, such as yaml, json or toml.
 	Options *data.Map `arg:"mod_kwargs,extra"`    // The format's options, such as indent.
 }
 
-// SerializeArgs are the arguments of slsutil.serialize.
-type SerializeArgs struct {
-	FormatArgs
+// serializeArgs are the arguments of slsutil.serialize.
+type serializeArgs struct {
+	formatArgs
 	Value data.Value `arg:"obj,required"` // The data.
 }
 
-// Serialize returns data as text in a format.
-func Serialize(_ context.Context, _ *module.Env, a SerializeArgs) (string, error) {
+// serialize returns data as text in a format.
+func serialize(_ context.Context, _ *module.Env, a serializeArgs) (string, error) {
 	// The defaults are Python's, not those of file.serialize.
 	options := new(data.Map)
 	switch a.Format {
@@ -45,14 +45,14 @@ func Serialize(_ context.Context, _ *module.Env, a SerializeArgs) (string, error
 	return format.Dump(a.Value)
 }
 
-// DeserializeArgs are the arguments of slsutil.deserialize.
-type DeserializeArgs struct {
-	FormatArgs
+// deserializeArgs are the arguments of slsutil.deserialize.
+type deserializeArgs struct {
+	formatArgs
 	Text string `arg:"stream_or_string,required"` // The text.
 }
 
-// Deserialize returns the data in a text of some format.
-func Deserialize(_ context.Context, _ *module.Env, a DeserializeArgs) (data.Value, error) {
+// deserialize returns the data in a text of some format.
+func deserialize(_ context.Context, _ *module.Env, a deserializeArgs) (data.Value, error) {
 	format, err := serializer.New(a.Format, a.Options, false)
 	if err != nil {
 		return nil, err

@@ -29,8 +29,8 @@ func cutWord(text string) (word, rest string) {
 	return text, ""
 }
 
-// ParseKey reads "[OPTIONS] TYPE BLOB [COMMENT]". Options may quote anything, a key type too.
-func ParseKey(line string) (Key, bool) {
+// parseKey reads "[OPTIONS] TYPE BLOB [COMMENT]". Options may quote anything, a key type too.
+func parseKey(line string) (Key, bool) {
 	line = strings.TrimSpace(line)
 	quoted := false
 	for i := 0; i < len(line) && line[0] != '#'; i++ {
@@ -49,11 +49,11 @@ func ParseKey(line string) (Key, bool) {
 	return Key{}, false
 }
 
-// ParseKeys returns the well-formed keys in a file.
-func ParseKeys(text string) []Key {
+// parseKeys returns the well-formed keys in a file.
+func parseKeys(text string) []Key {
 	var keys []Key
 	for line := range strings.Lines(text) {
-		if key, ok := ParseKey(line); ok && key.Check() == nil {
+		if key, ok := parseKey(line); ok && key.Check() == nil {
 			keys = append(keys, key)
 		}
 	}
@@ -62,7 +62,7 @@ func ParseKeys(text string) []Key {
 
 // Complete reads a whole line, or "BLOB [COMMENT]". What the text lacks is taken from k.
 func (k Key) Complete(text string) Key {
-	given, ok := ParseKey(text)
+	given, ok := parseKey(text)
 	if !ok {
 		given.Blob, given.Comment = cutWord(strings.TrimSpace(text))
 	}
@@ -92,7 +92,7 @@ func (k Key) Check() error {
 	if !isKeyType(k.Type) {
 		return fmt.Errorf("%q is not a type of key", k.Type)
 	}
-	if again, _ := ParseKey(k.String()); again.Blob != k.Blob || strings.ContainsAny(k.String(), "\r\n") {
+	if again, _ := parseKey(k.String()); again.Blob != k.Blob || strings.ContainsAny(k.String(), "\r\n") {
 		return errors.New("the key, its options and its comment must make one line, with every quote closed")
 	}
 	return nil
@@ -113,32 +113,32 @@ type Edit int
 // The edits, from the least to the greatest.
 const (
 	Kept Edit = iota
-	Added
-	Replaced
+	added
+	replaced
 )
 
-// WithKey returns an authorized_keys file that has the key as given.
-func WithKey(text string, key Key) (string, Edit) {
-	edit := Added
+// withKey returns an authorized_keys file that has the key as given.
+func withKey(text string, key Key) (string, Edit) {
+	edit := added
 	edited := rewrite(text, key.Blob, func(old Key) string {
 		if !old.same(key) {
-			edit = Replaced
-		} else if edit == Added {
+			edit = replaced
+		} else if edit == added {
 			edit = Kept
 		}
 		return key.String() + "\n"
 	})
 	switch edit {
-	case Added:
+	case added:
 		return textedit.Ended(text) + key.String() + "\n", edit
-	case Replaced:
+	case replaced:
 		return edited, edit
 	}
 	return text, edit
 }
 
-// WithoutKey returns an authorized_keys file that lacks the key, and whether it had it.
-func WithoutKey(text, blob string) (string, bool) {
+// withoutKey returns an authorized_keys file that lacks the key, and whether it had it.
+func withoutKey(text, blob string) (string, bool) {
 	found := false
 	edited := rewrite(text, blob, func(Key) string { found = true; return "" })
 	if !found {
@@ -147,13 +147,13 @@ func WithoutKey(text, blob string) (string, bool) {
 	return edited, true
 }
 
-// WithOnlyKeys returns an authorized_keys file that lacks all other keys, and those that it had.
+// withOnlyKeys returns an authorized_keys file that lacks all other keys, and those that it had.
 // A key that [Key.Check] refuses goes too, since sshd may accept it.
-func WithOnlyKeys(text string, keys []Key) (edited string, removed []string) {
+func withOnlyKeys(text string, keys []Key) (edited string, removed []string) {
 	edited = text
 	for line := range strings.Lines(text) {
-		if old, ok := ParseKey(line); ok && !slices.ContainsFunc(keys, func(key Key) bool { return key.Blob == old.Blob }) {
-			edited, _ = WithoutKey(edited, old.Blob)
+		if old, ok := parseKey(line); ok && !slices.ContainsFunc(keys, func(key Key) bool { return key.Blob == old.Blob }) {
+			edited, _ = withoutKey(edited, old.Blob)
 			removed = append(removed, old.Blob)
 		}
 	}
@@ -164,7 +164,7 @@ func WithOnlyKeys(text string, keys []Key) (edited string, removed []string) {
 func rewrite(text, blob string, replacement func(old Key) string) string {
 	var edited strings.Builder
 	for line := range strings.Lines(text) {
-		if key, ok := ParseKey(line); ok && key.Blob == blob {
+		if key, ok := parseKey(line); ok && key.Blob == blob {
 			edited.WriteString(replacement(key))
 		} else if line = strings.TrimSpace(line); line != "" {
 			edited.WriteString(line + "\n")

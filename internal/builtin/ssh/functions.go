@@ -12,17 +12,17 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// AuthorizedKeys is where a user's keys are by default.
-const AuthorizedKeys = ".ssh/authorized_keys"
+// authorizedKeys is where a user's keys are by default.
+const authorizedKeys = ".ssh/authorized_keys"
 
 func init() {
-	module.Register("ssh.auth_keys", module.ReadsHost, listArgs{Config: AuthorizedKeys}, listKeys)
-	module.Register("ssh.set_auth_key", module.ChangesHost, setArgs{Type: "ssh-rsa", Config: AuthorizedKeys}, setKey)
-	module.Register("ssh.rm_auth_key", module.ChangesHost, removeArgs{Config: AuthorizedKeys}, removeKey)
+	module.Register("ssh.auth_keys", module.ReadsHost, listArgs{Config: authorizedKeys}, listKeys)
+	module.Register("ssh.set_auth_key", module.ChangesHost, setArgs{Type: "ssh-rsa", Config: authorizedKeys}, setKey)
+	module.Register("ssh.rm_auth_key", module.ChangesHost, removeArgs{Config: authorizedKeys}, removeKey)
 	module.Register("ssh.host_keys", module.ReadsHost, hostKeysArgs{Folder: "/etc/ssh", Private: true, Certificates: true}, hostKeys)
 	module.Register("ssh.get_known_host_entries", module.ReadsHost, knownArgs{}, knownEntries)
-	module.Register("ssh.recv_known_host_entries", module.ReadsHost, NewServer(), receiveEntries)
-	module.Register("ssh.set_known_host", module.ChangesHost, setHostArgs{Hash: true, Timeout: NewServer().Timeout}, setHost)
+	module.Register("ssh.recv_known_host_entries", module.ReadsHost, newServer(), receiveEntries)
+	module.Register("ssh.set_known_host", module.ChangesHost, setHostArgs{Hash: true, Timeout: newServer().Timeout}, setHost)
 }
 
 type listArgs struct {
@@ -46,11 +46,11 @@ func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, erro
 		}
 		return listed, nil
 	}
-	_, text, err := withText(FileOf(a.User, a.Config))
+	_, text, err := withText(fileOf(a.User, a.Config))
 	if errors.Is(err, account.ErrUnknown) {
 		return listed, nil
 	}
-	for _, key := range ParseKeys(text) {
+	for _, key := range parseKeys(text) {
 		sum, err := fingerprint(key.Blob, a.HashType)
 		if err != nil {
 			return nil, err
@@ -84,15 +84,15 @@ type setArgs struct {
 // setKey authorizes a key, and returns "new", "replace" or "no change".
 func setKey(ctx context.Context, _ *module.Env, a setArgs) (string, error) {
 	key := Key{Options: strings.Join(a.Options, ","), Type: a.Type, Comment: a.Comment}.Complete(a.Key)
-	file, text, err := withText(FileOf(a.User, a.Config))
+	file, text, err := withText(fileOf(a.User, a.Config))
 	if err = errors.Join(err, key.Check()); err != nil {
 		return "", err
 	}
-	text, edit := WithKey(text, key)
+	text, edit := withKey(text, key)
 	if edit != Kept {
 		err = file.Write(ctx, text)
 	}
-	return [...]string{Kept: "no change", Added: "new", Replaced: "replace"}[edit], err
+	return [...]string{Kept: "no change", added: "new", replaced: "replace"}[edit], err
 }
 
 type removeArgs struct {
@@ -105,8 +105,8 @@ type removeArgs struct {
 
 // removeKey withdraws a key, and returns "Key removed" or "Key not present".
 func removeKey(ctx context.Context, _ *module.Env, a removeArgs) (string, error) {
-	file, text, err := withText(FileOf(a.User, a.Config))
-	if text, found := WithoutKey(text, a.Key); found {
+	file, text, err := withText(fileOf(a.User, a.Config))
+	if text, found := withoutKey(text, a.Key); found {
 		return "Key removed", file.Write(ctx, text)
 	}
 	return "Key not present", err
@@ -142,8 +142,8 @@ type knownArgs struct {
 	HashType string `arg:"fingerprint_hash_type"` // The hash that fingerprints are made with; sha256 by default.
 }
 
-// OrNull returns keys as Salt reports them, with null for none.
-func OrNull(keys []HostKey) data.Value {
+// orNull returns keys as Salt reports them, with null for none.
+func orNull(keys []hostKey) data.Value {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -152,12 +152,12 @@ func OrNull(keys []HostKey) data.Value {
 
 // knownEntries returns a server's keys from a known_hosts file, or null.
 func knownEntries(_ context.Context, _ *module.Env, a knownArgs) (data.Value, error) {
-	_, text, err := withText(KnownHostsOf(a.User, a.Config))
+	_, text, err := withText(knownHostsOf(a.User, a.Config))
 	if err != nil {
 		return nil, err
 	}
 	keys, err := Server{Name: a.Name, Port: a.Port, HashType: a.HashType}.KeysIn(text)
-	return OrNull(keys), err
+	return orNull(keys), err
 }
 
 // receiveEntries asks a server for its keys, and returns null if it does not answer.
@@ -166,7 +166,7 @@ func receiveEntries(ctx context.Context, _ *module.Env, s Server) (data.Value, e
 		return nil, err
 	}
 	keys, err := s.scan(ctx)
-	return OrNull(keys), err
+	return orNull(keys), err
 }
 
 type setHostArgs struct {
@@ -185,7 +185,7 @@ type setHostArgs struct {
 // setHost stores a server's keys in a known_hosts file. It returns the status "exists" with the keys, or "updated" with the old and new entries.
 func setHost(ctx context.Context, _ *module.Env, a setHostArgs) (*data.Map, error) {
 	trust := Trust{Server{Name: a.Name, Type: a.Type, Port: a.Port, Hash: a.Hash, Timeout: a.Timeout, HashType: a.HashType}, a.Fingerprint, a.Key}
-	file, text, err := withText(KnownHostsOf(a.User, a.Config))
+	file, text, err := withText(knownHostsOf(a.User, a.Config))
 	if err = errors.Join(trust.Validate(), err); err != nil {
 		return nil, err
 	}
@@ -197,5 +197,5 @@ func setHost(ctx context.Context, _ *module.Env, a setHostArgs) (*data.Map, erro
 	if keys == nil {
 		return data.NewMap("status", "exists", "keys", blobs(trust.ofType(stored))), err
 	}
-	return data.NewMap("status", "updated", "old", OrNull(stored), "new", keys), file.Write(ctx, trust.WithKeys(text, keys))
+	return data.NewMap("status", "updated", "old", orNull(stored), "new", keys), file.Write(ctx, trust.WithKeys(text, keys))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOptionsMayQuoteAKeyType(t *testing.T) {
-	got, _ := ParseKey(`command="echo \" ssh-rsa x",no-pty ssh-ed25519 AAAA my ssh-key` + "\n")
+	got, _ := parseKey(`command="echo \" ssh-rsa x",no-pty ssh-ed25519 AAAA my ssh-key` + "\n")
 	if want := (Key{`command="echo \" ssh-rsa x",no-pty`, "ssh-ed25519", "AAAA", "my ssh-key"}); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-// HostKey is a line of a known_hosts file.
-type HostKey struct {
+// hostKey is a line of a known_hosts file.
+type hostKey struct {
 	Hostname    string `data:"hostname"`
 	Key         string `data:"key"`
 	Type        string `data:"enc"`
@@ -36,8 +36,8 @@ type Server struct {
 	HashType string `arg:"fingerprint_hash_type,keyword"` // The hash that fingerprints are made with; sha256 by default.
 }
 
-// NewServer returns a Server with Salt's defaults.
-func NewServer() Server { return Server{Hash: true, Timeout: 5} }
+// newServer returns a Server with Salt's defaults.
+func newServer() Server { return Server{Hash: true, Timeout: 5} }
 
 // Validate refuses a name that would be read as an option or as several words.
 func (s Server) Validate() error {
@@ -47,10 +47,10 @@ func (s Server) Validate() error {
 	return nil
 }
 
-// KnownHostsOf returns a user's known_hosts file, or with no user the system's.
-func KnownHostsOf(user, path string) (File, error) {
+// knownHostsOf returns a user's known_hosts file, or with no user the system's.
+func knownHostsOf(user, path string) (File, error) {
 	if user != "" {
-		return FileOf(user, cmp.Or(path, ".ssh/known_hosts"))
+		return fileOf(user, cmp.Or(path, ".ssh/known_hosts"))
 	}
 	if path = cmp.Or(path, "/etc/ssh/ssh_known_hosts"); !filepath.IsAbs(path) {
 		return File{}, errors.New("without a user, config must be an absolute path")
@@ -73,27 +73,27 @@ func hashName(name string, salt []byte) string {
 }
 
 // parse reads a line, if it is about this server.
-func (s Server) parse(line string) (HostKey, bool) {
+func (s Server) parse(line string) (hostKey, bool) {
 	words := strings.Fields(line)
 	if len(words) < 3 || words[0][0] == '#' || words[0][0] == '@' {
-		return HostKey{}, false
+		return hostKey{}, false
 	}
 	ours := strings.EqualFold(words[0], s.label()) || slices.Contains(strings.Split(strings.ToLower(words[0]), ","), s.label())
 	if parts := strings.Split(words[0], "|"); len(parts) == 4 {
 		salt, _ := base64.StdEncoding.DecodeString(parts[2])
 		ours = hashName(s.label(), salt) == words[0]
 	}
-	return HostKey{Hostname: words[0], Type: words[1], Key: words[2]}, ours
+	return hostKey{Hostname: words[0], Type: words[1], Key: words[2]}, ours
 }
 
 // wants reports whether a key is of the type asked for.
-func (s Server) wants(key HostKey) bool {
+func (s Server) wants(key hostKey) bool {
 	return s.Type == "" || key.Type == fullType(s.Type) || s.Type == "ecdsa" && strings.HasPrefix(key.Type, "ecdsa-")
 }
 
 // KeysIn returns the server's keys, of any type, in the text of a known_hosts file.
-func (s Server) KeysIn(text string) ([]HostKey, error) {
-	var keys []HostKey
+func (s Server) KeysIn(text string) ([]hostKey, error) {
+	var keys []hostKey
 	for line := range strings.Lines(text) {
 		if key, ours := s.parse(line); ours && (Key{Type: key.Type, Blob: key.Key}).Check() == nil {
 			var err error
@@ -107,14 +107,14 @@ func (s Server) KeysIn(text string) ([]HostKey, error) {
 }
 
 // given returns the entry for a key that is known beforehand.
-func (s Server) given(blob string) ([]HostKey, error) {
+func (s Server) given(blob string) ([]hostKey, error) {
 	if err := (Key{Type: fullType(s.Type), Blob: blob}).Check(); err != nil {
 		return nil, err
 	}
 	return s.entries(s.label() + " " + fullType(s.Type) + " " + blob)
 }
 
-func (s Server) entries(text string) ([]HostKey, error) {
+func (s Server) entries(text string) ([]hostKey, error) {
 	keys, err := s.KeysIn(text)
 	for i := range keys {
 		if s.Hash {
@@ -125,7 +125,7 @@ func (s Server) entries(text string) ([]HostKey, error) {
 }
 
 // scan asks the server for its keys. It returns none if the server does not answer.
-func (s Server) scan(ctx context.Context) ([]HostKey, error) {
+func (s Server) scan(ctx context.Context) ([]hostKey, error) {
 	argv := []string{"ssh-keyscan", "-T", strconv.Itoa(s.Timeout), "-p", strconv.Itoa(cmp.Or(s.Port, 22))}
 	if s.Type != "" {
 		argv = append(argv, "-t", s.Type)
@@ -138,7 +138,7 @@ func (s Server) scan(ctx context.Context) ([]HostKey, error) {
 }
 
 // WithKeys returns a known_hosts file in which these keys replace the server's present ones of the wanted type.
-func (s Server) WithKeys(text string, keys []HostKey) string {
+func (s Server) WithKeys(text string, keys []hostKey) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
 		if key, ours := s.parse(line); !ours || !s.wants(key) {

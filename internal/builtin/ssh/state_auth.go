@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	defaults := keyring{Type: "ssh-rsa", Config: AuthorizedKeys}
+	defaults := keyring{Type: "ssh-rsa", Config: authorizedKeys}
 	state.Register("ssh_auth.present", KeyPresent{keys: keys{keyring: defaults}})
 	state.Register("ssh_auth.absent", KeyAbsent{keys: keys{keyring: defaults}})
 	state.Register("ssh_auth.manage", KeysManaged{keyring: defaults})
@@ -38,7 +38,7 @@ func (r keyring) complete(text string) Key {
 
 // edit plans a change to the file. The function returns the new text, and notes what to report.
 func (r keyring) edit(env *module.Env, change func(text string, changes *data.Map) string) (*state.Plan, error) {
-	file, missing := FileOf(r.User, r.Config)
+	file, missing := fileOf(r.User, r.Config)
 	before, err := read(file, missing)
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (s keys) fetch(ctx context.Context, env *module.Env) ([]Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := ParseKeys(text)
+	all := parseKeys(text)
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%s holds no public key", file)
 	}
@@ -129,7 +129,7 @@ func (s keys) fetch(ctx context.Context, env *module.Env) ([]Key, error) {
 	return all, nil
 }
 
-var setWords = map[Edit]string{Added: "New", Replaced: "Updated"}
+var setWords = map[Edit]string{added: "New", replaced: "Updated"}
 
 // KeyPresent lets a public key log in as a user.
 type KeyPresent struct{ keys }
@@ -144,7 +144,7 @@ func (s KeyPresent) Precheck() error {
 
 // Plan implements [state.State].
 func (s KeyPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return s.each(ctx, env, setWords, WithKey)
+	return s.each(ctx, env, setWords, withKey)
 }
 
 // KeyAbsent keeps a public key from logging in as a user.
@@ -152,9 +152,9 @@ type KeyAbsent struct{ keys }
 
 // Plan implements [state.State].
 func (s KeyAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return s.each(ctx, env, map[Edit]string{Replaced: "Removed"}, func(text string, key Key) (string, Edit) {
-		text, _ = WithoutKey(text, key.Blob)
-		return text, Replaced
+	return s.each(ctx, env, map[Edit]string{replaced: "Removed"}, func(text string, key Key) (string, Edit) {
+		text, _ = withoutKey(text, key.Blob)
+		return text, replaced
 	})
 }
 
@@ -184,13 +184,13 @@ func (s KeysManaged) Plan(_ context.Context, env *module.Env) (*state.Plan, erro
 		wanted[i] = s.complete(text)
 	}
 	return s.edit(env, func(text string, changes *data.Map) string {
-		text, removed := WithOnlyKeys(text, wanted)
+		text, removed := withOnlyKeys(text, wanted)
 		for _, blob := range removed {
 			changes.Set(blob, "Key removed")
 		}
 		for _, key := range wanted {
 			var edit Edit
-			if text, edit = WithKey(text, key); edit != Kept {
+			if text, edit = withKey(text, key); edit != Kept {
 				changes.Set(key.Blob, setWords[edit])
 			}
 		}

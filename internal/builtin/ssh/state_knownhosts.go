@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	state.Register("ssh_known_hosts.present", HostPresent{Trust: Trust{Server: NewServer()}})
+	state.Register("ssh_known_hosts.present", HostPresent{Trust: Trust{Server: newServer()}})
 	state.Register("ssh_known_hosts.absent", HostAbsent{})
 }
 
@@ -26,7 +26,7 @@ type HostPresent struct {
 
 // Plan implements [state.State].
 func (s HostPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	file, missing := KnownHostsOf(s.User, s.Config)
+	file, missing := knownHostsOf(s.User, s.Config)
 	if missing != nil && !env.Test {
 		return nil, missing
 	}
@@ -40,14 +40,14 @@ func (s HostPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	}
 	p := new(state.Plan)
 	// A server that is not yet known may be one that an earlier state starts.
-	var keys []HostKey
+	var keys []hostKey
 	if s.Key != "" || len(stored) > 0 || !env.Test {
 		if keys, err = s.Replacements(ctx, stored); keys == nil {
 			return p, err
 		}
 	}
 	p.Add("store the keys of "+s.Name, func(ctx context.Context) error { return file.Write(ctx, s.WithKeys(text, keys)) }).
-		Reports("old", OrNull(stored)).Reports("new", keys)
+		Reports("old", orNull(stored)).Reports("new", keys)
 	return p, nil
 }
 
@@ -59,7 +59,7 @@ type HostAbsent struct {
 
 // Plan implements [state.State].
 func (s HostAbsent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	file, missing := KnownHostsOf(s.User, s.Config)
+	file, missing := knownHostsOf(s.User, s.Config)
 	text, err := read(file, missing)
 	if err != nil {
 		return nil, err

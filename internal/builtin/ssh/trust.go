@@ -23,12 +23,12 @@ func (t Trust) Validate() error {
 	return t.Server.Validate()
 }
 
-func (t Trust) hasFingerprint(key HostKey) bool {
+func (t Trust) hasFingerprint(key hostKey) bool {
 	return strings.EqualFold(key.Fingerprint, t.Fingerprint)
 }
 
 // Replacements returns the keys to store for the server, or nil if the stored ones will do.
-func (t Trust) Replacements(ctx context.Context, stored []HostKey) ([]HostKey, error) {
+func (t Trust) Replacements(ctx context.Context, stored []hostKey) ([]hostKey, error) {
 	if t.Key == "" && t.Fingerprint != "" && slices.ContainsFunc(stored, t.hasFingerprint) {
 		return nil, nil
 	}
@@ -43,11 +43,11 @@ func (t Trust) Replacements(ctx context.Context, stored []HostKey) ([]HostKey, e
 	return keys, nil
 }
 
-func (t Trust) ofType(keys []HostKey) []HostKey {
-	return slices.DeleteFunc(slices.Clone(keys), func(key HostKey) bool { return !t.wants(key) })
+func (t Trust) ofType(keys []hostKey) []hostKey {
+	return slices.DeleteFunc(slices.Clone(keys), func(key hostKey) bool { return !t.wants(key) })
 }
 
-func (t Trust) wanted(ctx context.Context) (keys []HostKey, err error) {
+func (t Trust) wanted(ctx context.Context) (keys []hostKey, err error) {
 	if t.Key != "" {
 		keys, err = t.given(strings.TrimSpace(t.Key))
 	} else {
@@ -64,7 +64,7 @@ func (t Trust) wanted(ctx context.Context) (keys []HostKey, err error) {
 	return keys, nil
 }
 
-func blobs(keys []HostKey) []string {
+func blobs(keys []hostKey) []string {
 	var all []string
 	for _, key := range keys {
 		all = append(all, key.Key)

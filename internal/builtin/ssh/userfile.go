@@ -158,8 +158,8 @@ func replace(root *os.Root, name, text string, o atomicfile.Options) error {
 	return root.Rename(temporary, name)
 }
 
-// FileOf returns a user's file. Its path may be relative to the home, and have sshd's %h, %u and %%.
-func FileOf(user, path string) (File, error) {
+// fileOf returns a user's file. Its path may be relative to the home, and have sshd's %h, %u and %%.
+func fileOf(user, path string) (File, error) {
 	owner, err := account.LookupUser(user)
 	if err != nil {
 		return File{}, err

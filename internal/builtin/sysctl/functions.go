@@ -23,7 +23,7 @@ func init() {
 	module.Register("sysctl.show", module.ReadsHost, showArgs{}, show)
 	module.Register("sysctl.default_config", module.ReadsHost, struct{}{}, defaultConfig)
 	module.Register("sysctl.assign", module.ChangesHost, assignArgs{}, assign)
-	module.Register("sysctl.persist", module.ChangesHost, Setting{}, persist)
+	module.Register("sysctl.persist", module.ChangesHost, setting{}, persist)
 }
 
 // Tests replace it.
@@ -78,14 +78,14 @@ func (k key) write(value string) error {
 
 func sameValue(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 
-// Setting is a parameter, its value, and the file that keeps it.
-type Setting struct {
+// setting is a parameter, its value, and the file that keeps it.
+type setting struct {
 	assignArgs
 	Config string `arg:"config"` // The file that restores it at boot: /etc/sysctl.d/99-salt.conf under systemd, otherwise /etc/sysctl.conf.
 }
 
 // Plan sets the value before it saves it, so that one which the kernel refuses is not tried at every boot.
-func (s Setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+func (s setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	want := data.Str(s.Value)
 	live, err := s.Name.read()
 	writeOnly := err != nil && s.Name.writeOnly()
@@ -177,7 +177,7 @@ func assign(_ context.Context, _ *module.Env, a assignArgs) (*data.Map, error) {
 }
 
 // persist sets a kernel parameter, and keeps it across reboots.
-func persist(ctx context.Context, env *module.Env, s Setting) (string, error) {
+func persist(ctx context.Context, env *module.Env, s setting) (string, error) {
 	if err := s.Validate(); err != nil {
 		return "", err
 	}

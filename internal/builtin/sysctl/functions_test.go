@@ -8,7 +8,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
-func init() { state.Register("test.sysctl", Setting{}) }
+func init() { state.Register("test.sysctl", setting{}) }
 
 func TestSetting(t *testing.T) {
 	h := statetest.New(t)

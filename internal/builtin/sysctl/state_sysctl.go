@@ -7,4 +7,4 @@ import (
 func init() { state.Register("sysctl.present", Present{}) }
 
 // Present sets a kernel parameter now, and keeps it across reboots.
-type Present struct{ Setting }
+type Present struct{ setting }

@@ -32,20 +32,20 @@ const (
 	zoneinfo  = "/usr/share/zoneinfo/"
 )
 
-// Zone is the name of a time zone.
-type Zone string
+// zone is the name of a time zone.
+type zone string
 
 // Decode implements [arg.Decoder].
-func (z *Zone) Decode(v data.Value) error {
+func (z *zone) Decode(v data.Value) error {
 	text, _ := v.(string)
 	if !filepath.IsLocal(text) || strings.ContainsAny(text, "\"$`\\ ") || shell.CheckOperands("", text) != nil {
 		return fmt.Errorf("must be a time zone such as Europe/Paris, not %s", data.Repr(v))
 	}
-	*z = Zone(text)
+	*z = zone(text)
 	return nil
 }
 
-func (z Zone) rules() (string, error) {
+func (z zone) rules() (string, error) {
 	rules, _ := hostfs.ReadText(zoneinfo + string(z))
 	if !strings.HasPrefix(rules, "TZif") {
 		return "", state.Lacks("the host has no time zone %s", z)
@@ -54,7 +54,7 @@ func (z Zone) rules() (string, error) {
 }
 
 // InUse compares rules and not names, so that UTC and Etc/UTC are one zone.
-func (z Zone) InUse() (bool, error) {
+func (z zone) InUse() (bool, error) {
 	want, err := z.rules()
 	if err != nil {
 		return false, err
@@ -64,7 +64,7 @@ func (z Zone) InUse() (bool, error) {
 }
 
 // Use makes it the host's time zone.
-func (z Zone) Use(ctx context.Context, env *module.Env) error {
+func (z zone) Use(ctx context.Context, env *module.Env) error {
 	if _, err := z.rules(); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (z Zone) Use(ctx context.Context, env *module.Env) error {
 	return nil
 }
 
-func (z Zone) inClockFile(text string) string {
+func (z zone) inClockFile(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if name, _, _ := strings.Cut(line, "="); name == "ZONE" || name == "TIMEZONE" {
@@ -99,8 +99,8 @@ func (z Zone) inClockFile(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// ClockIsLocal reports whether the hardware clock keeps local time.
-func ClockIsLocal() (bool, error) {
+// clockIsLocal reports whether the hardware clock keeps local time.
+func clockIsLocal() (bool, error) {
 	text, err := hostfs.ReadIfAny(adjtime)
 	return strings.Contains(textedit.Ended(text), "\nLOCAL\n"), err
 }
@@ -164,7 +164,7 @@ func getOffset(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
 
 // getClock returns what the hardware clock keeps: UTC or localtime.
 func getClock(context.Context, *module.Env, struct{}) (string, error) {
-	local, err := ClockIsLocal()
+	local, err := clockIsLocal()
 	if local {
 		return "localtime", err
 	}
@@ -172,7 +172,7 @@ func getClock(context.Context, *module.Env, struct{}) (string, error) {
 }
 
 type zoneArgs struct {
-	Zone Zone `arg:"timezone,required"` // The time zone, such as Europe/Paris.
+	Zone zone `arg:"timezone,required"` // The time zone, such as Europe/Paris.
 }
 
 // compareZone reports whether the host uses a time zone.

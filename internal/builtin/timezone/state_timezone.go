@@ -11,7 +11,7 @@ func init() { state.Register("timezone.system", System{UTC: true}) }
 
 // System sets the host's time zone.
 type System struct {
-	Name Zone `arg:"name,required"` // The time zone, such as Europe/Paris.
+	Name zone `arg:"name,required"` // The time zone, such as Europe/Paris.
 	UTC  bool `arg:"utc"`           // Keep the hardware clock in UTC; false leaves it as it is.
 }
 
@@ -27,7 +27,7 @@ func (s System) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 			return s.Name.Use(ctx, env)
 		}).Reports("timezone", string(s.Name))
 	}
-	local, err := ClockIsLocal()
+	local, err := clockIsLocal()
 	if s.UTC && local {
 		p.Add("keep the hardware clock in UTC", func(ctx context.Context) error {
 			return SetClock(ctx, false)

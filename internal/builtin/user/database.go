@@ -11,9 +11,9 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-// Database changes users and groups. Its callers vet their text with [CheckName] and [CheckField].
-type Database interface {
-	AddUser(ctx context.Context, u NewUser) error
+// database changes users and groups. Its callers vet their text with checkName and checkField.
+type database interface {
+	AddUser(ctx context.Context, u newUser) error
 	// ChangeUser applies the fields in which two passwd entries differ.
 	ChangeUser(ctx context.Context, from, to account.User, moveHome bool) error
 	// SetGroups makes these the only groups that list the user as a member.
@@ -22,14 +22,14 @@ type Database interface {
 	ChangeShadow(ctx context.Context, from, to Shadow) error
 	DeleteUser(ctx context.Context, name string, purge, force bool) error
 
-	AddGroup(ctx context.Context, g NewGroup) error
+	AddGroup(ctx context.Context, g newGroup) error
 	SetGID(ctx context.Context, group string, gid int, shared bool) error
 	SetMembers(ctx context.Context, group string, members []string) error
 	DeleteGroup(ctx context.Context, name string) error
 }
 
-// NewUser is a user to create. What is empty follows the system's defaults.
-type NewUser struct {
+// newUser is a user to create. What is empty follows the system's defaults.
+type newUser struct {
 	Name, Group, Gecos, Home, Shell string
 	UID                             arg.Opt[int]
 	OwnGroup                        arg.Opt[bool] // create a group of the same name
@@ -37,15 +37,15 @@ type NewUser struct {
 	CreateHome, NoLastlog           bool
 }
 
-// NewGroup is a group to create.
-type NewGroup struct {
+// newGroup is a group to create.
+type newGroup struct {
 	Name           string
 	GID            arg.Opt[int]
 	Shared, System bool
 }
 
-// Open returns the way to change this machine's accounts.
-func Open() (Database, error) {
+// open returns the way to change this machine's accounts.
+func open() (database, error) {
 	switch {
 	case runtime.GOOS != "linux":
 		return nil, fmt.Errorf("xssh changes accounts only on Linux, not on %s", runtime.GOOS)
@@ -55,8 +55,8 @@ func Open() (Database, error) {
 	return plainFiles{root: "/"}, nil
 }
 
-// CheckName refuses a user or group name that would be read as an option, a path or several fields.
-func CheckName(names ...string) error {
+// checkName refuses a user or group name that would be read as an option, a path or several fields.
+func checkName(names ...string) error {
 	for _, name := range names {
 		if name == "" || name == "." || name == ".." || name[0] == '-' || strings.ContainsAny(name, ":,/\n\r\x00") {
 			return fmt.Errorf("%q cannot be the name of a user or group", name)
@@ -65,8 +65,8 @@ func CheckName(names ...string) error {
 	return nil
 }
 
-// CheckField refuses text that would break a line of an account file. The error does not quote it.
-func CheckField(argument, text string) error {
+// checkField refuses text that would break a line of an account file. The error does not quote it.
+func checkField(argument, text string) error {
 	if strings.ContainsAny(text, ":\n\r\x00") {
 		return fmt.Errorf("the argument %q cannot contain a colon or a line break", argument)
 	}
@@ -74,11 +74,11 @@ func CheckField(argument, text string) error {
 }
 
 // change runs one change for a function that returns true on success.
-func change(names []string, do func(Database) error) (bool, error) {
-	if err := CheckName(names...); err != nil {
+func change(names []string, do func(database) error) (bool, error) {
+	if err := checkName(names...); err != nil {
 		return false, err
 	}
-	db, err := Open()
+	db, err := open()
 	if err == nil {
 		err = do(db)
 	}

@@ -28,14 +28,14 @@ type newGroupArgs struct {
 
 // addGroup creates a group.
 func addGroup(ctx context.Context, _ *module.Env, a newGroupArgs) (bool, error) {
-	return change([]string{a.Name}, func(db Database) error {
-		return db.AddGroup(ctx, NewGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System})
+	return change([]string{a.Name}, func(db database) error {
+		return db.AddGroup(ctx, newGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System})
 	})
 }
 
 // deleteGroup removes a group.
 func deleteGroup(ctx context.Context, _ *module.Env, a groupName) (bool, error) {
-	return change([]string{a.Name}, func(db Database) error { return db.DeleteGroup(ctx, a.Name) })
+	return change([]string{a.Name}, func(db database) error { return db.DeleteGroup(ctx, a.Name) })
 }
 
 type gidArgs struct {
@@ -46,7 +46,7 @@ type gidArgs struct {
 
 // changeGID changes a group's id.
 func changeGID(ctx context.Context, _ *module.Env, a gidArgs) (bool, error) {
-	return change([]string{a.Name}, func(db Database) error { return db.SetGID(ctx, a.Name, a.GID, a.NonUnique) })
+	return change([]string{a.Name}, func(db database) error { return db.SetGID(ctx, a.Name, a.GID, a.NonUnique) })
 }
 
 type memberArgs struct {
@@ -55,7 +55,7 @@ type memberArgs struct {
 }
 
 func (a memberArgs) edit(ctx context.Context, members func([]string) []string) (bool, error) {
-	return change([]string{a.Name, a.User}, func(db Database) error {
+	return change([]string{a.Name, a.User}, func(db database) error {
 		group, err := account.LookupGroup(a.Name)
 		if err != nil {
 			return err
@@ -66,12 +66,12 @@ func (a memberArgs) edit(ctx context.Context, members func([]string) []string) (
 
 // addMember puts a user in a group.
 func addMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
-	return a.edit(ctx, func(members []string) []string { return Union(members, []string{a.User}) })
+	return a.edit(ctx, func(members []string) []string { return union(members, []string{a.User}) })
 }
 
 // removeMember takes a user out of a group.
 func removeMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
-	return a.edit(ctx, func(members []string) []string { return Without(members, a.User) })
+	return a.edit(ctx, func(members []string) []string { return without(members, a.User) })
 }
 
 type membersArgs struct {
@@ -81,5 +81,5 @@ type membersArgs struct {
 
 // setMembers replaces a group's members.
 func setMembers(ctx context.Context, _ *module.Env, a membersArgs) (bool, error) {
-	return change([]string{a.Name}, func(db Database) error { return db.SetMembers(ctx, a.Name, a.Members) })
+	return change([]string{a.Name}, func(db database) error { return db.SetMembers(ctx, a.Name, a.Members) })
 }

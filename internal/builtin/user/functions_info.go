@@ -40,14 +40,14 @@ type everyone struct {
 	_ struct{} `unsupported:"root" inert:"refresh"`
 }
 
-// Gecos is the comment field of a passwd entry, in the order of [GecosKeys].
-type Gecos [len(GecosKeys)]string
+// Gecos is the comment field of a passwd entry, in the order of gecosKeys.
+type Gecos [len(gecosKeys)]string
 
-// GecosKeys is what user.info calls the parts of a [Gecos].
-var GecosKeys = [...]string{"fullname", "roomnumber", "workphone", "homephone", "other"}
+// gecosKeys is what user.info calls the parts of a [Gecos].
+var gecosKeys = [...]string{"fullname", "roomnumber", "workphone", "homephone", "other"}
 
-// ParseGecos splits a comment field. The last part may hold commas.
-func ParseGecos(field string) (g Gecos) {
+// parseGecos splits a comment field. The last part may hold commas.
+func parseGecos(field string) (g Gecos) {
 	copy(g[:], strings.SplitN(field, ",", len(g)))
 	return g
 }
@@ -55,23 +55,23 @@ func ParseGecos(field string) (g Gecos) {
 func (g Gecos) String() string { return strings.TrimRight(strings.Join(g[:], ","), ",") }
 
 // Describe returns a user as user.info does.
-func Describe(u account.User) *data.Map { return describe(u, GroupNames(u)) }
+func Describe(u account.User) *data.Map { return describe(u, groupNames(u)) }
 
 func describe(u account.User, groups []string) *data.Map {
 	info := data.NewMap("gid", u.GID, "groups", groups, "home", u.Home, "name", u.Name, "passwd", u.Password, "shell", u.Shell, "uid", u.UID)
-	for i, part := range ParseGecos(u.Gecos) {
-		info.Set(GecosKeys[i], part)
+	for i, part := range parseGecos(u.Gecos) {
+		info.Set(gecosKeys[i], part)
 	}
 	return info
 }
 
-// DescribeGroup returns a group as group.info does.
-func DescribeGroup(g account.Group) *data.Map {
+// describeGroup returns a group as group.info does.
+func describeGroup(g account.Group) *data.Map {
 	return data.NewMap("name", g.Name, "passwd", g.Password, "gid", g.GID, "members", g.Members)
 }
 
-// GroupNames returns the sorted names of all the user's groups, those of a directory service included.
-func GroupNames(u account.User) []string {
+// groupNames returns the sorted names of all the user's groups, those of a directory service included.
+func groupNames(u account.User) []string {
 	var names []string
 	for _, gid := range u.GroupIDs() {
 		if group, err := account.LookupGID(gid); err == nil {
@@ -87,8 +87,8 @@ func Owner(u account.User) hostfs.Perms {
 	return hostfs.Perms{User: hostfs.ID{Number: arg.Some(u.UID)}, Group: hostfs.ID{Number: arg.Some(u.GID)}}
 }
 
-// Memberships returns the groups of /etc/group that list the user as a member.
-func Memberships(user string) []string {
+// memberships returns the groups of /etc/group that list the user as a member.
+func memberships(user string) []string {
 	var names []string
 	for _, group := range account.Groups() {
 		if slices.Contains(group.Members, user) {
@@ -98,8 +98,8 @@ func Memberships(user string) []string {
 	return names
 }
 
-// ResolveGID reads a group's name or number.
-func ResolveGID(group string) (int, error) {
+// resolveGID reads a group's name or number.
+func resolveGID(group string) (int, error) {
 	if gid, err := strconv.Atoi(group); err == nil {
 		return gid, nil
 	}
@@ -107,8 +107,8 @@ func ResolveGID(group string) (int, error) {
 	return found.GID, err
 }
 
-// UnlessUnknown returns the error of a lookup, or nil if that only says that there is no such account.
-func UnlessUnknown(err error) error {
+// unlessUnknown returns the error of a lookup, or nil if that only says that there is no such account.
+func unlessUnknown(err error) error {
 	if errors.Is(err, account.ErrUnknown) {
 		return nil
 	}
@@ -119,7 +119,7 @@ func UnlessUnknown(err error) error {
 func userInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
 	u, err := account.LookupUser(a.Name)
 	if err != nil {
-		return nil, UnlessUnknown(err)
+		return nil, unlessUnknown(err)
 	}
 	return Describe(u), nil
 }
@@ -155,9 +155,9 @@ func listUsers(context.Context, *module.Env, everyone) ([]string, error) {
 func listGroups(_ context.Context, _ *module.Env, a userName) ([]string, error) {
 	u, err := account.LookupUser(a.Name)
 	if err != nil {
-		return nil, UnlessUnknown(err)
+		return nil, unlessUnknown(err)
 	}
-	return GroupNames(u), nil
+	return groupNames(u), nil
 }
 
 // primaryGroup returns the name of a user's primary group.
@@ -174,16 +174,16 @@ func primaryGroup(_ context.Context, _ *module.Env, a userName) (string, error) 
 func groupInfo(_ context.Context, _ *module.Env, a groupName) (*data.Map, error) {
 	group, err := account.LookupGroup(a.Name)
 	if err != nil {
-		return nil, UnlessUnknown(err)
+		return nil, unlessUnknown(err)
 	}
-	return DescribeGroup(group), nil
+	return describeGroup(group), nil
 }
 
 // allGroups returns group.info for every local group.
 func allGroups(context.Context, *module.Env, everyone) ([]*data.Map, error) {
 	var all []*data.Map
 	for _, group := range account.Groups() {
-		all = append(all, DescribeGroup(group))
+		all = append(all, describeGroup(group))
 	}
 	return all, nil
 }

@@ -24,44 +24,44 @@ func init() {
 	module.Register("shadow.del_password", module.ChangesHost, userName{}, deletePassword)
 	module.Register("shadow.lock_password", module.ChangesHost, userName{}, lockPassword)
 	module.Register("shadow.unlock_password", module.ChangesHost, userName{}, unlockPassword)
-	module.Register("shadow.set_date", module.ChangesHost, daysArgs{field: LastChange}, setDays)
-	module.Register("shadow.set_mindays", module.ChangesHost, daysArgs{field: MinDays}, setDays)
-	module.Register("shadow.set_maxdays", module.ChangesHost, daysArgs{field: MaxDays}, setDays)
-	module.Register("shadow.set_warndays", module.ChangesHost, daysArgs{field: WarnDays}, setDays)
-	module.Register("shadow.set_inactdays", module.ChangesHost, daysArgs{field: InactiveDays}, setDays)
-	module.Register("shadow.set_expire", module.ChangesHost, daysArgs{field: Expiry}, setDays)
+	module.Register("shadow.set_date", module.ChangesHost, daysArgs{field: lastChange}, setDays)
+	module.Register("shadow.set_mindays", module.ChangesHost, daysArgs{field: minDays}, setDays)
+	module.Register("shadow.set_maxdays", module.ChangesHost, daysArgs{field: maxDays}, setDays)
+	module.Register("shadow.set_warndays", module.ChangesHost, daysArgs{field: warnDays}, setDays)
+	module.Register("shadow.set_inactdays", module.ChangesHost, daysArgs{field: inactiveDays}, setDays)
+	module.Register("shadow.set_expire", module.ChangesHost, daysArgs{field: expiry}, setDays)
 }
 
 // Shadow is an entry of /etc/shadow.
 type Shadow struct {
 	Name, Hash string
-	Days       [Expiry + 1]int
+	Days       [expiry + 1]int
 }
 
 // The indexes of Shadow.Days.
 const (
-	LastChange = iota
-	MinDays
-	MaxDays
-	WarnDays
-	InactiveDays
-	Expiry
+	lastChange = iota
+	minDays
+	maxDays
+	warnDays
+	inactiveDays
+	expiry
 )
 
-// DayKeys is what shadow.info calls each of Shadow.Days.
-var DayKeys = [...]string{"lstchg", "min", "max", "warn", "inact", "expire"}
+// dayKeys is what shadow.info calls each of Shadow.Days.
+var dayKeys = [...]string{"lstchg", "min", "max", "warn", "inact", "expire"}
 
 const (
-	// Unset stands for an empty field of days.
-	Unset = -1
-	// NoPassword is the hash of an account that was never given a password.
-	NoPassword = "!"
+	// unset stands for an empty field of days.
+	unset = -1
+	// noPassword is the hash of an account that was never given a password.
+	noPassword = "!"
 
 	secondsInDay = 24 * 60 * 60
 )
 
-// Today counts the days since 1970.
-func Today() int { return int(time.Now().Unix() / secondsInDay) }
+// today counts the days since 1970.
+func today() int { return int(time.Now().Unix() / secondsInDay) }
 
 // Days is a number of days, or a date such as 2030-01-31, counted from 1970.
 type Days int
@@ -75,8 +75,8 @@ func (d *Days) Decode(v data.Value) error {
 	return arg.Decode((*int)(d), v)
 }
 
-// ReadShadow returns a user's entry. For a user without one, its fields are empty.
-func ReadShadow(name string) (Shadow, error) {
+// readShadow returns a user's entry. For a user without one, its fields are empty.
+func readShadow(name string) (Shadow, error) {
 	entry, _, err := findShadow("/etc/shadow", name)
 	return entry, err
 }
@@ -85,11 +85,11 @@ func findShadow(path, name string) (entry Shadow, found bool, err error) {
 	t, err := readTable("user", path, 9)
 	row := t.find(nameColumn, name)
 	if found = row != nil; !found {
-		row = []string{name, NoPassword, 8: ""}
+		row = []string{name, noPassword, 8: ""}
 	}
 	entry = Shadow{Name: name, Hash: row[1]}
 	for i := range entry.Days {
-		entry.Days[i] = Unset
+		entry.Days[i] = unset
 		if days, err := strconv.Atoi(row[2+i]); err == nil {
 			entry.Days[i] = days
 		}
@@ -100,7 +100,7 @@ func findShadow(path, name string) (entry Shadow, found bool, err error) {
 func (s Shadow) row() []string {
 	row := []string{s.Name, s.Hash, 8: ""}
 	for i, days := range s.Days {
-		if days != Unset {
+		if days != unset {
 			row[2+i] = strconv.Itoa(days)
 		}
 	}
@@ -110,7 +110,7 @@ func (s Shadow) row() []string {
 // WithHash returns the entry as it is after a change of password.
 func (s Shadow) WithHash(hash string) Shadow {
 	if hash != s.Hash {
-		s.Hash, s.Days[LastChange] = hash, Today()
+		s.Hash, s.Days[lastChange] = hash, today()
 	}
 	return s
 }
@@ -133,7 +133,7 @@ func (s Shadow) WithLock(locked bool) (Shadow, error) {
 func shadowInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
 	entry, found, err := findShadow("/etc/shadow", a.Name)
 	info := data.NewMap("name", entry.Name, "passwd", entry.Hash)
-	for i, key := range DayKeys {
+	for i, key := range dayKeys {
 		info.Set(key, entry.Days[i])
 	}
 	if !found {
@@ -156,7 +156,7 @@ func shadowUsers(context.Context, *module.Env, everyone) ([]string, error) {
 }
 
 // defaultHash returns the hash of an account that has no password yet.
-func defaultHash(context.Context, *module.Env, struct{}) (string, error) { return NoPassword, nil }
+func defaultHash(context.Context, *module.Env, struct{}) (string, error) { return noPassword, nil }
 
 type hashArgs struct {
 	Password  string `arg:"password,required"` // The password in clear.
@@ -170,11 +170,11 @@ func generateHash(_ context.Context, _ *module.Env, a hashArgs) (string, error) 
 }
 
 func changeShadow(ctx context.Context, name string, edit func(Shadow) (Shadow, error)) (bool, error) {
-	return change([]string{name}, func(db Database) error {
+	return change([]string{name}, func(db database) error {
 		if _, err := account.LookupUser(name); err != nil {
 			return err
 		}
-		from, err := ReadShadow(name)
+		from, err := readShadow(name)
 		if err != nil {
 			return err
 		}
@@ -196,7 +196,7 @@ type passwordArgs struct {
 // setPassword stores a password hash.
 func setPassword(ctx context.Context, env *module.Env, a passwordArgs) (bool, error) {
 	env.Secrets.Add(a.Hash)
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), CheckField("password", a.Hash) })
+	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), checkField("password", a.Hash) })
 }
 
 // deletePassword lets a user log in without a password.

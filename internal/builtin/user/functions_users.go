@@ -22,7 +22,7 @@ func init() {
 	module.Register("user.chshell", module.ChangesHost, shellArgs{}, changeShell)
 	module.Register("user.chhome", module.ChangesHost, homeArgs{}, changeHome)
 	module.Register("user.chgroups", module.ChangesHost, groupsArgs{}, changeGroups)
-	for i, key := range GecosKeys {
+	for i, key := range gecosKeys {
 		module.Register("user.ch"+key, module.ChangesHost, gecosArgs{part: i}, changeGecos)
 	}
 }
@@ -57,7 +57,7 @@ func (n *Names) Decode(v data.Value) error {
 	if err := (*arg.Words)(n).Decode(v); err != nil {
 		return err
 	}
-	if err := CheckName(*n...); err != nil {
+	if err := checkName(*n...); err != nil {
 		return fmt.Errorf("has a bad item: %w", err)
 	}
 	return nil
@@ -65,7 +65,7 @@ func (n *Names) Decode(v data.Value) error {
 
 // Validate refuses text that the account files cannot hold.
 func (a Account) Validate() error {
-	faults := []error{CheckName(a.Name), CheckField("gid", a.Group), CheckField("home", a.Home), CheckField("shell", a.Shell)}
+	faults := []error{checkName(a.Name), checkField("gid", a.Group), checkField("home", a.Home), checkField("shell", a.Shell)}
 	for i, part := range a.WithGecos(Gecos{}) {
 		faults = append(faults, checkGecos(i, part))
 	}
@@ -73,10 +73,10 @@ func (a Account) Validate() error {
 }
 
 func checkGecos(part int, text string) error {
-	if part < len(GecosKeys)-1 && strings.Contains(text, ",") {
-		return fmt.Errorf("the argument %q cannot contain a comma", GecosKeys[part])
+	if part < len(gecosKeys)-1 && strings.Contains(text, ",") {
+		return fmt.Errorf("the argument %q cannot contain a comma", gecosKeys[part])
 	}
-	return CheckField(GecosKeys[part], text)
+	return checkField(gecosKeys[part], text)
 }
 
 // WithGecos lays the personal details that were given over the present ones.
@@ -88,19 +88,19 @@ func (a Account) WithGecos(g Gecos) Gecos {
 }
 
 // Create adds the user and puts it in its groups.
-func (a Account) Create(ctx context.Context, db Database) error {
+func (a Account) Create(ctx context.Context, db database) error {
 	groups := a.Groups.Value
 	if a.Group == "" && !a.UserGroup.Value && slices.Contains(groups, a.Name) {
 		a.Group = a.Name
 	}
-	err := db.AddUser(ctx, NewUser{
+	err := db.AddUser(ctx, newUser{
 		Name: a.Name, Group: a.Group, Gecos: a.WithGecos(Gecos{}).String(), Home: a.Home, Shell: a.Shell, UID: a.UID,
 		OwnGroup: a.UserGroup, SharedUID: !a.Unique, System: a.System, CreateHome: a.CreateHome, NoLastlog: a.NoLogInit,
 	})
 	if err != nil || len(groups) == 0 {
 		return err
 	}
-	if u, err := account.LookupUser(a.Name); err != nil || slices.Equal(GroupNames(u), groups) {
+	if u, err := account.LookupUser(a.Name); err != nil || slices.Equal(groupNames(u), groups) {
 		return err
 	}
 	return db.SetGroups(ctx, a.Name, groups)
@@ -111,7 +111,7 @@ func addUser(ctx context.Context, _ *module.Env, a Account) (bool, error) {
 	if err := a.Validate(); err != nil {
 		return false, err
 	}
-	return change(nil, func(db Database) error { return a.Create(ctx, db) })
+	return change(nil, func(db database) error { return a.Create(ctx, db) })
 }
 
 type deleteArgs struct {
@@ -124,11 +124,11 @@ type deleteArgs struct {
 
 // deleteUser removes a user.
 func deleteUser(ctx context.Context, _ *module.Env, a deleteArgs) (bool, error) {
-	return change([]string{a.Name}, func(db Database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
+	return change([]string{a.Name}, func(db database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
 }
 
 func changeUser(ctx context.Context, name string, moveHome bool, edit func(*account.User) error) (bool, error) {
-	return change([]string{name}, func(db Database) error {
+	return change([]string{name}, func(db database) error {
 		from, err := account.LookupUser(name)
 		if err != nil {
 			return err
@@ -148,7 +148,7 @@ type renameArgs struct {
 
 // renameUser changes a user's name.
 func renameUser(ctx context.Context, _ *module.Env, a renameArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Name = a.NewName; return CheckName(a.NewName) })
+	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Name = a.NewName; return checkName(a.NewName) })
 }
 
 type uidArgs struct {
@@ -168,7 +168,7 @@ type primaryArgs struct {
 
 // changePrimaryGroup changes a user's primary group.
 func changePrimaryGroup(ctx context.Context, _ *module.Env, a primaryArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) (err error) { u.GID, err = ResolveGID(a.Group); return err })
+	return changeUser(ctx, a.Name, false, func(u *account.User) (err error) { u.GID, err = resolveGID(a.Group); return err })
 }
 
 type shellArgs struct {
@@ -178,7 +178,7 @@ type shellArgs struct {
 
 // changeShell changes a user's login shell.
 func changeShell(ctx context.Context, _ *module.Env, a shellArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Shell = a.Shell; return CheckField("shell", a.Shell) })
+	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Shell = a.Shell; return checkField("shell", a.Shell) })
 }
 
 type homeArgs struct {
@@ -189,7 +189,7 @@ type homeArgs struct {
 
 // changeHome changes a user's home folder.
 func changeHome(ctx context.Context, _ *module.Env, a homeArgs) (bool, error) {
-	return changeUser(ctx, a.Name, a.Persist, func(u *account.User) error { u.Home = a.Home; return CheckField("home", a.Home) })
+	return changeUser(ctx, a.Name, a.Persist, func(u *account.User) error { u.Home = a.Home; return checkField("home", a.Home) })
 }
 
 type gecosArgs struct {
@@ -201,7 +201,7 @@ type gecosArgs struct {
 // changeGecos changes one of a user's personal details.
 func changeGecos(ctx context.Context, _ *module.Env, a gecosArgs) (bool, error) {
 	return changeUser(ctx, a.Name, false, func(u *account.User) error {
-		gecos := ParseGecos(u.Gecos)
+		gecos := parseGecos(u.Gecos)
 		gecos[a.part] = a.Text
 		u.Gecos = gecos.String()
 		return checkGecos(a.part, a.Text)
@@ -217,13 +217,13 @@ type groupsArgs struct {
 // changeGroups sets the groups that a user is a member of.
 func changeGroups(ctx context.Context, _ *module.Env, a groupsArgs) (bool, error) {
 	if a.Append {
-		a.Groups = Union(Memberships(a.Name), a.Groups)
+		a.Groups = union(memberships(a.Name), a.Groups)
 	}
-	return change([]string{a.Name}, func(db Database) error { return db.SetGroups(ctx, a.Name, a.Groups) })
+	return change([]string{a.Name}, func(db database) error { return db.SetGroups(ctx, a.Name, a.Groups) })
 }
 
-// Union joins lists of names, keeping the first of each.
-func Union(lists ...[]string) []string {
+// union joins lists of names, keeping the first of each.
+func union(lists ...[]string) []string {
 	var all []string
 	for _, name := range slices.Concat(lists...) {
 		if !slices.Contains(all, name) {
@@ -233,7 +233,7 @@ func Union(lists ...[]string) []string {
 	return all
 }
 
-// Without returns the names that are not among the others.
-func Without(names []string, others ...string) []string {
+// without returns the names that are not among the others.
+func without(names []string, others ...string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

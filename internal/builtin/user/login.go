@@ -31,7 +31,7 @@ func (l login) validate() error {
 	if l.HashPassword {
 		return nil
 	}
-	return CheckField("password", l.Password)
+	return checkField("password", l.Password)
 }
 
 // days returns the ageing arguments in the order of Shadow.Days.
@@ -73,7 +73,7 @@ func (l login) wantedHash(stored string) (string, error) {
 		compared = strings.TrimPrefix(stored, "!")
 	}
 	// The Red Hat family marks a new account with "!!".
-	hasPassword := stored != NoPassword && stored != "!!"
+	hasPassword := stored != noPassword && stored != "!!"
 	switch {
 	case l.EmptyPassword && compared == "":
 		return stored, nil
@@ -91,14 +91,14 @@ func (l login) wantedHash(stored string) (string, error) {
 
 // compare returns a user's shadow entry as it is and as it should be.
 func (l login) compare(name string) (current, wanted Shadow, err error) {
-	if current, err = ReadShadow(name); err == nil {
+	if current, err = readShadow(name); err == nil {
 		wanted, err = l.wantedShadow(current)
 	}
 	return current, wanted, err
 }
 
 // planFirstLogin sets up the password of a user who is yet to be created.
-func (l login) planFirstLogin(p *state.Plan, db Database, name string) {
+func (l login) planFirstLogin(p *state.Plan, db database, name string) {
 	if !l.given() {
 		return
 	}
@@ -122,7 +122,7 @@ func (l login) planFirstLogin(p *state.Plan, db Database, name string) {
 	}
 }
 
-func (l login) planLogin(p *state.Plan, db Database, name string) error {
+func (l login) planLogin(p *state.Plan, db database, name string) error {
 	if !l.given() {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (l login) planLogin(p *state.Plan, db Database, name string) error {
 	if wanted.Hash != current.Hash {
 		step.Reports("passwd", redacted)
 	}
-	for i, key := range DayKeys {
+	for i, key := range dayKeys {
 		if wanted.Days[i] != current.Days[i] {
 			step.Reports(key, wanted.Days[i])
 		}

@@ -23,7 +23,7 @@ type plainFiles struct{ root string }
 
 const usersGID = "100"
 
-func (p plainFiles) AddUser(_ context.Context, u NewUser) error {
+func (p plainFiles) AddUser(_ context.Context, u newUser) error {
 	home := cmp.Or(u.Home, "/home/"+u.Name)
 	var uid, gid string
 	err := p.edit(func(t tables) (err error) {
@@ -38,7 +38,7 @@ func (p plainFiles) AddUser(_ context.Context, u NewUser) error {
 		}
 		t.passwd.rows = append(t.passwd.rows, []string{u.Name, "x", uid, gid, u.Gecos, home, cmp.Or(u.Shell, "/bin/sh")})
 		t.shadow.remove(u.Name)
-		t.shadow.rows = append(t.shadow.rows, Shadow{u.Name, NoPassword, [...]int{Today(), 0, 99999, 7, Unset, Unset}}.row())
+		t.shadow.rows = append(t.shadow.rows, Shadow{u.Name, noPassword, [...]int{today(), 0, 99999, 7, unset, unset}}.row())
 		return nil
 	})
 	if err != nil || !u.CreateHome {
@@ -66,7 +66,7 @@ func (p plainFiles) createHome(home, uid, gid string) error {
 }
 
 // primaryGroup returns the gid for a new user, and adds the user's own group if there is to be one.
-func (t tables) primaryGroup(u NewUser, uid string) (string, error) {
+func (t tables) primaryGroup(u newUser, uid string) (string, error) {
 	if u.Group != "" {
 		if t.group.find(idColumn, u.Group) != nil {
 			return u.Group, nil
@@ -80,14 +80,14 @@ func (t tables) primaryGroup(u NewUser, uid string) (string, error) {
 	if !u.OwnGroup.Or(true) {
 		return usersGID, nil
 	}
-	own := NewGroup{Name: u.Name, System: u.System}
+	own := newGroup{Name: u.Name, System: u.System}
 	if id, err := strconv.Atoi(uid); err == nil && t.group.find(idColumn, uid) == nil {
 		own.GID = arg.Some(id)
 	}
 	return t.addGroup(own)
 }
 
-func (t tables) addGroup(g NewGroup) (gid string, err error) {
+func (t tables) addGroup(g newGroup) (gid string, err error) {
 	gid, err = t.group.chooseID(g.GID, g.Shared, g.System)
 	err = cmp.Or(t.group.vacant(nameColumn, g.Name), err)
 	t.group.rows = append(t.group.rows, []string{g.Name, "x", gid, ""})
@@ -224,7 +224,7 @@ func (p plainFiles) DeleteUser(_ context.Context, name string, purge, force bool
 	})
 }
 
-func (p plainFiles) AddGroup(_ context.Context, g NewGroup) error {
+func (p plainFiles) AddGroup(_ context.Context, g newGroup) error {
 	return p.edit(func(t tables) error {
 		_, err := t.addGroup(g)
 		return err

@@ -35,16 +35,16 @@ func TestPlainFiles(t *testing.T) {
 	must(
 		os.Mkdir(db.root+"/etc", 0o755),
 		os.WriteFile(db.root+"/etc/passwd", []byte("# kept\nroot:x:0:0::/:/bin/sh"), 0o644),
-		db.AddGroup(ctx, NewGroup{Name: "crew"}),
-		db.AddUser(ctx, NewUser{Name: "ana"}),
-		db.AddUser(ctx, NewUser{Name: "svc", System: true, Group: "crew", Shell: "/bin/false"}),
-		db.AddUser(ctx, NewUser{Name: "gone"}),
+		db.AddGroup(ctx, newGroup{Name: "crew"}),
+		db.AddUser(ctx, newUser{Name: "ana"}),
+		db.AddUser(ctx, newUser{Name: "svc", System: true, Group: "crew", Shell: "/bin/false"}),
+		db.AddUser(ctx, newUser{Name: "gone"}),
 		db.SetMembers(ctx, "crew", []string{"gone", "svc"}),
 		db.SetGroups(ctx, "ana", []string{"crew"}),
 		db.SetGID(ctx, "crew", 3000, false),
 		db.DeleteUser(ctx, "gone", false, false),
 		db.ChangeUser(ctx, account.User{Name: "ana", UID: 1000}, account.User{Name: "anna", UID: 1000, GID: 1001, Gecos: "A", Home: "/a", Shell: "/s"}, false),
-		db.ChangeShadow(ctx, Shadow{}, Shadow{"anna", "$6$x", [...]int{5, 0, 90, 7, Unset, Unset}}),
+		db.ChangeShadow(ctx, Shadow{}, Shadow{"anna", "$6$x", [...]int{5, 0, 90, 7, unset, unset}}),
 	)
 	want := "# kept\nroot:x:0:0::/:/bin/sh\nanna:x:1000:1001:A:/a:/s\nsvc:x:100:3000::/home/svc:/bin/false\ncrew:x:3000:svc,anna\nana:x:1001:\n"
 	if diff := cmp.Diff(want, files()); diff != "" {
@@ -56,9 +56,9 @@ func TestPlainFiles(t *testing.T) {
 	}
 
 	for words, err := range map[string]error{
-		"taken by the user anna":  db.AddUser(ctx, NewUser{Name: "bo", UID: arg.Some(1000)}),
-		"group nosuch":            db.AddUser(ctx, NewUser{Name: "bo", Group: "nosuch"}),
-		"taken by the group crew": db.AddGroup(ctx, NewGroup{Name: "deck", GID: arg.Some(3000)}),
+		"taken by the user anna":  db.AddUser(ctx, newUser{Name: "bo", UID: arg.Some(1000)}),
+		"group nosuch":            db.AddUser(ctx, newUser{Name: "bo", Group: "nosuch"}),
+		"taken by the group crew": db.AddGroup(ctx, newGroup{Name: "deck", GID: arg.Some(3000)}),
 		"user nosuch":             db.SetMembers(ctx, "crew", []string{"nosuch"}),
 		"primary group of svc":    db.DeleteGroup(ctx, "crew"),
 		"cannot be purged":        db.DeleteUser(ctx, "root", true, true),
@@ -80,7 +80,7 @@ func TestParallelAdditionsAreAllKept(t *testing.T) {
 	var adding sync.WaitGroup
 	for i := range 8 {
 		adding.Go(func() {
-			if err := db.AddGroup(t.Context(), NewGroup{Name: fmt.Sprint("g", i)}); err != nil {
+			if err := db.AddGroup(t.Context(), newGroup{Name: fmt.Sprint("g", i)}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -33,7 +33,7 @@ func (c commandLine) runIfAnyOption(ctx context.Context, name string) error {
 	return c.run(ctx, name)
 }
 
-func (shadowUtils) AddUser(ctx context.Context, u NewUser) error {
+func (shadowUtils) AddUser(ctx context.Context, u newUser) error {
 	c := commandLine{"useradd"}
 	c.addIf(u.UID.Set, "-u", strconv.Itoa(u.UID.Value))
 	c.addIf(u.UID.Set && u.SharedUID, "-o")
@@ -84,7 +84,7 @@ func (shadowUtils) ChangeShadow(ctx context.Context, from, to Shadow) error {
 		return err
 	}
 	// Setting a hash also sets the day of the last change.
-	if from, err = ReadShadow(to.Name); err != nil {
+	if from, err = readShadow(to.Name); err != nil {
 		return err
 	}
 	c := commandLine{"chage"}
@@ -109,7 +109,7 @@ func (shadowUtils) DeleteUser(ctx context.Context, name string, purge, force boo
 	return err
 }
 
-func (shadowUtils) AddGroup(ctx context.Context, g NewGroup) error {
+func (shadowUtils) AddGroup(ctx context.Context, g newGroup) error {
 	c := commandLine{"groupadd"}
 	c.addIf(g.GID.Set, "-g", strconv.Itoa(g.GID.Value))
 	c.addIf(g.GID.Set && g.Shared, "-o")

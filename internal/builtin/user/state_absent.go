@@ -21,21 +21,21 @@ type Absent struct {
 }
 
 // Validate implements [state.Validator].
-func (s Absent) Validate() error { return CheckName(s.Name) }
+func (s Absent) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := Open()
+	db, err := open()
 	if err != nil {
 		return nil, err
 	}
 	current, err := account.LookupUser(s.Name)
 	if err != nil {
-		return state.Unchanged("There is no user %s", s.Name), UnlessUnknown(err)
+		return state.Unchanged("There is no user %s", s.Name), unlessUnknown(err)
 	}
 	p := new(state.Plan)
 	step := p.Add("remove the user "+s.Name, func(ctx context.Context) error {
-		groups := GroupNames(current)
+		groups := groupNames(current)
 		failure := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
 		removed, err := missingGroups(groups...)
 		for _, group := range removed {

@@ -40,22 +40,22 @@ func (s GroupPresent) Validate() error {
 			return fmt.Errorf("%s is in both addusers and delusers", name)
 		}
 	}
-	return CheckName(s.Name)
+	return checkName(s.Name)
 }
 
 // Plan implements [state.State].
 func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := Open()
+	db, err := open()
 	if err != nil {
 		return nil, err
 	}
 	current, missing := account.LookupGroup(s.Name)
-	if err := UnlessUnknown(missing); err != nil {
+	if err := unlessUnknown(missing); err != nil {
 		return nil, err
 	}
-	members := Without(Union(current.Members, s.AddUsers), s.DelUsers...)
+	members := without(union(current.Members, s.AddUsers), s.DelUsers...)
 	if s.Members.Set {
-		members = Union(s.Members.Value)
+		members = union(s.Members.Value)
 	}
 	p := new(state.Plan)
 	// Salt reports a new group in full, and any other change under one fixed key.
@@ -69,13 +69,13 @@ func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 				return nil
 			}
 			created, err := account.LookupGroup(s.Name)
-			p.Changes.Update(DescribeGroup(created))
+			p.Changes.Update(describeGroup(created))
 			return err
 		})
 	}
 	switch {
 	case missing != nil:
-		group := NewGroup{Name: s.Name, GID: s.GID, Shared: s.NonUnique, System: s.System}
+		group := newGroup{Name: s.Name, GID: s.GID, Shared: s.NonUnique, System: s.System}
 		step := add("create the group "+s.Name, func(ctx context.Context) error { return db.AddGroup(ctx, group) }).Predicts("name", s.Name)
 		if s.GID.Set {
 			step.Predicts("gid", s.GID.Value)
@@ -84,7 +84,7 @@ func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 		add("change the gid of "+s.Name, func(ctx context.Context) error { return db.SetGID(ctx, s.Name, s.GID.Value, s.NonUnique) }).
 			Predicts("gid", s.GID.Value)
 	}
-	if len(Without(members, current.Members...))+len(Without(current.Members, members...)) > 0 {
+	if len(without(members, current.Members...))+len(without(current.Members, members...)) > 0 {
 		add("set the members of "+s.Name, func(ctx context.Context) error {
 			err := db.SetMembers(ctx, s.Name, members)
 			if err != nil {
@@ -104,16 +104,16 @@ type GroupAbsent struct {
 }
 
 // Validate implements [state.Validator].
-func (s GroupAbsent) Validate() error { return CheckName(s.Name) }
+func (s GroupAbsent) Validate() error { return checkName(s.Name) }
 
 // Plan implements [state.State].
 func (s GroupAbsent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := Open()
+	db, err := open()
 	if err != nil {
 		return nil, err
 	}
 	if _, err := account.LookupGroup(s.Name); err != nil {
-		return state.Unchanged("There is no group %s", s.Name), UnlessUnknown(err)
+		return state.Unchanged("There is no group %s", s.Name), unlessUnknown(err)
 	}
 	p := new(state.Plan)
 	p.Add("remove the group "+s.Name, func(ctx context.Context) error { return db.DeleteGroup(ctx, s.Name) }).Reports(s.Name, "")

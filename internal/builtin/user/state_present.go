@@ -40,7 +40,7 @@ func (s Present) Validate() error { return errors.Join(s.Account.Validate(), s.v
 
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	db, err := Open()
+	db, err := open()
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (s Present) wantedGroups(dryRun bool) (arg.Opt[Names], error) {
 		return s.Groups, fmt.Errorf("these groups do not exist: %s", strings.Join(missing, ", "))
 	}
 	missing, err = missingGroups(s.OptionalGroups...)
-	if optional := Without(s.OptionalGroups, missing...); len(optional) > 0 {
-		s.Groups = arg.Some(Names(Union(s.Groups.Value, optional)))
+	if optional := without(s.OptionalGroups, missing...); len(optional) > 0 {
+		s.Groups = arg.Some(Names(union(s.Groups.Value, optional)))
 	}
 	return s.Groups, err
 }
@@ -94,7 +94,7 @@ func missingGroups(names ...string) (missing []string, err error) {
 	return missing, nil
 }
 
-func (s Present) planCreation(p *state.Plan, db Database) {
+func (s Present) planCreation(p *state.Plan, db database) {
 	step := p.Add("create the user "+s.Name, func(ctx context.Context) error {
 		failure := s.Create(ctx, db)
 		created, err := account.LookupUser(s.Name)
@@ -135,14 +135,14 @@ func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, e
 	}
 	if s.Group != "" {
 		var err error
-		if wanted.GID, err = ResolveGID(s.Group); dryRun && errors.Is(err, account.ErrUnknown) {
+		if wanted.GID, err = resolveGID(s.Group); dryRun && errors.Is(err, account.ErrUnknown) {
 			wanted.GID = pendingGID
 		} else if err != nil {
 			return wanted, err
 		}
 	}
 	wanted.Home, wanted.Shell = cmp.Or(s.Home, current.Home), cmp.Or(s.Shell, current.Shell)
-	if before := ParseGecos(current.Gecos); s.WithGecos(before) != before {
+	if before := parseGecos(current.Gecos); s.WithGecos(before) != before {
 		wanted.Gecos = s.WithGecos(before).String()
 	}
 	var faults []error
@@ -155,7 +155,7 @@ func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, e
 	return wanted, errors.Join(faults...)
 }
 
-func (s Present) planEntry(p *state.Plan, db Database, current, wanted account.User) {
+func (s Present) planEntry(p *state.Plan, db database, current, wanted account.User) {
 	if wanted == current {
 		return
 	}
@@ -179,40 +179,40 @@ func (s Present) planHome(p *state.Plan, u account.User) {
 	p.Add("create the home "+u.Home, func(context.Context) error { return hostfs.MakeDirs(u.Home, Owner(u)) }).Predicts("home", u.Home)
 }
 
-func (s Present) planGroups(p *state.Plan, db Database, current, wanted account.User) {
+func (s Present) planGroups(p *state.Plan, db database, current, wanted account.User) {
 	if !s.Groups.Set {
 		return
 	}
-	held := Memberships(s.Name)
+	held := memberships(s.Name)
 	// Being listed in one's primary group, or not, makes no difference.
 	groups := slices.DeleteFunc(slices.Clone(s.Groups.Value), func(name string) bool {
-		gid, err := ResolveGID(name)
+		gid, err := resolveGID(name)
 		return err == nil && gid == wanted.GID
 	})
-	join := Without(groups, held...)
+	join := without(groups, held...)
 	if len(join) > 0 {
 		// A directory service may give the rest.
-		join = Without(join, GroupNames(wanted)...)
+		join = without(join, groupNames(wanted)...)
 	}
 	var leave []string
 	if s.RemoveGroups {
-		leave = slices.DeleteFunc(Without(held, groups...), func(name string) bool {
-			gid, _ := ResolveGID(name)
+		leave = slices.DeleteFunc(without(held, groups...), func(name string) bool {
+			gid, _ := resolveGID(name)
 			return gid == wanted.GID || gid == current.GID || name == s.Name
 		})
 	} else {
-		groups = Union(held, groups)
+		groups = union(held, groups)
 	}
 	if len(join)+len(leave) == 0 {
 		return
 	}
-	predicted := Union(Without(GroupNames(wanted), leave...), join)
+	predicted := union(without(groupNames(wanted), leave...), join)
 	slices.Sort(predicted)
 	p.Add("set the groups of "+s.Name, func(ctx context.Context) error {
 		if err := db.SetGroups(ctx, s.Name, groups); err != nil {
 			return err
 		}
-		p.Changes.Set("groups", GroupNames(wanted))
+		p.Changes.Set("groups", groupNames(wanted))
 		return nil
 	}).Predicts("groups", predicted)
 }

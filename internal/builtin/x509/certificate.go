@@ -15,20 +15,20 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// Signing is the arguments that certificates and requests share.
-type Signing struct {
-	PrivateKey Material `arg:"private_key,keyword"`                                  // The subject's private key: a path, or PEM.
+// signing is the arguments that certificates and requests share.
+type signing struct {
+	PrivateKey material `arg:"private_key,keyword"`                                  // The subject's private key: a path, or PEM.
 	Passphrase string   `arg:"private_key_passphrase|public_key_passphrase,keyword"` // The passphrase of the subject's key.
 	Digest     string   `arg:"digest|algorithm,keyword"`                             // The signature's hash: sha256, sha384 or sha512.
 	Encoding   Encoding `arg:"encoding,keyword"`                                     // Either pem or der.
-	Subject
+	subject
 	Extensions
 }
 
-// DefaultSigning holds the defaults of the arguments.
-var DefaultSigning = Signing{Digest: "sha256", Encoding: pemEncoding}
+// defaultSigning holds the defaults of the arguments.
+var defaultSigning = signing{Digest: "sha256", Encoding: pemEncoding}
 
-func (s Signing) check() error {
+func (s signing) check() error {
 	_, badName := s.name()
 	_, badExtension := s.encode(parties{})
 	var badDigest error
@@ -38,7 +38,7 @@ func (s Signing) check() error {
 	return errors.Join(badName, badExtension, badDigest)
 }
 
-func (s Signing) algorithm(algo string) x509.SignatureAlgorithm {
+func (s signing) algorithm(algo string) x509.SignatureAlgorithm {
 	if algo == "ed25519" {
 		return x509.PureEd25519
 	}
@@ -50,23 +50,23 @@ func (s Signing) algorithm(algo string) x509.SignatureAlgorithm {
 
 // certificateSpec is the arguments that describe a certificate.
 type certificateSpec struct {
-	SigningKey        Material   `arg:"signing_private_key,keyword"`            // The issuer's private key: a path, or PEM.
+	SigningKey        material   `arg:"signing_private_key,keyword"`            // The issuer's private key: a path, or PEM.
 	SigningPassphrase string     `arg:"signing_private_key_passphrase,keyword"` // The passphrase of the issuer's key.
-	SigningCert       Material   `arg:"signing_cert,keyword"`                   // The issuer's certificate; without it the certificate is self-signed.
-	PublicKey         Material   `arg:"public_key,keyword"`                     // The subject's public key, or anything that holds it.
-	CSR               Material   `arg:"csr,keyword"`                            // A request that gives the key, and any subject and extensions not given here.
+	SigningCert       material   `arg:"signing_cert,keyword"`                   // The issuer's certificate; without it the certificate is self-signed.
+	PublicKey         material   `arg:"public_key,keyword"`                     // The subject's public key, or anything that holds it.
+	CSR               material   `arg:"csr,keyword"`                            // A request that gives the key, and any subject and extensions not given here.
 	SerialNumber      Serial     `arg:"serial_number,keyword"`                  // The serial number, as a number or as hex text; random unless given.
-	NotBefore         Moment     `arg:"not_before,keyword"`                     // When it becomes valid, as YYYY-MM-DD HH:MM:SS in UTC; now unless given.
-	NotAfter          Moment     `arg:"not_after,keyword"`                      // When it expires; it beats days_valid.
+	NotBefore         moment     `arg:"not_before,keyword"`                     // When it becomes valid, as YYYY-MM-DD HH:MM:SS in UTC; now unless given.
+	NotAfter          moment     `arg:"not_after,keyword"`                      // When it expires; it beats days_valid.
 	DaysValid         int        `arg:"days_valid,keyword"`                     // For how many days a new certificate is valid.
-	AppendCerts       []Material `arg:"append_certs,keyword"`                   // Certificates to follow it in the file, such as the issuer's.
-	Signing
+	AppendCerts       []material `arg:"append_certs,keyword"`                   // Certificates to follow it in the file, such as the issuer's.
+	signing
 
 	_ struct{} `unsupported:"ca_server signing_policy copypath pkcs12_passphrase pkcs12_friendlyname" inert:"pkcs12_encryption_compat prepend_cn serial_bits version"`
 }
 
-// DefaultCertificate holds the defaults of the arguments.
-var DefaultCertificate = certificateSpec{DaysValid: 365, Signing: DefaultSigning}
+// defaultCertificate holds the defaults of the arguments.
+var defaultCertificate = certificateSpec{DaysValid: 365, signing: defaultSigning}
 
 // Serial is the argument "serial_number".
 type Serial struct{ number *big.Int }
@@ -86,11 +86,11 @@ func (s *Serial) Decode(v data.Value) error {
 	return nil
 }
 
-// Moment is a time in UTC, or zero for none.
-type Moment struct{ at time.Time }
+// moment is a time in UTC, or zero for none.
+type moment struct{ at time.Time }
 
 // Decode implements [arg.Decoder].
-func (m *Moment) Decode(v data.Value) (err error) {
+func (m *moment) Decode(v data.Value) (err error) {
 	if v == nil {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (c certificateSpec) Draft() (d *Draft, err error) {
 	}
 	request := new(x509.CertificateRequest)
 	if c.CSR != "" {
-		if request, err = load("csr", c.CSR, ParseRequest); err != nil {
+		if request, err = load("csr", c.CSR, parseRequest); err != nil {
 			return nil, err
 		}
 	}
@@ -162,7 +162,7 @@ func (c certificateSpec) Draft() (d *Draft, err error) {
 		}
 	}
 	for _, appended := range c.AppendCerts {
-		certificates, err := load("append_certs", appended, ParseCertificates)
+		certificates, err := load("append_certs", appended, parseCertificates)
 		if err != nil {
 			return nil, err
 		}
@@ -171,7 +171,7 @@ func (c certificateSpec) Draft() (d *Draft, err error) {
 	now := time.Now().UTC()
 	d.template.ExtraExtensions, d.template.SerialNumber = extensions, c.SerialNumber.number
 	d.template.NotBefore, d.template.NotAfter = cmp.Or(c.NotBefore.at, now), cmp.Or(c.NotAfter.at, now.AddDate(0, 0, c.DaysValid))
-	d.template.SignatureAlgorithm = c.algorithm(KindOf(d.signer.Public()).Algo)
+	d.template.SignatureAlgorithm = c.algorithm(kindOf(d.signer.Public()).Algo)
 	return d, nil
 }
 
@@ -203,7 +203,7 @@ func (d *Draft) findIssuer() (*x509.Certificate, error) {
 		}
 		return nil, nil
 	}
-	certificates, err := load("signing_cert", d.args.SigningCert, ParseCertificates)
+	certificates, err := load("signing_cert", d.args.SigningCert, parseCertificates)
 	if err != nil {
 		return nil, err
 	}

@@ -17,18 +17,18 @@ func init() {
 }
 
 type expiresArgs struct {
-	Certificate Material `arg:"certificate,required"` // The certificate: a path, or PEM.
+	Certificate material `arg:"certificate,required"` // The certificate: a path, or PEM.
 	Days        int      `arg:"days"`                 // How many days to look ahead.
 }
 
 // expires reports whether a certificate has expired, or will within some days.
 func expires(_ context.Context, _ *module.Env, a expiresArgs) (bool, error) {
-	certificates, err := load("certificate", a.Certificate, ParseCertificates)
+	certificates, err := load("certificate", a.Certificate, parseCertificates)
 	return err == nil && !certificates[0].NotAfter.After(time.Now().AddDate(0, 0, a.Days)), err
 }
 
 type keyArgs struct {
-	Key        Material `arg:"key|private_key,required"` // The key: a path, or PEM.
+	Key        material `arg:"key|private_key,required"` // The key: a path, or PEM.
 	Passphrase string   `arg:"passphrase"`               // Its passphrase.
 }
 
@@ -49,15 +49,15 @@ func getPublicKey(_ context.Context, _ *module.Env, a keyArgs) (string, error) {
 // getPrivateKeySize returns the size of a key in bits, or null for an Ed25519 key.
 func getPrivateKeySize(_ context.Context, _ *module.Env, a keyArgs) (any, error) {
 	key, err := a.public()
-	if size := KindOf(key).Size; size > 0 {
+	if size := kindOf(key).Size; size > 0 {
 		return size, err
 	}
 	return nil, err
 }
 
 type pairArgs struct {
-	PrivateKey Material `arg:"private_key,required"` // The private key: a path, or PEM.
-	PublicKey  Material `arg:"public_key,required"`  // A public key, certificate or signing request.
+	PrivateKey material `arg:"private_key,required"` // The private key: a path, or PEM.
+	PublicKey  material `arg:"public_key,required"`  // A public key, certificate or signing request.
 	Passphrase string   `arg:"passphrase"`           // The passphrase of the private key.
 }
 

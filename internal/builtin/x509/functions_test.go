@@ -3,18 +3,18 @@ package x509
 import "testing"
 
 func TestFunctions(t *testing.T) {
-	must := func(content []byte, err error) Material {
+	must := func(content []byte, err error) material {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Material(content)
+		return material(content)
 	}
-	newKey := func() Material {
-		key, err := KeyKind{Algo: "ec"}.Generate()
+	newKey := func() material {
+		key, err := keyKind{Algo: "ec"}.Generate()
 		must(nil, err)
-		return must(EncodeKey(key, "", pemEncoding))
+		return must(encodeKey(key, "", pemEncoding))
 	}
-	key, args := newKey(), DefaultCertificate
+	key, args := newKey(), defaultCertificate
 	args.SigningKey, args.DaysValid = key, 10
 	draft, err := args.Draft()
 	must(nil, err)
@@ -28,7 +28,7 @@ func TestFunctions(t *testing.T) {
 	if _, err := expires(t.Context(), nil, expiresArgs{Certificate: key}); err == nil {
 		t.Error("a key is taken for a certificate")
 	}
-	for private, want := range map[Material]bool{key: true, newKey(): false} {
+	for private, want := range map[material]bool{key: true, newKey(): false} {
 		if got, err := verifyPrivateKey(t.Context(), nil, pairArgs{PrivateKey: private, PublicKey: certificate}); got != want || err != nil {
 			t.Errorf("the key matches: got %t, %v", got, err)
 		}

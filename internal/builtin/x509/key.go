@@ -15,21 +15,21 @@ import (
 
 // Faults in reading a private key.
 var (
-	ErrNotKey     = errors.New("it is not a private key that xssh can read")
-	ErrPassphrase = errors.New("the key is encrypted, and the passphrase is missing or wrong")
+	errNotKey     = errors.New("it is not a private key that xssh can read")
+	errPassphrase = errors.New("the key is encrypted, and the passphrase is missing or wrong")
 )
 
-// KeyKind is the type and size of a key.
-type KeyKind struct {
+// keyKind is the type and size of a key.
+type keyKind struct {
 	Algo string `arg:"algo"`         // One of rsa, ec and ed25519.
 	Size int    `arg:"keysize|bits"` // The size in bits: 2048 for rsa and 256 for ec unless given.
 }
 
-// DefaultKeyKind holds the defaults of the arguments.
-var DefaultKeyKind = KeyKind{Algo: "rsa"}
+// defaultKeyKind holds the defaults of the arguments.
+var defaultKeyKind = keyKind{Algo: "rsa"}
 
 // Bits returns the size, which is 0 for the types that have only one.
-func (k KeyKind) Bits() int {
+func (k keyKind) Bits() int {
 	if k.Size != 0 {
 		return k.Size
 	}
@@ -37,7 +37,7 @@ func (k KeyKind) Bits() int {
 }
 
 // Check refuses a kind of key that cannot be made.
-func (k KeyKind) Check() error {
+func (k keyKind) Check() error {
 	switch bits := k.Bits(); {
 	case k.Algo != "rsa" && k.Algo != "ec" && k.Algo != "ed25519":
 		return fmt.Errorf("xssh supports the algo rsa, ec or ed25519, not %q", k.Algo)
@@ -52,7 +52,7 @@ func (k KeyKind) Check() error {
 }
 
 // Generate makes a new key.
-func (k KeyKind) Generate() (crypto.Signer, error) {
+func (k keyKind) Generate() (crypto.Signer, error) {
 	if err := k.Check(); err != nil {
 		return nil, err
 	}
@@ -66,15 +66,15 @@ func (k KeyKind) Generate() (crypto.Signer, error) {
 	return key, err
 }
 
-// KindOf returns the type and size of a key.
-func KindOf(key crypto.PublicKey) KeyKind {
+// kindOf returns the type and size of a key.
+func kindOf(key crypto.PublicKey) keyKind {
 	switch key := key.(type) {
 	case *rsa.PublicKey:
-		return KeyKind{"rsa", key.N.BitLen()}
+		return keyKind{"rsa", key.N.BitLen()}
 	case *ecdsa.PublicKey:
-		return KeyKind{"ec", key.Params().BitSize}
+		return keyKind{"ec", key.Params().BitSize}
 	}
-	return KeyKind{Algo: "ed25519"}
+	return keyKind{Algo: "ed25519"}
 }
 
 func sameKey(a, b crypto.PublicKey) bool {
@@ -82,8 +82,8 @@ func sameKey(a, b crypto.PublicKey) bool {
 	return ok && key.Equal(b)
 }
 
-// ParseKey reads a private key in PEM or DER. The passphrase is used only if the key is encrypted.
-func ParseKey(content []byte, passphrase string) (key crypto.Signer, encrypted bool, err error) {
+// parseKey reads a private key in PEM or DER. The passphrase is used only if the key is encrypted.
+func parseKey(content []byte, passphrase string) (key crypto.Signer, encrypted bool, err error) {
 	block := &pem.Block{Bytes: content}
 	if blocks := blocksOf(content, "PRIVATE KEY"); len(blocks) > 0 {
 		block = blocks[0]
@@ -103,13 +103,13 @@ func ParseKey(content []byte, passphrase string) (key crypto.Signer, encrypted b
 	case err == nil && signs:
 		return key, encrypted, nil
 	case encrypted:
-		return nil, true, ErrPassphrase
+		return nil, true, errPassphrase
 	}
-	return nil, false, ErrNotKey
+	return nil, false, errNotKey
 }
 
-// EncodeKey returns a key as PKCS #8, encrypted if there is a passphrase.
-func EncodeKey(key crypto.Signer, passphrase string, encoding Encoding) ([]byte, error) {
+// encodeKey returns a key as PKCS #8, encrypted if there is a passphrase.
+func encodeKey(key crypto.Signer, passphrase string, encoding Encoding) ([]byte, error) {
 	der, err := x509.MarshalPKCS8PrivateKey(key)
 	if err != nil || passphrase == "" {
 		return encoding.Encode("PRIVATE KEY", der), err

@@ -46,8 +46,8 @@ func (e Encoding) Encode(label string, der []byte) []byte {
 
 const pemStart = "-----BEGIN "
 
-// EncodingOf tells PEM from DER.
-func EncodingOf(content []byte) Encoding {
+// encodingOf tells PEM from DER.
+func encodingOf(content []byte) Encoding {
 	if bytes.Contains(content, []byte(pemStart)) {
 		return pemEncoding
 	}
@@ -71,18 +71,18 @@ func blocksOf(content []byte, label string) (blocks []*pem.Block) {
 	return blocks
 }
 
-// Material is a key, certificate or request: the path of a file, or the thing itself as PEM or base64.
-type Material string
+// material is a key, certificate or request: the path of a file, or the thing itself as PEM or base64.
+type material string
 
 // Path returns the file that it names, or "" if it is given in place.
-func (m Material) Path() string {
+func (m material) Path() string {
 	if strings.Contains(string(m), pemStart) || strings.HasPrefix(string(m), "b64:") || len(m) > 60 && m[0] == 'M' {
 		return ""
 	}
 	return string(m)
 }
 
-func (m Material) read() ([]byte, error) {
+func (m material) read() ([]byte, error) {
 	switch {
 	case m == "":
 		return nil, errors.New("it is empty")
@@ -98,7 +98,7 @@ func (m Material) read() ([]byte, error) {
 }
 
 // load reads and parses the material of an argument, whose name goes in any error.
-func load[T any](argument string, m Material, parse func([]byte) (T, error)) (parsed T, err error) {
+func load[T any](argument string, m material, parse func([]byte) (T, error)) (parsed T, err error) {
 	content, err := m.read()
 	if err == nil {
 		parsed, err = parse(content)
@@ -109,9 +109,9 @@ func load[T any](argument string, m Material, parse func([]byte) (T, error)) (pa
 	return parsed, err
 }
 
-func loadKey(argument string, m Material, passphrase string) (crypto.Signer, error) {
+func loadKey(argument string, m material, passphrase string) (crypto.Signer, error) {
 	return load(argument, m, func(content []byte) (crypto.Signer, error) {
-		key, _, err := ParseKey(content, passphrase)
+		key, _, err := parseKey(content, passphrase)
 		return key, err
 	})
 }
@@ -123,9 +123,9 @@ func derOf(content []byte, label string) []byte {
 	return content
 }
 
-// ParseCertificates reads a certificate and any that follow it.
-func ParseCertificates(content []byte) ([]*x509.Certificate, error) {
-	if EncodingOf(content) == pemEncoding {
+// parseCertificates reads a certificate and any that follow it.
+func parseCertificates(content []byte) ([]*x509.Certificate, error) {
+	if encodingOf(content) == pemEncoding {
 		blocks := blocksOf(content, "CERTIFICATE")
 		content = nil
 		for _, block := range blocks {
@@ -138,8 +138,8 @@ func ParseCertificates(content []byte) ([]*x509.Certificate, error) {
 	return x509.ParseCertificates(content)
 }
 
-// ParseRequest reads a signing request, and checks its signature.
-func ParseRequest(content []byte) (*x509.CertificateRequest, error) {
+// parseRequest reads a signing request, and checks its signature.
+func parseRequest(content []byte) (*x509.CertificateRequest, error) {
 	request, err := x509.ParseCertificateRequest(derOf(content, "CERTIFICATE REQUEST"))
 	if err != nil {
 		return nil, errors.New("it is not a signing request")
@@ -155,21 +155,21 @@ func parsePublicKey(content []byte, passphrase string) (crypto.PublicKey, error)
 	if key, err := x509.ParsePKCS1PublicKey(derOf(content, "RSA PUBLIC KEY")); err == nil {
 		return key, nil
 	}
-	if certificates, err := ParseCertificates(content); err == nil {
+	if certificates, err := parseCertificates(content); err == nil {
 		return certificates[0].PublicKey, nil
 	}
-	if request, err := ParseRequest(content); err == nil {
+	if request, err := parseRequest(content); err == nil {
 		return request.PublicKey, nil
 	}
-	key, _, err := ParseKey(content, passphrase)
+	key, _, err := parseKey(content, passphrase)
 	if err != nil {
 		return nil, err
 	}
 	return key.Public(), nil
 }
 
-// TidyPEM returns the PEM entries of a text or file, with lines of the standard length.
-func TidyPEM(m Material) (string, error) {
+// tidyPEM returns the PEM entries of a text or file, with lines of the standard length.
+func tidyPEM(m material) (string, error) {
 	return load("text", m, func(content []byte) (text string, err error) {
 		for _, block := range blocksOf(content, "") {
 			text += string(pem.EncodeToMemory(block))

@@ -13,8 +13,8 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// Subject is the arguments that name whom a certificate is for.
-type Subject struct {
+// subject is the arguments that name whom a certificate is for.
+type subject struct {
 	Whole        data.Value `arg:"subject,keyword"`                                        // The whole name, as RFC 4514 text, a list of such parts or a map; it beats C, O, CN and the rest.
 	Country      string     `arg:"C|countryName,keyword"`                                  // The country's two letters.
 	State        string     `arg:"ST|stateOrProvinceName|SP,keyword"`                      // The state or province.
@@ -77,7 +77,7 @@ func newAttribute(name, value string) (pkix.AttributeTypeAndValue, error) {
 }
 
 // name returns the distinguished name as DER.
-func (s Subject) name() ([]byte, error) {
+func (s subject) name() ([]byte, error) {
 	if data.Truth(s.Whole) {
 		return encodeName(s.Whole)
 	}
@@ -179,7 +179,7 @@ func nameText(der []byte) string {
 }
 
 // sameName ignores the order of parts given one by one, on which Salt's two modules differ.
-func (s Subject) sameName(a, b []byte) bool {
+func (s subject) sameName(a, b []byte) bool {
 	first, second := splitUnescaped(nameText(a), ','), splitUnescaped(nameText(b), ',')
 	if !data.Truth(s.Whole) {
 		slices.Sort(first)

@@ -72,7 +72,7 @@ func decryptKey(block *pem.Block, passphrase string) (der []byte, encrypted bool
 	if block.Headers["DEK-Info"] != "" {
 		//nolint:staticcheck // Salt's older module writes keys in this form.
 		if der, err = x509.DecryptPEMBlock(block, []byte(passphrase)); err != nil {
-			err = ErrPassphrase
+			err = errPassphrase
 		}
 		return der, true, err
 	}

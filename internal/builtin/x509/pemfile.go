@@ -57,7 +57,7 @@ func (f File) managed(content []byte) file.Managed {
 		Replace: true, ContentsNewline: true, Checking: f.Checking,
 		Writing: file.Writing{Create: f.Create, Backup: f.Backup, FollowSymlinks: f.FollowSymlinks},
 	}
-	if content != nil && EncodingOf(content) == DER {
+	if content != nil && encodingOf(content) == DER {
 		m.Contents = data.Bytes(content)
 	} else if content != nil {
 		m.Contents = string(content)
@@ -113,10 +113,10 @@ func rewrites(env *module.Env) *sync.Map {
 }
 
 // awaited reports whether an earlier state of this dry run would change one of these inputs, other than in harmless ways.
-func awaited(ctx context.Context, env *module.Env, inputs []Material, harmless ...string) bool {
+func awaited(ctx context.Context, env *module.Env, inputs []material, harmless ...string) bool {
 	return env.Test && slices.ContainsFunc(state.RunningIn(ctx).Pending, func(earlier state.Chunk) bool {
 		path := earlier.Low.Text("name")
-		if !slices.Contains(inputs, Material(path)) {
+		if !slices.Contains(inputs, material(path)) {
 			return false
 		}
 		changes, ours := rewrites(env).Load(path)
@@ -125,7 +125,7 @@ func awaited(ctx context.Context, env *module.Env, inputs []Material, harmless .
 }
 
 // unreadable is the answer when an input cannot be used as it is now.
-func unreadable(ctx context.Context, env *module.Env, inputs []Material, fault error) (*state.Plan, error) {
+func unreadable(ctx context.Context, env *module.Env, inputs []material, fault error) (*state.Plan, error) {
 	missing, ok := errors.AsType[*fs.PathError](fault)
 	return state.PendingIf(env.Test && ok && state.MayAppear(ctx, missing.Path) || awaited(ctx, env, inputs), fault)
 }

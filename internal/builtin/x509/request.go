@@ -11,7 +11,7 @@ import (
 )
 
 // CheckRequest refuses arguments from which no signing request can be made.
-func (s Signing) CheckRequest() error {
+func (s signing) CheckRequest() error {
 	if s.PrivateKey == "" {
 		return errors.New(`the argument "private_key" is required`)
 	}
@@ -25,13 +25,13 @@ func (s Signing) CheckRequest() error {
 
 // requestSpec is a signing request that has yet to be signed itself.
 type requestSpec struct {
-	args     Signing
+	args     signing
 	template x509.CertificateRequest
 	key      crypto.Signer
 }
 
 // Request reads the key that the arguments name.
-func (s Signing) Request() (r *requestSpec, err error) {
+func (s signing) Request() (r *requestSpec, err error) {
 	if err := s.CheckRequest(); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (s Signing) Request() (r *requestSpec, err error) {
 		return nil, err
 	}
 	r.template.RawSubject, _ = s.name()
-	r.template.SignatureAlgorithm = s.algorithm(KindOf(r.key.Public()).Algo)
+	r.template.SignatureAlgorithm = s.algorithm(kindOf(r.key.Public()).Algo)
 	r.template.ExtraExtensions, err = s.encode(parties{subject: r.key.Public()})
 	return r, err
 }

@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	state.Register("x509.certificate_managed", Certificate{File: defaultFile, certificateSpec: DefaultCertificate, DaysRemaining: 90})
-	state.Register("x509.csr_managed", Request{File: defaultFile, Signing: DefaultSigning})
+	state.Register("x509.certificate_managed", Certificate{File: defaultFile, certificateSpec: defaultCertificate, DaysRemaining: 90})
+	state.Register("x509.csr_managed", Request{File: defaultFile, signing: defaultSigning})
 }
 
 // Certificate keeps a certificate, self-signed or signed by a CA whose key is on the host,
@@ -28,7 +28,7 @@ func (s Certificate) Validate() error { return errors.Join(s.checkFile(), s.Chec
 
 // Warnings implements [state.Warner].
 func (s Certificate) Warnings() []string {
-	if s.DaysValid <= s.DaysRemaining && s.NotAfter == (Moment{}) {
+	if s.DaysValid <= s.DaysRemaining && s.NotAfter == (moment{}) {
 		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
 	}
 	return nil
@@ -36,7 +36,7 @@ func (s Certificate) Warnings() []string {
 
 // Plan implements [state.State].
 func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	inputs := []Material{s.SigningKey, s.SigningCert, s.PrivateKey, s.PublicKey, s.CSR}
+	inputs := []material{s.SigningKey, s.SigningCert, s.PrivateKey, s.PublicKey, s.CSR}
 	draft, err := s.Draft()
 	if err != nil {
 		return unreadable(ctx, env, slices.Concat(inputs, s.AppendCerts), err)
@@ -45,7 +45,7 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	have, _ := ParseCertificates(content)
+	have, _ := parseCertificates(content)
 	if len(have) == 0 {
 		return s.plan(ctx, env, "certificate", s.absence(exists), draft.Sign)
 	}
@@ -53,7 +53,7 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	if changes.Len() == 0 {
 		produce = func() ([]byte, error) { return draft.File(have[0]), nil }
 	}
-	if EncodingOf(content) != s.Encoding {
+	if encodingOf(content) != s.Encoding {
 		changes.Set("encoding", string(s.Encoding))
 	}
 	if !draft.SameChain(have[1:]) || awaited(ctx, env, s.AppendCerts, "encoding") {
@@ -73,7 +73,7 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 // Request keeps a certificate signing request.
 type Request struct {
 	File
-	Signing
+	signing
 }
 
 // Validate implements [state.Validator].
@@ -81,7 +81,7 @@ func (s Request) Validate() error { return errors.Join(s.checkFile(), s.CheckReq
 
 // Plan implements [state.State].
 func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	inputs := []Material{s.PrivateKey}
+	inputs := []material{s.PrivateKey}
 	request, err := s.Request()
 	if err == nil && awaited(ctx, env, inputs, "encoding", "passphrase") {
 		err = errAwaited
@@ -94,9 +94,9 @@ func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return nil, err
 	}
 	var changes *data.Map
-	if have, err := ParseRequest(content); err != nil {
+	if have, err := parseRequest(content); err != nil {
 		changes = s.absence(exists)
-	} else if changes = request.Differences(have); EncodingOf(content) != s.Encoding {
+	} else if changes = request.Differences(have); encodingOf(content) != s.Encoding {
 		changes.Set("encoding", string(s.Encoding))
 	}
 	return s.plan(ctx, env, "signing request", changes, request.Sign)

@@ -15,14 +15,14 @@ import (
 func init() {
 	private := defaultFile
 	private.Mode = arg.Mode{Bits: 0o400, Set: true}
-	state.Register("x509.private_key_managed", PrivateKey{File: private, KeyKind: DefaultKeyKind, Encoding: pemEncoding})
+	state.Register("x509.private_key_managed", PrivateKey{File: private, keyKind: defaultKeyKind, Encoding: pemEncoding})
 	state.Register("x509.pem_managed", PEM{File: defaultFile})
 }
 
 // PrivateKey keeps a private key in a file, and makes a new one if its type or size differs.
 type PrivateKey struct {
 	File
-	KeyKind
+	keyKind
 	Passphrase string   `arg:"passphrase"` // The passphrase to encrypt it with.
 	Encoding   Encoding `arg:"encoding"`   // Either pem or der.
 	New        bool     `arg:"new"`        // Make a new key every time; for use with prereq.
@@ -46,7 +46,7 @@ func (s PrivateKey) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 				return nil, err
 			}
 		}
-		return EncodeKey(keep, s.Passphrase, s.Encoding)
+		return encodeKey(keep, s.Passphrase, s.Encoding)
 	})
 }
 
@@ -56,17 +56,17 @@ func (s PrivateKey) compare() (keep crypto.Signer, changes *data.Map, err error)
 	if len(content) == 0 || s.New {
 		return nil, s.absence(exists), err
 	}
-	keep, encrypted, err := ParseKey(content, s.Passphrase)
+	keep, encrypted, err := parseKey(content, s.Passphrase)
 	switch {
 	case err != nil && !s.Overwrite:
 		return nil, nil, fmt.Errorf("%s: %w; set overwrite to replace it", s.Name, err)
-	case errors.Is(err, ErrPassphrase):
+	case errors.Is(err, errPassphrase):
 		return nil, data.NewMap("passphrase", true, "replaced", s.Name), nil
 	case keep == nil:
 		return nil, s.absence(true), nil
 	}
 	changes = new(data.Map)
-	if have := KindOf(keep.Public()); have.Algo != s.Algo {
+	if have := kindOf(keep.Public()); have.Algo != s.Algo {
 		keep = nil
 		changes.Set("algo", s.Algo)
 	} else if have.Size != s.Bits() {
@@ -76,7 +76,7 @@ func (s PrivateKey) compare() (keep crypto.Signer, changes *data.Map, err error)
 	if encrypted != (s.Passphrase != "") {
 		changes.Set("passphrase", true)
 	}
-	if EncodingOf(content) != s.Encoding {
+	if encodingOf(content) != s.Encoding {
 		changes.Set("encoding", string(s.Encoding))
 	}
 	return keep, changes, nil
@@ -85,25 +85,25 @@ func (s PrivateKey) compare() (keep crypto.Signer, changes *data.Map, err error)
 // PEM writes PEM text to a file, with its lines put in order. It shows no diff, since the text may be a key.
 type PEM struct {
 	File
-	Text Material `arg:"text,required"` // The PEM text, or the path of a file that holds it.
+	Text material `arg:"text,required"` // The PEM text, or the path of a file that holds it.
 }
 
 // Validate implements [state.Validator].
 func (s PEM) Validate() (err error) {
 	if s.Text.Path() == "" {
-		_, err = TidyPEM(s.Text)
+		_, err = tidyPEM(s.Text)
 	}
 	return errors.Join(s.checkFile(), err)
 }
 
 // Plan implements [state.State].
 func (s PEM) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	text, err := TidyPEM(s.Text)
-	if err == nil && awaited(ctx, env, []Material{s.Text}) {
+	text, err := tidyPEM(s.Text)
+	if err == nil && awaited(ctx, env, []material{s.Text}) {
 		err = errAwaited
 	}
 	if err != nil {
-		return unreadable(ctx, env, []Material{s.Text}, err)
+		return unreadable(ctx, env, []material{s.Text}, err)
 	}
 	return s.managed([]byte(text)).Plan(ctx, env)
 }
