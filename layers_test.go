@@ -3,67 +3,77 @@ package xssh_test
 import (
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
-// layers reads the table in the docs: for each package, its row from the top.
-func layers(t *testing.T) map[string]int {
-	text, err := os.ReadFile("docs/architecture.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, table, _ := strings.Cut(string(text), "| Layer | Packages |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	rows := map[string]int{}
-	for row, line := range strings.Split(table, "\n") {
-		for _, name := range regexp.MustCompile("`(.+?)(?:/\\*)?`").FindAllStringSubmatch(line, -1) {
-			rows[name[1]] = row
-		}
-	}
-	return rows
+// A folder imports only from itself and from those to its right. Folders joined by a comma do not import each other.
+const importOrder = "cmd > cli > controller > tops,pillar > roster > thin > sshrun > compile,external > site > ssh > " +
+	"runnerbuild > runner > builtin > salt > machine > format > compat > base > data"
+
+// layerOf returns a folder's place in importOrder, or -1.
+func layerOf(dir string) int {
+	return slices.IndexFunc(strings.Split(importOrder, " > "), func(layer string) bool { return slices.Contains(strings.Split(layer, ","), dir) })
 }
 
-// tableName returns the name under which a package of this module is listed, which covers those below it.
-func tableName(path string) (string, bool) {
-	name, ours := strings.CutPrefix(path, module+"/")
-	parts := strings.Split(strings.TrimPrefix(name, "internal/"), "/")
-	if parts[0] == "cmd" {
-		return "cmd/" + parts[1], ours
+// firstDir returns the first folder of one of this module's packages, not counting internal.
+func firstDir(path string) (dir string, ours bool) {
+	if path == module {
+		return "runnerbuild", true // the root package only hands it the source
 	}
-	return parts[0], ours
+	path, ours = strings.CutPrefix(path, module+"/")
+	dir, _, _ = strings.Cut(strings.TrimPrefix(path, "internal/"), "/")
+	return dir, ours
 }
 
-func TestImportsRunDownwards(t *testing.T) {
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`,
-		"./cmd/...", "./roster", "./tops", "./pillar").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows, linked := layers(t), map[string]bool{}
+type imported struct{ by, path string }
+
+// listImports returns what this module's packages import, of those that a program links.
+func listImports(t *testing.T, program string) (imports []imported) {
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, program).Output()
+	testkit.Check(t, err)
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
-		importer, ours := tableName(paths[0])
-		if !ours {
-			continue
-		}
-		if linked[importer] = true; rows[importer] == 0 {
-			t.Errorf("docs/architecture.md does not list %s", importer)
-		}
-		if slices.Contains(paths[1:], "testing") {
-			t.Errorf("%s is for tests, but is linked into the product", paths[0])
-		}
-		for _, path := range paths[1:] {
-			if imported, ours := tableName(path); ours && rows[imported] < rows[importer] {
-				t.Errorf("%s imports %s, from a layer above", paths[0], path)
+		if _, ours := firstDir(paths[0]); ours {
+			for _, path := range paths[1:] {
+				imports = append(imports, imported{paths[0], path})
 			}
 		}
 	}
-	for name := range rows {
-		if !linked[name] {
-			t.Errorf("docs/architecture.md lists %s, which is not in the product", name)
+	return imports
+}
+
+func TestImportsFollowTheOrder(t *testing.T) {
+	for _, i := range listImports(t, "./cmd/...") {
+		from, _ := firstDir(i.by)
+		switch to, ours := firstDir(i.path); {
+		case i.path == "testing":
+			t.Errorf("%s is for tests, but is linked into the product", i.by)
+		case !ours || to == from:
+		case layerOf(to) < 0:
+			t.Errorf("%s imports %s, whose folder has no place in the order", i.by, i.path)
+		case layerOf(to) <= layerOf(from):
+			t.Errorf("%s imports %s, against the order", i.by, i.path)
+		}
+	}
+}
+
+func TestEveryInternalFolderHasAPlace(t *testing.T) {
+	for _, entry := range testkit.Must(os.ReadDir("internal")) {
+		if entry.Name() != "test" && layerOf(entry.Name()) < 0 {
+			t.Errorf("internal/%s has no place in the order", entry.Name())
+		}
+	}
+}
+
+func TestTheCommandRunsThePublicPackages(t *testing.T) {
+	imports := listImports(t, "./cmd/xssh")
+	for _, name := range []string{"roster", "tops", "pillar", "thin", "sshrun"} {
+		if !slices.Contains(imports, imported{module + "/internal/controller", module + "/" + name}) {
+			t.Errorf("the controller does not use %s", name)
 		}
 	}
 }

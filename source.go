@@ -7,12 +7,13 @@ package xssh
 import (
 	"embed"
 
-	"github.com/xssh/xssh/internal/ownsource"
+	"github.com/xssh/xssh/internal/runnerbuild"
 )
 
-// Only a package at the root can embed go.mod.
+// Only a package at the root can embed go.mod. The controller's folders are left out, so that a change there keeps the runner's id.
 //
-//go:embed go.mod go.sum cmd/xssh-thin data internal
+//go:embed go.mod go.sum cmd/xssh-thin data
+//go:embed internal/runner internal/builtin internal/salt internal/machine internal/format internal/compat internal/base
 var source embed.FS
 
-func init() { ownsource.Files = source }
+func init() { runnerbuild.Source = source }

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestCases(t *testing.T) {
@@ -59,7 +58,7 @@ func runCase(t *testing.T, text string) {
 	}
 	for mark, program := range map[string]string{"python3": "python3", ".py --": "python3", "gpg": "gpg"} {
 		if strings.Contains(text, mark) {
-			testenv.NeedProgram(t, program)
+			testkit.NeedProgram(t, program)
 		}
 	}
 	delete(files, "steps")

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func shellBlocks(t *testing.T, page string) (blocks []string) {

@@ -17,8 +17,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 const stepLimit = 6 * time.Minute
@@ -75,9 +74,9 @@ func withDefaultSettings(config string) string {
 }
 
 func (s *sandbox) startHosts(hosts []string) (roster string) {
-	testenv.NeedRoot(s.t)
-	testenv.NeedProgram(s.t, "python3")
-	testenv.NeedProgram(s.t, "apt-get")
+	testkit.NeedRoot(s.t)
+	testkit.NeedProgram(s.t, "python3")
+	testkit.NeedProgram(s.t, "apt-get")
 	s.t.Cleanup(func() { _ = exec.Command("python3", labScript(), "down", s.lab).Run() })
 	if out, err := exec.Command("python3", append([]string{labScript(), "up", s.lab}, hosts...)...).CombinedOutput(); err != nil {
 		s.t.Fatalf("the hosts did not start: %v\n%s", err, out)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/tops"
 )
@@ -117,7 +117,7 @@ func TestAHostHasOneAnswerHoweverItIsAsked(t *testing.T) {
 		all = append(all, host)
 	}
 	for seed := range uint64(12) {
-		root := testsite.Write(t, generateTree(rand.New(rand.NewPCG(seed, 3))))
+		root := sitetest.Write(t, generateTree(rand.New(rand.NewPCG(seed, 3))))
 		withMaster := answers(t, root, all...)
 		if err := os.Rename(filepath.Join(root, "master"), filepath.Join(root, "minion")); err != nil {
 			t.Fatal(err)
@@ -131,7 +131,7 @@ func TestAHostHasOneAnswerHoweverItIsAsked(t *testing.T) {
 }
 
 func BenchmarkCompile(b *testing.B) {
-	compiler, err := pillar.Open(b.Context(), testsite.Write(b, generateTree(rand.New(rand.NewPCG(1, 3)))))
+	compiler, err := pillar.Open(b.Context(), sitetest.Write(b, generateTree(rand.New(rand.NewPCG(1, 3)))))
 	if err != nil {
 		b.Fatal(err)
 	}

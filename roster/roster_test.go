@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
@@ -41,7 +41,7 @@ func open(t *testing.T, dir string) (laptop, web1 *roster.Host) {
 }
 
 func TestAHostGivesWhatTheOtherPackagesTake(t *testing.T) {
-	dir := testsite.Write(t, site)
+	dir := sitetest.Write(t, site)
 	_, web1 := open(t, dir)
 	if login, err := web1.SSH(); err != nil || login.Address != "192.0.2.1" || login.Port != 2200 || login.HostKeys != sshrun.IgnoreHostKeys {
 		t.Errorf("SSH gives %+v, %v", login, err)
@@ -68,7 +68,7 @@ func TestAHostGivesWhatTheOtherPackagesTake(t *testing.T) {
 }
 
 func TestAHostThatCannotBeReachedSaysSo(t *testing.T) {
-	dir := testsite.Write(t, site)
+	dir := sitetest.Write(t, site)
 	laptop, _ := open(t, dir)
 	if login, err := laptop.SSH(); err == nil || laptop.Err == nil {
 		t.Errorf("a host that is not for SSH gives %+v", login)

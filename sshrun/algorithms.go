@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 // keyAlgorithms starts with Ed25519, the cheapest. Some Dropbears also offer

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/sshtest"
+	"github.com/xssh/xssh/internal/test/sshtest"
 )
 
 // bench is a controller with a home folder, a key and a dialer of its own.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"log"
 
-	"github.com/xssh/xssh/internal/sshtest"
+	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/sshrun"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 const mostJumps = 8

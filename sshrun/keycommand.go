@@ -11,8 +11,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/base/tail"
-	"github.com/xssh/xssh/internal/hostkeys"
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/hostkeys"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 // keyCommand is a KnownHostsCommand, which prints further lines of known_hosts. No shell is involved.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/sshkey"
+	"github.com/xssh/xssh/internal/ssh/sshkey"
 )
 
 type (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 // What becomes of each of ssh's options. docs/ssh.md has the same lists.

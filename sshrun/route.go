@@ -15,7 +15,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 const (

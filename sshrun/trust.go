@@ -15,8 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/hostkeys"
-	"github.com/xssh/xssh/internal/sshkey"
+	"github.com/xssh/xssh/internal/ssh/hostkeys"
+	"github.com/xssh/xssh/internal/ssh/sshkey"
 )
 
 // ErrHostKey matches the error for a host whose key is unknown, changed or revoked.

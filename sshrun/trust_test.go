@@ -12,7 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/xssh/xssh/internal/sshtest"
+	"github.com/xssh/xssh/internal/test/sshtest"
 )
 
 func TestHostKeys(t *testing.T) {

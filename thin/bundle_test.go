@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/testkit"
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestRoundTrips(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestRunsCutAtRandomPoints(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/sshtest"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/sshtest"
+	"github.com/xssh/xssh/internal/test/testkit"
 	"github.com/xssh/xssh/sshrun"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/testkit"
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func runnerFile(t testing.TB, platform string) string {

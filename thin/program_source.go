@@ -10,13 +10,12 @@ import (
 	"sync"
 	"time"
 
-	_ "github.com/xssh/xssh" // fills ownsource.Files
-	"github.com/xssh/xssh/internal/ownsource"
+	_ "github.com/xssh/xssh" // fills runnerbuild.Source
 	"github.com/xssh/xssh/internal/runnerbuild"
 )
 
 // runnerID names this controller's runners. It is the same for every platform, so a warm start need not ask which.
-var runnerID = sync.OnceValues(func() (string, error) { return runnerbuild.Fingerprint(ownsource.Files) })
+var runnerID = sync.OnceValues(func() (string, error) { return runnerbuild.Fingerprint(runnerbuild.Source) })
 
 func loadRunner(ctx context.Context, platform string, options Options) (plain []byte, packed func() ([]byte, error), err error) {
 	id, err := runnerID()
@@ -37,7 +36,7 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 			options.Log.Warn("building the runner for " + platform + ", which can take a minute; later runs will reuse it")
 		})
 		defer notice.Stop()
-		return runnerbuild.Build(ctx, ownsource.Files, platform)
+		return runnerbuild.Build(ctx, runnerbuild.Source, platform)
 	})
 	return plain, func() ([]byte, error) {
 		// Later hosts call this, when the first one's context has ended.

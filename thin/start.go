@@ -13,8 +13,8 @@ import (
 
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/wire"
 	"github.com/xssh/xssh/sshrun"
 )
 

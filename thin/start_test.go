@@ -20,9 +20,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/sshtest"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/sshtest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 const thisPlatform = runtime.GOOS + "-" + runtime.GOARCH
@@ -74,7 +73,7 @@ func TestARM64Runner(t *testing.T) {
 		t.Skip("set XSSH_TEST_QEMU=1: the first build for another platform takes a minute")
 	}
 	dir := t.TempDir()
-	s := startProcess(t, exec.Command(testenv.NeedProgram(t, "qemu-aarch64-static"), runnerFile(t, "linux-arm64"), "-lock="+dir), nil).session
+	s := startProcess(t, exec.Command(testkit.NeedProgram(t, "qemu-aarch64-static"), runnerFile(t, "linux-arm64"), "-lock="+dir), nil).session
 	job, files := webJob(t, dir)
 	testkit.Check(t, s.Configure(session.Setup{Files: files}))
 	_, err := sessiontest.Apply(t.Context(), s, job)
@@ -122,7 +121,7 @@ func TestSettingsReachTheRunnerAsText(t *testing.T) {
 }
 
 func TestCommandsDoNotReadTheLoginScript(t *testing.T) {
-	bash := testenv.NeedProgram(t, "bash")
+	bash := testkit.NeedProgram(t, "bash")
 	h := newHost(t, sshtest.Options{Env: []string{"SSH_CLIENT=127.0.0.1 1 22", "SHLVL=0"}})
 	testkit.Write(t, filepath.Join(h.home, ".bashrc"), "echo welcome", 0o644)
 	args := arg.List{Positional: []data.Value{"echo ready"}, Keywords: data.NewMap("python_shell", true, "shell", bash)}
@@ -135,7 +134,7 @@ func TestLoginShells(t *testing.T) {
 	const odd = `a b'c"d\e\\f!g $HOME ~ {x,y} (z) ;#% é`
 	for _, name := range []string{"bash", "dash", "tcsh", "fish"} {
 		t.Run(name, func(t *testing.T) {
-			login := testenv.NeedProgram(t, name)
+			login := testkit.NeedProgram(t, name)
 			var h *host
 			h = newHost(t, sshtest.Options{Exec: func(line string, stdin io.Reader, stdout, stderr io.Writer) int {
 				command := exec.Command(login, "-c", line)
@@ -171,11 +170,11 @@ func TestPlantedFolderIsNeverUsed(t *testing.T) {
 			testkit.Check(t, os.Symlink(runner+"-real", runner))
 		},
 		"another user's folder": func(t *testing.T, folder, _ string) {
-			testenv.NeedRoot(t)
+			testkit.NeedRoot(t)
 			testkit.Check(t, os.Chown(folder, nobody, nobody))
 		},
 		"another user's runner": func(t *testing.T, _, runner string) {
-			testenv.NeedRoot(t)
+			testkit.NeedRoot(t)
 			testkit.Check(t, os.Chown(runner, nobody, nobody))
 		},
 	} {

@@ -3,7 +3,7 @@ package thin
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestLocalRefusesWhatItCannotHonour(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/cli"
-	"github.com/xssh/xssh/internal/sshtest"
+	"github.com/xssh/xssh/internal/test/sshtest"
 )
 
 func main() {

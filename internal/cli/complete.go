@@ -14,9 +14,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/output"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"

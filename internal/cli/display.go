@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/cli/progress"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/progress"
-	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
 

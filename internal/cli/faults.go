@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/output"
-	"github.com/xssh/xssh/internal/report"
 )
 
 // eachFaultOnce returns the results with every fault under the first host that

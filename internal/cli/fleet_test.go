@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/xssh/xssh/internal/sshtest"
+	"github.com/xssh/xssh/internal/test/sshtest"
 )
 
 // fleet is a Salt directory with an SSH server in process, which any number of ids may share.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/report"
 )
 
 // account lists every host of the inventory, targeted or not.

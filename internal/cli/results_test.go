@@ -11,8 +11,8 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
-	"github.com/xssh/xssh/internal/sshtest"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/sshtest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestStateSingleLeavesAStateItsArguments(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/site"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // settings is what the command itself takes from the flags, the Saltfile and the config.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/controller/keydeploy"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/keydeploy"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/sshrun"

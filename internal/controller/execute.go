@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/salt/state"

@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/builtin/cmd"
-	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )

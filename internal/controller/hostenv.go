@@ -7,10 +7,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/session"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // As in Salt, a host's templates do not see the master config, which may hold

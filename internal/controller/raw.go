@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/cli/report"
 )
 
 const largestRawOutput = 64 << 20

@@ -15,12 +15,12 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
 	_ "github.com/xssh/xssh/internal/builtin" // the built-in states and functions
-	"github.com/xssh/xssh/internal/grainstore"
+	"github.com/xssh/xssh/internal/cli/report"
+	"github.com/xssh/xssh/internal/controller/grainstore"
+	_ "github.com/xssh/xssh/internal/controller/manual" // sys.doc, whose text the runner need not carry
 	"github.com/xssh/xssh/internal/inventory"
-	_ "github.com/xssh/xssh/internal/manual" // sys.doc, whose text the runner need not carry
 	"github.com/xssh/xssh/internal/pillardata"
 	"github.com/xssh/xssh/internal/reach"
-	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/statetop"

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/engine"
-	"github.com/xssh/xssh/internal/report"
+	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/statetop"
 )

@@ -16,10 +16,10 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // Target picks hosts. Kind is a matcher, such as glob or compound.

@@ -13,8 +13,8 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/report"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // Inventory is all hosts and groups.

@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // newSite writes the files to a new current folder, which is also the config folder.

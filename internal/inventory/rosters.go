@@ -16,13 +16,13 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/textenc"
-	"github.com/xssh/xssh/internal/hostkeys"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/hostkeys"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 var rosters = map[string]func(context.Context, *site.Site) (*listing, error){

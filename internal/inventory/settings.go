@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // settingFields are the roster fields that have a default in the config, under "ssh_" and their name.

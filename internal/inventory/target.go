@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/machine/grains"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // environments is what the config says about every host's saltenv and pillarenv.

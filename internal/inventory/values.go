@@ -14,7 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/sshconfig"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
 // Each conversion takes null for its zero value, and its error completes a sentence that starts with the field's name.

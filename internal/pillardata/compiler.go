@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // Compiler answers for any number of hosts at once.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	_ "github.com/xssh/xssh/internal/builtin" // the functions that templates call
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
 )
 
 func web1() data.Target {
@@ -16,7 +16,7 @@ func web1() data.Target {
 // outcome returns the pillar as Python prints it, or the error. The archive starts inside the master config.
 func outcome(t *testing.T, archive string, target data.Target, override *data.Map) string {
 	t.Helper()
-	s := testsite.New(t, "-- master --\n"+archive)
+	s := sitetest.New(t, "-- master --\n"+archive)
 	c, err := New(s)
 	var pillar *data.Map
 	if err == nil {
@@ -115,7 +115,7 @@ func TestPillarOptsLeavesOutLogins(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	s := testsite.New(t, `
+	s := sitetest.New(t, `
 -- master --
 ext_pillar:
   - reclass: {inventory_base_uri: '@ROOT@/rc'}

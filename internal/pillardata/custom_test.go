@@ -3,11 +3,11 @@ package pillardata
 import (
 	"testing"
 
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestCustomModule(t *testing.T) {
-	testenv.NeedProgram(t, "python3")
+	testkit.NeedProgram(t, "python3")
 	const tree = "ext_pillar: [own: {}]" + topA + "-- pillar/a.sls --\n{kept: 1, old: {x: 1, y: 2}, gone: 3}\n-- salt/_pillar/own.py --\n"
 	runAll(t, []compileTest{
 		{"edits in place are kept", tree + `def ext_pillar(minion_id, pillar):

@@ -10,8 +10,8 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/config"
-	"github.com/xssh/xssh/internal/decrypt"
+	"github.com/xssh/xssh/internal/external/decrypt"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // sealedKey is an item of decrypt_pillar: a path to decrypt after all is merged.

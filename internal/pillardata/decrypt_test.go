@@ -12,8 +12,8 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func ageKey(t *testing.T) (keydir string, seal func(string) string) {
@@ -34,7 +34,7 @@ func ageKey(t *testing.T) (keydir string, seal func(string) string) {
 }
 
 func gpgKey(t *testing.T) (keydir string, seal func(string) string) {
-	testenv.NeedProgram(t, "gpg")
+	testkit.NeedProgram(t, "gpg")
 	keydir, err := os.MkdirTemp("", "gpg") // short, as the agent's socket lives in it
 	check(t, err)
 	t.Cleanup(func() {
@@ -82,14 +82,14 @@ func TestDecryption(t *testing.T) {
 				{"cut short", keys + file(sealed[:80]), "error: the ciphertext lacks its line -----END"},
 			})
 
-			c, err := New(testsite.New(t, "-- master --\n"+keys+file(sealed)))
+			c, err := New(sitetest.New(t, "-- master --\n"+keys+file(sealed)))
 			check(t, err)
 			explanation, err := c.Explain(t.Context(), web1(), nil, "db:pins", ":")
 			check(t, err)
 			if got := explanation.String(); strings.Contains(got, "plum") || strings.Count(got, "<hidden>") != 2 {
 				t.Errorf("the explanation is %s", got)
 			}
-			whole, err := New(testsite.New(t, "-- master --\n"+keys+topA+"-- pillar/a.sls --\n#!"+name+"|yaml\n"+seal("db: {pw: fig roll, pin: 8214, tries: 3}")))
+			whole, err := New(sitetest.New(t, "-- master --\n"+keys+topA+"-- pillar/a.sls --\n#!"+name+"|yaml\n"+seal("db: {pw: fig roll, pin: 8214, tries: 3}")))
 			check(t, err)
 			explanation, err = whole.Explain(t.Context(), web1(), nil, "db", ":")
 			check(t, err)

@@ -9,12 +9,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/external/reclass"
+	"github.com/xssh/xssh/internal/external/saltclass"
+	"github.com/xssh/xssh/internal/external/stack"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/plugin"
-	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/stack"
 )
 
 // fetchFunc asks an external pillar about the host of c.env, whose Pillar is

@@ -14,7 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/render"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // slsLoader renders the pillar files of one environment for one host.

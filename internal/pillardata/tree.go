@@ -8,7 +8,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // addTree merges the SLS that the pillar top files assign over a pillar.

@@ -4,10 +4,10 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/engine"
+	"github.com/xssh/xssh/internal/runner/engine"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {

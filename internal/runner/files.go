@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 // maxFetched bounds the contents that are kept beyond the bundle's.

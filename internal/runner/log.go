@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/runner/wire"
 )
 
 // logForwarder sends log records to the controller, each as one text.

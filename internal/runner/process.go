@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/runner/wire"
 )
 
 // Main is the runner as a process, which starts in the folder that holds it.

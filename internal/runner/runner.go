@@ -19,10 +19,10 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	_ "github.com/xssh/xssh/internal/builtin" // all that a host can run
 	"github.com/xssh/xssh/internal/machine/grains"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 // stream reads a large file from the controller. It reports io.EOF only if the controller said that the file ended.

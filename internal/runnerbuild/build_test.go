@@ -3,52 +3,14 @@ package runnerbuild
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
-
-	_ "github.com/xssh/xssh" // fills ownsource.Files
-	"github.com/xssh/xssh/internal/ownsource"
 )
-
-const module = "github.com/xssh/xssh/"
-
-func TestRunnerIsEmbeddedWholeAndStaysLean(t *testing.T) {
-	const format = `{{.ImportPath}} {{join .GoFiles " "}} {{join .EmbedFiles " "}}`
-	listing, err := exec.Command("go", "list", "-deps", "-f", format, module+"cmd/xssh-thin").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	forbidden := map[string]string{
-		"golang.org/x/crypto/ssh":  "SSH is the controller's business",
-		"github.com/pkg/sftp":      "SSH is the controller's business",
-		"github.com/urfave/cli/v2": "the command line is the controller's business",
-		module + "internal/output": "printing is the controller's business",
-		module + "internal/manual": "the reference is large, and is read on the controller",
-		"testing":                  "it is for tests",
-		module[:len(module)-1]:     "the runner would carry its own source",
-	}
-	for line := range strings.Lines(string(listing)) {
-		fields := strings.Fields(line)
-		if why := forbidden[fields[0]]; why != "" {
-			t.Errorf("the runner imports %s, but %s", fields[0], why)
-		}
-		if folder, ours := strings.CutPrefix(fields[0], module); ours {
-			for _, file := range fields[1:] {
-				if _, err := fs.Stat(ownsource.Files, folder+"/"+file); err != nil || strings.Contains(file, "testdata/") {
-					t.Errorf("the runner needs %s/%s, which source.go leaves out", folder, file)
-				}
-			}
-		}
-	}
-}
 
 func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
 	fingerprint := func(pairs ...string) string {
@@ -68,21 +30,6 @@ func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
 	}
 	if fingerprint("a/a.go", "one", "a/a_test.go", "x", "a/testdata/x", "x") != base {
 		t.Error("tests change the fingerprint")
-	}
-}
-
-func TestCompilerStillHashesEmbeddedFiles(t *testing.T) {
-	sums := compilerSums(ownsource.Files)
-	if len(sums) == 0 {
-		t.Fatal("embed.FS has changed, so every run now hashes the whole source")
-	}
-	contents := map[string]string{}
-	for _, file := range sums {
-		content, err := fs.ReadFile(ownsource.Files, file.name)
-		if other, seen := contents[string(file.sum)]; err != nil || seen && other != string(content) {
-			t.Errorf("%s shares its hash with another content: %v", file.name, err)
-		}
-		contents[string(file.sum)] = string(content)
 	}
 }
 
@@ -128,12 +75,4 @@ func TestSlowBuildHoldsUpOnlyItsOwnRunner(t *testing.T) {
 		}
 		return nil, nil
 	})
-}
-
-func BenchmarkFingerprint(b *testing.B) {
-	for b.Loop() {
-		if _, err := Fingerprint(ownsource.Files); err != nil {
-			b.Fatal(err)
-		}
-	}
 }

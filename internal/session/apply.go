@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 // Job is a state run.

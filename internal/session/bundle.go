@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 // What does not fit is fetched by the runner when it needs it, so these sizes affect only speed.

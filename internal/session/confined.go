@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 const maxPathLength = 4096

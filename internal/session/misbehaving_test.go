@@ -17,13 +17,13 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/site/roots"
-	"github.com/xssh/xssh/internal/testkit"
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // fakeRunner is a host under the test's control.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/runner/wire"
 )
 
 // Options holds a session's settings, each of which has a default.

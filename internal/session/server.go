@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 const (

@@ -19,13 +19,13 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/runner"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/session/sessiontest"
-	"github.com/xssh/xssh/internal/testkit"
-	"github.com/xssh/xssh/internal/wire"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // probe is what the function thintest.probe runs, inside a local runner.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/outcome"
-	"github.com/xssh/xssh/internal/wire"
 )
 
 // tally checks a host's events against the states that it was sent.

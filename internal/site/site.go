@@ -12,10 +12,10 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/site/config"
 	"github.com/xssh/xssh/internal/site/roots"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	_ "github.com/xssh/xssh/internal/builtin" // the functions that templates call
-	"github.com/xssh/xssh/internal/config"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // Directory is a site with its inventory.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // The values of top_file_merging_strategy.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/reclass"
+	"github.com/xssh/xssh/internal/external/reclass"
+	"github.com/xssh/xssh/internal/external/saltclass"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
-	"github.com/xssh/xssh/internal/saltclass"
 	"github.com/xssh/xssh/internal/site"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/topfile"
+	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // Resolver answers for any number of hosts at once.

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
 )
 
 func resolve(t *testing.T, archive string, target data.Target) (*Top, error) {
 	t.Helper()
-	s := testsite.New(t, archive)
+	s := sitetest.New(t, archive)
 	r, err := New(s)
 	if err != nil {
 		return nil, err

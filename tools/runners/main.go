@@ -16,8 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	_ "github.com/xssh/xssh" // fills ownsource.Files
-	"github.com/xssh/xssh/internal/ownsource"
+	_ "github.com/xssh/xssh" // fills runnerbuild.Source
 	"github.com/xssh/xssh/internal/runnerbuild"
 )
 
@@ -54,7 +53,7 @@ func run(folder string, wanted []string) error {
 		if len(wanted) > 0 && !slices.Contains(wanted, platform) {
 			continue
 		}
-		runner, err := runnerbuild.Build(context.Background(), ownsource.Files, platform)
+		runner, err := runnerbuild.Build(context.Background(), runnerbuild.Source, platform)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}

@@ -21,8 +21,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 const function = "archive.extracted"
@@ -169,7 +168,7 @@ func TestDownloadedOnlyWhenNeeded(t *testing.T) {
 }
 
 func TestOwner(t *testing.T) {
-	testenv.NeedRoot(t)
+	testkit.NeedRoot(t)
 	host := statetest.New(t)
 	host.Serve("a.tar", tarOf(t, "p/", "p/run: 1", "p/out -> "+host.Write("outside", "")))
 	args := []any{"name", host.Dir, "source", "salt://a.tar"}

@@ -5,8 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // editing is an example on one file.
@@ -145,7 +144,7 @@ func TestAccumulated(t *testing.T) {
 }
 
 func TestPatch(t *testing.T) {
-	testenv.NeedProgram(t, "patch")
+	testkit.NeedProgram(t, "patch")
 	check(t, "file.patch", []example{
 		{name: "applied", before: tree{"f": "a\nb\n"}, args: args{"source", "salt://patch"}, after: tree{"f": "644 a\nc\n"}},
 		{name: "in a folder", before: tree{"f/f": "a\nb\n"}, args: args{"source", "salt://patch", "strip", 0}, after: tree{"f": "755 /", "f/f": "644 a\nc\n"}},

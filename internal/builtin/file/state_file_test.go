@@ -7,7 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestPrecheck(t *testing.T) {

@@ -19,8 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -230,7 +229,7 @@ func TestLargeFileIsStreamedOnce(t *testing.T) {
 }
 
 func TestOwners(t *testing.T) {
-	testenv.NeedRoot(t)
+	testkit.NeedRoot(t)
 	host := newHost(t, tree{"outside": "", "d/in": "", "d/link": "-> ../outside"})
 	testkit.Check(t, syscall.Chmod(host.Path("d/in"), 0o4755))
 	host.Converge("file.directory", "name", host.Path("d"), "user", 12, "group", 34, "recurse", []string{"user", "group"})

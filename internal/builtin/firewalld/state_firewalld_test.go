@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // standIn keeps each list in a file, and prints it as the manual of firewall-cmd says.
@@ -30,7 +30,7 @@ exit 0
 func TestZonesAndServices(t *testing.T) {
 	h := statetest.New(t)
 	t.Setenv("HOST", h.Dir)
-	testenv.StandIn(t, "firewall-cmd", standIn)
+	testkit.StandIn(t, "firewall-cmd", standIn)
 	h.Write("zones", "public\n")
 	h.Write("default", "public\n")
 	h.Write("public.ports", "23/tcp\n80/tcp\n")

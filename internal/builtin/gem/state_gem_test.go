@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // standIn has a gem while a file of its name exists. Like gem, it succeeds in not removing a default one.
@@ -18,7 +18,7 @@ esac`
 func TestInstallAndRemove(t *testing.T) {
 	h := statetest.New(t)
 	t.Setenv("HOST", h.Dir)
-	testenv.StandIn(t, "gem", standIn)
+	testkit.StandIn(t, "gem", standIn)
 	h.Converge("gem.installed", "name", "rake my-tool json")
 	h.Unchanged("gem.installed", "name", "/srv/my-tool-1.2.gem")
 	h.Converge("gem.removed", "name", "rake my-tool")

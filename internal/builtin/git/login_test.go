@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestCutLogins(t *testing.T) {
@@ -22,7 +22,7 @@ func TestCutLogins(t *testing.T) {
 	if diff := cmp.Diff(want, bare); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	fill := shell.Command{Argv: []string{testenv.NeedProgram(t, "git"), "credential", "fill"}, Env: env, CleanEnv: true, Dir: "/"}
+	fill := shell.Command{Argv: []string{testkit.NeedProgram(t, "git"), "credential", "fill"}, Env: env, CleanEnv: true, Dir: "/"}
 	for address, want := range map[string]string{
 		"example.test/a.git":      "username=me\npassword=p@ss'$x\n",
 		"example.test/b.git":      "username=token\npassword=\n",

@@ -14,7 +14,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // fixture has the repository origin, whose file v is 1 at the tag v1, 2 on main and dev on dev.
@@ -24,7 +24,7 @@ type fixture struct {
 }
 
 func setUp(t *testing.T) fixture {
-	testenv.NeedProgram(t, "git")
+	testkit.NeedProgram(t, "git")
 	f := fixture{statetest.New(t), t}
 	t.Setenv("HOME", f.Dir)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -176,7 +176,7 @@ func TestBadArguments(t *testing.T) {
 func TestCredentialsAreNeitherShownNorStored(t *testing.T) {
 	f := setUp(t)
 	const password = "p@ss $word'"
-	backend := &cgi.Handler{Path: testenv.NeedProgram(t, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + f.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{Path: testkit.NeedProgram(t, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + f.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, given, _ := r.BasicAuth(); user != "me" || given != password {
 			w.Header().Set("WWW-Authenticate", "Basic")

@@ -9,22 +9,22 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // isolated runs the test again in a new network namespace, and reports whether this is that run.
 func isolated(t *testing.T) bool {
 	const variable = "XSSH_TEST_OUTER_NETWORK"
-	testenv.NeedRoot(t)
-	testenv.NeedProgram(t, "iptables")
+	testkit.NeedRoot(t)
+	testkit.NeedProgram(t, "iptables")
 	own, err := os.Readlink("/proc/self/ns/net")
 	if err != nil {
-		testenv.Missing(t, "network namespaces")
+		testkit.Missing(t, "network namespaces")
 	}
 	if outer := os.Getenv(variable); outer != "" && outer != own {
 		return true
 	}
-	command := exec.Command(testenv.NeedProgram(t, "unshare"), "--net", os.Args[0], "-test.run=^"+t.Name()+"$")
+	command := exec.Command(testkit.NeedProgram(t, "unshare"), "--net", os.Args[0], "-test.run=^"+t.Name()+"$")
 	command.Env = append(os.Environ(), variable+"="+own)
 	if printed, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, printed)

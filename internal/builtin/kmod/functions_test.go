@@ -7,7 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestLoadAndUnload(t *testing.T) {
@@ -19,7 +19,7 @@ func TestLoadAndUnload(t *testing.T) {
 	h.Write("proc/modules", "")
 	h.Write("etc/modules", "loop\n# br-filter\n")
 	for name, table := range map[string]string{"modprobe": `br_filter 1 0 - Live 0x0\nbridge 1 1 br_filter, Live 0x0\n`, "rmmod": `bridge 1 0 - Live 0x0\n`} {
-		testenv.StandIn(t, name, "printf '"+table+"' >'"+h.Path("proc/modules")+"'")
+		testkit.StandIn(t, name, "printf '"+table+"' >'"+h.Path("proc/modules")+"'")
 	}
 	for _, c := range []struct {
 		change   Change

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestLacking(t *testing.T) {
@@ -34,7 +34,7 @@ func TestDiffHidesPasswords(t *testing.T) {
 }
 
 func TestPasswordStaysOutOfArgv(t *testing.T) {
-	testenv.StandIn(t, "mount", `echo "$PASSWD: $*"; exit 1`)
+	testkit.StandIn(t, "mount", `echo "$PASSWD: $*"; exit 1`)
 	err := entry{Point: "/share", Options: Options{"ro", "password=hunter2"}}.Mount(t.Context(), "")
 	if err == nil || !strings.HasSuffix(err.Error(), "hunter2: -o ro /share") {
 		t.Errorf("got %v", err)

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestFstab(t *testing.T) {
 	h := statetest.New(t)
-	testenv.StandIn(t, "blkid", "echo 1234")
+	testkit.StandIn(t, "blkid", "echo 1234")
 	line := []any{"name", "/dev/a", "fs_file", "/a b/", "mount_by", "uuid", "config", h.Path("fstab")}
 	h.Unchanged("mount.fstab_absent", line...)
 	h.Write("fstab", "# kept\n")
@@ -25,8 +25,8 @@ func TestFailedLookUpIsNotAnotherDevice(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux lists its mounts in /proc")
 	}
-	testenv.StandIn(t, "umount", "exit 1")
-	testenv.StandIn(t, "blkid", `case $* in *UUID=gone) exit 2 ;; esac; exit 4`)
+	testkit.StandIn(t, "umount", "exit 1")
+	testkit.StandIn(t, "blkid", `case $* in *UUID=gone) exit 2 ;; esac; exit 4`)
 	h.Unchanged("mount.unmounted", "name", "/proc", "device", "UUID=gone")
 	h.Fails("blkid", "mount.unmounted", "name", "/proc", "device", "UUID=unknown")
 }

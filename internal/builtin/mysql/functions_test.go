@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // mysql8 answers as the manual of MySQL 8.4 does, and refuses CREATE USER as a client would, quoting it.
@@ -27,7 +27,7 @@ esac
 `
 
 func standIn(t *testing.T, to connection, grants string) (client Client, read func(string) string) {
-	folder := testenv.StandIn(t, "mariadb", mysql8)
+	folder := testkit.StandIn(t, "mariadb", mysql8)
 	if err := os.WriteFile(filepath.Join(folder, "grants"), []byte("Grants\n"+strings.ReplaceAll(grants, `\`, `\\`)), 0o644); err != nil {
 		t.Fatal(err)
 	}

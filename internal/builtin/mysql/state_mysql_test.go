@@ -5,12 +5,12 @@ import (
 
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestFailedQueryIsNotAbsence(t *testing.T) {
 	h := statetest.New(t)
-	testenv.StandIn(t, "mariadb", `case $(/bin/cat) in
+	testkit.StandIn(t, "mariadb", `case $(/bin/cat) in
 *VERSION*) printf 'version\n10.11-MariaDB\n' ;;
 *schemata*) ;;
 *'DATABASE '?gone*) echo 'ERROR 1049 (42000): Unknown database' >&2; exit 1 ;;
@@ -25,7 +25,7 @@ esac`)
 
 func TestServerThatIsDown(t *testing.T) {
 	h := statetest.New(t)
-	testenv.StandIn(t, "mariadb", "exit 1")
+	testkit.StandIn(t, "mariadb", "exit 1")
 	h.Fails("cannot reach", "mysql_user.absent", "name", "u")
 	h.Env.Unsettled = true
 	if result := h.Predict("mysql_user.absent", "name", "u"); result.Outcome != state.Pending {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // standIn has demo 1.0.0 while the file demo exists, and fails as npm does with the code in the file fault.
@@ -22,7 +22,7 @@ esac`
 func newHost(t *testing.T) *statetest.Host {
 	h := statetest.New(t)
 	t.Setenv("HOST", h.Dir)
-	testenv.StandIn(t, "npm", standIn)
+	testkit.StandIn(t, "npm", standIn)
 	return h
 }
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // standIn has lib 1.0 while the file lib exists. Like pip, it reads files of requirements and fills in their variables.
@@ -21,7 +21,7 @@ esac`
 func newHost(t *testing.T) *statetest.Host {
 	h := statetest.New(t)
 	t.Setenv("HOST", h.Dir)
-	testenv.StandIn(t, "pip3", standIn)
+	testkit.StandIn(t, "pip3", standIn)
 	return h
 }
 

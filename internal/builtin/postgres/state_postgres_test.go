@@ -6,16 +6,16 @@ import (
 
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // standIn puts a script in the place of psql, and returns the arguments that run it as this user.
 func standIn(t *testing.T, script string) []any {
 	me, err := user.Current()
 	if err != nil {
-		testenv.Missing(t, "a user with a name")
+		testkit.Missing(t, "a user with a name")
 	}
-	testenv.StandIn(t, "psql", script)
+	testkit.StandIn(t, "psql", script)
 	return []any{"user", me.Username, "dbname", "shop"}
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestOptionsMayQuoteAKeyType(t *testing.T) {
@@ -37,7 +37,7 @@ func TestKnownHostsKeepsOtherServersAndTypes(t *testing.T) {
 }
 
 func TestFollowsOnlyTheLinksThatRootControls(t *testing.T) {
-	testenv.NeedRoot(t)
+	testkit.NeedRoot(t)
 	top, owner := t.TempDir(), account.User{UID: 4321, GID: 4321}
 	for _, err := range []error{
 		os.Mkdir(top+"/home", 0o755), os.Chown(top+"/home", owner.UID, owner.GID), os.WriteFile(top+"/secret", []byte("secret"), 0o600),

@@ -5,12 +5,12 @@ import (
 
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestHalfMadeEnvironmentIsMadeAgain(t *testing.T) {
 	h := statetest.New(t)
-	testenv.StandIn(t, "virtualenv", `mkdir -p "$1/bin"; printf '#!/bin/sh\necho Python 3' >"$1/bin/python"; chmod +x "$1/bin/python"; test -e "$1/../ensurepip"`)
+	testkit.StandIn(t, "virtualenv", `mkdir -p "$1/bin"; printf '#!/bin/sh\necho Python 3' >"$1/bin/python"; chmod +x "$1/bin/python"; test -e "$1/../ensurepip"`)
 	if result := h.Apply("virtualenv.managed", "name", h.Path("env")); result.Outcome != state.Failed {
 		t.Errorf("it should have failed: %s", result.Comment)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 type declaration struct {
@@ -84,7 +84,7 @@ func expect(t *testing.T, got []string, want ...string) {
 
 func openssl(t *testing.T, arguments string, mentions ...string) {
 	t.Helper()
-	out, err := exec.Command(testenv.NeedProgram(t, "openssl"), strings.Fields(arguments)...).CombinedOutput()
+	out, err := exec.Command(testkit.NeedProgram(t, "openssl"), strings.Fields(arguments)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("openssl %s: %v\n%s", arguments, err, out)
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/oracle"
+	"github.com/xssh/xssh/internal/test/oracle"
 )
 
 func document(d oracle.Dice, depth int) string {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/oracle"
+	"github.com/xssh/xssh/internal/test/oracle"
 )
 
 // writer generates documents as people write them.

@@ -14,8 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // scene makes a folder with a file "old", a hard link to it, and links that lead to it and nowhere.
@@ -91,7 +90,7 @@ func TestWrite(t *testing.T) {
 }
 
 func TestWriteKeepsOwnerAndSetuid(t *testing.T) {
-	testenv.NeedRoot(t)
+	testkit.NeedRoot(t)
 	path := scene(t) + "/old"
 	testkit.Check(t, os.Chown(path, 12, 34))
 	testkit.Check(t, syscall.Chmod(path, 0o4755))

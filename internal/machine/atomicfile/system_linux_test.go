@@ -7,14 +7,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/xssh/xssh/internal/testenv"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestWriteKeepsAttributes(t *testing.T) {
 	path := scene(t) + "/old"
 	if err := unix.Setxattr(path, "user.label", []byte("kept"), 0); err != nil {
-		testenv.Missing(t, "a temporary folder with extended attributes")
+		testkit.Missing(t, "a temporary folder with extended attributes")
 	}
 	testkit.Check(t, Write(path, strings.NewReader("new"), Options{}))
 	value := make([]byte, 16)
@@ -29,7 +28,7 @@ func TestWriteToMountPoint(t *testing.T) {
 	dir := scene(t)
 	testkit.Check(t, os.WriteFile(dir+"/hosts", nil, 0o644))
 	if err := unix.Mount(dir+"/old", dir+"/hosts", "", unix.MS_BIND, ""); err != nil {
-		testenv.Missing(t, "the right to mount")
+		testkit.Missing(t, "the right to mount")
 	}
 	defer func() { testkit.Check(t, unix.Unmount(dir+"/hosts", 0)) }()
 	testkit.Check(t, Write(dir+"/hosts", strings.NewReader("new"), Options{}))

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 var record = flag.Bool("record", false, "run the real tools and rewrite the transcripts; only for a throwaway host that has the test's packages")

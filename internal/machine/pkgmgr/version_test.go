@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestVersionOrder(t *testing.T) {
@@ -33,7 +33,7 @@ func TestVersionOrder(t *testing.T) {
 }
 
 func TestDebianOrderAgreesWithDpkg(t *testing.T) {
-	dpkg := testenv.NeedProgram(t, "dpkg")
+	dpkg := testkit.NeedProgram(t, "dpkg")
 	random := rand.New(rand.NewPCG(1, 2))
 	version := func() string {
 		pieces, text := []string{"0", "1", "10", ".", "~", "+", "a", "Z", "-1"}, "1"

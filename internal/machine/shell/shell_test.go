@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func sh(script string) []string { return []string{"sh", "-c", script} }
@@ -87,7 +87,7 @@ func TestBackgroundChildIsLeftRunning(t *testing.T) {
 }
 
 func TestUser(t *testing.T) {
-	testenv.NeedRoot(t)
+	testkit.NeedRoot(t)
 	got, err := Command{Argv: sh("id -un; echo $USER"), Dir: "/"}.Output(WithUser(t.Context(), "nobody"))
 	if err != nil || got != "nobody\nnobody\n" {
 		t.Errorf("got %q, %v", got, err)

@@ -9,7 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
-	"github.com/xssh/xssh/internal/testenv"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestScanFindsModulesInLoadOrder(t *testing.T) {
@@ -49,7 +49,7 @@ func (m meanwhile) Call(ctx context.Context, env *module.Env, function string, a
 }
 
 func TestOnlyNestedCallsShareAScope(t *testing.T) {
-	testenv.NeedProgram(t, "python3")
+	testkit.NeedProgram(t, "python3")
 	h := ForTarget()
 	h.sources = []Source{newSource(Modules, "probe", "probe.py", `
 def look():

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/oracle"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/test/oracle"
 )
 
 // grammar maps a symbol to its productions, one a line. In them, «x» stands for the symbol x and ¶ for a newline.

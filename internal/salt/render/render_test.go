@@ -15,7 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/site/roots"
-	"github.com/xssh/xssh/internal/testsite"
+	"github.com/xssh/xssh/internal/test/sitetest"
 )
 
 const tree = `
@@ -40,7 +40,7 @@ who: {{ who|default(sls) }}
 func newEnv(t *testing.T, opts string) *module.Env {
 	t.Helper()
 	env := module.NewEnv(data.Target{ID: "web1"})
-	files, err := roots.Open(data.NewMap("base", []string{testsite.Write(t, tree) + "/salt"}), roots.Options{})
+	files, err := roots.Open(data.NewMap("base", []string{sitetest.Write(t, tree) + "/salt"}), roots.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/site/roots"
-	"github.com/xssh/xssh/internal/testkit"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // Local returns a configured session with a runner in this process, which reads and locks nothing of this machine's.

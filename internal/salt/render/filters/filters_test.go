@@ -10,7 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/jinja"
-	"github.com/xssh/xssh/internal/oracle"
+	"github.com/xssh/xssh/internal/test/oracle"
 )
 
 // What the filters return is compared with Salt in package render.

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/salt/outcome"
+)
+
+type junitRun struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitTotals
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitTotals
+	Timestamp string      `xml:"timestamp,attr"`
+	Cases     []junitCase `xml:"testcase"`
+}
+
+type junitTotals struct {
+	Name     string  `xml:"name,attr"`
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr"`
+	Time     float64 `xml:"time,attr"`
+}
+
+type junitCase struct {
+	Class   string     `xml:"classname,attr"`
+	Name    string     `xml:"name,attr"`
+	Time    float64    `xml:"time,attr"`
+	Failure *junitNote `xml:"failure"`
+	Error   *junitNote `xml:"error"`
+	Skipped *junitNote `xml:"skipped"`
+	Output  string     `xml:"system-out,omitempty"`
+}
+
+type junitNote struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func note(text string) *junitNote {
+	text = printable.Text(text)
+	first, _, _ := strings.Cut(text, "\n")
+	return &junitNote{Message: printable.Shorten(first, 200), Text: text}
+}
+
+func (t *junitTotals) count(cases []junitCase) {
+	for _, c := range cases {
+		t.Tests++
+		switch {
+		case c.Failure != nil:
+			t.Failures++
+		case c.Error != nil:
+			t.Errors++
+		case c.Skipped != nil:
+			t.Skipped++
+		}
+	}
+}
+
+func encodeJUnit(r *Run) ([]byte, error) {
+	doc := junitRun{junitTotals: junitTotals{Name: printable.Line("xssh " + r.Function), Time: seconds(r.Duration)}}
+	add := func(name string, elapsed float64, cases ...junitCase) {
+		suite := junitSuite{junitTotals{Name: printable.Line(name), Time: elapsed}, r.Started.UTC().Format("2006-01-02T15:04:05"), cases}
+		for i := range cases {
+			cases[i].Class = suite.Name
+		}
+		suite.count(cases)
+		doc.count(cases)
+		doc.Suites = append(doc.Suites, suite)
+	}
+	for _, id := range r.ids() {
+		if h := r.Hosts[id]; h.Status != NotTargeted {
+			add(id, seconds(h.Duration), h.junitCases(r.Function)...)
+		}
+	}
+	if missing := r.missing(); missing != "" {
+		add("missing shards", 0, junitCase{Name: "every shard reported", Error: note(missing)})
+	}
+	text, err := xml.MarshalIndent(doc, "", "  ")
+	return []byte(xml.Header + string(text) + "\n"), err
+}
+
+// junitCases returns a case for each state, and one for the host itself unless the states tell it all.
+func (h *Host) junitCases(function string) []junitCase {
+	states, areStates := outcome.States(h.Return)
+	var cases []junitCase
+	stateFailed := false
+	for _, s := range states {
+		c := junitCase{Name: printable.Line(s.Function + ": " + title(s)), Time: float64(int64(s.Milliseconds)) / 1000}
+		detail := strings.Join(append([]string{s.Comment}, s.Warnings...), "\n")
+		if data.Truth(s.Changes) {
+			detail += "\n" + output.Nested(s.Changes)
+		}
+		if s.Verdict == outcome.Failed {
+			c.Failure, stateFailed = note(detail), true
+		} else if s.Verdict != outcome.Clean || s.Warnings != nil {
+			c.Output = printable.Text(detail)
+		}
+		cases = append(cases, c)
+	}
+	own := junitCase{Name: printable.Line(function), Time: seconds(h.Duration)}
+	if !areStates && h.Return != nil {
+		own.Output = output.Nested(h.Return)
+	}
+	why := note(cmp.Or(strings.Join(h.Errors, "\n"), own.Output, string(h.Status)))
+	switch {
+	case h.Status == Unreachable:
+		own.Error = why
+	case h.Status == Skipped:
+		own.Skipped = why
+	case h.Status == Failed && (!stateFailed || len(h.Errors) > 0):
+		own.Failure = why
+	case areStates:
+		return cases
+	}
+	return append(cases, own)
+}
+
+// title tells apart the states that one id makes with names.
+func title(s outcome.State) string {
+	if s.Name == s.ID {
+		return s.ID
+	}
+	return s.ID + " (" + printable.Shorten(printable.Line(s.Name), 100) + ")"
+}

@@ -1,0 +1,138 @@
+// Package report gives the account of a run: a roll call for the terminal,
+// and a file as JSON, JUnit XML or one HTML page. Every host is in it, so that silence is noticed.
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/salt/outcome"
+)
+
+// Run is one run over a fleet.
+type Run struct {
+	Function, Target string
+	Test             bool
+	Started          time.Time
+	Duration         time.Duration
+	Shard            Shard // zero unless the run was one share of the targets
+	MissingShards    []int // set by Merge
+	Hosts            map[string]*Host
+}
+
+// Shard is share number Index, from 1, of Count. In a merged run Index is 0.
+type Shard struct{ Index, Count int }
+
+// Host is what became of one host of the inventory. Secrets must already be hidden.
+type Host struct {
+	Status   Status
+	Groups   []string
+	Errors   []string   // why the host could not run; a failed state is in Return
+	Return   data.Value // the function's value
+	Duration time.Duration
+}
+
+// Status is a host's outcome in a word.
+type Status string
+
+// The statuses.
+const (
+	OK          Status = "ok"
+	Changed     Status = "changed" // or would be, in a dry run
+	Failed      Status = "failed"
+	Unreachable Status = "unreachable"
+	Skipped     Status = "skipped" // targeted, but the run stopped first
+	NotTargeted Status = "not_targeted"
+)
+
+// statuses is in the order that people need them: the worst first.
+var statuses = []Status{Failed, Unreachable, Skipped, Changed, OK, NotTargeted}
+
+func (s Status) needsAttention() bool { return s == Failed || s == Unreachable || s == Skipped }
+
+// Succeeded reports whether every targeted host succeeded and no shard is missing.
+func (r *Run) Succeeded() bool {
+	for _, h := range r.Hosts {
+		if h.Status.needsAttention() {
+			return false
+		}
+	}
+	return len(r.MissingShards) == 0
+}
+
+func (r *Run) ids() []string { return slices.SortedFunc(maps.Keys(r.Hosts), output.CompareIDs) }
+
+func (r *Run) idsByStatus() map[Status][]string {
+	ids := map[Status][]string{}
+	for _, id := range r.ids() {
+		status := r.Hosts[id].Status
+		ids[status] = append(ids[status], id)
+	}
+	return ids
+}
+
+// label returns a status in words for people.
+func (r *Run) label(s Status) string {
+	if s == Changed && r.Test {
+		return "would change"
+	}
+	return strings.ReplaceAll(string(s), "_", " ")
+}
+
+// missing says which shards gave no report, or is empty.
+func (r *Run) missing() string {
+	if len(r.MissingShards) == 0 {
+		return ""
+	}
+	var names []string
+	for _, index := range r.MissingShards {
+		names = append(names, fmt.Sprintf("%d/%d", index, r.Shard.Count))
+	}
+	return "no report from shard " + strings.Join(names, ", ") + ": what became of its hosts is unknown"
+}
+
+// reason says in one line why a host needs attention, or is empty.
+func (h *Host) reason() string {
+	if len(h.Errors) > 0 {
+		first, _, _ := strings.Cut(strings.TrimSpace(h.Errors[0]), "\n")
+		return printable.Line(first) + andMore(len(h.Errors)-1)
+	}
+	states, _ := outcome.States(h.Return)
+	states = slices.DeleteFunc(states, func(s outcome.State) bool { return s.Verdict != outcome.Failed })
+	command, _ := h.Return.(*data.Map)
+	switch code, isCommand := command.Get("retcode").(int64); {
+	case len(states) > 0:
+		return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
+	case h.Status != Failed:
+		return ""
+	case isCommand && code != 0:
+		return fmt.Sprint("exit status ", code)
+	}
+	return "the command or function reported a failure"
+}
+
+func andMore(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return " (and " + strconv.Itoa(n) + " more)"
+}
+
+func brief(d time.Duration) string {
+	switch {
+	case d >= time.Minute:
+		return d.Round(time.Second).String()
+	case d >= time.Second:
+		return d.Round(time.Second / 10).String()
+	case d >= time.Millisecond:
+		return d.Round(time.Millisecond).String()
+	}
+	return "<1ms"
+}

@@ -1,0 +1,149 @@
+// Package manual describes every state and execution function, from the
+// registries and the doc comments of their Go source. It is sys.doc and sys.state_doc,
+// and the origin of the reference in docs/. Only the controller links it.
+package manual
+
+//go:generate go test -run TestGeneratedFilesAreCurrent -update
+
+import (
+	_ "embed" // for comments.json
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+//go:embed comments.json
+var commentsJSON []byte
+
+// comments maps a Go name, such as builtin/file.Managed.Source, to its doc comment.
+type comments func(name string) string
+
+var embedded = sync.OnceValue(func() comments {
+	var table map[string]string
+	_ = json.Unmarshal(commentsJSON, &table) // a test keeps it well-formed
+	return func(name string) string { return table[name] }
+})
+
+// entry describes one function.
+type entry struct {
+	name, summary string
+	home          string // the Go package that implements it
+	arguments     []argument
+	spec          *arg.Spec
+}
+
+type argument struct{ name, note, summary string }
+
+func (c comments) ofState(name string) entry {
+	defaults := state.Lookup(name).Defaults
+	return c.describe(name, typeName(reflect.TypeOf(defaults)), defaults)
+}
+
+func (c comments) ofFunction(name string) entry {
+	f := module.Lookup(name)
+	if f.Body == nil {
+		return c.describe(name, typeName(reflect.TypeOf(f.Defaults)), f.Defaults)
+	}
+	return c.describe(name, funcName(f.Body), f.Defaults)
+}
+
+func (c comments) describe(name, goName string, defaults any) entry {
+	value := reflect.ValueOf(defaults)
+	e := entry{name: name, summary: withoutSubject(c(goName), goName), spec: arg.SpecOf(value.Type())}
+	e.home, _, _ = strings.Cut(goName, ".")
+	for _, param := range e.spec.Params {
+		a := argument{name: param.Name, summary: c(typeName(param.Owner) + "." + param.Field.Name)}
+		switch field := value.FieldByIndex(param.Field.Index); {
+		case param.Rest:
+			a.name = "*" + a.name
+		case param.Extra:
+			a.name = "**" + a.name
+		case param.Required:
+			a.note = "required"
+		case !field.IsZero():
+			a.note = "default " + showDefault(field)
+		}
+		if len(param.Aliases) > 0 {
+			a.summary += " Also called " + strings.Join(param.Aliases, " or ") + "."
+		}
+		e.arguments = append(e.arguments, a)
+	}
+	return e
+}
+
+func showDefault(field reflect.Value) string {
+	if field.Kind() == reflect.Struct && field.FieldByName("Value").IsValid() {
+		field = field.FieldByName("Value")
+	}
+	if stringer, ok := field.Interface().(fmt.Stringer); ok {
+		return stringer.String()
+	}
+	return data.Repr(data.From(field.Interface()))
+}
+
+const modulePrefix = "github.com/xssh/xssh/internal/"
+
+func typeName(t reflect.Type) string {
+	name, _, _ := strings.Cut(t.Name(), "[")
+	return strings.TrimPrefix(t.PkgPath(), modulePrefix) + "." + name
+}
+
+// funcName names a method or a closure after the declaration that holds its comment.
+func funcName(body any) string {
+	name := strings.TrimPrefix(runtime.FuncForPC(reflect.ValueOf(body).Pointer()).Name(), modulePrefix)
+	parts := strings.Split(strings.NewReplacer("[...]", "", "-fm", "").Replace(name), ".")
+	last := len(parts) - 1
+	for last > 1 && strings.Trim(strings.TrimPrefix(parts[last], "func"), "0123456789") == "" {
+		last--
+	}
+	return parts[0] + "." + parts[last]
+}
+
+// withoutSubject turns "Managed keeps a file" into "Keeps a file".
+func withoutSubject(comment, goName string) string {
+	rest, ok := strings.CutPrefix(comment, goName[strings.LastIndex(goName, ".")+1:]+" ")
+	if !ok || rest == "" {
+		return comment
+	}
+	return strings.ToUpper(rest[:1]) + rest[1:]
+}
+
+// notes says what happens to the arguments that are not listed.
+func (e entry) notes() (notes []string) {
+	if len(e.spec.Unsupported) > 0 {
+		notes = append(notes, "Refused by name: "+strings.Join(e.spec.Unsupported, ", ")+".")
+	}
+	if len(e.spec.Inert) > 0 {
+		notes = append(notes, "Accepted, with no bearing on the result: "+strings.Join(e.spec.Inert, ", ")+".")
+	}
+	if e.spec.WarnUnknown {
+		notes = append(notes, "Any other argument is ignored with a warning.")
+	}
+	return notes
+}
+
+// text is what sys.doc prints.
+func (e entry) text() string {
+	paragraphs := []string{e.summary}
+	var lines []string
+	for _, a := range e.arguments {
+		if a.note != "" {
+			a.name += " (" + a.note + ")"
+		}
+		lines = append(lines, a.name+": "+a.summary)
+	}
+	for _, part := range [][]string{lines, e.notes()} {
+		if len(part) > 0 {
+			paragraphs = append(paragraphs, strings.Join(part, "\n"))
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
