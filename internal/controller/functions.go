@@ -9,7 +9,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/builtin/cmd"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -59,7 +58,7 @@ func (r *Run) chooseAction() (action, error) {
 	if bind := commands[name].bind; bind != nil {
 		return bind(r.job.Args)
 	}
-	s, args, err := takeScope(name, cmd.AsTyped(name, r.job.Args))
+	s, args, err := takeScope(name, module.AsTyped(name, r.job.Args))
 	return func(v *visit, ctx context.Context) (data.Value, error) { return v.callFunction(ctx, name, args, s) }, err
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
-	"github.com/xssh/xssh/internal/builtin/cmd"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -162,7 +161,7 @@ func (r *Run) fillMine(ctx context.Context, host *inventory.Host, m *hostMine, e
 		function, args, err := mineCall(name, data.Clone(m.declared.Get(key)))
 		var value data.Value
 		if err == nil {
-			value, err = w.sls.Call(ctx, function, cmd.AsTyped(function, args))
+			value, err = w.sls.Call(ctx, function, module.AsTyped(function, args))
 		}
 		m.answers[name] = mineAnswer{value: settled(value), err: err}
 	}

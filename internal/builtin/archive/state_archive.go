@@ -48,7 +48,7 @@ type Extracted struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s Extracted) Sources() []state.Source { return s.Source.Sources() }
+func (s Extracted) Sources() []state.Source { return s.Source.Sources(state.Compared) }
 
 // Validate implements [state.Validator].
 func (s Extracted) Validate() error {

@@ -18,28 +18,25 @@ func init() {
 	apart := runArgs{options: DefaultOptions()}
 	mixed := apart
 	mixed.RedirectStderr = true
-	module.Register("cmd.run", module.ChangesHost, mixed, run)
-	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell)
-	module.Register("cmd.run_stdout", module.ChangesHost, apart, runStdout)
-	module.Register("cmd.run_stderr", module.ChangesHost, apart, runStderr)
-	module.Register("cmd.run_all", module.ChangesHost, apart, runAll)
-	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode)
-	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground)
-	module.Register("cmd.which", module.ReadsHost, programArgs{}, which)
-	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec)
-	module.Register("cmd.which_bin", module.ReadsHost, programsArgs{}, whichBin)
-	module.Register("cmd.shells", module.ReadsHost, struct{}{}, shells)
+	module.Register("cmd.run", module.ChangesHost, mixed, run, module.NoPillar)
+	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell, module.NoPillar)
+	module.Register("cmd.run_stdout", module.ChangesHost, apart, runStdout, module.NoPillar)
+	module.Register("cmd.run_stderr", module.ChangesHost, apart, runStderr, module.NoPillar)
+	module.Register("cmd.run_all", module.ChangesHost, apart, runAll, module.NoPillar)
+	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode, module.NoPillar)
+	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground, module.NoPillar)
+	module.Register("cmd.which", module.ReadsHost, programArgs{}, which, module.NoPillar)
+	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec, module.NoPillar)
+	module.Register("cmd.which_bin", module.ReadsHost, programsArgs{}, whichBin, module.NoPillar)
+	module.Register("cmd.shells", module.ReadsHost, struct{}{}, shells, module.NoPillar)
 }
 
-// AsTyped returns a function's arguments as they count on the command line,
-// where a command goes to a shell unless python_shell says otherwise.
-func AsTyped(function string, args arg.List) arg.List {
+// AsTyped implements [module.Typed]: on the command line a command goes to a shell unless python_shell says otherwise.
+func (runArgs) AsTyped(args arg.List) arg.List {
 	const pythonShellPlace = 6
-	if f := module.Lookup(function); f != nil {
-		if _, runs := f.Defaults.(runArgs); runs && args.Keywords.Get("python_shell") == nil && len(args.Positional) <= pythonShellPlace {
-			args.Keywords = args.Keywords.Copy()
-			args.Keywords.Set("python_shell", true)
-		}
+	if args.Keywords.Get("python_shell") == nil && len(args.Positional) <= pythonShellPlace {
+		args.Keywords = args.Keywords.Copy()
+		args.Keywords.Set("python_shell", true)
 	}
 	return args
 }

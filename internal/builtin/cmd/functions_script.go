@@ -21,8 +21,8 @@ func init() {
 	templated.Engine = "jinja"
 	module.Register("cmd.script", module.ChangesHost, plain, script)
 	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode)
-	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode)
-	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll)
+	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode, module.NoPillar)
+	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll, module.NoPillar)
 }
 
 // scriptFile is the arguments that say how a script is rendered and run.

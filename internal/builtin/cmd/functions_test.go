@@ -22,8 +22,8 @@ func TestFunctions(t *testing.T) {
 		failed   bool
 	}{
 		{"cmd.run", arg.Of(piped), `'a | tr a b'`, false},
-		{"cmd.run", AsTyped("cmd.run", arg.Of(piped)), `'b'`, false},
-		{"cmd.run", AsTyped("cmd.run", with(arg.Of(piped), "python_shell", false)), `'a | tr a b'`, false},
+		{"cmd.run", module.AsTyped("cmd.run", arg.Of(piped)), `'b'`, false},
+		{"cmd.run", module.AsTyped("cmd.run", with(arg.Of(piped), "python_shell", false)), `'a | tr a b'`, false},
 		{"cmd.shell", arg.Of(piped), `'b'`, false},
 		{"cmd.run", arg.Of([]string{"echo", "$x y"}), `'$x y'`, false},
 		{"cmd.run", arg.Of("pwd", "/"), `'/'`, false},
@@ -34,7 +34,7 @@ func TestFunctions(t *testing.T) {
 		{"cmd.shell", with(arg.Of(`echo "${PATH%%:*}"`), "prepend_path", "/first"), `'/first'`, false},
 		{"cmd.shell", with(arg.Of(`echo "$A,${B-unset}"`), "env", data.NewMap("A", 1, "B", nil)), `'1,'`, false},
 		{"cmd.exec_code", with(arg.Of("sh", `echo "$1"`), "args", "x y"), `'x y'`, false},
-		{"cmd.which_bin", AsTyped("cmd.which_bin", arg.Of([]string{"no-such-program", "/bin/sh"})), `'/bin/sh'`, false},
+		{"cmd.which_bin", module.AsTyped("cmd.which_bin", arg.Of([]string{"no-such-program", "/bin/sh"})), `'/bin/sh'`, false},
 		{"cmd.which", arg.Of("no-such-program"), `None`, false},
 	} {
 		ctx, failed := module.TrackFailure(t.Context())

@@ -71,7 +71,7 @@ func (s Script) from(name string) fetch.List {
 }
 
 // Sources implements [state.Sourcer].
-func (s Script) Sources() []state.Source { return s.from(s.Name).Sources() }
+func (s Script) Sources() []state.Source { return s.from(s.Name).Sources(s.Engine.Use(state.Read)) }
 
 // Plan implements [state.State].
 func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -121,7 +121,7 @@ func (v Verdict) plan(ctx context.Context, env *module.Env, name, what string, r
 		// Only the command can say whether it changes anything, so what watches it stays quiet.
 		p.Outcome, p.Comment = state.Pending, "Would run "+what
 	default:
-		p.Add("run "+what, func(ctx context.Context) error { return v.carryOut(ctx, p, name, run) }).Predicts("cmd", name)
+		p.Add("run "+what, func(ctx context.Context) error { return v.carryOut(ctx, p, name, run) }).Predicts("cmd", name).Always()
 	}
 	return p
 }

@@ -15,10 +15,10 @@ import (
 )
 
 func init() {
-	module.Register("config.get", module.Pure, getArgs{Default: "", Delimiter: ":"}, get)
-	module.Register("config.option", module.Pure, optionArgs{}, option)
-	module.Register("config.items", module.Pure, struct{}{}, items)
-	module.Register("config.manage_mode", module.Pure, modeArgs{}, manageMode)
+	module.Register("config.get", module.Pure, getArgs{Default: "", Delimiter: ":"}, get, module.UserData)
+	module.Register("config.option", module.Pure, optionArgs{}, option, module.UserData)
+	module.Register("config.items", module.Pure, struct{}{}, items, module.UserData)
+	module.Register("config.manage_mode", module.Pure, modeArgs{}, manageMode, module.UserData)
 }
 
 type getArgs struct {

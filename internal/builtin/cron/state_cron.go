@@ -146,7 +146,7 @@ type File struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s File) Sources() []state.Source { return s.Name.Sources() }
+func (s File) Sources() []state.Source { return s.Name.Sources(s.Engine.Use(state.Read)) }
 
 // Plan implements [state.State].
 func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -76,7 +76,9 @@ type SetFile struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s SetFile) Sources() []state.Source { return []state.Source{{URLs: []string{s.Source}}} }
+func (s SetFile) Sources() []state.Source {
+	return []state.Source{{URLs: []string{s.Source}, Use: s.Engine.Use(state.Read)}}
+}
 
 // Plan implements [state.State].
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -13,12 +13,12 @@ func TestFunctions(t *testing.T) {
 	shared := m("a", m("b", 1))
 	moduletest.Check(t, []moduletest.Case{
 		{Function: "defaults.update", Args: arg.Of(m("h", m("l", l(1)), "g", nil), m("l", l(2), "e", 1)), Want: "{'h': {'l': [2, 1], 'e': 1}, 'g': {'l': [2], 'e': 1}}"},
-		{Function: "defaults.update", Args: arg.Of(m("h", 1), m()), Want: "'h' must be a map, not an integer"},
+		{Function: "defaults.update", Args: arg.Of(m("h", 1), m()), WantErr: "'h' must be a map, not an integer"},
 		{Function: "defaults.merge", Args: arg.Of(shared, m("a", m("copied", 1)), false, false), Want: "{'a': {'b': 1, 'copied': 1}}"},
 		{Function: "defaults.merge", Args: arg.Of(shared, m("a", m("kept", 1))), Want: "{'a': {'b': 1, 'kept': 1}}"},
 		{Function: "defaults.merge", Args: arg.Of(shared, nil), Want: "{'a': {'b': 1, 'kept': 1}}"},
 		{Function: "defaults.merge", Args: arg.Of(nil, m("a", 1), false, false), Want: "{'a': 1}"},
-		{Function: "defaults.merge", Args: arg.Of(nil, m("a", 1)), Want: "dest is null, so it cannot be changed in place"},
+		{Function: "defaults.merge", Args: arg.Of(nil, m("a", 1)), WantErr: "dest is null, so it cannot be changed in place"},
 		{Function: "defaults.get", Args: arg.Of("nope:x", 3), Want: "3"},
 	})
 }

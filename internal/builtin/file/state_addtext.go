@@ -16,9 +16,9 @@ import (
 
 func init() {
 	snippets := Snippets{Template: fetch.Template{Engine: "jinja"}}
-	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true})
-	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}})
-	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true})
+	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}}, state.InProcess, state.MakesItsPath)
+	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath)
 }
 
 // Snippets is the arguments that bring text for an edit from files.
@@ -32,9 +32,9 @@ type Snippets struct {
 
 // Sources implements [state.Sourcer].
 func (s Snippets) Sources() []state.Source {
-	sources := s.Source.Sources()
+	sources := s.Source.Sources(s.Engine.Use(state.Read))
 	for _, url := range s.SourceList {
-		sources = append(sources, state.Source{URLs: []string{url}})
+		sources = append(sources, state.Source{URLs: []string{url}, Use: s.Engine.Use(state.Read)})
 	}
 	return sources
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.cached", Cached{}) }
+func init() { state.Register("file.cached", Cached{}, state.InProcess, state.MakesItsPath) }
 
 // Cached keeps a copy of a source in the host's cache, where cp.cache_file would put it. A path on the host is only checked.
 type Cached struct {
@@ -21,7 +21,7 @@ type Cached struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s Cached) Sources() []state.Source { return fetch.List{{URL: s.Name}}.Sources() }
+func (s Cached) Sources() []state.Source { return fetch.List{{URL: s.Name}}.Sources(state.Compared) }
 
 // Plan implements [state.State].
 func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

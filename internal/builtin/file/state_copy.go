@@ -16,8 +16,8 @@ import (
 )
 
 func init() {
-	state.Register("file.copy", Copy{})
-	state.Register("file.rename", Rename{})
+	state.Register("file.copy", Copy{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.rename", Rename{}, state.InProcess, state.MakesItsPath)
 }
 
 // Copy copies a file or directory that is on the host, unless the destination exists.
@@ -71,7 +71,7 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	step := p.Add("copy "+from+" to "+to, withParent(to, perms.WithMode(s.DirMode), func() error {
 		return s.copy(from, to, perms)
-	})).Reports(to, from)
+	})).Reports(to, from).Always()
 	if !s.Preserve {
 		step.ReportsAll(perms.Changes(hostfs.Mine().WithMode(hostfs.ModeOf(original.Mode()))))
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.decode", Decode{Checksum: "md5"}) }
+func init() { state.Register("file.decode", Decode{Checksum: "md5"}, state.InProcess, state.MakesItsPath) }
 
 // Decode writes base64 data to a file.
 type Decode struct {

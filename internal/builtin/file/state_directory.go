@@ -17,7 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.directory", Directory{AllowSymlink: true}) }
+func init() { state.Register("file.directory", Directory{AllowSymlink: true}, state.InProcess, state.MakesItsPath) }
 
 // Directory makes sure that a directory exists, with its owner and mode.
 type Directory struct {

@@ -16,11 +16,11 @@ import (
 
 func init() {
 	comment := textedit.Comment{Char: "#"}
-	state.Register("file.replace", Replace{Replace: textedit.Replace{Flags: textedit.Multiline}, Backup: ".bak", ShowChanges: true})
-	state.Register("file.line", Line{Line: textedit.Line{Indent: true}, ShowChanges: true})
-	state.Register("file.comment", Comment{Comment: comment, Backup: ".bak"})
-	state.Register("file.uncomment", Uncomment{Comment: comment, Backup: ".bak"})
-	state.Register("file.keyvalue", KeyValue{KeyValue: textedit.KeyValue{Separator: "=", Count: 1}, ShowChanges: true})
+	state.Register("file.replace", Replace{Replace: textedit.Replace{Flags: textedit.Multiline}, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.line", Line{Line: textedit.Line{Indent: true}, ShowChanges: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.comment", Comment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath)
+	state.Register("file.uncomment", Uncomment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath)
+	state.Register("file.keyvalue", KeyValue{KeyValue: textedit.KeyValue{Separator: "=", Count: 1}, ShowChanges: true}, state.InProcess, state.MakesItsPath)
 }
 
 // whenMissing is what an edit does without its file.
@@ -71,7 +71,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	step := p.Add("edit "+path, withParent(path, hostfs.Perms{}, func() error {
 		return hostfs.SaveEdit(path, after, e.encoding, e.backup)
-	}))
+	})).MayRepeat()
 	switch {
 	case after == before:
 		step.Reports("new", path)

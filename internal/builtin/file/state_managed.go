@@ -23,7 +23,7 @@ import (
 func init() {
 	state.Register("file.managed", Managed{
 		Writing: defaultWriting, Replace: true, ContentsNewline: true, ContentsDelimiter: ":", AllowEmpty: true,
-	})
+	}, state.InProcess, state.MakesItsPath)
 }
 
 // Managed gives a file its content, owner and mode.
@@ -67,7 +67,7 @@ func (m *ModeOrKeep) Decode(v data.Value) error {
 }
 
 // Sources implements [state.Sourcer].
-func (s Managed) Sources() []state.Source { return s.Source.Sources() }
+func (s Managed) Sources() []state.Source { return s.Source.Sources(s.Engine.Use(state.Compared)) }
 
 // Warnings implements [state.Warner].
 func (s Managed) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }

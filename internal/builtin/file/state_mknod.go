@@ -14,7 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}) }
+func init() { state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}, state.InProcess, state.MakesItsPath) }
 
 // Mknod makes sure that a named pipe or a device file exists.
 type Mknod struct {

@@ -17,7 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.patch", Patch{}) }
+func init() { state.Register("file.patch", Patch{}, state.InProcess, state.MakesItsPath) }
 
 // Patch applies a patch to a file or directory with the patch program, if all of it applies.
 type Patch struct {
@@ -32,7 +32,7 @@ type Patch struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s Patch) Sources() []state.Source { return s.Source.Sources() }
+func (s Patch) Sources() []state.Source { return s.Source.Sources(s.Engine.Use(state.Read)) }
 
 // Precheck implements [state.Prechecker].
 func (s Patch) Precheck() error {

@@ -13,10 +13,10 @@ import (
 )
 
 func init() {
-	state.Register("file.absent", Absent{})
-	state.Register("file.exists", Exists{})
-	state.Register("file.missing", Missing{})
-	state.Register("file.touch", Touch{})
+	state.Register("file.absent", Absent{}, state.InProcess, state.MakesNothing)
+	state.Register("file.exists", Exists{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.missing", Missing{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.touch", Touch{}, state.InProcess, state.MakesItsPath)
 }
 
 // Absent deletes a file, a link, or a directory with all that it holds.
@@ -105,6 +105,6 @@ func (s Touch) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	p.Add("touch "+path, withParent(path, hostfs.Perms{}, func() error {
 		return hostfs.Touch(path, s.Atime, s.Mtime)
-	})).Reports(key, path)
+	})).Reports(key, path).Always()
 	return p, nil
 }

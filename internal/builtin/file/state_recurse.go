@@ -19,7 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}) }
+func init() { state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}, state.InProcess, state.MakesItsPath) }
 
 // Recurse copies a directory from the file server.
 type Recurse struct {
@@ -53,7 +53,9 @@ type Selection struct {
 }
 
 // Sources implements [state.Sourcer].
-func (s Recurse) Sources() []state.Source { return []state.Source{{URLs: s.Source, Folder: true}} }
+func (s Recurse) Sources() []state.Source {
+	return []state.Source{{URLs: s.Source, Folder: true, Use: s.Engine.Use(state.Compared)}}
+}
 
 // Warnings implements [state.Warner].
 func (s Recurse) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }

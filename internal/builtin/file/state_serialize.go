@@ -17,7 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.serialize", Serialize{Writing: defaultWriting}) }
+func init() { state.Register("file.serialize", Serialize{Writing: defaultWriting}, state.InProcess, state.MakesItsPath) }
 
 // Serialize writes data to a file as YAML, JSON, TOML, INI or KEY=VALUE lines.
 type Serialize struct {

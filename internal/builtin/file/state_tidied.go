@@ -17,7 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.tidied", Tidied{Matches: []string{".*"}, Size: "0", RmLinks: true}) }
+func init() { state.Register("file.tidied", Tidied{Matches: []string{".*"}, Size: "0", RmLinks: true}, state.InProcess, state.MakesItsPath) }
 
 // Tidied deletes what is old or large from a directory. Either test is enough
 // unless the arguments say otherwise, and a limit of 0 is met by everything.

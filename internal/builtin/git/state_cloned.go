@@ -81,7 +81,7 @@ func (s Detached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	exists := j.repo.Exists(false)
 	g, err := s.goal(ctx, j, exists)
 	if err != nil {
-		return state.PendingIf(env.Unsettled, err)
+		return state.PendingIf(env.EarlierPending, err)
 	}
 	if exists {
 		return j.Plan, s.planUpdate(ctx, j, g)

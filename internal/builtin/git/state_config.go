@@ -38,7 +38,7 @@ func (s ConfigSet) Validate() error {
 func (s ConfigSet) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	have, err := s.config.Values(ctx, s.Name)
 	if err != nil {
-		return state.PendingIf(env.Unsettled, err)
+		return state.PendingIf(env.EarlierPending, err)
 	}
 	want, err := s.List()
 	p := new(state.Plan)
@@ -64,7 +64,7 @@ type ConfigUnset struct {
 func (s ConfigUnset) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	found, err := s.Search(ctx, "^"+strings.TrimRight(strings.TrimLeft(s.Name, "^"), "$")+"$", s.ValuePattern)
 	if err != nil {
-		return state.PendingIf(env.Unsettled, err)
+		return state.PendingIf(env.EarlierPending, err)
 	}
 	p := new(state.Plan)
 	for _, key := range slices.Sorted(maps.Keys(found)) {

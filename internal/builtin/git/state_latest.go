@@ -84,7 +84,7 @@ func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	switch {
 	case err != nil:
 		// An earlier state may bring git, the user, a key, or the repository itself.
-		return state.PendingIf(env.Unsettled, err)
+		return state.PendingIf(env.EarlierPending, err)
 	case s.Depth > 0 && u.goal.kind == hash:
 		err = errors.New(`"depth" needs a branch or tag as "rev"`)
 	case !u.repo.Exists(s.bare()):

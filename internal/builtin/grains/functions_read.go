@@ -10,14 +10,14 @@ import (
 )
 
 func init() {
-	module.Register("grains.get", module.Pure, getArgs{Default: "", Delimiter: ":"}, get)
-	module.Register("grains.fetch", module.Pure, getArgs{Default: "", Delimiter: ":"}, get)
-	module.Register("grains.has_value", module.Pure, keyArgs{}, hasValue)
-	module.Register("grains.equals", module.Pure, equalsArgs{}, equals)
-	module.Register("grains.item", module.Pure, itemArgs{Default: "", Delimiter: ":"}, item)
-	module.Register("grains.items", module.Pure, itemsArgs{}, items)
-	module.Register("grains.ls", module.Pure, struct{}{}, names)
-	module.Register("grains.filter_by", module.Pure, filterArgs{Grain: "os_family", Choice: nested.Choice{Default: "default"}}, filterBy)
+	module.Register("grains.get", module.Pure, getArgs{Default: "", Delimiter: ":"}, get, module.NoPillar, module.UserData)
+	module.Register("grains.fetch", module.Pure, getArgs{Default: "", Delimiter: ":"}, get, module.NoPillar, module.UserData)
+	module.Register("grains.has_value", module.Pure, keyArgs{}, hasValue, module.NoPillar, module.UserData)
+	module.Register("grains.equals", module.Pure, equalsArgs{}, equals, module.NoPillar, module.UserData)
+	module.Register("grains.item", module.Pure, itemArgs{Default: "", Delimiter: ":"}, item, module.NoPillar, module.UserData)
+	module.Register("grains.items", module.Pure, itemsArgs{}, items, module.NoPillar, module.UserData)
+	module.Register("grains.ls", module.Pure, struct{}{}, names, module.NoPillar, module.UserData)
+	module.Register("grains.filter_by", module.Pure, filterArgs{Grain: "os_family", Choice: nested.Choice{Default: "default"}}, filterBy, module.NoPillar, module.UserData)
 }
 
 type keyArgs struct {

@@ -115,7 +115,7 @@ func (s ChainAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	all, err := s.Chain(ctx, "")
 	for _, rule := range all.Rules {
 		if strings.HasSuffix(rule, " -j "+s.Name) || strings.HasSuffix(rule, " -g "+s.Name) {
-			return state.PendingIf(env.Unsettled, fmt.Errorf("the rule %s still leads to the chain", rule))
+			return state.PendingIf(env.EarlierPending, fmt.Errorf("the rule %s still leads to the chain", rule))
 		}
 	}
 	add(p, s.Table, "empty the chain "+s.Name, "--flush", s.Name)

@@ -158,7 +158,7 @@ func (s rules) planRule(ctx context.Context, env *module.Env, p *state.Plan, r b
 	switch {
 	case err != nil:
 		return nil, err
-	case wanted && !chain.Exists && !env.Unsettled:
+	case wanted && !chain.Exists && !env.EarlierPending:
 		return nil, fmt.Errorf("the table %s has no chain %s", r.Table.Table, r.Chain)
 	case (there && !flushedEarlier(ctx, env, r.rule)) == wanted:
 		return nil, nil

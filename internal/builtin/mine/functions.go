@@ -28,6 +28,6 @@ type Runner struct {
 var Defaults = Get{TargetType: "glob"}
 
 func init() {
-	module.Declare("mine.get", Defaults, nil)
-	module.Declare("saltutil.runner", Runner{}, nil)
+	module.Declare("mine.get", Defaults, nil, module.UserData, module.HostMayCall)
+	module.Declare("saltutil.runner", Runner{}, nil, module.NoPillar)
 }

@@ -59,7 +59,7 @@ func (s Run) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 			faults = append(faults, c.make(ctx, env, p))
 		}
 		return errors.Join(faults...)
-	})
+	}).Always()
 	for _, c := range calls {
 		step.Predicts(c.key, "would call "+c.function)
 	}

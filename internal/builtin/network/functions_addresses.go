@@ -16,12 +16,12 @@ import (
 )
 
 func init() {
-	module.Register("network.calc_net", module.Pure, calcArgs{}, calcNet)
-	module.Register("network.convert_cidr", module.Pure, cidrArgs{}, convertCIDR)
-	module.Register("network.ip_in_subnet", module.Pure, inSubnetArgs{}, ipInSubnet)
-	module.Register("network.is_private", module.Pure, addressArgs{}, isPrivate)
-	module.Register("network.is_loopback", module.Pure, addressArgs{}, isLoopback)
-	module.Register("network.reverse_ip", module.Pure, addressArgs{}, reverseIP)
+	module.Register("network.calc_net", module.Pure, calcArgs{}, calcNet, module.NoPillar)
+	module.Register("network.convert_cidr", module.Pure, cidrArgs{}, convertCIDR, module.NoPillar)
+	module.Register("network.ip_in_subnet", module.Pure, inSubnetArgs{}, ipInSubnet, module.NoPillar)
+	module.Register("network.is_private", module.Pure, addressArgs{}, isPrivate, module.NoPillar)
+	module.Register("network.is_loopback", module.Pure, addressArgs{}, isLoopback, module.NoPillar)
+	module.Register("network.reverse_ip", module.Pure, addressArgs{}, reverseIP, module.NoPillar)
 }
 
 func parse(text string) (ipaddr.Interface, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	module.Register("network.dns_check", module.ReadsHost, dnsCheckArgs{}, resolve)
+	module.Register("network.dns_check", module.ReadsHost, dnsCheckArgs{}, resolve, module.NoPillar, module.Volatile)
 }
 
 type dnsCheckArgs struct {

@@ -13,16 +13,16 @@ import (
 )
 
 func init() {
-	module.Register("pillar.get", module.Pure, getArgs{Delimiter: ":"}, get)
-	module.Register("pillar.fetch", module.Pure, getArgs{Delimiter: ":"}, get)
-	module.Register("pillar.items", module.Pure, itemsArgs{}, Items)
-	module.Register("pillar.data", module.Pure, itemsArgs{}, Items)
-	module.Register("pillar.ls", module.Pure, itemsArgs{}, list)
-	module.Register("pillar.obfuscate", module.Pure, itemsArgs{}, Obfuscate)
-	module.Register("pillar.item", module.Pure, itemArgs{Delimiter: ":"}, Item)
-	module.Register("pillar.raw", module.Pure, rawArgs{}, raw)
-	module.Register("pillar.keys", module.Pure, keysArgs{Delimiter: ":"}, keys)
-	module.Register("pillar.filter_by", module.Pure, filterArgs{Choice: nested.Choice{Default: "default"}}, filterBy)
+	module.Register("pillar.get", module.Pure, getArgs{Delimiter: ":"}, get, module.OtherPillar, module.UserData)
+	module.Register("pillar.fetch", module.Pure, getArgs{Delimiter: ":"}, get, module.OtherPillar, module.UserData)
+	module.Register("pillar.items", module.Pure, itemsArgs{}, Items, module.OtherPillar, module.UserData)
+	module.Register("pillar.data", module.Pure, itemsArgs{}, Items, module.OtherPillar, module.UserData)
+	module.Register("pillar.ls", module.Pure, itemsArgs{}, list, module.OtherPillar, module.UserData)
+	module.Register("pillar.obfuscate", module.Pure, itemsArgs{}, Obfuscate, module.OtherPillar, module.UserData)
+	module.Register("pillar.item", module.Pure, itemArgs{Delimiter: ":"}, Item, module.OtherPillar, module.UserData)
+	module.Register("pillar.raw", module.Pure, rawArgs{}, raw, module.OtherPillar, module.UserData)
+	module.Register("pillar.keys", module.Pure, keysArgs{Delimiter: ":"}, keys, module.OtherPillar, module.UserData)
+	module.Register("pillar.filter_by", module.Pure, filterArgs{Choice: nested.Choice{Default: "default"}}, filterBy, module.OtherPillar, module.UserData)
 }
 
 // from picks the pillar to read.

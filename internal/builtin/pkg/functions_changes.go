@@ -13,12 +13,12 @@ import (
 )
 
 func init() {
-	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists)
-	module.Register("pkg.install", module.ChangesHost, installation{}, install)
-	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove)
-	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove)
-	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade)
-	module.Register("pkg.autoremove", module.ChangesHost, pruneArgs{}, prune)
+	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists, module.Uninterruptible)
+	module.Register("pkg.install", module.ChangesHost, installation{}, install, module.Uninterruptible)
+	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove, module.Uninterruptible)
+	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove, module.Uninterruptible)
+	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade, module.Uninterruptible)
+	module.Register("pkg.autoremove", module.ChangesHost, pruneArgs{}, prune, module.Uninterruptible)
 }
 
 type refreshArgs struct {

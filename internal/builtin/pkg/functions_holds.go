@@ -12,8 +12,8 @@ import (
 )
 
 func init() {
-	module.Register("pkg.hold", module.ChangesHost, holdArgs{hold: true}, setHolds)
-	module.Register("pkg.unhold", module.ChangesHost, holdArgs{}, setHolds)
+	module.Register("pkg.hold", module.ChangesHost, holdArgs{hold: true}, setHolds, module.Uninterruptible)
+	module.Register("pkg.unhold", module.ChangesHost, holdArgs{}, setHolds, module.Uninterruptible)
 	module.Register("pkg.list_holds", module.ReadsHost, struct{}{}, listHolds)
 }
 

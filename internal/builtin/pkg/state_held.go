@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	state.Register("pkg.held", Held{})
-	state.Register("pkg.unheld", Unheld{})
+	state.Register("pkg.held", Held{}, state.Uninterruptible)
+	state.Register("pkg.unheld", Unheld{}, state.Uninterruptible)
 }
 
 // Held keeps packages at the versions that they have.

@@ -15,8 +15,8 @@ import (
 )
 
 func init() {
-	state.Register("pkg.installed", Installed{})
-	state.Register("pkg.latest", Latest{})
+	state.Register("pkg.installed", Installed{}, state.Uninterruptible)
+	state.Register("pkg.latest", Latest{}, state.Uninterruptible)
 }
 
 // Installed keeps packages installed, at the given versions if there are any.

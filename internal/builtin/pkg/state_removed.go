@@ -12,8 +12,8 @@ import (
 )
 
 func init() {
-	state.Register("pkg.removed", Removed{})
-	state.Register("pkg.purged", Purged{})
+	state.Register("pkg.removed", Removed{}, state.Uninterruptible)
+	state.Register("pkg.purged", Purged{}, state.Uninterruptible)
 }
 
 // Removed keeps packages off the host; with a version, only if they are at that version.

@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("pkg.uptodate", UpToDate{}) }
+func init() { state.Register("pkg.uptodate", UpToDate{}, state.Uninterruptible) }
 
 // UpToDate upgrades the installed packages.
 type UpToDate struct {

@@ -14,8 +14,8 @@ import (
 func init() {
 	module.Register("pkg.list_repos", module.ReadsHost, struct{}{}, listRepos)
 	module.Register("pkg.get_repo", module.ReadsHost, repoArgs{}, getRepo)
-	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: newDefinition().details}, changeRepo)
-	module.Register("pkg.del_repo", module.ChangesHost, repoArgs{}, deleteRepo)
+	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: newDefinition().details}, changeRepo, module.Uninterruptible)
+	module.Register("pkg.del_repo", module.ChangesHost, repoArgs{}, deleteRepo, module.Uninterruptible)
 }
 
 // listRepos returns the repositories: apt's as a list for each URI, and others by id.

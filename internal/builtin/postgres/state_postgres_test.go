@@ -23,9 +23,9 @@ func TestServerThatIsDown(t *testing.T) {
 	h, server := statetest.New(t), standIn(t, "exit 2")
 	for _, kind := range []string{"user", "database", "schema", "extension"} {
 		function, args := "postgres_"+kind+".absent", append(server, "name", "x")
-		h.Env.Unsettled = false
+		h.Env.EarlierPending = false
 		h.Fails("cannot reach", function, args...)
-		h.Env.Unsettled = true
+		h.Env.EarlierPending = true
 		if result := h.Predict(function, args...); result.Outcome != state.Pending {
 			t.Errorf("%s: an earlier state may start the server: %s", function, result.Comment)
 		}

@@ -20,13 +20,13 @@ func TestSeededDrawsAreSalts(t *testing.T) {
 		{Function: "random.rand_int", Args: arg.Of(1, 1000, []byte("x")), Want: "646"},
 		{Function: "random.rand_int", Args: arg.Of(1, 1000, -5), Want: "638"},
 		{Function: "random.rand_int", Args: arg.Of(0, int64(1)<<40, new(big.Int).Lsh(big.NewInt(1), 70)), Want: "1075524520399"},
-		{Function: "random.rand_int", Args: arg.Of(1, 1000, 1.5), Want: "the seed must be an integer or text, not a decimal number"},
-		{Function: "random.rand_int", Args: arg.Of(2, 1), Want: "cannot draw a number from 2 to 1"},
+		{Function: "random.rand_int", Args: arg.Of(1, 1000, 1.5), WantErr: "the seed must be an integer or text, not a decimal number"},
+		{Function: "random.rand_int", Args: arg.Of(2, 1), WantErr: "cannot draw a number from 2 to 1"},
 		{Function: "random.shuffle", Args: arg.Of([]int{1, 2, 3, 4, 5}, "x"), Want: "[4, 3, 1, 5, 2]"},
 		{Function: "random.shuffle", Args: arg.Of("abcde", "x"), Want: "['d', 'c', 'a', 'e', 'b']"},
-		{Function: "random.shuffle", Args: arg.Of(data.NewMap("a", 1)), Want: "must be a list or text, not a map"},
+		{Function: "random.shuffle", Args: arg.Of(data.NewMap("a", 1)), WantErr: "must be a list or text, not a map"},
 		{Function: "random.sample", Args: arg.Of(hundred, 3, "x"), Want: "[55, 92, 35]"},
 		{Function: "random.sample", Args: arg.Of(hundred, 8, "x"), Want: "[55, 92, 35, 15, 5, 47, 63, 94]"},
-		{Function: "random.sample", Args: arg.Of([]int{1}, 2), Want: "cannot draw 2 items from 1"},
+		{Function: "random.sample", Args: arg.Of([]int{1}, 2), WantErr: "cannot draw 2 items from 1"},
 	})
 }

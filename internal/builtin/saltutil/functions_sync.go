@@ -24,12 +24,12 @@ var kinds = strings.Fields(`beacons clouds engines executors grains log_handlers
 var named = []string{"grains", "modules", "pillar", "states", "tops", "utils"}
 
 func init() {
-	module.Register("saltutil.sync_all", module.ChangesHost, options{}, syncAll)
+	module.Register("saltutil.sync_all", module.ChangesHost, options{}, syncAll, module.NoPillar)
 	for _, kind := range named {
-		module.Register("saltutil.sync_"+kind, module.ChangesHost, options{kind: kind}, syncOne)
+		module.Register("saltutil.sync_"+kind, module.ChangesHost, options{kind: kind}, syncOne, module.NoPillar)
 	}
 	for _, name := range []string{"refresh_pillar", "refresh_grains", "refresh_modules"} {
-		module.Register("saltutil."+name, module.Pure, refreshArgs{}, refresh)
+		module.Register("saltutil."+name, module.Pure, refreshArgs{}, refresh, module.NoPillar)
 	}
 }
 

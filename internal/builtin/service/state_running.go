@@ -118,7 +118,7 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !status.Exists && env.Unsettled:
+	case !status.Exists && env.EarlierPending:
 		return s.needed(env, stop)
 	case !status.Exists:
 		return state.Unchanged("There is no service %s", s.Name), nil

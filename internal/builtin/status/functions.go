@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	module.Register("status.time", module.ReadsHost, timeArgs{Format: "%A, %d. %B %Y %I:%M%p"}, now)
+	module.Register("status.time", module.ReadsHost, timeArgs{Format: "%A, %d. %B %Y %I:%M%p"}, now, module.NoPillar, module.Volatile)
 }
 
 type timeArgs struct {

@@ -12,10 +12,10 @@ import (
 )
 
 func init() {
-	module.Register("sys.list_functions", module.Pure, Patterns{}, listFunctions)
-	module.Register("sys.list_state_functions", module.Pure, Patterns{}, listStateFunctions)
-	module.Register("sys.list_modules", module.Pure, Patterns{}, listModules)
-	module.Register("sys.list_state_modules", module.Pure, Patterns{}, listStateModules)
+	module.Register("sys.list_functions", module.Pure, Patterns{}, listFunctions, module.NoPillar)
+	module.Register("sys.list_state_functions", module.Pure, Patterns{}, listStateFunctions, module.NoPillar)
+	module.Register("sys.list_modules", module.Pure, Patterns{}, listModules, module.NoPillar)
+	module.Register("sys.list_state_modules", module.Pure, Patterns{}, listStateModules, module.NoPillar)
 }
 
 // Patterns chooses among functions or modules.

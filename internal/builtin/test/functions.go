@@ -12,22 +12,22 @@ import (
 
 func init() {
 	// Those that people use to see whether a host answers must reach it.
-	module.Register("test.ping", module.ReadsHost, struct{}{}, ping)
-	module.Register("test.version", module.ReadsHost, struct{}{}, version)
-	module.Register("test.sleep", module.ReadsHost, sleepArgs{}, sleep)
-	module.Register("test.rand_sleep", module.ReadsHost, randSleepArgs{Max: 60}, randSleep)
-	module.Register("test.echo", module.Pure, echoArgs{}, echo)
-	module.Register("test.outputter", module.Pure, dataArgs{}, outputter)
-	module.Register("test.true", module.Pure, struct{}{}, alwaysTrue)
-	module.Register("test.false", module.Pure, struct{}{}, alwaysFalse)
-	module.Register("test.arg", module.Pure, anyArgs{}, showArgs)
-	module.Register("test.arg_clean", module.Pure, anyArgs{}, showArgs)
-	module.Register("test.arg_repr", module.Pure, anyArgs{}, showRepr)
-	module.Register("test.kwarg", module.Pure, keywordArgs{}, showKeywords)
-	module.Register("test.retcode", module.Pure, retcodeArgs{Code: 42}, retcode)
-	module.Register("test.exception", module.Pure, exceptionArgs{Message: "Test Exception"}, exception)
-	module.Register("test.raise_exception", module.Pure, raiseArgs{}, raise)
-	module.Register("test.assertion", module.Pure, assertionArgs{}, assertion)
+	module.Register("test.ping", module.ReadsHost, struct{}{}, ping, module.NoPillar, module.ProvesHost)
+	module.Register("test.version", module.ReadsHost, struct{}{}, version, module.NoPillar, module.ProvesHost)
+	module.Register("test.sleep", module.ReadsHost, sleepArgs{}, sleep, module.NoPillar, module.ProvesHost, module.Volatile)
+	module.Register("test.rand_sleep", module.ReadsHost, randSleepArgs{Max: 60}, randSleep, module.NoPillar, module.ProvesHost, module.Volatile)
+	module.Register("test.echo", module.Pure, echoArgs{}, echo, module.NoPillar, module.ProvesHost)
+	module.Register("test.outputter", module.Pure, dataArgs{}, outputter, module.NoPillar, module.ProvesHost)
+	module.Register("test.true", module.Pure, struct{}{}, alwaysTrue, module.NoPillar, module.ProvesHost)
+	module.Register("test.false", module.Pure, struct{}{}, alwaysFalse, module.NoPillar, module.ProvesHost)
+	module.Register("test.arg", module.Pure, anyArgs{}, showArgs, module.NoPillar, module.ProvesHost)
+	module.Register("test.arg_clean", module.Pure, anyArgs{}, showArgs, module.NoPillar, module.ProvesHost)
+	module.Register("test.arg_repr", module.Pure, anyArgs{}, showRepr, module.NoPillar, module.ProvesHost)
+	module.Register("test.kwarg", module.Pure, keywordArgs{}, showKeywords, module.NoPillar, module.ProvesHost)
+	module.Register("test.retcode", module.Pure, retcodeArgs{Code: 42}, retcode, module.NoPillar, module.ProvesHost)
+	module.Register("test.exception", module.Pure, exceptionArgs{Message: "Test Exception"}, exception, module.NoPillar, module.ProvesHost)
+	module.Register("test.raise_exception", module.Pure, raiseArgs{}, raise, module.NoPillar, module.ProvesHost)
+	module.Register("test.assertion", module.Pure, assertionArgs{}, assertion, module.NoPillar, module.ProvesHost)
 }
 
 // ping returns True from the host.

@@ -13,8 +13,8 @@ func TestFunctions(t *testing.T) {
 	moduletest.Check(t, []moduletest.Case{
 		{Function: "test.arg", Args: arg.List{Positional: []data.Value{"a"}, Keywords: data.NewMap("b", 1)}, Want: "{'args': ['a'], 'kwargs': {'b': 1}}"},
 		{Function: "test.arg_repr", Args: arg.Of(1), Want: "{'args': '(1,)', 'kwargs': '{}'}"},
-		{Function: "test.raise_exception", Args: arg.Of("TypeError", "why"), Want: "TypeError: why"},
-		{Function: "test.assertion", Args: arg.Of(""), Want: "the assertion is false"},
+		{Function: "test.raise_exception", Args: arg.Of("TypeError", "why"), WantErr: "TypeError: why"},
+		{Function: "test.assertion", Args: arg.Of(""), WantErr: "the assertion is false"},
 	})
 }
 

@@ -13,14 +13,14 @@ import (
 )
 
 func init() {
-	state.Register("test.nop", Nop{})
-	state.Register("test.succeed_without_changes", SucceedWithoutChanges{})
-	state.Register("test.succeed_with_changes", SucceedWithChanges{})
-	state.Register("test.fail_without_changes", FailWithoutChanges{})
-	state.Register("test.fail_with_changes", FailWithChanges{})
-	state.Register("test.configurable_test_state", Configurable{Changes: yes, Result: yes})
-	state.Register("test.show_notification", ShowNotification{})
-	state.Register("test.check_pillar", CheckPillar{})
+	state.Register("test.nop", Nop{}, state.InProcess)
+	state.Register("test.succeed_without_changes", SucceedWithoutChanges{}, state.InProcess)
+	state.Register("test.succeed_with_changes", SucceedWithChanges{}, state.InProcess)
+	state.Register("test.fail_without_changes", FailWithoutChanges{}, state.InProcess)
+	state.Register("test.fail_with_changes", FailWithChanges{}, state.InProcess)
+	state.Register("test.configurable_test_state", Configurable{Changes: yes, Result: yes}, state.InProcess)
+	state.Register("test.show_notification", ShowNotification{}, state.InProcess)
+	state.Register("test.check_pillar", CheckPillar{}, state.InProcess)
 }
 
 // Named is what all test states share: a name, and a reaction to watch.

@@ -85,7 +85,7 @@ func (f File) plan(ctx context.Context, env *module.Env, what string, changes *d
 		if err != nil {
 			return err
 		}
-		if result := state.CarryOut(ctx, env, f.managed(content).Plan); result.Outcome == state.Failed {
+		if result := state.CarryOut(ctx, env, f.managed(content)); result.Outcome == state.Failed {
 			return errors.New(result.Comment)
 		}
 		return nil

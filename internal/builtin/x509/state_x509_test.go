@@ -37,7 +37,7 @@ func run(t *testing.T, test bool, declarations ...declaration) (results []state.
 		if err != nil {
 			t.Fatal(err)
 		}
-		result := state.CarryOut(state.WithRunning(t.Context(), running), env, s.Plan)
+		result := state.CarryOut(state.WithRunning(t.Context(), running), env, s)
 		if result.Outcome == state.Pending {
 			running.Pending = append(running.Pending, state.Chunk{Low: data.NewMap("state", "x509", "fun", d.function, "name", d.name)})
 		}

@@ -104,7 +104,7 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending [
 		return required
 	}}
 	if how != onlyWatch {
-		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, state.PlanOf(bound))
+		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound)
 	}
 	if how != plainly && outcome.Changes.Len() == 0 {
 		watcher, ok := bound.(state.Watcher)
@@ -112,7 +112,7 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending [
 			return outcome, fmt.Errorf("%s cannot react to listen", n.Function())
 		}
 		running.Changed = changedAmong(slices.Collect(n.needed("watch", "watch_any")))
-		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, watcher.OnWatch)
+		outcome.Result = state.React(state.WithRunning(ctx, running), env, watcher)
 	}
 	outcome.Warnings = append(warnings, outcome.Warnings...)
 	return outcome, nil

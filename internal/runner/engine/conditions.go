@@ -136,7 +136,7 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 		holds, err := c.holds(ctx, env, n)
 		if start, ok := err.(startError); ok { //nolint:errorlint // never wrapped
 			// Salt skips the state. But a dry run has not made the user or folder that a real one would have.
-			holds = !env.Unsettled
+			holds = !env.EarlierPending
 			warnings = append(warnings, "unless could not run, and counts as true, as in Salt: "+start.Error())
 		} else if err != nil {
 			return nil, fmt.Errorf("unless: %w", err)

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
@@ -93,6 +95,9 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 	roots, err := g.check(options.OnlyID)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(g.nodes, func(n *node) bool { return n.parallel }) {
+		ctx = hostfs.WithLocking(ctx)
 	}
 	r := newRun(env, options, emit)
 	for _, n := range roots {

@@ -43,7 +43,7 @@ func (s probe) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	p := state.Unchanged("%s %s", env.Saltenv, env.Grains.Text("round"))
 	if filepath.IsAbs(s.Name) {
-		p.Add("write", func(context.Context) error { return os.WriteFile(s.Name, nil, 0o666) }).Reports("made", true)
+		p.Add("write", func(context.Context) error { return os.WriteFile(s.Name, nil, 0o666) }).Reports("made", true).Always()
 	}
 	return p, nil
 }

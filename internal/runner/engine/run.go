@@ -148,7 +148,7 @@ func (g *group) await(p phase) *tally {
 func (r *run) envFor(n *node, dryRun bool) *module.Env {
 	env := *r.env
 	env.Saltenv, env.Test = n.saltenv, env.Test || dryRun
-	env.Unsettled = env.Test && len(r.pendingSoFar()) > 0
+	env.EarlierPending = env.Test && len(r.pendingSoFar()) > 0
 	return &env
 }
 

@@ -60,11 +60,11 @@ func (l List) URLs() []string {
 }
 
 // Sources returns the list as a [state.Sourcer] reports it.
-func (l List) Sources() []state.Source {
+func (l List) Sources(use state.Use) []state.Source {
 	if len(l) == 0 {
 		return nil
 	}
-	return []state.Source{{URLs: l.URLs()}}
+	return []state.Source{{URLs: l.URLs(), Use: use}}
 }
 
 // Verify is the arguments that say how a download is checked. States embed it.

@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Engine names a template engine, or is empty for none, which may also be written as false.
@@ -23,6 +24,14 @@ func (e *Engine) Decode(v data.Value) error {
 		return nil
 	}
 	return arg.Decode((*string)(e), v)
+}
+
+// Use returns what a state does with its source: render it if an engine is named, and otherwise as given.
+func (e Engine) Use(otherwise state.Use) state.Use {
+	if e != "" {
+		return state.Template
+	}
+	return otherwise
 }
 
 // Variables is a map of template variables, of which any empty value means none.
@@ -72,5 +81,13 @@ func (t Template) render(ctx context.Context, env *module.Env, template render.S
 	variables.Update(t.Context.Map)
 	// A template may change its variables, and the same state may be planned again.
 	template.Vars = data.Clone(variables)
-	return render.Text(ctx, env, string(t.Engine), template)
+	return state.Once(ctx, rendering{template.Ref, template.Name, template.Text, own.Text("name")}, func() (string, error) {
+		return render.Text(ctx, env, string(t.Engine), template)
+	})
+}
+
+// rendering tells one state's templates apart.
+type rendering struct {
+	ref                     fileserver.Ref
+	name, text, destination string
 }

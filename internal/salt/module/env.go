@@ -26,8 +26,11 @@ type Env struct {
 	Opts   *data.Map // what templates see as opts
 	Files  fileserver.Files
 	Test   bool // a dry run
-	// Unsettled says that an earlier state of this dry run has yet to make its changes.
-	Unsettled bool
+	// EarlierPending says that an earlier state of this dry run has yet to make its changes.
+	EarlierPending bool
+
+	// Root stands before the system paths that modules use, such as /etc/hosts. It is empty except in tests.
+	Root string
 
 	Log     *slog.Logger
 	Secrets *secret.Set
@@ -64,6 +67,9 @@ func NewEnv(target data.Target) *Env {
 		Log: slog.New(slog.DiscardHandler), Memo: new(memo.Table),
 	}
 }
+
+// SystemPath returns where this host keeps a file of the system, such as /etc/hosts.
+func (e *Env) SystemPath(path string) string { return e.Root + path }
 
 type failureKey struct{}
 

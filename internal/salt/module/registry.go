@@ -34,14 +34,15 @@ type Function struct {
 	Defaults any // the argument struct, holding the defaults
 	Body     any // the Go function, whose comment documents it
 
-	call func(context.Context, *Env, arg.List) (data.Value, error)
+	traits Traits
+	call   func(context.Context, *Env, arg.List) (data.Value, error)
 }
 
 var functions = make(map[string]*Function, 600) // room for all, as every runner's start fills it
 
 // Register adds a function. A is a struct that package arg can bind, and the
 // result is converted by [data.From].
-func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error)) {
+func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error), traits ...Traits) {
 	call := func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
 		bound := defaults
 		warnings, err := arg.Bind(&bound, args)
@@ -57,16 +58,16 @@ func Register[A, R any](name string, reach Reach, defaults A, body func(context.
 		}
 		return data.From(result), nil
 	}
-	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, call: call})
+	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 }
 
 // Declare adds a [Fleet] function. The controller binds and runs those itself,
 // so body only documents it.
-func Declare(name string, defaults, body any) {
+func Declare(name string, defaults, body any, traits ...Traits) {
 	call := func(context.Context, *Env, arg.List) (data.Value, error) {
 		return nil, errors.New("it needs the controller, which is not available here")
 	}
-	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, call: call})
+	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 }
 
 func add(f *Function) {

@@ -76,7 +76,7 @@ func (s customState) plan(ctx context.Context, env *module.Env, function string,
 	if env.Test {
 		return p, call(ctx)
 	}
-	p.Add("run "+function, call)
+	p.Add("run "+function, call).Always()
 	return p, nil
 }
 
@@ -132,7 +132,7 @@ func runFunction(ctx context.Context, env *module.Env, function *state.Function,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function.Name, err)
 	}
-	result := state.CarryOut(ctx, env, state.PlanOf(bound))
+	result := state.CarryOut(ctx, env, bound)
 	outcome := map[state.Outcome]data.Value{state.Succeeded: true, state.Failed: false, state.Pending: nil}[result.Outcome]
 	return data.NewMap("name", keywords.Get("name"), "result", outcome, "changes", result.Changes, "comment", result.Comment), nil
 }

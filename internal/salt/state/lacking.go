@@ -23,7 +23,7 @@ func Lacks(format string, args ...any) error { return lack(fmt.Sprintf(format, a
 // may provide. Any other fault stays one.
 func Postpone(env *module.Env, fault error) (*Plan, error) {
 	lacking := errors.Is(fault, exec.ErrNotFound) || errors.Is(fault, account.ErrUnknown) || errors.Is(fault, fs.ErrNotExist)
-	return PendingIf(lacking && env.Unsettled, fault)
+	return PendingIf(lacking && env.EarlierPending, fault)
 }
 
 // Do runs the steps for an execution function, which has no result to fill in.

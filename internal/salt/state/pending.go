@@ -13,13 +13,15 @@ import (
 func MayAppear(ctx context.Context, path string) bool {
 	return slices.ContainsFunc(RunningIn(ctx).Pending, func(earlier Chunk) bool {
 		name := filepath.Clean(earlier.Low.Text("name"))
-		switch earlier.Function() {
-		case "file.absent":
+		switch f := Lookup(earlier.Function()); {
+		case f.Is(MakesNothing):
 			return false
-		case "file.directory":
+		case f.Is(MakesDirs):
 			return hostfs.Within(name, path)
+		case f.Is(MakesItsPath):
+			return hostfs.Within(path, name) || hostfs.Within(name, path)
 		}
-		return earlier.Low.Text("state") != "file" || hostfs.Within(path, name) || hostfs.Within(name, path)
+		return true
 	})
 }
 

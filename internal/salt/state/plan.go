@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Outcome is Salt's "result" of a state.
@@ -43,6 +42,8 @@ type Step struct {
 	run       func(context.Context) error
 	reports   data.Map
 	predicted data.Map
+
+	always, mayRepeat bool
 }
 
 // Unchanged returns a plan with nothing to do.
@@ -83,24 +84,25 @@ func (s *Step) Predicts(key string, value any) *Step {
 	return s
 }
 
+// Always declares that the step acts on every run, as running a command does. The second look passes over it.
+func (s *Step) Always() *Step {
+	s.always = true
+	return s
+}
+
+// MayRepeat declares a text edit that the user's own pattern can make endless. If the
+// second look finds it to do again, the state gets a warning and does not fail.
+func (s *Step) MayRepeat() *Step {
+	s.mayRepeat = true
+	return s
+}
+
 // Result is what came of a plan.
 type Result struct {
 	Outcome  Outcome
 	Changes  *data.Map
 	Comment  string
 	Warnings []string
-}
-
-// CarryOut makes a plan and applies it, or in a dry run predicts it.
-func CarryOut(ctx context.Context, env *module.Env, planner func(context.Context, *module.Env) (*Plan, error)) Result {
-	plan, err := planner(ctx, env)
-	switch {
-	case err != nil:
-		return Result{Outcome: Failed, Comment: err.Error()}
-	case env.Test:
-		return plan.Predict()
-	}
-	return plan.Apply(ctx)
 }
 
 // Predict returns what a dry run reports. A step that names no change of its
@@ -129,6 +131,9 @@ func (p *Plan) Apply(ctx context.Context) Result {
 			comment := fmt.Sprintf("Could not %s: %v", step.summary, err)
 			if i > 0 {
 				comment += "\nAlready done: " + summarize(p.steps[:i])
+				if changes.Len() == 0 {
+					changes.Set("done", summarize(p.steps[:i]))
+				}
 			}
 			return Result{Outcome: Failed, Changes: changes, Comment: comment, Warnings: p.Warnings}
 		}

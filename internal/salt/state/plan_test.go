@@ -25,7 +25,7 @@ func TestCarryOut(t *testing.T) {
 		"a later step fails":   {false, "b", Failed, "{'a': 'made'}", "ab", "Could not make b: no room\nAlready done: make a"},
 	} {
 		ran, env := "", &module.Env{Test: c.dry}
-		got := CarryOut(t.Context(), env, func(context.Context, *module.Env) (*Plan, error) {
+		got := CarryOut(t.Context(), env, planFunc(func(context.Context) (*Plan, error) {
 			p := new(Plan)
 			for _, thing := range []string{"a", "b"} {
 				p.Add("make "+thing, func(context.Context) error {
@@ -33,10 +33,10 @@ func TestCarryOut(t *testing.T) {
 						return errors.New("no room")
 					}
 					return nil
-				}).Reports(thing, "made").Predicts("diff", "+")
+				}).Reports(thing, "made").Predicts("diff", "+").Always()
 			}
 			return p, nil
-		})
+		}))
 		if got.Outcome != c.want || got.Changes.String() != c.changes || ran != c.ran || got.Comment != c.comment {
 			t.Errorf("%s: ran %q and got %+v", name, ran, got)
 		}

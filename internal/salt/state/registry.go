@@ -2,7 +2,8 @@
 //
 // A state is a struct of arguments (see package arg) whose Plan method reads
 // the host and returns the steps that would bring it into line. A dry run is
-// the same call without running the steps.
+// the same call without running the steps. After a real run the state is planned
+// again, and fails if steps are left: see [Step.Always], [Step.MayRepeat] and [Once].
 package state
 
 import (
@@ -36,16 +37,9 @@ type Prechecker interface {
 	Precheck() error
 }
 
-// PlanOf returns a state's Plan, guarded by its Precheck if it has one.
-func PlanOf(s State) func(context.Context, *module.Env) (*Plan, error) {
-	return func(ctx context.Context, env *module.Env) (*Plan, error) {
-		if checker, ok := s.(Prechecker); ok {
-			if err := checker.Precheck(); err != nil {
-				return nil, err
-			}
-		}
-		return s.Plan(ctx, env)
-	}
+// Editor is a state that reads files and writes them back. States that edit one path take turns, also under parallel.
+type Editor interface {
+	Edits(env *module.Env) (paths []string)
 }
 
 // Warner is a state that takes arguments which it may not use, and says so.
@@ -58,7 +52,7 @@ type Watcher interface {
 	OnWatch(ctx context.Context, env *module.Env) (*Plan, error)
 }
 
-// Sourcer is a state that reads files, which an offline check can look for.
+// Sourcer is a state that reads files, which are packed for it, and which an offline check can look for.
 type Sourcer interface {
 	Sources() []Source
 }
@@ -67,22 +61,40 @@ type Sourcer interface {
 type Source struct {
 	URLs   []string
 	Folder bool
+	Use    Use
 }
+
+// Use is what a state does with a source, which says how much of it to send ahead.
+type Use int
+
+const (
+	// Read sources are needed whole on every run.
+	Read Use = iota
+	// Compared sources are needed only if the host's copy has another hash.
+	Compared
+	// Template sources are rendered, and need what they import.
+	Template
+)
 
 // Function is a registered state function.
 type Function struct {
 	Name     string
 	Defaults State // the argument struct, holding the defaults
+
+	traits Traits
 }
 
 var functions = make(map[string]*Function, 200) // room for all, as every runner's start fills it
 
 // Register adds a state function. The struct's field values are its defaults.
-func Register(name string, defaults State) {
+func Register(name string, defaults State, traits ...Traits) {
 	if functions[name] != nil {
 		panic("state: " + name + " is registered twice")
 	}
 	functions[name] = &Function{Name: name, Defaults: defaults}
+	for _, trait := range traits {
+		functions[name].traits |= trait
+	}
 }
 
 // Lookup returns the built-in state function of that name, or nil.

@@ -181,19 +181,13 @@ func (h *Host) run(dry bool, name string, args []any) state.Result {
 	}
 	env := *h.Env
 	env.Test, env.Memo = dry, new(memo.Table)
-	var plan *state.Plan
 	bound, warnings, err := function.Bind(data.Clone(data.NewMap(args...)))
-	if err == nil {
-		plan, err = state.PlanOf(bound)(state.WithRunning(h.t.Context(), h.Running), &env)
-	}
 	if err != nil {
 		return state.Result{Outcome: state.Failed, Comment: err.Error()}
 	}
-	plan.Warnings = append(warnings, plan.Warnings...)
-	if dry {
-		return plan.Predict()
-	}
-	return plan.Apply(h.t.Context())
+	result := state.CarryOut(state.WithRunning(h.t.Context(), h.Running), &env, bound)
+	result.Warnings = append(warnings, result.Warnings...)
+	return result
 }
 
 type entry struct {
