@@ -23,6 +23,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 const (
@@ -234,8 +235,8 @@ func (r *runner) start(id uint32, work func(*task) *wire.Done) {
 		return
 	}
 	t := &task{id: id}
-	t.ctx, t.abort = context.WithCancel(r.aborting)
 	t.stopping, t.stop = context.WithCancel(r.stopping)
+	t.ctx, t.abort = context.WithCancel(state.WithStopping(r.aborting, t.stopping.Done()))
 	r.tasks[id] = t
 	r.working.Go(func() {
 		defer t.abort()

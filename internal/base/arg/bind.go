@@ -16,6 +16,8 @@ import (
 type List struct {
 	Positional []data.Value
 	Keywords   *data.Map // may be nil
+	// NullIsDefault makes a null leave any optional field as it is, where some types would read it as false or none.
+	NullIsDefault bool
 }
 
 // Of returns a List of positional arguments, each converted by [data.From].
@@ -26,7 +28,7 @@ func Of(positional ...any) List { return List{Positional: data.NewList(positiona
 // and warns about each keyword that it swallowed.
 func Bind(into any, args List) (warnings []string, err error) {
 	target := reflect.ValueOf(into).Elem()
-	b := binding{spec: SpecOf(target.Type()), target: target}
+	b := binding{spec: SpecOf(target.Type()), target: target, nullIsDefault: args.NullIsDefault}
 	b.given = make([]bool, len(b.spec.Params))
 	b.bindPositional(args.Positional)
 	for key, value := range args.Keywords.All() {
@@ -47,6 +49,8 @@ type binding struct {
 	extra    *data.Map
 	warnings []string
 	faults   []error
+
+	nullIsDefault bool
 }
 
 func (b *binding) bindPositional(values []data.Value) {
@@ -114,6 +118,9 @@ func (s *Spec) suggest(name string) string {
 
 func (b *binding) set(i int, value data.Value) {
 	param := &b.spec.Params[i]
+	if value == nil && b.nullIsDefault && !param.Required {
+		return
+	}
 	field := b.target.FieldByIndex(param.Field.Index)
 	// A null is no answer to a required argument, unless any value will do.
 	b.given[i] = value != nil || field.Kind() == reflect.Interface

@@ -109,7 +109,7 @@ func (WaitScript) Plan(context.Context, *module.Env) (*state.Plan, error) { retu
 type runner func(ctx context.Context, name string) (output, error)
 
 func (v Verdict) plan(ctx context.Context, env *module.Env, name, what string, run runner) *state.Plan {
-	p := new(state.Plan)
+	p := &state.Plan{Reacts: true}
 	switch {
 	case env.Test && v.Stateful.TestName != "":
 		if err := v.carryOut(ctx, p, v.Stateful.TestName, run); err != nil {

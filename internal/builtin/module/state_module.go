@@ -51,7 +51,7 @@ func (s Run) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &state.Plan{Warnings: warnings}
+	p := &state.Plan{Warnings: warnings, Reacts: true}
 	// One step, since Salt goes on to the other functions when one fails.
 	step := p.Add("call "+strings.Join(s.Calls(), ", "), func(ctx context.Context) error {
 		var faults []error

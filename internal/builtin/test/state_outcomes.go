@@ -66,6 +66,7 @@ func (s Scripted) report(env *module.Env, outcome state.Outcome, changes bool) (
 }
 
 func pretendChange(p *state.Plan) {
+	p.Reacts = true
 	p.Changes.Set("testing", data.NewMap("old", "Unchanged", "new", "Something pretended to change"))
 }
 

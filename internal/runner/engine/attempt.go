@@ -20,7 +20,7 @@ type manner int
 
 const (
 	plainly   manner = iota
-	thenWatch        // its own and, if that changes nothing, its reaction
+	thenWatch        // its own and, unless that makes it needless, its reaction
 	onlyWatch
 )
 
@@ -106,14 +106,29 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending [
 	if how != onlyWatch {
 		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound)
 	}
-	if how != plainly && outcome.Changes.Len() == 0 {
+	if how != plainly && !outcome.Reacted && outcome.Outcome != state.Failed {
 		watcher, ok := bound.(state.Watcher)
 		if !ok {
 			return outcome, fmt.Errorf("%s cannot react to listen", n.Function())
 		}
 		running.Changed = changedAmong(slices.Collect(n.needed("watch", "watch_any")))
-		outcome.Result = state.React(state.WithRunning(ctx, running), env, watcher)
+		outcome.Result = withReaction(outcome.Result, state.React(state.WithRunning(ctx, running), env, watcher))
 	}
 	outcome.Warnings = append(warnings, outcome.Warnings...)
 	return outcome, nil
+}
+
+// withReaction joins a state's own result with that of the reaction that followed it.
+func withReaction(own, reaction state.Result) state.Result {
+	if own.Changes.Len() == 0 {
+		return reaction
+	}
+	changes := own.Changes.Copy()
+	changes.Update(reaction.Changes)
+	if reaction.Outcome == state.Succeeded {
+		reaction.Outcome = own.Outcome
+	}
+	reaction.Changes, reaction.Comment = changes, joinLines(own.Comment, reaction.Comment)
+	reaction.Warnings = slices.Concat(own.Warnings, reaction.Warnings)
+	return reaction
 }

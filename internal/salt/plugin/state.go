@@ -100,6 +100,7 @@ func adopt(p *state.Plan, returned data.Value) error {
 	}
 	p.Comment = strings.Join(comments, "\n")
 	p.Changes.Update(ret.Map("changes"))
+	p.Reacts = p.Changes.Len() > 0 && !data.Truth(ret.Get("force_mod_watch")) || data.Truth(ret.Get("skip_watch"))
 	return nil
 }
 

@@ -32,6 +32,8 @@ type Plan struct {
 	// Outcome overrides the one that follows from the steps. Few states need it.
 	Outcome  Outcome
 	Warnings []string
+	// Reacts says that the steps make a reaction to watch needless, as starting a service does a restart.
+	Reacts bool
 
 	steps []*Step
 }
@@ -103,6 +105,7 @@ type Result struct {
 	Changes  *data.Map
 	Comment  string
 	Warnings []string
+	Reacted  bool // see Plan.Reacts
 }
 
 // Predict returns what a dry run reports. A step that names no change of its
@@ -153,7 +156,7 @@ func (p *Plan) result(outcome Outcome, changes *data.Map, comment string) Result
 	if p.Comment != "" {
 		comment = p.Comment
 	}
-	return Result{Outcome: outcome, Changes: changes, Comment: comment, Warnings: p.Warnings}
+	return Result{Outcome: outcome, Changes: changes, Comment: comment, Warnings: p.Warnings, Reacted: p.Reacts}
 }
 
 func summarize(steps []*Step) string {

@@ -54,6 +54,12 @@ func TestAPendingStateNeverLooksUnchanged(t *testing.T) {
 	}
 }
 
+func init() {
+	Register("file.absent", nil, MakesNothing)
+	Register("file.directory", nil, MakesDirs)
+	Register("file.recurse", nil, MakesItsPath)
+}
+
 func TestMayAppear(t *testing.T) {
 	for earlier, want := range map[[3]string]string{
 		{"file", "absent", "/srv/app"}:    "false false false",

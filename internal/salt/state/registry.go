@@ -126,11 +126,11 @@ func Unknown(name string) error {
 // Spec describes the function's arguments.
 func (f *Function) Spec() *arg.Spec { return arg.SpecOf(reflect.TypeOf(f.Defaults)) }
 
-// Bind returns the state with these arguments, validated.
+// Bind returns the state with these arguments, validated. An argument that is null keeps its default.
 func (f *Function) Bind(args *data.Map) (s State, warnings []string, err error) {
 	bound := reflect.New(reflect.TypeOf(f.Defaults))
 	bound.Elem().Set(reflect.ValueOf(f.Defaults))
-	warnings, err = arg.Bind(bound.Interface(), arg.List{Keywords: args})
+	warnings, err = arg.Bind(bound.Interface(), arg.List{Keywords: args, NullIsDefault: true})
 	if validator, ok := bound.Interface().(Validator); ok && err == nil {
 		err = validator.Validate()
 	}

@@ -29,6 +29,20 @@ func RunningIn(ctx context.Context) Running {
 	return running
 }
 
+type stoppingKey struct{}
+
+// WithStopping returns a context for which [Stopping] gives the channel.
+func WithStopping(ctx context.Context, stopping <-chan struct{}) context.Context {
+	return context.WithValue(ctx, stoppingKey{}, stopping)
+}
+
+// Stopping returns a channel that is closed once the run is told to stop. A state under way may finish,
+// but should give up a wait, such as for a lock. Outside a run the channel is nil.
+func Stopping(ctx context.Context) <-chan struct{} {
+	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
+	return stopping
+}
+
 // Caller is a state that calls execution functions by name, which must exist before the run starts.
 type Caller interface {
 	Calls() []string
