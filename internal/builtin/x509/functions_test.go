@@ -1,39 +1,27 @@
 package x509
 
-import "testing"
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/test/testkit"
+)
 
 func TestFunctions(t *testing.T) {
-	must := func(content []byte, err error) material {
-		if err != nil {
-			t.Fatal(err)
-		}
-		return material(content)
-	}
-	newKey := func() material {
-		key, err := keyKind{Algo: "ec"}.Generate()
-		must(nil, err)
-		return must(encodeKey(key, "", pemEncoding))
-	}
-	key, args := newKey(), defaultCertificate
-	args.SigningKey, args.DaysValid = key, 10
-	draft, err := args.Draft()
-	must(nil, err)
-	certificate := must(draft.Sign())
-
-	for days, want := range map[int]bool{9: false, 11: true} {
-		if got, err := expires(t.Context(), nil, expiresArgs{certificate, days}); got != want || err != nil {
-			t.Errorf("expires in %d days: got %t, %v", days, got, err)
-		}
-	}
-	if _, err := expires(t.Context(), nil, expiresArgs{Certificate: key}); err == nil {
-		t.Error("a key is taken for a certificate")
-	}
-	for private, want := range map[material]bool{key: true, newKey(): false} {
-		if got, err := verifyPrivateKey(t.Context(), nil, pairArgs{PrivateKey: private, PublicKey: certificate}); got != want || err != nil {
-			t.Errorf("the key matches: got %t, %v", got, err)
-		}
-	}
-	if size, err := getPrivateKeySize(t.Context(), nil, keyArgs{Key: key}); size != 256 || err != nil {
-		t.Errorf("the size is %v, %v", size, err)
-	}
+	at := inTempDir(t)
+	openssl(t, "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-384 -nodes -keyout key -subj /CN=a -days 10 -out crt")
+	openssl(t, "genpkey -algorithm ed25519 -out other")
+	public := testkit.Must(exec.Command("openssl", "pkey", "-in", "key", "-pubout").Output())
+	moduletest.Check(t, []moduletest.Case{
+		{Function: "x509.expires", Args: arg.Of(at("crt"), 9), Want: "False"},
+		{Function: "x509.expires", Args: arg.Of(at("crt"), 11), Want: "True"},
+		{Function: "x509.expires", Args: arg.Of(at("key")), WantErr: "it holds no certificate"},
+		{Function: "x509.verify_private_key", Args: arg.Of(at("key"), at("crt")), Want: "True"},
+		{Function: "x509.verify_private_key", Args: arg.Of(at("other"), at("crt")), Want: "False"},
+		{Function: "x509.get_private_key_size", Args: arg.Of(at("key")), Want: "384"},
+		{Function: "x509.get_private_key_size", Args: arg.Of(at("other")), Want: "None"},
+		{Function: "x509.get_public_key", Args: arg.Of(at("crt")), Want: string(public)},
+	})
 }

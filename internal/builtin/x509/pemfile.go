@@ -1,6 +1,7 @@
 package x509
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -40,6 +41,9 @@ func (f File) checkFile() error {
 	return err
 }
 
+// Edits implements [state.Editor].
+func (f File) Edits(*module.Env) []string { return []string{f.Name} }
+
 // read returns the file's content, and whether there is one.
 func (f File) read() (content []byte, exists bool, err error) {
 	path := hostfs.Expand(f.Name)
@@ -65,33 +69,45 @@ func (f File) managed(content []byte) file.Managed {
 	return m
 }
 
-// plan writes what produce returns if there are changes, and otherwise sees only to the owner and mode.
-func (f File) plan(ctx context.Context, env *module.Env, what string, changes *data.Map, produce func() ([]byte, error)) (*state.Plan, error) {
+// rewrite is what a state would write to its file, and why.
+type rewrite struct {
+	what    string
+	changes *data.Map
+	produce func() ([]byte, error)
+	always  bool // the arguments ask for a new one on every run
+}
+
+// plan writes the file if there are changes, and otherwise sees only to the owner and mode.
+func (f File) plan(ctx context.Context, env *module.Env, r rewrite) (*state.Plan, error) {
 	path := hostfs.Expand(f.Name)
 	if info, _ := hostfs.Stat(path, false); hostfs.IsLink(info) && !f.FollowSymlinks {
-		changes.Set("replaced", f.Name)
+		r.changes.Set("replaced", f.Name)
 	}
 	if env.Test {
-		rewrites(env).Store(path, changes)
+		rewrites(env).Store(path, r.changes)
 	}
 	// file.managed is asked now, so that it refuses a bad owner or path before a key is made.
 	kept, err := f.managed(nil).Plan(ctx, env)
-	if err != nil || changes.Len() == 0 || !f.Create && !hostfs.IsFile(path) {
+	if err != nil || r.changes.Len() == 0 || !f.Create && !hostfs.IsFile(path) {
 		return kept, err
 	}
 	p := new(state.Plan)
-	step := p.Add("write the "+what+" "+f.Name, func(ctx context.Context) error {
-		content, err := produce()
+	step := p.Add("write the "+r.what+" "+f.Name, func(ctx context.Context) error {
+		content, err := r.produce()
 		if err != nil {
 			return err
 		}
-		if result := state.CarryOut(ctx, env, f.managed(content)); result.Outcome == state.Failed {
-			return errors.New(result.Comment)
+		result := state.CarryOut(ctx, env, f.managed(content))
+		if result.Outcome != state.Failed {
+			return nil
 		}
-		return nil
-	})
-	for key, value := range changes.All() {
-		step.Reports(data.Str(key), value)
+		if now, _, _ := f.read(); bytes.Equal(now, content) {
+			p.Changes.Update(r.changes)
+		}
+		return errors.New(result.Comment)
+	}).ReportsAll(r.changes)
+	if r.always {
+		step.Always()
 	}
 	return p, nil
 }
@@ -125,9 +141,9 @@ func awaited(ctx context.Context, env *module.Env, inputs []material, harmless .
 }
 
 // unreadable is the answer when an input cannot be used as it is now.
-func unreadable(ctx context.Context, env *module.Env, inputs []material, fault error) (*state.Plan, error) {
-	missing, ok := errors.AsType[*fs.PathError](fault)
-	return state.PendingIf(env.Test && ok && state.MayAppear(ctx, missing.Path) || awaited(ctx, env, inputs), fault)
+func unreadable(ctx context.Context, env *module.Env, inputs []material, err error) (*state.Plan, error) {
+	missing, ok := errors.AsType[*fs.PathError](err)
+	return state.PendingIf(env.Test && ok && state.MayAppear(ctx, missing.Path) || awaited(ctx, env, inputs), err)
 }
 
 var errAwaited = errors.New("a key or certificate that it is made from has yet to change")

@@ -26,9 +26,14 @@ type Certificate struct {
 // Validate implements [state.Validator].
 func (s Certificate) Validate() error { return errors.Join(s.checkFile(), s.Check()) }
 
+// bornDue reports whether even a new certificate is due for renewal.
+func (s Certificate) bornDue() bool {
+	return s.DaysValid <= s.DaysRemaining && s.NotAfter == (moment{})
+}
+
 // Warnings implements [state.Warner].
 func (s Certificate) Warnings() []string {
-	if s.DaysValid <= s.DaysRemaining && s.NotAfter == (moment{}) {
+	if s.bornDue() {
 		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
 	}
 	return nil
@@ -47,7 +52,7 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	}
 	have, _ := parseCertificates(content)
 	if len(have) == 0 {
-		return s.plan(ctx, env, "certificate", s.absence(exists), draft.Sign)
+		return s.plan(ctx, env, rewrite{what: "certificate", changes: s.absence(exists), produce: draft.Sign})
 	}
 	changes, produce := draft.Differences(have[0], s.DaysRemaining), draft.Sign
 	if changes.Len() == 0 {
@@ -64,10 +69,11 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 	if !s.NamesIssuerSerial() {
 		harmless = append(harmless, "expiration", "not_before", "not_after", "serial_number", "digest")
 	}
+	onlyDue := s.bornDue() && changes.Len() == 1 && changes.Has("expiration")
 	if changes.Len() == 0 && awaited(ctx, env, inputs, harmless...) {
 		return state.PendingIf(true, errAwaited)
 	}
-	return s.plan(ctx, env, "certificate", changes, produce)
+	return s.plan(ctx, env, rewrite{what: "certificate", changes: changes, produce: produce, always: onlyDue})
 }
 
 // Request keeps a certificate signing request.
@@ -99,5 +105,5 @@ func (s Request) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	} else if changes = request.Differences(have); encodingOf(content) != s.Encoding {
 		changes.Set("encoding", string(s.Encoding))
 	}
-	return s.plan(ctx, env, "signing request", changes, request.Sign)
+	return s.plan(ctx, env, rewrite{what: "signing request", changes: changes, produce: request.Sign})
 }

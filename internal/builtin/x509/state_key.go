@@ -12,9 +12,11 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
+var privateMode = arg.Mode{Bits: 0o400, Set: true}
+
 func init() {
 	private := defaultFile
-	private.Mode = arg.Mode{Bits: 0o400, Set: true}
+	private.Mode = privateMode
 	state.Register("x509.private_key_managed", PrivateKey{File: private, keyKind: defaultKeyKind, Encoding: pemEncoding})
 	state.Register("x509.pem_managed", PEM{File: defaultFile})
 }
@@ -36,18 +38,22 @@ func (s PrivateKey) Validate() error { return errors.Join(s.checkFile(), s.Check
 
 // Plan implements [state.State].
 func (s PrivateKey) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	if !s.Mode.Set { // no mode must never mean the umask's
+		s.Mode = privateMode
+	}
 	keep, changes, err := s.compare()
 	if err != nil {
 		return nil, err
 	}
-	return s.plan(ctx, env, "private key", changes, func() (content []byte, err error) {
+	produce := func() (content []byte, err error) {
 		if keep == nil {
 			if keep, err = s.Generate(); err != nil {
 				return nil, err
 			}
 		}
 		return encodeKey(keep, s.Passphrase, s.Encoding)
-	})
+	}
+	return s.plan(ctx, env, rewrite{what: "private key", changes: changes, produce: produce, always: s.New})
 }
 
 // compare returns what has to change, and the present key if it can stay.

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
@@ -33,13 +34,13 @@ func run(t *testing.T, test bool, declarations ...declaration) (results []state.
 	env.Test = test
 	var running state.Running
 	for _, d := range declarations {
-		s, _, err := state.Lookup("x509." + d.function).Bind(d.low())
+		s, _, err := state.Lookup(d.function).Bind(d.low())
 		if err != nil {
 			t.Fatal(err)
 		}
 		result := state.CarryOut(state.WithRunning(t.Context(), running), env, s)
 		if result.Outcome == state.Pending {
-			running.Pending = append(running.Pending, state.Chunk{Low: data.NewMap("state", "x509", "fun", d.function, "name", d.name)})
+			running.Pending = append(running.Pending, state.Chunk{Low: data.NewMap("state", "x509", "fun", strings.TrimPrefix(d.function, "x509."), "name", d.name)})
 		}
 		results = append(results, result)
 	}
@@ -95,23 +96,23 @@ func openssl(t *testing.T, arguments string, mentions ...string) {
 	}
 }
 
-func inFolder(t *testing.T) func(string) string {
-	folder := t.TempDir()
-	t.Chdir(folder)
-	return func(name string) string { return filepath.Join(folder, name) }
+func inTempDir(t *testing.T) func(string) string {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	return func(name string) string { return filepath.Join(dir, name) }
 }
 
 func TestAuthorityAndLeaf(t *testing.T) {
-	at := inFolder(t)
+	at := inTempDir(t)
 	tree := func(caAlgo string, remaining int, names string) []declaration {
 		return []declaration{
-			declare("private_key_managed", at("ca/key"), "algo", caAlgo, "makedirs", true, "dir_mode", "700"),
-			declare("certificate_managed", at("ca/crt"), "signing_private_key", at("ca/key"), "CN", "Test, CA", "C", "US", "Email", "ca@example.com",
+			declare("x509.private_key_managed", at("ca/key"), "algo", caAlgo, "makedirs", true, "dir_mode", "700"),
+			declare("x509.certificate_managed", at("ca/crt"), "signing_private_key", at("ca/key"), "CN", "Test, CA", "C", "US", "Email", "ca@example.com",
 				"basicConstraints", "critical CA:true, pathlen:1", "keyUsage", "critical cRLSign, keyCertSign", "subjectKeyIdentifier", "hash",
 				"authorityKeyIdentifier", "keyid,issuer:always", "nameConstraints", "critical, permitted;DNS:example.com, excluded;IP:10.0.0.0/8",
 				"days_valid", 3650),
-			declare("private_key_managed", at("key"), "bits", 2048),
-			declare("certificate_managed", at("crt"), "signing_private_key", at("ca/key"), "signing_cert", at("ca/crt"), "public_key", at("key"),
+			declare("x509.private_key_managed", at("key"), "bits", 2048),
+			declare("x509.certificate_managed", at("crt"), "signing_private_key", at("ca/key"), "signing_cert", at("ca/crt"), "public_key", at("key"),
 				"subject", `CN=www.example.com,O=Caf\C3\A9\, Inc.`, "subjectAltName", names, "extendedKeyUsage", []string{"serverAuth", "1.3.6.1.5.5.7.3.2"},
 				"basicConstraints", data.NewMap("critical", true, "ca", false), "authorityKeyIdentifier", "keyid,issuer:always",
 				"authorityInfoAccess", "OCSP;URI:http://ocsp.example.com/", "crlDistributionPoints", "URI:http://example.com/crl",
@@ -132,29 +133,29 @@ func TestAuthorityAndLeaf(t *testing.T) {
 	expect(t, converge(t, tree("ed25519", 7, "DNS:example.com")...),
 		"algo", "private_key signing_private_key extensions", "", "signing_private_key extensions additional_certs")
 	openssl(t, "verify -CAfile ca/crt crt", "OK")
-	if got := run(t, false, tree("ed25519", 31, "DNS:example.com")...)[3]; !got.Changes.Has("expiration") {
+	if got := run(t, false, tree("ed25519", 31, "DNS:example.com")...)[3]; got.Outcome != state.Succeeded || !got.Changes.Has("expiration") {
 		t.Errorf("a certificate about to expire: %+v", got)
 	}
 }
 
 func TestExistingKeysAreKept(t *testing.T) {
-	at := inFolder(t)
+	at := inTempDir(t)
 	key := func(args ...any) declaration {
-		return declare("private_key_managed", at("key"), append([]any{"algo", "ec"}, args...)...)
+		return declare("x509.private_key_managed", at("key"), append([]any{"algo", "ec"}, args...)...)
 	}
 	openssl(t, "ecparam -name prime256v1 -genkey -out plain")
 	openssl(t, "ec -in plain -aes128 -passout pass:first -out key")
 	openssl(t, "pkey -in plain -pubout -out public")
 	openssl(t, "pkcs8 -topk8 -in plain -passout pass:first -out modern")
 	public, _ := os.ReadFile("public")
-	expect(t, converge(t, key("passphrase", "first"), declare("private_key_managed", at("modern"), "algo", "ec", "passphrase", "first")), "mode", "mode")
+	expect(t, converge(t, key("passphrase", "first"), declare("x509.private_key_managed", at("modern"), "algo", "ec", "passphrase", "first")), "mode", "mode")
 	if got := run(t, false, key("passphrase", "wrong"))[0]; got.Outcome != state.Failed || !strings.Contains(got.Comment, "overwrite") {
 		t.Errorf("a wrong passphrase: %+v", got)
 	}
 	expect(t, converge(t, key("passphrase", "first", "encoding", "der")), "encoding")
 	openssl(t, "pkcs8 -inform der -in key -passin pass:first -out opened")
 	openssl(t, "pkey -in opened -pubout", string(public))
-	expect(t, converge(t, declare("private_key_managed", at("plain"), "algo", "ec", "passphrase", "second")), "passphrase")
+	expect(t, converge(t, declare("x509.private_key_managed", at("plain"), "algo", "ec", "passphrase", "second")), "passphrase")
 	openssl(t, "pkey -in plain -passin pass:second -pubout", string(public))
 	expect(t, converge(t, key("overwrite", true)), "passphrase replaced")
 	expect(t, converge(t, key("keysize", 384)), "keysize")
@@ -162,28 +163,28 @@ func TestExistingKeysAreKept(t *testing.T) {
 }
 
 func TestRequestAndPEM(t *testing.T) {
-	at := inFolder(t)
+	at := inTempDir(t)
 	expect(t, converge(t,
-		declare("private_key_managed", at("key"), "algo", "ed25519"),
-		declare("csr_managed", at("csr"), "private_key", at("key"), "CN", "web", "subjectAltName", []any{"DNS:web", data.NewMap("ip", "::1")}),
-		declare("certificate_managed", at("crt"), "signing_private_key", at("key"), "csr", at("csr"), "encoding", "der", "not_after", "2090-01-02 03:04:05"),
+		declare("x509.private_key_managed", at("key"), "algo", "ed25519"),
+		declare("x509.csr_managed", at("csr"), "private_key", at("key"), "CN", "web", "subjectAltName", []any{"DNS:web", data.NewMap("ip", "::1")}),
+		declare("x509.certificate_managed", at("crt"), "signing_private_key", at("key"), "csr", at("csr"), "encoding", "der", "not_after", "2090-01-02 03:04:05"),
 	), "created", "created", "created")
 	openssl(t, "req -in csr -verify -noout -text", "DNS:web")
 	openssl(t, "x509 -in crt -inform der -noout -text -nameopt RFC2253", "Subject: CN=web", "DNS:web", "Jan  2 03:04:05 2090")
 
 	key, _ := os.ReadFile("key")
-	converge(t, declare("pem_managed", at("copy"), "text", strings.ReplaceAll(string(key), "\n", " ")))
+	converge(t, declare("x509.pem_managed", at("copy"), "text", strings.ReplaceAll(string(key), "\n", " ")))
 	if copied, _ := os.ReadFile("copy"); string(copied) != string(key) {
 		t.Errorf("folded PEM became %q", copied)
 	}
-	if got := run(t, true, declare("certificate_managed", at("other"), "signing_private_key", at("nowhere")))[0]; got.Outcome != state.Failed {
+	if got := run(t, true, declare("x509.certificate_managed", at("other"), "signing_private_key", at("nowhere")))[0]; got.Outcome != state.Failed {
 		t.Errorf("a key that nothing creates: %+v", got)
 	}
 }
 
 func TestBadArguments(t *testing.T) {
 	certificate := func(args ...any) declaration {
-		return declare("certificate_managed", "/c", append([]any{"signing_private_key", "/k"}, args...)...)
+		return declare("x509.certificate_managed", "/c", append([]any{"signing_private_key", "/k"}, args...)...)
 	}
 	for want, d := range map[string]declaration{
 		"ca_server":      certificate("ca_server", "ca"),
@@ -195,12 +196,47 @@ func TestBadArguments(t *testing.T) {
 		"valid C":        certificate("C", "USA"),
 		"only a CA":      certificate("basicConstraints", "CA:false, pathlen:0"),
 		"to certify":     certificate("signing_cert", "/ca"),
-		"ed448":          declare("private_key_managed", "/k", "algo", "ed448"),
-		"256, 384":       declare("private_key_managed", "/k", "algo", "ec", "keysize", 2048),
-		"not valid PEM":  declare("pem_managed", "/p", "text", "-----BEGIN CERTIFICATE----- AAAA"),
+		"ed448":          declare("x509.private_key_managed", "/k", "algo", "ed448"),
+		"256, 384":       declare("x509.private_key_managed", "/k", "algo", "ec", "keysize", 2048),
+		"not valid PEM":  declare("x509.pem_managed", "/p", "text", "-----BEGIN CERTIFICATE----- AAAA"),
 	} {
-		if _, _, err := state.Lookup("x509." + d.function).Bind(d.low()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := state.Lookup(d.function).Bind(d.low()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want a mention of %q", d.args, err, want)
 		}
+	}
+}
+
+func TestAKeyWithoutAModeIsPrivate(t *testing.T) {
+	h := statetest.New(t)
+	h.Converge("x509.private_key_managed", "name", h.Path("null"), "algo", "ec", "mode", nil, "create", nil)
+	unset := PrivateKey{File: File{Name: h.Path("unset"), Create: true}, keyKind: keyKind{Algo: "ec"}, Encoding: pemEncoding}
+	state.CarryOut(t.Context(), h.Env, unset)
+	for _, name := range []string{"null", "unset"} {
+		if mode, _, _ := strings.Cut(h.Tree()[name], " "); mode != "400" {
+			t.Errorf("%s has the mode %q", name, mode)
+		}
+	}
+}
+
+func TestWhatIsMadeAnewOnEveryRunSucceeds(t *testing.T) {
+	h := statetest.New(t)
+	for range 2 {
+		h.Change("x509.private_key_managed", "name", h.Path("key"), "algo", "ec", "new", true)
+		h.Change("x509.certificate_managed", "name", h.Path("crt"), "signing_private_key", h.Path("key"), "CN", "a", "days_valid", 30)
+	}
+	// A certificate that follows itself can never be as declared.
+	got := h.Apply("x509.certificate_managed", "name", h.Path("crt"), "signing_private_key", h.Path("key"), "CN", "a", "days_valid", 30, "append_certs", h.Path("crt"))
+	if got.Outcome != state.Failed {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFailureAfterTheWriteReportsIt(t *testing.T) {
+	h := statetest.New(t)
+	testkit.StandIn(t, "lsattr", `for last; do :; done; echo "---- $last"`)
+	testkit.StandIn(t, "chattr", "exit 1")
+	got := h.Apply("x509.private_key_managed", "name", h.Path("key"), "algo", "ec", "attrs", "d")
+	if got.Outcome != state.Failed || got.Changes.Text("created") != h.Path("key") {
+		t.Errorf("got %+v", got)
 	}
 }
