@@ -30,8 +30,9 @@ func included(line string) string {
 
 // requirementFiles is files of requirements, and those that they include.
 type requirementFiles struct {
-	texts map[string]string // by URL or absolute path
-	tops  []string
+	texts  map[string]string // by URL or absolute path
+	tops   []string
+	listed []requirement
 	// builds says that pip would write to the host even to say what it would install.
 	builds bool
 }
@@ -73,7 +74,9 @@ func (f *requirementFiles) read(ctx context.Context, env *module.Env, name strin
 			}
 			err = f.read(ctx, env, other)
 		}
-		r, _ := parseRequirement(line)
+		spec, _, _ := strings.Cut(strings.TrimSuffix(line, "\\"), " --") // without its hashes
+		r, _ := parseRequirement(spec)
+		f.listed = append(f.listed, r)
 		f.builds = f.builds || strings.HasPrefix(line, "-e") || strings.HasPrefix(line, "--editable") || r.direct && !strings.HasSuffix(line, ".whl")
 	}
 	return err
@@ -85,12 +88,12 @@ func (f *requirementFiles) read(ctx context.Context, env *module.Env, name strin
 // An entry with credentials stays out of argv. It travels in a variable,
 // which pip puts in the place of its name in one more file.
 func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries []string) (string, error) {
-	folder := filepath.Join(os.TempDir(), "xssh-pip-"+rand.Text())
+	dir := filepath.Join(os.TempDir(), "xssh-pip-"+rand.Text())
 	lent := map[string]string{}
 	local := func(name string) string {
 		if rest, ok := strings.CutPrefix(name, "salt://"); ok {
 			rest, _, _ = strings.Cut(rest, "?")
-			return filepath.Join(folder, "served", path.Clean("/"+rest))
+			return filepath.Join(dir, "served", path.Clean("/"+rest))
 		}
 		return name
 	}
@@ -103,7 +106,7 @@ func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries
 	for _, name := range files.tops {
 		entries = append(entries, "--requirement="+local(name))
 	}
-	hidden := filepath.Join(folder, "hidden.txt")
+	hidden := filepath.Join(dir, "hidden.txt")
 	for i, entry := range entries {
 		if fetch.Redact(entry) == entry {
 			args = append(args, entry)
@@ -119,11 +122,11 @@ func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries
 		env = append(env, fmt.Sprintf("XSSH_PIP_%d=%s", i, entry))
 	}
 	if len(lent) > 0 {
-		if err := os.Mkdir(folder, 0o700); err != nil {
+		if err := os.Mkdir(dir, 0o700); err != nil {
 			return "", err
 		}
-		defer os.RemoveAll(folder)
-		if err := lend(folder, lent, p.User); err != nil {
+		defer os.RemoveAll(dir)
+		if err := lend(dir, lent, p.User); err != nil {
 			return "", err
 		}
 	}
@@ -132,7 +135,7 @@ func (p Pip) runWith(ctx context.Context, files *requirementFiles, args, entries
 }
 
 // lend fills a private folder with texts, by their paths, and gives it to a user if one is named.
-func lend(folder string, texts map[string]string, user string) error {
+func lend(dir string, texts map[string]string, user string) error {
 	for name, text := range texts {
 		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 			return err
@@ -148,16 +151,16 @@ func lend(folder string, texts map[string]string, user string) error {
 	if err != nil {
 		return err
 	}
-	err = hostfs.Walk(folder, func(name string, _ fs.FileInfo) error { return os.Lchown(filepath.Join(folder, name), owner.UID, -1) })
+	err = hostfs.Walk(dir, func(name string, _ fs.FileInfo) error { return os.Lchown(filepath.Join(dir, name), owner.UID, -1) })
 	if err != nil {
 		return err
 	}
 	// The folder itself comes last, so that the user cannot swap what is in it meanwhile.
-	return os.Lchown(folder, owner.UID, -1)
+	return os.Lchown(dir, owner.UID, -1)
 }
 
 // CheckRequirements reports a file of requirements that cannot be read. It needs no pip.
 func (in Installation) CheckRequirements(ctx context.Context, env *module.Env) error {
-	_, err := readRequirements(ctx, env, in.Requirements, in.folder())
+	_, err := readRequirements(ctx, env, in.Requirements, in.dir())
 	return err
 }

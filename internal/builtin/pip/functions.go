@@ -77,10 +77,18 @@ func (p Pip) run(ctx context.Context, args ...string) (string, error) {
 	if args[0] != "install" || slices.Contains(args, "--dry-run") {
 		env = append(env, "PYTHONDONTWRITEBYTECODE=1")
 	}
-	return shell.Command{Argv: append(program, args...), User: p.User, Dir: p.folder(), Env: append(env, p.Env...)}.Output(ctx)
+	return shell.Command{Argv: append(program, args...), User: p.User, Dir: p.dir(), Env: append(env, p.Env...)}.Output(ctx)
 }
 
-func (p Pip) folder() string { return cmp.Or(p.Dir, "/") }
+func (p Pip) dir() string { return cmp.Or(p.Dir, "/") }
+
+// path returns where pip would find a path.
+func (p Pip) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.dir(), name)
+}
 
 // settings joins each prefix to the value after it, and drops those that have none.
 func settings(pairs ...string) (joined []string) {
@@ -115,6 +123,10 @@ func (p Pip) List(ctx context.Context, options ...string) (Packages, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseList(printed)
+}
+
+func parseList(printed string) (Packages, error) {
 	var listed []Package
 	if err := json.NewDecoder(strings.NewReader(printed)).Decode(&listed); err != nil {
 		return nil, fmt.Errorf("cannot read what pip list printed: %w", err)
@@ -180,7 +192,14 @@ func isInstalled(ctx context.Context, _ *module.Env, a installedArgs) (bool, err
 
 // listUpgrades returns the newest version of each package that has a newer one.
 func listUpgrades(ctx context.Context, _ *module.Env, p Pip) (map[string]string, error) {
-	outdated, err := p.List(ctx, "--outdated")
+	p.Log = "" // that one is for changes
+	printed, err := p.askingIndex(nil, func(logOption string) (string, error) {
+		return p.run(ctx, "list", "--format=json", "--outdated", logOption)
+	})
+	if err != nil {
+		return nil, err
+	}
+	outdated, err := parseList(printed)
 	newest := map[string]string{}
 	for _, item := range outdated {
 		newest[item.Name] = item.Latest
@@ -197,7 +216,7 @@ type removal struct {
 
 // uninstall removes Python packages.
 func uninstall(ctx context.Context, env *module.Env, r removal) (*data.Map, error) {
-	files, err := readRequirements(ctx, env, r.Requirements, r.folder())
+	files, err := readRequirements(ctx, env, r.Requirements, r.dir())
 	if err = errors.Join(err, shell.CheckOperands("a package", r.Names...)); err != nil {
 		return nil, err
 	}

@@ -39,12 +39,12 @@ func (i Index) Sources() (sources []state.Source) {
 	return sources
 }
 
-// Postpone is [state.Postpone] for a fault of [Installation.Prepare]: no state can add a file to the file server.
-func Postpone(ctx context.Context, env *module.Env, fault error) (*state.Plan, error) {
-	if missing, ok := errors.AsType[*fetch.NotFoundError](fault); ok {
-		return state.PendingIf(missing.MayAppear(ctx, env), fault)
+// Postpone is [state.Postpone] for an error of [Installation.Prepare]: no state can add a file to the file server.
+func Postpone(ctx context.Context, env *module.Env, err error) (*state.Plan, error) {
+	if missing, ok := errors.AsType[*fetch.NotFoundError](err); ok {
+		return state.PendingIf(missing.MayAppear(ctx, env), err)
 	}
-	return state.Postpone(env, fault)
+	return state.Postpone(env, err)
 }
 
 // Installation is the arguments of pip install, less the packages.
@@ -73,8 +73,8 @@ type Installation struct {
 // Parse checks the arguments, and reads the packages.
 func (in Installation) Parse(packages []string) (wanted []requirement, err error) {
 	for _, text := range packages {
-		r, fault := parseRequirement(text)
-		wanted, err = append(wanted, r), errors.Join(err, fault)
+		r, errParse := parseRequirement(text)
+		wanted, err = append(wanted, r), errors.Join(err, errParse)
 	}
 	if !slices.Contains([]string{"", "s", "i", "w", "b"}, strings.ToLower(in.ExistsAction)) {
 		err = errors.Join(err, errors.New(`the argument "exists_action" must be s, i, w or b`))
@@ -128,7 +128,7 @@ func (in Installation) Prepare(ctx context.Context, env *module.Env, packages []
 	if j.Wanted, err = in.Parse(packages); err != nil {
 		return nil, err
 	}
-	if j.files, err = readRequirements(ctx, env, in.Requirements, in.folder()); err != nil {
+	if j.files, err = readRequirements(ctx, env, in.Requirements, in.dir()); err != nil {
 		return nil, err
 	}
 	if j.Before, err = j.installed(ctx); err != nil || in.Upgrade || in.ForceReinstall || in.IgnoreInstalled {
@@ -156,16 +156,36 @@ func (j *Job) installed(ctx context.Context) (Packages, error) {
 // Empty reports whether pip need not run.
 func (j *Job) Empty() bool { return len(j.Wanted)+len(j.Editable)+len(j.Requirements) == 0 }
 
+// unmet returns the wanted packages that are not among these, though pip list would show them once installed.
+func (j *Job) unmet(installed Packages) (texts []string) {
+	for _, r := range j.Wanted {
+		// Extra arguments, such as --prefix, may put it where pip list does not look.
+		if !r.direct && !r.marked && len(j.ExtraArgs) == 0 && !r.MetBy(installed) {
+			texts = append(texts, r.Text)
+		}
+	}
+	return texts
+}
+
+// LeftToPip reports whether only pip can tell if there is anything to do, so that it runs every time:
+// for an upgrade, a reinstall, a file of requirements, a URL or a marker.
+func (j *Job) LeftToPip() bool { return len(j.unmet(j.Before)) == 0 }
+
 func (j *Job) install(ctx context.Context, options ...string) (string, error) {
 	entries := slices.Concat(prefixed("--extra-index-url=", j.ExtraIndexes), prefixed("--find-links=", j.FindLinks), prefixed("--editable=", j.Editable))
 	for _, r := range j.Wanted {
 		entries = append(entries, r.Text)
-		// Without this, pip leaves the old files in a target and still succeeds.
-		if _, there := j.Before[r.Name]; there && j.Target != "" {
-			options = append(options, "--upgrade")
-		}
 	}
-	return j.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, j.options()), entries)
+	if j.Target != "" && j.replaces() {
+		options = append(options, "--upgrade")
+	}
+	run := func(more ...string) (string, error) {
+		return j.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, more, j.options()), entries)
+	}
+	if !j.Upgrade {
+		return run(settings("--log=", j.Log)...)
+	}
+	return j.askingIndex(j.pinned(), func(logOption string) (string, error) { return run(logOption) })
 }
 
 // Idle reports, changing nothing, whether pip is sure to install nothing. A pip before 22.2 cannot say.
@@ -176,7 +196,9 @@ func (j *Job) Idle(ctx context.Context) bool {
 	if j.ForceReinstall || j.IgnoreInstalled || j.files.builds || len(j.Editable) > 0 || slices.ContainsFunc(j.Wanted, beyondAsking) {
 		return false
 	}
-	printed, err := j.install(ctx, "--dry-run", "--quiet", "--report=-")
+	unlogged := *j
+	unlogged.Log = ""
+	printed, err := unlogged.install(ctx, "--dry-run", "--quiet", "--report=-")
 	var report struct{ Install []json.RawMessage }
 	return err == nil && json.Unmarshal([]byte(printed), &report) == nil && len(report.Install) == 0
 }
@@ -189,25 +211,32 @@ type Outcome struct {
 
 // Installed reports whether pip installed a package, be it the same version again; with no name, any package.
 func (o Outcome) Installed(name string) bool {
-	_, list, some := strings.Cut(o.Printed, "Successfully installed ")
-	return some && (name == "" || slices.ContainsFunc(strings.Fields(list), func(word string) bool {
-		return normalize(word) == normalize(name+"-"+o.After[name].Version)
-	}))
+	all := installedBy(o.Printed)
+	return name == "" && len(all) > 0 || slices.Contains(all, normalize(name+"-"+o.After[name].Version))
+}
+
+// installedBy returns each name-version that pip says it installed, normalized.
+func installedBy(printed string) (packages []string) {
+	_, list, _ := strings.Cut(printed, "Successfully installed ")
+	for word := range strings.FieldsSeq(list) {
+		packages = append(packages, normalize(word))
+	}
+	return packages
 }
 
 // Run runs pip, and checks that the packages are then there.
 func (j *Job) Run(ctx context.Context) (Outcome, error) {
-	printed, err := j.install(ctx, settings("--log=", j.Log)...)
+	printed, err := j.install(ctx)
+	if err == nil && j.Target != "" {
+		err = j.finishTarget(ctx, printed)
+	}
 	after, errAfter := j.installed(ctx)
 	if errAfter != nil {
 		after = j.Before
 	}
 	err = errors.Join(err, errAfter)
-	for _, r := range j.Wanted {
-		// Extra arguments, such as --prefix, may put it where pip list does not look.
-		if err == nil && !r.direct && !r.marked && len(j.ExtraArgs) == 0 && !r.MetBy(after) {
-			err = fmt.Errorf("pip succeeded, but does not list %s", r.Text)
-		}
+	if unmet := j.unmet(after); err == nil && len(unmet) > 0 {
+		err = fmt.Errorf("pip succeeded, but does not list %s", strings.Join(unmet, ", "))
 	}
 	return Outcome{after, printed}, err
 }
@@ -227,7 +256,7 @@ func install(ctx context.Context, env *module.Env, a installArgs) (*data.Map, er
 	return success(outcome.Printed), err
 }
 
-// JoinConditions mends a list that was split at every comma, those between the conditions of one package too.
+// JoinConditions puts back together a package such as django>=4,<5, which splitting a list at commas has cut in two.
 func JoinConditions(words []string) (packages []string) {
 	for _, word := range words {
 		if last := len(packages) - 1; last >= 0 && strings.IndexAny(word, "<>=!~") == 0 {

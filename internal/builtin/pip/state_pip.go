@@ -92,13 +92,16 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	for i := range what {
 		what[i] = fetch.Redact(what[i])
 	}
-	p.Add("install "+strings.Join(what, ", "), func(ctx context.Context) error {
+	step := p.Add("install "+strings.Join(what, ", "), func(ctx context.Context) error {
 		outcome, err := job.Run(ctx)
 		if report(&p.Changes, job, outcome); p.Changes.Len() == 0 {
 			p.Comment = "Already as declared"
 		}
 		return err
 	})
+	if job.LeftToPip() {
+		step.Always()
+	}
 	return p, nil
 }
 
@@ -154,10 +157,23 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if r, _ := parseRequirement(s.Name); r.MetBy(installed) {
 		p.Add("remove "+r.Label(), func(ctx context.Context) error {
 			_, err := uninstall(ctx, env, removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
+			if err != nil {
+				s.reportGone(ctx, &p.Changes, installed)
+			}
 			return err
 		}).Reports(fetch.Redact(s.Name), "Removed")
 	}
 	return p, nil
+}
+
+// reportGone notes the packages that pip removed before it failed.
+func (s Removed) reportGone(ctx context.Context, changes *data.Map, before Packages) {
+	after, err := s.List(ctx)
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if _, there := after[name]; err == nil && !there {
+			changes.Set(before[name].Name, "Removed")
+		}
+	}
 }
 
 // UpToDate upgrades every Python package.
@@ -181,6 +197,7 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	if err != nil || env.Test && job.Idle(ctx) {
 		return p, err
 	}
+	// Always, since a package that another one holds back is still outdated after a correct run.
 	step := p.Add("upgrade "+strings.Join(names, ", "), func(ctx context.Context) error {
 		outcome, err := job.Run(ctx)
 		for name, now := range outcome.After {
@@ -189,7 +206,7 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 			}
 		}
 		return err
-	})
+	}).Always()
 	for _, name := range names {
 		step.Predicts(name, data.NewMap("old", job.Before[normalize(name)].Version, "new", newest[name]))
 	}

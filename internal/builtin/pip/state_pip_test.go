@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -50,5 +51,34 @@ func TestCredentialsStayOutOfSight(t *testing.T) {
 	shown := h.Read("argv") + result.Comment + result.Changes.String()
 	if strings.Contains(shown, "s3cret") || !strings.Contains(shown, "--extra-index-url=https://example.test/open git+https://example.test/other.git@v1") {
 		t.Error(shown)
+	}
+}
+
+func TestWhatOnlyPipCanJudgeSucceeds(t *testing.T) {
+	h := newHost(t)
+	for _, args := range [][]any{
+		{"name", "lib", "force_reinstall", true},
+		{"name", "lib", "ignore_installed", true},
+		{"name", "all", "requirements", h.Write("requirements.txt", "lib\n")},
+		{"name", "all", "editable", "git+https://example.test/lib.git"},
+		{"name", "https://example.test/lib.zip"},
+		{"name", `other; python_version < "3"`},
+		{"name", "other", "extra_args", []string{"--prefix=/opt"}},
+	} {
+		if got := h.Apply("pip.installed", args...); got.Outcome != state.Succeeded {
+			t.Errorf("%v: %s", args, got.Comment)
+		}
+	}
+	if got := h.Apply("pip.installed", "name", "other", "force_reinstall", true); got.Outcome != state.Failed {
+		t.Errorf("a package that did not arrive gave %+v", got)
+	}
+}
+
+func TestAFailedRemovalReportsWhatIsGone(t *testing.T) {
+	h := newHost(t)
+	testkit.StandIn(t, "pip3", standIn+`; [ $1 != uninstall ]`)
+	h.Write("lib", "")
+	if got := h.Apply("pip.removed", "name", "lib"); got.Outcome != state.Failed || got.Changes.String() != "{'Lib': 'Removed'}" {
+		t.Errorf("got %+v", got)
 	}
 }

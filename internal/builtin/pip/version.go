@@ -70,6 +70,10 @@ func (c condition) valid() bool {
 	return c.operator == "===" || ok && (slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, c.operator) || c.operator == "~=" && len(v.release) > 1)
 }
 
+func (c condition) exact() bool {
+	return strings.HasPrefix(c.operator, "==") && !strings.HasSuffix(c.operand, "*")
+}
+
 func (c condition) holds(installed string) bool {
 	have, ok := parseVersion(installed)
 	if !ok || c.operator == "===" {

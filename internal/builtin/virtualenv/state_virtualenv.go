@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -87,7 +88,7 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 			return p, nil
 		}
 	}
-	p.Add("install its packages", func(ctx context.Context) error {
+	step := p.Add("install its packages", func(ctx context.Context) error {
 		if job == nil {
 			if job, err = in.Prepare(ctx, env, packages); err != nil || job.Empty() {
 				return err
@@ -101,17 +102,23 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		}
 		return err
 	})
+	if s.Clear || job != nil && job.LeftToPip() {
+		step.Always()
+	}
 	return p, nil
 }
 
 func (s Managed) planCreate(ctx context.Context, env *module.Env, p *state.Plan, exists bool) {
 	// Clearing is for environments, never for a folder that holds something else.
 	s.Clear = exists
+	var cleared []string
 	step := p.Add("make the environment "+s.Name, func(ctx context.Context) error {
 		if _, err := s.Create(ctx, env, s.Name, s.User); err != nil {
 			if !exists {
 				// venv links Python before it fails for want of pip, and the next run would take that for an environment.
 				_ = os.Remove(s.python())
+			} else if left, _ := pip.Freeze(ctx, env, s.installation().Pip); !slices.Equal(left, cleared) {
+				p.Changes.Set("cleared_packages", cleared)
 			}
 			return err
 		}
@@ -120,10 +127,10 @@ func (s Managed) planCreate(ctx context.Context, env *module.Env, p *state.Plan,
 		return err
 	})
 	if exists {
-		// One that is too broken to tell is the more worth clearing.
-		cleared, _ := pip.Freeze(ctx, env, s.installation().Pip)
+		// An environment that is too broken to list must still be cleared.
+		cleared, _ = pip.Freeze(ctx, env, s.installation().Pip)
 		old, _ := s.pythonVersion(ctx)
-		step.Reports("cleared_packages", cleared).Reports("old", old)
+		step.Reports("cleared_packages", cleared).Reports("old", old).Always()
 	}
 }
 

@@ -20,3 +20,37 @@ func TestHalfMadeEnvironmentIsMadeAgain(t *testing.T) {
 	}
 	h.Fails("absolute path", "virtualenv.managed", "name", "env")
 }
+
+// maker makes an environment whose pip installs lib, whatever it is asked for.
+const maker = `for dir; do :; done
+case $* in *--clear*) rm -rf "$dir" ;; esac
+[ ! -e "${dir%/*}/broken" ] || exit 1
+mkdir -p "$dir/bin"; cat >"$dir/bin/python" <<'END'; chmod +x "$dir/bin/python"
+#!/bin/sh
+case $3 in
+install) touch "$0.lib" ;;
+freeze) [ ! -e "$0.lib" ] || echo lib==1.0 ;;
+list) [ -e "$0.lib" ] && echo '[{"name": "lib", "version": "1.0"}]' || echo '[]' ;;
+*) echo Python 3 ;;
+esac
+END`
+
+func TestPackagesAndClear(t *testing.T) {
+	h := statetest.New(t)
+	testkit.StandIn(t, "virtualenv", maker)
+	env := h.Path("env")
+	h.Converge("virtualenv.manage", "name", env, "pip_pkgs", "lib")
+	for range 2 {
+		got := h.Change("virtualenv.managed", "name", env, "pip_pkgs", "lib", "clear", true)
+		if want := "{'cleared_packages': ['lib==1.0'], 'old': 'Python 3', 'new': 'Python 3', 'packages': {'new': ['lib==1.0'], 'old': ''}}"; got.Changes.String() != want {
+			t.Errorf("got %s", got.Changes)
+		}
+	}
+	if got := h.Apply("virtualenv.managed", "name", h.Path("other"), "requirements", h.Write("requirements.txt", "lib\n")); got.Outcome != state.Succeeded {
+		t.Error(got.Comment)
+	}
+	h.Write("broken", "")
+	if got := h.Apply("virtualenv.managed", "name", env, "clear", true); got.Outcome != state.Failed || got.Changes.String() != "{'cleared_packages': ['lib==1.0']}" {
+		t.Errorf("got %+v", got)
+	}
+}
