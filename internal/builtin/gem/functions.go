@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -46,17 +45,14 @@ func checkNames(names string) error {
 }
 
 // Has reports whether a gem is installed, at a version that meets the conditions if there are any.
-// For the file of a gem it goes by the name and version in the file's name.
+// The name may also be name:version, or the path of a gem's file.
 func (g gem) Has(ctx context.Context, name, conditions string) (bool, error) {
-	if base, isFile := strings.CutSuffix(filepath.Base(name), ".gem"); isFile {
-		parts := strings.Split(base, "-")
-		at := slices.IndexFunc(parts, func(part string) bool {
-			return strings.IndexAny(part, "0123456789") == 0 && strings.Contains(part, ".")
-		})
-		if at < 1 {
+	if strings.HasSuffix(name, ".gem") {
+		if name, conditions = identify(filepath.Join("/", name)); name == "" {
 			return false, nil
 		}
-		name, conditions = strings.Join(parts[:at], "-"), parts[at]
+	} else if bare, version, ok := strings.Cut(name, ":"); ok {
+		name, conditions = bare, version
 	}
 	printed, err := g.run(ctx, nil, "list", "--installed", "--exact", "--version="+cmp.Or(conditions, ">= 0.a"), name)
 	if strings.TrimSpace(printed) == "false" {
@@ -133,10 +129,15 @@ type listArgs struct {
 
 // list returns the versions of each installed gem.
 func list(ctx context.Context, _ *module.Env, a listArgs) (map[string][]string, error) {
-	printed, err := a.run(ctx, nil, "list", "--local")
+	return a.List(ctx, a.Prefix)
+}
+
+// List returns the versions of each installed gem whose name starts with prefix.
+func (g gem) List(ctx context.Context, prefix string) (map[string][]string, error) {
+	printed, err := g.run(ctx, nil, "list", "--local")
 	gems := map[string][]string{}
 	for line := range strings.Lines(printed) {
-		if name, versions, ok := strings.Cut(strings.TrimSpace(line), " ("); ok && strings.HasPrefix(name, a.Prefix) {
+		if name, versions, ok := strings.Cut(strings.TrimSpace(line), " ("); ok && strings.HasPrefix(name, prefix) {
 			gems[name] = strings.Split(strings.TrimSuffix(versions, ")"), ", ")
 		}
 	}

@@ -2,8 +2,11 @@ package gem
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -31,13 +34,27 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 			return state.Postpone(env, err)
 		}
 		if !there {
-			p.Add("install "+name, func(ctx context.Context) error {
-				_, err := s.Install(ctx, name)
-				return err
-			}).Reports(s.Name, "Installed")
+			p.Add("install "+name, func(ctx context.Context) error { return s.install(ctx, name, &p.Changes) }).Reports(s.Name, "Installed")
 		}
 	}
 	return p, nil
+}
+
+// install installs one gem. If that fails, it notes the dependencies that gem had installed by then.
+func (s Installed) install(ctx context.Context, name string, changes *data.Map) error {
+	before, err := s.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	if _, err = s.Install(ctx, name); err != nil {
+		after, _ := s.List(ctx, "")
+		for _, other := range slices.Sorted(maps.Keys(after)) {
+			if !slices.Equal(after[other], before[other]) {
+				changes.Set(other, "Installed")
+			}
+		}
+	}
+	return err
 }
 
 // Removed removes every version of a gem.

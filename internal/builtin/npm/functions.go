@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/xssh/xssh/internal/builtin/git"
@@ -125,6 +126,20 @@ func cutVersion(spec string) (name, version string) {
 	return spec, ""
 }
 
+// recognizable reports whether npm ls is sure to show a spec as met once it is installed. It need not for a
+// URL, a repository or an alias, which npm lists under the name and address that it resolved them to.
+func (n npm) recognizable(spec string) bool {
+	if local, ok := n.manifest(spec); ok {
+		return local.Version != ""
+	}
+	return registrySpec.MatchString(spec) && !strings.HasSuffix(spec, ".tgz")
+}
+
+var registrySpec = regexp.MustCompile(`^(@[^/:]+/)?[^./:][^/:]*$`)
+
+// tagKey is a spec whose tag the registry was asked about.
+type tagKey string
+
 func (n npm) meets(ctx context.Context, installed map[string]Package, spec string) (bool, error) {
 	name, version := cutVersion(spec)
 	if local, ok := n.manifest(spec); ok {
@@ -143,7 +158,7 @@ func (n npm) meets(ctx context.Context, installed map[string]Package, spec strin
 		return there, nil
 	}
 	if isTag := strings.IndexAny(strings.TrimPrefix(version, "v"), "0123456789^~<>=*") != 0; isTag {
-		printed, err := n.run(ctx, "view", spec, "version")
+		printed, err := state.Once(ctx, tagKey(spec), func() (string, error) { return n.run(ctx, "view", spec, "version") })
 		return strings.Trim(printed, "\" \n") == have.Version, err
 	}
 	matching, err := n.List(ctx, name+"@"+version)

@@ -3,6 +3,7 @@ package npm
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/builtin/git"
@@ -39,15 +40,19 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if err != nil {
 		return state.Postpone(env, err)
 	}
+	converges := slices.ContainsFunc(missing, s.recognizable)
 	if s.ForceReinstall {
 		missing = s.specs()
 	}
 	shown, _ := git.CutLogins(missing)
 	p := new(state.Plan)
 	if len(missing) > 0 {
-		p.Add("install "+strings.Join(shown, ", "), func(ctx context.Context) error {
+		step := p.Add("install "+strings.Join(shown, ", "), func(ctx context.Context) error {
 			return s.Install(ctx, missing...)
 		}).Reports("old", []string{}).Reports("new", shown)
+		if !converges {
+			step.Always()
+		}
 	}
 	return p, nil
 }
