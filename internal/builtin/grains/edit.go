@@ -1,6 +1,7 @@
 package grains
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,10 +10,12 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/grains"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -29,7 +32,7 @@ func assign(env *module.Env, path, delimiter string, value data.Value, force boo
 	if old, _ := nested.Get(env.Grains, path, delimiter); old != nil && !force && (isContainer(old) || isContainer(value)) {
 		return Edit{}, fmt.Errorf("the grain %s is %s: use force=True to replace it with %s", path, data.TypeName(old), data.TypeName(value))
 	}
-	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Set(key, value) })
+	return rewrite(env, path, delimiter, force, func(parent *data.Map, key data.Value) { parent.Set(key, value) })
 }
 
 // unset returns the edit that removes the grain at path, or with keepKey makes it null.
@@ -38,7 +41,7 @@ func unset(env *module.Env, path, delimiter string, keepKey, force bool) (Edit, 
 	if err != nil || keepKey {
 		return edit, err
 	}
-	return rewrite(env, path, delimiter, force, func(parent *data.Map, key string) { parent.Delete(key) })
+	return rewrite(env, path, delimiter, force, func(parent *data.Map, key data.Value) { parent.Delete(key) })
 }
 
 // listAt returns a copy of the list at path, which is empty if there is no such
@@ -63,7 +66,7 @@ func isContainer(value data.Value) bool {
 	return isMap || isList
 }
 
-func rewrite(env *module.Env, path, delimiter string, force bool, change func(parent *data.Map, key string)) (Edit, error) {
+func rewrite(env *module.Env, path, delimiter string, force bool, change func(parent *data.Map, key data.Value)) (Edit, error) {
 	steps := strings.Split(path, delimiter)
 	root := new(data.Map)
 	if top, ok := env.Grains.Lookup(steps[0]); ok {
@@ -71,8 +74,8 @@ func rewrite(env *module.Env, path, delimiter string, force bool, change func(pa
 	}
 	parent := root
 	for i, step := range steps[:len(steps)-1] {
-		next := steps[i+1]
-		switch inner := parent.Get(step).(type) {
+		key, next := keyIn(parent, step), steps[i+1]
+		switch inner := parent.Get(key).(type) {
 		case *data.Map:
 			parent = inner
 		case *data.List:
@@ -81,19 +84,31 @@ func rewrite(env *module.Env, path, delimiter string, force bool, change func(pa
 			if inner != nil && inner != next && !force {
 				return Edit{}, fmt.Errorf("the grain %s is %s: use force=True to make it a map", strings.Join(steps[:i+1], delimiter), data.TypeName(inner))
 			}
-			parent.Set(step, new(data.Map))
-			parent = parent.Map(step)
+			parent.Set(key, new(data.Map))
+			parent = parent.Map(key)
 		}
 	}
-	change(parent, steps[len(steps)-1])
+	change(parent, keyIn(parent, steps[len(steps)-1]))
 	return Edit{Key: steps[0], Value: root.Get(steps[0]), Delete: !root.Has(steps[0])}, nil
+}
+
+// keyIn returns the key that a step of a path names, which may be a number, as in ports:80.
+func keyIn(parent *data.Map, step string) data.Value {
+	if !parent.Has(step) {
+		for key := range parent.All() {
+			if data.Str(key) == step {
+				return key
+			}
+		}
+	}
+	return step
 }
 
 // holderIn returns the map in a list that holds key, making one if need be.
 func holderIn(list *data.List, key string) *data.Map {
 	i := slices.IndexFunc(list.Items, func(item data.Value) bool {
 		m, _ := item.(*data.Map)
-		return m.Has(key) || data.Equal(item, key)
+		return m.Has(keyIn(m, key)) || data.Equal(item, key)
 	})
 	if i < 0 {
 		i = len(list.Items)
@@ -105,13 +120,45 @@ func holderIn(list *data.List, key string) *data.Map {
 	return list.Items[i].(*data.Map)
 }
 
-// saving keeps parallel states from writing over each other's grains.
-var saving sync.Mutex
+type editedKey struct{}
+
+// edited is the top-level grains that this run has saved, each with whether it was deleted. Parallel states share it.
+func edited(env *module.Env) *sync.Map {
+	keys, _ := memo.Get(env.Memo, editedKey{}, func() (*sync.Map, error) { return new(sync.Map), nil })
+	return keys
+}
+
+// catchUp reads back the grains that this run has saved. A parallel state has its own copy
+// of the grains, and an edit made from an old copy would undo another state's.
+func catchUp(env *module.Env) error {
+	read := sync.OnceValues(func() (*data.Map, error) { return grains.Saved(env.Opts) })
+	for key, deleted := range edited(env).Range {
+		saved, err := read()
+		if err != nil {
+			return err
+		}
+		if value, ok := saved.Lookup(key); ok {
+			env.Grains.Set(key, value)
+		} else if deleted == true {
+			env.Grains.Delete(key)
+		}
+	}
+	return nil
+}
+
+// Lock waits for a function's turn at the grains file, and reads back the edits made before it.
+func Lock(ctx context.Context, env *module.Env) (unlock func(), err error) {
+	_, unlock = hostfs.Lock(ctx, grains.FileOf(env.Opts))
+	if err := catchUp(env); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
 
 // Save writes edits to the host's grains file, and makes them count for the rest of the run.
+// The caller is a [state.Editor] of the file, or holds [Lock].
 func Save(env *module.Env, edits ...Edit) error {
-	saving.Lock()
-	defer saving.Unlock()
 	path := grains.FileOf(env.Opts)
 	saved, err := grains.Saved(env.Opts)
 	if err != nil {
@@ -129,6 +176,9 @@ func Save(env *module.Env, edits ...Edit) error {
 		return err
 	}
 	apply(env.Grains, edits)
+	for _, edit := range edits {
+		edited(env).Store(edit.Key, edit.Delete)
+	}
 	return nil
 }
 

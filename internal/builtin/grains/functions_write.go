@@ -32,7 +32,12 @@ type setvalsArgs struct {
 }
 
 // setvals saves several top-level grains on the host.
-func setvals(_ context.Context, env *module.Env, a setvalsArgs) (*data.Map, error) {
+func setvals(ctx context.Context, env *module.Env, a setvalsArgs) (*data.Map, error) {
+	unlock, err := Lock(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	var edits []Edit
 	for key, value := range a.Grains.All() {
 		edits = append(edits, Edit{Key: data.Str(key), Value: value, Delete: a.Destructive && value == nil})
@@ -61,7 +66,12 @@ type setArgs struct {
 }
 
 // set saves a grain, which may be nested, on the host.
-func set(_ context.Context, env *module.Env, a setArgs) (*data.Map, error) {
+func set(ctx context.Context, env *module.Env, a setArgs) (*data.Map, error) {
+	unlock, err := Lock(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	remove := a.Destructive && a.Value == nil
 	if old, ok := nested.Get(env.Grains, a.Key, a.Delimiter); ok && !remove && data.Equal(old, a.Value) {
 		return data.NewMap("comment", "Already set", "changes", new(data.Map), "result", true), nil
@@ -105,7 +115,12 @@ type appendArgs struct {
 }
 
 // appendValue adds to a list grain on the host.
-func appendValue(_ context.Context, env *module.Env, a appendArgs) (*data.Map, error) {
+func appendValue(ctx context.Context, env *module.Env, a appendArgs) (*data.Map, error) {
+	unlock, err := Lock(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	list, err := listAt(env, a.Key, a.Delimiter, a.Convert)
 	if err != nil {
 		return nil, err
@@ -120,7 +135,12 @@ type removeArgs struct {
 }
 
 // removeValue takes an item out of a list grain on the host.
-func removeValue(_ context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
+func removeValue(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
+	unlock, err := Lock(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	list, err := listAt(env, a.Key, a.Delimiter, false)
 	if err != nil {
 		return nil, err

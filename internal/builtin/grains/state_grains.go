@@ -1,12 +1,14 @@
 package grains
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -26,8 +28,13 @@ type grain struct {
 	pathArgs
 }
 
-func (g grain) lookup(env *module.Env) (data.Value, bool) {
-	return nested.Get(env.Grains, g.Name, g.Delimiter)
+// Edits implements [state.Editor].
+func (grain) Edits(env *module.Env) []string { return []string{grains.FileOf(env.Opts)} }
+
+func (g grain) lookup(env *module.Env) (value data.Value, exists bool, err error) {
+	err = catchUp(env)
+	value, exists = nested.Get(env.Grains, g.Name, g.Delimiter)
+	return value, exists, err
 }
 
 func (g grain) planSave(env *module.Env, edit Edit) (*state.Plan, *state.Step) {
@@ -37,6 +44,9 @@ func (g grain) planSave(env *module.Env, edit Edit) (*state.Plan, *state.Step) {
 
 // planList plans to replace the list with what change makes of it, and reports under key.
 func (g grain) planList(env *module.Env, convert bool, key string, change func(*data.List) (after *data.List, report data.Value)) (*state.Plan, error) {
+	if err := catchUp(env); err != nil {
+		return nil, err
+	}
 	before, err := listAt(env, g.Name, g.Delimiter, convert)
 	if err != nil {
 		return nil, err
@@ -56,8 +66,8 @@ type Exists struct{ grain }
 
 // Plan implements [state.State].
 func (s Exists) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	if _, ok := s.lookup(env); !ok {
-		return nil, fmt.Errorf("there is no grain %s", s.Name)
+	if _, exists, err := s.lookup(env); err != nil || !exists {
+		return nil, cmp.Or(err, fmt.Errorf("there is no grain %s", s.Name))
 	}
 	return state.Unchanged("The grain %s exists", s.Name), nil
 }
@@ -71,9 +81,8 @@ type Present struct {
 
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	old, exists := s.lookup(env)
-	if exists && data.Equal(old, s.Value) {
-		return new(state.Plan), nil
+	if old, exists, err := s.lookup(env); err != nil || exists && data.Equal(old, s.Value) {
+		return new(state.Plan), err
 	}
 	edit, err := assign(env, s.Name, s.Delimiter, s.Value, s.Force)
 	p, step := s.planSave(env, edit)
@@ -90,8 +99,8 @@ type Absent struct {
 
 // Plan implements [state.State].
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	if old, exists := s.lookup(env); !exists || old == nil && !s.Destructive {
-		return new(state.Plan), nil
+	if old, exists, err := s.lookup(env); err != nil || !exists || old == nil && !s.Destructive {
+		return new(state.Plan), err
 	}
 	edit, err := unset(env, s.Name, s.Delimiter, !s.Destructive, s.Force)
 	p, step := s.planSave(env, edit)

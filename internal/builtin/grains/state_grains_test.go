@@ -1,8 +1,14 @@
 package grains
 
 import (
+	"sync"
 	"testing"
 
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/grains"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
@@ -22,4 +28,39 @@ func TestStates(t *testing.T) {
 
 	host.Write("grains", "- damaged\n")
 	host.Fails("must hold a map", "grains.present", "name", "a", "value", 1)
+}
+
+func TestAKeyThatIsANumber(t *testing.T) {
+	host := statetest.New(t)
+	host.Env.Opts.Set("config_dir", host.Dir)
+	host.Converge("grains.present", "name", "ports", "value", data.NewMap(22, "ssh", 80, data.NewMap("open", false)))
+	host.Converge("grains.present", "name", "ports:80:open", "value", true)
+	host.Converge("grains.absent", "name", "ports:22", "destructive", true)
+	host.Want("grains", "ports:\n  80:\n    open: true\n")
+}
+
+func TestParallelEditsOfOneGrainAreAllKept(t *testing.T) {
+	env, ctx := newEnv(t.TempDir()), hostfs.WithLocking(t.Context())
+	var edits sync.WaitGroup
+	for i := range 16 {
+		own := *env
+		own.Grains = data.Clone(env.Grains) // as the engine does
+		edits.Go(func() {
+			if i%2 == 0 {
+				if _, err := own.Call(ctx, "grains.append", arg.Of("roles", i)); err != nil {
+					t.Error(err)
+				}
+				return
+			}
+			s, _, _ := state.Lookup("grains.list_present").Bind(data.NewMap("name", "roles", "value", i))
+			if got := state.CarryOut(ctx, &own, s); got.Outcome != state.Succeeded {
+				t.Error(got.Comment)
+			}
+		})
+	}
+	edits.Wait()
+	saved, err := grains.Saved(env.Opts)
+	if roles, _ := data.Items(saved.Get("roles")); len(roles) != 16 {
+		t.Errorf("the file holds %s: %v", saved, err)
+	}
 }

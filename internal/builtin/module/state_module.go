@@ -54,11 +54,11 @@ func (s Run) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	p := &state.Plan{Warnings: warnings, Reacts: true}
 	// One step, since Salt goes on to the other functions when one fails.
 	step := p.Add("call "+strings.Join(s.Calls(), ", "), func(ctx context.Context) error {
-		var faults []error
+		var errs []error
 		for _, c := range calls {
-			faults = append(faults, c.make(ctx, env, p))
+			errs = append(errs, c.make(ctx, env, p))
 		}
-		return errors.Join(faults...)
+		return errors.Join(errs...)
 	}).Always()
 	for _, c := range calls {
 		step.Predicts(c.key, "would call "+c.function)

@@ -129,9 +129,9 @@ func (c call) check() error {
 		return nil
 	}
 	_, err := arg.Bind(reflect.New(reflect.TypeOf(f.Defaults)).Interface(), c.args)
-	faults := diag.Split(err)
-	for i, fault := range faults {
-		faults[i] = fmt.Errorf("%s: %w", c.function, fault)
+	errs := diag.Split(err)
+	for i, err := range errs {
+		errs[i] = fmt.Errorf("%s: %w", c.function, err)
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

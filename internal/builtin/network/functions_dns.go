@@ -55,7 +55,12 @@ type serialArgs struct {
 }
 
 // serial returns a zone's serial number, as YYYYMMDDNN. It is kept in a grain.
-func serial(_ context.Context, env *module.Env, a serialArgs) (data.Value, error) {
+func serial(ctx context.Context, env *module.Env, a serialArgs) (data.Value, error) {
+	unlock, err := grains.Lock(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	key := strings.TrimSuffix("dnsserial_"+a.Zone, "_")
 	stored, next := env.Grains.Text(key), time.Now().Format("20060102")+"01"
 	if !a.Update && stored != "" {

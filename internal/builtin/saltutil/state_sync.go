@@ -21,23 +21,18 @@ type Sync struct {
 	kinds []string
 }
 
+// Edits implements [state.Editor].
+func (Sync) Edits(env *module.Env) []string {
+	dir, _ := copiesDir(env) // Plan reports the error
+	return []string{dir}
+}
+
 // Plan implements [state.State].
 func (s Sync) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	for _, kind := range s.kinds {
-		sync, err := prepare(ctx, env, kind, s.options)
-		if err != nil {
+		if _, err := s.plan(ctx, env, p, kind); err != nil {
 			return nil, err
-		}
-		if len(sync.Names)+len(sync.Gone) == 0 {
-			continue
-		}
-		step := p.Add("sync the "+kind, func(context.Context) error { return sync.Apply() })
-		if len(sync.Names) > 0 {
-			step.Reports(kind, sync.Names)
-		}
-		if len(sync.Gone) > 0 {
-			step.Reports("removed_"+kind, sync.Gone)
 		}
 	}
 	return p, nil
