@@ -29,16 +29,16 @@ func TestCopyingToTheHost(t *testing.T) {
 		keywords *data.Map
 		want     string
 	}{
-		{"get_file", []any{"salt://a/kit/{{ grains.id }}", host.Path("new") + "/"}, data.NewMap("makedirs", true, "template", "jinja"), "@/new/web1"},
-		{"get_file", []any{"salt://no", host.Path("no")}, nil, ""},
-		{"get_dir", []any{"salt://a/kit", host.Dir}, nil, "['@/kit/void', '@/kit/web1']"},
-		{"get_template", []any{"salt://a/kit/web1", host.Path("t")}, data.NewMap("x", 1), "@/t"},
-		{"get_url", []any{web.URL, nil}, nil, "web"},
-		{"get_url", []any{web.URL, host.Path("u")}, nil, "@/u"},
-		{"cache_file", []any{"salt://a/kit/web1"}, nil, "@/cache/files/base/a/kit/web1"},
-		{"cache_file", []any{"salt://no"}, nil, "False"},
+		{"cp.get_file", []any{"salt://a/kit/{{ grains.id }}", host.Path("new") + "/"}, data.NewMap("makedirs", true, "template", "jinja"), "@/new/web1"},
+		{"cp.get_file", []any{"salt://no", host.Path("no")}, nil, ""},
+		{"cp.get_dir", []any{"salt://a/kit", host.Dir}, nil, "['@/kit/void', '@/kit/web1']"},
+		{"cp.get_template", []any{"salt://a/kit/web1", host.Path("t")}, data.NewMap("x", 1), "@/t"},
+		{"cp.get_url", []any{web.URL, nil}, nil, "web"},
+		{"cp.get_url", []any{web.URL, host.Path("u")}, nil, "@/u"},
+		{"cp.cache_file", []any{"salt://a/kit/web1"}, nil, "@/cache/files/base/a/kit/web1"},
+		{"cp.cache_file", []any{"salt://no"}, nil, "False"},
 	} {
-		result, err := host.Env.Call(t.Context(), "cp."+c.function, arg.List{Positional: c.args, Keywords: c.keywords})
+		result, err := host.Env.Call(t.Context(), c.function, arg.List{Positional: c.args, Keywords: c.keywords})
 		if got := strings.ReplaceAll(data.Str(result), host.Dir, "@"); err != nil || got != c.want {
 			t.Errorf("%s%v gave %q and the error %v, want %q", c.function, c.args, got, err, c.want)
 		}

@@ -3,7 +3,6 @@ package http
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -23,7 +22,7 @@ import (
 )
 
 func init() {
-	module.Register("http.query", module.ChangesHost, queryArgs{Method: "GET", DecodeType: "auto", DecodeBody: true, RaiseError: true, Verify: arg.Some(true)}, query)
+	module.Register("http.query", module.ChangesHost, queryArgs{Method: "GET", DecodeType: "auto", DecodeBody: true, RaiseError: true}, query)
 }
 
 const (
@@ -40,7 +39,8 @@ type queryArgs struct {
 	HeaderList []string      `arg:"header_list,keyword"` // Request headers, each as "Name: value".
 	Username   string        `arg:"username,keyword"`    // The user, for basic authentication.
 	Password   string        `arg:"password,keyword"`    // That user's password.
-	Verify     arg.Opt[bool] `arg:"verify_ssl,keyword"`  // Check the server's certificate.
+	Verify     arg.Opt[bool] `arg:"verify_ssl,keyword"`  // Check the server's certificate; as the setting verify_ssl says unless given, else true.
+	CABundle   string        `arg:"ca_bundle,keyword"`   // A file of the authorities to trust; the setting ca_bundle unless given, else the system's.
 	Agent      string        `arg:"agent,keyword"`       // The User-Agent header.
 	Status     bool          `arg:"status,keyword"`      // Also return the status.
 	Headers    bool          `arg:"headers,keyword"`     // Also return the headers.
@@ -49,7 +49,7 @@ type queryArgs struct {
 	DecodeType string        `arg:"decode_type,keyword"` // json, yaml, plain, or auto to go by the content type.
 	DecodeBody bool          `arg:"decode_body,keyword"` // False returns the body as bytes.
 	RaiseError bool          `arg:"raise_error,keyword"` // False takes a status of 400 and above as any other.
-	_          struct{}      `inert:"backend,node,port,hide_fields" unsupported:"data_file,header_file,auth,cookies,cookie_jar,persist_session,data_render,header_render,template_dict,test,test_url,ca_bundle,cert,text_out,headers_out,decode_out,stream,streaming_callback,header_callback,handle,formdata,opts,file_name"`
+	_          struct{}      `inert:"backend,node,port,hide_fields" unsupported:"data_file,header_file,auth,cookies,cookie_jar,persist_session,data_render,header_render,template_dict,test,test_url,cert,text_out,headers_out,decode_out,stream,streaming_callback,header_callback,handle,formdata,opts,file_name"`
 }
 
 // query makes an HTTP request from the host. As in Salt, a failed request returns a map with the key error.
@@ -60,9 +60,14 @@ func query(ctx context.Context, env *module.Env, a queryArgs) (*data.Map, error)
 	if err != nil {
 		return nil, err
 	}
-	response, err := fetch.Client(env.Opts, !a.Verify.Or(true)).Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		failure := data.NewMap("error", withURL.Err.Error()) // without the URL, which may hold a token
+	if setting := env.Opts.Get("verify_ssl"); !a.Verify.Set && setting != nil {
+		if err := arg.Decode(&a.Verify, setting); err != nil {
+			return nil, fmt.Errorf("the setting verify_ssl %w", err)
+		}
+	}
+	response, err := fetch.Client{Opts: env.Opts, Insecure: !a.Verify.Or(true), CABundle: a.CABundle}.Do(request)
+	if err != nil {
+		failure := data.NewMap("error", err.Error())
 		if a.Status {
 			failure.Set("status", 0)
 		}
@@ -107,9 +112,9 @@ func (a queryArgs) request(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(a.Method), a.URL, strings.NewReader(body))
+	request, err := fetch.NewRequest(ctx, strings.ToUpper(a.Method), a.URL, body)
 	if err != nil {
-		return nil, fmt.Errorf("cannot ask for %s", fetch.Redact(a.URL))
+		return nil, fmt.Errorf("cannot ask for %s: %w", fetch.Redact(a.URL), err)
 	}
 	request.URL.RawQuery = strings.Trim(request.URL.RawQuery+"&"+params, "&")
 	if body != "" {

@@ -1,15 +1,18 @@
 package http
 
 import (
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestQuery(t *testing.T) {
@@ -37,6 +40,33 @@ func TestQuery(t *testing.T) {
 		args := arg.List{Positional: []data.Value{server.URL + c.path}, Keywords: c.keywords}
 		if got, err := module.NewEnv(data.Target{}).Call(t.Context(), "http.query", args); data.Repr(got) != c.want {
 			t.Errorf("%s gives %v, %v", c.path, got, err)
+		}
+	}
+}
+
+func TestQueryChecksCertificatesAsSet(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		fmt.Fprint(w, "inside ", password)
+	}))
+	defer server.Close()
+	bundle := t.TempDir() + "/bundle"
+	testkit.Write(t, bundle, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), 0o600)
+	for _, c := range []struct {
+		settings, keywords *data.Map
+		want               string
+	}{
+		{nil, nil, "unknown authority"},
+		{data.NewMap("ca_bundle", bundle), nil, "inside 50%off"},
+		{data.NewMap("ca_bundle", "/absent"), data.NewMap("ca_bundle", bundle), "inside"},
+		{data.NewMap("verify_ssl", false), nil, "inside"},
+		{data.NewMap("verify_ssl", false), data.NewMap("verify_ssl", true), "unknown authority"},
+	} {
+		env := module.NewEnv(data.Target{})
+		env.Opts.Update(c.settings)
+		args := arg.List{Positional: []data.Value{strings.Replace(server.URL, "//", "//me:50%off@", 1)}, Keywords: c.keywords}
+		if got, err := env.Call(t.Context(), "http.query", args); !strings.Contains(data.Repr(got), c.want) {
+			t.Errorf("%v and %v give %v, %v", c.settings, c.keywords, got, err)
 		}
 	}
 }

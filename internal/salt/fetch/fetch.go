@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path"
 	"slices"
@@ -87,8 +86,8 @@ type File struct {
 	// Size and Mode are unknown for a download, whose Size is -1.
 	Size int64
 	Mode arg.Mode
-	// Sum is what the content must hash to. It is zero for a download or a
-	// file on the host that came with no hash.
+	// Sum is what the content must hash to. It is zero for a file on the host that came
+	// with no hash, and for such a download until the running state has made it once.
 	Sum Sum
 
 	env      *module.Env
@@ -108,10 +107,10 @@ func (e *NotFoundError) MayAppear(ctx context.Context, env *module.Env) bool {
 }
 
 // Postpone turns the error for a missing source into a prediction, if an earlier
-// state of a dry run may create it. Any other fault stays one.
-func Postpone(ctx context.Context, env *module.Env, fault error) (*state.Plan, error) {
-	missing, ok := errors.AsType[*NotFoundError](fault)
-	return state.PendingIf(ok && missing.MayAppear(ctx, env), fault)
+// state of a dry run may create it. Any other error stays one.
+func Postpone(ctx context.Context, env *module.Env, err error) (*state.Plan, error) {
+	missing, ok := errors.AsType[*NotFoundError](err)
+	return state.PendingIf(ok && missing.MayAppear(ctx, env), err)
 }
 
 func (e *NotFoundError) Error() string {
@@ -157,6 +156,11 @@ func Find(ctx context.Context, env *module.Env, list List, verify Verify, destin
 			f.Sum, err = resolveSum(ctx, env, verify, f.URL, destination)
 		case f.Remote() && !verify.UseETag:
 			err = fmt.Errorf("the download of %s cannot be verified: give source_hash, or set skip_verify", f)
+		}
+		if f.Remote() && f.Sum == (Sum{}) {
+			if earlier := f.memory(ctx).Load(); earlier != nil {
+				f.Sum = earlier.sum
+			}
 		}
 		return f, err
 	}
@@ -217,29 +221,11 @@ func (f *File) CacheName() (string, error) {
 	if f.Ref.Path != "" {
 		return path.Join("files", f.Ref.Saltenv, path.Clean("/"+f.Ref.Path)), nil
 	}
-	parsed, err := url.Parse(f.URL)
+	parsed, err := parseURL(f.URL)
 	if err != nil {
 		return "", errors.New(f.String() + " is not a URL")
 	}
 	return path.Join("extrn_files", f.env.Saltenv, path.Clean("/"+parsed.Host+parsed.RequestURI())), nil
-}
-
-// Redact hides the credentials in a URL.
-func Redact(text string) string {
-	scheme, rest, _ := strings.Cut(text, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndex(authority, "@"); at >= 0 && scheme != "salt" {
-		return scheme + "://<redacted>" + rest[at:]
-	}
-	return text
-}
-
-// BaseName returns the last part of a URL's path.
-func BaseName(text string) string {
-	if parsed, err := url.Parse(text); err == nil && parsed.Scheme != "" {
-		return path.Base(parsed.Host + parsed.Path)
-	}
-	return path.Base(text)
 }
 
 // Open streams the file. If it does not have the promised hash, the last read fails.

@@ -2,10 +2,8 @@ package fetch
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,55 +18,101 @@ import (
 const (
 	connectTimeout = 20 * time.Second
 	// A download may take any time, as long as it keeps moving.
-	stallTimeout = 2 * time.Minute
+	stallTimeout  = 2 * time.Minute
+	mostRedirects = 10
 )
 
-func (f *File) answers(ctx context.Context) bool {
-	body, err := f.request(ctx, http.MethodHead)
-	if err == nil {
-		_ = body.Close()
-	}
-	return err == nil
-}
-
-func (f *File) download(ctx context.Context) (io.ReadCloser, error) {
-	body, err := f.request(ctx, http.MethodGet)
-	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err
-		}
-		return nil, fmt.Errorf("cannot download %s: %w", f, err)
-	}
-	return body, nil
-}
-
-func (f *File) request(ctx context.Context, method string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, f.URL, nil)
+// NewRequest is [http.NewRequestWithContext] for a URL whose login need not be escaped. No error quotes the login.
+func NewRequest(ctx context.Context, method, address, body string) (*http.Request, error) {
+	parsed, err := parseURL(address)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("User-Agent", "xssh")
-	response, err := Client(f.env.Opts, f.insecure).Do(request)
+	return http.NewRequestWithContext(ctx, method, parsed.String(), strings.NewReader(body))
+}
+
+// Client makes HTTP requests, by the proxy settings, and gives up on a stalled server.
+type Client struct {
+	Opts     *data.Map
+	Insecure bool   // accept any certificate
+	CABundle string // a file of the authorities to trust, in place of the setting ca_bundle
+}
+
+// Do sends a request from [NewRequest]. Its errors leave out the URL, which may hold a token.
+//
+// A login in the URL is sent as written, as Salt does. If that is refused, it is sent with its %XX decoded, as curl does.
+func (c Client) Do(request *http.Request) (*http.Response, error) {
+	login := request.URL.User
+	if request.URL.User = nil; login == nil || request.Header.Get("Authorization") != "" {
+		return c.send(request)
+	}
+	password, _ := login.Password()
+	request.SetBasicAuth(login.Username(), password)
+	response, err := c.send(request)
+	// Some servers hide what needs a login behind a 404.
+	if err != nil || !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, response.StatusCode) {
+		return response, err
+	}
+	user, userErr := url.PathUnescape(login.Username())
+	decoded, passwordErr := url.PathUnescape(password)
+	if userErr != nil || passwordErr != nil || user == login.Username() && decoded == password {
+		return response, nil
+	}
+	_ = response.Body.Close()
+	request = rewound(request)
+	request.SetBasicAuth(user, decoded)
+	return c.send(request)
+}
+
+// rewound returns a copy of a request that can be sent again.
+func rewound(request *http.Request) *http.Request {
+	again := request.Clone(request.Context())
+	if request.GetBody != nil && request.Body != nil {
+		again.Body, _ = request.GetBody() // a string cannot fail
+	}
+	return again
+}
+
+func (c Client) send(request *http.Request) (*http.Response, error) {
+	response, err := (&http.Client{Transport: c, CheckRedirect: checkRedirect}).Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	return response, err
+}
+
+// checkRedirect keeps a login from every server but the one that it was given for.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= mostRedirects {
+		return fmt.Errorf("stopped after %d redirects", mostRedirects)
+	}
+	if !sameServer(earlier[0].URL, next.URL) {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (c Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	config, err := c.tlsConfig(request.URL)
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode/100 != 2 {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("the server answered %s", response.Status)
-	}
-	return response.Body, nil
-}
-
-// Client returns an HTTP client that honours the proxy settings in opts and gives up on a stalled server.
-func Client(opts *data.Map, insecure bool) *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		Proxy:             proxy(opts),
+	transport := &http.Transport{
+		Proxy:             proxy(c.Opts),
 		DialContext:       dial,
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: insecure},
+		TLSClientConfig:   config,
 		DisableKeepAlives: true,
 		// Otherwise a .tar.gz that is served with a Content-Encoding would arrive unpacked.
 		DisableCompression: true,
-	}}
+	}
+	response, err := transport.RoundTrip(request)
+	if !lacksAltNames(err) {
+		return response, err
+	}
+	transport = transport.Clone()
+	transport.TLSClientConfig = byCommonName(config, request.URL.Hostname())
+	return transport.RoundTrip(rewound(request))
 }
 
 // proxy follows Salt's proxy_host settings, and without them the environment.
