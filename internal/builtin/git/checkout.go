@@ -27,16 +27,19 @@ type checkout struct {
 }
 
 func (c checkout) check(names ...string) error {
-	faults := []error{c.Check(c.Name), checkFolder(c.Target)}
+	errs := []error{c.Check(c.Name), checkDir(c.Target)}
 	for _, name := range names {
 		if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") || strings.ContainsAny(name, " \t\r\n:~^?[\\") || strings.Contains(name, "..") {
-			faults = append(faults, fmt.Errorf("%q cannot name a revision, branch or remote", name))
+			errs = append(errs, fmt.Errorf("%q cannot name a revision, branch or remote", name))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-func checkFolder(path string) error {
+// Edits implements [state.Editor]. git fails at another git's lock, and does not wait for it.
+func (c checkout) Edits(*module.Env) []string { return []string{c.Target} }
+
+func checkDir(path string) error {
 	if !filepath.IsAbs(path) || filepath.Clean(path) == "/" {
 		return fmt.Errorf("the folder %q must be an absolute path below /", path)
 	}
@@ -74,20 +77,20 @@ func change(before, after string) *data.Map {
 }
 
 // occupants returns what is in the way of a new repository, which only force may remove.
-func occupants(folder string, force bool, forceArgument string) ([]fs.DirEntry, error) {
-	entries, err := os.ReadDir(folder)
+func occupants(dir string, force bool, forceArgument string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case len(entries) > 0 && !force:
-		return nil, fmt.Errorf("%s is not empty, and is not such a repository: %s would delete what it holds", folder, forceArgument)
+		return nil, fmt.Errorf("%s is not empty, and is not such a repository: %s would delete what it holds", dir, forceArgument)
 	}
 	return entries, err
 }
 
-func removeEntries(folder string, entries []fs.DirEntry) error {
+func removeEntries(dir string, entries []fs.DirEntry) error {
 	for _, entry := range entries {
-		if err := hostfs.Remove(filepath.Join(folder, entry.Name())); err != nil {
+		if err := hostfs.Remove(filepath.Join(dir, entry.Name())); err != nil {
 			return err
 		}
 	}
@@ -110,11 +113,16 @@ func (j job) planClone(force bool, options []string, finish func(context.Context
 		if _, err := j.remote.Run(ctx, j.runner.In("/"), slices.Concat([]string{"clone"}, options, []string{"--", j.remote.URL, fresh.repo.Dir})...); err != nil {
 			return err
 		}
-		if err := finish(ctx, fresh); err != nil || len(old) == 0 {
+		err := finish(ctx, fresh)
+		if err != nil && len(old) == 0 {
+			j.Changes.Set("new", j.described()) // the clone stays, for the next run to put in order
+		}
+		if err != nil || len(old) == 0 {
 			return err
 		}
 		cloned, err := os.ReadDir(fresh.repo.Dir)
 		if err == nil {
+			j.Changes.Set("forced clone", true)
 			err = removeEntries(target, old)
 		}
 		for _, entry := range cloned {
@@ -132,30 +140,19 @@ func (j job) planClone(force bool, options []string, finish func(context.Context
 
 func (j job) described() string { return j.remote.URL + " => " + j.repo.Dir }
 
-// planAddress points a remote at the repository.
-func (j job) planAddress(ctx context.Context, name string) error {
+// planAddress points a remote at the repository. If it was another repository's, git fetch first runs with takeOver, to
+// replace what is known of that one. Were the address changed first, a run that is cut short would leave the two mixed.
+func (j job) planAddress(ctx context.Context, name string, takeOver ...string) error {
 	stored, err := j.repo.Setting(ctx, "remote."+name+".url")
 	switch {
 	case err != nil:
 	case stored == "":
 		j.add("add the remote "+name, "remote", "add", "--", name, j.remote.URL).Reports("new", j.remote.URL+" => "+name)
 	case !j.remote.Is(stored):
+		if bare, _ := cutLogin(stored); bare != j.remote.URL && len(takeOver) > 0 {
+			j.add("fetch the branches of "+j.remote.URL, append([]string{"fetch"}, takeOver...)...)
+		}
 		j.add("point the remote "+name+" at "+j.remote.URL, "remote", "set-url", "--", name, j.remote.URL)
-	}
-	return err
-}
-
-var updateSubmodules = []string{"submodule", "update", "--init", "--recursive"}
-
-// planSubmodules updates them after a move, or if they have fallen behind.
-func (j job) planSubmodules(ctx context.Context, moves bool) error {
-	if moves {
-		j.add("update the submodules", updateSubmodules...)
-		return nil
-	}
-	status, err := j.repo.Run(ctx, "submodule", "status", "--recursive")
-	if status = "\n" + status; strings.Contains(status, "\n-") || strings.Contains(status, "\n+") {
-		j.add("update the submodules", updateSubmodules...).Reports("submodules", "updated")
 	}
 	return err
 }

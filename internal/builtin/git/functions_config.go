@@ -38,6 +38,14 @@ func (c config) Validate() error {
 	return nil
 }
 
+// Edits implements [state.Editor]. git fails at another git's lock, and does not wait for it.
+func (c config) Edits(*module.Env) []string {
+	if c.Global {
+		return []string{hostfs.Expand("~" + c.User + "/.gitconfig")}
+	}
+	return []string{c.Repo}
+}
+
 func (c config) ask(ctx context.Context, action string, operands ...string) (string, error) {
 	repo, file := c.In(c.Repo), "--local"
 	switch err := c.Validate(); {
@@ -157,7 +165,9 @@ type setArgs struct {
 }
 
 // configSet sets a key, and returns its values.
-func configSet(ctx context.Context, _ *module.Env, a setArgs) ([]string, error) {
+func configSet(ctx context.Context, env *module.Env, a setArgs) ([]string, error) {
+	ctx, unlock := hostfs.Lock(ctx, a.Edits(env)...)
+	defer unlock()
 	values, err := a.List()
 	if a.Add && err == nil {
 		var old []string
@@ -176,7 +186,9 @@ type unsetArgs struct {
 }
 
 // configUnset removes a key, or some of its values.
-func configUnset(ctx context.Context, _ *module.Env, a unsetArgs) (bool, error) {
+func configUnset(ctx context.Context, env *module.Env, a unsetArgs) (bool, error) {
+	ctx, unlock := hostfs.Lock(ctx, a.Edits(env)...)
+	defer unlock()
 	printed, err := a.ask(ctx, "--get-all", given(a.Key, a.ValuePattern)...)
 	switch count := len(records(printed)); {
 	case err != nil:

@@ -27,25 +27,25 @@ type access struct {
 
 // Check refuses an address, or a way to it, that cannot be used safely.
 func (a access) Check(address string) error {
-	faults := []error{shell.CheckOperands("the repository's address", address)}
+	errs := []error{shell.CheckOperands("the repository's address", address)}
 	if address == "" {
-		faults = append(faults, errors.New("the repository's address is empty"))
+		errs = append(errs, errors.New("the repository's address is empty"))
 	}
 	if (a.HTTPSUser != "" || a.HTTPSPass != "") && !strings.HasPrefix(address, "https://") {
-		faults = append(faults, errors.New("https_user and https_pass need an https:// address"))
+		errs = append(errs, errors.New("https_user and https_pass need an https:// address"))
 	}
 	if _, err := url.Parse(address); err != nil && isWeb(address) {
-		faults = append(faults, errors.New("the repository's address is not a valid URL: escape any special characters in its password"))
+		errs = append(errs, errors.New("the repository's address is not a valid URL: escape any special characters in its password"))
 	}
 	if strings.ContainsAny(a.HTTPSUser+a.HTTPSPass, "\r\n") {
-		faults = append(faults, errors.New("https_user and https_pass must each be one line"))
+		errs = append(errs, errors.New("https_user and https_pass must each be one line"))
 	}
 	for _, key := range a.Identity {
 		if !strings.HasPrefix(key, "salt://") && !strings.HasPrefix(key, "~") && !filepath.IsAbs(key) {
-			faults = append(faults, fmt.Errorf("the identity %q must be an absolute path or a salt:// URL", key))
+			errs = append(errs, fmt.Errorf("the identity %q must be an absolute path or a salt:// URL", key))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // remote is a repository elsewhere.

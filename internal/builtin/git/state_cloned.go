@@ -48,8 +48,14 @@ func (s Cloned) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return j.Plan, nil
 	}
 	refs, err := j.repo.Refs(ctx)
-	if err != nil || head.Branch == "" && refs.Tag(s.Branch) == head.Commit {
-		return j.Plan, err
+	if err != nil {
+		return nil, err
+	}
+	// A tag or a commit is checked out on no branch.
+	if head.Branch == "" && refs["refs/heads/"+s.Branch] == "" {
+		if commit, err := j.repo.Commit(ctx, s.Branch); err != nil || commit == head.Commit {
+			return j.Plan, err
+		}
 	}
 	j.add("check out "+s.Branch, "checkout", s.Branch, "--").Reports("branch", change(cmp.Or(head.Branch, "HEAD"), s.Branch))
 	return j.Plan, j.checkNotStranded(ctx, head)
@@ -79,7 +85,7 @@ func (s Detached) Validate() error {
 func (s Detached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	j := s.job(env)
 	exists := j.repo.Exists(false)
-	g, err := s.goal(ctx, j, exists)
+	g, err := state.Once(ctx, remoteKey{}, func() (goal, error) { return s.goal(ctx, j, exists) })
 	if err != nil {
 		return state.PendingIf(env.EarlierPending, err)
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -135,7 +136,7 @@ func TestClonedDetachedAndPresent(t *testing.T) {
 	f.converge("git.cloned", "dev", "branch", "branch", "dev")
 	f.converge("git.detached", "1", "HEAD", "rev", "v1")
 	f.sh("rm -rf clone")
-	if result := f.Apply("git.detached", f.args("rev", "abcdef12")...); result.Outcome != state.Failed {
+	if result := f.Apply("git.detached", f.args("rev", "abcdef12")...); result.Outcome != state.Failed || !result.Changes.Has("new") {
 		t.Errorf("a commit that is nowhere: %s", result.Comment)
 	}
 	f.Unchanged("git.detached", f.args("rev", "main")...)
@@ -209,4 +210,69 @@ func TestIdentityFromTheFileServer(t *testing.T) {
 	if left := f.sh("ls tmp"); left != "" {
 		t.Errorf("left behind: %s", left)
 	}
+}
+
+func TestLatestMovesToAFork(t *testing.T) {
+	f := setUp(t)
+	f.sh(`git init -qb main fork; cd fork; echo fork >v; git add v; git commit -qm fork; git branch dev/next`)
+	fork := []any{"name", f.Path("fork"), "rev", "main"}
+	f.converge("git.latest", "2", "new,revision", "rev", "main")
+	f.refuses("force_reset", fork...)
+	f.converge("git.latest", "fork", "forced update,revision", append(fork, "force_reset", true)...)
+	if got := f.sh("cd clone; git remote get-url origin; git for-each-ref --format='%(refname)' refs/remotes/origin/dev"); got != f.Path("fork")+"\nrefs/remotes/origin/dev/next" {
+		t.Errorf("the address and the branches: %q", got)
+	}
+	f.converge("git.latest", "2", "new_tags,forced update,revision", "rev", "main", "force_reset", true)
+
+	f.Converge("git.latest", f.args("target", f.Path("bare"), "bare", true)...)
+	f.Converge("git.latest", "name", f.Path("fork"), "target", f.Path("bare"), "bare", true, "force_reset", true, "refspec_branch", "main")
+	if got := f.sh("git -C bare show main:v"); got != "fork" {
+		t.Errorf("the bare clone has %q", got)
+	}
+}
+
+func TestAddressChangesBesideUncommittedWork(t *testing.T) {
+	f := setUp(t)
+	f.sh("git clone -q origin clone; git clone -q origin moved; echo mine >clone/v")
+	result := f.Apply("git.latest", f.args("name", f.Path("moved"))...)
+	if got := f.sh("cd clone; git remote get-url origin; cat v"); result.Outcome != state.Succeeded || got != f.Path("moved")+"\nmine" {
+		t.Errorf("got %q: %s", got, result.Comment)
+	}
+}
+
+func TestRemoteIsAskedOnceAndMayMoveOn(t *testing.T) {
+	f := setUp(t)
+	real := testkit.NeedProgram(t, "git")
+	// Each ls-remote is followed at once by a push.
+	dir := testkit.StandIn(t, "git", fmt.Sprintf(`[ "$1" = ls-remote ] || exec %[1]s "$@"
+		%[1]s "$@"; echo >>$here/asked; cd %[2]s; %[1]s commit -q --allow-empty -m later; %[1]s tag t$$`, real, f.Path("origin")))
+	for range 2 {
+		for function, args := range map[string][]any{
+			"git.latest clone": {"rev", "main"}, "git.latest mirror": {"mirror", true}, "git.detached detached": {"rev", "main"},
+		} {
+			function, target, _ := strings.Cut(function, " ")
+			if result := f.Apply(function, f.args(append(args, "target", f.Path(target))...)...); result.Outcome != state.Succeeded {
+				t.Errorf("%s: %s", target, result.Comment)
+			}
+		}
+	}
+	if asked := len(testkit.Must(os.ReadFile(dir + "/asked"))); asked != 6 {
+		t.Errorf("six states asked the remote %d times", asked)
+	}
+}
+
+func TestSubmoduleThatGitLeavesAlone(t *testing.T) {
+	f := setUp(t)
+	f.sh(`git clone -q origin lib; cd origin; git submodule -q add "$PWD/../lib" deps/big; git submodule -q add "$PWD/../lib" deps/lib
+		git config -f .gitmodules submodule.deps/big.update none; git commit -qam lib`)
+	f.converge("git.latest", "2", "new,revision", "submodules", true)
+	f.sh("git -C clone/deps/lib checkout -q HEAD~")
+	f.converge("git.latest", "2", "submodules", "submodules", true)
+	f.Want("clone/deps/lib/v", "2\n")
+}
+
+func TestClonedAtACommit(t *testing.T) {
+	f := setUp(t)
+	f.converge("git.cloned", "2", "new")
+	f.converge("git.cloned", "1", "branch", "branch", f.sh("git -C origin rev-parse main~"))
 }

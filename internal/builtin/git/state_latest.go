@@ -78,8 +78,11 @@ func (s Latest) Validate() error {
 func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	u := update{Latest: s, job: s.job(env)}
 	var err error
-	if u.theirs, err = u.remote.Refs(ctx, s.Runner); err == nil {
-		u.goal, err = findGoal(u.theirs, "refs/heads/", s.Rev)
+	if u.seen, err = state.Once(ctx, remoteKey{}, func() (*remoteView, error) {
+		refs, err := u.remote.Refs(ctx, s.Runner)
+		return &remoteView{refs: refs}, err
+	}); err == nil {
+		u.goal, err = findGoal(u.seen.refs, "refs/heads/", s.Rev)
 	}
 	switch {
 	case err != nil:
@@ -101,9 +104,20 @@ func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 type update struct {
 	Latest
 	job
-	goal         goal
-	theirs, ours Refs
-	head         Head
+	goal goal
+	seen *remoteView
+	ours Refs
+	head Head
+}
+
+// remoteKey is the key, for [state.Once], of what a state has asked its remote.
+type remoteKey struct{}
+
+// remoteView is the remote as it was when the state began.
+type remoteView struct {
+	refs Refs
+	// fetched says that the clone has since had the remote's references, which a push may have made newer than these.
+	fetched bool
 }
 
 func (u update) planFirstClone() error {
@@ -121,6 +135,7 @@ func (u update) planFirstClone() error {
 		options = append(options, "--depth="+strconv.Itoa(u.Depth), "--branch="+u.Rev)
 	}
 	step, err := u.planClone(u.ForceClone, options, func(ctx context.Context, fresh job) error {
+		u.seen.fetched = true
 		if u.goal.commit == "" {
 			return nil
 		}

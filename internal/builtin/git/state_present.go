@@ -30,7 +30,7 @@ func (s Present) Validate() error {
 		return errors.New(`a bare repository takes no "separate_git_dir"`)
 	}
 	_, err := s.sharing()
-	return errors.Join(err, checkFolder(s.Name))
+	return errors.Join(err, checkDir(s.Name))
 }
 
 // Plan implements [state.State].

@@ -26,10 +26,17 @@ func (u update) planUpdate(ctx context.Context) (err error) {
 		}
 		return u.planAddress(ctx, u.Remote)
 	}
+	branches, _ := u.patterns()
+	var takeOver []string
+	if branches != "" {
+		takeOver = []string{"--prune", "--no-tags", "--", u.remote.URL, "+" + u.tracking(branches)}
+	}
 	arrived, switches := u.goal.is(u.head.Commit), u.switches()
 	if arrived && u.head.Dirty && u.ForceReset != always && !switches {
-		u.Comment = u.Target + " is up to date, and keeps its uncommitted changes"
-		return nil
+		if err = u.planAddress(ctx, u.Remote, takeOver...); u.Empty() {
+			u.Comment = u.Target + " is up to date, and keeps its uncommitted changes"
+		}
+		return err
 	}
 	moves := switches || u.UpdateHead && !arrived || arrived && u.head.Dirty
 	commit, err := u.repo.Commit(ctx, u.goal.commit)
@@ -45,7 +52,7 @@ func (u update) planUpdate(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := u.planAddress(ctx, u.Remote); err != nil {
+	if err := u.planAddress(ctx, u.Remote, takeOver...); err != nil {
 		return err
 	}
 	u.planFetch(commit == "")
@@ -148,8 +155,9 @@ func matches(pattern, name string) bool {
 	return name == pattern || star && strings.HasPrefix(name, prefix) && strings.HasSuffix(name[len(prefix):], suffix)
 }
 
-func (u update) planFetch(needed bool) {
-	branches, tags := u.BranchPattern, u.TagPattern
+// patterns returns the branches and the tags to fetch, with "" for none.
+func (u update) patterns() (branches, tags string) {
+	branches, tags = u.BranchPattern, u.TagPattern
 	switch {
 	case u.Depth > 0 && u.goal.kind == branch:
 		branches, tags = u.Rev, ""
@@ -160,14 +168,27 @@ func (u update) planFetch(needed bool) {
 	case !u.FetchTags:
 		tags = ""
 	}
+	return branches, tags
+}
+
+// tracking returns the refspec that puts the remote's branches under its name.
+func (u update) tracking(branches string) string {
+	return "refs/heads/" + branches + ":refs/remotes/" + u.Remote + "/" + branches
+}
+
+func (u update) planFetch(needed bool) {
+	if u.seen.fetched && !needed {
+		return
+	}
+	branches, tags := u.patterns()
 	var refspecs []string
 	if branches != "" {
-		refspecs = append(refspecs, "refs/heads/"+branches+":refs/remotes/"+u.Remote+"/"+branches)
+		refspecs = append(refspecs, u.tracking(branches))
 	}
 	if tags != "" {
 		refspecs = append(refspecs, "+refs/tags/"+tags+":refs/tags/"+tags)
 	}
-	newTags := slices.DeleteFunc(u.theirs.Under("refs/tags/"), func(name string) bool { return u.ours.Tag(name) != "" || !matches(tags, name) })
+	newTags := slices.DeleteFunc(u.seen.refs.Under("refs/tags/"), func(name string) bool { return u.ours.Tag(name) != "" || !matches(tags, name) })
 	stale := u.goal.kind == branch && matches(branches, u.Rev) && u.ours["refs/remotes/"+u.Remote+"/"+u.Rev] != u.goal.commit ||
 		u.goal.kind == tag && matches(tags, u.Rev) && u.ours.Tag(u.Rev) != u.goal.commit
 	if needed || stale || len(newTags) > 0 {
@@ -175,7 +196,7 @@ func (u update) planFetch(needed bool) {
 			step.Reports("new_tags", newTags)
 		}
 	}
-	gone := slices.DeleteFunc(u.ours.Under("refs/tags/"), func(name string) bool { return u.theirs.Tag(name) != "" })
+	gone := slices.DeleteFunc(u.ours.Under("refs/tags/"), func(name string) bool { return u.seen.refs.Tag(name) != "" })
 	if u.SyncTags && len(gone) > 0 {
 		u.add("delete the tags "+strings.Join(gone, ", "), append([]string{"tag", "--delete", "--"}, gone...)...).Reports("deleted_tags", gone)
 	}
@@ -188,6 +209,7 @@ func (u update) addFetch(refspecs ...string) *state.Step {
 	}
 	return u.Add("fetch from "+u.Remote, func(ctx context.Context) error {
 		err := u.run(ctx, slices.Concat(fetch, []string{"--", u.Remote}, refspecs)...)
+		u.seen.fetched = err == nil
 		if err != nil && strings.Contains(err.Error(), "non-fast-forward") {
 			err = fmt.Errorf("the remote has rewritten its history, which force_fetch would accept: %w", err)
 		}
@@ -199,10 +221,6 @@ func (u update) planBare(ctx context.Context) (err error) {
 	if u.ours, err = u.repo.Refs(ctx); err != nil {
 		return err
 	}
-	before, err := u.repo.Commit(ctx, "HEAD")
-	if err = errors.Join(err, u.planAddress(ctx, u.Remote)); err != nil {
-		return err
-	}
 	patterns, force := []string{"refs/heads/" + u.BranchPattern}, ""
 	if u.Mirror {
 		patterns, force = []string{"refs/*"}, "+"
@@ -212,14 +230,19 @@ func (u update) planBare(ctx context.Context) (err error) {
 	var refspecs, behind []string
 	for _, pattern := range patterns {
 		refspecs = append(refspecs, force+pattern+":"+pattern)
-		for _, ref := range u.theirs.Under("") {
-			if matches(pattern, ref) && u.ours[ref] != u.theirs[ref] {
+		for _, ref := range u.seen.refs.Under("") {
+			if matches(pattern, ref) && u.ours[ref] != u.seen.refs[ref] {
 				behind = append(behind, ref)
 			}
 		}
 	}
-	if len(behind) == 0 {
-		return nil
+	var takeOver []string
+	if u.ForceReset != never {
+		takeOver = append([]string{"--force", "--", u.remote.URL}, refspecs...)
+	}
+	before, err := u.repo.Commit(ctx, "HEAD")
+	if err = errors.Join(err, u.planAddress(ctx, u.Remote, takeOver...)); err != nil || len(behind) == 0 || u.seen.fetched {
+		return err
 	}
 	u.addFetch(refspecs...).Reports("fetched", behind)
 	if u.goal.commit != before {
