@@ -7,13 +7,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/unpack"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// archive is one source on its way into one folder.
+// archive is one source on its way into one directory.
 //
 // The host's cache keeps the listing of each archive, by its hash, so that a
 // run which finds all members present fetches nothing.
@@ -80,15 +79,16 @@ func (a *archive) read(ctx context.Context) (members []unpack.Entry, err error) 
 		for _, entry := range entries {
 			listing.WriteString(string(entry.Kind) + entry.Name + "\x00")
 		}
-		if err := a.remember(a.listingName(), listing.String()); err != nil {
+		if err := remember(a.env, a.listingName(), listing.String()); err != nil {
 			a.env.Log.Warn("the archive will be fetched again, since its listing cannot be kept: " + err.Error())
 		}
 	}
 	return members, nil
 }
 
-func (a *archive) members(ctx context.Context) ([]unpack.Entry, error) {
-	listing := a.recall(a.listingName())
+// list returns the members, as they will be placed.
+func (a *archive) list(ctx context.Context) ([]unpack.Entry, error) {
+	listing := recall(a.env, a.listingName())
 	if listing == "" || a.volatile {
 		return a.read(ctx)
 	}
@@ -99,12 +99,8 @@ func (a *archive) members(ctx context.Context) ([]unpack.Entry, error) {
 	return a.options.Layout(entries)
 }
 
-func (a *archive) extract(ctx context.Context) error {
-	defer a.close()
-	if err := unpack.Extract(ctx, a.fetched, a.format, a.top, a.options); err != nil {
-		return err
-	}
-	return a.noteExtracted()
+func (a *archive) survey(members []unpack.Entry) (*unpack.Target, error) {
+	return unpack.Survey(a.top, members, &links{env: a.env})
 }
 
 func (a *archive) close() {
@@ -123,25 +119,12 @@ func (a *archive) lastExtracted() string {
 	if !a.tracked {
 		return ""
 	}
-	return a.recall(a.recordName())
+	return recall(a.env, a.recordName())
 }
 
 func (a *archive) noteExtracted() error {
 	if !a.tracked {
 		return nil
 	}
-	return a.remember(a.recordName(), a.identity)
-}
-
-func (a *archive) recall(name string) string {
-	text, _ := os.ReadFile(a.env.CachePath("archives", name))
-	return string(text)
-}
-
-func (a *archive) remember(name, text string) error {
-	folder, err := a.env.CacheDir("archives")
-	if err != nil {
-		return err
-	}
-	return hostfs.WriteText(folder+"/"+name, text)
+	return remember(a.env, a.recordName(), a.identity)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -23,7 +22,8 @@ func init() {
 	state.Register("archive.extracted", Extracted{ExtractPerms: true, EnforceToplevel: true})
 }
 
-// Extracted unpacks a tar or zip archive, if any of its members is missing.
+// Extracted unpacks a tar or zip archive, if any of its members is missing or an earlier extraction did not finish.
+// A link that the administrator has made in place of a directory is followed; one that came from an archive never leads out.
 type Extracted struct {
 	Name   string     `arg:"name,required"`   // The directory to extract into.
 	Source fetch.List `arg:"source,required"` // The archive; of a list, the first that exists.
@@ -49,6 +49,9 @@ type Extracted struct {
 
 // Sources implements [state.Sourcer].
 func (s Extracted) Sources() []state.Source { return s.Source.Sources(state.Compared) }
+
+// Edits implements [state.Editor].
+func (s Extracted) Edits(*module.Env) []string { return []string{hostfs.Expand(s.Name)} }
 
 // Validate implements [state.Validator].
 func (s Extracted) Validate() error {
@@ -96,22 +99,38 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	case s.EnforceOwnershipOn != "" && !hostfs.Within(filepath.Clean(s.EnforceOwnershipOn), top):
 		return nil, fmt.Errorf("enforce_ownership_on must be within %s", top)
 	}
-	if _, err := os.Stat(s.IfMissing); err == nil {
+	begun, err := loadUnfinished(env, top)
+	if err != nil {
+		return nil, err
+	}
+	// Half an archive may well hold the path that if_missing names.
+	_, err = os.Stat(s.IfMissing)
+	guarded := err == nil
+	if guarded && len(begun.files) == 0 {
 		return state.Unchanged("%s exists", s.IfMissing), nil
 	}
 	owner, err := hostfs.Resolve(s.User, s.Group, env.Test)
 	if err != nil {
 		return nil, err
 	}
-	a, err := s.find(ctx, env, top)
+	a, err := state.Once(ctx, sourceKey{}, func() (*archive, error) { return s.find(ctx, env, top) })
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}
 	last := a.lastExtracted()
-	if s.SkipFilesListVerify && s.SourceHash != "" && last == a.identity {
+	if s.SkipFilesListVerify && s.SourceHash != "" && last == a.identity && len(begun.files) == 0 {
 		return state.Unchanged("The archive with this hash has been extracted"), nil
 	}
-	p, err := s.plan(ctx, a, owner, s.Overwrite || s.SourceHashUpdate && s.SourceHash != "" && last != "" && last != a.identity)
+	j := job{Extracted: s, archive: a, owner: owner, begun: begun, steps: new(state.Plan)}
+	j.members, err = state.Once(ctx, membersKey{}, func() ([]unpack.Entry, error) { return a.list(ctx) })
+	if err == nil && guarded && !begun.hasAny(j.members) {
+		a.close()
+		return state.Unchanged("%s exists", s.IfMissing), nil
+	}
+	if err == nil {
+		err = j.plan(s.Overwrite || s.SourceHashUpdate && s.SourceHash != "" && last != "" && last != a.identity)
+	}
+	p := j.steps
 	if err != nil || env.Test || p.Empty() {
 		a.close()
 	}
@@ -127,59 +146,11 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	return p, nil
 }
 
-func (s Extracted) plan(ctx context.Context, a *archive, owner hostfs.Perms, needed bool) (*state.Plan, error) {
-	members, err := a.members(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(members) == 0 {
-		return nil, errors.New("the archive holds nothing to extract")
-	}
-	if s.EnforceToplevel && !inOneFolder(members, a.format) {
-		return nil, errors.New("the archive does not have a single top-level directory: set enforce_toplevel to False to extract it anyway")
-	}
-	incomplete, misfits, err := compare(a.top, members)
-	if err != nil {
-		return nil, err
-	}
-	if len(misfits) > 0 && !s.Force && !s.Clean && !s.CleanParent {
-		return nil, fmt.Errorf("these paths in %s are of another kind than in the archive; set force to delete them: %s", a.top, strings.Join(misfits, ", "))
-	}
-	p, owned := new(state.Plan), s.owned(a.top, members)
-	if needed = needed || incomplete || len(misfits) > 0; needed {
-		s.planExtraction(p, a, members, misfits, owner)
-	}
-	return p, planOwner(p, a.top, owned, owner, needed)
-}
-
-func (s Extracted) planExtraction(p *state.Plan, a *archive, members []unpack.Entry, doomed []string, owner hostfs.Perms) {
-	p.Add("fetch "+a.file.String(), a.fetch)
-	switch {
-	case s.CleanParent && hostfs.IsDir(a.top):
-		p.Add("remove "+a.top, func(context.Context) error { return hostfs.Remove(a.top) }).
-			Reports("removed", "Directory "+a.top+"/ was removed prior to the extraction")
-		doomed = nil
-	case s.Clean:
-		doomed = slices.DeleteFunc(tops(members, filepath.Clean), func(name string) bool {
-			_, err := os.Lstat(filepath.Join(a.top, name))
-			return name == "." || err != nil
-		})
-	}
-	var removed []string
-	for _, name := range doomed {
-		removed = append(removed, filepath.Join(a.top, name))
-	}
-	if len(doomed) > 0 {
-		p.Add("remove "+strings.Join(removed, ", "), func(context.Context) error {
-			return hostfs.Inside(a.top, (*os.Root).RemoveAll, doomed...)
-		}).Reports("removed", removed)
-	}
-	if s.CleanParent || !hostfs.IsDir(a.top) {
-		p.Add("create "+a.top, func(context.Context) error { return hostfs.MakeDirs(a.top, hostfs.Perms{User: owner.User}) }).
-			Reports("directories_created", []string{a.top + "/"})
-	}
-	p.Add("extract it into "+a.top, a.extract).Reports("extracted_files", s.names(members))
-}
+// The keys for [state.Once].
+type (
+	sourceKey  struct{}
+	membersKey struct{}
+)
 
 func (s Extracted) names(members []unpack.Entry) []string {
 	limit := len(members)
@@ -189,7 +160,7 @@ func (s Extracted) names(members []unpack.Entry) []string {
 		_ = arg.Decode(&limit, s.TrimOutput) // anything but a number trims nothing
 	}
 	var names []string
-	for _, member := range members[:max(1, min(limit, len(members)))] {
+	for _, member := range members[:min(max(1, limit), len(members))] {
 		names = append(names, member.Name)
 	}
 	return names

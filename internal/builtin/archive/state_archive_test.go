@@ -6,11 +6,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -20,6 +22,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -139,9 +142,6 @@ func TestBadArchivesChangeNothing(t *testing.T) {
 	}
 	host.Serve("a.tar", tarOf(t, "p/secret: 2", "p/new: 3"))
 	host.Fails("does not match", function, "name", host.Path("o"), "source", "salt://a.tar", "source_hash", strings.Repeat("0", 32))
-	host.Write("o/", "")
-	testkit.Check(t, os.Symlink("../outside", host.Path("o/p")))
-	host.Fails("escapes", function, "name", host.Path("o"), "source", "salt://a.tar")
 }
 
 func TestDownloadedOnlyWhenNeeded(t *testing.T) {
@@ -181,6 +181,95 @@ func TestOwner(t *testing.T) {
 		testkit.Check(t, syscall.Lstat(host.Path(name), &stat))
 		if stat.Uid != want {
 			t.Errorf("%s belongs to %d", name, stat.Uid)
+		}
+	}
+}
+
+func TestSecondLookDownloadsNothing(t *testing.T) {
+	content := tarOf(t, "p/big: "+strings.Repeat("x", 5<<20))
+	var requests atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1); r.URL.Path == "/SUM" {
+			fmt.Fprintf(w, "%x", sha256.Sum256([]byte(content)))
+		} else {
+			_, _ = io.WriteString(w, content)
+		}
+	}))
+	defer web.Close()
+	for want, more := range map[int32][]any{1: {"use_etag", true}, 2: {"source_hash", web.URL + "/SUM"}} {
+		host := statetest.New(t)
+		requests.Store(0)
+		result := host.Apply(function, append(more, "name", host.Dir, "source", web.URL+"/a.tar")...)
+		if result.Outcome != state.Succeeded || requests.Load() != want {
+			t.Errorf("%v: %d requests: %s", more, requests.Load(), result.Comment)
+		}
+	}
+}
+
+func TestOverwriteActsOnEveryRun(t *testing.T) {
+	host := statetest.New(t)
+	host.Serve("a.tar", tarOf(t, "p/v: 1"))
+	for _, more := range [][]any{nil, {"clean", true}, {"clean_parent", true}} {
+		host.Write("o/p/v", "edited")
+		host.Change(function, append(more, "name", host.Path("o"), "source", "salt://a.tar", "overwrite", true)...)
+		host.Want("o/p/v", "1")
+	}
+}
+
+func draftOf(name string) string {
+	return fmt.Sprintf(".xssh-extract-%.8x", sha256.Sum256([]byte(name)))
+}
+
+func TestHalfAnUpgradeIsFinished(t *testing.T) {
+	for _, next := range []string{"2", "1"} {
+		for _, guard := range []string{"", "app/a"} {
+			host := statetest.New(t)
+			host.Serve("1.tar", tarOf(t, "./", "app/b: 1", "app/c: 1", "app/d: 1"))
+			host.Serve("2.tar", tarOf(t, "./", "app/a: 2", "app/b: 2", "app/c: 2", "app/d: 2"))
+			host.Serve("other.tar", tarOf(t, "./", "other/conf: shipped"))
+			args := func(name string) []any {
+				if guard != "" {
+					return []any{"name", host.Dir, "source", "salt://" + name + ".tar", "if_missing", host.Path(guard)}
+				}
+				return []any{"name", host.Dir, "source", "salt://" + name + ".tar"}
+			}
+			host.Converge(function, args("1")...)
+			host.Converge(function, args("other")...)
+			host.Write("other/conf", "edited")
+			obstacle := host.Write("app/"+draftOf("c")+"/in/the/way", "")
+			if got := host.Apply(function, args("2")...); got.Outcome != state.Failed || got.Changes.String() != "{'extracted_files': ['.', 'app/a', 'app/b']}" {
+				t.Errorf("the failure reported %s: %s", got.Changes, got.Comment)
+			}
+			testkit.Check(t, os.RemoveAll(strings.TrimSuffix(obstacle, "/in/the/way")))
+			host.Unchanged(function, args("other")...)
+			host.Converge(function, args(next)...)
+			host.Want("app/b", next)
+			host.Want("app/d", next)
+		}
+	}
+}
+
+func TestDraftOfAKilledRunIsRemoved(t *testing.T) {
+	host := statetest.New(t)
+	host.Serve("a.tar", tarOf(t, "p/v: 1"))
+	host.Write("p/"+draftOf("v"), "half")
+	host.Converge(function, "name", host.Dir, "source", "salt://a.tar")
+	wantTree(t, host, map[string]string{"p": "755 /", "p/v": "750 1"})
+}
+
+func TestSparseMembersKeepTheirHoles(t *testing.T) {
+	program := testkit.NeedProgram(t, "tar")
+	for _, format := range []string{"--format=gnu", "--format=pax --sparse-version=0.0", "--format=pax --sparse-version=0.1", "--format=pax"} {
+		host := statetest.New(t)
+		file := testkit.Must(os.Create(host.Write("in/vm/disk", "")))
+		testkit.Must(file.WriteAt([]byte("middle"), 3<<20-3))
+		testkit.Check(t, errors.Join(file.Truncate(8<<20+1), file.Close()))
+		testkit.Check(t, exec.Command(program, append(strings.Fields(format), "-C", host.Path("in"), "-Scf", host.Path("a.tar"), "vm")...).Run())
+		result := host.Apply(function, "name", host.Path("out"), "source", host.Path("a.tar"))
+		var stat syscall.Stat_t
+		testkit.Check(t, syscall.Stat(host.Path("out/vm/disk"), &stat))
+		if result.Outcome != state.Succeeded || stat.Blocks > 128 || host.Read("out/vm/disk") != host.Read("in/vm/disk") {
+			t.Errorf("%s: %d bytes in %d blocks: %s", format, stat.Size, stat.Blocks, result.Comment)
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package unpack
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -9,97 +11,109 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
-	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
-// Extract unpacks an archive into a folder that exists. Each file appears whole or not at all.
-func Extract(ctx context.Context, archive *os.File, format Format, folder string, options Options) error {
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+// Extract unpacks an archive into a target that exists. Each file appears whole or not at all.
+// It returns the members that it has put in place, also if it fails.
+func Extract(ctx context.Context, archive *os.File, format Format, target *Target, options Options) (done []Entry, err error) {
 	options.IgnoreOwners = options.IgnoreOwners || os.Geteuid() != 0
-	x := extraction{Options: options, root: root, made: map[string]bool{".": true}, owners: map[[2]string]hostfs.Perms{}}
+	x := extraction{Options: options, target: target, made: map[string]bool{".": true}, owners: map[[2]string]hostfs.Perms{}}
 	err = scan(archive, format, func(m member) error {
-		if err := ctx.Err(); err != nil {
+		name, err := x.Place(m.Entry)
+		if err = errors.Join(err, ctx.Err()); name == "" || err != nil {
 			return err
 		}
-		return x.put(m)
+		m.Name = filepath.Clean(name)
+		if err := x.put(m); err != nil {
+			return fmt.Errorf("%s: %w", m.Name, err)
+		}
+		done = append(done, Entry{m.Kind, name})
+		return nil
 	})
-	// Last, since a folder's mode may forbid writing to it, and writing changes its time.
-	for _, m := range slices.Backward(x.folders) {
-		err = errors.Join(err, x.dress(m, m.Name))
+	// Last, since a directory's mode may forbid writing to it, and writing changes its time.
+	for _, m := range slices.Backward(x.dirs) {
+		err = errors.Join(err, target.in(m.Name, func(root *os.Root, name string) error { return x.dress(m, root, name) }))
 	}
-	return err
+	return done, err
 }
 
 type extraction struct {
 	Options
-	root    *os.Root
-	made    map[string]bool
-	folders []member
-	owners  map[[2]string]hostfs.Perms // by user and group name
+	target *Target
+	made   map[string]bool
+	dirs   []member
+	owners map[[2]string]hostfs.Perms // by user and group name
 }
 
 func (x *extraction) put(m member) error {
-	name, err := x.Place(m.Entry)
-	if name == "" {
-		return err
-	}
-	m.Name = filepath.Clean(name)
 	if x.IgnoreModes {
 		m.mode = arg.Mode{}
 	}
 	if m.Kind == Folder {
-		x.folders = append(x.folders, m)
-		return x.makeFolder(m.Name)
+		// A directory that the administrator has linked in keeps its own mode and owner.
+		if !x.target.Follows(m.Name) {
+			x.dirs = append(x.dirs, m)
+		}
+		return x.makeDir(m.Name)
 	}
-	if err := x.makeFolder(filepath.Dir(m.Name)); err != nil {
+	if err := x.makeDir(filepath.Dir(m.Name)); err != nil {
+		return err
+	}
+	root, name, err := x.target.locate(m.Name)
+	if err != nil {
 		return err
 	}
 	if x.KeepOld {
-		if _, err := x.root.Lstat(m.Name); err == nil {
+		if _, err := root.Lstat(name); err == nil {
 			return nil
 		}
 	}
-	temporary := atomicfile.TemporaryIn(filepath.Dir(m.Name))
-	if err = x.create(m, temporary); err == nil {
-		err = x.root.Rename(temporary, m.Name)
+	draft := draftOf(name)
+	if err = x.create(m, root, draft); errors.Is(err, fs.ErrExist) && root.Remove(draft) == nil {
+		err = x.create(m, root, draft)
+	}
+	if err == nil {
+		err = x.noteLink(m, root, draft)
+	}
+	if err == nil {
+		err = root.Rename(draft, name)
 	}
 	// Renaming a hard link onto another of the same file leaves both.
 	if err != nil || m.Kind == Hardlink {
-		_ = x.root.Remove(temporary)
+		_ = root.Remove(draft)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", m.Name, err)
-	}
-	return nil
+	return err
 }
 
-func (x *extraction) makeFolder(name string) error {
-	if x.made[name] {
+// draftOf returns where a file is written first. It is the same on each run, so the next one removes what a kill has left.
+func draftOf(name string) string {
+	return filepath.Join(filepath.Dir(name), fmt.Sprintf(".xssh-extract-%.8x", sha256.Sum256([]byte(filepath.Base(name)))))
+}
+
+func (x *extraction) makeDir(name string) error {
+	if x.made[name] || x.target.Follows(name) {
 		return nil
 	}
 	x.made[name] = true
-	return x.root.MkdirAll(name, 0o777)
+	return x.target.in(name, func(root *os.Root, name string) error { return root.MkdirAll(name, 0o777) })
 }
 
-func (x *extraction) create(m member, name string) error {
+func (x *extraction) create(m member, root *os.Root, draft string) error {
 	switch m.Kind {
 	case Hardlink:
-		target, err := x.Place(Entry{File, m.link})
+		old, err := x.Place(Entry{File, m.link})
 		if err != nil {
 			return err
 		}
-		return x.root.Link(target, name)
+		return x.target.link(filepath.Clean(old), draftOf(m.Name))
 	case Symlink:
-		if err := x.root.Symlink(m.link, name); err != nil {
+		if err := root.Symlink(m.link, draft); err != nil {
 			return err
 		}
 	default:
@@ -107,19 +121,62 @@ func (x *extraction) create(m member, name string) error {
 		if m.mode.Set {
 			perm = hostfs.FileMode(m.mode).Perm()
 		}
-		file, err := x.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, m.content)
+		if m.sparse {
+			err = copySparse(file, m.content)
+		} else {
+			_, err = io.Copy(file, m.content)
+		}
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 	}
-	return x.dress(m, name)
+	return x.dress(m, root, draft)
 }
 
-func (x *extraction) dress(m member, name string) error {
+// noteLink records a symbolic link before it gets its name. A hard link to one is one too.
+func (x *extraction) noteLink(m member, root *os.Root, draft string) error {
+	if m.Kind == File {
+		return nil
+	}
+	text, err := root.Readlink(draft)
+	if errors.Is(err, syscall.EINVAL) {
+		return nil
+	}
+	dir, dirErr := filepath.EvalSymlinks(filepath.Dir(x.target.path(m.Name)))
+	if err = errors.Join(err, dirErr); err != nil {
+		return err
+	}
+	return x.target.links.Add(filepath.Join(dir, filepath.Base(m.Name)), text)
+}
+
+// copySparse leaves a hole for each block of zeros. Go's tar reader does not tell where the holes were.
+func copySparse(file *os.File, content io.Reader) error {
+	var zeros [4096]byte
+	buffer := make([]byte, 64*len(zeros))
+	for offset := int64(0); ; {
+		n, err := io.ReadFull(content, buffer)
+		for block := range slices.Chunk(buffer[:n], len(zeros)) {
+			if !bytes.Equal(block, zeros[:len(block)]) {
+				if _, err := file.WriteAt(block, offset); err != nil {
+					return err
+				}
+			}
+			offset += int64(len(block))
+		}
+		// Were the archive itself cut short, its reader would say so again at the next member.
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return file.Truncate(offset)
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (x *extraction) dress(m member, root *os.Root, name string) error {
 	perms, err := x.owner(m)
 	if err != nil {
 		return err
@@ -127,16 +184,16 @@ func (x *extraction) dress(m member, name string) error {
 	perms = perms.WithMode(m.mode)
 	if x.MaskModes {
 		// What was created has had the umask applied.
-		info, err := x.root.Lstat(name)
+		info, err := root.Lstat(name)
 		if err != nil {
 			return err
 		}
 		perms.Mode.Bits &= uint32(info.Mode().Perm())
 	}
-	if err := perms.Apply(x.root, name); err != nil || m.Kind == Symlink || x.IgnoreTimes || m.modified.IsZero() {
+	if err := perms.Apply(root, name); err != nil || m.Kind == Symlink || x.IgnoreTimes || m.modified.IsZero() {
 		return err
 	}
-	return x.root.Chtimes(name, time.Time{}, m.modified)
+	return root.Chtimes(name, time.Time{}, m.modified)
 }
 
 // owner prefers the archive's names to its numbers, as tar does.

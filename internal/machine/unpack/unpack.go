@@ -1,4 +1,4 @@
-// Package unpack lists and extracts tar and zip archives, and never writes outside the folder that it is given.
+// Package unpack lists and extracts tar and zip archives, and never writes outside its [Target].
 package unpack
 
 import (
@@ -71,6 +71,7 @@ type member struct {
 	modified    time.Time    // zero in a zip archive
 	uid, gid    arg.Opt[int] // unset in a zip archive
 	user, group string
+	sparse      bool
 	content     io.Reader
 }
 
@@ -84,6 +85,9 @@ func List(archive *os.File, format Format) ([]Entry, error) {
 		}
 		held[path.Clean(m.Name)] = true
 		entries = append(entries, m.Entry)
+		if format == Tar {
+			return nil // its reader passes through the content anyway, and does not spell out the holes
+		}
 		_, err := io.Copy(io.Discard, m.content)
 		return err
 	})
@@ -155,6 +159,7 @@ func scanTar(reader *tar.Reader, visit func(member) error) error {
 			mode: arg.Mode{Bits: uint32(header.Mode & 0o7777), Set: true}, modified: header.ModTime,
 			uid: arg.Some(header.Uid), gid: arg.Some(header.Gid), user: header.Uname, group: header.Gname,
 		}
+		m.sparse = header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"]+header.PAXRecords["GNU.sparse.size"] != ""
 		switch header.Typeflag {
 		case tar.TypeXGlobalHeader:
 			continue
