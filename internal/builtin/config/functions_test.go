@@ -11,7 +11,7 @@ import (
 func TestFunctions(t *testing.T) {
 	m, l := data.NewMap, data.NewList
 	env := module.NewEnv(data.Target{ID: "web1", Grains: m("app", m("port", 2, "zone", "north"))})
-	env.Opts = m("app", m("port", 1), "vault", "sdb://vault/pw")
+	env.Opts = m("app", m("port", 1), "vault", "sdb://vault/pw", "pillar", m("secret", 1))
 	env.Pillar = m("app", m("user", "www"), "db.host", "a", "master", m("db.host", "b", "db.port", 5))
 	for _, test := range []struct {
 		function string
@@ -19,18 +19,19 @@ func TestFunctions(t *testing.T) {
 		keywords *data.Map
 		want     string
 	}{
-		{"get", l("app:port"), nil, "1"},
-		{"get", l("app:port"), m("omit_opts", true), "2"},
-		{"get", l("app:user"), nil, "'www'"},
-		{"get", l("absent"), nil, "''"},
-		{"get", l("app"), m("merge", "recurse"), "{'user': 'www', 'port': 1, 'zone': 'north'}"},
-		{"get", l("vault"), nil, "error"},
-		{"option", l("db.port"), nil, "5"},
-		{"option", l("db.host", 7), m("omit_all", true), "7"},
-		{"option", l("db.*"), m("wildcard", true), "{'db.host': 'a', 'db.port': 5}"},
-		{"manage_mode", l(644), nil, "'0644'"},
+		{"config.get", l("app:port"), nil, "1"},
+		{"config.get", l("app:port"), m("omit_opts", true), "2"},
+		{"config.get", l("app:user"), nil, "'www'"},
+		{"config.get", l("absent"), nil, "''"},
+		{"config.get", l("app"), m("merge", "recurse"), "{'user': 'www', 'port': 1, 'zone': 'north'}"},
+		{"config.get", l("vault"), nil, "error"},
+		{"config.option", l("db.port"), nil, "5"},
+		{"config.option", l("db.host", 7), m("omit_all", true), "7"},
+		{"config.option", l("db.*"), m("wildcard", true), "{'db.host': 'a', 'db.port': 5}"},
+		{"config.items", l(), nil, "{'app': {'port': 1}, 'vault': 'sdb://vault/pw'}"},
+		{"config.manage_mode", l(644), nil, "'0644'"},
 	} {
-		value, err := env.Call(t.Context(), "config."+test.function, arg.List{Positional: test.args.Items, Keywords: test.keywords})
+		value, err := env.Call(t.Context(), test.function, arg.List{Positional: test.args.Items, Keywords: test.keywords})
 		got := data.Repr(value)
 		if err != nil {
 			got = "error"

@@ -5,7 +5,9 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
 func TestFunctions(t *testing.T) {
@@ -21,4 +23,18 @@ func TestFunctions(t *testing.T) {
 		{Function: "defaults.merge", Args: arg.Of(nil, m("a", 1)), WantErr: "dest is null, so it cannot be changed in place"},
 		{Function: "defaults.get", Args: arg.Of("nope:x", 3), Want: "3"},
 	})
+}
+
+func TestGetReadsTheFormula(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("app/defaults.yaml", "db: {port: 5}\n")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{{Function: "defaults.get", Args: arg.Of("app:db:port"), Want: "5"}})
+}
+
+func TestADeepCopySharesNothing(t *testing.T) {
+	inner := data.NewList(1)
+	copied, err := module.NewEnv(data.Target{}).Call(t.Context(), "defaults.deepcopy", arg.Of(data.NewMap("a", inner)))
+	if inner.Append(2); err != nil || data.Repr(copied) != "{'a': [1]}" {
+		t.Errorf("got %v, %v", copied, err)
+	}
 }

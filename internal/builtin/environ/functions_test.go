@@ -1,11 +1,13 @@
 package environ
 
 import (
+	"os"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 )
 
 func TestFunctions(t *testing.T) {
@@ -32,5 +34,15 @@ func TestFunctions(t *testing.T) {
 		if got != step.want {
 			t.Errorf("%s%v gives %s (%v), want %s", step.function, step.args.Positional, got, err, step.want)
 		}
+	}
+}
+
+func TestSetAndListAll(t *testing.T) {
+	t.Setenv("XSSH_A", "old")
+	env := module.NewEnv(data.Target{})
+	moduletest.CheckIn(t, env, []moduletest.Case{{Function: "environ.setenv", Args: arg.Of(data.NewMap("XSSH_A", "a=b")), Want: "{'XSSH_A': 'a=b'}"}})
+	got, err := env.Call(t.Context(), "environ.items", arg.List{})
+	if all, _ := got.(*data.Map); err != nil || all.Text("XSSH_A") != "a=b" || all.Text("PATH") != os.Getenv("PATH") {
+		t.Errorf("XSSH_A is %q: %v", all.Text("XSSH_A"), err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/test"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestRun(t *testing.T) {
@@ -31,4 +32,16 @@ func TestRun(t *testing.T) {
 	host.Fails(`test.echo: the argument "text" is required`, "module.run", "name", "test.echo")
 	host.Fails("TypeError: why", "module.run", "name", "test.raise_exception", "m_name", "TypeError", "args", []string{"why"})
 	host.Unchanged("module.wait", "name", "test.exception")
+}
+
+func TestWaitActsOnlyOnAChange(t *testing.T) {
+	host := statetest.New(t)
+	for _, function := range []string{"module.wait", "module.watch"} {
+		host.Unchanged(function, "name", "test.ping")
+		s, _, err := state.Lookup(function).Bind(data.NewMap("name", "test.ping"))
+		testkit.Check(t, err)
+		if got := state.React(t.Context(), host.Env, s.(state.Watcher)); got.Outcome != state.Succeeded || got.Changes.String() != "{'ret': True}" {
+			t.Errorf("%s: got %+v", function, got)
+		}
+	}
 }

@@ -1,12 +1,18 @@
 package network
 
 import (
+	"net"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestFunctions(t *testing.T) {
@@ -39,4 +45,91 @@ func TestFunctions(t *testing.T) {
 			t.Errorf("%s%v gives %s", c.function, c.args.Positional, got)
 		}
 	}
+}
+
+func TestThisHost(t *testing.T) {
+	env := module.NewEnv(data.Target{Grains: data.NewMap("fqdn", "web1.example.test")})
+	moduletest.CheckIn(t, env, []moduletest.Case{
+		{Function: "network.get_fqdn", Want: "web1.example.test"},
+		{Function: "network.get_hostname", Want: testkit.Must(os.Hostname())},
+		{Function: "network.hw_addr", Args: arg.Of("lo"), Want: "00:00:00:00:00:00"},
+		{Function: "network.hwaddr", Args: arg.Of("lo"), Want: "00:00:00:00:00:00"},
+		{Function: "network.interface", Args: arg.Of("lo"), Want: "[{'address': '127.0.0.1', 'netmask': '255.0.0.0', 'broadcast': None, 'label': 'lo'}]"},
+		{Function: "network.interface_ip", Args: arg.Of("lo"), Want: "127.0.0.1"},
+		{Function: "network.ipaddrs", Args: arg.Of("lo", true), Want: "['127.0.0.1']"},
+		{Function: "network.in_subnet", Args: arg.Of("127.0.0.0/8"), Want: "False"},
+		{Function: "network.subnets", Args: arg.Of("lo"), Want: "[]"},
+	})
+	lists := func(function string, args arg.List, text string) bool {
+		items, _ := data.Items(testkit.Must(env.Call(t.Context(), function, args)))
+		return slices.Contains(items, data.Value(text))
+	}
+	for _, address := range testkit.Must(net.InterfaceAddrs()) {
+		ip, network, _ := net.ParseCIDR(address.String())
+		v6, outer := ip.To4() == nil, !ip.IsLoopback()
+		if lists("network.ip_addrs6", arg.Of(nil, true), ip.String()) != v6 || lists("network.ipaddrs6", arg.Of(), ip.String()) != (v6 && outer) {
+			t.Errorf("%s is wrongly listed or left out", ip)
+		}
+		if lists("network.subnets", arg.Of(), network.String()) != (!v6 && outer) || lists("network.subnets6", arg.Of(), network.String()) != (v6 && outer) {
+			t.Errorf("%s is wrongly listed or left out", network)
+		}
+		if inside, err := env.Call(t.Context(), "network.in_subnet", arg.Of(network.String())); inside != outer {
+			t.Errorf("in %s: got %v, %v", network, inside, err)
+		}
+	}
+}
+
+// nameserver returns the address of a server that knows only www.
+func nameserver(t *testing.T) string {
+	conn := testkit.Must(net.ListenPacket("udp", "127.0.0.1:0"))
+	t.Cleanup(func() { _ = conn.Close() })
+	go func() {
+		const header, typeAAAA = 12, 28
+		query := make([]byte, 512)
+		for {
+			_, from, err := conn.ReadFrom(query)
+			if err != nil {
+				return
+			}
+			end := header + slices.Index(query[header:], 0) + 5                                              // after the name, its type and its class
+			reply := slices.Concat(query[:2], []byte{0x81, 0x83, 0, 1, 0, 0, 0, 0, 0, 0}, query[header:end]) // no such name
+			if strings.HasPrefix(string(query[header:]), "\x03www") {
+				address := net.ParseIP("192.0.2.7").To4()
+				if query[end-3] == typeAAAA {
+					address = net.ParseIP("2001:db8::7")
+				}
+				reply[3], reply[7] = 0x80, 1 // no error, and one answer
+				reply = slices.Concat(reply, []byte{0xc0, header}, query[end-4:end], []byte{0, 0, 0, 60, 0, byte(len(address))}, address)
+			}
+			_, _ = conn.WriteTo(reply, from)
+		}
+	}()
+	return conn.LocalAddr().String()
+}
+
+func TestLookups(t *testing.T) {
+	server := nameserver(t)
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	moduletest.Check(t, []moduletest.Case{
+		{Function: "dig.A", Args: arg.Of("www.example.test.", server), Want: "['192.0.2.7']"},
+		{Function: "dig.A", Args: arg.Of("none.example.test.", server), Want: "[]"},
+		{Function: "dig.AAAA", Args: arg.Of("www.example.test.", server), Want: "['2001:db8::7']"},
+		{Function: "dnsutil.A", Args: arg.Of("www.example.test.", server), Want: "['192.0.2.7']"},
+		{Function: "dnsutil.AAAA", Args: arg.Of("www.example.test.", server), Want: "['2001:db8::7']"},
+		{Function: "network.dns_check", Args: arg.Of("127.0.0.1", listener.Addr().(*net.TCPAddr).Port), Want: "127.0.0.1"},
+	})
+}
+
+func TestSerialIsKeptInAGrain(t *testing.T) {
+	h := statetest.New(t)
+	h.Env.Opts.Set("config_dir", h.Dir)
+	h.Env.Grains.Set("dnsserial_ahead", "2999010107")
+	h.Env.Grains.Set("dnsserial_old", "2001010107")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "dnsutil.serial", Args: arg.Of("old"), Want: "2001010107"},
+		{Function: "dnsutil.serial", Args: arg.Of("ahead", true), Want: "2999010108"},
+		{Function: "dnsutil.serial", Args: arg.Of("ahead"), Want: "2999010108"},
+	})
+	h.Want("grains", "dnsserial_ahead: '2999010108'\n")
 }

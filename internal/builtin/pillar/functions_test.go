@@ -22,24 +22,26 @@ func TestFunctions(t *testing.T) {
 		keywords *data.Map
 		want     string
 	}{
-		{"item", l("absent"), m("default", nil), "{'absent': None}"},
-		{"get", l("app:tags:1"), nil, "'b'"},
-		{"get", l(l("app", "port")), nil, "80"},
-		{"get", l("app:absent"), nil, "''"},
-		{"get", l("app:absent", nil), nil, "None"},
-		{"get", l("app:unset", 1), nil, "None"},
-		{"get", l("app:tags", l("b", "z"), true), nil, "['b', 'z', 'a']"},
-		{"get", l("app", m("tags", l("z")), true, true), nil, "{'tags': ['z', 'a', 'b'], 'port': 80, 'unset': None}"},
-		{"get", l("role"), m("pillarenv", "qa"), "'qa'"},
-		{"items", l("role", "x"), nil, "{'role': 'web', 'x': ''}"},
-		{"ls", l(), m("pillar", m("extra", 1)), "['app', 'role', 'extra']"},
-		{"obfuscate", l("app"), nil, "{'app': {'port': '<int>', 'tags': ['<str>', '<str>'], 'unset': '<NoneType>'}}"},
-		{"raw", l("absent"), nil, "{}"},
-		{"keys", l("app"), nil, "['port', 'tags', 'unset']"},
-		{"keys", l("role"), nil, "pillar.keys: the pillar key 'role' holds text, not a map"},
-		{"filter_by", l(m("w*", 1, "default", 2), "role"), nil, "1"},
+		{"pillar.item", l("absent"), m("default", nil), "{'absent': None}"},
+		{"pillar.get", l("app:tags:1"), nil, "'b'"},
+		{"pillar.get", l(l("app", "port")), nil, "80"},
+		{"pillar.get", l("app:absent"), nil, "''"},
+		{"pillar.get", l("app:absent", nil), nil, "None"},
+		{"pillar.get", l("app:unset", 1), nil, "None"},
+		{"pillar.get", l("app:tags", l("b", "z"), true), nil, "['b', 'z', 'a']"},
+		{"pillar.get", l("app", m("tags", l("z")), true, true), nil, "{'tags': ['z', 'a', 'b'], 'port': 80, 'unset': None}"},
+		{"pillar.get", l("role"), m("pillarenv", "qa"), "'qa'"},
+		{"pillar.items", l("role", "x"), nil, "{'role': 'web', 'x': ''}"},
+		{"pillar.fetch", l("app:port"), nil, "80"},
+		{"pillar.data", l(), nil, "{'app': {'port': 80, 'tags': ['a', 'b'], 'unset': None}, 'role': 'web'}"},
+		{"pillar.ls", l(), m("pillar", m("extra", 1)), "['app', 'role', 'extra']"},
+		{"pillar.obfuscate", l("app"), nil, "{'app': {'port': '<int>', 'tags': ['<str>', '<str>'], 'unset': '<NoneType>'}}"},
+		{"pillar.raw", l("absent"), nil, "{}"},
+		{"pillar.keys", l("app"), nil, "['port', 'tags', 'unset']"},
+		{"pillar.keys", l("role"), nil, "pillar.keys: the pillar key 'role' holds text, not a map"},
+		{"pillar.filter_by", l(m("w*", 1, "default", 2), "role"), nil, "1"},
 	} {
-		result, err := env.Call(t.Context(), "pillar."+test.function, arg.List{Positional: test.args.Items, Keywords: test.keywords})
+		result, err := env.Call(t.Context(), test.function, arg.List{Positional: test.args.Items, Keywords: test.keywords})
 		got := data.Repr(result)
 		if err != nil {
 			got = err.Error()

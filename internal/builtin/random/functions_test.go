@@ -2,11 +2,14 @@ package random
 
 import (
 	"math/big"
+	"regexp"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestSeededDrawsAreSalts(t *testing.T) {
@@ -29,4 +32,21 @@ func TestSeededDrawsAreSalts(t *testing.T) {
 		{Function: "random.sample", Args: arg.Of(hundred, 8, "x"), Want: "[55, 92, 35, 15, 5, 47, 63, 94]"},
 		{Function: "random.sample", Args: arg.Of([]int{1}, 2), WantErr: "cannot draw 2 items from 1"},
 	})
+}
+
+func TestTextsAndHashes(t *testing.T) {
+	moduletest.Check(t, []moduletest.Case{
+		{Function: "random.get_str", Args: arg.Of(3, "x"), Want: "xxx"},
+		{Function: "random.hash", Args: arg.Of("a", "md5"), Want: "0cc175b9c0f1b6a831c399e269772661"},
+		{Function: "random.str_encode", Args: arg.Of("a b"), Want: "YSBi"},
+		{Function: "random.shadow_hash", Args: arg.Of("salt", "secret", "sha256"), Want: "$5$salt$kpa26zwgX83BPSR8d7w93OIXbFt/d3UOTZaAu5vsTM6"},
+		{Function: "random.shadow_hash", Args: arg.Of("salt", "secret"),
+			Want: "$6$salt$egUxKNxDs8kPfh8iPMNcosMhb2eWah6d3R44JDm5Rj/j/XWR5E33QPd0YmHXoDHOIDR6kL5D3JcQcz0O8FHE00"},
+	})
+	draw := func() string {
+		return data.Str(testkit.Must(module.NewEnv(data.Target{}).Call(t.Context(), "random.get_str", arg.List{Keywords: data.NewMap("punctuation", false)})))
+	}
+	if first := draw(); !regexp.MustCompile(`^[a-zA-Z0-9]{20}$`).MatchString(first) || first == draw() {
+		t.Errorf("got %q, or the same twice", first)
+	}
 }

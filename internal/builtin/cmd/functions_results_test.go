@@ -1,0 +1,76 @@
+package cmd
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
+)
+
+func TestFunctionsThatReturnAll(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("run.sh", "#!/bin/sh\necho \"$1 {{ 1 + 1 }}\"; echo err >&2; exit 3\n")
+	for _, test := range []struct {
+		function string
+		args     arg.List
+		want     string
+	}{
+		{"cmd.run_all", arg.Of("sh -c 'echo out; echo err >&2; exit 3'"), "{'retcode': 3, 'stdout': 'out', 'stderr': 'err'}"},
+		{"cmd.exec_code_all", arg.Of("sh", "echo a; exit 2"), "{'retcode': 2, 'stdout': 'a', 'stderr': ''}"},
+		{"cmd.script", arg.Of("salt://run.sh", "hello"), "{'retcode': 3, 'stdout': 'hello {{ 1 + 1 }}', 'stderr': 'err'}"},
+	} {
+		ctx, failed := module.TrackFailure(t.Context())
+		got, err := h.Env.Call(ctx, test.function, test.args)
+		testkit.Check(t, err)
+		if all := got.(*data.Map); !data.Truth(all.Get("pid")) || !all.Delete("pid") || all.String() != test.want || !failed() {
+			t.Errorf("%s: got %s, failed=%t", test.function, all, failed())
+		}
+	}
+}
+
+func TestScriptRetcodeRendersAndHasExecLooks(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("run.sh", "#!/bin/sh\nexit {{ 2 + 2 }}\n")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "cmd.script_retcode", Args: arg.Of("salt://run.sh"), Want: "4"},
+		{Function: "cmd.has_exec", Args: arg.Of("sh"), Want: "True"},
+		{Function: "cmd.has_exec", Args: arg.Of("no-such-program"), Want: "False"},
+	})
+}
+
+func TestRunBgReturnsWhileTheCommandRuns(t *testing.T) {
+	h := statetest.New(t)
+	testkit.Check(t, syscall.Mkfifo(h.Path("pipe"), 0o600))
+	// The command waits at the pipe until this test reads it.
+	got, err := h.Env.Call(t.Context(), "cmd.run_bg", arg.Of([]string{"sh", "-c", "printf $$ >pipe"}, h.Dir))
+	testkit.Check(t, err)
+	if want := "{'pid': " + h.Read("pipe") + "}"; data.Repr(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestShellsLeavesOutComments(t *testing.T) {
+	got, err := statetest.New(t).Env.Call(t.Context(), "cmd.shells", arg.List{})
+	if shown := data.Repr(got); err != nil || !strings.Contains(shown, "'/bin/sh'") || strings.Contains(shown, "#") {
+		t.Errorf("got %s, %v", shown, err)
+	}
+}
+
+func TestTheWatchStateRunsOnlyOnAChange(t *testing.T) {
+	h := statetest.New(t)
+	args := []any{"name", "echo ran >file", "cwd", h.Dir}
+	h.Unchanged("cmd.watch", args...)
+	s, _, err := state.Lookup("cmd.watch").Bind(data.NewMap(args...))
+	testkit.Check(t, err)
+	if got := state.React(t.Context(), h.Env, s.(state.Watcher)); got.Outcome != state.Succeeded {
+		t.Errorf("got %+v", got)
+	}
+	h.Want("file", "ran\n")
+}
