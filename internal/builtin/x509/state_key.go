@@ -1,6 +1,7 @@
 package x509
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"errors"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -89,6 +91,7 @@ func (s PrivateKey) compare() (keep crypto.Signer, changes *data.Map, err error)
 }
 
 // PEM writes PEM text to a file, with its lines put in order. It shows no diff, since the text may be a key.
+// Without a mode, a new file that holds a private key gets 0400.
 type PEM struct {
 	File
 	Text material `arg:"text,required"` // The PEM text, or the path of a file that holds it.
@@ -110,6 +113,10 @@ func (s PEM) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	if err != nil {
 		return unreadable(ctx, env, []material{s.Text}, err)
+	}
+	if !s.Mode.Set && len(blocksOf([]byte(text), "PRIVATE KEY")) > 0 && !hostfs.IsFile(hostfs.Expand(s.Name)) {
+		// Its folders stay open, since certificates often share them.
+		s.Mode, s.DirMode = privateMode, cmp.Or(s.DirMode, arg.Mode{Bits: 0o755, Set: true})
 	}
 	return s.managed([]byte(text)).Plan(ctx, env)
 }

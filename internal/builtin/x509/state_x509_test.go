@@ -211,8 +211,10 @@ func TestAKeyWithoutAModeIsPrivate(t *testing.T) {
 	h.Converge("x509.private_key_managed", "name", h.Path("null"), "algo", "ec", "mode", nil, "create", nil)
 	unset := PrivateKey{File: File{Name: h.Path("unset"), Create: true}, keyKind: keyKind{Algo: "ec"}, Encoding: pemEncoding}
 	state.CarryOut(t.Context(), h.Env, unset)
-	for _, name := range []string{"null", "unset"} {
-		if mode, _, _ := strings.Cut(h.Tree()[name], " "); mode != "400" {
+	h.Converge("x509.pem_managed", "name", h.Path("dir/copy"), "text", h.Path("null"), "mode", nil, "makedirs", true)
+	h.Converge("x509.pem_managed", "name", h.Write("old", ""), "text", h.Path("null"))
+	for name, want := range map[string]string{"null": "400", "unset": "400", "dir/copy": "400", "dir": "755", "old": "644"} {
+		if mode, _, _ := strings.Cut(h.Tree()[name], " "); mode != want {
 			t.Errorf("%s has the mode %q", name, mode)
 		}
 	}
