@@ -98,6 +98,14 @@ func (k Key) Check() error {
 	return nil
 }
 
+// checkOneKey refuses several lines, of which only the first would be withdrawn.
+func checkOneKey(text string) error {
+	if strings.ContainsAny(strings.TrimSpace(text), "\r\n") {
+		return errors.New("give one key, on one line")
+	}
+	return nil
+}
+
 // String returns the key's line. As in Salt, one without a comment ends in a space.
 func (k Key) String() string {
 	return strings.TrimLeft(k.Options+" "+k.Type+" "+k.Blob+" "+k.Comment, " ")

@@ -1,14 +1,18 @@
 package ssh
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -19,7 +23,7 @@ func init() {
 	module.Register("ssh.auth_keys", module.ReadsHost, listArgs{Config: authorizedKeys}, listKeys)
 	module.Register("ssh.set_auth_key", module.ChangesHost, setArgs{Type: "ssh-rsa", Config: authorizedKeys}, setKey)
 	module.Register("ssh.rm_auth_key", module.ChangesHost, removeArgs{Config: authorizedKeys}, removeKey)
-	module.Register("ssh.host_keys", module.ReadsHost, hostKeysArgs{Folder: "/etc/ssh", Private: true, Certificates: true}, hostKeys)
+	module.Register("ssh.host_keys", module.ReadsHost, hostKeysArgs{Dir: hostKeyDir, Private: true, Certificates: true}, hostKeys)
 	module.Register("ssh.get_known_host_entries", module.ReadsHost, knownArgs{}, knownEntries)
 	module.Register("ssh.recv_known_host_entries", module.ReadsHost, newServer(), receiveEntries)
 	module.Register("ssh.set_known_host", module.ChangesHost, setHostArgs{Hash: true, Timeout: newServer().Timeout}, setHost)
@@ -35,16 +39,18 @@ type listArgs struct {
 func listKeys(ctx context.Context, env *module.Env, a listArgs) (*data.Map, error) {
 	listed := new(data.Map)
 	if a.User == "" {
-		for _, u := range account.Users() {
+		users, err := account.Users()
+		for _, u := range users {
 			a.User = u.Name
 			keys, err := listKeys(ctx, env, a)
 			if err != nil {
 				env.Log.Warn("the keys of " + u.Name + " are left out: " + err.Error())
+				module.MarkFailed(ctx)
 			} else if keys.Len() > 0 {
 				listed.Set(u.Name, keys)
 			}
 		}
-		return listed, nil
+		return listed, err
 	}
 	_, text, err := withText(fileOf(a.User, a.Config))
 	if errors.Is(err, account.ErrUnknown) {
@@ -84,6 +90,8 @@ type setArgs struct {
 // setKey authorizes a key, and returns "new", "replace" or "no change".
 func setKey(ctx context.Context, _ *module.Env, a setArgs) (string, error) {
 	key := Key{Options: strings.Join(a.Options, ","), Type: a.Type, Comment: a.Comment}.Complete(a.Key)
+	ctx, unlock := hostfs.Lock(ctx, pathOf(fileOf(a.User, a.Config))...)
+	defer unlock()
 	file, text, err := withText(fileOf(a.User, a.Config))
 	if err = errors.Join(err, key.Check()); err != nil {
 		return "", err
@@ -105,29 +113,43 @@ type removeArgs struct {
 
 // removeKey withdraws a key, and returns "Key removed" or "Key not present".
 func removeKey(ctx context.Context, _ *module.Env, a removeArgs) (string, error) {
+	ctx, unlock := hostfs.Lock(ctx, pathOf(fileOf(a.User, a.Config))...)
+	defer unlock()
 	file, text, err := withText(fileOf(a.User, a.Config))
-	if text, found := withoutKey(text, a.Key); found {
+	if err = cmp.Or(checkOneKey(a.Key), err); err != nil {
+		return "", err
+	}
+	if text, found := withoutKey(text, Key{}.Complete(a.Key).Blob); found {
 		return "Key removed", file.Write(ctx, text)
 	}
-	return "Key not present", err
+	return "Key not present", nil
 }
 
+const hostKeyDir = "/etc/ssh"
+
 type hostKeysArgs struct {
-	Folder       string `arg:"keydir"`  // The folder of the host's keys.
+	Dir          string `arg:"keydir"`  // The folder of the host's keys.
 	Private      bool   `arg:"private"` // Include the private keys.
 	Certificates bool   `arg:"certs"`   // Include the certificates.
 }
 
 // hostKeys returns the host's own keys, under names such as "ed25519.pub".
-func hostKeys(_ context.Context, _ *module.Env, a hostKeysArgs) (map[string]string, error) {
-	entries, err := os.ReadDir(a.Folder)
+func hostKeys(_ context.Context, env *module.Env, a hostKeysArgs) (map[string]string, error) {
+	if a.Dir == hostKeyDir {
+		a.Dir = env.SystemPath(a.Dir)
+	}
+	entries, err := os.ReadDir(a.Dir)
 	keys := map[string]string{}
 	for _, entry := range entries {
 		name, isHostKey := strings.CutPrefix(entry.Name(), "ssh_host_")
 		kind, suffix, isKey := strings.Cut(name, "_key")
 		if isHostKey && isKey && (suffix == ".pub" || suffix == "" && a.Private || suffix == "-cert.pub" && a.Certificates) {
-			// As in Salt, a key that this user may not read is empty.
-			content, _ := os.ReadFile(filepath.Join(a.Folder, entry.Name()))
+			content, err := os.ReadFile(filepath.Join(a.Dir, entry.Name()))
+			if suffix == "" && errors.Is(err, fs.ErrPermission) {
+				return nil, fmt.Errorf("%w: give private=False for the public keys alone", err)
+			} else if err != nil {
+				return nil, err
+			}
 			keys[kind+suffix] = strings.TrimSpace(string(content))
 		}
 	}
@@ -151,8 +173,8 @@ func orNull(keys []hostKey) data.Value {
 }
 
 // knownEntries returns a server's keys from a known_hosts file, or null.
-func knownEntries(_ context.Context, _ *module.Env, a knownArgs) (data.Value, error) {
-	_, text, err := withText(knownHostsOf(a.User, a.Config))
+func knownEntries(_ context.Context, env *module.Env, a knownArgs) (data.Value, error) {
+	_, text, err := withText(knownHostsOf(env, a.User, a.Config))
 	if err != nil {
 		return nil, err
 	}
@@ -183,9 +205,11 @@ type setHostArgs struct {
 }
 
 // setHost stores a server's keys in a known_hosts file. It returns the status "exists" with the keys, or "updated" with the old and new entries.
-func setHost(ctx context.Context, _ *module.Env, a setHostArgs) (*data.Map, error) {
+func setHost(ctx context.Context, env *module.Env, a setHostArgs) (*data.Map, error) {
 	trust := Trust{Server{Name: a.Name, Type: a.Type, Port: a.Port, Hash: a.Hash, Timeout: a.Timeout, HashType: a.HashType}, a.Fingerprint, a.Key}
-	file, text, err := withText(knownHostsOf(a.User, a.Config))
+	ctx, unlock := hostfs.Lock(ctx, pathOf(knownHostsOf(env, a.User, a.Config))...)
+	defer unlock()
+	file, text, err := withText(knownHostsOf(env, a.User, a.Config))
 	if err = errors.Join(trust.Validate(), err); err != nil {
 		return nil, err
 	}

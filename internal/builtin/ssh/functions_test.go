@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -60,13 +63,35 @@ func TestFollowsOnlyTheLinksThatRootControls(t *testing.T) {
 	}
 }
 
-func TestSetKnownHost(t *testing.T) {
+func TestFunctions(t *testing.T) {
+	me := testkit.Must(account.LookupUID(os.Geteuid())).Name
 	h := statetest.New(t)
-	given := setHostArgs{Name: "git.test", Key: "AAAA", Type: "ssh-rsa", Config: h.Path("known")}
-	for _, want := range []string{"{'status': 'updated', 'old': None, 'new': [{'hostname': 'git.test', 'key': 'AAAA'", "{'status': 'exists', 'keys': ['AAAA']}"} {
-		if got, err := setHost(t.Context(), h.Env, given); err != nil || !strings.HasPrefix(got.String(), want) {
-			t.Errorf("got %v and the error %v, want %s", got, err, want)
-		}
-	}
-	h.Want("known", "git.test ssh-rsa AAAA\n")
+	h.Env.Root = h.Dir
+	keys := h.Write("keys", "")
+	h.Write("etc/ssh/ssh_host_rsa_key", "private\n")
+	h.Write("etc/ssh/ssh_host_rsa_key.pub", "public\n")
+	testkit.StandIn(t, "ssh-keyscan", "echo git.test ssh-rsa AAAA")
+	const sum = "69:3e:9a:f8:4d:3d:fc:c7:1e:64:0e:00:5b:dc:5e:2e" // of three zero bytes
+	const entries = "[{'hostname': 'git.test', 'key': 'AAAA', 'enc': 'ssh-rsa', 'fingerprint': '" + sum + "'}]"
+	trust := arg.List{Keywords: data.NewMap("hostname", "git.test", "hash_known_hosts", false, "fingerprint_hash_type", "md5")}
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "ssh.set_auth_key", Args: arg.Of(me, "AAAA", "rsa", "mine", "no-pty", keys), Want: "new"},
+		{Function: "ssh.set_auth_key", Args: arg.Of(me, "BBBB", "rsa", "", nil, keys), Want: "new"},
+		{Function: "ssh.set_auth_key", Args: arg.Of(me, "BBBB", "rsa", "b", nil, keys), Want: "replace"},
+		{Function: "ssh.rm_auth_key", Args: arg.Of(me, "AAAA\nBBBB", keys), WantErr: "one line"},
+		{Function: "ssh.rm_auth_key", Args: arg.Of(me, "ssh-rsa BBBB b", keys), Want: "Key removed"},
+		{Function: "ssh.rm_auth_key", Args: arg.Of(me, "BBBB", keys), Want: "Key not present"},
+		{Function: "ssh.auth_keys", Args: arg.Of(me, keys, "md5"), Want: "{'AAAA': {'enc': 'ssh-rsa', 'comment': 'mine', 'options': ['no-pty'], 'fingerprint': '" + sum + "'}}"},
+		{Function: "ssh.host_keys", Want: "{'rsa': 'private', 'rsa.pub': 'public'}"},
+		{Function: "ssh.recv_known_host_entries", Args: trust, Want: entries},
+		{Function: "ssh.set_known_host", Args: trust, Want: "{'status': 'updated', 'old': None, 'new': " + entries + "}"},
+		{Function: "ssh.set_known_host", Args: trust, Want: "{'status': 'exists', 'keys': ['AAAA']}"},
+		{Function: "ssh.get_known_host_entries", Args: arg.Of(nil, "git.test", nil, nil, "md5"), Want: entries},
+	})
+	h.Want("etc/ssh/ssh_known_hosts", "git.test ssh-rsa AAAA\n")
+
+	h.Write("etc/ssh/ssh_host_dsa_key.pub/", "")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "ssh.host_keys", WantErr: "ssh_host_dsa_key.pub"},
+	})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // hostKey is a line of a known_hosts file.
@@ -48,11 +49,11 @@ func (s Server) Validate() error {
 }
 
 // knownHostsOf returns a user's known_hosts file, or with no user the system's.
-func knownHostsOf(user, path string) (File, error) {
+func knownHostsOf(env *module.Env, user, path string) (File, error) {
 	if user != "" {
 		return fileOf(user, cmp.Or(path, ".ssh/known_hosts"))
 	}
-	if path = cmp.Or(path, "/etc/ssh/ssh_known_hosts"); !filepath.IsAbs(path) {
+	if path = cmp.Or(path, env.SystemPath("/etc/ssh/ssh_known_hosts")); !filepath.IsAbs(path) {
 		return File{}, errors.New("without a user, config must be an absolute path")
 	}
 	return File{Path: path}, nil
@@ -88,7 +89,11 @@ func (s Server) parse(line string) (hostKey, bool) {
 
 // wants reports whether a key is of the type asked for.
 func (s Server) wants(key hostKey) bool {
-	return s.Type == "" || key.Type == fullType(s.Type) || s.Type == "ecdsa" && strings.HasPrefix(key.Type, "ecdsa-")
+	// ssh-keyscan takes a list, and the name of a signature for the type of key that makes it.
+	return s.Type == "" || slices.ContainsFunc(strings.Split(s.Type, ","), func(name string) bool {
+		return key.Type == fullType(name) || name == "ecdsa" && strings.HasPrefix(key.Type, "ecdsa-") ||
+			key.Type == "ssh-rsa" && strings.HasPrefix(name, "rsa-sha2-")
+	})
 }
 
 // KeysIn returns the server's keys, of any type, in the text of a known_hosts file.

@@ -32,6 +32,9 @@ type keyring struct {
 	_ struct{} `inert:"fingerprint_hash_type" unknown:"warn"`
 }
 
+// Edits implements [state.Editor].
+func (r keyring) Edits(*module.Env) []string { return pathOf(fileOf(r.User, r.Config)) }
+
 func (r keyring) complete(text string) Key {
 	return Key{Options: strings.Join(r.Options, ","), Type: r.Type, Comment: r.Comment}.Complete(text)
 }
@@ -89,7 +92,7 @@ func (s keys) each(ctx context.Context, env *module.Env, words map[Edit]string, 
 	if s.Source != "" {
 		var err error
 		name = s.Name
-		if all, err = s.fetch(ctx, env); err != nil {
+		if all, err = state.Once(ctx, "keys", func() ([]Key, error) { return s.fetch(ctx, env) }); err != nil {
 			return fetch.Postpone(ctx, env, err)
 		}
 	}
@@ -149,6 +152,14 @@ func (s KeyPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 
 // KeyAbsent keeps a public key from logging in as a user.
 type KeyAbsent struct{ keys }
+
+// Precheck implements [state.Prechecker].
+func (s KeyAbsent) Precheck() error {
+	if s.Source != "" {
+		return nil
+	}
+	return checkOneKey(s.Name)
+}
 
 // Plan implements [state.State].
 func (s KeyAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

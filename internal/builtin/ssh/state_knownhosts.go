@@ -18,6 +18,11 @@ type knownHosts struct {
 	Config string `arg:"config"` // The file, relative to the user's home.
 }
 
+// Edits implements [state.Editor].
+func (k knownHosts) Edits(env *module.Env) []string {
+	return pathOf(knownHostsOf(env, k.User, k.Config))
+}
+
 // HostPresent keeps a server's keys in a known_hosts file. With neither key nor fingerprint, it trusts what the server says.
 type HostPresent struct {
 	Trust
@@ -26,7 +31,7 @@ type HostPresent struct {
 
 // Plan implements [state.State].
 func (s HostPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	file, missing := knownHostsOf(s.User, s.Config)
+	file, missing := knownHostsOf(env, s.User, s.Config)
 	if missing != nil && !env.Test {
 		return nil, missing
 	}
@@ -58,8 +63,8 @@ type HostAbsent struct {
 }
 
 // Plan implements [state.State].
-func (s HostAbsent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	file, missing := knownHostsOf(s.User, s.Config)
+func (s HostAbsent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	file, missing := knownHostsOf(env, s.User, s.Config)
 	text, err := read(file, missing)
 	if err != nil {
 		return nil, err

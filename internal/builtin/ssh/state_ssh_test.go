@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestAuthorizedKeys(t *testing.T) {
@@ -20,6 +22,8 @@ func TestAuthorizedKeys(t *testing.T) {
 	h.Converge("ssh_auth.present", with("name", "from a file", "source", h.Write("more", "ssh-ed25519 BBBB b\nssh-rsa CCCC c\n"))...)
 	h.Converge("ssh_auth.absent", with("name", "ssh-rsa CCCC other")...)
 	h.Want("keys", "# mine\nno-pty ssh-rsa AAAA new\nssh-rsa DDDD odd\rcomment\nssh-ed25519 BBBB b\n")
+	h.Fails("one line", "ssh_auth.present", with("name", "ssh-rsa AAAA a\nssh-rsa EEEE e")...)
+	h.Fails("one line", "ssh_auth.absent", with("name", "ssh-rsa AAAA a\nssh-ed25519 BBBB b")...)
 	h.Fails("item 2", "ssh_auth.manage", with("ssh_keys", []string{"AAAA", "*"})...)
 	h.Converge("ssh_auth.manage", with("ssh_keys", "ssh-ed25519 BBBB b")...)
 	h.Want("keys", "# mine\nssh-ed25519 BBBB b\n")
@@ -33,4 +37,17 @@ func TestKnownHosts(t *testing.T) {
 	h.Converge("ssh_known_hosts.present", server...)
 	h.Converge("ssh_known_hosts.absent", "name", "other.test", "config", path)
 	h.Want("known", "git.test ssh-ed25519 BBBB\n")
+}
+
+func TestAServerIsAskedOnce(t *testing.T) {
+	for _, enc := range []string{"", "rsa,ed25519", "rsa-sha2-512"} {
+		h := statetest.New(t)
+		dir := testkit.StandIn(t, "ssh-keyscan", "echo asked >>$here/log; echo git.test ssh-rsa AAAA")
+		server := []any{"name", "git.test", "config", h.Path("known"), "enc", enc}
+		if got := h.Apply("ssh_known_hosts.present", server...); got.Outcome != state.Succeeded {
+			t.Errorf("enc %q: %s", enc, got.Comment)
+		}
+		testkit.WantOutput(t, "cat "+dir+"/log", "asked")
+		h.Unchanged("ssh_known_hosts.present", server...)
+	}
 }

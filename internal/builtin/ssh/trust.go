@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Trust is the arguments that name a server and say which of its keys to believe.
@@ -51,7 +53,8 @@ func (t Trust) wanted(ctx context.Context) (keys []hostKey, err error) {
 	if t.Key != "" {
 		keys, err = t.given(strings.TrimSpace(t.Key))
 	} else {
-		keys, err = t.scan(ctx)
+		keys, err = state.Once(ctx, t.Server, func() ([]hostKey, error) { return t.scan(ctx) })
+		keys = t.ofType(keys)
 	}
 	switch {
 	case err != nil:

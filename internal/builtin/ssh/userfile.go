@@ -34,10 +34,10 @@ func ownedByUs(info fs.FileInfo) bool {
 
 // anchor follows a path for as long as only root and this process's user could
 // have changed it. It returns the folder that it reached, and the way on from there.
-func anchor(path string) (folder string, rest []string, err error) {
-	folder, rest = "/", strings.Split(filepath.Clean(path)[1:], "/")
+func anchor(path string) (dir string, rest []string, err error) {
+	dir, rest = "/", strings.Split(filepath.Clean(path)[1:], "/")
 	for links := 0; links < 40; {
-		next := filepath.Join(folder, rest[0])
+		next := filepath.Join(dir, rest[0])
 		info, err := hostfs.Stat(next, false)
 		switch {
 		case err != nil:
@@ -48,16 +48,16 @@ func anchor(path string) (folder string, rest []string, err error) {
 				return "", nil, err
 			}
 			if !filepath.IsAbs(target) {
-				target = filepath.Join(folder, target)
+				target = filepath.Join(dir, target)
 			}
-			folder, rest = "/", strings.Split(filepath.Join(append([]string{target}, rest[1:]...)...)[1:], "/")
+			dir, rest = "/", strings.Split(filepath.Join(append([]string{target}, rest[1:]...)...)[1:], "/")
 			links++
 		case info == nil || !info.IsDir() || len(rest) == 1:
-			return folder, rest, nil
+			return dir, rest, nil
 		case !ownedByUs(info):
 			return next, rest[1:], nil
 		default:
-			folder, rest = next, rest[1:]
+			dir, rest = next, rest[1:]
 		}
 	}
 	return "", nil, fmt.Errorf("%s: %w", path, syscall.ELOOP)
@@ -65,11 +65,11 @@ func anchor(path string) (folder string, rest []string, err error) {
 
 // open returns a folder that holds the file at some depth, and the file's name in it.
 func (f File) open() (*os.Root, string, error) {
-	folder, rest, err := anchor(f.Path)
+	dir, rest, err := anchor(f.Path)
 	if err != nil {
 		return nil, "", err
 	}
-	root, err := os.OpenRoot(folder)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, "", err
 	}
@@ -77,7 +77,7 @@ func (f File) open() (*os.Root, string, error) {
 	for i := range rest {
 		name := filepath.Join(rest[:i+1]...)
 		if info, _ := root.Lstat(name); hostfs.IsLink(info) {
-			return nil, "", errors.Join(fmt.Errorf("%s is a symbolic link that a user controls, so xssh will not follow it", filepath.Join(folder, name)), root.Close())
+			return nil, "", errors.Join(fmt.Errorf("%s is a symbolic link that a user controls, so xssh will not follow it", filepath.Join(dir, name)), root.Close())
 		}
 	}
 	return root, filepath.Join(rest...), nil
@@ -115,21 +115,22 @@ func (f File) Write(ctx context.Context, text string) error {
 		return err
 	}
 	defer root.Close()
-	old, _ := root.Lstat(name)
-	if old != nil {
+	if old, err := root.Lstat(name); err == nil {
 		return replace(root, name, text, hostfs.PermsOf(old).Options())
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	private := atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}}
 	if os.Geteuid() == 0 {
 		private.UID, private.GID = arg.Some(f.Owner.UID), arg.Some(f.Owner.GID)
 	}
 	created := f.Path
-	if folder := filepath.Dir(name); !hostfs.IsDir(filepath.Join(root.Name(), folder)) {
+	if dir := filepath.Dir(name); !hostfs.IsDir(filepath.Join(root.Name(), dir)) {
 		created = filepath.Dir(f.Path)
-		if err := errors.Join(root.MkdirAll(filepath.Dir(folder), 0o755), root.Mkdir(folder, 0o700)); err != nil {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(dir), 0o755), root.Mkdir(dir, 0o700)); err != nil {
 			return err
 		}
-		if err := root.Lchown(folder, private.UID.Or(-1), private.GID.Or(-1)); err != nil {
+		if err := root.Lchown(dir, private.UID.Or(-1), private.GID.Or(-1)); err != nil {
 			return err
 		}
 	}
@@ -172,4 +173,12 @@ func fileOf(user, path string) (File, error) {
 		path = filepath.Join("/", owner.Home, path)
 	}
 	return File{Path: filepath.Clean(path), Owner: owner}, nil
+}
+
+// pathOf returns the path of a file that has just been looked up, for a lock. One that was not found cannot be written either.
+func pathOf(file File, err error) []string {
+	if err != nil {
+		return nil
+	}
+	return []string{file.Path}
 }

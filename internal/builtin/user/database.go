@@ -3,12 +3,17 @@ package user
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
+	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // database changes users and groups. Its callers vet their text with checkName and checkField.
@@ -18,6 +23,8 @@ type database interface {
 	ChangeUser(ctx context.Context, from, to account.User, moveHome bool) error
 	// SetGroups makes these the only groups that list the user as a member.
 	SetGroups(ctx context.Context, user string, groups []string) error
+	// ReadShadow returns a user's entry. For a user without one, its fields are empty.
+	ReadShadow(name string) (Shadow, error)
 	// ChangeShadow applies the fields in which two shadow entries differ.
 	ChangeShadow(ctx context.Context, from, to Shadow) error
 	DeleteUser(ctx context.Context, name string, purge, force bool) error
@@ -28,10 +35,26 @@ type database interface {
 	DeleteGroup(ctx context.Context, name string) error
 }
 
+// ID is the number of a user or group, which may be larger than a 32-bit machine's int.
+type ID uint32
+
+// Decode implements [arg.Decoder].
+func (id *ID) Decode(v data.Value) error {
+	number, err := strconv.ParseUint(data.Str(v), 10, 32)
+	// To the kernel, the last number means "no change".
+	if err != nil || number == math.MaxUint32 {
+		return fmt.Errorf("must be a whole number from 0 to 4294967294, not %s", data.Repr(v))
+	}
+	*id = ID(number)
+	return nil
+}
+
+func (id ID) String() string { return account.FormatID(int(id)) }
+
 // newUser is a user to create. What is empty follows the system's defaults.
 type newUser struct {
 	Name, Group, Gecos, Home, Shell string
-	UID                             arg.Opt[int]
+	UID                             arg.Opt[ID]
 	OwnGroup                        arg.Opt[bool] // create a group of the same name
 	SharedUID, System               bool
 	CreateHome, NoLastlog           bool
@@ -40,19 +63,25 @@ type newUser struct {
 // newGroup is a group to create.
 type newGroup struct {
 	Name           string
-	GID            arg.Opt[int]
+	GID            arg.Opt[ID]
 	Shared, System bool
 }
 
 // open returns the way to change this machine's accounts.
-func open() (database, error) {
+func open(env *module.Env) (database, error) {
+	files := plainFiles{root: env.SystemPath("/")}
 	switch {
 	case runtime.GOOS != "linux":
 		return nil, fmt.Errorf("xssh changes accounts only on Linux, not on %s", runtime.GOOS)
 	case shell.Which("usermod") != "":
-		return shadowUtils{}, nil
+		return shadowUtils{files}, nil
 	}
-	return plainFiles{root: "/"}, nil
+	return files, nil
+}
+
+// accountFiles returns what a change of accounts may edit. Members are read and then written as a whole list, so changes take turns.
+func accountFiles(env *module.Env) []string {
+	return []string{env.SystemPath("/etc/passwd"), env.SystemPath("/etc/shadow"), env.SystemPath("/etc/group")}
 }
 
 // checkName refuses a user or group name that would be read as an option, a path or several fields.
@@ -74,11 +103,13 @@ func checkField(argument, text string) error {
 }
 
 // change runs one change for a function that returns true on success.
-func change(names []string, do func(database) error) (bool, error) {
+func change(ctx context.Context, env *module.Env, names []string, do func(database) error) (bool, error) {
 	if err := checkName(names...); err != nil {
 		return false, err
 	}
-	db, err := open()
+	_, unlock := hostfs.Lock(ctx, accountFiles(env)...)
+	defer unlock()
+	db, err := open(env)
 	if err == nil {
 		err = do(db)
 	}

@@ -19,34 +19,34 @@ func init() {
 
 type newGroupArgs struct {
 	groupName
-	GID       arg.Opt[int] `arg:"gid"`                // The group's id; by default the next free one.
-	System    bool         `arg:"system"`             // Take the id from the system range.
-	NonUnique bool         `arg:"non_unique,keyword"` // Allow an id that another group has.
+	GID       arg.Opt[ID] `arg:"gid"`                // The group's id; by default the next free one.
+	System    bool        `arg:"system"`             // Take the id from the system range.
+	NonUnique bool        `arg:"non_unique,keyword"` // Allow an id that another group has.
 
 	_ struct{} `unsupported:"local"`
 }
 
 // addGroup creates a group.
-func addGroup(ctx context.Context, _ *module.Env, a newGroupArgs) (bool, error) {
-	return change([]string{a.Name}, func(db database) error {
+func addGroup(ctx context.Context, env *module.Env, a newGroupArgs) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error {
 		return db.AddGroup(ctx, newGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System})
 	})
 }
 
 // deleteGroup removes a group.
-func deleteGroup(ctx context.Context, _ *module.Env, a groupName) (bool, error) {
-	return change([]string{a.Name}, func(db database) error { return db.DeleteGroup(ctx, a.Name) })
+func deleteGroup(ctx context.Context, env *module.Env, a groupName) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteGroup(ctx, a.Name) })
 }
 
 type gidArgs struct {
 	groupName
-	GID       int  `arg:"gid,required"`       // The new id.
+	GID       ID   `arg:"gid,required"`       // The new id.
 	NonUnique bool `arg:"non_unique,keyword"` // Allow an id that another group has.
 }
 
 // changeGID changes a group's id.
-func changeGID(ctx context.Context, _ *module.Env, a gidArgs) (bool, error) {
-	return change([]string{a.Name}, func(db database) error { return db.SetGID(ctx, a.Name, a.GID, a.NonUnique) })
+func changeGID(ctx context.Context, env *module.Env, a gidArgs) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error { return db.SetGID(ctx, a.Name, int(a.GID), a.NonUnique) })
 }
 
 type memberArgs struct {
@@ -54,8 +54,8 @@ type memberArgs struct {
 	User string `arg:"username,required"` // The user.
 }
 
-func (a memberArgs) edit(ctx context.Context, members func([]string) []string) (bool, error) {
-	return change([]string{a.Name, a.User}, func(db database) error {
+func (a memberArgs) edit(ctx context.Context, env *module.Env, members func([]string) []string) (bool, error) {
+	return change(ctx, env, []string{a.Name, a.User}, func(db database) error {
 		group, err := account.LookupGroup(a.Name)
 		if err != nil {
 			return err
@@ -65,13 +65,13 @@ func (a memberArgs) edit(ctx context.Context, members func([]string) []string) (
 }
 
 // addMember puts a user in a group.
-func addMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
-	return a.edit(ctx, func(members []string) []string { return union(members, []string{a.User}) })
+func addMember(ctx context.Context, env *module.Env, a memberArgs) (bool, error) {
+	return a.edit(ctx, env, func(members []string) []string { return union(members, []string{a.User}) })
 }
 
 // removeMember takes a user out of a group.
-func removeMember(ctx context.Context, _ *module.Env, a memberArgs) (bool, error) {
-	return a.edit(ctx, func(members []string) []string { return without(members, a.User) })
+func removeMember(ctx context.Context, env *module.Env, a memberArgs) (bool, error) {
+	return a.edit(ctx, env, func(members []string) []string { return without(members, a.User) })
 }
 
 type membersArgs struct {
@@ -80,6 +80,6 @@ type membersArgs struct {
 }
 
 // setMembers replaces a group's members.
-func setMembers(ctx context.Context, _ *module.Env, a membersArgs) (bool, error) {
-	return change([]string{a.Name}, func(db database) error { return db.SetMembers(ctx, a.Name, a.Members) })
+func setMembers(ctx context.Context, env *module.Env, a membersArgs) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error { return db.SetMembers(ctx, a.Name, a.Members) })
 }

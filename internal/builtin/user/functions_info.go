@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -54,11 +53,14 @@ func parseGecos(field string) (g Gecos) {
 
 func (g Gecos) String() string { return strings.TrimRight(strings.Join(g[:], ","), ",") }
 
-// Describe returns a user as user.info does.
-func Describe(u account.User) *data.Map { return describe(u, groupNames(u)) }
+// describeUser returns a user as user.info does.
+func describeUser(u account.User) (*data.Map, error) {
+	groups, err := groupNames(u)
+	return describe(u, groups), err
+}
 
 func describe(u account.User, groups []string) *data.Map {
-	info := data.NewMap("gid", u.GID, "groups", groups, "home", u.Home, "name", u.Name, "passwd", u.Password, "shell", u.Shell, "uid", u.UID)
+	info := data.NewMap("gid", account.Number(u.GID), "groups", groups, "home", u.Home, "name", u.Name, "passwd", u.Password, "shell", u.Shell, "uid", account.Number(u.UID))
 	for i, part := range parseGecos(u.Gecos) {
 		info.Set(gecosKeys[i], part)
 	}
@@ -67,40 +69,46 @@ func describe(u account.User, groups []string) *data.Map {
 
 // describeGroup returns a group as group.info does.
 func describeGroup(g account.Group) *data.Map {
-	return data.NewMap("name", g.Name, "passwd", g.Password, "gid", g.GID, "members", g.Members)
+	return data.NewMap("name", g.Name, "passwd", g.Password, "gid", account.Number(g.GID), "members", g.Members)
 }
 
 // groupNames returns the sorted names of all the user's groups, those of a directory service included.
-func groupNames(u account.User) []string {
+func groupNames(u account.User) ([]string, error) {
+	ids, err := u.ReadGroupIDs()
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	for _, gid := range u.GroupIDs() {
+	for _, gid := range ids {
 		if group, err := account.LookupGID(gid); err == nil {
 			names = append(names, group.Name)
+		} else if !errors.Is(err, account.ErrUnknown) {
+			return nil, err
 		}
 	}
 	slices.Sort(names)
-	return names
+	return names, nil
 }
 
-// Owner returns a user and its primary group as the owner of files.
-func Owner(u account.User) hostfs.Perms {
+// ownerOf returns a user and its primary group as the owner of files.
+func ownerOf(u account.User) hostfs.Perms {
 	return hostfs.Perms{User: hostfs.ID{Number: arg.Some(u.UID)}, Group: hostfs.ID{Number: arg.Some(u.GID)}}
 }
 
 // memberships returns the groups of /etc/group that list the user as a member.
-func memberships(user string) []string {
-	var names []string
-	for _, group := range account.Groups() {
+func memberships(user string) (names []string, err error) {
+	groups, err := account.Groups()
+	for _, group := range groups {
 		if slices.Contains(group.Members, user) {
 			names = append(names, group.Name)
 		}
 	}
-	return names
+	return names, err
 }
 
 // resolveGID reads a group's name or number.
 func resolveGID(group string) (int, error) {
-	if gid, err := strconv.Atoi(group); err == nil {
+	if gid, err := account.ParseID(group); err == nil {
 		return gid, nil
 	}
 	found, err := account.LookupGroup(group)
@@ -121,14 +129,15 @@ func userInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
 	if err != nil {
 		return nil, unlessUnknown(err)
 	}
-	return Describe(u), nil
+	return describeUser(u)
 }
 
 // allUsers returns user.info for every local user.
 func allUsers(context.Context, *module.Env, everyone) ([]*data.Map, error) {
 	var all []*data.Map
-	groups := account.Groups()
-	for _, u := range account.Users() {
+	users, err := account.Users()
+	groups, groupsErr := account.Groups()
+	for _, u := range users {
 		var names []string
 		for _, group := range groups {
 			if group.GID == u.GID || slices.Contains(group.Members, u.Name) {
@@ -138,17 +147,18 @@ func allUsers(context.Context, *module.Env, everyone) ([]*data.Map, error) {
 		slices.Sort(names)
 		all = append(all, describe(u, names))
 	}
-	return all, nil
+	return all, errors.Join(err, groupsErr)
 }
 
 // listUsers returns the sorted names of the local users.
 func listUsers(context.Context, *module.Env, everyone) ([]string, error) {
 	var names []string
-	for _, u := range account.Users() {
+	users, err := account.Users()
+	for _, u := range users {
 		names = append(names, u.Name)
 	}
 	slices.Sort(names)
-	return names, nil
+	return names, err
 }
 
 // listGroups returns the sorted names of a user's groups.
@@ -157,12 +167,16 @@ func listGroups(_ context.Context, _ *module.Env, a userName) ([]string, error) 
 	if err != nil {
 		return nil, unlessUnknown(err)
 	}
-	return groupNames(u), nil
+	return groupNames(u)
 }
 
 // primaryGroup returns the name of a user's primary group.
 func primaryGroup(_ context.Context, _ *module.Env, a userName) (string, error) {
-	u, err := account.LookupUser(a.Name)
+	return primaryGroupOf(a.Name)
+}
+
+func primaryGroupOf(user string) (string, error) {
+	u, err := account.LookupUser(user)
 	if err != nil {
 		return "", err
 	}
@@ -182,8 +196,9 @@ func groupInfo(_ context.Context, _ *module.Env, a groupName) (*data.Map, error)
 // allGroups returns group.info for every local group.
 func allGroups(context.Context, *module.Env, everyone) ([]*data.Map, error) {
 	var all []*data.Map
-	for _, group := range account.Groups() {
+	groups, err := account.Groups()
+	for _, group := range groups {
 		all = append(all, describeGroup(group))
 	}
-	return all, nil
+	return all, err
 }

@@ -3,6 +3,7 @@ package user
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,9 +76,8 @@ func (d *Days) Decode(v data.Value) error {
 	return arg.Decode((*int)(d), v)
 }
 
-// readShadow returns a user's entry. For a user without one, its fields are empty.
-func readShadow(name string) (Shadow, error) {
-	entry, _, err := findShadow("/etc/shadow", name)
+func (p plainFiles) ReadShadow(name string) (Shadow, error) {
+	entry, _, err := findShadow(filepath.Join(p.root, "etc/shadow"), name)
 	return entry, err
 }
 
@@ -130,8 +130,8 @@ func (s Shadow) WithLock(locked bool) (Shadow, error) {
 }
 
 // shadowInfo returns a user's password hash and its ageing.
-func shadowInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error) {
-	entry, found, err := findShadow("/etc/shadow", a.Name)
+func shadowInfo(_ context.Context, env *module.Env, a userName) (*data.Map, error) {
+	entry, found, err := findShadow(env.SystemPath("/etc/shadow"), a.Name)
 	info := data.NewMap("name", entry.Name, "passwd", entry.Hash)
 	for i, key := range dayKeys {
 		info.Set(key, entry.Days[i])
@@ -145,8 +145,8 @@ func shadowInfo(_ context.Context, _ *module.Env, a userName) (*data.Map, error)
 }
 
 // shadowUsers lists the users in /etc/shadow.
-func shadowUsers(context.Context, *module.Env, everyone) ([]string, error) {
-	t, err := readTable("user", "/etc/shadow", 9)
+func shadowUsers(_ context.Context, env *module.Env, _ everyone) ([]string, error) {
+	t, err := readTable("user", env.SystemPath("/etc/shadow"), 9)
 	var names []string
 	for _, row := range t.entries() {
 		names = append(names, row[nameColumn])
@@ -169,12 +169,12 @@ func generateHash(_ context.Context, _ *module.Env, a hashArgs) (string, error) 
 	return crypt.Hash(a.Password, a.Salt, a.Algorithm)
 }
 
-func changeShadow(ctx context.Context, name string, edit func(Shadow) (Shadow, error)) (bool, error) {
-	return change([]string{name}, func(db database) error {
+func changeShadow(ctx context.Context, env *module.Env, name string, edit func(Shadow) (Shadow, error)) (bool, error) {
+	return change(ctx, env, []string{name}, func(db database) error {
 		if _, err := account.LookupUser(name); err != nil {
 			return err
 		}
-		from, err := readShadow(name)
+		from, err := db.ReadShadow(name)
 		if err != nil {
 			return err
 		}
@@ -196,22 +196,22 @@ type passwordArgs struct {
 // setPassword stores a password hash.
 func setPassword(ctx context.Context, env *module.Env, a passwordArgs) (bool, error) {
 	env.Secrets.Add(a.Hash)
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), checkField("password", a.Hash) })
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), checkField("password", a.Hash) })
 }
 
 // deletePassword lets a user log in without a password.
-func deletePassword(ctx context.Context, _ *module.Env, a userName) (bool, error) {
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(""), nil })
+func deletePassword(ctx context.Context, env *module.Env, a userName) (bool, error) {
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(""), nil })
 }
 
 // lockPassword disables a user's password.
-func lockPassword(ctx context.Context, _ *module.Env, a userName) (bool, error) {
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithLock(true) })
+func lockPassword(ctx context.Context, env *module.Env, a userName) (bool, error) {
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithLock(true) })
 }
 
 // unlockPassword enables a locked password again.
-func unlockPassword(ctx context.Context, _ *module.Env, a userName) (bool, error) {
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) { return s.WithLock(false) })
+func unlockPassword(ctx context.Context, env *module.Env, a userName) (bool, error) {
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithLock(false) })
 }
 
 type daysArgs struct {
@@ -221,8 +221,8 @@ type daysArgs struct {
 }
 
 // setDays sets one ageing field of a user's password.
-func setDays(ctx context.Context, _ *module.Env, a daysArgs) (bool, error) {
-	return changeShadow(ctx, a.Name, func(s Shadow) (Shadow, error) {
+func setDays(ctx context.Context, env *module.Env, a daysArgs) (bool, error) {
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) {
 		s.Days[a.field] = int(a.Days)
 		return s, nil
 	})

@@ -20,7 +20,7 @@ func init() {
 	module.Register("user.chuid", module.ChangesHost, uidArgs{}, changeUID)
 	module.Register("user.chgid", module.ChangesHost, primaryArgs{}, changePrimaryGroup)
 	module.Register("user.chshell", module.ChangesHost, shellArgs{}, changeShell)
-	module.Register("user.chhome", module.ChangesHost, homeArgs{}, changeHome)
+	module.Register("user.chhome", module.ChangesHost, homeArgs{}, changeHome, module.Uninterruptible)
 	module.Register("user.chgroups", module.ChangesHost, groupsArgs{}, changeGroups)
 	for i, key := range gecosKeys {
 		module.Register("user.ch"+key, module.ChangesHost, gecosArgs{part: i}, changeGecos)
@@ -30,7 +30,7 @@ func init() {
 // Account is the arguments that user.add and user.present share.
 type Account struct {
 	Name       string          `arg:"name,required"` // The user.
-	UID        arg.Opt[int]    `arg:"uid"`           // The user's id; by default the next free one.
+	UID        arg.Opt[ID]     `arg:"uid"`           // The user's id; by default the next free one.
 	Group      string          `arg:"gid"`           // The primary group, by name or number.
 	Groups     arg.Opt[Names]  `arg:"groups"`        // The other groups, which must exist.
 	Home       string          `arg:"home"`          // The home folder.
@@ -65,11 +65,11 @@ func (n *Names) Decode(v data.Value) error {
 
 // Validate refuses text that the account files cannot hold.
 func (a Account) Validate() error {
-	faults := []error{checkName(a.Name), checkField("gid", a.Group), checkField("home", a.Home), checkField("shell", a.Shell)}
+	errs := []error{checkName(a.Name), checkField("gid", a.Group), checkField("home", a.Home), checkField("shell", a.Shell)}
 	for i, part := range a.WithGecos(Gecos{}) {
-		faults = append(faults, checkGecos(i, part))
+		errs = append(errs, checkGecos(i, part))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func checkGecos(part int, text string) error {
@@ -97,21 +97,27 @@ func (a Account) Create(ctx context.Context, db database) error {
 		Name: a.Name, Group: a.Group, Gecos: a.WithGecos(Gecos{}).String(), Home: a.Home, Shell: a.Shell, UID: a.UID,
 		OwnGroup: a.UserGroup, SharedUID: !a.Unique, System: a.System, CreateHome: a.CreateHome, NoLastlog: a.NoLogInit,
 	})
-	if err != nil || len(groups) == 0 {
+	if err != nil || !a.Groups.Set {
 		return err
 	}
-	if u, err := account.LookupUser(a.Name); err != nil || slices.Equal(groupNames(u), groups) {
+	// useradd may have put the user in groups of its own choice.
+	held, err := memberships(a.Name)
+	if err != nil {
+		return err
+	}
+	primary, err := primaryGroupOf(a.Name)
+	if err = unlessUnknown(err); err != nil || len(held)+len(without(groups, primary)) == 0 {
 		return err
 	}
 	return db.SetGroups(ctx, a.Name, groups)
 }
 
 // addUser creates a user.
-func addUser(ctx context.Context, _ *module.Env, a Account) (bool, error) {
+func addUser(ctx context.Context, env *module.Env, a Account) (bool, error) {
 	if err := a.Validate(); err != nil {
 		return false, err
 	}
-	return change(nil, func(db database) error { return a.Create(ctx, db) })
+	return change(ctx, env, nil, func(db database) error { return a.Create(ctx, db) })
 }
 
 type deleteArgs struct {
@@ -123,12 +129,12 @@ type deleteArgs struct {
 }
 
 // deleteUser removes a user.
-func deleteUser(ctx context.Context, _ *module.Env, a deleteArgs) (bool, error) {
-	return change([]string{a.Name}, func(db database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
+func deleteUser(ctx context.Context, env *module.Env, a deleteArgs) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
 }
 
-func changeUser(ctx context.Context, name string, moveHome bool, edit func(*account.User) error) (bool, error) {
-	return change([]string{name}, func(db database) error {
+func changeUser(ctx context.Context, env *module.Env, name string, moveHome bool, edit func(*account.User) error) (bool, error) {
+	return change(ctx, env, []string{name}, func(db database) error {
 		from, err := account.LookupUser(name)
 		if err != nil {
 			return err
@@ -137,7 +143,7 @@ func changeUser(ctx context.Context, name string, moveHome bool, edit func(*acco
 		if err := edit(&to); err != nil {
 			return err
 		}
-		return db.ChangeUser(ctx, from, to, moveHome)
+		return updateUser(ctx, db, from, to, moveHome)
 	})
 }
 
@@ -147,18 +153,18 @@ type renameArgs struct {
 }
 
 // renameUser changes a user's name.
-func renameUser(ctx context.Context, _ *module.Env, a renameArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Name = a.NewName; return checkName(a.NewName) })
+func renameUser(ctx context.Context, env *module.Env, a renameArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, false, func(u *account.User) error { u.Name = a.NewName; return checkName(a.NewName) })
 }
 
 type uidArgs struct {
 	userName
-	UID int `arg:"uid,required"` // The new id.
+	UID ID `arg:"uid,required"` // The new id.
 }
 
 // changeUID changes a user's id.
-func changeUID(ctx context.Context, _ *module.Env, a uidArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.UID = a.UID; return nil })
+func changeUID(ctx context.Context, env *module.Env, a uidArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, false, func(u *account.User) error { u.UID = int(a.UID); return nil })
 }
 
 type primaryArgs struct {
@@ -167,8 +173,8 @@ type primaryArgs struct {
 }
 
 // changePrimaryGroup changes a user's primary group.
-func changePrimaryGroup(ctx context.Context, _ *module.Env, a primaryArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) (err error) { u.GID, err = resolveGID(a.Group); return err })
+func changePrimaryGroup(ctx context.Context, env *module.Env, a primaryArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, false, func(u *account.User) (err error) { u.GID, err = resolveGID(a.Group); return err })
 }
 
 type shellArgs struct {
@@ -177,8 +183,8 @@ type shellArgs struct {
 }
 
 // changeShell changes a user's login shell.
-func changeShell(ctx context.Context, _ *module.Env, a shellArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error { u.Shell = a.Shell; return checkField("shell", a.Shell) })
+func changeShell(ctx context.Context, env *module.Env, a shellArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, false, func(u *account.User) error { u.Shell = a.Shell; return checkField("shell", a.Shell) })
 }
 
 type homeArgs struct {
@@ -188,8 +194,8 @@ type homeArgs struct {
 }
 
 // changeHome changes a user's home folder.
-func changeHome(ctx context.Context, _ *module.Env, a homeArgs) (bool, error) {
-	return changeUser(ctx, a.Name, a.Persist, func(u *account.User) error { u.Home = a.Home; return checkField("home", a.Home) })
+func changeHome(ctx context.Context, env *module.Env, a homeArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, a.Persist, func(u *account.User) error { u.Home = a.Home; return checkField("home", a.Home) })
 }
 
 type gecosArgs struct {
@@ -199,8 +205,8 @@ type gecosArgs struct {
 }
 
 // changeGecos changes one of a user's personal details.
-func changeGecos(ctx context.Context, _ *module.Env, a gecosArgs) (bool, error) {
-	return changeUser(ctx, a.Name, false, func(u *account.User) error {
+func changeGecos(ctx context.Context, env *module.Env, a gecosArgs) (bool, error) {
+	return changeUser(ctx, env, a.Name, false, func(u *account.User) error {
 		gecos := parseGecos(u.Gecos)
 		gecos[a.part] = a.Text
 		u.Gecos = gecos.String()
@@ -215,11 +221,17 @@ type groupsArgs struct {
 }
 
 // changeGroups sets the groups that a user is a member of.
-func changeGroups(ctx context.Context, _ *module.Env, a groupsArgs) (bool, error) {
-	if a.Append {
-		a.Groups = union(memberships(a.Name), a.Groups)
-	}
-	return change([]string{a.Name}, func(db database) error { return db.SetGroups(ctx, a.Name, a.Groups) })
+func changeGroups(ctx context.Context, env *module.Env, a groupsArgs) (bool, error) {
+	return change(ctx, env, []string{a.Name}, func(db database) error {
+		if a.Append {
+			held, err := memberships(a.Name)
+			if err != nil {
+				return err
+			}
+			a.Groups = union(held, a.Groups)
+		}
+		return db.SetGroups(ctx, a.Name, a.Groups)
+	})
 }
 
 // union joins lists of names, keeping the first of each.

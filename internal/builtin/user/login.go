@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/crypt"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -90,8 +91,8 @@ func (l login) wantedHash(stored string) (string, error) {
 }
 
 // compare returns a user's shadow entry as it is and as it should be.
-func (l login) compare(name string) (current, wanted Shadow, err error) {
-	if current, err = readShadow(name); err == nil {
+func (l login) compare(db database, name string) (current, wanted Shadow, err error) {
+	if current, err = db.ReadShadow(name); err == nil {
 		wanted, err = l.wantedShadow(current)
 	}
 	return current, wanted, err
@@ -103,7 +104,7 @@ func (l login) planFirstLogin(p *state.Plan, db database, name string) {
 		return
 	}
 	step := p.Add("set the password details of "+name, func(ctx context.Context) error {
-		current, wanted, err := l.compare(name)
+		current, wanted, err := l.compare(db, name)
 		if err != nil {
 			return err
 		}
@@ -126,18 +127,29 @@ func (l login) planLogin(p *state.Plan, db database, name string) error {
 	if !l.given() {
 		return nil
 	}
-	current, wanted, err := l.compare(name)
+	current, wanted, err := l.compare(db, name)
 	if err != nil || wanted == current {
 		return err
 	}
-	step := p.Add("change the password details of "+name, func(ctx context.Context) error { return db.ChangeShadow(ctx, current, wanted) })
-	if wanted.Hash != current.Hash {
-		step.Reports("passwd", redacted)
+	p.Add("change the password details of "+name, func(ctx context.Context) error {
+		err := db.ChangeShadow(ctx, current, wanted)
+		if now, readErr := db.ReadShadow(name); err != nil && readErr == nil {
+			p.Changes.Update(shadowChanges(current, now))
+		}
+		return err
+	}).ReportsAll(shadowChanges(current, wanted))
+	return nil
+}
+
+func shadowChanges(before, after Shadow) *data.Map {
+	changes := new(data.Map)
+	if after.Hash != before.Hash {
+		changes.Set("passwd", redacted)
 	}
 	for i, key := range dayKeys {
-		if wanted.Days[i] != current.Days[i] {
-			step.Reports(key, wanted.Days[i])
+		if after.Days[i] != before.Days[i] {
+			changes.Set(key, after.Days[i])
 		}
 	}
-	return nil
+	return changes
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -52,15 +51,17 @@ func (p plainFiles) createHome(home, uid, gid string) error {
 	if there, err := hostfs.Stat(home, false); there != nil || err != nil {
 		return err
 	}
-	user, userErr := strconv.Atoi(uid)
-	group, groupErr := strconv.Atoi(gid)
+	user, userErr := account.ParseID(uid)
+	group, groupErr := account.ParseID(gid)
 	if err := cmp.Or(userErr, groupErr, os.MkdirAll(filepath.Dir(home), 0o755)); err != nil {
 		return err
 	}
-	owner := Owner(account.User{UID: user, GID: group})
+	owner := ownerOf(account.User{UID: user, GID: group})
 	skeleton, err := filepath.EvalSymlinks(filepath.Join(p.root, "etc/skel"))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return hostfs.MakeDirs(home, owner)
+	} else if err != nil {
+		return err
 	}
 	return hostfs.Copy(skeleton, home, func(original hostfs.Perms, _ bool) hostfs.Perms { return owner.WithMode(original.Mode) })
 }
@@ -81,8 +82,8 @@ func (t tables) primaryGroup(u newUser, uid string) (string, error) {
 		return usersGID, nil
 	}
 	own := newGroup{Name: u.Name, System: u.System}
-	if id, err := strconv.Atoi(uid); err == nil && t.group.find(idColumn, uid) == nil {
-		own.GID = arg.Some(id)
+	if id, err := account.ParseID(uid); err == nil && t.group.find(idColumn, uid) == nil {
+		own.GID = arg.Some(ID(id))
 	}
 	return t.addGroup(own)
 }
@@ -99,16 +100,16 @@ func (p plainFiles) ChangeUser(_ context.Context, from, to account.User, moveHom
 	err := p.edit(func(t tables) error {
 		row, err := t.passwd.named(from.Name)
 		if err == nil && to.UID != from.UID {
-			err = t.passwd.vacant(idColumn, strconv.Itoa(to.UID))
+			err = t.passwd.vacant(idColumn, account.FormatID(to.UID))
 		}
 		if err == nil && to.Name != from.Name {
 			err = t.rename(from.Name, to.Name)
 		}
-		if old := filepath.Join(p.root, from.Home); err == nil && moveHome && old != home && hostfs.IsDir(old) {
-			err = os.Rename(old, home)
+		if err == nil && moveHome {
+			err = hostfs.Move(filepath.Join(p.root, from.Home), home)
 		}
 		if err == nil {
-			copy(row, []string{to.Name, row[1], strconv.Itoa(to.UID), strconv.Itoa(to.GID), to.Gecos, to.Home, to.Shell})
+			copy(row, []string{to.Name, row[1], account.FormatID(to.UID), account.FormatID(to.GID), to.Gecos, to.Home, to.Shell})
 		}
 		return err
 	})
@@ -216,7 +217,7 @@ func (p plainFiles) DeleteUser(_ context.Context, name string, purge, force bool
 			return nil
 		}
 		// System accounts have homes such as / and /bin.
-		uid, _ := strconv.Atoi(user[idColumn])
+		uid, _ := account.ParseID(user[idColumn])
 		if !ownedBy(home, uid) || !force && t.passwd.find(homeColumn, user[homeColumn]) != nil || home == filepath.Clean(p.root) {
 			return fmt.Errorf("%s does not belong to %s alone, so it cannot be purged", home, name)
 		}
@@ -234,7 +235,7 @@ func (p plainFiles) AddGroup(_ context.Context, g newGroup) error {
 func (p plainFiles) SetGID(_ context.Context, group string, gid int, shared bool) error {
 	return p.edit(func(t tables) error {
 		row, missing := t.group.named(group)
-		id, err := t.group.chooseID(arg.Some(gid), shared, false)
+		id, err := t.group.chooseID(arg.Some(ID(gid)), shared, false)
 		if err = cmp.Or(missing, err); err != nil {
 			return err
 		}

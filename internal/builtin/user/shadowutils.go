@@ -2,6 +2,7 @@ package user
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // shadowUtils changes accounts with useradd and its kin.
-type shadowUtils struct{}
+type shadowUtils struct{ files plainFiles }
 
 // commandLine is a program and its options.
 type commandLine []string
@@ -35,7 +36,7 @@ func (c commandLine) runIfAnyOption(ctx context.Context, name string) error {
 
 func (shadowUtils) AddUser(ctx context.Context, u newUser) error {
 	c := commandLine{"useradd"}
-	c.addIf(u.UID.Set, "-u", strconv.Itoa(u.UID.Value))
+	c.addIf(u.UID.Set, "-u", u.UID.Value.String())
 	c.addIf(u.UID.Set && u.SharedUID, "-o")
 	c.addIf(u.Group != "", "-g", u.Group)
 	c.addIf(u.Group == "" && u.OwnGroup.Value, "-U")
@@ -53,8 +54,8 @@ func (shadowUtils) AddUser(ctx context.Context, u newUser) error {
 func (shadowUtils) ChangeUser(ctx context.Context, from, to account.User, moveHome bool) error {
 	c := commandLine{"usermod"}
 	c.addIf(to.Name != from.Name, "-l", to.Name)
-	c.addIf(to.UID != from.UID, "-u", strconv.Itoa(to.UID))
-	c.addIf(to.GID != from.GID, "-g", strconv.Itoa(to.GID))
+	c.addIf(to.UID != from.UID, "-u", account.FormatID(to.UID))
+	c.addIf(to.GID != from.GID, "-g", account.FormatID(to.GID))
 	c.addIf(to.Gecos != from.Gecos, "-c", to.Gecos)
 	c.addIf(to.Home != from.Home, "-d", to.Home)
 	c.addIf(to.Home != from.Home && moveHome, "-m")
@@ -66,7 +67,9 @@ func (shadowUtils) SetGroups(ctx context.Context, user string, groups []string) 
 	return commandLine{"usermod", "-G", strings.Join(groups, ",")}.run(ctx, user)
 }
 
-func (shadowUtils) ChangeShadow(ctx context.Context, from, to Shadow) error {
+func (s shadowUtils) ReadShadow(name string) (Shadow, error) { return s.files.ReadShadow(name) }
+
+func (s shadowUtils) ChangeShadow(ctx context.Context, from, to Shadow) error {
 	var err error
 	switch to.Hash {
 	case from.Hash:
@@ -84,14 +87,20 @@ func (shadowUtils) ChangeShadow(ctx context.Context, from, to Shadow) error {
 		return err
 	}
 	// Setting a hash also sets the day of the last change.
-	if from, err = readShadow(to.Name); err != nil {
+	if from, err = s.ReadShadow(to.Name); err != nil {
 		return err
 	}
 	c := commandLine{"chage"}
 	for i, option := range []string{"-d", "-m", "-M", "-W", "-I", "-E"} {
 		c.addIf(to.Days[i] != from.Days[i], option, strconv.Itoa(to.Days[i]))
 	}
-	return c.runIfAnyOption(ctx, to.Name)
+	err = c.runIfAnyOption(ctx, to.Name)
+	// From shadow 4.20 on, chage has no option for the fewest days. The field is still there, and PAM reads it.
+	const badUsage = 2
+	if exit := shell.Exited(err, badUsage); exit != nil && slices.Contains(c, "-m") && strings.Contains(exit.Stderr, "--maxdays") && !strings.Contains(exit.Stderr, "--mindays") {
+		return s.files.ChangeShadow(ctx, from, to)
+	}
+	return err
 }
 
 func (shadowUtils) DeleteUser(ctx context.Context, name string, purge, force bool) error {
@@ -111,14 +120,14 @@ func (shadowUtils) DeleteUser(ctx context.Context, name string, purge, force boo
 
 func (shadowUtils) AddGroup(ctx context.Context, g newGroup) error {
 	c := commandLine{"groupadd"}
-	c.addIf(g.GID.Set, "-g", strconv.Itoa(g.GID.Value))
+	c.addIf(g.GID.Set, "-g", g.GID.Value.String())
 	c.addIf(g.GID.Set && g.Shared, "-o")
 	c.addIf(g.System, "-r")
 	return c.run(ctx, g.Name)
 }
 
 func (shadowUtils) SetGID(ctx context.Context, group string, gid int, shared bool) error {
-	c := commandLine{"groupmod", "-g", strconv.Itoa(gid)}
+	c := commandLine{"groupmod", "-g", account.FormatID(gid)}
 	c.addIf(shared, "-o")
 	return c.run(ctx, group)
 }

@@ -23,9 +23,12 @@ type Absent struct {
 // Validate implements [state.Validator].
 func (s Absent) Validate() error { return checkName(s.Name) }
 
+// Edits implements [state.Editor].
+func (Absent) Edits(env *module.Env) []string { return accountFiles(env) }
+
 // Plan implements [state.State].
-func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := open()
+func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	db, err := open(env)
 	if err != nil {
 		return nil, err
 	}
@@ -35,13 +38,20 @@ func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	}
 	p := new(state.Plan)
 	step := p.Add("remove the user "+s.Name, func(ctx context.Context) error {
-		groups := groupNames(current)
-		failure := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
+		groups, err := groupNames(current)
+		if err != nil {
+			return err
+		}
+		deleteErr := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
+		// userdel removes the account before the home.
+		if _, err := account.LookupUser(s.Name); deleteErr != nil && errors.Is(err, account.ErrUnknown) {
+			p.Changes.Set(s.Name, "removed")
+		}
 		removed, err := missingGroups(groups...)
 		for _, group := range removed {
 			p.Changes.Set(group+" group", "removed")
 		}
-		return errors.Join(failure, err)
+		return errors.Join(deleteErr, err)
 	}).Reports(s.Name, "removed")
 	if s.Purge {
 		step.Predicts(current.Home, "removed")

@@ -20,7 +20,7 @@ func init() {
 // GroupPresent keeps a group on the host, with the given id and members.
 type GroupPresent struct {
 	Name      string         `arg:"name,required"` // The group.
-	GID       arg.Opt[int]   `arg:"gid"`           // The group's id; by default the next free one.
+	GID       arg.Opt[ID]    `arg:"gid"`           // The group's id; by default the next free one.
 	System    bool           `arg:"system"`        // Take a new group's id from the system range.
 	AddUsers  Names          `arg:"addusers"`      // Users who must be members.
 	DelUsers  Names          `arg:"delusers"`      // Users who must not be members.
@@ -43,9 +43,12 @@ func (s GroupPresent) Validate() error {
 	return checkName(s.Name)
 }
 
+// Edits implements [state.Editor].
+func (GroupPresent) Edits(env *module.Env) []string { return accountFiles(env) }
+
 // Plan implements [state.State].
-func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := open()
+func (s GroupPresent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	db, err := open(env)
 	if err != nil {
 		return nil, err
 	}
@@ -78,16 +81,20 @@ func (s GroupPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 		group := newGroup{Name: s.Name, GID: s.GID, Shared: s.NonUnique, System: s.System}
 		step := add("create the group "+s.Name, func(ctx context.Context) error { return db.AddGroup(ctx, group) }).Predicts("name", s.Name)
 		if s.GID.Set {
-			step.Predicts("gid", s.GID.Value)
+			step.Predicts("gid", int64(s.GID.Value))
 		}
-	case s.GID.Set && s.GID.Value != current.GID:
-		add("change the gid of "+s.Name, func(ctx context.Context) error { return db.SetGID(ctx, s.Name, s.GID.Value, s.NonUnique) }).
-			Predicts("gid", s.GID.Value)
+	case s.GID.Set && int(s.GID.Value) != current.GID:
+		add("change the gid of "+s.Name, func(ctx context.Context) error { return db.SetGID(ctx, s.Name, int(s.GID.Value), s.NonUnique) }).
+			Predicts("gid", int64(s.GID.Value))
 	}
 	if len(without(members, current.Members...))+len(without(current.Members, members...)) > 0 {
 		add("set the members of "+s.Name, func(ctx context.Context) error {
 			err := db.SetMembers(ctx, s.Name, members)
 			if err != nil {
+				if p.Changes.Has("Final") {
+					p.Changes.Delete("Final")
+					p.Changes.Set("gid", int64(s.GID.Value))
+				}
 				p.Changes.Set("Failed", map[string][]string{"members": members})
 			}
 			return err
@@ -106,9 +113,12 @@ type GroupAbsent struct {
 // Validate implements [state.Validator].
 func (s GroupAbsent) Validate() error { return checkName(s.Name) }
 
+// Edits implements [state.Editor].
+func (GroupAbsent) Edits(env *module.Env) []string { return accountFiles(env) }
+
 // Plan implements [state.State].
-func (s GroupAbsent) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	db, err := open()
+func (s GroupAbsent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	db, err := open(env)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 func init() {
 	state.Register("user.present", Present{
 		Account: Account{Unique: true, CreateHome: true}, login: login{EnforcePassword: true}, RemoveGroups: true,
-	})
+	}, state.Uninterruptible)
 }
 
 // Present keeps a user on the host, with the given details.
@@ -38,9 +39,12 @@ type Present struct {
 // Validate implements [state.Validator].
 func (s Present) Validate() error { return errors.Join(s.Account.Validate(), s.validate()) }
 
+// Edits implements [state.Editor].
+func (Present) Edits(env *module.Env) []string { return accountFiles(env) }
+
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	db, err := open()
+	db, err := open(env)
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +65,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.planEntry(p, db, current, wanted)
-	s.planHome(p, wanted)
-	s.planGroups(p, db, current, wanted)
-	return p, s.planLogin(p, db, s.Name)
+	return p, cmp.Or(s.planEntry(p, db, current, wanted), s.planHome(p, wanted), s.planGroups(p, db, current, wanted), s.planLogin(p, db, s.Name))
 }
 
 // wantedGroups returns the groups, with those of the optional ones that exist.
@@ -96,21 +97,20 @@ func missingGroups(names ...string) (missing []string, err error) {
 
 func (s Present) planCreation(p *state.Plan, db database) {
 	step := p.Add("create the user "+s.Name, func(ctx context.Context) error {
-		failure := s.Create(ctx, db)
+		createErr := s.Create(ctx, db)
 		created, err := account.LookupUser(s.Name)
-		if err == nil {
-			if !s.CreateHome {
-				created.Home = ""
-			}
-			p.Changes.Update(Describe(created))
+		if err != nil {
+			return cmp.Or(createErr, err)
 		}
-		if failure != nil {
-			return failure
+		if !s.CreateHome {
+			created.Home = ""
 		}
-		return err
+		info, err := describeUser(created)
+		p.Changes.Update(info)
+		return cmp.Or(createErr, err)
 	})
 	given := data.NewMap(
-		"name", s.Name, "uid", s.UID.Value, "gid", s.Group, "groups", s.Groups.Value,
+		"name", s.Name, "uid", int64(s.UID.Value), "gid", s.Group, "groups", s.Groups.Value,
 		"home", s.Home, "shell", s.Shell, "fullname", s.FullName.Value,
 	)
 	for key, value := range given.All() {
@@ -125,7 +125,7 @@ const pendingGID = -1
 
 func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, error) {
 	wanted := current
-	wanted.UID = s.UID.Or(current.UID)
+	wanted.UID = int(s.UID.Or(ID(current.UID)))
 	if s.UserGroup.Value {
 		if _, err := account.LookupGroup(s.Name); err == nil {
 			s.Group = s.Name
@@ -145,55 +145,74 @@ func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, e
 	if before := parseGecos(current.Gecos); s.WithGecos(before) != before {
 		wanted.Gecos = s.WithGecos(before).String()
 	}
-	var faults []error
+	var errs []error
 	if wanted.UID != current.UID && !s.AllowUIDChange {
-		faults = append(faults, fmt.Errorf("the uid is %d, not %d: set allow_uid_change to change it, though files outside the home keep the old one", current.UID, wanted.UID))
+		errs = append(errs, fmt.Errorf("the uid is %d, not %d: set allow_uid_change to change it, though files outside the home keep the old one", ID(current.UID), ID(wanted.UID)))
 	}
 	if wanted.GID != current.GID && !s.AllowGIDChange {
-		faults = append(faults, fmt.Errorf("the gid is %d, not %s: set allow_gid_change to change it, though files outside the home keep the old one", current.GID, s.Group))
+		errs = append(errs, fmt.Errorf("the gid is %d, not %s: set allow_gid_change to change it, though files outside the home keep the old one", ID(current.GID), s.Group))
 	}
-	return wanted, errors.Join(faults...)
+	return wanted, errors.Join(errs...)
 }
 
-func (s Present) planEntry(p *state.Plan, db database, current, wanted account.User) {
+func (s Present) planEntry(p *state.Plan, db database, current, wanted account.User) error {
 	if wanted == current {
-		return
+		return nil
 	}
-	step := p.Add("change the user "+s.Name, func(ctx context.Context) error { return db.ChangeUser(ctx, current, wanted, s.PersistHome) })
-	before := Describe(current)
-	for key, value := range Describe(wanted).All() {
-		if !data.Equal(before.Get(key), value) {
-			step.Reports(data.Str(key), value)
+	changes, err := entryChanges(current, wanted)
+	step := p.Add("change the user "+s.Name, func(ctx context.Context) error {
+		err := updateUser(ctx, db, current, wanted, s.PersistHome)
+		if now, lookupErr := account.LookupUser(s.Name); err != nil && lookupErr == nil {
+			made, _ := entryChanges(current, now) // the first error is the one to tell
+			p.Changes.Update(made)
 		}
-	}
+		return err
+	}).ReportsAll(changes)
 	if wanted.GID == pendingGID {
 		step.Reports("gid", s.Group)
 	}
+	return err
+}
+
+// entryChanges returns those keys of user.info that differ, with their new values.
+func entryChanges(from, to account.User) (*data.Map, error) {
+	before, beforeErr := describeUser(from)
+	after, err := describeUser(to)
+	changes := new(data.Map)
+	for key, value := range after.All() {
+		if !data.Equal(before.Get(key), value) {
+			changes.Set(key, value)
+		}
+	}
+	return changes, cmp.Or(beforeErr, err)
 }
 
 // planHome creates a missing home. Like Salt, it reports no change for that alone.
-func (s Present) planHome(p *state.Plan, u account.User) {
-	if !s.CreateHome || u.Home == "" || hostfs.IsDir(u.Home) {
-		return
+func (s Present) planHome(p *state.Plan, u account.User) error {
+	if !s.CreateHome || u.Home == "" || u.Home == os.DevNull {
+		return nil
 	}
-	p.Add("create the home "+u.Home, func(context.Context) error { return hostfs.MakeDirs(u.Home, Owner(u)) }).Predicts("home", u.Home)
+	if home, err := hostfs.Stat(u.Home, true); err != nil || home != nil && home.IsDir() {
+		return err
+	}
+	p.Add("create the home "+u.Home, func(context.Context) error { return hostfs.MakeDirs(u.Home, ownerOf(u)) }).Predicts("home", u.Home)
+	return nil
 }
 
-func (s Present) planGroups(p *state.Plan, db database, current, wanted account.User) {
+func (s Present) planGroups(p *state.Plan, db database, current, wanted account.User) error {
 	if !s.Groups.Set {
-		return
+		return nil
 	}
-	held := memberships(s.Name)
+	held, err := memberships(s.Name)
+	if err != nil {
+		return err
+	}
 	// Being listed in one's primary group, or not, makes no difference.
 	groups := slices.DeleteFunc(slices.Clone(s.Groups.Value), func(name string) bool {
 		gid, err := resolveGID(name)
 		return err == nil && gid == wanted.GID
 	})
 	join := without(groups, held...)
-	if len(join) > 0 {
-		// A directory service may give the rest.
-		join = without(join, groupNames(wanted)...)
-	}
 	var leave []string
 	if s.RemoveGroups {
 		leave = slices.DeleteFunc(without(held, groups...), func(name string) bool {
@@ -204,15 +223,22 @@ func (s Present) planGroups(p *state.Plan, db database, current, wanted account.
 		groups = union(held, groups)
 	}
 	if len(join)+len(leave) == 0 {
-		return
+		return nil
 	}
-	predicted := union(without(groupNames(wanted), leave...), join)
+	// A directory service may give the rest.
+	all, err := groupNames(wanted)
+	if join = without(join, all...); err != nil || len(join)+len(leave) == 0 {
+		return err
+	}
+	predicted := union(without(all, leave...), join)
 	slices.Sort(predicted)
 	p.Add("set the groups of "+s.Name, func(ctx context.Context) error {
 		if err := db.SetGroups(ctx, s.Name, groups); err != nil {
 			return err
 		}
-		p.Changes.Set("groups", groupNames(wanted))
-		return nil
+		now, err := groupNames(wanted)
+		p.Changes.Set("groups", now)
+		return err
 	}).Predicts("groups", predicted)
+	return nil
 }

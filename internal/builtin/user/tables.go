@@ -75,8 +75,8 @@ func (t *table) vacant(column int, value string) error {
 }
 
 // chooseID returns the wanted id if it may be used, or else the lowest free one.
-func (t *table) chooseID(wanted arg.Opt[int], shared, system bool) (string, error) {
-	switch id := strconv.Itoa(wanted.Value); {
+func (t *table) chooseID(wanted arg.Opt[ID], shared, system bool) (string, error) {
+	switch id := wanted.Value.String(); {
 	case wanted.Set && shared:
 		return id, nil
 	case wanted.Set:
@@ -107,7 +107,7 @@ func (t *table) save(newMode uint32) error {
 
 type tables struct{ passwd, shadow, group *table }
 
-// editing keeps parallel states apart, which a lock that belongs to the whole process does not.
+// editing keeps goroutines apart. The file lock cannot, since the whole process holds it.
 var editing sync.Mutex
 
 // edit changes the account files under the lock of lckpwdf(3), and writes nothing if the change fails.

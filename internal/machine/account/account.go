@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,19 @@ import (
 
 // ErrUnknown is matched by the error for a user or group that does not exist.
 var ErrUnknown = errors.New("does not exist")
+
+// Number returns a user's or group's id for printing. An id is kept in an int, as system calls
+// take it, and on a 32-bit machine the upper half of the ids is negative there.
+func Number(id int) int64 { return int64(uint32(id)) }
+
+// FormatID returns an id as the account files write it.
+func FormatID(id int) string { return strconv.FormatInt(Number(id), 10) }
+
+// ParseID is the reverse of [FormatID].
+func ParseID(digits string) (int, error) {
+	id, err := strconv.ParseUint(digits, 10, 32)
+	return int(id), err
+}
 
 // User is an entry of the passwd database.
 type User struct {
@@ -36,68 +50,77 @@ type Group struct {
 
 const nameField, idField = 0, 2
 
+// configDir is the directory of passwd, group and nsswitch.conf.
+type configDir string
+
+const etc configDir = "/etc"
+
+// read returns the text of a file, or "" if there is none.
+func (d configDir) read(name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(string(d), name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(content), err
+}
+
 // LookupUser finds a user by name.
-func LookupUser(name string) (User, error) { return findUser(nameField, name) }
+func LookupUser(name string) (User, error) { return etc.findUser(nameField, name) }
 
 // LookupUID finds a user by id.
-func LookupUID(uid int) (User, error) { return findUser(idField, strconv.Itoa(uid)) }
+func LookupUID(uid int) (User, error) { return etc.findUser(idField, FormatID(uid)) }
 
 // LookupGroup finds a group by name.
-func LookupGroup(name string) (Group, error) { return findGroup(nameField, name) }
+func LookupGroup(name string) (Group, error) { return etc.findGroup(nameField, name) }
 
 // LookupGID finds a group by id.
-func LookupGID(gid int) (Group, error) { return findGroup(idField, strconv.Itoa(gid)) }
+func LookupGID(gid int) (Group, error) { return etc.findGroup(idField, FormatID(gid)) }
 
 // Users returns the users in /etc/passwd.
-func Users() []User {
-	var users []User
-	for _, fields := range readDatabase("passwd", 7) {
-		users = append(users, parseUser(fields))
-	}
-	return users
-}
+func Users() ([]User, error) { return readEntries(etc, "passwd", 7, parseUser) }
 
 // Groups returns the groups in /etc/group.
-func Groups() []Group {
-	var groups []Group
-	for _, fields := range readDatabase("group", 4) {
-		groups = append(groups, parseGroup(fields))
-	}
-	return groups
+func Groups() ([]Group, error) { return readEntries(etc, "group", 4, parseGroup) }
+
+// GroupIDs is [User.ReadGroupIDs] for a caller that can do with those that could be read.
+func (u User) GroupIDs() []int {
+	ids, _ := u.ReadGroupIDs()
+	return ids
 }
 
-// GroupIDs returns the ids of all the user's groups, the primary one first.
-func (u User) GroupIDs() []int {
+// ReadGroupIDs returns the ids of all the user's groups, the primary one first.
+func (u User) ReadGroupIDs() ([]int, error) {
 	ids := []int{u.GID}
 	add := func(id int) {
 		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
-	for _, group := range Groups() {
+	groups, err := Groups()
+	for _, group := range groups {
 		if slices.Contains(group.Members, u.Name) {
 			add(group.GID)
 		}
 	}
-	listed, _ := getent("initgroups", u.Name) // only glibc's getent has this database
+	listed, _ := etc.getent("initgroups", u.Name) // only glibc's getent has this database
 	for word := range strings.FieldsSeq(strings.TrimPrefix(listed, u.Name)) {
-		if id, err := strconv.Atoi(word); err == nil {
+		if id, err := ParseID(word); err == nil {
 			add(id)
 		}
 	}
-	return ids
+	return ids, err
 }
 
-func findUser(field int, key string) (User, error) {
-	fields, err := find("passwd", 7, field, key)
+func (d configDir) findUser(field int, key string) (User, error) {
+	fields, err := d.find("passwd", 7, field, key)
 	if err != nil {
 		return User{}, fmt.Errorf("the user %s %w", key, err)
 	}
 	return parseUser(fields), nil
 }
 
-func findGroup(field int, key string) (Group, error) {
-	fields, err := find("group", 4, field, key)
+func (d configDir) findGroup(field int, key string) (Group, error) {
+	fields, err := d.find("group", 4, field, key)
 	if err != nil {
 		return Group{}, fmt.Errorf("the group %s %w", key, err)
 	}
@@ -105,7 +128,7 @@ func findGroup(field int, key string) (Group, error) {
 }
 
 // find returns the fields of an entry. Its error is [ErrUnknown] only if every source has answered.
-func find(database string, width, field int, key string) ([]string, error) {
+func (d configDir) find(database string, width, field int, key string) ([]string, error) {
 	search := func(text string) []string {
 		for line := range strings.Lines(text) {
 			if !strings.Contains(line, key) {
@@ -117,14 +140,11 @@ func find(database string, width, field int, key string) ([]string, error) {
 		}
 		return nil
 	}
-	content, readErr := os.ReadFile("/etc/" + database)
-	if fields := search(string(content)); fields != nil {
+	content, readErr := d.read(database)
+	if fields := search(content); fields != nil {
 		return fields, nil
 	}
-	if errors.Is(readErr, fs.ErrNotExist) {
-		readErr = nil
-	}
-	listed, err := getent(database, key)
+	listed, err := d.getent(database, key)
 	if fields := search(listed); fields != nil {
 		return fields, nil
 	}
@@ -152,14 +172,11 @@ func onlyFiles(nsswitch, database string) bool {
 	return found
 }
 
-// nsswitchFile is a variable for tests.
-var nsswitchFile = "/etc/nsswitch.conf"
-
 // getent asks the sources beyond the files, if the host has any, and returns "" if none has the key.
-func getent(database, key string) (string, error) {
-	nsswitch, _ := os.ReadFile(nsswitchFile)
+func (d configDir) getent(database, key string) (string, error) {
+	nsswitch, _ := d.read("nsswitch.conf") // without it, getent is asked
 	// No name starts with a dash, and only glibc's getent takes "--".
-	if onlyFiles(string(nsswitch), database) || strings.HasPrefix(key, "-") {
+	if onlyFiles(nsswitch, database) || strings.HasPrefix(key, "-") {
 		return "", nil
 	}
 	program, _ := exec.LookPath("getent")
@@ -174,15 +191,15 @@ func getent(database, key string) (string, error) {
 	return string(out), nil
 }
 
-func readDatabase(database string, width int) [][]string {
-	content, _ := os.ReadFile("/etc/" + database)
-	var entries [][]string
-	for line := range strings.Lines(string(content)) {
+func readEntries[Entry any](dir configDir, database string, width int, parse func([]string) Entry) ([]Entry, error) {
+	content, err := dir.read(database)
+	var entries []Entry
+	for line := range strings.Lines(content) {
 		if fields := splitEntry(line, width); fields != nil {
-			entries = append(entries, fields)
+			entries = append(entries, parse(fields))
 		}
 	}
-	return entries
+	return entries, err
 }
 
 func splitEntry(line string, width int) []string {
@@ -190,22 +207,20 @@ func splitEntry(line string, width int) []string {
 	if len(fields) != width || strings.HasPrefix(line, "#") {
 		return nil
 	}
-	if _, err := strconv.ParseUint(fields[idField], 10, 32); err != nil {
+	if _, err := ParseID(fields[idField]); err != nil {
 		return nil
 	}
 	return fields
 }
 
 func parseUser(f []string) User {
-	return User{Name: f[0], Password: f[1], UID: parseID(f[2]), GID: parseID(f[3]), Gecos: f[4], Home: f[5], Shell: f[6]}
+	uid, _ := ParseID(f[2])
+	gid, _ := ParseID(f[3])
+	return User{Name: f[0], Password: f[1], UID: uid, GID: gid, Gecos: f[4], Home: f[5], Shell: f[6]}
 }
 
 func parseGroup(f []string) Group {
 	members := strings.FieldsFunc(f[3], func(r rune) bool { return r == ',' })
-	return Group{Name: f[0], Password: f[1], GID: parseID(f[2]), Members: members}
-}
-
-func parseID(digits string) int {
-	id, _ := strconv.ParseUint(digits, 10, 32)
-	return int(id)
+	gid, _ := ParseID(f[2])
+	return Group{Name: f[0], Password: f[1], GID: gid, Members: members}
 }
