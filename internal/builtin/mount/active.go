@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -44,8 +45,8 @@ func parseMounts(mountinfo string) (mounts []Mount) {
 	return mounts
 }
 
-func mounts() ([]Mount, error) {
-	content, err := os.ReadFile("/proc/self/mountinfo")
+func mounts(env *module.Env) ([]Mount, error) {
+	content, err := os.ReadFile(env.SystemPath("/proc/self/mountinfo"))
 	return parseMounts(string(content)), err
 }
 
@@ -57,16 +58,31 @@ func resolve(path string) string {
 	return path
 }
 
-// At returns the uppermost mount at a path, or nil.
-func At(point string) (*Mount, error) {
-	all, err := mounts()
+// stackAt returns the mounts at a path, the uppermost first.
+func stackAt(env *module.Env, point string) ([]Mount, error) {
+	all, err := mounts(env)
+	if err != nil {
+		return nil, err
+	}
 	point = resolve(filepath.Clean(unescape(point)))
-	for _, m := range slices.Backward(all) {
-		if m.Point == point {
-			return &m, err
+	stack := slices.DeleteFunc(all, func(m Mount) bool { return m.Point != point })
+	slices.Reverse(stack)
+	if len(stack) == 0 {
+		// A link that cannot be read may lead to a mount.
+		if _, err := os.Stat(point); errors.Is(err, fs.ErrPermission) {
+			return nil, err
 		}
 	}
-	return nil, err
+	return stack, nil
+}
+
+// topAt returns the uppermost mount at a path, or nil.
+func topAt(env *module.Env, point string) (*Mount, error) {
+	stack, err := stackAt(env, point)
+	if len(stack) == 0 {
+		return nil, err
+	}
+	return &stack[0], nil
 }
 
 // find returns the path of a device, which may be named by a tag such as UUID=....
@@ -100,7 +116,7 @@ func rename(ctx context.Context, device, by string) (string, error) {
 }
 
 // Holds reports whether it is the entry's device that is mounted.
-func (m Mount) Holds(ctx context.Context, e entry) (bool, error) {
+func (m Mount) Holds(ctx context.Context, env *module.Env, e entry) (bool, error) {
 	device, err := find(ctx, e.Device)
 	if err != nil {
 		return false, err
@@ -113,9 +129,9 @@ func (m Mount) Holds(ctx context.Context, e entry) (bool, error) {
 	if _, served, ok := strings.Cut(device, "#"); ok && strings.HasPrefix(m.Type, "fuse") {
 		device = served
 	}
-	block := "/sys/dev/block/" + m.number
-	image, _ := os.ReadFile(block + "/loop/backing_file")
-	names := []string{resolve(m.Device), "/dev/" + filepath.Base(resolve(block)), strings.TrimSpace(string(image))}
+	block := env.SystemPath("/sys/dev/block/" + m.number)
+	image, err := hostfs.ReadIfAny(block + "/loop/backing_file")
+	names := []string{resolve(m.Device), "/dev/" + filepath.Base(resolve(block)), strings.TrimSpace(image)}
 	if slices.ContainsFunc(names, func(name string) bool { return name != "" && filepath.Clean(name) == filepath.Clean(device) }) {
 		return true, nil
 	}
@@ -125,16 +141,16 @@ func (m Mount) Holds(ctx context.Context, e entry) (bool, error) {
 		mounted, errMounted := rename(ctx, m.Device, "uuid")
 		return wanted == mounted, errors.Join(err, errMounted)
 	}
-	return false, nil
+	return false, err
 }
 
 // IsOf reports whether a device, or with "" anything, is mounted here, directly or by a bind. One that does not exist is not.
-func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
+func (m Mount) IsOf(ctx context.Context, env *module.Env, device string) (bool, error) {
 	if device == "" {
 		return true, nil
 	}
 	for _, options := range []Options{nil, {"bind"}} {
-		switch holds, err := m.Holds(ctx, entry{Device: device, Options: options}); {
+		switch holds, err := m.Holds(ctx, env, entry{Device: device, Options: options}); {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return false, err
 		case err == nil && holds:
@@ -142,6 +158,25 @@ func (m Mount) IsOf(ctx context.Context, device string) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// isCoveredMountOf is [Mount.IsOf] for a mount under another one, whose files cannot be looked at.
+func (m Mount) isCoveredMountOf(ctx context.Context, env *module.Env, device string) (bool, error) {
+	switch holds, err := m.Holds(ctx, env, entry{Device: device}); {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil || holds || !filepath.IsAbs(device):
+		return holds, err
+	}
+	all, err := mounts(env)
+	source := resolve(filepath.Clean(unescape(device)))
+	var holder Mount
+	for _, other := range all {
+		if hostfs.Within(source, other.Point) && len(other.Point) >= len(holder.Point) {
+			holder = other
+		}
+	}
+	return holder.number == m.number && filepath.Join(holder.Root, strings.TrimPrefix(source, holder.Point)) == m.Root, err
 }
 
 // makePoint creates a missing mount point.
@@ -163,6 +198,9 @@ func makePoint(point, user string) error {
 func (e entry) Check() error {
 	if e.Device == "" || e.Point == "" {
 		return errors.New("neither the device nor the mount point may be empty")
+	}
+	if strings.ContainsAny(e.Options.String(), "\r\n") {
+		return errors.New("the mount options must be one line")
 	}
 	return errors.Join(shell.CheckOperands("the device", e.Device), shell.CheckOperands("the mount point", e.Point), shell.CheckOperands("the type", e.Type))
 }
@@ -198,8 +236,8 @@ func Unmount(ctx context.Context, point, user string, lazy bool) error {
 }
 
 // Swaps returns the type, size, use and priority of each swap area, by its path.
-func Swaps() (*data.Map, error) {
-	text, err := hostfs.ReadIfAny("/proc/swaps")
+func Swaps(env *module.Env) (*data.Map, error) {
+	text, err := hostfs.ReadIfAny(env.SystemPath("/proc/swaps"))
 	swaps := new(data.Map)
 	for line := range strings.Lines(text) {
 		if f := strings.Fields(line); len(f) == 5 && f[0] != "Filename" {
@@ -210,11 +248,11 @@ func Swaps() (*data.Map, error) {
 }
 
 // swapOn starts to swap to a path, and returns what [Swaps] then says of it.
-func swapOn(ctx context.Context, path string, options ...string) (*data.Map, error) {
-	if _, err := shell.Output(ctx, slices.Concat([]string{"swapon"}, options, []string{path})...); err != nil {
+func swapOn(ctx context.Context, env *module.Env, path string) (*data.Map, error) {
+	if _, err := shell.Output(ctx, "swapon", path); err != nil {
 		return nil, err
 	}
-	swaps, err := Swaps()
+	swaps, err := Swaps(env)
 	if err == nil && !swaps.Has(path) {
 		err = fmt.Errorf("swapon succeeded, but the kernel does not list %s", path)
 	}
@@ -228,11 +266,11 @@ func exists(path string) bool {
 }
 
 // SourceRestrictions returns, for a bind mount, the options such as nosuid that it inherits from the filesystem's first mount.
-func (m Mount) SourceRestrictions() Options {
-	all, _ := mounts()
+func (m Mount) SourceRestrictions(env *module.Env) (Options, error) {
+	all, err := mounts(env)
 	at := slices.IndexFunc(all, func(other Mount) bool { return other.number == m.number && other.Point != m.Point })
 	if at < 0 {
-		return nil
+		return nil, err
 	}
-	return slices.DeleteFunc(all[at].own, func(option string) bool { return !strings.HasPrefix(option, "no") })
+	return slices.DeleteFunc(all[at].own, func(option string) bool { return !strings.HasPrefix(option, "no") }), nil
 }

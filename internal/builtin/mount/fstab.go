@@ -13,6 +13,7 @@ import (
 
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // entry is one line of an fstab.
@@ -40,7 +41,7 @@ func (e entry) String() string {
 }
 
 func parseEntry(line string) (entry, bool) {
-	fields := strings.Fields(line)
+	fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
 	if len(fields) < 3 || fields[0][0] == '#' {
 		return entry{}, false
 	}
@@ -78,6 +79,17 @@ type Table struct {
 
 // fstab is the host's own table.
 func fstab() Table { return Table{Config: "/etc/fstab"} }
+
+// on returns the table with the host's own fstab in its place on that host.
+func (t Table) on(env *module.Env) Table {
+	if t.Config == fstab().Config {
+		t.Config = env.SystemPath(t.Config)
+	}
+	return t
+}
+
+// Edits implements [state.Editor].
+func (t Table) Edits(env *module.Env) []string { return []string{t.on(env).Config} }
 
 // Validate implements [state.Validator].
 func (t Table) Validate() error {

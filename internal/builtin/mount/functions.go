@@ -30,8 +30,8 @@ type activeArgs struct {
 }
 
 // active returns what is mounted, by mount point.
-func active(_ context.Context, _ *module.Env, a activeArgs) (*data.Map, error) {
-	all, err := mounts()
+func active(_ context.Context, env *module.Env, a activeArgs) (*data.Map, error) {
+	all, err := mounts(env)
 	byPoint := new(data.Map)
 	for _, m := range all {
 		about := data.NewMap("device", m.Device, "alt_device", m.Device, "fstype", m.Type, "opts", []string(m.AllOptions()))
@@ -48,15 +48,15 @@ type pointArgs struct {
 }
 
 // isMounted reports whether anything is mounted at a path.
-func isMounted(_ context.Context, _ *module.Env, a pointArgs) (bool, error) {
-	m, err := At(a.Name)
+func isMounted(_ context.Context, env *module.Env, a pointArgs) (bool, error) {
+	m, err := topAt(env, a.Name)
 	return m != nil, err
 }
 
 // listFstab returns the lines of an fstab, by mount point.
-func listFstab(_ context.Context, _ *module.Env, t Table) (*data.Map, error) {
+func listFstab(_ context.Context, env *module.Env, t Table) (*data.Map, error) {
 	byPoint := new(data.Map)
-	edit, err := t.remove(func(entry) bool { return true })
+	edit, err := t.on(env).remove(func(entry) bool { return true })
 	for _, e := range edit.Old {
 		for byPoint.Has(e.Point) {
 			e.Point += "_"
@@ -67,7 +67,7 @@ func listFstab(_ context.Context, _ *module.Env, t Table) (*data.Map, error) {
 }
 
 // listSwaps returns the swap areas in use.
-func listSwaps(context.Context, *module.Env, struct{}) (*data.Map, error) { return Swaps() }
+func listSwaps(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) { return Swaps(env) }
 
 // Line is the arguments that make a line of an fstab.
 type Line struct {
@@ -98,7 +98,10 @@ type setArgs struct {
 }
 
 // setFstab puts a line in an fstab, and returns present, new or change.
-func setFstab(_ context.Context, env *module.Env, a setArgs) (string, error) {
+func setFstab(ctx context.Context, env *module.Env, a setArgs) (string, error) {
+	a.Table = a.on(env)
+	_, unlock := hostfs.Lock(ctx, a.Config)
+	defer unlock()
 	edit, err := a.With(a.Entry(), a.NotChange)
 	if err = errors.Join(err, a.Line.Validate(), a.Table.Validate()); err != nil || a.Test || env.Test || edit.Before == edit.After {
 		return edit.Verdict(), err
@@ -113,7 +116,10 @@ type removeArgs struct {
 }
 
 // removeFstab removes the lines for a mount point from an fstab.
-func removeFstab(_ context.Context, _ *module.Env, a removeArgs) (bool, error) {
+func removeFstab(ctx context.Context, env *module.Env, a removeArgs) (bool, error) {
+	a.Table = a.on(env)
+	_, unlock := hostfs.Lock(ctx, a.Config)
+	defer unlock()
 	edit, err := a.Without(a.Name, a.Device)
 	if err != nil || edit.Old == nil {
 		return true, err
@@ -145,7 +151,7 @@ func mount(ctx context.Context, _ *module.Env, a mountArgs) (bool, error) {
 
 // remount gives a mounted filesystem new options, and mounts one that is not.
 func remount(ctx context.Context, env *module.Env, a mountArgs) (bool, error) {
-	m, err := At(a.Name)
+	m, err := topAt(env, a.Name)
 	if err != nil {
 		return false, err
 	}
@@ -163,12 +169,12 @@ type unmountArgs struct {
 }
 
 // unmount unmounts a filesystem.
-func unmount(ctx context.Context, _ *module.Env, a unmountArgs) (bool, error) {
-	m, err := At(a.Name)
+func unmount(ctx context.Context, env *module.Env, a unmountArgs) (bool, error) {
+	m, err := topAt(env, a.Name)
 	if err != nil || m == nil {
 		return false, errors.Join(err, fmt.Errorf("nothing is mounted at %s", a.Name))
 	}
-	if right, err := m.IsOf(ctx, a.Device); !right {
+	if right, err := m.IsOf(ctx, env, a.Device); !right {
 		return false, cmp.Or(err, fmt.Errorf("what is mounted at %s is %s", a.Name, m.Device))
 	}
 	return true, Unmount(ctx, m.Point, a.User, a.Lazy)

@@ -6,6 +6,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -20,7 +23,7 @@ func TestLacking(t *testing.T) {
 		"size=2g,ro,suid,nosuid,mode=1777":                                                   {"size=2g", "ro", "suid", "mode=1777"},
 		`context="a,b"`:                                                                      {`context="a,b"`},
 	} {
-		if diff := cmp.Diff(want, (comparison{}).Lacking(m, splitOptions(wanted))); diff != "" {
+		if diff := cmp.Diff(want, (comparison{}).Lacking(new(module.Env), m, splitOptions(wanted))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", wanted, diff)
 		}
 	}
@@ -54,4 +57,29 @@ func TestWith(t *testing.T) {
 			t.Errorf("%v (-want +got):\n%s", err, diff)
 		}
 	}
+}
+
+func TestTables(t *testing.T) {
+	h := statetest.New(t)
+	h.Env.Root = h.Dir
+	h.Write("etc/fstab", "# kept\n")
+	h.Write("proc/self/mountinfo", "36 35 0:5 / /run rw,nosuid - tmpfs none rw,mode=755\n")
+	h.Write("proc/swaps", "Filename Type Size Used Priority\n")
+	swap := h.Write("swap", "")
+	testkit.StandIn(t, "swapon", `echo "$1 file 64 0 -2" >>`+h.Path("proc/swaps"))
+	h.Converge("mount.swap", "name", swap)
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "mount.active", Want: "{'/run': {'device': 'none', 'alt_device': 'none', 'fstype': 'tmpfs', 'opts': ['rw', 'nosuid', 'mode=755']}}"},
+		{Function: "mount.swaps", Want: "{'" + swap + "': {'type': 'file', 'size': '64', 'used': '0', 'priority': '-2'}}"},
+		{Function: "mount.set_fstab", Args: arg.Of("/a", "/dev/a", "ext4"), Want: "new"},
+		{Function: "mount.set_fstab", Args: arg.Of("/a", "/dev/a", "ext4", "ro"), Want: "change"},
+		{Function: "mount.set_fstab", Args: arg.Of("/a", "/dev/a", "ext4", "ro"), Want: "present"},
+		{Function: "mount.set_fstab", Args: arg.Of("/b\u00a0c", "tmpfs", "tmpfs"), Want: "new"},
+		{Function: "mount.set_fstab", Args: arg.Of("/b\u00a0c", "tmpfs", "tmpfs"), Want: "present"},
+		{Function: "mount.set_fstab", Args: arg.Of("/a", "/dev/a", "ext4", "ro\nrw"), WantErr: "one line"},
+		{Function: "mount.rm_fstab", Args: arg.Of("none"), Want: "True"},
+		{Function: "mount.rm_fstab", Args: arg.Of("/b\u00a0c"), Want: "True"},
+		{Function: "mount.fstab", Want: "{'/a': {'device': '/dev/a', 'fstype': 'ext4', 'opts': ['ro'], 'dump': '0', 'pass': '0'}}"},
+	})
+	h.Want("etc/fstab", "# kept\n/dev/a\t\t/a\text4\tro\t0 0\n")
 }

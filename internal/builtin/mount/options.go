@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // Options is mount options, written as a list or as one text with commas.
@@ -69,23 +70,23 @@ const unseen = " _netdev actimeo auto backup-volfile-servers bg bind comment cre
 	" rprivate rshared rslave secret secretfile shared sizelimit slave soft strictatime transform_symlinks user users "
 
 // Lacking returns the wanted options that a mount does not have.
-func (c comparison) Lacking(m Mount, wanted Options) (lacking Options) {
+func (c comparison) Lacking(env *module.Env, m Mount, wanted Options) (lacking Options) {
 	var ignored Options
 	_ = ignored.Decode(c.IgnoredKeys.Get(m.Type)) // what is no list ignores nothing
 	var active []string
 	for _, option := range m.AllOptions() {
-		active = append(active, spelling(option))
+		active = append(active, spelling(env, option))
 	}
 	for _, option := range wanted {
 		name, _, _ := strings.Cut(option, "=")
-		shown := spelling(option)
+		shown := spelling(env, option)
 		if c.Translations.Has(option) {
-			shown = spelling(c.Translations.Text(option))
+			shown = spelling(env, c.Translations.Text(option))
 		}
 		switch {
 		case strings.Contains(unseen, " "+name+" "), strings.HasPrefix(strings.ToLower(name), "x-"), m.Type == "ramfs" && name == "size":
 		case slices.Contains(c.Invisible, option), slices.Contains(c.Hidden, option), slices.Contains(c.InvisibleKey, name), slices.Contains(ignored, name):
-		case slices.Contains(active, shown), byDefault(shown, active):
+		case slices.Contains(active, shown), byDefault(env, shown, active):
 		default:
 			lacking = append(lacking, option)
 		}
@@ -93,21 +94,35 @@ func (c comparison) Lacking(m Mount, wanted Options) (lacking Options) {
 	return lacking
 }
 
+// wouldShow reports whether a mount is sure to show an option that it has.
+// Many others are accepted by the kernel and then left out, or spelt in another way.
+func (m Mount) wouldShow(option string) bool {
+	switch name, _, _ := strings.Cut(option, "="); name {
+	case "ro", "rw", "exec", "noexec", "suid", "nosuid", "dev", "nodev":
+		return true
+	case "mode", "uid", "gid", "size":
+		return m.Type == "tmpfs"
+	case "subvol":
+		return m.Type == "btrfs"
+	}
+	return false
+}
+
 // byDefault reports whether an option holds because the kernel shows nothing to the contrary.
-func byDefault(option string, active []string) bool {
+func byDefault(env *module.Env, option string, active []string) bool {
 	switch name, _, _ := strings.Cut(option, "="); option {
 	case "exec", "suid", "dev", "atime", "diratime":
 		return !slices.Contains(active, "no"+option)
 	case "async":
 		return !slices.Contains(active, "sync")
-	case "uid=0", "gid=0", "mode=1777", spelling("size=50%"):
+	case "uid=0", "gid=0", "mode=1777", spelling(env, "size=50%"):
 		return !slices.ContainsFunc(active, func(other string) bool { return strings.HasPrefix(other, name+"=") })
 	}
 	return false
 }
 
 // spelling returns one form for all the ways to write an option.
-func spelling(option string) string {
+func spelling(env *module.Env, option string) string {
 	name, value, _ := strings.Cut(option, "=")
 	switch name {
 	case "tcp", "udp":
@@ -119,29 +134,29 @@ func spelling(option string) string {
 	case "subvol":
 		return "subvol=" + strings.Trim(value, "/")
 	case "size":
-		if pages, ok := pagesIn(value); ok {
+		if pages, ok := pagesIn(env, value); ok {
 			return "size=" + strconv.FormatInt(pages, 10)
 		}
 	case "uid":
 		if user, err := account.LookupUser(value); err == nil {
-			return "uid=" + strconv.Itoa(user.UID)
+			return "uid=" + account.FormatID(user.UID)
 		}
 	case "gid":
 		if group, err := account.LookupGroup(value); err == nil {
-			return "gid=" + strconv.Itoa(group.GID)
+			return "gid=" + account.FormatID(group.GID)
 		}
 	}
 	return option
 }
 
 // pagesIn rounds a size up to whole pages, as tmpfs does.
-func pagesIn(size string) (int64, bool) {
+func pagesIn(env *module.Env, size string) (int64, bool) {
 	digits := strings.TrimRight(size, "kmgtKMGT%")
 	bytes, err := strconv.ParseInt(digits, 10, 64)
 	switch unit := strings.ToLower(size[len(digits):]); unit {
 	case "":
 	case "%":
-		meminfo, _ := os.ReadFile("/proc/meminfo")
+		meminfo, _ := os.ReadFile(env.SystemPath("/proc/meminfo"))
 		var total int64
 		if fields := strings.Fields(string(meminfo)); len(fields) > 1 {
 			total, _ = strconv.ParseInt(fields[1], 10, 64)

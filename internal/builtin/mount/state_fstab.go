@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
-	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -38,20 +37,23 @@ func (s Swap) entry() entry { return entry{Device: s.Name, Point: "none", Type: 
 // Validate implements [state.Validator].
 func (s Swap) Validate() error { return s.entry().Check() }
 
+// Edits implements [state.Editor].
+func (s Swap) Edits(env *module.Env) []string { return Table{Config: s.Config}.Edits(env) }
+
 // Plan implements [state.State].
 func (s Swap) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := find(ctx, s.Name)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
-	swaps, err := Swaps()
+	swaps, err := Swaps(env)
 	p := new(state.Plan)
 	if !swaps.Has(path) {
 		if !exists(path) {
 			return state.Postpone(env, state.Lacks("%s does not exist", path))
 		}
 		p.Add("swap to "+s.Name, func(ctx context.Context) error {
-			about, err := swapOn(ctx, path)
+			about, err := swapOn(ctx, env, path)
 			p.Changes.Update(about)
 			return err
 		}).Predicts("swap", path)
@@ -59,8 +61,9 @@ func (s Swap) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil || !s.Persist {
 		return p, err
 	}
-	edit, err := Table{Config: s.Config}.With(s.entry(), false)
-	write(p, s.Config, edit, strings.Replace(edit.Verdict(), "change", "update", 1))
+	table := Table{Config: s.Config}.on(env)
+	edit, err := table.With(s.entry(), false)
+	write(p, table.Config, edit, strings.Replace(edit.Verdict(), "change", "update", 1))
 	return p, err
 }
 
@@ -98,11 +101,12 @@ func (s FstabPresent) Validate() error {
 	if s.Type == "" {
 		return errors.New(`the argument "fs_vfstype" may not be empty`)
 	}
-	return errors.Join(s.device.Validate(), s.Table.Validate(), shell.CheckOperands("the type", s.Type))
+	return errors.Join(s.Table.Validate(), cmp.Or(s.device.Validate(), entry{Device: s.Name, Point: s.Point, Type: s.Type, Options: s.Options}.Check()))
 }
 
 // Plan implements [state.State].
 func (s FstabPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	s.Table = s.on(env)
 	name, err := rename(ctx, s.Name, s.MountBy)
 	if err != nil {
 		return state.Postpone(env, err)
@@ -114,7 +118,7 @@ func (s FstabPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 	}
 	p := new(state.Plan)
 	// Mounting comes first: were it to fail after the line is written, the next run would find nothing to do.
-	current, err := At(e.Point)
+	current, err := topAt(env, e.Point)
 	if s.Mount && edit.Old == nil && current == nil && s.Type != "swap" {
 		p.Add("mount "+e.Point, func(ctx context.Context) error { return e.Mount(ctx, "") })
 	}
@@ -128,10 +132,13 @@ type FstabAbsent struct {
 	Config string `arg:"config"` // The fstab.
 }
 
+// Edits implements [state.Editor].
+func (s FstabAbsent) Edits(env *module.Env) []string { return Table{Config: s.Config}.Edits(env) }
+
 // Plan implements [state.State].
 func (s FstabAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
-	table := Table{Config: s.Config}
+	table := Table{Config: s.Config}.on(env)
 	// The device may be long gone, so it is not looked up unless it has to be.
 	if edit, err := table.Without(s.Point, ""); err != nil || edit.Old == nil {
 		return p, err
@@ -141,6 +148,6 @@ func (s FstabAbsent) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 		return state.Postpone(env, err)
 	}
 	edit, err := table.Without(s.Point, name)
-	write(p, s.Config, edit, "removed")
+	write(p, table.Config, edit, "removed")
 	return p, err
 }

@@ -34,12 +34,12 @@ type Mounted struct {
 
 // Validate implements [state.Validator].
 func (s Mounted) Validate() error {
-	faults := []error{s.Line.Validate(), s.Table.Validate(), absolute(s.Name)}
+	errs := []error{s.Line.Validate(), s.Table.Validate(), absolute(s.Name)}
 	for _, pattern := range s.DeviceNames {
 		_, err := pyre.Compile(pattern, 0)
-		faults = append(faults, err)
+		errs = append(errs, err)
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func absolute(point string) error {
@@ -51,9 +51,9 @@ func absolute(point string) error {
 
 // Plan implements [state.State].
 func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	s.Name = trimSlash(s.Name)
+	s.Name, s.Table = trimSlash(s.Name), s.on(env)
 	var edit Edit
-	current, err := At(s.Name)
+	current, err := topAt(env, s.Name)
 	if err == nil && s.Persist {
 		edit, err = s.With(s.Entry(), false)
 	}
@@ -61,9 +61,9 @@ func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	switch {
 	case err != nil:
 	case current == nil:
-		err = s.planFresh(p)
+		err = s.planFresh(env, p)
 	case s.Mount:
-		err = s.planChange(ctx, p, *current, edit.Old)
+		err = s.planChange(ctx, env, p, *current, edit.Old)
 	}
 	if err != nil {
 		return state.Postpone(env, err)
@@ -76,7 +76,7 @@ func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	return p, nil
 }
 
-func (s Mounted) planFresh(p *state.Plan) error {
+func (s Mounted) planFresh(env *module.Env, p *state.Plan) error {
 	switch missing := !exists(s.Name); {
 	case missing && s.MakePoint:
 		p.Add("create "+s.Name, func(context.Context) error { return makePoint(s.Name, s.User) })
@@ -84,29 +84,33 @@ func (s Mounted) planFresh(p *state.Plan) error {
 		return state.Lacks("the mount point %s does not exist, and mkmnt is not set", s.Name)
 	}
 	if s.Mount {
-		s.planMount(p).Reports("mount", true)
+		s.planMount(env, p).Reports("mount", true)
 	}
 	return nil
 }
 
-func (s Mounted) planMount(p *state.Plan) *state.Step {
+func (s Mounted) planMount(env *module.Env, p *state.Plan) *state.Step {
 	return p.Add(fmt.Sprintf("mount %s at %s", s.Device, s.Name), func(ctx context.Context) error {
+		before, err := stackAt(env, s.Name)
+		if err != nil {
+			return err
+		}
 		if err := s.Entry().Mount(ctx, s.User); err != nil {
 			return err
 		}
-		current, err := At(s.Name)
-		if err == nil && current == nil {
-			err = errors.New("mount succeeded, but nothing is mounted there")
+		after, err := stackAt(env, s.Name)
+		if err == nil && len(after) <= len(before) {
+			err = errors.New("mount succeeded, but mounted nothing there")
 		}
 		return err
 	})
 }
 
-func (s Mounted) planUnmount(p *state.Plan, reason string) {
-	p.Add("unmount "+s.Name, func(ctx context.Context) error { return Unmount(ctx, s.Name, s.User, false) }).Reports("umount", reason)
+func (s Mounted) planUnmount(p *state.Plan, reason string) *state.Step {
+	return p.Add("unmount "+s.Name, func(ctx context.Context) error { return Unmount(ctx, s.Name, s.User, false) }).Reports("umount", reason)
 }
 
-func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, saved []entry) error {
+func (s Mounted) planChange(ctx context.Context, env *module.Env, p *state.Plan, current Mount, saved []entry) error {
 	right := slices.ContainsFunc(s.DeviceNames, func(pattern string) bool {
 		re, _ := pyre.Compile(pattern, 0)
 		match, _ := re.Match(current.Device)
@@ -114,7 +118,7 @@ func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, s
 	})
 	if !right {
 		var err error
-		if right, err = current.Holds(ctx, s.Entry()); err != nil {
+		if right, err = current.Holds(ctx, env, s.Entry()); err != nil {
 			return err
 		}
 	}
@@ -123,11 +127,12 @@ func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, s
 		if strings.HasPrefix(s.Device, "/") && !strings.HasPrefix(s.Device, "//") && !exists(s.Device) {
 			return state.Lacks("the device %s does not exist", s.Device)
 		}
-		s.planUnmount(p, fmt.Sprintf("Unmounted %s to make way for %s", current.Device, s.Device))
-		s.planMount(p).Reports("mount", true)
+		// The kernel may have its own name for the device that it has just mounted, as with many FUSE filesystems.
+		s.planUnmount(p, fmt.Sprintf("Unmounted %s to make way for %s", current.Device, s.Device)).MayRepeat()
+		s.planMount(env, p).Reports("mount", true).MayRepeat()
 		return nil
 	}
-	changed := s.Lacking(current, s.Options)
+	changed := s.Lacking(env, current, s.Options)
 	// The fstab tells an option that has been dropped from one that the kernel added.
 	for _, old := range saved {
 		for _, option := range old.Options {
@@ -136,49 +141,59 @@ func (s Mounted) planChange(ctx context.Context, p *state.Plan, current Mount, s
 			}
 		}
 	}
-	if len(changed) > 0 {
-		s.planRemount(p, current, "Remounted for the options "+changed.String())
+	if len(changed) == 0 {
+		return nil
 	}
-	return nil
+	steps, err := s.planRemount(env, p, current, changed)
+	if !slices.ContainsFunc(changed, current.wouldShow) {
+		for _, step := range steps {
+			step.MayRepeat()
+		}
+	}
+	return err
 }
 
-func (s Mounted) planRemount(p *state.Plan, current Mount, reason string) {
+func (s Mounted) planRemount(env *module.Env, p *state.Plan, current Mount, changed Options) ([]*state.Step, error) {
+	reason := "Remounted for the options " + changed.String()
 	// These take new options only when they are mounted.
 	if strings.HasPrefix(s.Type, "nfs") || s.Type == "cvfs" || strings.HasPrefix(s.Type, "fuse") {
-		s.planUnmount(p, reason)
-		s.planMount(p)
-		return
+		return []*state.Step{s.planUnmount(p, reason), s.planMount(env, p)}, nil
 	}
 	e := s.Entry()
 	if e.Options.Binds() && s.CopyOptions {
-		e.Options = slices.Concat(current.SourceRestrictions(), e.Options)
+		inherited, err := current.SourceRestrictions(env)
+		if err != nil {
+			return nil, err
+		}
+		e.Options = slices.Concat(inherited, e.Options)
 	}
-	p.Add("remount "+s.Name, func(ctx context.Context) error {
+	step := p.Add(fmt.Sprintf("remount %s for the options %s", s.Name, changed), func(ctx context.Context) error {
 		if err := e.Mount(ctx, s.User, "remount"); err != nil {
 			return err
 		}
-		now, err := At(s.Name)
+		now, err := topAt(env, s.Name)
 		if now == nil {
 			return err
 		}
-		if lacking := s.Lacking(*now, s.Options); len(lacking) > 0 {
+		if lacking := s.Lacking(env, *now, s.Options); len(lacking) > 0 {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("the kernel still does not show %s: it needs a fresh mount, or belongs in hidden_opts", lacking))
 		}
 		return nil
 	}).Reports("umount", reason)
+	return []*state.Step{step}, nil
 }
 
 // OnWatch implements [state.Watcher].
-func (s Mounted) OnWatch(context.Context, *module.Env) (*state.Plan, error) {
+func (s Mounted) OnWatch(_ context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
-	current, err := At(s.Name)
+	current, err := topAt(env, s.Name)
 	if current != nil && s.Mount {
 		p.Add("remount "+s.Name, func(ctx context.Context) error { return s.Entry().Mount(ctx, s.User, "remount") })
 	}
 	return p, err
 }
 
-// Unmounted unmounts a filesystem.
+// Unmounted unmounts all that is mounted at a path.
 type Unmounted struct {
 	Name    string `arg:"name,required"` // The mount point.
 	Device  string `arg:"device"`        // Act only on this device.
@@ -192,23 +207,56 @@ type Unmounted struct {
 // Validate implements [state.Validator].
 func (s Unmounted) Validate() error { return absolute(s.Name) }
 
+// Edits implements [state.Editor].
+func (s Unmounted) Edits(env *module.Env) []string { return Table{Config: s.Config}.Edits(env) }
+
 // Plan implements [state.State].
-func (s Unmounted) Plan(ctx context.Context, _ *module.Env) (*state.Plan, error) {
-	p := new(state.Plan)
-	current, err := At(s.Name)
-	mounted := false
-	if current != nil {
-		mounted, err = current.IsOf(ctx, s.Device)
+func (s Unmounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	unwanted, err := s.unwanted(ctx, env)
+	if err != nil {
+		return nil, err
 	}
-	if mounted {
-		p.Add("unmount "+s.Name, func(ctx context.Context) error {
-			return Unmount(ctx, current.Point, s.User, false)
+	p := new(state.Plan)
+	for _, m := range unwanted {
+		p.Add(fmt.Sprintf("unmount %s from %s", m.Device, s.Name), func(ctx context.Context) error {
+			// Where mounts propagate, one umount can take several.
+			if left, err := s.unwanted(ctx, env); len(left) == 0 {
+				return err
+			}
+			return Unmount(ctx, m.Point, s.User, false)
 		}).Reports("umount", true)
 	}
-	if err != nil || !s.Persist {
-		return p, err
+	if !s.Persist {
+		return p, nil
 	}
-	edit, err := Table{Config: s.Config}.Without(s.Name, s.Device)
-	write(p, s.Config, edit, "purged")
+	table := Table{Config: s.Config}.on(env)
+	edit, err := table.Without(s.Name, s.Device)
+	write(p, table.Config, edit, "purged")
 	return p, err
+}
+
+// unwanted returns the mounts that are to go, the uppermost first. It fails if one lies under a mount that is to stay.
+func (s Unmounted) unwanted(ctx context.Context, env *module.Env) ([]Mount, error) {
+	stack, err := stackAt(env, s.Name)
+	if err != nil {
+		return nil, err
+	}
+	var unwanted []Mount
+	for i, m := range stack {
+		var ours bool
+		if i == 0 || s.Device == "" {
+			ours, err = m.IsOf(ctx, env, s.Device)
+		} else {
+			ours, err = m.isCoveredMountOf(ctx, env, s.Device)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case ours && len(unwanted) < i:
+			return nil, fmt.Errorf("%s is mounted at %s, but under %s: unmount that first", s.Device, s.Name, stack[len(unwanted)].Device)
+		case ours:
+			unwanted = append(unwanted, m)
+		}
+	}
+	return unwanted, nil
 }
