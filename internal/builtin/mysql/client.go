@@ -38,6 +38,7 @@ type connection struct {
 type Client struct {
 	options map[string]string // by the client's own names
 	version string
+	account string // the one that is logged in, as user@host
 }
 
 // Connect finds the server that the arguments and the mysql.* settings name.
@@ -48,7 +49,7 @@ func (c connection) Connect(ctx context.Context, env *module.Env) (Client, error
 		}
 		return config.Text(env, "mysql."+name, "")
 	}
-	options, err := readOptions(setting(c.DefaultFile, "default_file"), setting(c.DefaultGroup, "default_group"))
+	options, err := readOptions(env, setting(c.DefaultFile, "default_file"), setting(c.DefaultGroup, "default_group"))
 	if err != nil {
 		return Client{}, fmt.Errorf("%w: %w", errUnreachable, err)
 	}
@@ -81,13 +82,15 @@ func (c connection) ConnectFor(ctx context.Context, env *module.Env, user, passw
 }
 
 func (c *Client) greet(ctx context.Context) error {
-	found, err := c.query(ctx, "SELECT VERSION() AS version")
+	found, err := c.query(ctx, "SELECT VERSION() AS version, CURRENT_USER() AS account")
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnreachable, err)
 	}
-	c.version = strings.Join(found.column(0), "")
+	c.version, c.account = found.cell("version"), found.cell("account")
 	return nil
 }
+
+func (c Client) isLoggedInAs(a Account) bool { return c.account == a.User+"@"+strings.ToLower(a.Host) }
 
 func (c Client) isMariaDB() bool { return strings.Contains(c.version, "MariaDB") }
 

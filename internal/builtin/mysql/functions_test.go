@@ -27,8 +27,8 @@ esac
 `
 
 func standIn(t *testing.T, to connection, grants string) (client Client, read func(string) string) {
-	folder := testkit.StandIn(t, "mariadb", mysql8)
-	if err := os.WriteFile(filepath.Join(folder, "grants"), []byte("Grants\n"+strings.ReplaceAll(grants, `\`, `\\`)), 0o644); err != nil {
+	dir := testkit.StandIn(t, "mariadb", mysql8)
+	if err := os.WriteFile(filepath.Join(dir, "grants"), []byte("Grants\n"+strings.ReplaceAll(grants, `\`, `\\`)), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	client, err := to.Connect(t.Context(), module.NewEnv(data.Target{}))
@@ -36,7 +36,7 @@ func standIn(t *testing.T, to connection, grants string) (client Client, read fu
 		t.Fatal(err)
 	}
 	return client, func(name string) string {
-		content, _ := os.ReadFile(filepath.Join(folder, name))
+		content, _ := os.ReadFile(filepath.Join(dir, name))
 		return string(content)
 	}
 }

@@ -10,11 +10,12 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // readOptions returns the options for connecting from a file, or with only a group from the usual files.
 // The client cannot be left to read them: a file's password would beat one that is not in argv.
-func readOptions(file, group string) (map[string]string, error) {
+func readOptions(env *module.Env, file, group string) (map[string]string, error) {
 	r := optionReader{options: map[string]string{}, group: strings.ToLower(group)}
 	if file != "" {
 		return r.options, r.read(hostfs.Expand(file), 0)
@@ -22,7 +23,7 @@ func readOptions(file, group string) (map[string]string, error) {
 	if group == "" {
 		return r.options, nil
 	}
-	for _, usual := range []string{"/etc/my.cnf", "/etc/mysql/my.cnf", "~/.my.cnf"} {
+	for _, usual := range []string{env.SystemPath("/etc/my.cnf"), env.SystemPath("/etc/mysql/my.cnf"), "~/.my.cnf"} {
 		if err := r.read(hostfs.Expand(usual), 0); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -47,8 +48,8 @@ func (r optionReader) read(path string, depth int) error {
 	for line := range strings.Lines(string(content)) {
 		line = strings.TrimSpace(line)
 		var included []string
-		if folder, ok := strings.CutPrefix(line, "!includedir "); ok {
-			included, _ = filepath.Glob(filepath.Join(strings.TrimSpace(folder), "*.cnf"))
+		if dir, ok := strings.CutPrefix(line, "!includedir "); ok {
+			included, _ = filepath.Glob(filepath.Join(strings.TrimSpace(dir), "*.cnf"))
 		} else if file, ok := strings.CutPrefix(line, "!include "); ok {
 			included = []string{strings.TrimSpace(file)}
 		} else if heading, ok := strings.CutPrefix(line, "["); ok {

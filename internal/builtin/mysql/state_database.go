@@ -86,6 +86,9 @@ func (s NoDatabase) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 		return state.Unchanged("There is no database %s", s.Name), client.ConfirmAbsent(ctx, s.Name)
 	}
 	p := new(state.Plan)
-	p.Add("remove the database "+s.Name, func(ctx context.Context) error { return client.DropDatabase(ctx, s.Name) }).Reports(s.Name, "Absent")
+	step := p.Add("remove the database "+s.Name, func(ctx context.Context) error { return client.DropDatabase(ctx, s.Name) }).Reports(s.Name, "Absent")
+	if client.options["database"] == s.Name {
+		step.Always() // the login names it, and so cannot look again
+	}
 	return p, nil
 }

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"slices"
 
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -51,7 +52,16 @@ func planStatements(ctx context.Context, env *module.Env, to connection, summary
 	p := new(state.Plan)
 	if len(statements) > 0 {
 		p.Add(summary, func(ctx context.Context) error {
-			return client.Settle(ctx, func(ctx context.Context) ([]string, error) { return pending(ctx, client) })
+			err := client.Settle(ctx, func(ctx context.Context) ([]string, error) { return pending(ctx, client) })
+			if err == nil {
+				return nil
+			}
+			// Grants cannot be rolled back, so those before the refused one stay.
+			left, lookErr := pending(ctx, client)
+			if done := slices.DeleteFunc(statements, func(s string) bool { return slices.Contains(left, s) }); lookErr == nil && len(done) > 0 {
+				p.Changes.Set("sql", done)
+			}
+			return err
 		}).Reports(name, word).Predicts("sql", statements)
 	}
 	return p, nil

@@ -42,7 +42,10 @@ func (s User) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	same, err := client.Accepts(ctx, account, login, s.credentials)
 	if !same {
-		p.Add("change the password of "+account.String(), set).Reports(s.Name, "Updated")
+		step := p.Add("change the password of "+account.String(), set).Reports(s.Name, "Updated")
+		if client.isLoggedInAs(account) && s.Password == "" {
+			step.Always() // no password is known with which to log in and look again
+		}
 	}
 	return p, err
 }
@@ -66,8 +69,11 @@ func (s NoUser) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return state.Unchanged("There is no user %s", account), err
 	}
 	p := new(state.Plan)
-	p.Add("remove the user "+account.String(), func(ctx context.Context) error {
+	step := p.Add("remove the user "+account.String(), func(ctx context.Context) error {
 		return client.DropAccount(ctx, account)
 	}).Reports(s.Name, "Absent")
+	if client.isLoggedInAs(account) {
+		step.Always() // there is no login left with which to look again
+	}
 	return p, nil
 }

@@ -51,8 +51,8 @@ func (c connection) Client(env *module.Env) Client {
 		}
 	}
 	client := Client{to: c, psql: "psql"}
-	if folder := setting("bins_dir"); folder != "" {
-		client.psql = cmp.Or(shell.Which(filepath.Join(folder, "psql")), client.psql)
+	if dir := setting("bins_dir"); dir != "" {
+		client.psql = cmp.Or(shell.Which(filepath.Join(dir, "psql")), client.psql)
 	}
 	if seconds, err := strconv.ParseFloat(setting("timeout"), 64); err == nil {
 		client.timeout = time.Duration(seconds * float64(time.Second))

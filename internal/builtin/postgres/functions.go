@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/csv"
 	"errors"
 	"strings"
@@ -47,7 +48,9 @@ type queryArgs struct {
 
 // psqlQuery returns the rows of a query, each as a map of texts.
 func psqlQuery(ctx context.Context, env *module.Env, a queryArgs) (*data.List, error) {
-	script := "COPY (" + strings.TrimRight(a.Query, "; \t\r\n") + "\n) TO STDOUT WITH (FORMAT csv, HEADER);"
+	// A null or an empty text alone in its row would be an empty line, which the reader skips.
+	null := rand.Text()
+	script := "COPY (" + strings.TrimRight(a.Query, "; \t\r\n") + "\n) TO STDOUT WITH (FORMAT csv, HEADER, FORCE_QUOTE *, NULL " + literal(null) + ");"
 	if a.Write {
 		script = "BEGIN READ WRITE;\n" + script + "\nCOMMIT;"
 	}
@@ -60,7 +63,7 @@ func psqlQuery(ctx context.Context, env *module.Env, a queryArgs) (*data.List, e
 	for i := 1; i < len(records); i++ {
 		row := new(data.Map)
 		for column, name := range records[0] {
-			row.Set(name, records[i][column])
+			row.Set(name, strings.TrimPrefix(records[i][column], null))
 		}
 		answer.Append(row)
 	}

@@ -44,9 +44,9 @@ func TestMatches(t *testing.T) {
 }
 
 func TestPasswordsStayOutOfSight(t *testing.T) {
-	folder := t.TempDir()
-	script := "#!/bin/sh\ncd " + folder + "\necho \"$@\" >argv; echo \"$PGPASSWORD $PGPORT\" >env; cat >sql\nprintf 'ERROR:  no\\nLINE 1: %s\\n   ^\\n' \"$(grep PASS sql)\" >&2; exit 3\n"
-	if err := os.WriteFile(filepath.Join(folder, "psql"), []byte(script), 0o755); err != nil {
+	dir := t.TempDir()
+	script := "#!/bin/sh\ncd " + dir + "\necho \"$@\" >argv; echo \"$PGPASSWORD $PGPORT\" >env; cat >sql\nprintf 'ERROR:  no\\nLINE 1: %s\\n   ^\\n' \"$(grep PASS sql)\" >&2; exit 3\n"
+	if err := os.WriteFile(filepath.Join(dir, "psql"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	me, err := user.Current()
@@ -54,10 +54,10 @@ func TestPasswordsStayOutOfSight(t *testing.T) {
 		t.Skip(err)
 	}
 	env := module.NewEnv(data.Target{})
-	env.Pillar = data.NewMap("postgres.bins_dir", folder, "postgres.pass", "to-connect", "postgres.port", 5433)
-	err = connection{RunAs: me.Username}.Client(env).CreateRole(t.Context(), `a"; b`, true, roleChange{Password: arg.Some("to-store"), ValidUntil: `x'\`})
+	env.Pillar = data.NewMap("postgres.bins_dir", dir, "postgres.pass", "to-connect", "postgres.port", 5433)
+	err = connection{RunAs: me.Username}.Client(env).CreateRole(t.Context(), `a"; b`, true, roleChange{Attributes: Attributes{Encrypted: hashMD5}, Password: arg.Some("to-store"), ValidUntil: `x'\`})
 	read := func(name string) string {
-		content, _ := os.ReadFile(filepath.Join(folder, name))
+		content, _ := os.ReadFile(filepath.Join(dir, name))
 		return string(content)
 	}
 	if err == nil || err.Error() != "ERROR:  no" || strings.Contains(read("argv")+read("sql"), "to-") || read("env") != "to-connect 5433\n" {

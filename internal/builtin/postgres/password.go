@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/pbkdf2"
@@ -16,7 +17,7 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// hashing is the argument "encrypted". The zero value hashes with md5, but accepts either kind of hash.
+// hashing is the argument "encrypted". The zero value follows the server: see [Client.hashingFor].
 type hashing string
 
 const (
@@ -41,6 +42,19 @@ func (h *hashing) Decode(v data.Value) error {
 		return errors.New("must be md5 or scram-sha-256")
 	}
 	return nil
+}
+
+// hashingFor returns how to hash a password. Unless told, it follows the server's password_encryption, since a server
+// that asks for SCRAM lets nobody in by an md5 hash. One that asks for md5 takes both, so for it the zero value stays.
+func (c Client) hashingFor(ctx context.Context, given hashing, password string) (hashing, error) {
+	if given != "" || password == "" || isHash(password) {
+		return given, nil
+	}
+	setting, err := c.run(ctx, "SHOW password_encryption;")
+	if hashing(strings.TrimSpace(setting)) == hashSCRAM {
+		return hashSCRAM, err
+	}
+	return given, err
 }
 
 // Check refuses a password that cannot be stored in this way.

@@ -230,9 +230,11 @@ func (c Client) closeGaps(ctx context.Context, a access, verb, role string, find
 		return false, err
 	}
 	// The server only warns when a privilege is not ours to give, or came from another grantor.
-	if gaps, err = find(); len(gaps) > 0 {
+	left, err := find()
+	if len(left) > 0 {
 		err = fmt.Errorf("the server accepted the %s but did not change %s on %s: connect as the role that grants it",
-			verb, strings.Join(gaps[0].Privileges, ", "), gaps[0].Object)
+			verb, strings.Join(left[0].Privileges, ", "), left[0].Object)
 	}
-	return true, err
+	same := func(a, b Gap) bool { return a.Object == b.Object && slices.Equal(a.Privileges, b.Privileges) }
+	return !slices.EqualFunc(gaps, left, same), err
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ type Attributes struct {
 	Inherit     arg.Opt[bool] `arg:"inherit,keyword"`     // Has the privileges of its groups.
 	Login       arg.Opt[bool] `arg:"login,keyword"`       // May log in; a new user may, and a new group may not.
 	Groups      arg.Words     `arg:"groups,keyword"`      // Roles to be a member of; others are kept.
-	Encrypted   hashing       `arg:"encrypted,keyword"`   // How to hash the password: md5, the default, or scram-sha-256.
+	Encrypted   hashing       `arg:"encrypted,keyword"`   // How to hash the password: md5 or scram-sha-256; by default as the server's password_encryption says.
 }
 
 // roleChange is what to set on a role.
@@ -128,10 +129,11 @@ func (c Client) setRole(ctx context.Context, verb, name string, change roleChang
 	if change.Connections.Set {
 		options += fmt.Sprint(" CONNECTION LIMIT ", change.Connections.Value)
 	}
-	if err := change.Encrypted.Check(change.Password.Value); err != nil {
+	method, err := c.hashingFor(ctx, change.Encrypted, change.Password.Value)
+	if err = cmp.Or(err, method.Check(change.Password.Value)); err != nil {
 		return err
 	}
-	switch hash, err := change.Encrypted.hash(name, change.Password.Value); {
+	switch hash, err := method.hash(name, change.Password.Value); {
 	case err != nil:
 		return err
 	case hash != "":

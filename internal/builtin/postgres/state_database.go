@@ -51,8 +51,11 @@ func (s Database) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 			s.Name, have.Encoding, have.Collate, have.Ctype)
 	}
 	p := new(state.Plan)
-	to := placement{Owner: differing(s.Owner, have.Owner), Tablespace: differing(s.Tablespace, have.Tablespace)}
-	if to != (placement{}) {
+	// No transaction can hold both, so each is a step.
+	for _, to := range []placement{{Tablespace: differing(s.Tablespace, have.Tablespace)}, {Owner: differing(s.Owner, have.Owner)}} {
+		if to == (placement{}) {
+			continue
+		}
 		step := p.Add("change the database "+s.Name, func(ctx context.Context) error {
 			return client.AlterDatabase(ctx, s.Name, to, s.OwnerRecurse)
 		}).Reports(s.Name, "Parameters changed")

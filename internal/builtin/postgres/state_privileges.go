@@ -55,7 +55,10 @@ func planGaps(gaps []Gap, verb, role, word string, change func(context.Context) 
 	}
 	if len(gaps) > 0 {
 		p.Add(verb+" privileges of "+role, func(ctx context.Context) error {
-			_, err := change(ctx)
+			changed, err := change(ctx)
+			if changed && err != nil {
+				p.Changes.Set(role, "Partly changed")
+			}
 			return err
 		}).Reports(role, word).Predicts(verb, byObject)
 	}

@@ -34,11 +34,11 @@ type User struct {
 
 // Validate implements [state.Validator].
 func (s Group) Validate() error {
-	faults := []error{checkName(s.Name), s.Encrypted.Check(s.Password.Value)}
+	errs := []error{checkName(s.Name), s.Encrypted.Check(s.Password.Value)}
 	for _, group := range s.Groups {
-		faults = append(faults, checkName(group))
+		errs = append(errs, checkName(group))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // Validate implements [state.Validator].
@@ -57,8 +57,13 @@ func (s User) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 }
 
 func (s User) plan(ctx context.Context, env *module.Env, login bool) (*state.Plan, error) {
-	client := s.client(env)
-	role, err := client.Role(ctx, s.Name, s.Password.Set && !s.RefreshPassword)
+	client, readHash := s.client(env), s.Password.Set && !s.RefreshPassword
+	role, err := client.Role(ctx, s.Name, readHash)
+	// If this is the role that connects, it may have its new password already.
+	if to := &client.to; errors.Is(err, errUnreachable) && to.User == s.Name && s.Password.Value != "" && to.Password != s.Password.Value {
+		to.Password = s.Password.Value
+		role, err = client.Role(ctx, s.Name, readHash)
+	}
 	if err != nil {
 		return state.Postpone(env, err)
 	}
@@ -71,7 +76,11 @@ func (s User) plan(ctx context.Context, env *module.Env, login bool) (*state.Pla
 
 	attributes, differences := s.Beyond(*role)
 	change := roleChange{Attributes: attributes}
-	if s.Password.Set && (s.RefreshPassword || !s.Encrypted.Matches(s.Name, s.Password.Value, role.Password)) {
+	method, err := client.hashingFor(ctx, s.Encrypted, s.Password.Value)
+	if err != nil {
+		return nil, err
+	}
+	if s.Password.Set && (s.RefreshPassword || !method.Matches(s.Name, s.Password.Value, role.Password)) {
 		change.Password = s.Password
 		differences.Set("password", true)
 	}
@@ -86,10 +95,17 @@ func (s User) plan(ctx context.Context, env *module.Env, login bool) (*state.Pla
 		}
 	}
 	p := new(state.Plan)
-	if differences.Len() > 0 {
-		p.Add("change the role "+s.Name, func(ctx context.Context) error {
-			return client.AlterRole(ctx, s.Name, change)
-		}).Reports(s.Name, differences)
+	if differences.Len() == 0 {
+		return p, nil
+	}
+	step := p.Add("change the role "+s.Name, func(ctx context.Context) error {
+		return client.AlterRole(ctx, s.Name, change)
+	}).Reports(s.Name, differences)
+	refreshOnly := s.RefreshPassword && change.Password.Set && differences.Len() == 1
+	// Nobody can log in with a hash, so the role that connects cannot look at the one that it gave itself.
+	locksOut := client.to.User == s.Name && client.to.Password != "" && isHash(change.Password.Value)
+	if refreshOnly || locksOut {
+		step.Always()
 	}
 	return p, nil
 }
