@@ -21,6 +21,9 @@ type Present struct {
 // Precheck implements [state.Prechecker].
 func (s Present) Precheck() error { return check(s.Name, s.Targets) }
 
+// Edits implements [state.Editor].
+func (Present) Edits(env *module.Env) []string { return []string{file(env)} }
+
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return plan(env, s.Name, s.Targets)
@@ -30,6 +33,9 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 type Absent struct {
 	Name string `arg:"name,required"` // The alias.
 }
+
+// Edits implements [state.Editor].
+func (Absent) Edits(env *module.Env) []string { return []string{file(env)} }
 
 // Plan implements [state.State].
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {

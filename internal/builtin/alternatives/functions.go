@@ -1,13 +1,16 @@
 package alternatives
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -64,8 +67,8 @@ func (o offer) Validate() error {
 }
 
 func absolute(argument, path string) error {
-	if !filepath.IsAbs(path) {
-		return fmt.Errorf("the argument %q must be an absolute path, not %q", argument, path)
+	if !filepath.IsAbs(path) || strings.ContainsAny(path, "\r\n") {
+		return fmt.Errorf("the argument %q must be an absolute path on one line, not %q", argument, path)
 	}
 	return nil
 }
@@ -114,9 +117,30 @@ func parseStatus(name, printed string) Status {
 }
 
 // Current returns the chosen alternative, or "".
-func (g group) Current() string {
-	path, _ := os.Readlink("/etc/alternatives/" + g.Name)
-	return path
+func (g group) Current(env *module.Env) (string, error) {
+	if err := g.Validate(); err != nil {
+		return "", err
+	}
+	path, err := os.Readlink(env.SystemPath("/etc/alternatives/" + g.Name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EINVAL) { // nothing is there, or no link
+		return "", nil
+	}
+	return path, err
+}
+
+// record returns the file in which Red Hat's tool keeps the group.
+func (g group) record(env *module.Env) string {
+	return env.SystemPath("/var/lib/alternatives/" + g.Name)
+}
+
+// Edits implements [state.Editor]. The tools take no lock of their own, and one path can stand for the record of either.
+func (g group) Edits(env *module.Env) []string { return []string{g.record(env)} }
+
+// change runs the tool to change the group.
+func (g group) change(ctx context.Context, env *module.Env, about state.Validator, args ...string) (string, error) {
+	ctx, unlock := hostfs.Lock(ctx, g.record(env))
+	defer unlock()
+	return run(ctx, about, args...)
 }
 
 // display returns what update-alternatives says of a group.
@@ -125,12 +149,12 @@ func display(ctx context.Context, _ *module.Env, g group) (string, error) {
 }
 
 // showLink returns a group's symbolic link, or false.
-func showLink(ctx context.Context, _ *module.Env, g group) (data.Value, error) {
+func showLink(ctx context.Context, env *module.Env, g group) (data.Value, error) {
 	status, err := g.Status(ctx)
 	if err != nil || status.Link != "" {
 		return status.Link, err
 	}
-	record, err := hostfs.ReadIfAny("/var/lib/alternatives/" + g.Name)
+	record, err := hostfs.ReadIfAny(g.record(env))
 	if lines := strings.Split(record, "\n"); len(lines) > 1 {
 		return lines[1], err
 	}
@@ -138,11 +162,12 @@ func showLink(ctx context.Context, _ *module.Env, g group) (data.Value, error) {
 }
 
 // showCurrent returns the chosen alternative, or false.
-func showCurrent(_ context.Context, _ *module.Env, g group) (data.Value, error) {
-	if path := g.Current(); path != "" {
-		return path, g.Validate()
+func showCurrent(_ context.Context, env *module.Env, g group) (data.Value, error) {
+	path, err := g.Current(env)
+	if path == "" {
+		return false, err
 	}
-	return false, g.Validate()
+	return path, nil
 }
 
 // checkExists reports whether an alternative is registered.
@@ -153,26 +178,27 @@ func checkExists(ctx context.Context, _ *module.Env, c choice) (bool, error) {
 }
 
 // checkInstalled reports whether an alternative is the chosen one.
-func checkInstalled(_ context.Context, _ *module.Env, c choice) (bool, error) {
-	return c.Current() == c.Path, c.Validate()
+func checkInstalled(_ context.Context, env *module.Env, c choice) (bool, error) {
+	current, err := c.Current(env)
+	return current == c.Path, cmp.Or(c.Validate(), err)
 }
 
 // addChoice registers an alternative.
-func addChoice(ctx context.Context, _ *module.Env, o offer) (string, error) {
-	return run(ctx, o, "--install", o.Link, o.Name, o.Path, strconv.Itoa(o.Priority))
+func addChoice(ctx context.Context, env *module.Env, o offer) (string, error) {
+	return o.change(ctx, env, o, "--install", o.Link, o.Name, o.Path, strconv.Itoa(o.Priority))
 }
 
 // removeChoice withdraws an alternative.
-func removeChoice(ctx context.Context, _ *module.Env, c choice) (string, error) {
-	return run(ctx, c, "--remove", c.Name, c.Path)
+func removeChoice(ctx context.Context, env *module.Env, c choice) (string, error) {
+	return c.change(ctx, env, c, "--remove", c.Name, c.Path)
 }
 
 // setChoice chooses an alternative, whatever its priority.
-func setChoice(ctx context.Context, _ *module.Env, c choice) (string, error) {
-	return run(ctx, c, "--set", c.Name, c.Path)
+func setChoice(ctx context.Context, env *module.Env, c choice) (string, error) {
+	return c.change(ctx, env, c, "--set", c.Name, c.Path)
 }
 
 // autoChoice lets priority choose the alternative.
-func autoChoice(ctx context.Context, _ *module.Env, g group) (string, error) {
-	return run(ctx, g, "--auto", g.Name)
+func autoChoice(ctx context.Context, env *module.Env, g group) (string, error) {
+	return g.change(ctx, env, g, "--auto", g.Name)
 }

@@ -54,10 +54,11 @@ func (s Remove) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	p := new(state.Plan)
 	if _, registered := status.Priorities[s.Path]; registered {
 		p.Add(fmt.Sprintf("withdraw %s for %s", s.Path, s.Name), func(ctx context.Context) error {
-			_, err := removeChoice(ctx, env, s.choice)
-			if current := s.Current(); err == nil && current != "" {
-				p.Changes.Set("path", current)
+			if _, err := removeChoice(ctx, env, s.choice); err != nil {
+				return err
 			}
+			current, err := s.Current(env)
+			p.Changes.Set("path", current)
 			return err
 		})
 	}
@@ -70,8 +71,8 @@ type Set struct{ choice }
 // Plan implements [state.State].
 func (s Set) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
-	if s.Current() == s.Path {
-		return p, nil
+	if current, err := s.Current(env); err != nil || current == s.Path {
+		return p, err
 	}
 	status, err := s.Status(ctx)
 	if _, registered := status.Priorities[s.Path]; err == nil && !registered {

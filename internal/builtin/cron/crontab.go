@@ -5,10 +5,11 @@ import (
 	"errors"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // errNoCron is the error for a host without the crontab program.
@@ -62,13 +63,13 @@ func write(ctx context.Context, user, text string) error {
 	return err
 }
 
-// editing keeps parallel states from writing over each other's jobs.
-var editing sync.Mutex
+// lockPath stands for a user's crontab in [hostfs.Lock]. Only the crontab program knows the real file.
+func lockPath(env *module.Env, user string) string { return env.SystemPath("/var/spool/cron/" + user) }
 
 // edit reads a user's crontab, and writes it back if the function changes it.
-func edit(ctx context.Context, user string, change func(*Tab) Outcome) (Outcome, error) {
-	editing.Lock()
-	defer editing.Unlock()
+func edit(ctx context.Context, env *module.Env, user string, change func(*Tab) Outcome) (Outcome, error) {
+	ctx, unlock := hostfs.Lock(ctx, lockPath(env, user))
+	defer unlock()
 	text, err := read(ctx, user)
 	if err != nil {
 		return "", err

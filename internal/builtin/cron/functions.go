@@ -56,11 +56,11 @@ type userArgs struct {
 	User string `arg:"user,required"` // Whose crontab it is.
 }
 
-func (a userArgs) edit(ctx context.Context, fault error, change func(*Tab) Outcome) (Outcome, error) {
-	if fault != nil {
-		return "", fault
+func (a userArgs) edit(ctx context.Context, env *module.Env, invalid error, change func(*Tab) Outcome) (Outcome, error) {
+	if invalid != nil {
+		return "", invalid
 	}
-	return edit(ctx, a.User, change)
+	return edit(ctx, env, a.User, change)
 }
 
 // rawTab returns the text of a user's crontab.
@@ -129,9 +129,9 @@ type jobArgs struct {
 }
 
 // setJob adds or updates a job, and returns "new", "updated" or "present".
-func setJob(ctx context.Context, _ *module.Env, a jobArgs) (Outcome, error) {
+func setJob(ctx context.Context, env *module.Env, a jobArgs) (Outcome, error) {
 	job := a.Job(a.ID, a.Command, a.Fields()...)
-	return a.edit(ctx, job.Check(), func(t *Tab) Outcome { return t.Set(job) })
+	return a.edit(ctx, env, job.Check(), func(t *Tab) Outcome { return t.Set(job) })
 }
 
 type specialArgs struct {
@@ -143,9 +143,9 @@ type specialArgs struct {
 }
 
 // setSpecial adds or updates a job with a schedule such as @reboot.
-func setSpecial(ctx context.Context, _ *module.Env, a specialArgs) (Outcome, error) {
+func setSpecial(ctx context.Context, env *module.Env, a specialArgs) (Outcome, error) {
 	job := a.Job(a.ID, a.Command, a.Special)
-	return a.edit(ctx, job.Check(), func(t *Tab) Outcome { return t.Set(job) })
+	return a.edit(ctx, env, job.Check(), func(t *Tab) Outcome { return t.Set(job) })
 }
 
 type removeJobArgs struct {
@@ -167,8 +167,8 @@ func like(fields ...string) func([]string) bool {
 }
 
 // removeJob removes a job, and returns "removed" or "absent".
-func removeJob(ctx context.Context, _ *module.Env, a removeJobArgs) (Outcome, error) {
-	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Fields()...)) })
+func removeJob(ctx context.Context, env *module.Env, a removeJobArgs) (Outcome, error) {
+	return a.edit(ctx, env, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Fields()...)) })
 }
 
 type removeSpecialArgs struct {
@@ -179,8 +179,8 @@ type removeSpecialArgs struct {
 }
 
 // removeSpecial removes a job with a schedule such as @reboot.
-func removeSpecial(ctx context.Context, _ *module.Env, a removeSpecialArgs) (Outcome, error) {
-	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Special)) })
+func removeSpecial(ctx context.Context, env *module.Env, a removeSpecialArgs) (Outcome, error) {
+	return a.edit(ctx, env, nil, func(t *Tab) Outcome { return t.Remove(a.ID, a.Command, like(a.Special)) })
 }
 
 type variableArgs struct {
@@ -190,11 +190,11 @@ type variableArgs struct {
 }
 
 // setVariable sets an environment variable in a crontab.
-func setVariable(ctx context.Context, _ *module.Env, a variableArgs) (Outcome, error) {
-	return a.edit(ctx, checkVariable(a.Name, a.Value), func(t *Tab) Outcome { return t.SetVariable(a.Name, a.Value) })
+func setVariable(ctx context.Context, env *module.Env, a variableArgs) (Outcome, error) {
+	return a.edit(ctx, env, checkVariable(a.Name, a.Value), func(t *Tab) Outcome { return t.SetVariable(a.Name, a.Value) })
 }
 
 // removeVariable removes an environment variable from a crontab.
-func removeVariable(ctx context.Context, _ *module.Env, a variableArgs) (Outcome, error) {
-	return a.edit(ctx, nil, func(t *Tab) Outcome { return t.RemoveVariable(a.Name) })
+func removeVariable(ctx context.Context, env *module.Env, a variableArgs) (Outcome, error) {
+	return a.edit(ctx, env, nil, func(t *Tab) Outcome { return t.RemoveVariable(a.Name) })
 }

@@ -29,6 +29,9 @@ type owner struct {
 	User string `arg:"user"` // Whose crontab it is.
 }
 
+// Edits implements [state.Editor].
+func (o owner) Edits(env *module.Env) []string { return []string{lockPath(env, o.User)} }
+
 // read takes the crontab as empty if the user does not exist, and in a dry run if cron is not yet installed.
 func (o owner) read(ctx context.Context, env *module.Env) (string, error) {
 	text, err := read(ctx, o.User)
@@ -45,7 +48,7 @@ func (o owner) plan(ctx context.Context, env *module.Env, name string, change fu
 		return p, err
 	}
 	p.Add("change the crontab of "+o.User, func(ctx context.Context) error {
-		_, err := edit(ctx, o.User, change)
+		_, err := edit(ctx, env, o.User, change)
 		return err
 	}).Reports(o.User, name).Predicts("diff", textdiff.Unified(before, tab.String()))
 	return p, nil
@@ -155,16 +158,18 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil || before != "" && !s.Replace {
 		return p, err
 	}
-	file, err := fetch.Find(ctx, env, s.Name, s.Verify, "")
+	file, err := state.Once(ctx, "source", func() (*fetch.File, error) { return fetch.Find(ctx, env, s.Name, s.Verify, "") })
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}
-	after, err := s.Render(ctx, file, data.NewMap("source", file.URL, "user", s.User))
+	after, err := state.Once(ctx, "text", func() (string, error) {
+		return s.Render(ctx, file, data.NewMap("source", file.URL, "user", s.User))
+	})
 	if err != nil {
 		return nil, err
 	}
 	// cron refuses, or skips, a last line that is not ended.
-	if after = textedit.Ended(after); after != before {
+	if after = withoutHeader(textedit.Ended(after)); after != before {
 		p.Add("replace the crontab of "+s.User, func(ctx context.Context) error { return write(ctx, s.User, after) }).
 			Reports("diff", textdiff.Unified(before, after))
 	}

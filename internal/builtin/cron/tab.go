@@ -147,7 +147,21 @@ func (j Job) Check() error {
 	if j.Command == "" || strings.ContainsAny(j.Command+j.ID, "\r\n") {
 		return fmt.Errorf("the command %q and its identifier must be one line each", j.Command)
 	}
+	if !j.special() {
+		j.When = settle(j.When, nil)
+	}
+	if back := j.readBack(); back.ID != j.ID || back.Command != j.Command {
+		return fmt.Errorf("the schedule %q or the comment of %q cannot stand in a crontab", strings.Join(j.When, " "), j.Command)
+	}
 	return nil
+}
+
+// readBack returns the job as it would be read from a crontab, or the zero Job.
+func (j Job) readBack() Job {
+	if jobs := parse(banner + "\n" + j.String()).jobs; len(jobs) == 1 {
+		return jobs[0]
+	}
+	return Job{}
 }
 
 // Outcome is what an edit did, in the words of Salt's functions.
@@ -168,27 +182,39 @@ func (o Outcome) Changed() bool { return o != alreadyPresent && o != alreadyAbse
 // Set adds or updates a job. Without a comment it keeps the old one, and a field that is
 // "random" or "LOW:HIGH" keeps a value that fits. As in Salt, an updated job moves to the end.
 func (t *Tab) Set(job Job) Outcome {
-	var old Job
-	at := slices.IndexFunc(t.jobs, func(j Job) bool { return j.is(job.ID, job.Command) })
-	if at >= 0 {
-		old = t.jobs[at]
-	}
-	if job.Comment == nil {
-		job.Comment = old.Comment
-	}
-	if !job.special() {
-		job.When = settle(job.When, old.When)
+	identified := func(j Job) bool { return job.ID != "" && j.ID == job.ID }
+	// One command may be there on several schedules without an identifier. Those are different jobs, and the others stay.
+	at := slices.IndexFunc(t.jobs, identified)
+	if at < 0 {
+		at = slices.IndexFunc(t.jobs, func(j Job) bool { return j.is(job.ID, job.Command) && job.isSameAs(j) })
 	}
 	if at < 0 {
-		t.jobs = append(t.jobs, job)
+		at = slices.IndexFunc(t.jobs, func(j Job) bool { return j.is(job.ID, job.Command) })
+	}
+	if at < 0 {
+		t.jobs = append(t.jobs, job.over(Job{}))
 		return added
 	}
-	if written := parse(banner + "\n" + job.String()).jobs; len(written) == 1 && written[0].String() == old.String() {
+	old := t.jobs[at]
+	if job.isSameAs(old) && !slices.ContainsFunc(t.jobs[at+1:], identified) {
 		return alreadyPresent
 	}
-	t.jobs = append(slices.Delete(t.jobs, at, at+1), job)
+	t.jobs = append(slices.DeleteFunc(slices.Delete(t.jobs, at, at+1), identified), job.over(old))
 	return updated
 }
+
+// over returns the job as it would replace an old one.
+func (j Job) over(old Job) Job {
+	if j.Comment == nil {
+		j.Comment = old.Comment
+	}
+	if !j.special() {
+		j.When = settle(j.When, old.When)
+	}
+	return j
+}
+
+func (j Job) isSameAs(old Job) bool { return j.over(old).readBack().String() == old.String() }
 
 // settle replaces the fields that ask for a random value.
 func settle(when, old []string) []string {

@@ -79,19 +79,28 @@ func parse(text string) ([]Answer, error) {
 // since the tool that prints them is in a package that most hosts lack.
 type database map[string]map[string]string
 
+// databaseFile returns the path of config, passwords or templates.
+func databaseFile(env *module.Env, name string) string {
+	return env.SystemPath("/var/cache/debconf/" + name + ".dat")
+}
+
 // read returns the host's database.
-func read() (database, error) {
+func read(env *module.Env) (database, error) {
 	if shell.Which(setter) == "" {
 		return nil, fmt.Errorf("%s: %w", setter, exec.ErrNotFound)
 	}
 	questions, templates := database{}, database{}
-	for file, into := range map[string]database{"config": questions, "passwords": questions, "templates": templates} {
-		text, err := hostfs.ReadIfAny("/var/cache/debconf/" + file + ".dat")
+	for _, file := range []string{"templates", "passwords", "config"} {
+		text, err := hostfs.ReadIfAny(databaseFile(env, file))
 		// Only root may read the passwords.
 		if err != nil && (file != "passwords" || !errors.Is(err, fs.ErrPermission)) {
 			return nil, err
 		}
-		into.add(text)
+		if file == "templates" {
+			templates.add(text)
+		} else {
+			questions.add(text)
+		}
 	}
 	for _, question := range questions {
 		template := templates[question["Template"]]
@@ -126,8 +135,32 @@ func (d database) Has(a Answer) bool {
 	return slices.Contains(strings.Split(question["Owners"], ", "), a.Package) && strings.TrimSpace(question["Value"]) == strings.TrimSpace(a.Value)
 }
 
+// lasting returns what a list of answers leaves behind. A later answer to a question replaces an earlier one, and marks it as seen.
+func lasting(answers []Answer) (kept []Answer) {
+	for i, a := range answers {
+		replaced := false
+		for _, later := range answers[i+1:] {
+			switch {
+			case later.Question != a.Question:
+			case a.Type == "seen":
+				replaced = true
+			case later.Type != "seen":
+				a.Value = later.Value // its package still comes to own the question
+				replaced = replaced || later.Package == a.Package
+			}
+		}
+		if !replaced {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
 // setAnswers records answers. They travel by standard input, since some are passwords.
-func setAnswers(ctx context.Context, answers ...Answer) error {
+func setAnswers(ctx context.Context, env *module.Env, answers ...Answer) error {
+	// debconf fails, and does not wait, while its database is in use.
+	ctx, unlock := hostfs.Lock(ctx, databaseFile(env, "config"))
+	defer unlock()
 	var lines strings.Builder
 	for _, a := range answers {
 		if err := a.Validate(); err != nil {
@@ -144,8 +177,8 @@ type selectionArgs struct {
 }
 
 // getSelections returns the question, type and answer of all that each package asks.
-func getSelections(_ context.Context, _ *module.Env, a selectionArgs) (map[string][][]string, error) {
-	db, err := read()
+func getSelections(_ context.Context, env *module.Env, a selectionArgs) (map[string][][]string, error) {
+	db, err := read(env)
 	selections := map[string][][]string{}
 	for _, name := range slices.Sorted(maps.Keys(db)) {
 		question := db[name]
@@ -178,9 +211,9 @@ type setArgs struct {
 }
 
 // set answers one question.
-func set(ctx context.Context, _ *module.Env, a setArgs) (bool, error) {
+func set(ctx context.Context, env *module.Env, a setArgs) (bool, error) {
 	a.Value = strings.Join(append([]string{a.Value}, a.More...), " ")
-	return true, setAnswers(ctx, a.Answer)
+	return true, setAnswers(ctx, env, a.Answer)
 }
 
 type fileArgs struct {
@@ -194,7 +227,7 @@ func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, setAnswers(ctx, answers...)
+	return true, setAnswers(ctx, env, answers...)
 }
 
 // load fetches, renders and parses a file of selections.

@@ -5,6 +5,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestParse(t *testing.T) {
@@ -32,4 +39,30 @@ func TestHas(t *testing.T) {
 			t.Errorf("Has(%v) is not %t", answer, want)
 		}
 	}
+}
+
+func TestWithTheRealDebconf(t *testing.T) {
+	testkit.NeedProgram(t, setter)
+	if !testkit.Isolate(t, "/var/cache/debconf/") {
+		return
+	}
+	h := statetest.New(t)
+	h.Serve("plain", "p p/b boolean true\n")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "debconf.set", Args: arg.Of("p", "p/a", "string", "two", "words # and more"), Want: "True"},
+		{Function: "debconf.set", Args: arg.Of("p", "p/a", "string", "two\nlines"), WantErr: "one line"},
+		{Function: "debconf.set_file", Args: arg.Of("salt://plain"), Want: "True"},
+		{Function: "debconf.show", Args: arg.Of("p"), Want: "[['p/a', 'string', 'two words # and more'], ['p/b', 'boolean', 'true']]"},
+		{Function: "debconf.show", Args: arg.Of("q"), Want: "None"},
+		{Function: "debconf.get_selections", Want: "{'p': [['p/a', 'string', 'two words # and more'], ['p/b', 'boolean', 'true']]}"},
+	})
+	h.Converge("debconf.set", "name", "p", "data", data.NewMap("p/c", data.NewMap("type", "password", "value", `a\b`)))
+
+	h.Serve("twice", "p p/a seen false\np p/a string first\nq p/a string last\np p/b boolean false\np p/b seen false\n")
+	file := []any{"name", "twice", "source", "salt://twice"}
+	if got := h.Apply("debconf.set_file", file...); got.Outcome != state.Succeeded {
+		t.Error(got.Comment)
+	}
+	h.Unchanged("debconf.set_file", file...)
+	testkit.WantOutput(t, "debconf-show p | grep -v p/c | LC_ALL=C sort -r", "* p/a: last\n  p/b: false")
 }

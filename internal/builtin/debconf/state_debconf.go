@@ -57,6 +57,9 @@ func (s Set) Warnings() (warnings []string) {
 	return warnings
 }
 
+// Edits implements [state.Editor].
+func (Set) Edits(env *module.Env) []string { return []string{databaseFile(env, "config")} }
+
 // Plan implements [state.State].
 func (s Set) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	answers, err := s.answers()
@@ -80,9 +83,12 @@ func (s SetFile) Sources() []state.Source {
 	return []state.Source{{URLs: []string{s.Source}, Use: s.Engine.Use(state.Read)}}
 }
 
+// Edits implements [state.Editor].
+func (SetFile) Edits(env *module.Env) []string { return []string{databaseFile(env, "config")} }
+
 // Plan implements [state.State].
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	answers, err := load(ctx, env, s.Source, s.Template)
+	answers, err := state.Once(ctx, "answers", func() ([]Answer, error) { return load(ctx, env, s.Source, s.Template) })
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}
@@ -90,13 +96,13 @@ func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 func plan(env *module.Env, answers []Answer, report func(*state.Step, string, any) *state.Step) (*state.Plan, error) {
-	db, err := read()
+	db, err := read(env)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
 	var questions []string
-	wrong := slices.DeleteFunc(slices.Clone(answers), db.Has)
+	wrong := slices.DeleteFunc(lasting(answers), db.Has)
 	for _, a := range wrong {
 		questions = append(questions, a.Question)
 	}
@@ -104,7 +110,7 @@ func plan(env *module.Env, answers []Answer, report func(*state.Step, string, an
 		return p, nil
 	}
 	// All of them, in order: a line may undo what an earlier one does to the same question.
-	step := p.Add("answer "+strings.Join(questions, ", "), func(ctx context.Context) error { return setAnswers(ctx, answers...) })
+	step := p.Add("answer "+strings.Join(questions, ", "), func(ctx context.Context) error { return setAnswers(ctx, env, answers...) })
 	for _, a := range wrong {
 		if a.Type == "password" {
 			a.Value = "(password hidden)"

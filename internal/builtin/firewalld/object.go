@@ -81,24 +81,44 @@ func (o object) keep(ctx context.Context, key, item string, want []string, prune
 	if err != nil {
 		return err
 	}
-	// Removing comes first, so that what firewalld spells in another way is at worst put back.
-	for _, old := range have {
-		if prune && !slices.ContainsFunc(want, sameItem(old)) {
-			o.add("remove the "+item+" "+old, o.args("--remove-"+item+"="+old)...).Reports(key, change(have, want))
-		}
+	stale, missing := unmatched(have, want), unmatched(want, have)
+	if !prune {
+		stale = nil
 	}
-	for _, wanted := range want {
-		there := slices.ContainsFunc(have, sameItem(wanted))
-		if !there && !prune && len(have) > 0 && item == "rich-rule" {
-			if there, err = ask(ctx, o.args("--query-rich-rule="+wanted)...); err != nil {
+	// firewalld respells rich rules and addresses, and drops a port that a range covers, so it is asked about the rest.
+	var unknown []string
+	for _, wanted := range missing {
+		there := false
+		if len(have) > 0 && (item == "rich-rule" || item == "port" || item == "source" && !strings.HasPrefix(wanted, "ipset:")) {
+			if there, err = ask(ctx, o.args("--query-"+item+"="+wanted)...); err != nil {
 				return err
 			}
 		}
 		if !there {
-			o.add("add the "+item+" "+wanted, o.args("--add-"+item+"="+wanted)...).Reports(key, change(have, want))
+			unknown = append(unknown, wanted)
 		}
 	}
+	if respelt := len(missing) - len(unknown); len(stale) == 0 || item != "port" && len(stale) == respelt {
+		stale, missing = nil, unknown
+	}
+	// Removing comes first, so that what firewalld spells in another way is put back.
+	for _, old := range stale {
+		o.add("remove the "+item+" "+old, o.args("--remove-"+item+"="+old)...).Reports(key, change(have, want))
+	}
+	for _, wanted := range missing {
+		o.add("add the "+item+" "+wanted, o.args("--add-"+item+"="+wanted)...).Reports(key, change(have, want))
+	}
 	return nil
+}
+
+// unmatched returns the items that are not among the others, each once.
+func unmatched(items, others []string) (left []string) {
+	for _, item := range items {
+		if !slices.ContainsFunc(others, sameItem(item)) && !slices.ContainsFunc(left, sameItem(item)) {
+			left = append(left, item)
+		}
+	}
+	return left
 }
 
 func (o object) masquerade(ctx context.Context, want arg.Opt[bool]) (err error) {

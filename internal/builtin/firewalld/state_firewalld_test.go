@@ -1,8 +1,11 @@
 package firewalld
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -20,7 +23,7 @@ for a; do
 	--list-*|--get-*) echo $(cat "$of${a#--*-}" 2>/dev/null) ;;
 	--add-*) echo "$value" >>"$of${option#--add-}s" ;;
 	--remove-*) file=$of${option#--remove-}s; grep -vxF -e "$value" "$file" >rest; mv rest "$file" ;;
-	--query-*) grep -qsxF -e "$value" "$of${option#--query-}s" || { echo no; exit 1; }; echo yes ;;
+	--query-*) grep -qsixF -e "$value" "$of${option#--query-}s" || { echo no; exit 1; }; echo yes ;;
 	--reload) echo reloaded >>log ;;
 	esac
 done
@@ -47,6 +50,19 @@ func TestZonesAndServices(t *testing.T) {
 	h.Converge("firewalld.service", "name", "app", "ports", "1/udp", "protocols", "igmp")
 	h.Want("log", "reloaded\nreloaded\nreloaded\n")
 	h.Fails("protocol", "firewalld.present", "name", "public", "ports", 22)
+
+	// firewalld keeps a hardware address in capitals.
+	h.Write("public.sources", "AA:BB:CC:DD:EE:FF\n")
+	h.Unchanged("firewalld.present", "name", "public", "sources", "aa:bb:cc:dd:ee:ff", "prune_sources", true)
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "firewalld.default_zone", Want: "edge"},
+		{Function: "firewalld.get_zones", Want: "['public', 'edge']"},
+		{Function: "firewalld.get_services", Want: "['app']"},
+		{Function: "firewalld.list_services", Args: arg.Of("public"), Want: "['ssh', 'http']"},
+		{Function: "firewalld.list_ports", Args: arg.Of("public"), Want: "['80/tcp', '443/tcp']"},
+		{Function: "firewalld.reload_rules", Want: ""},
+	})
+	h.Want("log", strings.Repeat("reloaded\n", 4))
 }
 
 func TestSourceAndDestinationDiffer(t *testing.T) {

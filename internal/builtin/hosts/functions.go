@@ -23,27 +23,29 @@ func init() {
 	module.Register("hosts.set_host", module.ChangesHost, lineArgs{}, setHost)
 }
 
-// read returns the path of the hosts file, which the setting hosts.file may change, and its text.
-func read(env *module.Env) (path, text string, err error) {
-	path = config.Text(env, "hosts.file", "/etc/hosts")
-	text, err = hostfs.ReadIfAny(path)
-	return path, text, err
+// file returns the path of the hosts file, which the setting hosts.file may change.
+func file(env *module.Env) string {
+	return config.Text(env, "hosts.file", env.SystemPath("/etc/hosts"))
 }
 
-func editFile(env *module.Env, fault error, change func(string) string) (bool, error) {
-	path, before, err := read(env)
-	if err = errors.Join(fault, err); err != nil {
+func read(env *module.Env) (string, error) { return hostfs.ReadIfAny(file(env)) }
+
+func editFile(ctx context.Context, env *module.Env, invalid error, change func(string) string) (bool, error) {
+	_, unlock := hostfs.Lock(ctx, file(env))
+	defer unlock()
+	before, err := read(env)
+	if err = errors.Join(invalid, err); err != nil {
 		return false, err
 	}
 	if after := change(before); after != before {
-		err = hostfs.WriteText(path, after)
+		err = hostfs.WriteText(file(env), after)
 	}
 	return true, err
 }
 
 // listHosts returns the hosts file as a map from each address to its aliases and comment.
 func listHosts(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) {
-	_, text, err := read(env)
+	text, err := read(env)
 	listed, comments := new(data.Map), 0
 	for _, e := range parse(text) {
 		switch {
@@ -65,7 +67,7 @@ type nameArgs struct {
 
 // addressOf returns the first address that the hosts file gives a name, or "".
 func addressOf(_ context.Context, env *module.Env, a nameArgs) (string, error) {
-	_, text, err := read(env)
+	text, err := read(env)
 	for _, e := range parse(text) {
 		if slices.Contains(e.Names, a.Name) {
 			return e.Address, nil
@@ -80,7 +82,7 @@ type addressArgs struct {
 
 // namesOf returns the names that the hosts file gives an address.
 func namesOf(_ context.Context, env *module.Env, a addressArgs) ([]string, error) {
-	_, text, err := read(env)
+	text, err := read(env)
 	return find(text, a.Address).Names, err
 }
 
@@ -93,13 +95,13 @@ func (a pairArgs) name() string { return strings.Join(a.Names, " ") }
 
 // hasPair reports whether the hosts file gives an address a name.
 func hasPair(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
-	_, text, err := read(env)
+	text, err := read(env)
 	return find(text, a.Address).Has(a.name()), err
 }
 
 // addHost gives an address one more name.
-func addHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
-	return editFile(env, Entry{Address: a.Address, Names: a.Names}.Check(), func(text string) string {
+func addHost(ctx context.Context, env *module.Env, a pairArgs) (bool, error) {
+	return editFile(ctx, env, Entry{Address: a.Address, Names: a.Names}.Check(), func(text string) string {
 		entry := find(text, a.Address)
 		if entry.Has(a.name()) {
 			return text
@@ -110,8 +112,8 @@ func addHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
 }
 
 // removeHost takes a name from an address.
-func removeHost(_ context.Context, env *module.Env, a pairArgs) (bool, error) {
-	return editFile(env, nil, func(text string) string { return without(text, a.Address, a.name()) })
+func removeHost(ctx context.Context, env *module.Env, a pairArgs) (bool, error) {
+	return editFile(ctx, env, nil, func(text string) string { return without(text, a.Address, a.name()) })
 }
 
 type lineArgs struct {
@@ -120,7 +122,7 @@ type lineArgs struct {
 }
 
 // setHost replaces all the names of an address.
-func setHost(_ context.Context, env *module.Env, a lineArgs) (bool, error) {
+func setHost(ctx context.Context, env *module.Env, a lineArgs) (bool, error) {
 	entry := Entry{Address: a.Address, Names: strings.Fields(a.name()), Comment: a.Comment}
-	return editFile(env, entry.Check(), func(text string) string { return withOnly(text, entry) })
+	return editFile(ctx, env, entry.Check(), func(text string) string { return withOnly(text, entry) })
 }

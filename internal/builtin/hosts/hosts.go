@@ -111,13 +111,14 @@ func rewrite(text, address string, replacement func(Entry) string) string {
 	return out.String()
 }
 
-// without returns a hosts file in which the address lacks the name.
+// without returns a hosts file in which the address lacks the name, or each of several that are given with spaces.
 func without(text, address, name string) string {
-	if !find(text, address).Has(name) {
+	unwanted := func(other string) bool { return slices.Contains(strings.Fields(name), other) }
+	if !slices.ContainsFunc(find(text, address).Names, unwanted) {
 		return text
 	}
 	return rewrite(text, address, func(e Entry) string {
-		names := slices.DeleteFunc(e.Names, func(other string) bool { return slices.Contains(strings.Fields(name), other) })
+		names := slices.DeleteFunc(e.Names, unwanted)
 		if len(names) == 0 {
 			return ""
 		}

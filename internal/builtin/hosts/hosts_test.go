@@ -1,32 +1,47 @@
 package hosts
 
 import (
+	"fmt"
+	"sync"
 	"testing"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestFunctions(t *testing.T) {
 	h := statetest.New(t)
-	h.Env.Opts.Set("hosts.file", h.Write("f", "# top\n10.0.0.1 a\n10.0.0.1 b # two"))
-	for _, step := range []struct {
-		function string
-		args     arg.List
-		want     string
-	}{
-		{"list_hosts", arg.Of(), "{'comment-0': ['# top'], '10.0.0.1': {'aliases': ['a', 'b'], 'comment': 'two'}}"},
-		{"get_ip", arg.Of("b"), "10.0.0.1"},
-		{"has_pair", arg.Of("10.0.0.1", "c"), "False"},
-		{"set_host", arg.Of("::1", "six"), "True"},
-		{"add_host", arg.Of("::1", "more"), "True"},
-		{"rm_host", arg.Of("::1", "six"), "True"},
-		{"get_alias", arg.Of("::1"), "['more']"},
-	} {
-		if got, err := h.Env.Call(t.Context(), "hosts."+step.function, step.args); err != nil || data.Str(got) != step.want {
-			t.Errorf("%s gave %v and the error %v, want %s", step.function, got, err, step.want)
-		}
+	h.Env.Root = h.Dir
+	h.Write("etc/hosts", "# top\n10.0.0.1 a\n10.0.0.1 b # two")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "hosts.list_hosts", Want: "{'comment-0': ['# top'], '10.0.0.1': {'aliases': ['a', 'b'], 'comment': 'two'}}"},
+		{Function: "hosts.get_ip", Args: arg.Of("b"), Want: "10.0.0.1"},
+		{Function: "hosts.has_pair", Args: arg.Of("10.0.0.1", "c"), Want: "False"},
+		{Function: "hosts.set_host", Args: arg.Of("::1", "six"), Want: "True"},
+		{Function: "hosts.add_host", Args: arg.Of("::1", "more"), Want: "True"},
+		{Function: "hosts.add_host", Args: arg.Of("::1", "two\nlines"), WantErr: "one line"},
+		{Function: "hosts.rm_host", Args: arg.Of("::1", []string{"six", "never"}), Want: "True"},
+		{Function: "hosts.get_alias", Args: arg.Of("::1"), Want: "['more']"},
+	})
+	h.Want("etc/hosts", "# top\n10.0.0.1\t\ta b\t\t# two\n::1\t\tmore \n")
+}
+
+func TestParallelEditsAreAllKept(t *testing.T) {
+	h := statetest.New(t)
+	h.Env.Root = h.Dir
+	h.Write("etc/hosts", "")
+	ctx := hostfs.WithLocking(t.Context())
+	var adding sync.WaitGroup
+	for i := range 8 {
+		adding.Go(func() { state.CarryOut(ctx, h.Env, Present{Name: fmt.Sprint("s", i), Addresses: []string{"::1"}}) })
+		adding.Go(func() { testkit.Must(h.Env.Call(ctx, "hosts.add_host", arg.Of("::1", fmt.Sprint("f", i)))) })
 	}
-	h.Want("f", "# top\n10.0.0.1\t\ta b\t\t# two\n::1\t\tmore \n")
+	adding.Wait()
+	if names := find(h.Read("etc/hosts"), "::1").Names; len(names) != 16 {
+		t.Errorf("kept only %q", names)
+	}
 }

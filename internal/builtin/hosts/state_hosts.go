@@ -21,12 +21,12 @@ func init() {
 
 // edit plans a change to the hosts file. The function returns the new text, and notes what to report.
 func edit(env *module.Env, p *state.Plan, change func(text string, changes *data.Map) string) (*state.Plan, error) {
-	path, before, err := read(env)
+	before, err := read(env)
 	if err != nil {
 		return nil, err
 	}
 	changes := new(data.Map)
-	p.WriteFile(path, before, change(before, changes), atomicfile.Options{}).ReportsAll(changes)
+	p.WriteFile(file(env), before, change(before, changes), atomicfile.Options{}).ReportsAll(changes)
 	return p, nil
 }
 
@@ -50,6 +50,9 @@ func (s Present) Precheck() error {
 	}
 	return nil
 }
+
+// Edits implements [state.Editor].
+func (Present) Edits(env *module.Env) []string { return []string{file(env)} }
 
 // Plan implements [state.State].
 func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
@@ -95,6 +98,9 @@ type Absent struct {
 	Addresses []string `arg:"ip,required"`   // One address, or several.
 }
 
+// Edits implements [state.Editor].
+func (Absent) Edits(env *module.Env) []string { return []string{file(env)} }
+
 // Plan implements [state.State].
 func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return edit(env, new(state.Plan), func(text string, changes *data.Map) string {
@@ -118,6 +124,9 @@ func (s Only) entry() Entry {
 
 // Precheck implements [state.Prechecker].
 func (s Only) Precheck() error { return s.entry().Check() }
+
+// Edits implements [state.Editor].
+func (Only) Edits(env *module.Env) []string { return []string{file(env)} }
 
 // Plan implements [state.State].
 func (s Only) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {

@@ -7,6 +7,7 @@ import (
 
 	_ "github.com/xssh/xssh/internal/builtin/config" // for iptables.save_filters
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -73,6 +74,8 @@ func check(ctx context.Context, _ *module.Env, a ruleArgs) (bool, error) {
 
 // appendRule adds a rule to the end of a chain, or returns false if it has it.
 func appendRule(ctx context.Context, env *module.Env, a ruleArgs) (bool, error) {
+	ctx, unlock := hostfs.Lock(ctx, lockPath(env))
+	defer unlock()
 	if there, err := check(ctx, env, a); there || err != nil {
 		return false, err
 	}
@@ -92,6 +95,8 @@ func insertRule(ctx context.Context, env *module.Env, a placedArgs) (string, err
 	if a.Position == 0 || a.Rule == "" {
 		return "", errors.New("give a position and a rule")
 	}
+	ctx, unlock := hostfs.Lock(ctx, lockPath(env))
+	defer unlock()
 	if there, err := check(ctx, env, ruleArgs{a.chainArgs, a.Rule}); there || err != nil {
 		return "", err
 	}

@@ -42,6 +42,12 @@ type Table struct {
 	Family Family `arg:"family,keyword"` // ipv4 or ipv6; ipv4 unless given.
 }
 
+// lockPath stands for the rules in force in [hostfs.Lock]. They are checked, changed and saved by separate commands.
+func lockPath(env *module.Env) string { return env.SystemPath("/run/xtables.lock") }
+
+// Edits implements [state.Editor].
+func (Table) Edits(env *module.Env) []string { return []string{lockPath(env)} }
+
 // filter is the default table.
 var filter = Table{Table: "filter", Family: "ipv4"}
 
@@ -124,9 +130,9 @@ func (f Family) SavedIn(env *module.Env) (string, error) {
 	case !known:
 		return "", errors.New("this system has no usual file for saved rules: name one")
 	case f == "ipv6":
-		return files[1], nil
+		return env.SystemPath(files[1]), nil
 	}
-	return files[0], nil
+	return env.SystemPath(files[0]), nil
 }
 
 // Dump returns the rules in force, less the lines that the setting iptables.save_filters matches.
@@ -155,6 +161,8 @@ func (f Family) Dump(ctx context.Context, env *module.Env) (string, error) {
 
 // Save writes the rules in force to a file.
 func (f Family) Save(ctx context.Context, env *module.Env, path string) error {
+	ctx, unlock := hostfs.Lock(ctx, lockPath(env))
+	defer unlock()
 	text, err := f.Dump(ctx, env)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o755)

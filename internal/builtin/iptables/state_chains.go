@@ -54,7 +54,8 @@ func (f savedFile) plan(ctx context.Context, env *module.Env, p *state.Plan) (er
 	}
 	save := func(ctx context.Context) error { return f.family.Save(ctx, env, f.path) }
 	if !p.Empty() {
-		p.Add("save the rules to "+f.path, save)
+		// Once no other step is left, the second look compares the file below.
+		p.Add("save the rules to "+f.path, save).Always()
 		return nil
 	}
 	saved, errSaved := hostfs.ReadIfAny(f.path)

@@ -82,6 +82,8 @@ func (s rules) build() ([]built, error) {
 			return nil, errors.New(`the argument "position" is required`)
 		case len(r.words) == 0 && (s.action != "delete" || r.Position < 1):
 			return nil, errors.New("the rule is empty")
+		case s.action != "delete" && strings.ContainsAny(strings.Join(r.words, ""), "\r\n"):
+			return nil, errors.New("a rule and its comment must be one line, or the saved rules cannot be restored")
 		}
 		if err := checkChain(r.Table, r.Chain); err != nil {
 			return nil, err
@@ -150,7 +152,7 @@ func (s rules) planRule(ctx context.Context, env *module.Env, p *state.Plan, r b
 		return p.Add("delete "+chain.Rules[r.Position-1], func(ctx context.Context) error {
 			_, err := r.Run(ctx, "--delete", r.Chain, strconv.Itoa(r.Position))
 			return err
-		}), nil
+		}).Always(), nil
 	}
 	// Asked even of a chain that is missing, since iptables then also checks the rule's words.
 	there, err := r.Has(ctx, r.Chain, r.words)

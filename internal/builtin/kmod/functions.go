@@ -1,6 +1,7 @@
 package kmod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,9 +27,6 @@ func init() {
 	module.Register("kmod.load", module.ChangesHost, loadArgs{}, load)
 	module.Register("kmod.remove", module.ChangesHost, removeArgs{Comment: true}, remove)
 }
-
-// Tests replace it.
-var root = "/"
 
 // Name is the name of a module.
 type Name string
@@ -60,14 +58,14 @@ func firstWords(text string) (words []string) {
 	return words
 }
 
-func loaded() ([]string, error) {
-	text, err := hostfs.ReadIfAny(filepath.Join(root, "proc/modules"))
+func loaded(env *module.Env) ([]string, error) {
+	text, err := hostfs.ReadIfAny(env.SystemPath("/proc/modules"))
 	return firstWords(text), err
 }
 
 // indexed returns the modules in one of the running kernel's indexes.
 func indexed(env *module.Env, index string) ([]string, error) {
-	text, err := hostfs.ReadIfAny(filepath.Join(root, "lib/modules", env.Grains.Text("kernelrelease"), index))
+	text, err := hostfs.ReadIfAny(filepath.Join(env.SystemPath("/lib/modules"), env.Grains.Text("kernelrelease"), index))
 	names := firstWords(text)
 	for i, path := range names {
 		name, _, _ := strings.Cut(filepath.Base(path), ".ko")
@@ -76,11 +74,11 @@ func indexed(env *module.Env, index string) ([]string, error) {
 	return names, err
 }
 
-func bootList() string {
-	if hostfs.IsDir(filepath.Join(root, "run/systemd/system")) {
-		return filepath.Join(root, "etc/modules-load.d/salt_managed.conf")
+func bootList(env *module.Env) string {
+	if hostfs.IsDir(env.SystemPath("/run/systemd/system")) {
+		return env.SystemPath("/etc/modules-load.d/salt_managed.conf")
 	}
-	return filepath.Join(root, "etc/modules")
+	return env.SystemPath("/etc/modules")
 }
 
 // Change is modules to load or unload.
@@ -93,7 +91,7 @@ type Change struct {
 
 // Plan returns the steps. They report each module that comes or goes, dependencies too.
 func (c Change) Plan(env *module.Env) (*state.Plan, error) {
-	running, err := loaded()
+	running, err := loaded(env)
 	builtin, errBuiltin := indexed(env, "modules.builtin")
 	loadable, errLoadable := indexed(env, "modules.dep")
 	if err := errors.Join(err, errBuiltin, errLoadable); err != nil {
@@ -114,33 +112,35 @@ func (c Change) Plan(env *module.Env) (*state.Plan, error) {
 			return nil, state.Lacks("the kernel has no module %s", name)
 		}
 		p.Add(fmt.Sprintf("%s %s", verb, name), func(ctx context.Context) error {
-			before, err := loaded()
+			before, err := loaded(env)
 			if err != nil || name.among(before) == c.Load {
 				return err
 			}
-			if _, err := shell.Output(ctx, program, string(name)); err != nil {
-				return err
+			// A module that fails to load may leave those that it depends on.
+			_, runErr := shell.Output(ctx, program, string(name))
+			after, err := loaded(env)
+			if err != nil {
+				return cmp.Or(runErr, err)
 			}
-			after, err := loaded()
 			for _, other := range slices.Concat(before, after) {
 				if slices.Contains(before, other) != slices.Contains(after, other) {
 					p.Changes.Set(other, done)
 				}
 			}
-			if err == nil && name.among(after) != c.Load {
-				err = errors.New(program + " succeeded, but had no effect")
+			if runErr == nil && name.among(after) != c.Load {
+				return errors.New(program + " succeeded, but had no effect")
 			}
-			return err
+			return runErr
 		}).Predicts(string(name), done)
 	}
 	if !c.Persist {
 		return p, nil
 	}
-	return p, c.planBootList(p, done)
+	return p, c.planBootList(env, p, done)
 }
 
-func (c Change) planBootList(p *state.Plan, done string) error {
-	path := bootList()
+func (c Change) planBootList(env *module.Env, p *state.Plan, done string) error {
+	path := bootList(env)
 	before, err := hostfs.ReadIfAny(path)
 	after := before
 	wrong := slices.DeleteFunc(slices.Clone(c.Names), func(name Name) bool { return name.among(firstWords(before)) == c.Load })
@@ -178,6 +178,8 @@ func (c Change) without(text string, name Name) string {
 }
 
 func (c Change) do(ctx context.Context, env *module.Env) ([]data.Value, error) {
+	ctx, unlock := hostfs.Lock(ctx, bootList(env))
+	defer unlock()
 	p, err := c.Plan(env)
 	if err != nil {
 		return nil, err
@@ -207,8 +209,8 @@ func checkAvailable(ctx context.Context, env *module.Env, a moduleArgs) (bool, e
 }
 
 // isLoaded reports whether a module is loaded.
-func isLoaded(_ context.Context, _ *module.Env, a moduleArgs) (bool, error) {
-	names, err := loaded()
+func isLoaded(_ context.Context, env *module.Env, a moduleArgs) (bool, error) {
+	names, err := loaded(env)
 	return a.Mod.among(names), err
 }
 
@@ -217,10 +219,10 @@ type listArgs struct {
 }
 
 // list returns the loaded modules.
-func list(_ context.Context, _ *module.Env, a listArgs) ([]string, error) {
-	path := filepath.Join(root, "proc/modules")
+func list(_ context.Context, env *module.Env, a listArgs) ([]string, error) {
+	path := env.SystemPath("/proc/modules")
 	if a.OnlyPersist {
-		path = bootList()
+		path = bootList(env)
 	}
 	text, err := hostfs.ReadIfAny(path)
 	return slices.Sorted(slices.Values(firstWords(text))), err

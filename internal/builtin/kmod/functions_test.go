@@ -3,16 +3,16 @@ package kmod
 import (
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestLoadAndUnload(t *testing.T) {
 	h := statetest.New(t)
-	root = h.Dir
+	h.Env.Root = h.Dir
 	h.Env.Grains.Set("kernelrelease", "6.1")
 	h.Write("lib/modules/6.1/modules.dep", "kernel/br-filter.ko.xz: kernel/bridge.ko.xz\nkernel/bridge.ko.xz:\n")
 	h.Write("lib/modules/6.1/modules.builtin", "kernel/ext4.ko\n")
@@ -21,26 +21,27 @@ func TestLoadAndUnload(t *testing.T) {
 	for name, table := range map[string]string{"modprobe": `br_filter 1 0 - Live 0x0\nbridge 1 1 br_filter, Live 0x0\n`, "rmmod": `bridge 1 0 - Live 0x0\n`} {
 		testkit.StandIn(t, name, "printf '"+table+"' >'"+h.Path("proc/modules")+"'")
 	}
-	for _, c := range []struct {
-		change   Change
-		reported []data.Value
-		list     string
-	}{
-		{Change{Names: []Name{"br-filter"}, Load: true, Persist: true}, []data.Value{"br-filter", "br_filter", "bridge"}, "loop\nbr-filter\n"},
-		{Change{Names: []Name{"br_filter"}, Persist: true, Comment: true}, []data.Value{"br_filter"}, "loop\n#br-filter\n"},
-	} {
-		reported, err := c.change.do(t.Context(), h.Env)
-		if diff := cmp.Diff(c.reported, reported); diff != "" || err != nil {
-			t.Errorf("%v (-want +got):\n%s", err, diff)
-		}
-		h.Want("etc/modules", c.list)
-		if again, err := c.change.Plan(h.Env); err != nil || !again.Empty() {
-			t.Errorf("%v has more to do: %v", c.change, err)
-		}
-	}
-	for _, refused := range []Change{{Names: []Name{"ext4"}}, {Names: []Name{"bridge", "nowhere"}, Load: true}} {
-		if _, err := refused.Plan(h.Env); err == nil {
-			t.Errorf("%v is accepted", refused)
-		}
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "kmod.available", Want: "['br_filter', 'bridge', 'ext4']"},
+		{Function: "kmod.check_available", Args: arg.Of("br-filter"), Want: "True"},
+		{Function: "kmod.load", Args: arg.Of("br-filter", true), Want: "['br-filter', 'br_filter', 'bridge']"},
+		{Function: "kmod.load", Args: arg.Of("br-filter", true), Want: "[]"},
+		{Function: "kmod.is_loaded", Args: arg.Of("br-filter"), Want: "True"},
+		{Function: "kmod.mod_list", Args: arg.Of(true), Want: "['br-filter', 'loop']"},
+		{Function: "kmod.remove", Args: arg.Of("br_filter", true), Want: "['br_filter']"},
+		{Function: "kmod.mod_list", Want: "['bridge']"},
+	})
+	h.Want("etc/modules", "loop\n#br-filter\n")
+	h.Converge("kmod.present", "name", "both", "mods", []string{"br-filter", "ext4"}, "persist", true)
+	h.Converge("kmod.absent", "name", "br-filter", "persist", true, "comment", false)
+	h.Want("etc/modules", "loop\next4\n")
+	h.Fails("built into", "kmod.absent", "name", "ext4")
+	h.Fails("no module nowhere", "kmod.present", "name", "nowhere")
+	h.Fails("name of a kernel module", "kmod.present", "name", "bridge\nloop", "persist", true)
+
+	h.Write("proc/modules", "")
+	testkit.StandIn(t, "modprobe", "echo bridge >'"+h.Path("proc/modules")+"'; exit 1")
+	if got := h.Apply("kmod.present", "name", "br-filter"); got.Outcome != state.Failed || got.Changes.String() != "{'bridge': 'loaded'}" {
+		t.Errorf("a load that failed half way gave %+v", got)
 	}
 }

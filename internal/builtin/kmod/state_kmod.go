@@ -27,6 +27,9 @@ func (s modules) Validate() error {
 	return nil
 }
 
+// Edits implements [state.Editor].
+func (modules) Edits(env *module.Env) []string { return []string{bootList(env)} }
+
 func (s modules) plan(env *module.Env, change Change) (*state.Plan, error) {
 	if change.Names, change.Persist = s.Mods, s.Persist; s.Mods == nil {
 		change.Names = []Name{Name(s.Name)}

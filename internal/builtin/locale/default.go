@@ -15,17 +15,17 @@ import (
 
 // settings returns the file that holds the default locale, and its variable there.
 func settings(env *module.Env) (path, variable string) {
-	systemd := hostfs.IsDir("/run/systemd/system")
+	systemd := hostfs.IsDir(env.SystemPath("/run/systemd/system"))
 	switch family := env.Grains.Text("os_family"); {
-	case systemd && hostfs.IsFile("/etc/locale.conf"):
+	case systemd && hostfs.IsFile(env.SystemPath("/etc/locale.conf")):
 	case family == "Debian":
-		return "/etc/default/locale", "LANG"
+		return env.SystemPath("/etc/default/locale"), "LANG"
 	case family == "Suse" && !systemd:
-		return "/etc/sysconfig/language", "RC_LANG"
-	case family == "RedHat" && hostfs.IsFile("/etc/sysconfig/i18n"):
-		return "/etc/sysconfig/i18n", "LANG"
+		return env.SystemPath("/etc/sysconfig/language"), "RC_LANG"
+	case family == "RedHat" && hostfs.IsFile(env.SystemPath("/etc/sysconfig/i18n")):
+		return env.SystemPath("/etc/sysconfig/i18n"), "LANG"
 	}
-	return "/etc/locale.conf", "LANG"
+	return env.SystemPath("/etc/locale.conf"), "LANG"
 }
 
 func valueOf(text, variable string) (value string) {
@@ -72,7 +72,7 @@ func (n Name) PlanDefault(env *module.Env) (*state.Plan, error) {
 	if err != nil || valueOf(before, variable) == string(n) {
 		return p, err
 	}
-	systemd := hostfs.IsDir("/run/systemd/system")
+	systemd := hostfs.IsDir(env.SystemPath("/run/systemd/system"))
 	value := `"` + string(n) + `"`
 	if systemd {
 		value = string(n)

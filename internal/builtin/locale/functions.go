@@ -64,6 +64,9 @@ func (n Name) available(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(names, n.same), err
 }
 
+// generatedList returns the file that tells locale-gen what to generate.
+func generatedList(env *module.Env) string { return env.SystemPath("/etc/locale.gen") }
+
 // PlanGenerate returns the steps that make the locale available.
 func (n Name) PlanGenerate(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
@@ -71,24 +74,24 @@ func (n Name) PlanGenerate(ctx context.Context, env *module.Env) (*state.Plan, e
 		return p, err
 	}
 	language, codeset, modifier, charmap := n.parts()
-	if !hostfs.IsFile("/usr/share/i18n/locales/" + language + modifier) {
+	if !hostfs.IsFile(env.SystemPath("/usr/share/i18n/locales/") + language + modifier) {
 		return nil, state.Lacks("the host has no source for the locale %s", n)
 	}
 	name, _, _ := strings.Cut(string(n), " ")
 	charmap = cmp.Or(charmap, codeset)
-	supported, err := hostfs.ReadIfAny("/usr/share/i18n/SUPPORTED")
+	supported, err := hostfs.ReadIfAny(env.SystemPath("/usr/share/i18n/SUPPORTED"))
 	if err != nil {
 		return nil, err
 	}
 	lines := strings.Split(supported, "\n")
 	if at := slices.IndexFunc(lines, n.same); at >= 0 {
 		name, charmap, _ = strings.Cut(strings.TrimSpace(lines[at]), " ")
-	} else if !hostfs.IsFile("/usr/share/i18n/charmaps/"+charmap+".gz") && !hostfs.IsFile("/usr/share/i18n/charmaps/"+charmap) {
+	} else if !hostfs.IsFile(env.SystemPath("/usr/share/i18n/charmaps/")+charmap+".gz") && !hostfs.IsFile(env.SystemPath("/usr/share/i18n/charmaps/")+charmap) {
 		return nil, fmt.Errorf("the locale %s names no character set that the host has", n)
 	}
 
 	argv := []string{"localedef", "-i", language + modifier, "-f", charmap, name}
-	const list = "/etc/locale.gen"
+	list := generatedList(env)
 	if hostfs.IsFile(list) && shell.Which("locale-gen") != "" {
 		before, err := hostfs.ReadIfAny(list)
 		if err != nil {
@@ -136,15 +139,24 @@ func available(ctx context.Context, _ *module.Env, a localeArgs) (bool, error) {
 
 // setLocale sets the host's default locale.
 func setLocale(ctx context.Context, env *module.Env, a localeArgs) (bool, error) {
+	path, _ := settings(env)
+	ctx, unlock := hostfs.Lock(ctx, path)
+	defer unlock()
 	p, err := a.Locale.PlanDefault(env)
 	if err != nil {
 		return false, err
 	}
-	return true, p.Do(ctx)
+	err = p.Do(ctx)
+	for _, warning := range p.Warnings {
+		env.Log.Warn(warning)
+	}
+	return true, err
 }
 
 // generate makes a locale available.
 func generate(ctx context.Context, env *module.Env, a localeArgs) (bool, error) {
+	ctx, unlock := hostfs.Lock(ctx, generatedList(env))
+	defer unlock()
 	p, err := a.Locale.PlanGenerate(ctx, env)
 	if err != nil {
 		return false, err

@@ -5,7 +5,11 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestNames(t *testing.T) {
@@ -39,4 +43,26 @@ func TestSettingsFile(t *testing.T) {
 	if got := fmt.Sprint(localectlSettings("# x\nLANG=\"a\"\nLC_ALL=b\nLC_TIME='c'\nTZ=d\n")); got != "[LANG=a LC_TIME=c]" {
 		t.Errorf("localectl is given %s", got)
 	}
+}
+
+func TestWithTheRealLocaleGen(t *testing.T) {
+	testkit.NeedProgram(t, "locale-gen")
+	if !testkit.Isolate(t, "/etc", "/usr/lib/locale/", "/run/") {
+		return
+	}
+	testkit.Write(t, "/etc/locale.gen", "# de_DE ISO-8859-1\n", 0o644)
+	testkit.Write(t, "/etc/default/locale", "LC_TIME=C\n", 0o644)
+	h := statetest.New(t)
+	h.Env.Grains.Set("os_family", "Debian")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "locale.list_avail", Want: "['C', 'POSIX']"},
+		{Function: "locale.avail", Args: arg.Of("de_DE"), Want: "False"},
+		{Function: "locale.gen_locale", Args: arg.Of("de_DE"), Want: "True"},
+		{Function: "locale.avail", Args: arg.Of("de_DE"), Want: "True"},
+		{Function: "locale.set_locale", Args: arg.Of("de_DE"), Want: "True"},
+		{Function: "locale.get_locale", Want: "de_DE"},
+	})
+	h.Converge("locale.present", "name", "da_DK")
+	h.Converge("locale.system", "name", "da_DK")
+	testkit.WantOutput(t, "cat /etc/locale.gen /etc/default/locale", "de_DE ISO-8859-1\nda_DK ISO-8859-1\nLC_TIME=C\nLANG=\"da_DK\"")
 }

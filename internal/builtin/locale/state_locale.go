@@ -17,6 +17,9 @@ type Present struct {
 	Name Name `arg:"name,required"` // The locale, such as en_US.UTF-8, and perhaps its character map.
 }
 
+// Edits implements [state.Editor].
+func (Present) Edits(env *module.Env) []string { return []string{generatedList(env)} }
+
 // Plan implements [state.State].
 func (s Present) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p, err := s.Name.PlanGenerate(ctx, env)
@@ -29,6 +32,12 @@ func (s Present) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 // System sets the host's default locale.
 type System struct {
 	Name Name `arg:"name,required"` // The locale, such as en_US.UTF-8.
+}
+
+// Edits implements [state.Editor].
+func (System) Edits(env *module.Env) []string {
+	path, _ := settings(env)
+	return []string{path}
 }
 
 // Plan implements [state.State].

@@ -26,8 +26,7 @@ func init() {
 	module.Register("sysctl.persist", module.ChangesHost, setting{}, persist)
 }
 
-// Tests replace it.
-var procSys = "/proc/sys"
+const procSys = "/proc/sys"
 
 // key is the name of a parameter.
 type key string
@@ -53,8 +52,10 @@ func (k key) file() string {
 
 func swapSeparators(name string) string { return strings.NewReplacer(".", "/", "/", ".").Replace(name) }
 
-func (k key) read() (string, error) {
-	content, err := os.ReadFile(filepath.Join(procSys, k.file()))
+func (k key) path(env *module.Env) string { return filepath.Join(env.SystemPath(procSys), k.file()) }
+
+func (k key) read(env *module.Env) (string, error) {
+	content, err := os.ReadFile(k.path(env))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = state.Lacks("the kernel has no parameter %s", k)
 	}
@@ -62,13 +63,13 @@ func (k key) read() (string, error) {
 }
 
 // writeOnly reports whether no user can read the parameter, as with vm.drop_caches.
-func (k key) writeOnly() bool {
-	info, err := os.Stat(filepath.Join(procSys, k.file()))
+func (k key) writeOnly(env *module.Env) bool {
+	info, err := os.Stat(k.path(env))
 	return err == nil && info.Mode()&0o444 == 0
 }
 
-func (k key) write(value string) error {
-	file, err := os.OpenFile(filepath.Join(procSys, k.file()), os.O_WRONLY|os.O_TRUNC, 0)
+func (k key) write(env *module.Env, value string) error {
+	file, err := os.OpenFile(k.path(env), os.O_WRONLY|os.O_TRUNC, 0)
 	if err != nil {
 		return err
 	}
@@ -76,25 +77,34 @@ func (k key) write(value string) error {
 	return errors.Join(err, file.Close())
 }
 
-func sameValue(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
 // setting is a parameter, its value, and the file that keeps it.
 type setting struct {
 	assignArgs
 	Config string `arg:"config"` // The file that restores it at boot: /etc/sysctl.d/99-salt.conf under systemd, otherwise /etc/sysctl.conf.
 }
 
+func (s setting) config(env *module.Env) string {
+	switch {
+	case s.Config != "":
+		return s.Config
+	case hostfs.IsDir(env.SystemPath("/run/systemd/system")):
+		return env.SystemPath("/etc/sysctl.d/99-salt.conf")
+	}
+	return env.SystemPath("/etc/sysctl.conf")
+}
+
+// Edits implements [state.Editor].
+func (s setting) Edits(env *module.Env) []string { return []string{s.config(env)} }
+
 // Plan sets the value before it saves it, so that one which the kernel refuses is not tried at every boot.
-func (s setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+func (s setting) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	want := data.Str(s.Value)
-	live, err := s.Name.read()
-	writeOnly := err != nil && s.Name.writeOnly()
+	live, err := s.Name.read(env)
+	writeOnly := err != nil && s.Name.writeOnly(env)
 	if err != nil && !writeOnly {
 		return state.Postpone(env, err)
 	}
-	if s.Config == "" {
-		s.Config, _ = defaultConfig(ctx, env, struct{}{})
-	}
+	s.Config = s.config(env)
 	before, err := hostfs.ReadIfAny(s.Config)
 	if err != nil {
 		return nil, err
@@ -106,9 +116,9 @@ func (s setting) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	after = withSetting(after, string(s.Name), want)
 
 	p := new(state.Plan)
-	if !sameValue(live, want) && (!writeOnly || after != before) {
-		p.Add(fmt.Sprintf("set %s to %s", s.Name, want), func(context.Context) error {
-			return s.Name.write(want)
+	if !shows(live, want) && (!writeOnly || after != before) {
+		p.Add(fmt.Sprintf("change %s from %q to %q", s.Name, live, want), func(context.Context) error {
+			return s.Name.write(env, want)
 		}).Reports(string(s.Name), s.Value)
 	}
 	if after != before {
@@ -132,7 +142,7 @@ func withSetting(text, name, value string) string {
 	var edited strings.Builder
 	wanted, found := name+" = "+value+"\n", false
 	for line := range strings.Lines(text) {
-		if lineName, lineValue, ok := parseLine(line); ok && lineName == name {
+		if lineName, lineValue, ok := parseLine(line); ok && key(strings.TrimPrefix(lineName, "-")).file() == key(name).file() {
 			if found = true; !sameValue(lineValue, value) {
 				line = wanted
 			}
@@ -150,7 +160,7 @@ type keyArgs struct {
 }
 
 // get returns the value of a kernel parameter.
-func get(_ context.Context, _ *module.Env, a keyArgs) (string, error) { return a.Name.read() }
+func get(_ context.Context, env *module.Env, a keyArgs) (string, error) { return a.Name.read(env) }
 
 type assignArgs struct {
 	keyArgs
@@ -169,11 +179,11 @@ func (a assignArgs) Validate() error {
 }
 
 // assign sets a kernel parameter until the next boot.
-func assign(_ context.Context, _ *module.Env, a assignArgs) (*data.Map, error) {
+func assign(_ context.Context, env *module.Env, a assignArgs) (*data.Map, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
 	}
-	return data.NewMap(string(a.Name), data.Str(a.Value)), a.Name.write(data.Str(a.Value))
+	return data.NewMap(string(a.Name), data.Str(a.Value)), a.Name.write(env, data.Str(a.Value))
 }
 
 // persist sets a kernel parameter, and keeps it across reboots.
@@ -181,6 +191,8 @@ func persist(ctx context.Context, env *module.Env, s setting) (string, error) {
 	if err := s.Validate(); err != nil {
 		return "", err
 	}
+	ctx, unlock := hostfs.Lock(ctx, s.config(env))
+	defer unlock()
 	p, err := s.Plan(ctx, env)
 	if err != nil || p.Empty() {
 		return "Already set", err
@@ -189,11 +201,8 @@ func persist(ctx context.Context, env *module.Env, s setting) (string, error) {
 }
 
 // defaultConfig returns the file in which sysctl.persist keeps parameters.
-func defaultConfig(context.Context, *module.Env, struct{}) (string, error) {
-	if hostfs.IsDir("/run/systemd/system") {
-		return "/etc/sysctl.d/99-salt.conf", nil
-	}
-	return "/etc/sysctl.conf", nil
+func defaultConfig(_ context.Context, env *module.Env, _ struct{}) (string, error) {
+	return setting{}.config(env), nil
 }
 
 type showArgs struct {
@@ -201,7 +210,7 @@ type showArgs struct {
 }
 
 // show returns every kernel parameter that can be read.
-func show(_ context.Context, _ *module.Env, a showArgs) (*data.Map, error) {
+func show(_ context.Context, env *module.Env, a showArgs) (*data.Map, error) {
 	values := new(data.Map)
 	if data.Truth(a.ConfigFile) {
 		text, err := hostfs.ReadIfAny(data.Str(a.ConfigFile))
@@ -212,10 +221,10 @@ func show(_ context.Context, _ *module.Env, a showArgs) (*data.Map, error) {
 		}
 		return values, err
 	}
-	return values, hostfs.Walk(procSys, func(name string, info fs.FileInfo) error {
+	return values, hostfs.Walk(env.SystemPath(procSys), func(name string, info fs.FileInfo) error {
 		// Reading stat_refresh is an order to the kernel.
 		if info.Mode().IsRegular() && name != "vm/stat_refresh" {
-			if value, err := key(name).read(); err == nil {
+			if value, err := key(name).read(env); err == nil {
 				values.Set(swapSeparators(name), value)
 			}
 		}

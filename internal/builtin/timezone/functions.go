@@ -28,6 +28,8 @@ func init() {
 
 const (
 	localtime = "/etc/localtime"
+	nameFile  = "/etc/timezone"
+	clockFile = "/etc/sysconfig/clock"
 	adjtime   = "/etc/adjtime"
 	zoneinfo  = "/usr/share/zoneinfo/"
 )
@@ -45,8 +47,12 @@ func (z *zone) Decode(v data.Value) error {
 	return nil
 }
 
-func (z zone) rules() (string, error) {
-	rules, _ := hostfs.ReadText(zoneinfo + string(z))
+func (z zone) rules(env *module.Env) (string, error) {
+	path := env.SystemPath(zoneinfo) + string(z)
+	rules, err := hostfs.ReadIfAny(path)
+	if err != nil && !hostfs.IsDir(path) {
+		return "", err
+	}
 	if !strings.HasPrefix(rules, "TZif") {
 		return "", state.Lacks("the host has no time zone %s", z)
 	}
@@ -54,39 +60,47 @@ func (z zone) rules() (string, error) {
 }
 
 // InUse compares rules and not names, so that UTC and Etc/UTC are one zone.
-func (z zone) InUse() (bool, error) {
-	want, err := z.rules()
+func (z zone) InUse(env *module.Env) (bool, error) {
+	want, err := z.rules(env)
 	if err != nil {
 		return false, err
 	}
-	have, err := hostfs.ReadIfAny(localtime)
+	have, err := hostfs.ReadIfAny(env.SystemPath(localtime))
 	return have == want, err
 }
 
-// Use makes it the host's time zone.
-func (z zone) Use(ctx context.Context, env *module.Env) error {
-	if _, err := z.rules(); err != nil {
+// planUse adds the steps that make it the host's time zone.
+// The link comes last, since it is what the next run goes by.
+func (z zone) planUse(env *module.Env, p *state.Plan) error {
+	if _, err := z.rules(env); err != nil {
 		return err
 	}
-	if hostfs.IsDir("/run/systemd/system") {
-		// Only so that a running timedated hears of it: the link below is what counts, and needs no D-Bus.
-		_, _ = shell.Output(ctx, "timedatectl", "set-timezone", string(z))
+	path, edit := env.SystemPath(nameFile), func(string) string { return string(z) + "\n" }
+	if family := env.Grains.Text("os_family"); family != "Debian" && family != "Gentoo" && !hostfs.IsFile(path) {
+		path, edit = env.SystemPath(clockFile), z.inClockFile
 	}
-	if err := hostfs.Symlink(zoneinfo+string(z), localtime, hostfs.Perms{}); err != nil {
-		return err
-	}
-	if family := env.Grains.Text("os_family"); family == "Debian" || family == "Gentoo" || hostfs.IsFile("/etc/timezone") {
-		return hostfs.WriteText("/etc/timezone", string(z)+"\n")
-	}
-	const clock = "/etc/sysconfig/clock"
-	before, err := hostfs.ReadIfAny(clock)
+	before, err := hostfs.ReadIfAny(path)
 	if err != nil {
 		return err
 	}
-	if after := z.inClockFile(before); after != before {
-		return hostfs.WriteText(clock, after)
+	if after := edit(before); after != before {
+		p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, after) })
 	}
+	p.Add("set the time zone to "+string(z), func(ctx context.Context) error {
+		if hasSystemd(env) {
+			// Only so that a running timedated hears of it: the link below is what counts, and needs no D-Bus.
+			_, _ = shell.Output(ctx, "timedatectl", "set-timezone", string(z))
+		}
+		return hostfs.Symlink(env.SystemPath(zoneinfo)+string(z), env.SystemPath(localtime), hostfs.Perms{})
+	}).Reports("timezone", string(z))
 	return nil
+}
+
+func hasSystemd(env *module.Env) bool { return hostfs.IsDir(env.SystemPath("/run/systemd/system")) }
+
+// edited returns the files that are read and written back.
+func edited(env *module.Env) []string {
+	return []string{env.SystemPath(nameFile), env.SystemPath(clockFile), env.SystemPath(adjtime)}
 }
 
 func (z zone) inClockFile(text string) string {
@@ -100,22 +114,22 @@ func (z zone) inClockFile(text string) string {
 }
 
 // clockIsLocal reports whether the hardware clock keeps local time.
-func clockIsLocal() (bool, error) {
-	text, err := hostfs.ReadIfAny(adjtime)
+func clockIsLocal(env *module.Env) (bool, error) {
+	text, err := hostfs.ReadIfAny(env.SystemPath(adjtime))
 	return strings.Contains(textedit.Ended(text), "\nLOCAL\n"), err
 }
 
-// SetClock says whether the hardware clock keeps local time or UTC.
-func SetClock(ctx context.Context, local bool) error {
-	if hostfs.IsDir("/run/systemd/system") {
+// setClockMode says whether the hardware clock keeps local time or UTC.
+func setClockMode(ctx context.Context, env *module.Env, local bool) error {
+	if hasSystemd(env) {
 		_, err := shell.Output(ctx, "timedatectl", "set-local-rtc", fmt.Sprint(local))
 		return err
 	}
-	text, err := hostfs.ReadIfAny(adjtime)
+	text, err := hostfs.ReadIfAny(env.SystemPath(adjtime))
 	if err != nil {
 		return err
 	}
-	return hostfs.WriteText(adjtime, withClockMode(text, local))
+	return hostfs.WriteText(env.SystemPath(adjtime), withClockMode(text, local))
 }
 
 // withClockMode returns an adjtime file that keeps the drift that was measured.
@@ -132,15 +146,15 @@ func withClockMode(text string, local bool) string {
 }
 
 // getZone returns the name of the host's time zone.
-func getZone(context.Context, *module.Env, struct{}) (string, error) {
-	target, err := os.Readlink(localtime)
+func getZone(_ context.Context, env *module.Env, _ struct{}) (string, error) {
+	target, err := os.Readlink(env.SystemPath(localtime))
 	if _, name, ok := strings.Cut(target, "zoneinfo/"); ok {
 		return name, nil
 	}
 	if errors.Is(err, os.ErrNotExist) {
 		return "UTC", nil
 	}
-	name, err := hostfs.ReadIfAny("/etc/timezone")
+	name, err := hostfs.ReadIfAny(env.SystemPath(nameFile))
 	if name = strings.TrimSpace(name); name == "" && err == nil {
 		err = errors.New("neither /etc/localtime nor /etc/timezone names a zone")
 	}
@@ -163,8 +177,8 @@ func getOffset(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
 }
 
 // getClock returns what the hardware clock keeps: UTC or localtime.
-func getClock(context.Context, *module.Env, struct{}) (string, error) {
-	local, err := clockIsLocal()
+func getClock(_ context.Context, env *module.Env, _ struct{}) (string, error) {
+	local, err := clockIsLocal(env)
 	if local {
 		return "localtime", err
 	}
@@ -176,11 +190,19 @@ type zoneArgs struct {
 }
 
 // compareZone reports whether the host uses a time zone.
-func compareZone(_ context.Context, _ *module.Env, a zoneArgs) (bool, error) { return a.Zone.InUse() }
+func compareZone(_ context.Context, env *module.Env, a zoneArgs) (bool, error) {
+	return a.Zone.InUse(env)
+}
 
 // setZone sets the host's time zone.
 func setZone(ctx context.Context, env *module.Env, a zoneArgs) (bool, error) {
-	return true, a.Zone.Use(ctx, env)
+	ctx, unlock := hostfs.Lock(ctx, edited(env)...)
+	defer unlock()
+	p := new(state.Plan)
+	if err := a.Zone.planUse(env, p); err != nil {
+		return false, err
+	}
+	return true, p.Do(ctx)
 }
 
 type clockArgs struct {
@@ -188,9 +210,11 @@ type clockArgs struct {
 }
 
 // setClock says what the hardware clock keeps.
-func setClock(ctx context.Context, _ *module.Env, a clockArgs) (bool, error) {
+func setClock(ctx context.Context, env *module.Env, a clockArgs) (bool, error) {
 	if a.Clock != "localtime" && !strings.EqualFold(a.Clock, "UTC") {
 		return false, fmt.Errorf("the clock must be UTC or localtime, not %q", a.Clock)
 	}
-	return true, SetClock(ctx, a.Clock == "localtime")
+	ctx, unlock := hostfs.Lock(ctx, edited(env)...)
+	defer unlock()
+	return true, setClockMode(ctx, env, a.Clock == "localtime")
 }

@@ -15,22 +15,25 @@ type System struct {
 	UTC  bool `arg:"utc"`           // Keep the hardware clock in UTC; false leaves it as it is.
 }
 
+// Edits implements [state.Editor].
+func (System) Edits(env *module.Env) []string { return edited(env) }
+
 // Plan implements [state.State].
 func (s System) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	inUse, err := s.Name.InUse()
+	inUse, err := s.Name.InUse(env)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
 	p := new(state.Plan)
 	if !inUse {
-		p.Add("set the time zone to "+string(s.Name), func(ctx context.Context) error {
-			return s.Name.Use(ctx, env)
-		}).Reports("timezone", string(s.Name))
+		if err := s.Name.planUse(env, p); err != nil {
+			return nil, err
+		}
 	}
-	local, err := clockIsLocal()
+	local, err := clockIsLocal(env)
 	if s.UTC && local {
 		p.Add("keep the hardware clock in UTC", func(ctx context.Context) error {
-			return SetClock(ctx, false)
+			return setClockMode(ctx, env, false)
 		}).Reports("utc", true)
 	}
 	return p, err
