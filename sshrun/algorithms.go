@@ -1,6 +1,8 @@
 package sshrun
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -78,4 +80,26 @@ func (o *options) algorithms(key string, defaults, onRequest []string) []string 
 		o.fail(option, "leaves nothing that xssh supports (%s)", strings.Join(defaults, ","))
 	}
 	return chosen
+}
+
+// explainMismatch says which end can be changed so that the two have an algorithm in common.
+func explainMismatch(mismatch *ssh.AlgorithmNegotiationError) error {
+	sound, weak := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	option, possible := "HostKeyAlgorithms", slices.Concat(keyAlgorithms, weak.HostKeys)
+	switch {
+	case strings.Contains(mismatch.What, "key exchange"):
+		option, possible = "KexAlgorithms", slices.Concat(preferredExchanges, sound.KeyExchanges, weak.KeyExchanges)
+	case strings.Contains(mismatch.What, "cipher"):
+		option, possible = "Ciphers", slices.Concat(sound.Ciphers, weak.Ciphers)
+	case strings.Contains(mismatch.What, "MAC"):
+		option, possible = "MACs", slices.Concat(sound.MACs, weak.MACs)
+	}
+	text := fmt.Sprintf("no %s in common: the host offers %s", mismatch.What, oneLine(strings.Join(mismatch.RequestedAlgorithms, ",")))
+	if strings.Contains(mismatch.What, "compression") {
+		return errors.New(text)
+	}
+	if i := slices.IndexFunc(possible, func(name string) bool { return slices.Contains(mismatch.RequestedAlgorithms, name) }); i >= 0 {
+		return fmt.Errorf("%s; add %s to the ssh option %s", text, possible[i], option)
+	}
+	return fmt.Errorf("%s, and xssh implements none of them; add one such as %s to %s in the host's sshd_config", text, strings.Join(possible[:2], " or "), option)
 }

@@ -33,6 +33,7 @@ func newBench(t *testing.T) *bench {
 	b := &bench{T: t, home: t.TempDir(), key: sshtest.NewKey()}
 	t.Setenv("HOME", b.home)
 	t.Setenv("SSH_AUTH_SOCK", "")
+	t.Setenv("XDG_CACHE_HOME", "")
 	b.Dialer = &Dialer{ConfigFile: b.write(".ssh/config", ""), Warn: func(message string) {
 		b.warnedMu.Lock()
 		defer b.warnedMu.Unlock()

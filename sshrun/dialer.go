@@ -101,17 +101,21 @@ var errMoreOffers = errors.New("the host allows too few tries")
 func (d *Dialer) connect(ctx context.Context, r *route, lent lender, depth int) (*Conn, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, timeoutError(r.timeout))
 	defer cancel()
-	l := &login{identity: r.identity, dialer: d, refused: map[string]bool{}}
-	backoff, hangUps, refusals := firstPause, 0, 0
+	l := &login{identity: r.identity, dialer: d, refused: map[string]bool{}, hint: loadHint(r)}
+	backoff, hangUps, refusals, redialled := firstPause, 0, 0, false
 	for {
 		conn, err := d.attempt(ctx, r, l, lent, depth)
 		if err == nil {
+			if redialled || l.hint.accepted != nil {
+				l.hint.save(l.accepted())
+			}
 			return conn, nil
 		}
 		hangUp, hungUp := errors.AsType[*hangUpError](err)
 		var pause time.Duration
 		switch {
 		case errors.Is(err, errMoreOffers):
+			redialled = true
 		case hungUp && (hangUp.busy || hangUps < mostHangUps):
 			hangUps++
 			pause, backoff = backoff/2+rand.N(backoff), min(2*backoff, longestPause)
@@ -146,6 +150,13 @@ func (d *Dialer) attempt(ctx context.Context, r *route, l *login, lent lender, d
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	exchanged := func() bool { return false }
+	if r.connectTimeout > 0 {
+		exchanged = time.AfterFunc(r.connectTimeout, func() { cancel(timeoutError(r.connectTimeout)) }).Stop
+		defer exchanged()
+	}
 	link, err := d.open(ctx, r, lent, depth)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
@@ -154,7 +165,11 @@ func (d *Dialer) attempt(ctx context.Context, r *route, l *login, lent lender, d
 	conn, err := await(ctx, func() (*Conn, error) {
 		raw, channels, requests, err := ssh.NewClientConn(link, r.endpoint(), &ssh.ClientConfig{
 			Config: r.algorithms, User: r.user, AuthCallback: l.next,
-			HostKeyCallback: check.callback, HostKeyAlgorithms: check.preferredAlgorithms(),
+			HostKeyAlgorithms: check.preferredAlgorithms(),
+			HostKeyCallback: func(name string, address net.Addr, key ssh.PublicKey) error {
+				exchanged()
+				return check.callback(name, address, key)
+			},
 		})
 		if err != nil {
 			return nil, explain(err, link, l)
@@ -182,7 +197,7 @@ func explain(err error, link *link, l *login) error {
 		return err
 	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
-		return fmt.Errorf("no %s in common: the host offers %s", mismatch.What, oneLine(strings.Join(mismatch.RequestedAlgorithms, ",")))
+		return explainMismatch(mismatch)
 	}
 	// x/crypto has no type for either of these.
 	text := strings.ToLower(err.Error())

@@ -15,7 +15,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 	"github.com/xssh/xssh/internal/test/sshtest"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // TestMain lets the test binary be a ProxyCommand, as nc would be.
@@ -238,4 +240,55 @@ func TestOptionListsMatchTheManual(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestConnectTimeoutSparesTheLogin(t *testing.T) {
+	b := newBench(t)
+	_, slow := b.serve(sshtest.Options{Configure: func(config *ssh.ServerConfig) {
+		config.BannerCallback = func(ssh.ConnMetadata) string {
+			time.Sleep(1200 * time.Millisecond)
+			return ""
+		}
+	}})
+	_, silent := b.serve(sshtest.Options{Silent: true})
+	slow.Options, silent.Options = []string{"ConnectTimeout=1"}, []string{"ConnectTimeout=100ms"}
+	b.reaches(slow)
+	b.equal(true, b.fails(silent, "timed out after 100ms: the host sent no SSH greeting").is(context.DeadlineExceeded))
+	slow.Timeout = 200 * time.Millisecond
+	b.fails(slow, "timed out after 200ms")
+}
+
+func TestTimes(t *testing.T) {
+	b := newBench(t)
+	// The seconds are what ssh -G prints.
+	for text, seconds := range map[string]int{"30": 30, "1d": 86400, "1H30M": 5400, "1w2d3h4m5": 788645} {
+		r, err := b.route(t.Context(), Host{Address: "web", Options: []string{"ServerAliveInterval=" + text}}, "root")
+		b.must(err)
+		b.equal(time.Duration(seconds)*time.Second, r.aliveInterval)
+	}
+}
+
+func TestUserIsExpanded(t *testing.T) {
+	b := newBench(t)
+	t.Setenv("LOGIN", "a%ub")
+	for text, want := range map[string]string{"${LOGIN}": "a%ub", "%u-%h-%k": sshconfig.LocalUser() + "-web-alias", "me%corp": "me%corp", "pc$": "pc$"} {
+		r, err := b.route(t.Context(), Host{Address: "web", Options: []string{"User=" + text, "HostKeyAlias=Alias"}}, "root")
+		b.must(err)
+		b.equal(want, r.user)
+		r, err = b.route(t.Context(), Host{Address: "web", User: text}, "root")
+		b.must(err)
+		b.equal(text, r.user)
+	}
+	b.fails(Host{Address: "127.0.0.1", Port: b.freePort(), Options: []string{"User=${NO_SUCH_VARIABLE}"}}, "which is not set")
+}
+
+func TestNoAlgorithmInCommonNamesTheWayOut(t *testing.T) {
+	b := newBench(t)
+	_, host := b.serve(sshtest.Options{Configure: func(config *ssh.ServerConfig) { config.Ciphers = []string{ssh.InsecureCipherAES128CBC} }})
+	b.fails(host, "add aes128-cbc to the ssh option Ciphers")
+	host.Options = []string{"Ciphers=+aes128-cbc"}
+	b.reaches(host)
+
+	err := explainMismatch(&ssh.AlgorithmNegotiationError{What: "key exchange", RequestedAlgorithms: []string{"sntrup761x25519-sha512"}})
+	testkit.WantError(t, err, "xssh implements none", "mlkem768x25519-sha256", "KexAlgorithms in the host's sshd_config")
 }

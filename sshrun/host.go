@@ -2,6 +2,9 @@
 // ssh command would, by the user's ssh config, keys, agent and known_hosts, but
 // needs no ssh program and never prompts.
 //
+// If a host hangs up at its MaxAuthTries, it is dialled again for the remaining keys. Which one
+// it took is then noted in the user's cache directory, and that one is offered first from then on.
+//
 // Make one [Dialer] for all hosts, call [Dialer.Dial] for each, and then [Conn.Start].
 // The repository's docs/ssh.md lists the ssh options that are honoured.
 package sshrun
@@ -22,11 +25,12 @@ type Host struct {
 	// KeyFile is a private key to try first. It takes ~ and % tokens, as IdentityFile does.
 	KeyFile string
 	// KeyPassphrase opens encrypted key files. Without it, such a key is looked for in the agent.
+	// A key in PKCS#8, or with another cipher than ssh-keygen's default, takes the program ssh-add.
 	KeyPassphrase string
 	// IdentitiesOnly offers no keys from the agent but those of the key files.
 	IdentitiesOnly bool
-	// Timeout bounds connecting and logging in, retries included. The shorter of it and
-	// ConnectTimeout holds; with neither, 65 seconds.
+	// Timeout bounds connecting and logging in, retries included. Unless given it is 65 seconds, or
+	// ConnectTimeout if that is longer. ConnectTimeout itself bounds each connection and its key exchange, not the login.
 	Timeout time.Duration
 	// Options holds ssh options, each written Key=value as for ssh -o.
 	Options []string

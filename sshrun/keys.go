@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -20,7 +21,7 @@ type (
 )
 
 // signer returns the key in a file. If the file is locked, lives on a token or
-// is only a public key, the agent may still hold that key.
+// is only a public key or a certificate, the agent may still hold that key.
 func (d *Dialer) signer(path, passphrase, agentSocket string) (ssh.Signer, error) {
 	signer, err := memo.Get(&d.cache, privateKeyKey{path, passphrase}, func() (ssh.Signer, error) {
 		return sshkey.ReadPrivate(path, passphrase)
@@ -29,18 +30,29 @@ func (d *Dialer) signer(path, passphrase, agentSocket string) (ssh.Signer, error
 		return signer, nil
 	}
 	public, _ := d.publicKeys(strings.TrimSuffix(path, ".pub") + ".pub")
+	if len(public) == 0 {
+		public, _ = d.publicKeys(certificateOf(path))
+	}
 	if locked, ok := errors.AsType[*sshkey.LockedError](err); ok && locked.Public != nil {
 		public = []ssh.PublicKey{locked.Public}
 	}
 	if len(public) > 0 {
 		held, _ := d.agentSigners(agentSocket) // the file's own error says more
-		for _, signer := range held {
-			if sameKey(signer.PublicKey(), public[0]) {
-				return signer, nil
+		for _, wanted := range []ssh.PublicKey{public[0], plainKey(public[0])} {
+			if i := slices.IndexFunc(held, func(signer ssh.Signer) bool { return sameKey(signer.PublicKey(), wanted) }); i >= 0 {
+				return held[i], nil
 			}
 		}
 	}
 	return nil, err
+}
+
+// certificateOf returns where a key file's certificate would be, which may be that very file.
+func certificateOf(path string) string {
+	if strings.HasSuffix(path, "-cert.pub") {
+		return path
+	}
+	return strings.TrimSuffix(path, ".pub") + "-cert.pub"
 }
 
 func (d *Dialer) publicKeys(path string) ([]ssh.PublicKey, error) {

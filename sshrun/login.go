@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,6 +73,7 @@ type offer struct {
 type login struct {
 	identity
 	dialer  *Dialer
+	hint    hint
 	refused map[string]bool
 	tried   []string // labels, and why a key could not be offered
 
@@ -112,13 +114,22 @@ func (l *login) refuseLast() {
 	}
 }
 
-func (l *login) pending() (offer, bool) {
+func (l *login) pending() (next offer, found bool) {
 	for o := range l.offers() {
-		if !l.made[o.id] && !l.refused[o.id] {
+		switch {
+		case l.made[o.id] || l.refused[o.id]:
+		case l.hint.accepted == nil || l.hint.has(o):
 			return o, true
+		case !found:
+			next, found = o, true
 		}
 	}
-	return offer{}, false
+	return next, found
+}
+
+// accepted returns the ids of the offers with which the login succeeded.
+func (l *login) accepted() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(l.made)), func(id string) bool { return l.refused[id] })
 }
 
 func (l *login) note(text string) {
@@ -187,7 +198,7 @@ func (l *login) signers() iter.Seq2[string, ssh.Signer] {
 				if err != nil && (l.keysAreNamed || !errors.Is(err, fs.ErrNotExist)) {
 					l.note(fmt.Sprintf("a key, but %v", err))
 				}
-				if err == nil && !withCertificates("the key "+path, signer, strings.TrimSuffix(path, ".pub")+"-cert.pub") {
+				if err == nil && !withCertificates("the key "+path, signer, certificateOf(path)) {
 					return false
 				}
 			}

@@ -18,7 +18,7 @@ import (
 
 var noKeys = []ssh.PublicKey{}
 
-func (b *bench) startAgent(keys ...sshtest.Key) {
+func (b *bench) startAgent(keys ...sshtest.Key) agent.Agent {
 	keyring := agent.NewKeyring()
 	for _, key := range keys {
 		b.must(keyring.Add(agent.AddedKey{PrivateKey: key.Private}))
@@ -38,6 +38,7 @@ func (b *bench) startAgent(keys ...sshtest.Key) {
 			go func() { _ = agent.ServeAgent(keyring, conn) }()
 		}
 	}()
+	return keyring
 }
 
 func (b *bench) certify(key ssh.PublicKey, authority ssh.Signer, kind uint32, principal string) *ssh.Certificate {
@@ -142,4 +143,39 @@ func TestKeyThenDialogue(t *testing.T) {
 			b.fails(host, want)
 		}
 	}
+}
+
+func TestWhatAHostTookIsOfferedFirstNextTime(t *testing.T) {
+	b := newBench(t)
+	keys := keysThen(b.key, 19)
+	b.startAgent(keys...)
+	for _, options := range []sshtest.Options{{}, {Keys: noKeys, Password: "secret"}} {
+		server, host := b.serve(options)
+		host.KeyFile, host.Password = "", options.Password
+		for _, redials := range []bool{true, false} {
+			server.Connections.Store(0)
+			b.Dialer = &Dialer{ConfigFile: "none"}
+			b.reaches(host)
+			b.must(b.Close())
+			b.equal(redials, server.Connections.Load() > 1)
+		}
+	}
+}
+
+func TestCertificateWhoseKeyIsInTheAgent(t *testing.T) {
+	b := newBench(t)
+	b.startAgent(keysThen(b.key, 2)...)
+	certificate := b.certify(b.key.PublicKey(), sshtest.NewKey(), ssh.UserCert, "root")
+	path := b.write("k-cert.pub", string(ssh.MarshalAuthorizedKey(certificate)))
+	_, host := b.serve(sshtest.Options{Keys: []ssh.PublicKey{certificate}})
+	host.KeyFile, host.IdentitiesOnly = "", true
+	for _, option := range []string{"IdentityFile=~/k", "IdentityFile=" + path} {
+		host.Options = []string{option}
+		b.reaches(host)
+	}
+
+	// Some tools give the agent only the certificate.
+	b.must(b.startAgent().Add(agent.AddedKey{PrivateKey: b.key.Private, Certificate: certificate}))
+	host.Options = []string{"IdentityFile=~/k"}
+	b.reaches(host)
 }

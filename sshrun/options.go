@@ -2,6 +2,7 @@ package sshrun
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,15 +48,15 @@ var (
 	refusedOptions = []string{"bindinterface", "proxyusefdpass", "refuseconnection"}
 )
 
-// options reads typed values from settings, and gathers the faults.
+// options reads typed values from settings, and gathers the errors.
 type options struct {
 	*sshconfig.Settings
 	tokens sshconfig.Tokens
-	faults []error
+	errs   []error
 }
 
 func (o *options) fail(option sshconfig.Option, format string, args ...any) {
-	o.faults = append(o.faults, option.Errorf(format, args...))
+	o.errs = append(o.errs, option.Errorf(format, args...))
 }
 
 func (o *options) reportUnhonoured(warn func(string)) {
@@ -149,11 +150,25 @@ func (o *options) duration(key string, fallback time.Duration) time.Duration {
 	if strings.TrimRight(text, "0123456789") != text {
 		text += "s"
 	}
-	length, err := time.ParseDuration(text)
+	length, err := time.ParseDuration(daysOrWeeks.ReplaceAllStringFunc(text, inHours))
 	if err != nil || length < 0 {
-		o.fail(option, "must be a time such as 30 or 2m, not %q", option.Args[0])
+		o.fail(option, "must be a time such as 30, 2m or 1d12h, not %q", option.Args[0])
 	}
 	return length
+}
+
+// daysOrWeeks matches the units that ssh has and Go lacks.
+var daysOrWeeks = regexp.MustCompile(`[0-9.]+[dw]`)
+
+func inHours(text string) string {
+	count, err := strconv.ParseUint(text[:len(text)-1], 10, 32)
+	if err != nil {
+		return text
+	}
+	if strings.HasSuffix(text, "w") {
+		count *= 7
+	}
+	return strconv.FormatUint(24*count, 10) + "h"
 }
 
 func (o *options) command(key string) string {
@@ -168,11 +183,11 @@ func (o *options) command(key string) string {
 	return line
 }
 
-// paths returns the files that a key names, or the defaults if it is not set.
-func (o *options) paths(key string, defaults ...string) []string {
+// paths returns the files that a key names, or the deerrs if it is not set.
+func (o *options) paths(key string, deerrs ...string) []string {
 	set := o.All(key)
 	if len(set) == 0 {
-		set = []sshconfig.Option{{Args: defaults}}
+		set = []sshconfig.Option{{Args: deerrs}}
 	}
 	var paths []string
 	for _, option := range set {

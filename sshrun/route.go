@@ -26,10 +26,11 @@ const (
 
 // route is a Host with its options and the ssh config worked in.
 type route struct {
-	name, user string
-	port       int
-	timeout    time.Duration
-	attempts   int // at a port that refuses
+	name, user     string
+	port           int
+	timeout        time.Duration // for all attempts, with the login
+	connectTimeout time.Duration // for each attempt, up to the host's key; zero is no limit
+	attempts       int           // at a port that refuses
 
 	network      string
 	localAddress string
@@ -77,28 +78,26 @@ func (d *Dialer) route(ctx context.Context, host Host, defaultUser string) (*rou
 	connectTimeout := o.duration("connecttimeout", 0)
 	r := &route{
 		name: settings.HostName(), user: settings.User(), port: o.port(),
-		timeout:       cmp.Or(host.Timeout, connectTimeout, defaultTimeout),
-		attempts:      o.number("connectionattempts", 1),
-		network:       "tcp" + map[string]string{"inet": "4", "inet6": "6"}[o.choice("addressfamily", "any", "inet", "inet6")],
-		localAddress:  o.Text("bindaddress", ""),
-		proxyCommand:  o.command("proxycommand"),
-		jumps:         o.jumps(),
-		algorithms:    o.transportAlgorithms(),
-		identity:      o.identity(host),
-		aliveInterval: o.duration("serveraliveinterval", defaultAliveInterval),
-		aliveCount:    o.number("serveralivecountmax", defaultAliveCount),
-		needForwards:  o.flag("exitonforwardfailure", false),
-		forwards:      o.forwards(),
-	}
-	if connectTimeout > 0 {
-		r.timeout = min(r.timeout, connectTimeout)
+		timeout:        cmp.Or(host.Timeout, max(connectTimeout, defaultTimeout)),
+		connectTimeout: connectTimeout,
+		attempts:       o.number("connectionattempts", 1),
+		network:        "tcp" + map[string]string{"inet": "4", "inet6": "6"}[o.choice("addressfamily", "any", "inet", "inet6")],
+		localAddress:   o.Text("bindaddress", ""),
+		proxyCommand:   o.command("proxycommand"),
+		jumps:          o.jumps(),
+		algorithms:     o.transportAlgorithms(),
+		identity:       o.identity(host),
+		aliveInterval:  o.duration("serveraliveinterval", defaultAliveInterval),
+		aliveCount:     o.number("serveralivecountmax", defaultAliveCount),
+		needForwards:   o.flag("exitonforwardfailure", false),
+		forwards:       o.forwards(),
 	}
 	if option, ok := o.Lookup("setenv"); ok {
 		r.environment = option.Args
 	}
 	r.trust = o.trust(host.HostKeys, r.name, r.port)
 	r.forwardedAgent = o.forwardedAgent(r.identity.agent)
-	return r, errors.Join(o.faults...)
+	return r, errors.Join(o.errs...)
 }
 
 // givenOptions returns the fields of a Host as options, ahead of its Options.
@@ -106,7 +105,7 @@ func givenOptions(host Host) ([]sshconfig.Option, error) {
 	var given []sshconfig.Option
 	set := func(when bool, name, value string) {
 		if when {
-			given = append(given, sshconfig.Option{Name: name, Key: strings.ToLower(name), Args: []string{value}})
+			given = append(given, sshconfig.Option{Name: name, Key: strings.ToLower(name), Args: []string{value}, Literal: name == "User"})
 		}
 	}
 	set(host.Port != 0, "Port", strconv.Itoa(host.Port))

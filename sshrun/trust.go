@@ -16,6 +16,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/ssh/hostkeys"
+	"github.com/xssh/xssh/internal/ssh/sshconfig"
 	"github.com/xssh/xssh/internal/ssh/sshkey"
 )
 
@@ -43,7 +44,7 @@ func (o *options) trust(policy HostKeyPolicy, host string, port int) trust {
 	strict := o.choice("stricthostkeychecking", "ask", "yes", "accept-new", "no", "off")
 	userFiles := o.paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
 	t := trust{
-		host: o.Text("hostkeyalias", host), name: o.Text("hostkeyalias", host),
+		host: o.HostKeyAlias(host), name: o.HostKeyAlias(host),
 		files:          slices.Concat(userFiles, o.paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")),
 		command:        o.keyCommand(),
 		hashNames:      o.flag("hashknownhosts", false),
@@ -230,7 +231,12 @@ func (c *hostCheck) checkCertificate(certificate *ssh.Certificate) error {
 	if !slices.Contains(c.caAlgorithms, certificate.Signature.Format) {
 		return fmt.Errorf("it is signed with %s, which CASignatureAlgorithms does not allow", certificate.Signature.Format)
 	}
-	return new(ssh.CertChecker).CheckCert(c.host, certificate)
+	// x/crypto takes a principal with a wildcard for a plain name.
+	principal := c.host
+	if i := slices.IndexFunc(certificate.ValidPrincipals, func(pattern string) bool { return sshconfig.Match(pattern, c.host) }); i >= 0 {
+		principal = certificate.ValidPrincipals[i]
+	}
+	return new(ssh.CertChecker).CheckCert(principal, certificate)
 }
 
 type revokedKey string

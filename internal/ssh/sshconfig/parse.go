@@ -22,6 +22,8 @@ type Option struct {
 	Key  string   // in lower case, with old names replaced by current ones
 	Args []string // never empty; a command is one argument
 	Pos  diag.Pos // empty unless it came from a file
+	// Literal says that a User has no tokens or variables, like the name given to ssh -l.
+	Literal bool
 }
 
 // Errorf returns an error that names the option and where it was set.

@@ -10,7 +10,7 @@ func MatchList(patterns []string, text string) bool {
 	matched := false
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if match(pattern, text) {
+		if Match(pattern, text) {
 			if negated {
 				return false
 			}
@@ -20,8 +20,8 @@ func MatchList(patterns []string, text string) bool {
 	return matched
 }
 
-// match knows only * and ?: in known_hosts, brackets stand for themselves.
-func match(pattern, text string) bool {
+// Match reports whether text fits one pattern. It knows only * and ?: in known_hosts, brackets stand for themselves.
+func Match(pattern, text string) bool {
 	p, t, star, resume := 0, 0, -1, 0
 	for t < len(text) {
 		switch {

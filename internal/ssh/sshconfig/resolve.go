@@ -1,6 +1,7 @@
 package sshconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -19,6 +20,7 @@ type Settings struct {
 	defaultUser string
 	final       bool
 	finalName   string
+	user        string // once it is expanded
 }
 
 // Resolve returns the settings for the host that the user calls alias. The
@@ -42,7 +44,33 @@ func (c *Config) Resolve(ctx context.Context, alias, defaultUser string, given [
 		s.finalName, s.final = name, true
 		err = s.apply(ctx, c.files)
 	}
+	if err == nil {
+		err = s.expandUser()
+	}
 	return s, err
+}
+
+// expandUser comes last, as in ssh, whose "Match user" sees the name as it is written.
+func (s *Settings) expandUser() error {
+	option, ok := s.Lookup("user")
+	if !ok || option.Literal || !strings.ContainsAny(option.Args[0], "%$") {
+		return nil
+	}
+	tokens := s.Tokens()
+	delete(tokens, 'r')
+	delete(tokens, 'C')
+	// Before version 10, ssh expands nothing here, so a name such as me%corp is in use.
+	if _, err := tokens.Expand(option.Args[0]); err != nil {
+		return nil
+	}
+	var err error
+	if s.user, err = tokens.expandWithVariables(option.Args[0]); err != nil {
+		return option.Errorf("%w", err)
+	}
+	if s.user == "" {
+		return option.Errorf("is empty once its variables are expanded")
+	}
+	return nil
 }
 
 // Lookup returns the option of a lower-case key.
@@ -67,7 +95,12 @@ func (s *Settings) Text(key, fallback string) string {
 }
 
 // User returns the name to log in as.
-func (s *Settings) User() string { return s.Text("user", s.defaultUser) }
+func (s *Settings) User() string { return cmp.Or(s.user, s.Text("user", s.defaultUser)) }
+
+// HostKeyAlias returns the name by which the host's key is known, or fallback.
+func (s *Settings) HostKeyAlias(fallback string) string {
+	return cmp.Or(strings.ToLower(s.Text("hostkeyalias", "")), fallback)
+}
 
 // HostName returns the name or address to connect to.
 func (s *Settings) HostName() string {

@@ -23,7 +23,7 @@ func (s *Settings) Tokens() Tokens {
 	t := Tokens{
 		'd': hostfs.Expand("~"), 'i': strconv.Itoa(os.Getuid()), 'u': LocalUser(), 'l': local, 'L': short,
 		'n': s.alias, 'h': s.HostName(), 'p': s.Text("port", "22"), 'r': s.User(),
-		'k': s.Text("hostkeyalias", s.alias), 'j': s.Text("proxyjump", ""),
+		'k': s.HostKeyAlias(s.alias), 'j': s.Text("proxyjump", ""),
 	}
 	t['C'] = fmt.Sprintf("%x", sha1.Sum([]byte(local+t['h']+t['p']+t['r']+t['j'])))
 	return t
@@ -68,16 +68,21 @@ func plainWord(text string) bool {
 
 // ExpandPath replaces a leading ~, the tokens, and ${VARIABLE}.
 func (t Tokens) ExpandPath(path string) (string, error) {
+	path, err := t.expandWithVariables(path)
+	return hostfs.Expand(path), err
+}
+
+func (t Tokens) expandWithVariables(text string) (string, error) {
 	var out strings.Builder
 	for {
-		before, after, found := strings.Cut(path, "${")
+		before, after, found := strings.Cut(text, "${")
 		expanded, err := t.Expand(before)
 		if err != nil {
 			return "", err
 		}
 		out.WriteString(expanded)
 		if !found {
-			return hostfs.Expand(out.String()), nil
+			return out.String(), nil
 		}
 		name, rest, closed := strings.Cut(after, "}")
 		value, set := os.LookupEnv(name)
@@ -85,7 +90,7 @@ func (t Tokens) ExpandPath(path string) (string, error) {
 			return "", fmt.Errorf("names the environment variable %q, which is not set", name)
 		}
 		out.WriteString(value)
-		path = rest
+		text = rest
 	}
 }
 

@@ -3,6 +3,7 @@ package sshkey
 
 import (
 	"bytes"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -26,11 +27,18 @@ func ReadPrivate(path, passphrase string) (ssh.Signer, error) {
 	}
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	signer, err := ssh.ParsePrivateKey(content)
+	if bytes.Contains(content, []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----")) {
+		err = new(ssh.PassphraseMissingError) // PKCS#8, which x/crypto does not know
+	}
 	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		if passphrase == "" {
 			return nil, &LockedError{path + " is encrypted: set priv_passwd, or add it to the agent", missing.PublicKey}
 		}
-		if signer, err = ssh.ParsePrivateKeyWithPassphrase(content, []byte(passphrase)); err != nil {
+		signer, err = ssh.ParsePrivateKeyWithPassphrase(content, []byte(passphrase))
+		if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
+			signer, err = openWithSSHAdd(content, passphrase)
+		}
+		if err != nil {
 			return nil, &LockedError{fmt.Sprintf("priv_passwd does not open %s: %v", path, err), missing.PublicKey}
 		}
 	}
