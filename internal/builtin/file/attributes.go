@@ -2,6 +2,8 @@ package file
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -10,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// planAttributes adds a last step that leaves a file with just these chattr letters.
+// planAttributes adds a last step that leaves a file with just these chattr letters, and has the steps before it lift those in their way.
 func planAttributes(ctx context.Context, p *state.Plan, f *wholeFile, want string) error {
 	if hostfs.IsLink(f.old) && p.Empty() {
 		return nil
@@ -22,6 +24,11 @@ func planAttributes(ctx context.Context, p *state.Plan, f *wholeFile, want strin
 			return err
 		}
 	}
+	for _, letter := range "ia" {
+		if strings.ContainsRune(have, letter) {
+			f.locks += string(letter)
+		}
+	}
 	differ := len(attributeChanges(have, want)) > 0
 	// A file that is replaced loses its attributes, so they are set again after any change.
 	if !differ && p.Empty() {
@@ -30,7 +37,11 @@ func planAttributes(ctx context.Context, p *state.Plan, f *wholeFile, want strin
 	step := p.Add("set the attributes of "+f.path, func(ctx context.Context) error {
 		now, err := readAttributes(ctx, f.path)
 		if changes := attributeChanges(now, want); err == nil && len(changes) > 0 {
-			_, err = shell.Output(ctx, append(append([]string{"chattr"}, changes...), f.path)...)
+			// ext4 refuses any other change to a file that is immutable and stays so.
+			if strings.Contains(now, "i") && strings.Contains(want, "i") {
+				return (&wholeFile{path: f.path, locks: "i"}).unlocked(ctx, func() error { return chattr(ctx, f.path, changes...) })
+			}
+			return chattr(ctx, f.path, changes...)
 		}
 		return err
 	})
@@ -38,6 +49,22 @@ func planAttributes(ctx context.Context, p *state.Plan, f *wholeFile, want strin
 		step.Reports("attrs", data.NewMap("old", have, "new", want))
 	}
 	return nil
+}
+
+// unlocked makes a change with the file neither immutable nor append-only, and restores that even if the change fails.
+func (f *wholeFile) unlocked(ctx context.Context, change func() error) error {
+	if f.locks == "" {
+		return change()
+	}
+	if err := chattr(ctx, f.path, "-"+f.locks); err != nil {
+		return err
+	}
+	return errors.Join(change(), chattr(context.WithoutCancel(ctx), f.path, "+"+f.locks))
+}
+
+func chattr(ctx context.Context, path string, changes ...string) error {
+	_, err := shell.Output(ctx, slices.Concat([]string{"chattr"}, changes, []string{path})...)
+	return err
 }
 
 func readAttributes(ctx context.Context, path string) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -58,29 +57,40 @@ type cleaning struct {
 
 func (c *cleaning) includes(name string) bool { return c != nil && c.set[name] }
 
-// findUnmanaged lists what is in a directory but is not in managed, not
+// keeping is what clean spares.
+type keeping struct{ paths, trees map[string]bool }
+
+// path spares a path and the directories above it.
+func (k *keeping) path(path string) {
+	for ; !k.paths[path]; path = filepath.Dir(path) {
+		k.paths[path] = true
+	}
+}
+
+// tree also spares all that is below the path.
+func (k *keeping) tree(path string) {
+	k.path(path)
+	k.trees[path] = true
+}
+
+// findUnmanaged lists what is in a directory but is not copied there, not
 // excluded, and not the business of a file state that the running one requires.
-func findUnmanaged(ctx context.Context, env *module.Env, top string, managed []string, excluded Patterns) (*cleaning, error) {
-	required, trees, err := managedByRequired(ctx, env, top)
-	if err != nil {
+func findUnmanaged(ctx context.Context, env *module.Env, top string, copied *listing, excluded Patterns) (*cleaning, error) {
+	kept := &keeping{map[string]bool{}, map[string]bool{}}
+	if err := kept.required(ctx, env, top); err != nil {
 		return nil, err
 	}
-	kept := map[string]bool{}
-	for _, path := range slices.Concat(managed, required) {
-		for ; !kept[path]; path = filepath.Dir(path) {
-			kept[path] = true
-		}
-	}
+	copied.keep(top, kept)
 	c := &cleaning{top: top, set: map[string]bool{}}
-	if trees[top] {
+	if kept.trees[top] {
 		return c, nil
 	}
 	return c, hostfs.Walk(top, func(name string, _ fs.FileInfo) error {
 		path := filepath.Join(top, name)
-		if trees[path] {
+		if kept.trees[path] {
 			return fs.SkipDir
 		}
-		if kept[path] {
+		if kept.paths[path] {
 			return nil
 		}
 		if spared, err := excluded.match(name); spared || err != nil {
@@ -91,32 +101,31 @@ func findUnmanaged(ctx context.Context, env *module.Env, top string, managed []s
 	})
 }
 
-// managedByRequired returns the paths that required file states manage, and which of them are kept with all that they hold.
-func managedByRequired(ctx context.Context, env *module.Env, top string) (paths []string, trees map[string]bool, err error) {
-	trees = map[string]bool{}
+// required spares what the required file states manage.
+func (k *keeping) required(ctx context.Context, env *module.Env, top string) error {
 	for _, chunk := range state.RunningIn(ctx).Required() {
 		path, notPath := hostfs.Absolute(chunk.Low.Text("name"))
 		if notPath != nil || chunk.Low.Text("state") != "file" || !hostfs.Within(path, top) {
 			continue
 		}
-		paths = append(paths, path)
+		k.path(path)
 		if chunk.Function() != "file.recurse" {
-			trees[path] = true
+			k.tree(path)
 			continue
 		}
 		var selection Selection
-		if _, err := arg.Bind(&selection, arg.List{Keywords: chunk.Low}); err != nil {
-			return nil, nil, err
+		if _, err := arg.Bind(&selection, arg.List{Keywords: chunk.Low, NullIsDefault: true}); err != nil {
+			return err
 		}
 		theirs := *env
 		theirs.Saltenv = cmp.Or(chunk.Low.Text("saltenv"), chunk.Low.Text("__env__"))
 		copied, err := selection.list(ctx, &theirs)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		paths = append(paths, copied.paths(path)...)
+		copied.keep(path, k)
 	}
-	return paths, trees, nil
+	return nil
 }
 
 // plan adds the deletions. With itemized, each deleted path is also a key of the changes.

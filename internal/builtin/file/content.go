@@ -1,7 +1,10 @@
 package file
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"io/fs"
 	"os"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
 )
@@ -21,12 +25,18 @@ type content struct {
 	text   string
 	source *fetch.File // nil once text holds it all
 	spool  *os.File    // a download that had to be made to learn its hash
+	known  fetch.Sum   // of a source that came without a hash, once it has been read
 }
 
 // equals compares with a file by content alone.
 func (c *content) equals(ctx context.Context, path string, info fs.FileInfo) (bool, error) {
+	if _, halfWritten := atomicfile.Intended(path); halfWritten {
+		return false, nil
+	}
 	size := int64(len(c.text))
-	if c.source != nil {
+	if c.known != (fetch.Sum{}) {
+		size = -1 // a source on the host may have grown since it was measured
+	} else if c.source != nil {
 		size = c.source.Size
 	}
 	// Files in /proc and /sys give a size of nothing or of one page, whatever they hold.
@@ -46,8 +56,8 @@ func (c *content) equals(ctx context.Context, path string, info fs.FileInfo) (bo
 }
 
 func (c *content) sum(ctx context.Context) (fetch.Sum, error) {
-	if c.source.Sum != (fetch.Sum{}) {
-		return c.source.Sum, nil
+	if sum := cmp.Or(c.source.Sum, c.known); sum != (fetch.Sum{}) {
+		return sum, nil
 	}
 	if err := c.download(ctx); err != nil {
 		return fetch.Sum{}, err
@@ -57,7 +67,25 @@ func (c *content) sum(ctx context.Context) (fetch.Sum, error) {
 		return fetch.Sum{}, err
 	}
 	defer stream.Close()
-	return fetch.SumOf("sha256", stream)
+	c.known, err = fetch.SumOf("sha256", stream)
+	return c.known, err
+}
+
+// writeTo stores the content. It notes the hash of what it stored, so that the second look need not fetch it again.
+func (c *content) writeTo(ctx context.Context, path string, options atomicfile.Options) error {
+	defer c.close()
+	stream, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	if c.source == nil || c.source.Sum != (fetch.Sum{}) {
+		return atomicfile.Write(path, stream, options)
+	}
+	hash := sha256.New()
+	err = atomicfile.Write(path, io.TeeReader(stream, hash), options)
+	c.known = fetch.Sum{Type: "sha256", Hex: hex.EncodeToString(hash.Sum(nil))}
+	return err
 }
 
 // download fetches and verifies a remote source now, so that it is fetched only once.
@@ -121,14 +149,14 @@ func (c *content) diff(ctx context.Context, path string, old fs.FileInfo) (strin
 	case !small:
 		return "Replace large file", nil
 	}
-	before, err := os.ReadFile(path)
-	return textdiff.Unified(string(before), c.text), err
+	before, err := hostfs.ReadWhole(path, old)
+	return textdiff.Unified(before, c.text), err
 }
 
 // sumIfAny returns the hash of a file in hex, or null if there is no file.
 func sumIfAny(hashType, path string) (data.Value, error) {
-	if !hostfs.IsFile(path) {
-		return nil, nil
+	if exists, err := hostfs.FileExists(path); !exists {
+		return nil, err
 	}
 	sum, err := fetch.SumOfFile(hashType, path)
 	return sum.Hex, err

@@ -40,10 +40,11 @@ func missing(ctx context.Context, env *module.Env, path string) (*state.Plan, er
 
 // needParent refuses a path whose folder is missing and may not be created. A dry run assumes that an earlier state creates it.
 func needParent(env *module.Env, path string, makeDirs bool) error {
-	if parent := filepath.Dir(path); !makeDirs && !env.Test && !hostfs.IsDir(parent) {
-		return fmt.Errorf("the parent directory %s does not exist, and makedirs is not set", parent)
+	exists, err := hostfs.DirExists(filepath.Dir(path))
+	if err == nil && !exists && !makeDirs && !env.Test {
+		return fmt.Errorf("the parent directory %s does not exist, and makedirs is not set", filepath.Dir(path))
 	}
-	return nil
+	return err
 }
 
 // withParent returns a step that creates the missing folders above a path, and then acts.

@@ -66,11 +66,11 @@ func mkdir(_ context.Context, _ *module.Env, a mkdirArgs) (bool, error) {
 
 // makedirs creates the directories up to the last slash of a path.
 func makedirs(_ context.Context, _ *module.Env, a mkdirArgs) (data.Value, error) {
-	folder := filepath.Dir(hostfs.Expand(a.Path))
-	if hostfs.IsDir(folder) {
-		return fmt.Sprintf("Directory '%s' already exists", folder), nil
+	dir := filepath.Dir(hostfs.Expand(a.Path))
+	if hostfs.IsDir(dir) {
+		return fmt.Sprintf("Directory '%s' already exists", dir), nil
 	}
-	return nil, a.make(folder)
+	return nil, a.make(dir)
 }
 
 type removeArgs struct {

@@ -44,33 +44,41 @@ type findArgs struct {
 	_ struct{} `unsupported:"delete exec" inert:"test"`
 }
 
-// expandGlob returns the paths that match. As in a shell, a wildcard does not match a leading dot.
-func expandGlob(pattern string) []string {
+// expandGlob returns the paths that match, and an error if there may be more that it
+// could not see. As in a shell, a wildcard does not match a leading dot.
+func expandGlob(pattern string) (paths []string, err error) {
 	pattern = hostfs.Expand(pattern)
 	if !glob.IsPattern(pattern) {
 		if _, err := os.Lstat(pattern); err != nil {
-			return nil
+			return nil, unlessAbsent(err)
 		}
-		return []string{pattern}
+		return []string{pattern}, nil
 	}
-	folder, last := filepath.Split(pattern)
-	folders := []string{folder}
-	if glob.IsPattern(folder) {
-		folders = expandGlob(strings.TrimRight(folder, "/"))
+	parent, last := filepath.Split(pattern)
+	dirs := []string{parent}
+	if glob.IsPattern(parent) {
+		dirs, err = expandGlob(strings.TrimRight(parent, "/"))
 	}
-	var paths []string
-	for _, folder := range folders {
-		if last == "" && hostfs.IsDir(folder) {
-			paths = append(paths, folder+"/")
+	errs := []error{err}
+	for _, dir := range dirs {
+		// A plain name needs no listing, so the directory need only be searchable.
+		if !glob.IsPattern(last) {
+			path := strings.TrimSuffix(dir, "/") + "/" + last
+			if _, err = os.Lstat(path); err == nil {
+				paths = append(paths, path)
+			}
+			errs = append(errs, unlessAbsent(err))
+			continue
 		}
-		entries, _ := os.ReadDir(filepath.Clean(folder))
+		entries, err := os.ReadDir(filepath.Clean(dir))
+		errs = append(errs, unlessAbsent(err))
 		for _, entry := range entries {
 			if name := entry.Name(); glob.Match(last, name) && (name[0] != '.' || last[0] == '.') {
-				paths = append(paths, filepath.Join(folder, name))
+				paths = append(paths, filepath.Join(dir, name))
 			}
 		}
 	}
-	return paths
+	return paths, errors.Join(errs...)
 }
 
 // test is one of find's conditions. It sees what a symbolic link names.
@@ -79,6 +87,10 @@ type test func(path string, info fs.FileInfo) (bool, error)
 // find returns the paths below a directory that meet all the given conditions, sorted.
 func find(_ context.Context, _ *module.Env, a findArgs) ([]data.Value, error) {
 	tests, err := a.tests()
+	if err != nil {
+		return nil, err
+	}
+	tops, err := expandGlob(a.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +108,12 @@ func find(_ context.Context, _ *module.Env, a findArgs) ([]data.Value, error) {
 		found = append(found, row)
 		return err
 	}
-	for _, top := range expandGlob(a.Path) {
+	for _, top := range tops {
 		info, err := os.Lstat(top)
 		if err == nil && a.MinDepth < 1 {
 			err = consider(top, info)
 		}
-		if err == nil && hostfs.IsDir(top) {
+		if err == nil {
 			err = a.walk(top, 1, consider)
 		}
 		if err != nil {
@@ -112,15 +124,20 @@ func find(_ context.Context, _ *module.Env, a findArgs) ([]data.Value, error) {
 	return found, nil
 }
 
-// walk passes over what it may not read, as Salt's does.
-func (a findArgs) walk(folder string, depth int, visit func(string, fs.FileInfo) error) error {
+// walk fails at what it may not read, since a part of the answer would look like all of it.
+func (a findArgs) walk(dir string, depth int, visit func(string, fs.FileInfo) error) error {
 	if depth > a.MaxDepth.Or(depth) {
 		return nil
 	}
-	entries, _ := os.ReadDir(folder)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return unlessAbsent(err)
+	}
 	for _, entry := range entries {
-		path := strings.TrimSuffix(folder, "/") + "/" + entry.Name()
-		if info, err := entry.Info(); err == nil && depth >= a.MinDepth {
+		path := strings.TrimSuffix(dir, "/") + "/" + entry.Name()
+		if info, err := entry.Info(); unlessAbsent(err) != nil {
+			return err
+		} else if err == nil && depth >= a.MinDepth {
 			if err := visit(path, info); err != nil {
 				return err
 			}
@@ -149,8 +166,8 @@ func compareRows(a, b data.Value) int {
 func (a findArgs) tests() (tests []test, err error) {
 	add := func(given string, build func(string) (test, error)) {
 		if given != "" {
-			t, fault := build(given)
-			tests, err = append(tests, t), errors.Join(err, fault)
+			t, buildErr := build(given)
+			tests, err = append(tests, t), errors.Join(err, buildErr)
 		}
 	}
 	// Salt's own reading of a glob, in which ? may match nothing.
@@ -229,9 +246,19 @@ func ageTest(given string) (test, error) {
 		age, rest = age+time.Duration(number*float64(units[letter])), after[len(letter):]
 	}
 	limit := time.Now().Add(-age)
-	return func(_ string, info fs.FileInfo) (bool, error) {
-		return info.ModTime().After(limit) == (given[0] == '-'), nil
+	return func(path string, info fs.FileInfo) (bool, error) {
+		return modTime(path, info).After(limit) == (given[0] == '-'), nil
 	}, nil
+}
+
+// modTime is info.ModTime, which on a 32-bit machine is wrong after 2038.
+func modTime(path string, info fs.FileInfo) time.Time {
+	if strconv.IntSize == 32 {
+		if _, modified, _, err := hostfs.Times(path, !hostfs.IsLink(info)); err == nil {
+			return modified
+		}
+	}
+	return info.ModTime()
 }
 
 func contentTest(pattern string) (test, error) {
@@ -276,7 +303,7 @@ func describeColumn(column, path string, info fs.FileInfo) (any, error) {
 	case "mode":
 		return int(info.Mode().Perm()), nil
 	case "mtime":
-		return info.ModTime().Unix(), nil
+		return modTime(path, info).Unix(), nil
 	case "user":
 		return hostfs.UserName(hostfs.PermsOf(info).User.Number.Value), nil
 	case "group":

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -44,25 +45,37 @@ func init() {
 	module.Register("file.gid_to_group", module.ReadsHost, gidArgs{}, gidToGroup)
 }
 
+// unlessAbsent drops the error for a path that leads nowhere. Any other, as for an unreadable directory, is no answer.
+func unlessAbsent(err error) error {
+	if hostfs.IsAbsent(err) {
+		return nil
+	}
+	return err
+}
+
 // fileExists reports whether a path leads to a regular file.
 func fileExists(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
-	return hostfs.IsFile(hostfs.Expand(a.Path)), nil
+	return hostfs.FileExists(hostfs.Expand(a.Path))
 }
 
 // directoryExists reports whether a path leads to a directory.
 func directoryExists(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
-	return hostfs.IsDir(hostfs.Expand(a.Path)), nil
+	return hostfs.DirExists(hostfs.Expand(a.Path))
 }
 
 // pathExistsGlob reports whether any path matches a glob.
 func pathExistsGlob(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
-	return len(expandGlob(a.Path)) > 0, nil
+	paths, err := expandGlob(a.Path)
+	if len(paths) > 0 {
+		return true, nil
+	}
+	return false, err
 }
 
 // isLink reports whether a path is a symbolic link.
 func isLink(_ context.Context, _ *module.Env, a pathArgs) (bool, error) {
-	info, _ := hostfs.Stat(hostfs.Expand(a.Path), false)
-	return hostfs.IsLink(info), nil
+	info, err := os.Lstat(hostfs.Expand(a.Path))
+	return hostfs.IsLink(info), unlessAbsent(err)
 }
 
 // isHardlink reports whether a file has more than one name.
@@ -82,6 +95,10 @@ func access(_ context.Context, _ *module.Env, a accessArgs) (bool, error) {
 	how, known := map[string]uint32{"f": unix.F_OK, "r": unix.R_OK, "w": unix.W_OK, "x": unix.X_OK}[a.Mode]
 	if !known {
 		err = fmt.Errorf("the mode must be f, r, w or x, not %q", a.Mode)
+	}
+	if err == nil && a.Mode == "f" {
+		_, err = os.Stat(path)
+		return err == nil, unlessAbsent(err)
 	}
 	return err == nil && unix.Access(path, how) == nil, err
 }
@@ -140,8 +157,8 @@ type statArgs struct {
 // stat describes a link that leads nowhere as itself.
 func (a statArgs) stat() (fs.FileInfo, error) {
 	path := hostfs.Expand(a.Path)
-	if info, err := os.Stat(path); err == nil && a.FollowSymlinks {
-		return info, nil
+	if info, err := os.Stat(path); a.FollowSymlinks && !hostfs.IsAbsent(err) {
+		return info, err
 	}
 	return os.Lstat(path)
 }
@@ -290,18 +307,20 @@ type gidArgs struct {
 
 // userToUID returns a user's number, or "" if there is no such user.
 func userToUID(_ context.Context, _ *module.Env, a userArgs) (data.Value, error) {
-	if owner, err := hostfs.Resolve(a.User, hostfs.Account{}, false); err == nil {
-		return owner.User.Number.Or(os.Geteuid()), nil
+	owner, err := hostfs.Resolve(a.User, hostfs.Account{}, false)
+	if errors.Is(err, account.ErrUnknown) {
+		return "", nil
 	}
-	return "", nil
+	return owner.User.Number.Or(os.Geteuid()), err
 }
 
 // groupToGID returns a group's number, or "" if there is no such group.
 func groupToGID(_ context.Context, _ *module.Env, a groupArgs) (data.Value, error) {
-	if owner, err := hostfs.Resolve(hostfs.Account{}, a.Group, false); err == nil && a.Group.Given() {
-		return owner.Group.Number.Value, nil
+	owner, err := hostfs.Resolve(hostfs.Account{}, a.Group, false)
+	if errors.Is(err, account.ErrUnknown) || !a.Group.Given() {
+		return "", nil
 	}
-	return "", nil
+	return owner.Group.Number.Value, err
 }
 
 // uidToUser returns a user's name, or the number if it has none.

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -32,7 +33,7 @@ func init() {
 	module.Register("file.write", module.ChangesHost, linesArgs{}, write)
 	module.Register("file.append", module.ChangesHost, linesArgs{}, appendLines)
 	module.Register("file.prepend", module.ChangesHost, linesArgs{}, prependLines)
-	module.Register("file.replace", module.ChangesHost, replaceArgs{Replace: textedit.Replace{Flags: textedit.Multiline}, Editing: editing}, replace)
+	module.Register("file.replace", module.ChangesHost, replaceArgs{Replace: textedit.Replace{Flags: textedit.Multiline}, Editing: editing, PreserveInode: true}, replace)
 	module.Register("file.blockreplace", module.ChangesHost, blockArgs{Block: block, Editing: editing}, blockReplace)
 	module.Register("file.line", module.ChangesHost, lineArgs{Line: textedit.Line{Indent: true}, ShowChanges: true}, line)
 	module.Register("file.comment", module.ChangesHost, comment, commentLines)
@@ -47,6 +48,9 @@ type readArgs struct {
 // read returns the content of a file.
 func read(_ context.Context, _ *module.Env, a readArgs) (data.Value, error) {
 	content, err := os.ReadFile(a.Path)
+	if intended, halfWritten := atomicfile.Intended(a.Path); halfWritten {
+		content = []byte(intended)
+	}
 	switch {
 	case a.Binary:
 		return data.Bytes(content), err
@@ -124,7 +128,10 @@ type grepArgs struct {
 
 // grep runs grep on files, and returns its pid, retcode, stdout and stderr.
 func grep(ctx context.Context, _ *module.Env, a grepArgs) (*data.Map, error) {
-	paths := expandGlob(a.Path)
+	paths, err := expandGlob(a.Path)
+	if err != nil {
+		return nil, err
+	}
 	if len(paths) == 0 {
 		paths = []string{hostfs.Expand(a.Path)}
 	}
@@ -142,7 +149,8 @@ type linesArgs struct {
 	Args  []data.Value `arg:"args,keyword"`  // The lines as a list, for those that hold an equals sign.
 }
 
-func (a linesArgs) save(verb string, combine func(lines string) string) (string, error) {
+// save writes what combine makes of the file's text and the lines.
+func (a linesArgs) save(ctx context.Context, verb string, read func(string) (string, error), combine func(text, lines string) string) (string, error) {
 	if a.Args != nil {
 		a.Lines = a.Args
 	}
@@ -150,31 +158,37 @@ func (a linesArgs) save(verb string, combine func(lines string) string) (string,
 	for _, line := range a.Lines {
 		lines.WriteString(data.Str(line) + "\n")
 	}
+	_, unlock := hostfs.Lock(ctx, a.Path)
+	defer unlock()
 	path := hostfs.Expand(a.Path)
-	return fmt.Sprintf("%s %d lines to \"%s\"", verb, len(a.Lines), path), hostfs.WriteText(path, combine(lines.String()))
-}
-
-// write replaces the content of a file with lines.
-func write(_ context.Context, _ *module.Env, a linesArgs) (string, error) {
-	return a.save("Wrote", func(lines string) string { return lines })
-}
-
-// appendLines adds lines to the end of a file that exists.
-func appendLines(_ context.Context, _ *module.Env, a linesArgs) (string, error) {
-	text, err := hostfs.ReadText(hostfs.Expand(a.Path))
+	report := fmt.Sprintf("%s %d lines to \"%s\"", verb, len(a.Lines), path)
+	if read == nil {
+		return report, hostfs.WriteText(path, lines.String())
+	}
+	text, err := read(path)
 	if err != nil {
 		return "", err
 	}
-	return a.save("Wrote", func(lines string) string { return textedit.Ended(text) + lines })
+	return report, hostfs.Saving{}.Save(path, text, combine(text, lines.String()))
+}
+
+// write replaces the content of a file with lines.
+func write(ctx context.Context, _ *module.Env, a linesArgs) (string, error) {
+	return a.save(ctx, "Wrote", nil, nil)
+}
+
+// appendLines adds lines to the end of a file that exists.
+func appendLines(ctx context.Context, _ *module.Env, a linesArgs) (string, error) {
+	return a.save(ctx, "Wrote", hostfs.ReadText, func(text, lines string) string { return textedit.Ended(text) + lines })
 }
 
 // prependLines adds lines to the start of a file.
-func prependLines(_ context.Context, _ *module.Env, a linesArgs) (string, error) {
-	text, err := hostfs.ReadText(hostfs.Expand(a.Path))
-	if err := unlessMissing(err, true); err != nil {
-		return "", err
+func prependLines(ctx context.Context, _ *module.Env, a linesArgs) (string, error) {
+	readIfAny := func(path string) (string, error) {
+		text, err := hostfs.ReadText(path)
+		return text, unlessMissing(err, true)
 	}
-	return a.save("Prepended", func(lines string) string { return lines + text })
+	return a.save(ctx, "Prepended", readIfAny, func(text, lines string) string { return lines + text })
 }
 
 // Editing is the arguments that the functions which edit a file share.
@@ -182,19 +196,22 @@ type Editing struct {
 	Backup      hostfs.Suffix `arg:"backup"`               // The suffix of a copy of the old file, or false for none.
 	DryRun      bool          `arg:"dry_run"`              // Change nothing.
 	ShowChanges bool          `arg:"show_changes,keyword"` // Return the diff, instead of whether there is one.
-
-	backupIsMine bool
 }
 
-func (e Editing) edit(path string, encoding textedit.Encoding, apply func(string) (string, error)) (data.Value, error) {
-	path = hostfs.Expand(path)
-	before, err := hostfs.ReadEditable(path, encoding)
+func (e Editing) edit(ctx context.Context, path string, saving hostfs.Saving, apply func(string) (string, error)) (data.Value, error) {
+	_, unlock := hostfs.Lock(ctx, path)
+	defer unlock()
+	path, saving.Backup.Suffix = hostfs.Expand(path), e.Backup
+	before, err := hostfs.ReadEditable(path, saving.Encoding)
 	if err != nil {
 		return false, err
 	}
 	after, err := apply(before)
+	if err == nil && !e.DryRun {
+		err = atomicfile.Finish(path)
+	}
 	if err == nil && after != before && !e.DryRun {
-		err = hostfs.SaveEdit(path, after, encoding, hostfs.Backup{Suffix: e.Backup, Mine: e.backupIsMine})
+		err = saving.Save(path, before, after)
 	}
 	if e.ShowChanges {
 		return textdiff.Unified(before, after), err
@@ -208,9 +225,8 @@ type replaceArgs struct {
 	Editing
 	SearchOnly      bool `arg:"search_only"`               // Only report whether the pattern matches.
 	IgnoreIfMissing bool `arg:"ignore_if_missing,keyword"` // Return false if there is no file.
+	PreserveInode   bool `arg:"preserve_inode,keyword"`    // Write in place, instead of making a new file.
 	textedit.Encoding
-
-	_ struct{} `inert:"preserve_inode"`
 }
 
 // replace substitutes the matches of a regular expression in a file, and returns the diff.
@@ -218,8 +234,8 @@ func replace(ctx context.Context, env *module.Env, a replaceArgs) (data.Value, e
 	if a.SearchOnly {
 		return search(ctx, env, searchArgs{Path: a.Path, Pattern: a.Pattern, Flags: a.Flags, IgnoreIfMissing: a.IgnoreIfMissing})
 	}
-	a.backupIsMine = true
-	result, err := a.edit(a.Path, a.Encoding, func(text string) (string, error) { return a.Apply(text, a.Given()) })
+	saving := hostfs.Saving{Encoding: a.Encoding, Backup: hostfs.Backup{Mine: true}, Replace: !a.PreserveInode}
+	result, err := a.edit(ctx, a.Path, saving, func(text string) (string, error) { return a.Apply(text, a.Given()) })
 	return result, unlessMissing(err, a.IgnoreIfMissing)
 }
 
@@ -230,8 +246,8 @@ type blockArgs struct {
 }
 
 // blockReplace sets the text between two marker lines of a file, and returns the diff.
-func blockReplace(_ context.Context, _ *module.Env, a blockArgs) (data.Value, error) {
-	return a.edit(a.Path, textedit.Encoding{}, a.Apply)
+func blockReplace(ctx context.Context, _ *module.Env, a blockArgs) (data.Value, error) {
+	return a.edit(ctx, a.Path, hostfs.Saving{Replace: true}, a.Apply)
 }
 
 type lineArgs struct {
@@ -243,18 +259,18 @@ type lineArgs struct {
 }
 
 // line inserts, replaces or deletes one line of a file, and returns the diff, or false if nothing changed.
-func line(_ context.Context, env *module.Env, a lineArgs) (data.Value, error) {
-	editing := Editing{DryRun: env.Test, ShowChanges: a.ShowChanges, backupIsMine: true}
+func line(ctx context.Context, env *module.Env, a lineArgs) (data.Value, error) {
+	editing := Editing{DryRun: env.Test, ShowChanges: a.ShowChanges}
 	if a.Backup {
 		editing.Backup = hostfs.DatedSuffix()
 	}
-	result, err := editing.editOrFalse(a.Path, a.Apply)
+	result, err := editing.editOrFalse(ctx, a.Path, hostfs.Backup{Mine: true}, a.Apply)
 	return result, unlessMissing(err, a.Quiet)
 }
 
 // editOrFalse is edit for the functions that return false instead of an empty diff.
-func (e Editing) editOrFalse(path string, apply func(string) (string, error)) (data.Value, error) {
-	result, err := e.edit(path, textedit.Encoding{}, apply)
+func (e Editing) editOrFalse(ctx context.Context, path string, backup hostfs.Backup, apply func(string) (string, error)) (data.Value, error) {
+	result, err := e.edit(ctx, path, hostfs.Saving{Backup: backup, Replace: true}, apply)
 	if errors.Is(err, textedit.ErrNoMatch) || err == nil && !data.Truth(result) {
 		return false, nil
 	}
@@ -268,11 +284,11 @@ type commentArgs struct {
 }
 
 // commentLines comments out the lines that match a regular expression, and returns the diff, or false if there are none.
-func commentLines(_ context.Context, _ *module.Env, a commentArgs) (data.Value, error) {
-	return Editing{Backup: a.Backup, ShowChanges: true}.editOrFalse(a.Path, a.Add)
+func commentLines(ctx context.Context, _ *module.Env, a commentArgs) (data.Value, error) {
+	return Editing{Backup: a.Backup, ShowChanges: true}.editOrFalse(ctx, a.Path, hostfs.Backup{}, a.Add)
 }
 
 // uncommentLines uncomments the lines that match a regular expression, and returns the diff, or false if there are none.
-func uncommentLines(_ context.Context, _ *module.Env, a commentArgs) (data.Value, error) {
-	return Editing{Backup: a.Backup, ShowChanges: true}.editOrFalse(a.Path, a.Remove)
+func uncommentLines(ctx context.Context, _ *module.Env, a commentArgs) (data.Value, error) {
+	return Editing{Backup: a.Backup, ShowChanges: true}.editOrFalse(ctx, a.Path, hostfs.Backup{}, a.Remove)
 }

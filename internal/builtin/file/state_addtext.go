@@ -46,7 +46,15 @@ func (s Snippets) checkSources() error {
 	return nil
 }
 
+type snippetsKey struct{}
+
+// fetch returns the texts of the sources, which the second look does not read again.
 func (s Snippets) fetch(ctx context.Context, env *module.Env) ([]string, error) {
+	texts, err := state.Once(ctx, snippetsKey{}, func() ([]string, error) { return s.read(ctx, env) })
+	return slices.Clone(texts), err
+}
+
+func (s Snippets) read(ctx context.Context, env *module.Env) ([]string, error) {
 	var lists []fetch.List
 	hashes := s.SourceHashes
 	for _, url := range s.SourceList {
@@ -98,9 +106,14 @@ func (s Addition) plan(ctx context.Context, env *module.Env, add func(text strin
 		chunks = textedit.Chunks(s.Text)
 	}
 	return edit{
-		name: s.Name, missing: create, makeDirs: s.MakeDirs, encoding: s.Encoding,
+		name: s.Name, missing: create, makeDirs: s.MakeDirs, saving: hostfs.Saving{Encoding: s.Encoding},
 		apply: func(text string) (string, error) { return add(text, chunks), nil },
 	}.plan(ctx, env)
+}
+
+// hasLines looks for a chunk as it is given and as it would be added, with its line ends made uniform.
+func hasLines(text, chunk string) bool {
+	return textedit.HasLines(text, chunk) || textedit.HasLines(text, textedit.Terminated(chunk))
 }
 
 // Append adds text to the end of a file, unless it is somewhere in the file.
@@ -109,16 +122,19 @@ type Append struct {
 	IgnoreWhitespace bool `arg:"ignore_whitespace"` // Count text as present however it is spaced.
 }
 
+// Edits implements [state.Editor].
+func (s Append) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Append) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return s.plan(ctx, env, func(text string, chunks []string) string {
 		absent := slices.DeleteFunc(chunks, func(chunk string) bool {
 			if s.IgnoreWhitespace {
-				return textedit.HasLines(text, chunk)
+				return hasLines(text, chunk)
 			}
 			// Salt takes the text as a regular expression here, which it need not be.
 			matches, _ := textedit.Search(chunk, textedit.Multiline, text)
-			return matches || strings.Contains(text, chunk)
+			return matches || strings.Contains(text, chunk) || strings.Contains(text, textedit.Terminated(chunk))
 		})
 		if added := textedit.Terminated(absent...); added != "" {
 			return textedit.Ended(text) + added
@@ -133,11 +149,14 @@ type Prepend struct {
 	Header bool `arg:"header"` // Count the text as present only if the file starts with all of it.
 }
 
+// Edits implements [state.Editor].
+func (s Prepend) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Prepend) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return s.plan(ctx, env, func(text string, chunks []string) string {
 		added := textedit.Terminated(slices.DeleteFunc(chunks, func(chunk string) bool {
-			return !s.Header && textedit.HasLines(text, chunk)
+			return !s.Header && hasLines(text, chunk)
 		})...)
 		if s.Header && strings.HasPrefix(textedit.Terminated(text), added) {
 			return text
@@ -160,6 +179,9 @@ func (s BlockReplace) Precheck() error {
 	return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check(), s.checkSources())
 }
 
+// Edits implements [state.Editor].
+func (s BlockReplace) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	for _, line := range accumulatorsOf(env).lines(s.Name, state.RunningIn(ctx).Chunk.Low.Text("__id__")) {
@@ -173,5 +195,6 @@ func (s BlockReplace) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 		return fetch.Postpone(ctx, env, err)
 	}
 	s.Content += strings.Join(texts, "")
-	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)
+	saving := hostfs.Saving{Backup: hostfs.Backup{Suffix: s.Backup}, Replace: true}
+	return edit{name: s.Name, saving: saving, hideDiff: !s.ShowChanges, apply: s.Apply}.plan(ctx, env)
 }

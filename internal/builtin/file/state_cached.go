@@ -25,14 +25,16 @@ func (s Cached) Sources() []state.Source { return fetch.List{{URL: s.Name}}.Sour
 
 // Plan implements [state.State].
 func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	found, err := fetch.FindVerified(ctx, env, fetch.List{{URL: hostfs.Expand(s.Name)}}, s.Verify)
+	c, err := state.Once(ctx, sourcedKey{}, func() (*content, error) {
+		found, err := fetch.FindVerified(ctx, env, fetch.List{{URL: hostfs.Expand(s.Name)}}, s.Verify)
+		return &content{source: found}, err
+	})
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}
-	if found.Path != "" {
-		return state.Unchanged("%s is on the host", found), verifyLocal(found)
+	if c.source.Path != "" {
+		return state.Unchanged("%s is on the host", c.source), verifyLocal(c.source)
 	}
-	c := &content{source: found}
 	p, err := planCaching(ctx, env, c)
 	if err != nil || env.Test || p.Empty() {
 		c.close()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +39,9 @@ type Copy struct {
 // Precheck implements [state.Prechecker].
 func (s Copy) Precheck() error { return hostfs.CheckAbsolute(s.Name, s.Source) }
 
+// Edits implements [state.Editor].
+func (s Copy) Edits(*module.Env) []string { return []string{s.Name, s.Source} }
+
 // Plan implements [state.State].
 func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	to, from, err := absolutePair(s.Name, s.Source)
@@ -55,7 +59,8 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Subdir && hostfs.IsDir(to) {
+	// Asked once, since a directory that this state makes is not one to copy into.
+	if into, _ := state.Once(ctx, intoKey{}, func() (bool, error) { return s.Subdir && hostfs.IsDir(to), nil }); into {
 		to = filepath.Join(to, filepath.Base(from))
 	}
 	old, err := hostfs.Stat(to, false)
@@ -71,7 +76,10 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	step := p.Add("copy "+from+" to "+to, withParent(to, perms.WithMode(s.DirMode), func() error {
 		return s.copy(from, to, perms)
-	})).Reports(to, from).Always()
+	})).Reports(to, from)
+	if s.Force {
+		step.Always()
+	}
 	if !s.Preserve {
 		step.ReportsAll(perms.Changes(hostfs.Mine().WithMode(hostfs.ModeOf(original.Mode()))))
 	}
@@ -80,6 +88,8 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	return p, err
 }
+
+type intoKey struct{}
 
 func (s Copy) perms(env *module.Env, original fs.FileInfo) (hostfs.Perms, error) {
 	perms := hostfs.PermsOf(original)
@@ -140,6 +150,11 @@ func (s Rename) Precheck() error {
 	return hostfs.CheckAbsolute(slices.DeleteFunc([]string{s.Name, s.Source}, func(path string) bool { return strings.HasPrefix(path, "$") })...)
 }
 
+// Edits implements [state.Editor].
+func (s Rename) Edits(*module.Env) []string {
+	return []string{hostfs.ExpandVariables(s.Name), hostfs.ExpandVariables(s.Source)}
+}
+
 // Plan implements [state.State].
 func (s Rename) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	to, from, err := absolutePair(hostfs.ExpandVariables(s.Name), hostfs.ExpandVariables(s.Source))
@@ -155,7 +170,7 @@ func (s Rename) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	switch err := errors.Join(movingErr, oldErr); {
 	case err != nil:
 		return nil, err
-	case moving == nil && !coming, from == to:
+	case moving == nil && !coming, sameEntry(from, to):
 		return state.Unchanged("There is nothing to move from %s", from), nil
 	case old != nil && !s.Force:
 		return state.Unchanged("%s exists, and force is not set", to), nil
@@ -168,4 +183,11 @@ func (s Rename) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return hostfs.Move(from, to)
 	})).Reports(to, from)
 	return p, nil
+}
+
+// sameEntry reports whether two paths are one name in one directory, as /bin/sh and /usr/bin/sh may be.
+func sameEntry(first, second string) bool {
+	firstDir, firstErr := os.Stat(filepath.Dir(first))
+	secondDir, secondErr := os.Stat(filepath.Dir(second))
+	return first == second || filepath.Base(first) == filepath.Base(second) && firstErr == nil && secondErr == nil && os.SameFile(firstDir, secondDir)
 }

@@ -13,7 +13,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.decode", Decode{Checksum: "md5"}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.decode", Decode{Checksum: "md5"}, state.InProcess, state.MakesItsPath)
+}
 
 // Decode writes base64 data to a file.
 type Decode struct {
@@ -32,6 +34,9 @@ func (s Decode) Precheck() error {
 	}
 	return hostfs.CheckAbsolute(s.Name)
 }
+
+// Edits implements [state.Editor].
+func (s Decode) Edits(*module.Env) []string { return []string{s.Name} }
 
 // Plan implements [state.State].
 func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
@@ -56,8 +61,9 @@ func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	p := new(state.Plan)
+	p.FinishWrite(path)
 	old, err := sumIfAny(s.Checksum, path)
-	if err != nil || old == want.Hex {
+	if err != nil || old == want.Hex && p.Empty() {
 		return p, err
 	}
 	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)

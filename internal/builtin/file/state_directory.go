@@ -17,7 +17,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.directory", Directory{AllowSymlink: true}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.directory", Directory{AllowSymlink: true}, state.InProcess, state.MakesItsPath)
+}
 
 // Directory makes sure that a directory exists, with its owner and mode.
 type Directory struct {
@@ -70,8 +72,12 @@ func (s Directory) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if err != nil {
 		return nil, err
 	}
+	isDir, err := leadsToDir(path, info)
+	if err != nil {
+		return nil, err
+	}
 	p := new(state.Plan)
-	if info != nil && !info.IsDir() && (s.Force || !s.AllowSymlink || !hostfs.IsDir(path)) {
+	if info != nil && !info.IsDir() && (s.Force || !s.AllowSymlink || !isDir) {
 		if err := s.clearWay(p, path, info); err != nil {
 			return nil, err
 		}
@@ -85,6 +91,14 @@ func (s Directory) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		return p, nil
 	}
 	return p, s.planExisting(ctx, env, p, path, info, perms, recurse)
+}
+
+// leadsToDir reports whether what has been found at a path, if anything, is a directory or a link to one.
+func leadsToDir(path string, info fs.FileInfo) (bool, error) {
+	if hostfs.IsLink(info) {
+		return hostfs.DirExists(path)
+	}
+	return info != nil && info.IsDir(), nil
 }
 
 func planNewDirectory(p *state.Plan, path string, perms hostfs.Perms) *state.Step {
@@ -151,7 +165,7 @@ func (s Directory) planExisting(ctx context.Context, env *module.Env, p *state.P
 	var doomed *cleaning
 	if s.Clean {
 		var err error
-		if doomed, err = findUnmanaged(ctx, env, path, nil, s.ExcludePat); err != nil {
+		if doomed, err = findUnmanaged(ctx, env, path, new(listing), s.ExcludePat); err != nil {
 			return err
 		}
 	}

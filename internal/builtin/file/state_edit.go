@@ -34,13 +34,13 @@ const (
 
 // edit is a change to the text of a file.
 type edit struct {
-	name     string
-	missing  whenMissing
-	makeDirs bool
-	backup   hostfs.Backup
-	hideDiff bool
-	encoding textedit.Encoding
-	apply    func(text string) (string, error)
+	name      string
+	missing   whenMissing
+	makeDirs  bool
+	saving    hostfs.Saving
+	hideDiff  bool
+	mayRepeat bool // the user's own pattern may match what the edit leaves
+	apply     func(text string) (string, error)
 }
 
 func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
@@ -48,7 +48,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := hostfs.ReadEditable(path, e.encoding)
+	before, err := hostfs.ReadEditable(path, e.saving.Encoding)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case isNew && e.missing == ignore:
@@ -63,6 +63,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	p := new(state.Plan)
+	p.FinishWrite(path)
 	if after == before && !isNew {
 		return p, nil
 	}
@@ -70,8 +71,11 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	step := p.Add("edit "+path, withParent(path, hostfs.Perms{}, func() error {
-		return hostfs.SaveEdit(path, after, e.encoding, e.backup)
-	})).MayRepeat()
+		return e.saving.Save(path, before, after)
+	}))
+	if e.mayRepeat {
+		step.MayRepeat()
+	}
 	switch {
 	case after == before:
 		step.Reports("new", path)
@@ -105,11 +109,15 @@ func (s Replace) Precheck() error {
 	return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check(s.Given()))
 }
 
+// Edits implements [state.Editor].
+func (s Replace) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Replace) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return edit{
-		name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), backup: hostfs.Backup{Suffix: s.Backup, Mine: true}, hideDiff: !s.ShowChanges, encoding: s.Encoding,
-		apply: func(text string) (string, error) { return s.Apply(text, s.Given()) },
+		name: s.Name, missing: ignoreIf(s.IgnoreIfMissing), hideDiff: !s.ShowChanges, mayRepeat: true,
+		saving: hostfs.Saving{Encoding: s.Encoding, Backup: hostfs.Backup{Suffix: s.Backup, Mine: true}},
+		apply:  func(text string) (string, error) { return s.Apply(text, s.Given()) },
 	}.plan(ctx, env)
 }
 
@@ -129,14 +137,17 @@ type Line struct {
 // Precheck implements [state.Prechecker].
 func (s Line) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
 
+// Edits implements [state.Editor].
+func (s Line) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Line) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	e := edit{name: s.Name, hideDiff: !s.ShowChanges, apply: s.Apply}
+	e := edit{name: s.Name, saving: hostfs.Saving{Replace: true}, hideDiff: !s.ShowChanges, mayRepeat: s.MayRepeat(), apply: s.ApplyToAll}
 	if s.Create {
 		e.missing = create
 	}
 	if s.Backup {
-		e.backup = hostfs.Backup{Suffix: hostfs.DatedSuffix(), Mine: true}
+		e.saving.Backup = hostfs.Backup{Suffix: hostfs.DatedSuffix(), Mine: true}
 	}
 	perms, err := s.resolve(env)
 	if err != nil {
@@ -170,9 +181,13 @@ type Comment struct {
 // Precheck implements [state.Prechecker].
 func (s Comment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
 
+// Edits implements [state.Editor].
+func (s Comment) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Comment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	p, err := edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, encoding: s.Encoding, apply: s.Add}.plan(ctx, env)
+	saving := hostfs.Saving{Encoding: s.Encoding, Backup: hostfs.Backup{Suffix: s.Backup}, Replace: true}
+	p, err := edit{name: s.Name, saving: saving, mayRepeat: true, apply: s.Add}.plan(ctx, env)
 	if s.IgnoreMissing && errors.Is(err, textedit.ErrNoMatch) {
 		return state.Unchanged("No line matches, which is allowed"), nil
 	}
@@ -189,9 +204,13 @@ type Uncomment struct {
 // Precheck implements [state.Prechecker].
 func (s Uncomment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
 
+// Edits implements [state.Editor].
+func (s Uncomment) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Uncomment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	return edit{name: s.Name, backup: hostfs.Backup{Suffix: s.Backup}, apply: s.Remove}.plan(ctx, env)
+	saving := hostfs.Saving{Backup: hostfs.Backup{Suffix: s.Backup}, Replace: true}
+	return edit{name: s.Name, saving: saving, mayRepeat: true, apply: s.Remove}.plan(ctx, env)
 }
 
 // KeyValue sets values in a file of KEY=VALUE lines.
@@ -207,6 +226,9 @@ type KeyValue struct {
 
 // Precheck implements [state.Prechecker].
 func (s KeyValue) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
+
+// Edits implements [state.Editor].
+func (s KeyValue) Edits(*module.Env) []string { return []string{s.Name} }
 
 // Plan implements [state.State].
 func (s KeyValue) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -115,6 +115,15 @@ func TestKeyValue(t *testing.T) {
 		editing("one line a key", text, "A=1\n#C=3\n", "key", "A", "value", 1),
 		editing("every line", text, "A=9\n#C=3\nA=9\n", "key", "a", "value", 9, "count", -1, "key_ignore_case", true),
 		editing("several", text, "A=1\nC=True\nA=4\nN=x\n", "key_values", data.NewMap("C", true, "N", "x"), "uncomment", "#", "append_if_not_found", true),
+		editing("a tab", "K\tyes\nKey x\n", "K no\nKey x\n", "key", "K", "value", "no", "separator", " ", "append_if_not_found", true),
+		editing("spaces", "K  = 1\n", "K=2\n", "key", "K", "value", 2, "append_if_not_found", true),
+		editing("no spaces", "K=1\n", "K = 2\n", "key", "K", "value", 2, "separator", " = ", "append_if_not_found", true),
+		editing("right however spaced", "K \t= 1\n", "K \t= 1\n", "key", "K", "value", 1, "append_if_not_found", true),
+		editing("a longer key", "a:b: 1\n", "a:b: 1\na: 2\n", "key", "a", "value", 2, "separator", ": ", "append_if_not_found", true),
+		editing("a key of two words", "", "Match User x\n", "key", "Match User", "value", "x", "separator", " ", "append_if_not_found", true),
+		editing("any count", "", "K=1\n", "key", "K", "value", 1, "count", -1, "append_if_not_found", true),
+		editing("fewer than the count", "", "K=1\n", "key", "K", "value", 1, "count", 3, "append_if_not_found", true),
+		editing("count of none", "K=1\n", "", "key", "K", "value", 1, "count", 0, "append_if_not_found", true),
 		{name: "created", args: args{"key", "a", "value", 1, "create_if_missing", true}, after: tree{"f": "644 a=1\n"}},
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ type Managed struct {
 	fetch.Verify
 	Ownership
 	Mode  ModeOrKeep      `arg:"mode"`  // The permissions, or keep for those of the source.
-	Attrs arg.Opt[string] `arg:"attrs"` // The attribute letters, as chattr takes them.
+	Attrs arg.Opt[string] `arg:"attrs"` // The attribute letters, as chattr takes them; i and a are lifted while this state changes the file.
 	fetch.Template
 	MakeDirs          bool       `arg:"makedirs"`           // Create missing parent directories.
 	DirMode           arg.Mode   `arg:"dir_mode"`           // The mode of those directories; from mode unless given.
@@ -97,6 +98,9 @@ func (s Managed) Precheck() error {
 	return hostfs.CheckAbsolute(s.Name)
 }
 
+// Edits implements [state.Editor].
+func (s Managed) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
@@ -138,17 +142,40 @@ func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*
 	return f.plan(ctx, env)
 }
 
+// sourced is a file's source, and the content that comes of it.
+type sourced struct {
+	found   *fetch.File
+	content *content
+}
+
+type sourcedKey struct{ destination string }
+
+// fromSource sets the content, which the second look neither fetches nor renders again.
 func (s Managed) fromSource(ctx context.Context, env *module.Env, f *wholeFile) error {
-	found, err := fetch.Find(ctx, env, s.Source, s.Verify, f.path)
+	got, err := state.Once(ctx, sourcedKey{s.Name}, func() (got sourced, err error) {
+		if got.found, err = fetch.Find(ctx, env, s.Source, s.Verify, f.path); err != nil {
+			return got, err
+		}
+		if got.content = (&content{source: got.found}); s.Engine != "" {
+			got.content, err = s.rendered(ctx, env, f, got.found)
+		}
+		return got, err
+	})
 	if err != nil {
 		return err
 	}
 	if s.Mode.keep {
-		f.perms.Mode = found.Mode
+		f.perms.Mode = got.found.Mode
 	}
-	f.sourced, f.content = true, &content{source: found}
-	if s.Engine == "" {
-		return nil
+	f.sourced, f.content = true, got.content
+	return nil
+}
+
+func (s Managed) rendered(ctx context.Context, env *module.Env, f *wholeFile, found *fetch.File) (*content, error) {
+	if found.Path != "" && f.old != nil {
+		if template, err := os.Stat(found.Path); err == nil && os.SameFile(template, f.old) {
+			return nil, fmt.Errorf("the source %s is the file itself, so rendering it would destroy the template", found)
+		}
 	}
 	own := data.NewMap("name", s.Name, "source", found.URL, "user", f.perms.User.Name, "group", f.perms.Group.Name, "mode", nil, "attrs", nil)
 	if s.Mode.Set {
@@ -162,8 +189,7 @@ func (s Managed) fromSource(ctx context.Context, env *module.Env, f *wholeFile) 
 		own.Set("accumulator", gathered)
 	}
 	text, err := s.Render(ctx, found, own)
-	f.content = &content{text: text}
-	return err
+	return &content{text: text}, err
 }
 
 // inline returns the content that is given in the state, the pillar or the grains.

@@ -22,9 +22,16 @@ import (
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
+// beforeTests is for a copy of the test program that has other work to do.
+var beforeTests = func() {}
+
 func TestMain(m *testing.M) {
 	syscall.Umask(0o022)
-	os.Exit(m.Run())
+	beforeTests()
+	drafts := testkit.Must(os.MkdirTemp("", "drafts"))
+	defer os.RemoveAll(drafts)
+	_ = os.Setenv("XSSH_DRAFT_DIR", drafts)
+	m.Run()
 }
 
 type (
@@ -122,6 +129,10 @@ func TestManaged(t *testing.T) {
 		{name: "accepted", before: old, args: args{"contents", "ok", "check_cmd", "grep -q ok", "tmp_dir", "@/"}, after: tree{"f": "644 ok\n"}},
 		{name: "refused", before: old, args: args{"contents", "bad", "check_cmd", "grep -q ok"}, fault: "check_cmd failed"},
 		{name: "wrong hash", before: tree{"f": "old", "s": "new"}, args: args{"source", "@/s", "source_hash", strings.Repeat("0", 32)}, fault: "does not match"},
+		{name: "its own template", before: tree{"f": "{{ 1 }}"}, args: args{"source", "@/f", "template", "jinja"}, fault: "the file itself"},
+		{name: "its own template by a link", before: linked, args: args{"source", "file://@/real", "template", "jinja"}, fault: "the file itself"},
+		{name: "its own source", before: old, args: args{"source", "@/f"}},
+		{name: "nulls", before: old, args: args{"contents", "x", "replace", nil, "create", nil, "contents_newline", nil, "mode", nil}, after: tree{"f": "644 x\n"}},
 		{name: "no folder", args: args{"name", "@/a/f"}, fault: "makedirs"},
 		{name: "a folder", before: tree{"f/": ""}, fault: "is a directory"},
 		{name: "relative", args: args{"name", "f"}, fault: "absolute"},

@@ -14,7 +14,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}, state.InProcess, state.MakesItsPath)
+}
 
 // Mknod makes sure that a named pipe or a device file exists.
 type Mknod struct {
@@ -85,7 +87,7 @@ func (s Mknod) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if major, minor := int(unix.Major(device)), int(unix.Minor(device)); s.Type != "p" && (major != s.Major || minor != s.Minor) {
 		return nil, fmt.Errorf("%s is the device %d/%d, not %d/%d", path, major, minor, s.Major, s.Minor)
 	}
-	planPerms(p, path, info, perms)
+	(&wholeFile{path: path, old: info, perms: perms}).planPerms(p)
 	return p, nil
 }
 

@@ -40,26 +40,33 @@ func (s Patch) Precheck() error {
 	return errors.Join(hostfs.CheckAbsolute(s.Name), err)
 }
 
+// Edits implements [state.Editor].
+func (s Patch) Edits(*module.Env) []string { return []string{s.Name} }
+
 // Plan implements [state.State].
 func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
 	if err != nil {
 		return nil, err
 	}
-	if !hostfs.IsDir(path) && !hostfs.IsFile(path) {
+	if info, err := hostfs.Stat(path, true); err != nil {
+		return nil, err
+	} else if info == nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return missing(ctx, env, path)
 	}
 	argv, err := s.command(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := fetch.Find(ctx, env, s.Source, s.Verify, path)
+	text, err := state.Once(ctx, sourcedKey{}, func() (string, error) {
+		file, err := fetch.Find(ctx, env, s.Source, s.Verify, path)
+		if err != nil {
+			return "", err
+		}
+		return s.Render(ctx, file, nil)
+	})
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
-	}
-	text, err := s.Render(ctx, file, nil)
-	if err != nil {
-		return nil, err
 	}
 	run := func(ctx context.Context, more ...string) (shell.Result, error) {
 		return shell.Command{Argv: slices.Concat(argv[:1], more, argv[1:]), Stdin: strings.NewReader(text)}.Run(ctx)
@@ -73,6 +80,12 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 			return state.Unchanged("The patch has been applied"), err
 		}
 		return nil, errors.New("the patch does not apply cleanly, so nothing was changed:\n" + forward.Stdout + forward.Stderr)
+	}
+	// With fuzz, a patch that only adds lines may fit once more beside its own result.
+	if exact, err := run(ctx, "--forward", "--batch", "--dry-run", "--fuzz=0"); err == nil && exact.Code != 0 {
+		if reverse, err := run(ctx, "--reverse", "--force", "--dry-run", "--fuzz=0"); err != nil || reverse.Code == 0 {
+			return state.Unchanged("The patch has been applied"), err
+		}
 	}
 	p := new(state.Plan)
 	p.Add("patch "+path, func(ctx context.Context) error {
@@ -88,7 +101,7 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 			return fmt.Errorf("patch ended with status %d", result.Code)
 		}
 		return nil
-	}).Predicts("diff", text)
+	}).Predicts("diff", text).MayRepeat() // a patch with too little context fits again
 	return p, nil
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
+	"math"
+	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -78,7 +80,7 @@ func (s Missing) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	return state.Unchanged("%s does not exist", s.Name), err
 }
 
-// Touch creates an empty file, or sets the times of one that exists. It changes something on every run.
+// Touch creates an empty file, or sets the times of one that exists. Unless both times are given, it changes something on every run.
 type Touch struct {
 	Name     string           `arg:"name,required"` // The path.
 	Atime    arg.Opt[float64] `arg:"atime"`         // The time of last access, in seconds since 1970; now unless given.
@@ -88,6 +90,9 @@ type Touch struct {
 
 // Precheck implements [state.Prechecker].
 func (s Touch) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+
+// Edits implements [state.Editor].
+func (s Touch) Edits(*module.Env) []string { return []string{s.Name} }
 
 // Plan implements [state.State].
 func (s Touch) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
@@ -99,12 +104,24 @@ func (s Touch) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	key := "touched"
-	if _, err := os.Stat(path); err != nil {
+	p, fixed := new(state.Plan), s.Atime.Set && s.Mtime.Set
+	accessed, modified, _, err := hostfs.Times(path, true)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		key = "new"
+	case err != nil:
+		return nil, err
+	case fixed && sameSecond(accessed, s.Atime.Value) && sameSecond(modified, s.Mtime.Value):
+		return p, nil
 	}
-	p := new(state.Plan)
-	p.Add("touch "+path, withParent(path, hostfs.Perms{}, func() error {
+	step := p.Add("touch "+path, withParent(path, hostfs.Perms{}, func() error {
 		return hostfs.Touch(path, s.Atime, s.Mtime)
-	})).Reports(key, path).Always()
+	})).Reports(key, path)
+	if !fixed {
+		step.Always()
+	}
 	return p, nil
 }
+
+// sameSecond leaves out fractions, which not every filesystem stores.
+func sameSecond(t time.Time, seconds float64) bool { return t.Unix() == int64(math.Floor(seconds)) }

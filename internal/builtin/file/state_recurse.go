@@ -19,7 +19,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}, state.InProcess, state.MakesItsPath)
+}
 
 // Recurse copies a directory from the file server.
 type Recurse struct {
@@ -65,17 +67,22 @@ type listing struct {
 	folder      fileserver.Ref
 	dirs, files []string
 	links       []fileserver.Entry
+	dangling    []string // links that lead nowhere and are not wanted themselves, though they may stand for directories that are
 }
 
-func (l *listing) paths(top string) []string {
-	paths := slices.Concat(l.dirs, l.files)
+// keep marks what the listing puts below a directory, so that clean spares it.
+func (l *listing) keep(top string, kept *keeping) {
+	for _, name := range slices.Concat(l.dirs, l.files) {
+		kept.path(filepath.Join(top, name))
+	}
 	for _, link := range l.links {
-		paths = append(paths, link.Path)
+		kept.path(filepath.Join(top, link.Path))
 	}
-	for i, name := range paths {
-		paths[i] = filepath.Join(top, name)
+	for _, name := range l.dangling {
+		if hostfs.IsDir(filepath.Join(top, name)) {
+			kept.tree(filepath.Join(top, name))
+		}
 	}
-	return paths
 }
 
 func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) {
@@ -95,12 +102,18 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 		switch {
 		case err != nil:
 			return nil, err
-		case !wanted, slices.ContainsFunc(l.links, func(link fileserver.Entry) bool { return hostfs.Within(entry.Path, link.Path) }):
+		case slices.ContainsFunc(l.links, func(link fileserver.Entry) bool { return hostfs.Within(entry.Path, link.Path) }):
+		case entry.Link != "" && !entry.Dir && !s.KeepSymlinks && l.dangles(ctx, env, entry.Path):
+			if wanted {
+				return nil, fmt.Errorf("the source %s is a link to %s, which cannot be served: mend it, or set exclude_pat or keep_symlinks", l.ref(entry.Path), entry.Link)
+			}
+			l.dangling = append(l.dangling, entry.Path)
+		case !wanted:
 		case entry.Link != "" && s.KeepSymlinks:
 			l.links = append(l.links, entry)
 		case entry.Dir && s.IncludeEmpty:
 			l.dirs = append(l.dirs, entry.Path)
-		case entry.Dir, entry.Link != "" && l.dangles(ctx, env, entry.Path):
+		case entry.Dir:
 		default:
 			l.files, l.dirs = append(l.files, entry.Path), append(l.dirs, path.Dir(entry.Path))
 		}
@@ -178,7 +191,7 @@ func (s Recurse) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if !s.Clean || c.fresh[top] {
 		return c.p, nil
 	}
-	doomed, err := findUnmanaged(ctx, env, top, l.paths(top), s.ExcludePat)
+	doomed, err := findUnmanaged(ctx, env, top, l, s.ExcludePat)
 	if err != nil {
 		return nil, err
 	}
@@ -198,10 +211,14 @@ type copying struct {
 }
 
 func (c *copying) planAll(ctx context.Context, env *module.Env, l *listing) error {
-	if info, _ := hostfs.Stat(c.top, false); info != nil && !hostfs.IsDir(c.top) {
-		return fmt.Errorf("%s exists and is not a directory", c.top)
+	exists, err := hostfs.DirExists(c.top)
+	if err != nil {
+		return err
 	}
-	if !hostfs.IsDir(c.top) {
+	if !exists {
+		if info, _ := hostfs.Stat(c.top, false); info != nil {
+			return fmt.Errorf("%s exists and is not a directory", c.top)
+		}
 		c.seen[c.top], c.fresh[c.top] = true, true
 		step := planNewDirectory(c.p, c.top, c.owner.WithMode(c.DirMode)).Predicts(c.top, data.NewMap("directory", "new"))
 		if len(l.files)+len(l.links) == 0 {
@@ -247,7 +264,9 @@ func (c *copying) planDirectory(path string, enforce bool) error {
 		}
 	}
 	inner, perms := new(state.Plan), c.owner.WithMode(c.DirMode)
-	if info != nil && !info.IsDir() && !hostfs.IsDir(path) {
+	if isDir, err := leadsToDir(path, info); err != nil {
+		return err
+	} else if info != nil && !isDir {
 		if !c.Clean {
 			return fmt.Errorf("%s exists and is not a directory", path)
 		}

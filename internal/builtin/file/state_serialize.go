@@ -17,7 +17,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.serialize", Serialize{Writing: defaultWriting}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.serialize", Serialize{Writing: defaultWriting}, state.InProcess, state.MakesItsPath)
+}
 
 // Serialize writes data to a file as YAML, JSON, TOML, INI or KEY=VALUE lines.
 type Serialize struct {
@@ -59,6 +61,9 @@ func (s Serialize) Precheck() error {
 	}
 	return hostfs.CheckAbsolute(s.Name)
 }
+
+// Edits implements [state.Editor].
+func (s Serialize) Edits(*module.Env) []string { return []string{s.Name} }
 
 // Plan implements [state.State].
 func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

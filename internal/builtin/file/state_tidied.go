@@ -1,38 +1,41 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/pyre"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.tidied", Tidied{Matches: []string{".*"}, Size: "0", RmLinks: true}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.tidied", Tidied{Matches: []string{".*"}, RmLinks: true}, state.InProcess, state.MakesItsPath)
+}
 
-// Tidied deletes what is old or large from a directory. Either test is enough
-// unless the arguments say otherwise, and a limit of 0 is met by everything.
+// Tidied deletes what is old or large from a directory. Only a limit above 0 is tested,
+// and of two either is enough unless the arguments say otherwise. With none, all that matches is deleted.
 type Tidied struct {
-	Name           string   `arg:"name,required"`             // The directory's path.
-	Age            int      `arg:"age"`                       // The age, in days, from which to delete.
-	Matches        []string `arg:"matches"`                   // Regular expressions for the start of the names to delete.
-	RmDirs         bool     `arg:"rmdirs"`                    // Delete directories too, with all that they hold.
-	Size           string   `arg:"size"`                      // The size from which to delete, such as 10M.
-	Exclude        []string `arg:"exclude"`                   // Regular expressions for names to spare.
-	FullPathMatch  bool     `arg:"full_path_match"`           // Match the whole path instead of the name.
-	TimeComparison string   `arg:"time_comparison"`           // Which time gives the age: atime, mtime or ctime.
-	Operator       string   `arg:"age_size_logical_operator"` // AND to delete only what is both old and large.
-	AgeSizeOnly    string   `arg:"age_size_only"`             // Use just one test: age or size.
-	RmLinks        bool     `arg:"rmlinks"`                   // Delete symbolic links too.
+	Name           string       `arg:"name,required"`             // The directory's path.
+	Age            arg.Opt[int] `arg:"age"`                       // The age, in days, from which to delete.
+	Matches        []string     `arg:"matches"`                   // Regular expressions for the start of the names to delete.
+	RmDirs         bool         `arg:"rmdirs"`                    // Delete directories too, with all that they hold, unless a file in them is too young or excluded.
+	Size           string       `arg:"size"`                      // The size from which to delete, such as 10M.
+	Exclude        []string     `arg:"exclude"`                   // Regular expressions for names to spare.
+	FullPathMatch  bool         `arg:"full_path_match"`           // Match the whole path instead of the name.
+	TimeComparison string       `arg:"time_comparison"`           // Which time gives the age: atime, mtime or ctime.
+	Operator       string       `arg:"age_size_logical_operator"` // AND to delete only what is both old and large.
+	AgeSizeOnly    string       `arg:"age_size_only"`             // Use just one test: age or size.
+	RmLinks        bool         `arg:"rmlinks"`                   // Delete symbolic links too.
 
 	_ struct{} `unsupported:"followlinks" unknown:"warn"`
 }
@@ -42,7 +45,10 @@ func (s Tidied) Precheck() error {
 	if s.AgeSizeOnly == "False" {
 		s.AgeSizeOnly = ""
 	}
-	_, _, sizeErr := hostfs.ParseSize(s.Size)
+	if only := strings.ToLower(s.AgeSizeOnly); only == "age" && !s.Age.Set || only == "size" && s.Size == "" {
+		return fmt.Errorf("age_size_only is %s, but no %[1]s is given", only)
+	}
+	_, _, sizeErr := hostfs.ParseSize(cmp.Or(s.Size, "0"))
 	return errors.Join(
 		hostfs.CheckAbsolute(s.Name), sizeErr,
 		// Salt takes a misspelt word for the default, which may delete far more.
@@ -65,39 +71,81 @@ func (s Tidied) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	if !hostfs.IsDir(top) {
+	if exists, err := hostfs.DirExists(top); err != nil {
+		return nil, err
+	} else if !exists {
 		return state.PendingIf(env.Test && state.MayAppear(ctx, top), fmt.Errorf("%s is not a directory", top))
 	}
-	size, _, err := hostfs.ParseSize(s.Size)
+	// The second look is at these alone: what programs have created meanwhile is for the next run.
+	names, err := state.Once(ctx, tidiedKey{}, func() ([]string, error) { return s.list(top) })
 	if err != nil {
 		return nil, err
 	}
-	doomed := &cleaning{top: top}
+	doomed := &cleaning{top: top, names: slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		info, err := hostfs.Stat(filepath.Join(top, name), false)
+		return info == nil && err == nil
+	})}
+	p := new(state.Plan)
+	return p, doomed.plan(p, false)
+}
+
+type tidiedKey struct{}
+
+func (s Tidied) list(top string) (names []string, err error) {
+	size, _, err := hostfs.ParseSize(cmp.Or(s.Size, "0"))
+	if err != nil {
+		return nil, err
+	}
+	switch strings.ToLower(s.AgeSizeOnly) {
+	case "age":
+		size = 0
+	case "size":
+		s.Age.Value = 0
+	}
 	err = hostfs.Walk(top, func(name string, info fs.FileInfo) error {
 		due, err := s.due(filepath.Join(top, name), info, size)
 		if !due || err != nil {
 			return err
 		}
-		doomed.names = append(doomed.names, name)
+		names = append(names, name)
 		return fs.SkipDir
 	})
-	if err != nil {
-		return nil, err
-	}
-	p := new(state.Plan)
-	return p, doomed.plan(p, false)
+	return names, err
 }
 
 func (s Tidied) due(path string, info fs.FileInfo, size int64) (bool, error) {
 	if info.IsDir() && !s.RmDirs || hostfs.IsLink(info) && !s.RmLinks {
 		return false, nil
 	}
-	when, modified, changed, err := hostfs.Times(path, false)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	if err != nil {
+	if matched, err := s.named(path, s.Matches); !matched || err != nil {
 		return false, err
+	}
+	if spared, err := s.spared(path, info, size); spared || err != nil || !info.IsDir() {
+		return !spared, err
+	}
+	// A directory's times say nothing of the files that are written inside it.
+	due := true
+	err := hostfs.Walk(path, func(name string, info fs.FileInfo) (err error) {
+		var spared bool
+		if below := filepath.Join(path, name); info.IsDir() {
+			spared, err = s.named(below, s.Exclude)
+		} else {
+			spared, err = s.spared(below, info, size)
+		}
+		due = due && !spared
+		return err
+	})
+	return due, err
+}
+
+// spared reports whether a file is excluded, or falls short of the limits.
+func (s Tidied) spared(path string, info fs.FileInfo, size int64) (bool, error) {
+	if excluded, err := s.named(path, s.Exclude); excluded || err != nil {
+		return true, err
+	}
+	when, modified, changed, err := hostfs.Times(path, false)
+	if err != nil {
+		return true, unlessMissing(err, true)
 	}
 	switch strings.ToLower(s.TimeComparison) {
 	case "mtime":
@@ -105,23 +153,24 @@ func (s Tidied) due(path string, info fs.FileInfo, size int64) (bool, error) {
 	case "ctime":
 		when = changed
 	}
-	old := int(math.Abs(midnight(time.Now()).Sub(midnight(when)).Hours())/24) >= s.Age
-	large := size == 0 || !info.IsDir() && !hostfs.IsLink(info) && info.Size() >= size
-	due := old || large
-	switch only := strings.ToLower(s.AgeSizeOnly); {
-	case only == "age":
-		due = old
-	case only == "size":
-		due = large
-	case strings.EqualFold(s.Operator, "and"):
-		due = old && large
+	var met []bool
+	if s.Age.Value > 0 {
+		met = append(met, int(midnight(time.Now()).Sub(midnight(when)).Hours()/24) >= s.Age.Value)
 	}
+	if size > 0 {
+		met = append(met, !info.IsDir() && !hostfs.IsLink(info) && info.Size() >= size)
+	}
+	if len(met) == 0 || strings.EqualFold(s.Operator, "and") {
+		return slices.Contains(met, false), nil
+	}
+	return !slices.Contains(met, true), nil
+}
+
+func (s Tidied) named(path string, patterns []string) (bool, error) {
 	if !s.FullPathMatch {
-		path = info.Name()
+		path = filepath.Base(path)
 	}
-	matched, matchErr := startsWithAny(path, s.Matches)
-	spared, spareErr := startsWithAny(path, s.Exclude)
-	return due && matched && !spared, errors.Join(matchErr, spareErr)
+	return startsWithAny(path, patterns)
 }
 
 // midnight returns a time's local date, in a zone whose days are all equally long.

@@ -1,13 +1,20 @@
 package file
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestDirectory(t *testing.T) {
@@ -98,12 +105,14 @@ func TestPaths(t *testing.T) {
 		{name: "a file", before: tree{"s": "x"}, args: args{"name", "@/a/f", "source", "@/s", "mode", 600, "makedirs", true}, after: tree{"s": "644 x", "a": "700 /", "a/f": "600 x"}, keys: "a/f mode"},
 		{name: "exists", before: both, args: args{"source", "@/s"}},
 		{name: "forced", before: both, args: args{"source", "@/s", "force", true}, again: true, after: tree{"s": "755 /", "s/x": "644 1", "s/l": "-> x", "f": "755 /", "f/x": "644 1", "f/l": "-> x"}},
+		{name: "not into its own copy", before: tree{"s/x": "1"}, args: args{"source", "@/s", "subdir", true}, again: true, after: tree{"s": "755 /", "s/x": "644 1", "f": "755 /", "f/x": "644 1"}},
 		{name: "into itself", before: both, args: args{"name", "@/s/in", "source", "@/s"}, fault: "into itself"},
 		{name: "no source", args: args{"source", "@/no"}, fault: "does not exist"},
 	})
 	check(t, "file.rename", []example{
 		{name: "exists", before: both, args: args{"source", "@/s"}},
 		{name: "forced", before: both, args: args{"source", "@/s", "force", true}, after: tree{"f": "755 /", "f/x": "644 1", "f/l": "-> x"}, keys: "f"},
+		{name: "one entry", before: tree{"f": "", "here": "-> ."}, args: args{"source", "@/here/f", "force", true}},
 		{name: "over its own folder", before: both, args: args{"source", "@/f/old", "force", true}, fault: "holds the other"},
 	})
 	check(t, "file.touch", []example{{name: "new", again: true, after: tree{"f": "644 "}, keys: "new"}})
@@ -115,4 +124,73 @@ func TestPaths(t *testing.T) {
 		{name: "misspelt test", before: tree{"f/a": ""}, args: args{"age", 9, "age_size_only", "ages"}, fault: "must be age or size"},
 		{name: "too young", before: tree{"f/a": "123"}, args: args{"size", 2, "age", 9, "age_size_logical_operator", "and"}},
 	})
+}
+
+func TestRecurseWithADanglingLink(t *testing.T) {
+	host := newHost(t, tree{"d/gone/a.conf": "precious", "d/stale": ""})
+	testkit.Check(t, os.Symlink("/no/such", filepath.Dir(host.Serve("site/b.conf", "b"))+"/gone"))
+	given := args{"name", host.Path("d"), "source", "salt://site", "clean", true}
+	host.Fails("salt://site/gone is a link to /no/such", "file.recurse", given...)
+	host.Converge("file.recurse", append(given, "include_pat", "*.conf")...)
+	host.Unchanged("file.recurse", append(given, "exclude_pat", "gone")...)
+	if diff := cmp.Diff(tree{"d": "755 /", "d/b.conf": "644 b", "d/gone": "755 /", "d/gone/a.conf": "644 precious"}, host.Tree()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRecurseCopiesOddNames(t *testing.T) {
+	host := newHost(t, nil)
+	names := []string{"what?", "doc?saltenv=dev", "d?saltenv=qa/100%25 #1"}
+	for _, name := range names {
+		host.Serve("site/"+name, name)
+	}
+	host.Converge("file.recurse", "name", host.Dir, "source", "salt://site")
+	for _, name := range names {
+		host.Want(name, name)
+	}
+}
+
+func TestTidiedTestsOnlyTheLimitsGiven(t *testing.T) {
+	for _, c := range []struct {
+		args args
+		gone string
+	}{
+		{args{"age", 30}, "dead/old dead/old.keep live/old old old-large"},
+		{args{"age", 30, "size", 0}, "dead/old dead/old.keep live/old old old-large"},
+		{args{"size", 2}, "large old-large"},
+		{args{"age", 30, "size", 2}, "dead/old dead/old.keep large live/old old old-large"},
+		{args{"age", 30, "size", 2, "age_size_logical_operator", "AND"}, "old-large"},
+		{args{"age", 30, "size", 2, "age_size_only", "size"}, "large old-large"},
+		{args{"age", 30, "rmdirs", true}, "dead live/old old old-large"},
+		{args{"age", 30, "rmdirs", true, "exclude", ".*keep"}, "dead/old live/old old old-large"},
+	} {
+		host := newHost(t, tree{"today": "", "future": "", "large": "123", "old": "", "old-large": "123", "live/today": "", "live/old": "", "dead/old": "", "dead/old.keep": ""})
+		for _, name := range []string{"old", "old-large", "live/old", "dead/old", "dead/old.keep", "live", "dead"} {
+			testkit.Check(t, os.Chtimes(host.Path(name), time.Time{}, time.Now().AddDate(0, 0, -31)))
+		}
+		testkit.Check(t, os.Chtimes(host.Path("future"), time.Time{}, time.Now().AddDate(0, 0, 40)))
+		removed := host.Converge("file.tidied", append(c.args, "name", host.Dir, "time_comparison", "mtime")...).Changes.Get("removed")
+		if got := strings.ReplaceAll(strings.Join(textedit.Chunks(removed), " "), host.Dir+"/", ""); got != c.gone {
+			t.Errorf("%v removed %q, want %q", c.args, got, c.gone)
+		}
+	}
+	host := newHost(t, tree{"f": ""})
+	host.Fails("no age is given", "file.tidied", "name", host.Dir, "size", 2, "age_size_only", "age")
+}
+
+// Run it with GOARCH=arm too, where the usual system calls end in 2038.
+func TestTouchAfter2038(t *testing.T) {
+	const late = int64(4_000_000_000)
+	host := newHost(t, nil)
+	host.Converge("file.touch", "name", host.Path("f"), "atime", late+1, "mtime", late)
+	host.Converge("file.copy", "name", host.Path("copy"), "source", host.Path("f"))
+	if got := call(t, host, "file.find @ type=f print=mtime"); got != "[4000000000, 4000000000]" {
+		t.Errorf("the times are %s", got)
+	}
+	// A filesystem either stores a time or the state fails.
+	const never = int64(1) << 40
+	result := host.Apply("file.touch", "name", host.Path("f"), "mtime", never)
+	if stored := call(t, host, "file.find @/f print=mtime") == fmt.Sprintf("[%d]", never); stored != (result.Outcome == state.Succeeded) {
+		t.Errorf("got %+v", result)
+	}
 }

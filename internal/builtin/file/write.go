@@ -3,7 +3,6 @@ package file
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,6 +50,7 @@ type wholeFile struct {
 	dirMode  arg.Mode
 	content  *content // nil to leave what is there, or create an empty file
 	sourced  bool
+	locks    string // the attributes to lift while the file is changed
 
 	old fs.FileInfo // set by look; nil if there is no file
 }
@@ -69,10 +69,17 @@ func (f *wholeFile) look() (err error) {
 }
 
 // skipped reports whether the file is missing and is to stay so.
-func (f *wholeFile) skipped() bool { return !f.Create && !hostfs.IsFile(f.path) }
+func (f *wholeFile) skipped() bool {
+	if f.Create {
+		return false
+	}
+	exists, err := hostfs.FileExists(f.path)
+	return !exists && err == nil // look reports the error
+}
 
 func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
+	p.FinishWrite(f.path)
 	same, err := f.old != nil && f.content == nil, error(nil)
 	switch {
 	case f.old == nil || same || hostfs.IsLink(f.old):
@@ -85,7 +92,7 @@ func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, err
 	case err != nil:
 	case same:
 		f.content.close()
-		planPerms(p, f.path, f.old, f.perms)
+		f.planPerms(p)
 	case f.old == nil:
 		err = f.planNew(ctx, env, p)
 	default:
@@ -97,10 +104,10 @@ func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, err
 	return p, err
 }
 
-func planPerms(p *state.Plan, path string, info fs.FileInfo, perms hostfs.Perms) {
-	if changes := perms.ChangesTo(info); changes != nil {
-		p.Add("set the owner or mode of "+path, func(context.Context) error {
-			return perms.Apply(hostfs.Anywhere{}, path)
+func (f *wholeFile) planPerms(p *state.Plan) {
+	if changes := f.perms.ChangesTo(f.old); changes != nil {
+		p.Add("set the owner or mode of "+f.path, func(ctx context.Context) error {
+			return f.unlocked(ctx, func() error { return f.perms.Apply(hostfs.Anywhere{}, f.path) })
 		}).ReportsAll(changes)
 	}
 }
@@ -156,6 +163,9 @@ func (f *wholeFile) planReplacement(ctx context.Context, env *module.Env, p *sta
 	diff, err := f.diff(ctx, env)
 	step := p.Add("write "+f.path, func(ctx context.Context) error { return f.write(ctx, env) })
 	step.Reports("diff", diff).ReportsAll(f.perms.Changes(hostfs.PermsOf(f.old)))
+	if !hostfs.IsLink(f.old) && atomicfile.IsKernelFile(f.path) {
+		step.Always() // such a file need not read as it was written
+	}
 	return err
 }
 
@@ -172,12 +182,6 @@ func (f *wholeFile) diff(ctx context.Context, env *module.Env) (string, error) {
 }
 
 func (f *wholeFile) write(ctx context.Context, env *module.Env) error {
-	defer f.content.close()
-	stream, err := f.content.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
 	options := f.perms.Options()
 	options.NoFollow = true
 	if f.TmpExt != "" {
@@ -189,7 +193,7 @@ func (f *wholeFile) write(ctx context.Context, env *module.Env) error {
 		}
 		return f.backUp(env)
 	}
-	return atomicfile.Write(f.path, stream, options)
+	return f.unlocked(ctx, func() error { return f.content.writeTo(ctx, f.path, options) })
 }
 
 func (c Checking) check(ctx context.Context, candidate, suffix string) error {
@@ -197,7 +201,9 @@ func (c Checking) check(ctx context.Context, candidate, suffix string) error {
 		return nil
 	}
 	if c.TmpDir != "" {
-		elsewhere := filepath.Join(c.TmpDir, "xssh-"+rand.Text()[:12]+suffix)
+		atomicfile.Sweep(c.TmpDir)
+		// Not hidden, since some checkers pass over such a file.
+		elsewhere := filepath.Join(c.TmpDir, strings.TrimPrefix(atomicfile.TemporaryIn(""), ".")+suffix)
 		defer os.Remove(elsewhere)
 		if err := hostfs.CopyAsIs(candidate, elsewhere); err != nil {
 			return err
@@ -225,11 +231,11 @@ func (f *wholeFile) backUp(env *module.Env) error {
 	if mode != "minion" && mode != "both" || f.old == nil || hostfs.IsLink(f.old) {
 		return nil
 	}
-	folder, err := env.CacheDir("file_backup", filepath.Dir(f.path))
+	dir, err := env.CacheDir("file_backup", filepath.Dir(f.path))
 	if err != nil {
 		return err
 	}
 	now := time.Now()
 	name := fmt.Sprintf("%s_%s%06d_%d", filepath.Base(f.path), now.Format("Mon_Jan_02_15:04:05_"), now.Nanosecond()/1000, now.Year())
-	return hostfs.CopyAsIs(f.path, filepath.Join(folder, name))
+	return hostfs.CopyAsIs(f.path, filepath.Join(dir, name))
 }

@@ -41,20 +41,35 @@ func (d dialect) Read(path string) (*ini.File, string, error) {
 }
 
 // Write saves a file.
-func (d dialect) Write(path string, file *ini.File) error {
-	return hostfs.SaveEdit(hostfs.Expand(path), file.Text(d.NoSpaces), d.Encoding, hostfs.Backup{})
+func (d dialect) Write(path, before string, file *ini.File) error {
+	return hostfs.Saving{Encoding: d.Encoding}.Save(hostfs.Expand(path), before, file.Text(d.NoSpaces))
 }
 
 // edit saves the file if change returns anything but null.
-func (d dialect) edit(path string, change func(*ini.File) data.Value) (data.Value, error) {
-	file, _, err := d.Read(path)
+func (d dialect) edit(ctx context.Context, path string, change func(*ini.File) data.Value) (data.Value, error) {
+	_, unlock := hostfs.Lock(ctx, path)
+	defer unlock()
+	file, before, err := d.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	if result := change(file); result != nil {
-		return result, d.Write(path, file)
+		return result, d.Write(path, before, file)
 	}
 	return nil, nil
+}
+
+// check refuses what setAll could set but no later run could find.
+func (d dialect) check(sections *data.Map) error {
+	var errs []error
+	for key, value := range sections.All() {
+		if options, isSection := value.(*data.Map); isSection {
+			errs = append(errs, ini.Check(d.Separator, data.Str(key), options))
+		} else {
+			errs = append(errs, ini.Check(d.Separator, "", data.NewMap(key, value)))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // setAll sets options at the top of a file and, where a value is a map, in the section of that name. It returns the changes.
@@ -134,21 +149,23 @@ func getOption(_ context.Context, _ *module.Env, a optionArgs) (data.Value, erro
 }
 
 // setOption sets options, and returns what has changed.
-func setOption(_ context.Context, _ *module.Env, a setArgs) (*data.Map, error) {
-	file, _, err := a.Read(a.FileName)
-	if err != nil {
+func setOption(ctx context.Context, _ *module.Env, a setArgs) (*data.Map, error) {
+	if err := a.check(a.Sections); err != nil {
 		return nil, err
 	}
-	changes := setAll(file, a.Sections)
-	if changes.Len() > 0 {
-		err = a.Write(a.FileName, file)
-	}
+	var changes *data.Map
+	_, err := a.edit(ctx, a.FileName, func(file *ini.File) data.Value {
+		if changes = setAll(file, a.Sections); changes.Len() > 0 {
+			return changes
+		}
+		return nil
+	})
 	return changes, err
 }
 
 // removeSection deletes a section, and returns its options, or null.
-func removeSection(_ context.Context, _ *module.Env, a sectionArgs) (data.Value, error) {
-	return a.edit(a.FileName, func(file *ini.File) data.Value {
+func removeSection(ctx context.Context, _ *module.Env, a sectionArgs) (data.Value, error) {
+	return a.edit(ctx, a.FileName, func(file *ini.File) data.Value {
 		if old := file.RemoveSection(a.Section); old != nil {
 			return old
 		}
@@ -157,6 +174,6 @@ func removeSection(_ context.Context, _ *module.Env, a sectionArgs) (data.Value,
 }
 
 // removeOption deletes an option, and returns its value, or null.
-func removeOption(_ context.Context, _ *module.Env, a optionArgs) (data.Value, error) {
-	return a.edit(a.FileName, func(file *ini.File) data.Value { return file.Remove(a.Section, a.Option) })
+func removeOption(ctx context.Context, _ *module.Env, a optionArgs) (data.Value, error) {
+	return a.edit(ctx, a.FileName, func(file *ini.File) data.Value { return file.Remove(a.Section, a.Option) })
 }

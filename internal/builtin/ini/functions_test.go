@@ -16,16 +16,16 @@ func TestFunctions(t *testing.T) {
 		args     arg.List
 		want     string
 	}{
-		{"get_option", arg.Of(path, nil, "top"), "1"},
-		{"get_option", arg.Of(path, "none", "x"), "None"},
-		{"get_section", arg.Of(path, "none"), "{}"},
-		{"set_option", arg.Of(path, data.NewMap("a", data.NewMap("x", 5, "y", 2))), "{'a': {'x': {'before': '1', 'after': '5'}}}"},
-		{"remove_option", arg.Of(path, "a", "y"), "2"},
-		{"remove_section", arg.Of(path, "b"), "{'z': '3'}"},
-		{"remove_section", arg.Of(path, "b"), "None"},
-		{"get_ini", arg.Of(path), "{'top': '1', 'a': {'x': '5'}}"},
+		{"ini.get_option", arg.Of(path, nil, "top"), "1"},
+		{"ini.get_option", arg.Of(path, "none", "x"), "None"},
+		{"ini.get_section", arg.Of(path, "none"), "{}"},
+		{"ini.set_option", arg.Of(path, data.NewMap("a", data.NewMap("x", 5, "y", 2))), "{'a': {'x': {'before': '1', 'after': '5'}}}"},
+		{"ini.remove_option", arg.Of(path, "a", "y"), "2"},
+		{"ini.remove_section", arg.Of(path, "b"), "{'z': '3'}"},
+		{"ini.remove_section", arg.Of(path, "b"), "None"},
+		{"ini.get_ini", arg.Of(path), "{'top': '1', 'a': {'x': '5'}}"},
 	} {
-		if got, err := host.Env.Call(t.Context(), "ini."+c.function, c.args); err != nil || data.Str(got) != c.want {
+		if got, err := host.Env.Call(t.Context(), c.function, c.args); err != nil || data.Str(got) != c.want {
 			t.Errorf("%s gave %s and the error %v, want %s", c.function, data.Str(got), err, c.want)
 		}
 	}

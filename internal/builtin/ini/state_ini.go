@@ -2,11 +2,13 @@ package ini
 
 import (
 	"context"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/ini"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -25,6 +27,9 @@ type File struct {
 	dialect
 }
 
+// Edits implements [state.Editor].
+func (f File) Edits(*module.Env) []string { return []string{f.Name} }
+
 // plan rewrites the file if edit records any change.
 func (f File) plan(edit func(file *ini.File, changes *data.Map)) (*state.Plan, error) {
 	file, before, err := f.Read(f.Name)
@@ -32,10 +37,11 @@ func (f File) plan(edit func(file *ini.File, changes *data.Map)) (*state.Plan, e
 		return nil, err
 	}
 	p, changes := new(state.Plan), new(data.Map)
+	p.FinishWrite(hostfs.Expand(f.Name))
 	if edit(file, changes); changes.Len() == 0 {
 		return p, nil
 	}
-	p.Add("edit "+f.Name, func(context.Context) error { return f.Write(f.Name, file) }).
+	p.Add("edit "+f.Name, func(context.Context) error { return f.Write(f.Name, before, file) }).
 		ReportsAll(changes).Predicts("diff", textdiff.Unified(before, file.Text(f.NoSpaces)))
 	return p, nil
 }
@@ -46,6 +52,9 @@ type OptionsPresent struct {
 	Sections *data.Map `arg:"sections"` // Maps of options by section, and options for the top of the file.
 	Strict   bool      `arg:"strict"`   // Delete all other options and sections.
 }
+
+// Precheck implements [state.Prechecker].
+func (s OptionsPresent) Precheck() error { return s.check(s.Sections) }
 
 // Plan implements [state.State].
 func (s OptionsPresent) Plan(context.Context, *module.Env) (*state.Plan, error) {
@@ -142,6 +151,11 @@ func (n *Names) Decode(v data.Value) error {
 type SectionsPresent struct {
 	File
 	Sections Names `arg:"sections"` // The names of the sections.
+}
+
+// Precheck implements [state.Prechecker].
+func (s SectionsPresent) Precheck() error {
+	return ini.Check(s.Separator, strings.Join(s.Sections, ""), nil)
 }
 
 // Plan implements [state.State].

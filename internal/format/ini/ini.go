@@ -5,6 +5,7 @@
 package ini
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -138,11 +139,39 @@ func (f *File) Options(name string) *data.Map {
 // Change is what Salt reports for a value that has changed.
 func Change(before, after data.Value) *data.Map { return data.NewMap("before", before, "after", after) }
 
+// stored returns a value as a file holds it: each line after the first is indented, which is what makes it part of the value.
+func stored(value data.Value) string {
+	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(data.Str(value), "\r\n", "\n"), "\r\n"), "\n")
+	lines[0] = strings.TrimLeft(lines[0], " \t")
+	for i := 1; i < len(lines); i++ {
+		if lines[i] == strings.TrimLeft(lines[i], " \t") {
+			lines[i] = "    " + lines[i]
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Check refuses a section or an option that would not be read back as it was set, and so would be added again and again.
+func Check(separator, name string, options *data.Map) error {
+	if strings.Contains(name, "\n") {
+		return fmt.Errorf("the section name %q has several lines", name)
+	}
+	for key, value := range options.All() {
+		trial := Parse("", separator)
+		trial.Set("", data.NewMap(key, value))
+		if back := Parse(trial.Text(false), separator).Options("").Get(data.Str(key)); back != stored(value) {
+			return fmt.Errorf("the option %q cannot be stored in an INI file: its key must not be a comment or hold the separator, "+
+				"and no line of its value may be a comment or a section header", data.Str(key))
+		}
+	}
+	return nil
+}
+
 // Set sets options of a section, which it creates if need be, and returns the changes by key.
 func (f *File) Set(name string, options *data.Map) *data.Map {
 	s, changes := f.ensure(name), new(data.Map)
 	for given, value := range options.All() {
-		key, text := data.Str(given), data.Str(value)
+		key, text := data.Str(given), stored(value)
 		switch at := s.find(key); {
 		case at < 0:
 			f.add(s, key, text)

@@ -37,6 +37,14 @@ func (b Block) Check() error {
 	if places > 1 {
 		return errors.New("only one of append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match may be set")
 	}
+	for _, marker := range []string{b.MarkerStart, b.MarkerEnd} {
+		switch bare := strings.TrimRight(marker, "\r\n"); {
+		case bare == "" || strings.Contains(bare, "\n"):
+			return fmt.Errorf("the marker %q is not the text of one line, so the block could not be found again", marker)
+		case strings.Contains(b.Content+"\n", marker):
+			return fmt.Errorf("the content holds the marker %q, so the block would grow on every run", marker)
+		}
+	}
 	return nil
 }
 
@@ -68,7 +76,7 @@ func (b Block) Apply(text string) (string, error) {
 	case found:
 		return out.String(), nil
 	}
-	return b.add(text, b.MarkerStart+newline+body+strings.TrimRight(b.MarkerEnd, "\r\n")+newline, newline)
+	return b.add(text, strings.TrimRight(b.MarkerStart, "\r\n")+newline+body+strings.TrimRight(b.MarkerEnd, "\r\n")+newline, newline)
 }
 
 func (b Block) add(text, block, newline string) (string, error) {

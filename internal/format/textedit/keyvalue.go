@@ -2,6 +2,7 @@ package textedit
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -25,12 +26,31 @@ type KeyValue struct {
 type setting struct {
 	key, value string
 	wanted     int // how many more lines it should have; negative for any number
+	found      bool
 }
 
 // Check refuses arguments that fit no text.
 func (k KeyValue) Check() error {
-	_, err := k.pairs()
+	_, err := k.settings()
 	return err
+}
+
+func (k KeyValue) settings() (settings []setting, err error) {
+	pairs, err := k.pairs()
+	if err != nil {
+		return nil, err
+	}
+	if k.Separator == "" || strings.Contains(k.Separator, "\n") {
+		return nil, fmt.Errorf("the separator %q cannot stand between a key and its value", k.Separator)
+	}
+	for key, value := range pairs.All() {
+		s := setting{key: data.Str(key), value: data.Str(value), wanted: k.Count}
+		if strings.Contains(s.key+strings.TrimRight(s.value, space), "\n") {
+			return nil, fmt.Errorf("the key %q or its value has several lines, which could not be found again: use file.blockreplace", s.key)
+		}
+		settings = append(settings, s)
+	}
+	return settings, nil
 }
 
 func (k KeyValue) pairs() (*data.Map, error) {
@@ -47,13 +67,9 @@ func (k KeyValue) pairs() (*data.Map, error) {
 
 // Apply returns the edited text.
 func (k KeyValue) Apply(text string) (string, error) {
-	pairs, err := k.pairs()
+	settings, err := k.settings()
 	if err != nil {
 		return "", err
-	}
-	var settings []setting
-	for key, value := range pairs.All() {
-		settings = append(settings, setting{data.Str(key), data.Str(value), k.Count})
 	}
 	var out strings.Builder
 	for line := range strings.Lines(text) {
@@ -65,7 +81,7 @@ func (k KeyValue) Apply(text string) (string, error) {
 	text = out.String()
 	for _, s := range settings {
 		switch line := s.key + k.Separator + s.value + "\n"; {
-		case s.wanted <= 0:
+		case s.found || k.Count == 0:
 		case k.AppendIfNotFound:
 			text = Ended(text) + line
 		case k.PrependIfNotFound:
@@ -76,24 +92,45 @@ func (k KeyValue) Apply(text string) (string, error) {
 }
 
 func (k KeyValue) edit(line string, s *setting) string {
-	bare := strings.TrimLeft(line, k.Uncomment.Or(space))
-	key, value, ok := strings.Cut(bare, k.Separator)
-	if !ok || !same(key, s.key, k.KeyIgnoreCase) {
-		return line
+	value, active := k.valueOf(line, s.key)
+	bare := line
+	if !active {
+		bare = strings.TrimLeft(line, k.Uncomment.Or(space))
+		if _, commented := k.valueOf(bare, s.key); !commented {
+			return line
+		}
 	}
 	needed := s.wanted > 0
 	if needed {
 		s.wanted--
 	}
-	switch commented := bare != line; {
-	case commented && !needed:
+	s.found = s.found || active || needed
+	switch {
+	case !active && !needed:
 		return line
 	case !needed && s.wanted == 0:
 		return ""
-	case !commented && same(strings.TrimSpace(value), strings.TrimSpace(s.value), k.ValueIgnoreCase):
+	case active && same(strings.TrimSpace(value), strings.TrimSpace(s.value), k.ValueIgnoreCase):
 		return line
 	}
-	return key + k.Separator + s.value + "\n"
+	return bare[:len(s.key)] + k.Separator + s.value + "\n"
+}
+
+// valueOf returns what a line sets a key to. Spaces and tabs round the separator do
+// not count, and any run of them stands for a separator that is white space itself.
+func (k KeyValue) valueOf(line, key string) (string, bool) {
+	if len(line) < len(key) || !same(line[:len(key)], key, k.KeyIgnoreCase) {
+		return "", false
+	}
+	rest := line[len(key):]
+	value := strings.TrimLeft(rest, " \t")
+	if mark := strings.Trim(k.Separator, " \t"); mark != "" {
+		// With ": " as the separator, "a:b: 1" sets another key than "a".
+		value, ok := strings.CutPrefix(value, mark)
+		other := !strings.HasSuffix(k.Separator, mark) && value == strings.TrimLeft(value, space) && strings.Contains(value, k.Separator)
+		return value, ok && !other
+	}
+	return value, value != rest
 }
 
 func same(a, b string, ignoreCase bool) bool { return a == b || ignoreCase && strings.EqualFold(a, b) }

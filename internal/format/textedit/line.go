@@ -58,6 +58,24 @@ func (l Line) Apply(text string) (string, error) {
 	return joinLines(lines, newlineOf(text)), err
 }
 
+// MayRepeat reports whether the arguments can ask for a change to any text, however often it has been edited.
+func (l Line) MayRepeat() bool {
+	return strings.EqualFold(l.Mode, "replace") || strings.EqualFold(l.Mode, "insert") && l.Location != ""
+}
+
+// ApplyToAll is Apply, but deletes every line that matches, and not only those like the first.
+func (l Line) ApplyToAll(text string) (string, error) {
+	if !strings.EqualFold(l.Mode, "delete") {
+		return l.Apply(text)
+	}
+	lines := slices.Collect(strings.Lines(text))
+	found, err := l.targets(lines)
+	for _, i := range found {
+		lines[i] = ""
+	}
+	return strings.Join(lines, ""), err
+}
+
 // joinLines ends each line but the last that lacks a newline, as the line above it ends.
 func joinLines(lines []string, newline string) string {
 	for i := range len(lines) - 1 {
@@ -73,11 +91,16 @@ func joinLines(lines []string, newline string) string {
 	return strings.Join(lines, "")
 }
 
-func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
+// targets returns the lines that could be replaced or deleted.
+func (l Line) targets(lines []string) ([]int, error) {
 	if l.Before == "" && l.After == "" {
 		l.Match = cmp.Or(l.Match, l.Content.Value)
 	}
-	found, err := matching(lines, l.Match)
+	return matching(lines, l.Match)
+}
+
+func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
+	found, err := l.targets(lines)
 	if err != nil || len(found) == 0 {
 		return lines, err
 	}
@@ -85,7 +108,9 @@ func (l Line) rewrite(lines []string, remove bool) ([]string, error) {
 	if remove {
 		return slices.DeleteFunc(lines, func(line string) bool { return line == first }), nil
 	}
-	lines[found[0]] = l.like(first)
+	if l.height() == 1 || !l.covers(lines, found[0]) {
+		lines[found[0]] = l.like(first)
+	}
 	return lines, nil
 }
 
@@ -109,11 +134,11 @@ func (l Line) atAnchors(lines []string, ensure bool) ([]string, error) {
 	case before < 0:
 		return l.place(lines, after+1, after+1, lines[after]), nil
 	case after < 0 && ensure:
-		return l.place(lines, before, before-1, lines[(before+len(lines)-1)%len(lines)]), nil
-	case after < 0:
-		return l.place(lines, before, before-1, lines[before]), nil
-	case !ensure:
-		return slices.Insert(lines, before, l.like(lines[before])), nil
+		return l.place(lines, before, before-l.height(), lines[(before+len(lines)-1)%len(lines)]), nil
+	case after < 0, !ensure:
+		return l.place(lines, before, before-l.height(), lines[before]), nil
+	case l.height() > 1 && before == after+1+l.height() && l.isAt(lines, after+1):
+		return lines, nil
 	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimLeftFunc(line, unicode.IsSpace) == l.Content.Value }):
 		return lines, nil
 	case before == after+1, before == after+2:
@@ -122,15 +147,39 @@ func (l Line) atAnchors(lines []string, ensure bool) ([]string, error) {
 	return nil, errors.New("there is more than one line between before and after")
 }
 
-// place inserts the content at an index, unless the neighbouring line is the content already.
+// place inserts the content at an index, unless it starts at the neighbouring one already.
 func (l Line) place(lines []string, at, neighbour int, model string) []string {
-	if neighbour >= 0 && neighbour < len(lines) {
-		there := strings.TrimRight(lines[neighbour], "\r\n")
-		if there == strings.TrimRight(l.Content.Value, "\r\n") || there == strings.TrimRightFunc(l.like(lines[neighbour]), unicode.IsSpace) {
-			return lines
-		}
+	if l.isAt(lines, neighbour) {
+		return lines
 	}
 	return slices.Insert(lines, at, l.like(model))
+}
+
+// height returns how many lines the content has.
+func (l Line) height() int { return len(contentLines(l.like(""))) }
+
+func contentLines(content string) []string {
+	return strings.Split(strings.TrimSuffix(content, "\n"), "\n")
+}
+
+// isAt reports whether the content starts at an index.
+func (l Line) isAt(lines []string, start int) bool {
+	if start < 0 || start+l.height() > len(lines) {
+		return false
+	}
+	return slices.EqualFunc(lines[start:start+l.height()], contentLines(l.like(lines[start])), func(have, want string) bool {
+		return strings.TrimRightFunc(have, unicode.IsSpace) == strings.TrimRightFunc(want, unicode.IsSpace)
+	})
+}
+
+// covers reports whether a line is part of a copy of the content.
+func (l Line) covers(lines []string, index int) bool {
+	for start := index - l.height() + 1; start <= index; start++ {
+		if l.isAt(lines, start) {
+			return true
+		}
+	}
+	return false
 }
 
 // like returns the content, indented like another line.
@@ -146,6 +195,10 @@ func (l Line) like(model string) string {
 func (l Line) anchors(lines []string) (before, after int, err error) {
 	only := func(name, pattern string) (int, error) {
 		found, err := matching(lines, pattern)
+		// The content may match too, once it has been added.
+		if others := slices.DeleteFunc(slices.Clone(found), func(i int) bool { return l.covers(lines, i) }); len(others) == 1 {
+			found = others
+		}
 		if len(found) > 1 {
 			err = fmt.Errorf("%s must match one line, but %q matches %d", name, pattern, len(found))
 		}

@@ -1,14 +1,17 @@
 // Package atomicfile replaces files so that a reader, or a crash, sees the old file or the new one.
+// A file that must keep its inode is written in place, behind a journal from which the next run completes the write.
 //
 // Libraries such as renameio neither keep the owner and extended attributes, nor cope with a file that is a mount point.
 package atomicfile
 
 import (
-	"crypto/rand"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -28,6 +31,10 @@ type Options struct {
 	NoFollow bool
 	// KeepLinks writes in place to a file with several hard links, so that all its names change.
 	KeepLinks bool
+	// InPlace keeps the inode of a file that exists, so that a bind mount of it and an open descriptor see the change.
+	InPlace bool
+	// CopyOf names the file whose extended attributes, and so whose ACL, this one gets in place of its own.
+	CopyOf string
 }
 
 // Write replaces the file at path, following a symbolic link, and keeps its
@@ -40,7 +47,24 @@ func Write(path string, content io.Reader, options Options) error {
 	if err != nil {
 		return err
 	}
-	inPlace := old != nil && options.KeepLinks && old.Nlink > 1
+	inPlace := old != nil && (options.InPlace || options.KeepLinks && old.Nlink > 1)
+	if !inPlace || options.Check != nil {
+		return writeDraft(path, content, old, inPlace, options)
+	}
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	err = overwrite(path, text, old, options)
+	// A read-only file of one's own, or a running program, can still be replaced.
+	if old.Nlink == 1 && (errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.ETXTBSY)) {
+		return writeDraft(path, bytes.NewReader(text), old, false, options)
+	}
+	return err
+}
+
+// writeDraft puts the content in a file of its own, which then takes the old one's place if it can.
+func writeDraft(path string, content io.Reader, old *syscall.Stat_t, inPlace bool, options Options) error {
 	perm := fs.FileMode(0o600)
 	if old == nil && !options.Mode.Set {
 		perm = 0o666
@@ -74,6 +98,7 @@ func Write(path string, content io.Reader, options Options) error {
 		}
 	}
 	if !inPlace {
+		_ = Finish(path) // for the old file's other names; a failure must not stop what replaces it
 		err := os.Rename(d.name, path)
 		if err == nil {
 			d.named = false
@@ -83,7 +108,13 @@ func Write(path string, content io.Reader, options Options) error {
 			return fmt.Errorf("cannot replace %s: %w", path, cause(err))
 		}
 	}
-	return overwrite(path, d.name, old, options)
+	// Read through the descriptor: whoever may write the directory may have put another file under the name.
+	text, err := io.ReadAll(io.NewSectionReader(d.file, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	d.discard()
+	return overwrite(path, text, old, options)
 }
 
 // Resolve follows the symbolic links at the end of a path, to a file that need not exist.
@@ -96,11 +127,11 @@ func Resolve(path string) (string, error) {
 		}
 		if !filepath.IsAbs(target) {
 			// Joined by hand, since cleaning "link/.." away would name another folder.
-			folder, _ := filepath.Split(path)
-			target = folder + target
+			dir, _ := filepath.Split(path)
+			target = dir + target
 		}
-		folder, name := filepath.Split(target)
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		dir, name := filepath.Split(target)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			target = filepath.Join(resolved, name)
 		}
 		path = target
@@ -148,86 +179,17 @@ func dress(file *os.File, oldPath string, old *syscall.Stat_t, options Options) 
 			return fmt.Errorf("cannot set the owner: %w", cause(err))
 		}
 	}
-	if old != nil {
-		if err := copyAttributes(oldPath, file); err != nil {
+	if old != nil || options.CopyOf != "" {
+		if err := copyAttributes(cmp.Or(options.CopyOf, oldPath), file); err != nil {
 			return err
 		}
 	}
-	if mode.Set && (old != nil || mode.Bits != uint32(now.Mode)&0o7777) { //nolint:unconvert // narrower on BSD
+	if mode.Set && (old != nil || options.CopyOf != "" || mode.Bits != uint32(now.Mode)&0o7777) { //nolint:unconvert // narrower on BSD
 		if err := syscall.Fchmod(int(file.Fd()), mode.Bits); err != nil {
 			return fmt.Errorf("cannot set the mode: %w", err)
 		}
 	}
 	return nil
-}
-
-func overwrite(path, finished string, old *syscall.Stat_t, options Options) error {
-	from, err := os.Open(finished)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	// First, so that the new content is never readable under the old mode.
-	if options.Mode.Set || options.UID.Set || options.GID.Set {
-		if err := dress(to, path, old, options); err != nil {
-			return err
-		}
-	}
-	size, err := io.Copy(to, from)
-	if err != nil {
-		return err
-	}
-	// Files in /proc and /sys can be neither cut nor synced.
-	if err := errors.Join(to.Truncate(size), to.Sync()); err != nil && !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return to.Close()
-}
-
-// TemporaryIn returns a hidden name in a folder that nobody can guess.
-func TemporaryIn(folder string) string { return filepath.Join(folder, ".xssh-"+rand.Text()[:12]) }
-
-// draft is the new file, before it takes the old one's place.
-type draft struct {
-	file  *os.File
-	name  string
-	named bool // where the system allows it, a draft has no name until it is complete
-}
-
-func newDraft(folder, suffix string, perm fs.FileMode) (*draft, error) {
-	d := &draft{name: TemporaryIn(folder) + suffix}
-	if d.file = createUnnamed(folder, perm); d.file != nil {
-		return d, nil
-	}
-	var err error
-	d.file, err = os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	d.named = err == nil
-	return d, err
-}
-
-func (d *draft) finish() error {
-	if err := d.file.Sync(); err != nil {
-		return err
-	}
-	if !d.named {
-		if err := link(d.file, d.name); err != nil {
-			return fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(d.name), err)
-		}
-		d.named = true
-	}
-	return d.file.Close()
-}
-
-func (d *draft) discard() {
-	_ = d.file.Close()
-	if d.named {
-		_ = os.Remove(d.name)
-	}
 }
 
 // cause drops the temporary name from an error, since it means nothing to the reader.

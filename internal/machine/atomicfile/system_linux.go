@@ -18,15 +18,15 @@ const descriptors = "/proc/self/fd/"
 var procMounted = sync.OnceValue(func() bool { return unix.Access(descriptors, unix.F_OK) == nil })
 
 // createUnnamed returns a file that vanishes with this process unless it is linked, or nil.
-func createUnnamed(folder string, perm fs.FileMode) *os.File {
+func createUnnamed(dir string, perm fs.FileMode) *os.File {
 	if !procMounted() {
 		return nil
 	}
-	fd, err := unix.Open(folder, unix.O_TMPFILE|unix.O_WRONLY|unix.O_CLOEXEC, uint32(perm))
+	fd, err := unix.Open(dir, unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, uint32(perm))
 	if err != nil {
 		return nil
 	}
-	return os.NewFile(uintptr(fd), folder)
+	return os.NewFile(uintptr(fd), dir)
 }
 
 func link(file *os.File, name string) error {
@@ -35,6 +35,15 @@ func link(file *os.File, name string) error {
 
 // copyAttributes carries over extended attributes, which include the SELinux label and the ACL.
 func copyAttributes(from string, to *os.File) error {
+	// A new file inherits its directory's default ACL, which the old one may not have had.
+	const acl = "system.posix_acl_access"
+	if _, err := unix.Lgetxattr(from, acl, nil); err != nil {
+		if _, err := unix.Fgetxattr(int(to.Fd()), acl, nil); err == nil {
+			if err := unix.Fremovexattr(int(to.Fd()), acl); err != nil {
+				return fmt.Errorf("cannot keep %s free of its directory's default ACL: %w", from, err)
+			}
+		}
+	}
 	size, err := unix.Llistxattr(from, nil)
 	if err != nil || size == 0 {
 		return nil //nolint:nilerr // the filesystem has none
@@ -61,4 +70,33 @@ func copyAttributes(from string, to *os.File) error {
 		}
 	}
 	return nil
+}
+
+// reserve allocates a range of a file without changing its size, where the filesystem can.
+func reserve(file *os.File, offset, length int64) error {
+	var before, after unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &before); err != nil {
+		return err
+	}
+	err := unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, length)
+	if !errors.Is(err, unix.ENOSPC) && !errors.Is(err, unix.EDQUOT) {
+		return nil
+	}
+	// ext4 keeps as much as it could get, which is all that was free.
+	if unix.Fstat(int(file.Fd()), &after) == nil && after.Blocks > before.Blocks {
+		_ = file.Truncate(after.Size)
+	}
+	return err
+}
+
+// IsKernelFile reports whether a file is one of those in /proc, /sys and their like, which store nothing.
+func IsKernelFile(path string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(path, &stat) == nil && stat.Blocks == 0 && uint32(stat.Type) != unix.FUSE_SUPER_MAGIC && !inMemory(path)
+}
+
+// inMemory reports whether what is stored at a path is lost at a reboot.
+func inMemory(path string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(path, &stat) == nil && (uint32(stat.Type) == unix.TMPFS_MAGIC || uint32(stat.Type) == unix.RAMFS_MAGIC)
 }

@@ -62,8 +62,13 @@ func Hardlink(target, path string) error {
 	return replace(path, func(temporary string) error { return os.Link(target, temporary) })
 }
 
+func temporaryBeside(path string) string {
+	atomicfile.Sweep(filepath.Dir(path))
+	return atomicfile.TemporaryIn(filepath.Dir(path))
+}
+
 func replace(path string, create func(temporary string) error) error {
-	temporary := atomicfile.TemporaryIn(filepath.Dir(path))
+	temporary := temporaryBeside(path)
 	defer os.RemoveAll(temporary)
 	if err := create(temporary); err != nil {
 		return err
@@ -72,13 +77,17 @@ func replace(path string, create func(temporary string) error) error {
 }
 
 // CopyFile copies a file's content to a path, in place of any file or link there.
-func CopyFile(from, to string, perms Perms) error {
+func CopyFile(from, to string, perms Perms) error { return copyFile(from, to, perms.Options()) }
+
+func copyFile(from, to string, options atomicfile.Options) error {
+	if err := atomicfile.Finish(from); err != nil {
+		return err
+	}
 	file, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	options := perms.Options()
 	options.NoFollow = true
 	return atomicfile.Write(to, file, options)
 }
@@ -90,7 +99,7 @@ func Copy(from, to string, dress func(original Perms, top bool) Perms) error {
 	if Within(to, from) && to != from {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
-	temporary := atomicfile.TemporaryIn(filepath.Dir(to))
+	temporary := temporaryBeside(to)
 	defer os.RemoveAll(temporary)
 	if err := copyTree(from, temporary, dress, true); err != nil {
 		return err
@@ -127,7 +136,11 @@ func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
 	if err != nil {
 		return err
 	}
-	return os.Chtimes(to, time.Time{}, info.ModTime())
+	_, modified, _, err := Times(from, false)
+	if err != nil {
+		return err
+	}
+	return setTimes(to, time.Now(), modified)
 }
 
 func copyChildren(from, to string, dress func(Perms, bool) Perms) error {
@@ -177,7 +190,7 @@ func renameOver(from, to string) error {
 	case old == nil || !old.IsDir() && !moving.IsDir():
 		return os.Rename(from, to)
 	}
-	aside := atomicfile.TemporaryIn(filepath.Dir(to))
+	aside := temporaryBeside(to)
 	if err := os.Rename(to, aside); errors.Is(err, syscall.EXDEV) {
 		// An overlay filesystem cannot rename a folder of a lower layer.
 		if err := Remove(to); err != nil {

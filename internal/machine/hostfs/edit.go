@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/xssh/xssh/data"
@@ -44,6 +45,9 @@ func ReadText(path string) (string, error) {
 
 // ReadIfAny returns a file's text, or "" if there is no such file.
 func ReadIfAny(path string) (string, error) {
+	if content, halfWritten := atomicfile.Intended(path); halfWritten {
+		return content, nil
+	}
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -79,23 +83,41 @@ func (b Backup) make(path string) error {
 	if b.Suffix == "" || info == nil {
 		return err
 	}
+	options := KeptPerms(info).Options()
 	if b.Mine {
-		return CopyFile(path, path+string(b.Suffix), Mine().WithMode(ModeOf(info.Mode().Perm())))
+		options = Mine().WithMode(ModeOf(info.Mode().Perm())).Options()
 	}
-	return CopyAsIs(path, path+string(b.Suffix))
+	options.CopyOf = path // or the directory's default ACL would open the copy to more users than the file
+	return copyFile(path, path+string(b.Suffix), options)
 }
 
-// SaveEdit encodes a text and writes it, once the backup is made.
-func SaveEdit(path, text string, encoding textedit.Encoding, backup Backup) error {
-	stored, err := encoding.ToBytes(text)
+// Saving says how an edited text is stored.
+type Saving struct {
+	Encoding textedit.Encoding
+	Backup   Backup
+	// Replace makes a new file, as Salt's file.line, file.blockreplace and file.comment do. Other edits keep the inode.
+	Replace bool
+}
+
+// Save encodes an edited text and writes it, once the backup is made.
+func (s Saving) Save(path, before, after string) error {
+	stored, err := s.Encoding.ToBytes(after)
 	if err == nil {
 		path, err = atomicfile.Resolve(path)
 	}
 	if err == nil {
-		err = backup.make(path)
+		err = s.Backup.make(path)
 	}
 	if err != nil {
 		return err
+	}
+	if s.Replace {
+		return atomicfile.Write(path, strings.NewReader(stored), atomicfile.Options{KeepLinks: true})
+	}
+	if added, ok := strings.CutPrefix(stored, before); ok && !s.Encoding.Given() && IsFile(path) && !atomicfile.IsKernelFile(path) {
+		if err := atomicfile.Append(path, added); !errors.Is(err, syscall.EACCES) && !errors.Is(err, syscall.ETXTBSY) {
+			return err
+		}
 	}
 	return WriteText(path, stored)
 }
@@ -109,7 +131,7 @@ func CopyAsIs(from, to string) error {
 	return CopyFile(from, to, KeptPerms(info))
 }
 
-// WriteText replaces the text of a file, under all its names, or creates it.
+// WriteText sets the text of a file, which keeps its inode, or creates it.
 func WriteText(path, text string) error {
-	return atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{KeepLinks: true})
+	return atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{InPlace: true})
 }

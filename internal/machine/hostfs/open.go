@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // Open is os.Open without its offer of the file to Go's poller, which refuses regular files.
@@ -23,7 +25,11 @@ func Open(path string) (*os.File, error) {
 }
 
 // ReadWhole returns the content of a file that has just been looked at.
+// Of one that a killed run has left half written, it returns what that run meant it to hold.
 func ReadWhole(path string, info fs.FileInfo) (string, error) {
+	if content, halfWritten := atomicfile.Intended(path); halfWritten {
+		return content, nil
+	}
 	file, err := Open(path)
 	if err != nil {
 		return "", err

@@ -84,13 +84,32 @@ func Stat(path string, follow bool) (fs.FileInfo, error) {
 	return info, err
 }
 
-// IsDir reports whether a path leads to a folder.
+// IsAbsent tells the error for a path that leads nowhere from a fault, such as an unreadable folder, that hides what is there.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// FileExists reports whether a path leads to a regular file, and fails if that cannot be known.
+func FileExists(path string) (bool, error) { return leadsTo(path, fs.FileMode.IsRegular) }
+
+// DirExists is [FileExists] for a folder.
+func DirExists(path string) (bool, error) { return leadsTo(path, fs.FileMode.IsDir) }
+
+func leadsTo(path string, is func(fs.FileMode) bool) (bool, error) {
+	info, err := os.Stat(path)
+	if IsAbsent(err) {
+		return false, nil
+	}
+	return err == nil && is(info.Mode()), err
+}
+
+// IsDir reports whether a path leads to a folder. Where "no" would be taken for an answer, use [DirExists].
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-// IsFile reports whether a path leads to a regular file.
+// IsFile reports whether a path leads to a regular file. Where "no" would be taken for an answer, use [FileExists].
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()

@@ -16,23 +16,26 @@ type Ref struct {
 	Path    string
 }
 
+const saltenvQuery = "?saltenv="
+
 func (r Ref) String() string {
-	if r.Saltenv == "base" {
+	if r.Saltenv == "base" && !strings.Contains(r.Path, saltenvQuery) {
 		return "salt://" + r.Path
 	}
-	return "salt://" + r.Path + "?saltenv=" + r.Saltenv
+	return "salt://" + r.Path + saltenvQuery + r.Saltenv
 }
 
 // ParseURL reads a salt:// URL, and reports whether text is one.
 // The URL's own ?saltenv= beats the one given; with neither it is base.
+// Only the last counts, since a file's name may hold those characters too.
 func ParseURL(text, saltenv string) (Ref, bool) {
 	path, ok := strings.CutPrefix(text, "salt://")
 	if !ok {
 		return Ref{}, false
 	}
-	if before, env, found := strings.Cut(path, "?saltenv="); found {
-		path, saltenv = before, env
-		if unescaped, err := url.QueryUnescape(env); err == nil {
+	if at := strings.LastIndex(path, saltenvQuery); at >= 0 {
+		path, saltenv = path[:at], path[at+len(saltenvQuery):]
+		if unescaped, err := url.QueryUnescape(saltenv); err == nil {
 			saltenv = unescaped
 		}
 	}

@@ -1,0 +1,197 @@
+package file
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
+	"github.com/xssh/xssh/internal/test/testkit"
+)
+
+// cutWrite is a state, and the text that it makes of longText.
+type cutWrite struct {
+	function string
+	args     args
+	after    string
+}
+
+var (
+	longText  = "key=old\n" + strings.Repeat("one of many lines\n", 500) + "last\n"
+	addedText = strings.Repeat("added ", 900) + "end\n"
+	cutWrites = []cutWrite{
+		{"file.append", args{"text", addedText}, longText + addedText},
+		// Half written, the next three would look converged.
+		{"file.prepend", args{"text", "head"}, "head\n" + longText},
+		{"file.replace", args{"pattern", "^key=old\n", "repl", "", "backup", false}, strings.TrimPrefix(longText, "key=old\n")},
+		{"file.keyvalue", args{"key", "key", "value", "much longer"}, strings.Replace(longText, "old", "much longer", 1)},
+		{"file.managed", args{"contents", addedText}, addedText},
+	}
+)
+
+// The process that a test traces runs one state here, on the main thread.
+func init() {
+	if os.Getenv("CUT_WRITE") != "" {
+		runtime.LockOSThread()
+		beforeTests = func() {
+			w := cutWrites[testkit.Must(strconv.Atoi(os.Getenv("CUT_WRITE")))]
+			bound, _, _ := state.Lookup(w.function).Bind(data.NewMap(append(w.args, "name", os.Getenv("CUT_PATH"))...))
+			plan := testkit.Must(bound.Plan(context.Background(), module.NewEnv(data.Target{})))
+			_ = unix.Tgkill(os.Getpid(), unix.Gettid(), unix.SIGUSR1)
+			plan.Apply(context.Background())
+			os.Exit(0)
+		}
+	}
+}
+
+// cut says what befalls a write, by the number of system calls that it has made. Zero is never.
+type cut struct {
+	starveAt, killAt int
+	limit            uint64 // once starved, it cannot write beyond this offset of any file
+	drafted          bool   // the count starts only once there is a complete draft, when the file itself is about to change
+}
+
+// run carries out a write in a process of its own, and returns how many system calls it made.
+func (c cut) run(t *testing.T, write int, path string) (calls int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	child := exec.Command(os.Args[0])
+	child.Env = append(os.Environ(), fmt.Sprint("CUT_WRITE=", write), "CUT_PATH="+path, "GORACE=atexit_sleep_ms=0")
+	child.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
+	if err := child.Start(); err != nil {
+		testkit.Missing(t, "the right to trace a child process")
+	}
+	defer func() { _ = child.Process.Release() }()
+	pid, resume, stops := child.Process.Pid, unix.PtraceCont, -1
+	for {
+		var status unix.WaitStatus
+		testkit.Must(unix.Wait4(pid, &status, 0, nil))
+		switch {
+		case !status.Stopped():
+			return stops / 2
+		case status.StopSignal() == unix.SIGUSR1:
+			resume, stops = unix.PtraceSyscall, 0
+		case status.StopSignal() == unix.SIGTRAP && stops >= 0:
+			if c.drafted && stops == 0 && len(drafts(filepath.Dir(path))) == 0 {
+				break
+			}
+			if stops++; stops == 2*c.starveAt {
+				testkit.Check(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: c.limit, Max: c.limit}, nil))
+			}
+			if stops == 2*c.killAt {
+				testkit.Check(t, child.Process.Kill())
+			}
+		}
+		_ = resume(pid, 0) // it fails for a process that has been killed
+	}
+}
+
+func drafts(dir string) []string {
+	return append(testkit.Must(filepath.Glob(os.Getenv("XSSH_DRAFT_DIR")+"/*/*")), testkit.Must(filepath.Glob(dir+"/.*"))...)
+}
+
+// TestCutWrites kills each write after each system call that follows its draft. It also kills it at seeded
+// points, or starves it, which tears it in mid-call. XSSH_CUTS sets the number of those for each write.
+func TestCutWrites(t *testing.T) {
+	seeded, err := strconv.Atoi(os.Getenv("XSSH_CUTS"))
+	if err != nil {
+		seeded = 15
+	}
+	for i, w := range cutWrites {
+		t.Run(w.function, func(t *testing.T) {
+			host := statetest.New(t)
+			t.Setenv("XSSH_DRAFT_DIR", t.TempDir())
+			random := rand.New(rand.NewPCG(14, uint64(i)))
+			calls := cut{}.run(t, i, host.Write("f", longText))
+			host.Want("f", w.after)
+			var cuts []cut
+			lastCalls := cut{drafted: true}.run(t, i, host.Write("f", longText))
+			for at := range lastCalls {
+				cuts = append(cuts, cut{drafted: true, killAt: at + 1})
+			}
+			for n := range seeded {
+				limit := random.Uint64N(uint64(len(w.after)))
+				cuts = append(cuts, []cut{
+					{killAt: 1 + random.IntN(calls)},
+					{starveAt: 1 + random.IntN(calls), limit: limit},
+					{drafted: true, starveAt: 1, limit: limit},
+					{drafted: true, starveAt: 1, limit: limit, killAt: 1 + random.IntN(lastCalls)},
+				}[n%4])
+			}
+			// An append that is starved takes back what it wrote, unless it is killed just then.
+			for at := lastCalls - 5; at <= lastCalls && w.function == "file.append"; at++ {
+				cuts = append(cuts, cut{drafted: true, starveAt: 1, limit: uint64(len(longText) + 99), killAt: at})
+			}
+			torn := 0
+			for n, c := range cuts {
+				c.run(t, i, host.Write("f", longText))
+				wasTorn := host.Read("f") != longText && host.Read("f") != w.after
+				if wasTorn {
+					torn++
+				}
+				if nextRun(t, host, w, wasTorn, n%2 == 0); t.Failed() {
+					t.Fatalf("after %+v of %d calls", c, calls)
+				}
+			}
+			t.Logf("%d cuts left the file half written %d times", len(cuts), torn)
+			if (torn > 0) == (w.function == "file.managed") {
+				t.Error("a replaced file must never be half written, and one written in place must have been")
+			}
+		})
+	}
+}
+
+// nextRun checks a dry run and a real one. With early, the real one completes all writes before its first state.
+func nextRun(t *testing.T, host *statetest.Host, w cutWrite, torn, early bool) {
+	given := append(args{"name", host.Path("f")}, w.args...)
+	notes := testkit.Must(atomicfile.Recover(true))
+	if predicted := host.Predict(w.function, given...); torn && (predicted.Outcome != state.Pending || len(notes) != 1) {
+		t.Errorf("a dry run gave %+v and the notes %q", predicted, notes)
+	}
+	if early {
+		if state.FinishWrites(host.Env); host.Read("f") != longText && host.Read("f") != w.after {
+			t.Error("the first state of a run would read half a file")
+		}
+	}
+	if result := host.Apply(w.function, given...); result.Outcome != state.Succeeded || len(result.Warnings) > 0 || torn && result.Changes.Len() == 0 {
+		t.Errorf("the next run gave %+v", result)
+	}
+	if host.Read("f") != w.after {
+		t.Error("the file has the wrong content")
+	}
+	if left := drafts(host.Dir); len(left) > 0 {
+		t.Errorf("these are left: %q", left)
+	}
+}
+
+func TestFullDisk(t *testing.T) {
+	host := statetest.New(t)
+	if err := unix.Mount("tmpfs", host.Dir, "tmpfs", 0, "size=12k"); err != nil {
+		testkit.Missing(t, "the right to mount")
+	}
+	defer func() { testkit.Check(t, unix.Unmount(host.Dir, 0)) }()
+	path := host.Write("f", longText)
+	for _, function := range []string{"file.append", "file.prepend"} {
+		if result := host.Apply(function, "name", path, "text", addedText); result.Outcome != state.Failed || !strings.Contains(result.Comment, "no space left") {
+			t.Errorf("%s gave %+v", function, result)
+		}
+		host.Want("f", longText)
+	}
+	// An edit that frees space needs none.
+	host.Converge("file.replace", "name", path, "pattern", "one of.*\n", "repl", "", "backup", false)
+	host.Want("f", "key=old\nlast\n")
+}

@@ -1,0 +1,140 @@
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+)
+
+// Append adds text to the end of a file that exists, and spares what another program appends meanwhile.
+func Append(path, text string) error {
+	path, old, err := locate(path, false)
+	if err != nil {
+		return err
+	}
+	if old == nil {
+		return fmt.Errorf("%s: %w", path, syscall.ENOENT)
+	}
+	if err := Finish(path); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	return (&change{path: path, offset: size, new: []byte(text)}).make(file)
+}
+
+// overwrite gives a file new content, and keeps its inode.
+func overwrite(path string, text []byte, old *syscall.Stat_t, options Options) error {
+	if err := Finish(path); err != nil {
+		return err
+	}
+	access, kernel := os.O_RDWR, IsKernelFile(path)
+	if kernel {
+		access = os.O_WRONLY
+	}
+	file, err := os.OpenFile(path, access|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// First, so that the new content is never readable under the old mode.
+	if options.Mode.Set || options.UID.Set || options.GID.Set {
+		if err := dress(file, path, old, options); err != nil {
+			return err
+		}
+	}
+	if kernel {
+		_, err := file.Write(text)
+		return errors.Join(err, file.Close())
+	}
+	before, err := io.ReadAll(file)
+	if err != nil {
+		return err
+	}
+	return (&change{path: path, old: before, new: text}).make(file)
+}
+
+// change is a write in place: from an offset to its end, the file held old and is to hold new.
+type change struct {
+	path     string
+	offset   int64
+	old, new []byte
+
+	// What tells the file from another that has come to have its path.
+	inode uint64
+	owner uint32
+	lead  uint32 // a checksum of the bytes just before the offset
+}
+
+// make carries out the change. If it fails, the file is as it was, or else the change stays in the journal.
+func (c *change) make(file *os.File) error {
+	if len(c.new) > 0 {
+		if err := reserve(file, c.offset, int64(len(c.new))); err != nil {
+			return fmt.Errorf("cannot reserve space for %s: %w", c.path, err)
+		}
+	}
+	entry, err := record(c, file)
+	if err != nil {
+		return fmt.Errorf("cannot keep a draft of %s, so it was left as it is: %s", c.path, err.Error())
+	}
+	defer entry.discard()
+	intact, err := c.grow(file)
+	if err == nil {
+		intact, err = false, c.write(file, min(len(c.old), len(c.new)))
+	}
+	if err != nil && !intact {
+		entry.named = false
+		journal.add(entry.name, c)
+		return fmt.Errorf("%w; the next run completes the write, from the draft in %s", err, entry.name)
+	}
+	return err
+}
+
+// grow writes what lies beyond the old end. That comes first, since it is what may not fit, and it can be taken back.
+func (c *change) grow(file *os.File) (intact bool, err error) {
+	if len(c.new) <= len(c.old) {
+		return true, nil
+	}
+	end := c.offset + int64(len(c.old))
+	written, err := file.Write(c.new[len(c.old):]) // the file has been read to its end, or is open for appending
+	if err == nil || written == 0 {
+		return written == 0, err
+	}
+	info, statErr := file.Stat()
+	return statErr == nil && info.Size() == end+int64(written) && file.Truncate(end) == nil, err
+}
+
+// write stores the first bytes of the new content, and cuts off what is left of the old.
+func (c *change) write(file *os.File, length int) error {
+	same := 0
+	for same < min(length, len(c.old)) && c.old[same] == c.new[same] {
+		same++
+	}
+	if same < length {
+		if _, err := file.WriteAt(c.new[same:length], c.offset+int64(same)); err != nil {
+			return err
+		}
+	}
+	if len(c.new) < len(c.old) {
+		if err := file.Truncate(c.offset + int64(len(c.new))); err != nil {
+			return err
+		}
+	}
+	return syncIfAble(file)
+}
+
+func syncIfAble(file *os.File) error {
+	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
