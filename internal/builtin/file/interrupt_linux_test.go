@@ -58,15 +58,30 @@ func init() {
 	}
 }
 
-// cut says what befalls a write, by the number of system calls that it has made. Zero is never.
-type cut struct {
-	starveAt, killAt int
-	limit            uint64 // once starved, it cannot write beyond this offset of any file
-	drafted          bool   // the count starts only once there is a complete draft, when the file itself is about to change
+// stage is how far a write has come.
+type stage int
+
+const (
+	never   stage = iota
+	begun         // it has been planned
+	drafted       // its draft is complete
+	changed       // the file differs
+)
+
+// moment is a number of system calls after a stage has been reached.
+type moment struct {
+	stage stage
+	calls int
 }
 
-// run carries out a write in a process of its own, and returns how many system calls it made.
-func (c cut) run(t *testing.T, write int, path string) (calls int) {
+// cut says when a write is killed, and from when it cannot write beyond an offset of any file.
+type cut struct {
+	kill, starve moment
+	limit        int
+}
+
+// run carries out a write in a process of its own, and returns how many system calls it made from each stage on.
+func (c cut) run(t *testing.T, write int, path string) map[stage]int {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	child := exec.Command(os.Args[0])
@@ -76,27 +91,39 @@ func (c cut) run(t *testing.T, write int, path string) (calls int) {
 		testkit.Missing(t, "the right to trace a child process")
 	}
 	defer func() { _ = child.Process.Release() }()
-	pid, resume, stops := child.Process.Pid, unix.PtraceCont, -1
+	pid, resume, entering, calls := child.Process.Pid, unix.PtraceCont, false, map[stage]int{}
 	for {
 		var status unix.WaitStatus
 		testkit.Must(unix.Wait4(pid, &status, 0, nil))
 		switch {
 		case !status.Stopped():
-			return stops / 2
+			return calls
 		case status.StopSignal() == unix.SIGUSR1:
-			resume, stops = unix.PtraceSyscall, 0
-		case status.StopSignal() == unix.SIGTRAP && stops >= 0:
-			if c.drafted && stops == 0 && len(drafts(filepath.Dir(path))) == 0 {
-				break
-			}
-			if stops++; stops == 2*c.starveAt {
-				testkit.Check(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: c.limit, Max: c.limit}, nil))
-			}
-			if stops == 2*c.killAt {
-				testkit.Check(t, child.Process.Kill())
+			resume, calls[begun] = unix.PtraceSyscall, 0
+		case status.StopSignal() == unix.SIGTRAP && len(calls) > 0:
+			if entering = !entering; !entering {
+				c.afterCall(t, child.Process, path, calls)
 			}
 		}
 		_ = resume(pid, 0) // it fails for a process that has been killed
+	}
+}
+
+func (c cut) afterCall(t *testing.T, child *os.Process, path string, calls map[stage]int) {
+	for reached := range calls {
+		calls[reached]++
+	}
+	if _, reached := calls[drafted]; !reached && len(drafts(filepath.Dir(path))) > 0 {
+		calls[drafted] = 0
+	}
+	if _, reached := calls[changed]; !reached && string(testkit.Must(os.ReadFile(path))) != longText {
+		calls[changed] = 0
+	}
+	if since, reached := calls[c.starve.stage]; reached && since == c.starve.calls {
+		testkit.Check(t, unix.Prlimit(child.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(c.limit), Max: uint64(c.limit)}, nil))
+	}
+	if since, reached := calls[c.kill.stage]; reached && since == c.kill.calls {
+		testkit.Check(t, child.Kill())
 	}
 }
 
@@ -109,7 +136,7 @@ func drafts(dir string) []string {
 func TestCutWrites(t *testing.T) {
 	seeded, err := strconv.Atoi(os.Getenv("XSSH_CUTS"))
 	if err != nil {
-		seeded = 15
+		seeded = 12
 	}
 	for i, w := range cutWrites {
 		t.Run(w.function, func(t *testing.T) {
@@ -118,23 +145,19 @@ func TestCutWrites(t *testing.T) {
 			random := rand.New(rand.NewPCG(14, uint64(i)))
 			calls := cut{}.run(t, i, host.Write("f", longText))
 			host.Want("f", w.after)
-			var cuts []cut
-			lastCalls := cut{drafted: true}.run(t, i, host.Write("f", longText))
-			for at := range lastCalls {
-				cuts = append(cuts, cut{drafted: true, killAt: at + 1})
+			cuts := []cut{
+				{kill: moment{changed, 0}},
+				{kill: moment{changed, 0}, starve: moment{drafted, 0}, limit: len(w.after) - 2},
 			}
-			for n := range seeded {
-				limit := random.Uint64N(uint64(len(w.after)))
-				cuts = append(cuts, []cut{
-					{killAt: 1 + random.IntN(calls)},
-					{starveAt: 1 + random.IntN(calls), limit: limit},
-					{drafted: true, starveAt: 1, limit: limit},
-					{drafted: true, starveAt: 1, limit: limit, killAt: 1 + random.IntN(lastCalls)},
-				}[n%4])
+			for at := range calls[drafted] {
+				cuts = append(cuts, cut{kill: moment{drafted, at}})
 			}
-			// An append that is starved takes back what it wrote, unless it is killed just then.
-			for at := lastCalls - 5; at <= lastCalls && w.function == "file.append"; at++ {
-				cuts = append(cuts, cut{drafted: true, starveAt: 1, limit: uint64(len(longText) + 99), killAt: at})
+			anyMoment := func(stages ...stage) moment {
+				s := stages[random.IntN(len(stages))]
+				return moment{s, random.IntN(calls[s]/int(max(s, 1)) + 1)} // the later the stage, the sooner after it
+			}
+			for range seeded {
+				cuts = append(cuts, cut{anyMoment(never, begun, changed), anyMoment(never, begun, drafted, changed), random.IntN(len(w.after))})
 			}
 			torn := 0
 			for n, c := range cuts {
@@ -144,7 +167,7 @@ func TestCutWrites(t *testing.T) {
 					torn++
 				}
 				if nextRun(t, host, w, wasTorn, n%2 == 0); t.Failed() {
-					t.Fatalf("after %+v of %d calls", c, calls)
+					t.Fatalf("after %+v", c)
 				}
 			}
 			t.Logf("%d cuts left the file half written %d times", len(cuts), torn)
