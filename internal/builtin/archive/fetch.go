@@ -26,6 +26,8 @@ type archive struct {
 	volatile bool   // it may have changed though its identity has not
 	tracked  bool   // the state asks which archive was last extracted
 
+	listed  []unpack.Entry // its members, as they will be placed; nil until they are known
+	guessed bool           // they are those of an earlier download, which no hash ties to the next
 	fetched *os.File
 }
 
@@ -74,6 +76,7 @@ func (a *archive) read(ctx context.Context) (members []unpack.Entry, err error) 
 		a.close()
 		return nil, err
 	}
+	a.listed, a.guessed = members, false
 	if !a.env.Test {
 		var listing strings.Builder
 		for _, entry := range entries {
@@ -87,7 +90,10 @@ func (a *archive) read(ctx context.Context) (members []unpack.Entry, err error) 
 }
 
 // list returns the members, as they will be placed.
-func (a *archive) list(ctx context.Context) ([]unpack.Entry, error) {
+func (a *archive) list(ctx context.Context) (members []unpack.Entry, err error) {
+	if a.listed != nil {
+		return a.listed, nil
+	}
 	listing := recall(a.env, a.listingName())
 	if listing == "" || a.volatile {
 		return a.read(ctx)
@@ -96,7 +102,9 @@ func (a *archive) list(ctx context.Context) ([]unpack.Entry, error) {
 	for record := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		entries = append(entries, unpack.Entry{Kind: unpack.Kind(record[0]), Name: record[1:]})
 	}
-	return a.options.Layout(entries)
+	a.listed, err = a.options.Layout(entries)
+	a.guessed = a.file.Sum == fetch.Sum{}
+	return a.listed, err
 }
 
 func (a *archive) survey(members []unpack.Entry) (*unpack.Target, error) {

@@ -18,13 +18,14 @@ import (
 type job struct {
 	Extracted
 	*archive
-	members []unpack.Entry
-	owner   hostfs.Perms
-	begun   unfinished
-	steps   *state.Plan
+	members  []unpack.Entry
+	owner    hostfs.Perms
+	begun    unfinished
+	steps    *state.Plan
+	extracts bool // the steps do more than set the owner
 }
 
-func (j job) plan(needed bool) error {
+func (j *job) plan(needed bool) error {
 	if len(j.members) == 0 {
 		return errors.New("the archive holds nothing to extract")
 	}
@@ -43,7 +44,7 @@ func (j job) plan(needed bool) error {
 		return fmt.Errorf("these paths in %s are of another kind than in the archive, or are links that an archive or another user has made; set force to delete them: %s",
 			j.top, strings.Join(misfits, ", "))
 	}
-	if needed || incomplete || len(misfits) > 0 || j.begun.hasAny(j.members) {
+	if j.extracts = needed || incomplete || len(misfits) > 0 || j.begun.hasAny(j.members); j.extracts {
 		j.planExtraction(misfits)
 		return nil
 	}
@@ -56,7 +57,7 @@ func (j job) plan(needed bool) error {
 }
 
 // add plans a step of the extraction, which overwrite asks for on every run.
-func (j job) add(summary string, run func(context.Context) error) *state.Step {
+func (j *job) add(summary string, run func(context.Context) error) *state.Step {
 	step := j.steps.Add(summary, run)
 	if j.Overwrite {
 		step.Always()
@@ -65,7 +66,7 @@ func (j job) add(summary string, run func(context.Context) error) *state.Step {
 }
 
 // inTarget gives a step the target as it is by then.
-func (j job) inTarget(run func(context.Context, *unpack.Target) error) func(context.Context) error {
+func (j *job) inTarget(run func(context.Context, *unpack.Target) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		target, err := j.survey(j.members)
 		if err != nil {
@@ -76,7 +77,7 @@ func (j job) inTarget(run func(context.Context, *unpack.Target) error) func(cont
 	}
 }
 
-func (j job) planExtraction(doomed []string) {
+func (j *job) planExtraction(doomed []string) {
 	// Noted before anything is removed, since a cache that cannot take the note stops the state.
 	j.add("fetch "+j.file.String(), func(ctx context.Context) error {
 		if err := j.fetch(ctx); err != nil {
@@ -108,7 +109,7 @@ func (j job) planExtraction(doomed []string) {
 	}
 }
 
-func (j job) planRemoval(names []string) {
+func (j *job) planRemoval(names []string) {
 	var paths []string
 	for _, name := range names {
 		paths = append(paths, filepath.Join(j.top, name))
@@ -127,7 +128,7 @@ func (j job) planRemoval(names []string) {
 }
 
 // extract is finished only once the owner is right too, since if_missing would keep the next run from setting it.
-func (j job) extract(ctx context.Context, target *unpack.Target) error {
+func (j *job) extract(ctx context.Context, target *unpack.Target) error {
 	defer j.close()
 	done, err := unpack.Extract(ctx, j.fetched, j.archive.format, target, j.options)
 	if len(done) > 0 {

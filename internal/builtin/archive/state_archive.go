@@ -122,13 +122,21 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		return state.Unchanged("The archive with this hash has been extracted"), nil
 	}
 	j := job{Extracted: s, archive: a, owner: owner, begun: begun, steps: new(state.Plan)}
-	j.members, err = state.Once(ctx, membersKey{}, func() ([]unpack.Entry, error) { return a.list(ctx) })
+	j.members, err = a.list(ctx)
 	if err == nil && guarded && !begun.hasAny(j.members) {
 		a.close()
 		return state.Unchanged("%s exists", s.IfMissing), nil
 	}
+	needed := s.Overwrite || s.SourceHashUpdate && s.SourceHash != "" && last != "" && last != a.identity
 	if err == nil {
-		err = j.plan(s.Overwrite || s.SourceHashUpdate && s.SourceHash != "" && last != "" && last != a.identity)
+		err = j.plan(needed)
+	}
+	// What is deleted, followed and given away must go by the archive that will be extracted.
+	if err == nil && j.extracts && a.guessed && !env.Test {
+		j.steps = new(state.Plan)
+		if j.members, err = a.read(ctx); err == nil {
+			err = j.plan(true)
+		}
 	}
 	p := j.steps
 	if err != nil || env.Test || p.Empty() {
@@ -146,11 +154,8 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	return p, nil
 }
 
-// The keys for [state.Once].
-type (
-	sourceKey  struct{}
-	membersKey struct{}
-)
+// sourceKey is the key, for [state.Once], of a state's archive.
+type sourceKey struct{}
 
 func (s Extracted) names(members []unpack.Entry) []string {
 	limit := len(members)

@@ -273,3 +273,16 @@ func TestSparseMembersKeepTheirHoles(t *testing.T) {
 		}
 	}
 }
+
+func TestDownloadWithoutAHashMayHaveOtherMembersByNow(t *testing.T) {
+	var served atomic.Value
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, served.Load().(string)) }))
+	defer web.Close()
+	host := statetest.New(t)
+	for _, dir := range []string{"app-1", "app-2"} {
+		served.Store(tarOf(t, dir+"/v: "+dir))
+		host.Converge(function, "name", host.Dir, "source", web.URL+"/latest.tar", "skip_verify", true)
+		host.Want(dir+"/v", dir)
+		testkit.Check(t, os.RemoveAll(host.Path(dir)))
+	}
+}

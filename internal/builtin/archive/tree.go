@@ -73,7 +73,7 @@ func compare(top string, target *unpack.Target, members []unpack.Entry, force bo
 	return incomplete, misfits, nil
 }
 
-func (j job) setOwner(target *unpack.Target) error {
+func (j *job) setOwner(target *unpack.Target) error {
 	wrong, err := j.wronglyOwned(target)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (j job) setOwner(target *unpack.Target) error {
 
 // wronglyOwned returns the names that have yet to go to the user and group. Beyond the administrator's links, those are
 // only the archive's own. The links keep their owner, by which they are trusted.
-func (j job) wronglyOwned(target *unpack.Target) (wrong []string, err error) {
+func (j *job) wronglyOwned(target *unpack.Target) (wrong []string, err error) {
 	if j.owner == (hostfs.Perms{}) {
 		return nil, nil
 	}

@@ -53,15 +53,22 @@ func (c Client) Do(request *http.Request) (*http.Response, error) {
 	if err != nil || !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, response.StatusCode) {
 		return response, err
 	}
-	user, userErr := url.PathUnescape(login.Username())
-	decoded, passwordErr := url.PathUnescape(password)
-	if userErr != nil || passwordErr != nil || user == login.Username() && decoded == password {
+	user, decoded := unescaped(login.Username()), unescaped(password)
+	if user == login.Username() && decoded == password {
 		return response, nil
 	}
 	_ = response.Body.Close()
 	request = rewound(request)
 	request.SetBasicAuth(user, decoded)
 	return c.send(request)
+}
+
+// unescaped decodes each %XX, unless the text has a % that is none.
+func unescaped(text string) string {
+	if decoded, err := url.PathUnescape(text); err == nil {
+		return decoded
+	}
+	return text
 }
 
 // rewound returns a copy of a request that can be sent again.

@@ -60,11 +60,12 @@ func (s *Settings) expandUser() error {
 	delete(tokens, 'r')
 	delete(tokens, 'C')
 	// Before version 10, ssh expands nothing here, so a name such as me%corp is in use.
-	if _, err := tokens.Expand(option.Args[0]); err != nil {
-		return nil
+	name := option.Args[0]
+	if _, err := tokens.Expand(name); err != nil {
+		name = strings.ReplaceAll(name, "%", "%%")
 	}
 	var err error
-	if s.user, err = tokens.expandWithVariables(option.Args[0]); err != nil {
+	if s.user, err = tokens.expandWithVariables(name); err != nil {
 		return option.Errorf("%w", err)
 	}
 	if s.user == "" {

@@ -49,11 +49,14 @@ func openWithSSHAdd(encrypted []byte, passphrase string) (ssh.Signer, error) {
 	command.Env, command.SysProcAttr = []string{"SSH_AUTH_SOCK=" + socket}, &syscall.SysProcAttr{Setsid: true}
 	command.Stdin = strings.NewReader(passphrase + "\n")
 	said, err := command.CombinedOutput()
+	if command.ProcessState == nil {
+		return nil, err
+	}
 	if signers, _ := keyring.Signers(); len(signers) > 0 {
 		return signers[0], nil
 	}
 	if strings.Contains(string(said), "Bad passphrase") {
 		return nil, errors.New("the passphrase is wrong")
 	}
-	return nil, fmt.Errorf("ssh-add failed (%v): %s", err, strings.Join(strings.Fields(string(said)), " "))
+	return nil, fmt.Errorf("ssh-add did not load it (%v): %s", command.ProcessState, strings.Join(strings.Fields(string(said)), " "))
 }
