@@ -3,8 +3,10 @@ package firewalld
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -45,8 +47,14 @@ func defaultZone(ctx context.Context, _ *module.Env, _ struct{}) (string, error)
 }
 
 // reload puts the permanent configuration in force.
-func reload(ctx context.Context, _ *module.Env, _ struct{}) (string, error) {
-	return run(ctx, "--reload")
+func reload(ctx context.Context, env *module.Env, _ struct{}) (string, error) {
+	ctx, unlock := hostfs.Lock(ctx, reloadMark(env))
+	defer unlock()
+	printed, err := run(ctx, "--reload")
+	if err != nil {
+		return printed, err
+	}
+	return printed, os.RemoveAll(reloadMark(env))
 }
 
 type setArgs struct {

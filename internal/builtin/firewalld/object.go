@@ -2,11 +2,14 @@ package firewalld
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -15,12 +18,13 @@ type object struct {
 	*state.Plan
 	kind, name string
 	exists     bool
+	env        *module.Env
 }
 
-func open(ctx context.Context, kind, name string) (object, error) {
+func open(ctx context.Context, env *module.Env, kind, name string) (object, error) {
 	printed, err := run(ctx, "--permanent", "--get-"+kind+"s")
 	all := strings.Fields(printed)
-	o := object{new(state.Plan), kind, name, slices.Contains(all, name)}
+	o := object{new(state.Plan), kind, name, slices.Contains(all, name), env}
 	if !o.exists {
 		o.add("create the "+kind+" "+name, "--permanent", "--new-"+kind+"="+name).Reports(name, change(all, name))
 	}
@@ -31,6 +35,14 @@ func change(before, after any) *data.Map { return data.NewMap("old", before, "ne
 
 func (o object) add(summary string, args ...string) *state.Step {
 	return o.Add(summary, func(ctx context.Context) error {
+		if args[0] == "--permanent" {
+			if _, err := o.env.CacheDir(markDir); err != nil {
+				return err
+			}
+			if err := os.WriteFile(reloadMark(o.env), nil, 0o600); err != nil {
+				return err
+			}
+		}
 		_, err := run(ctx, args...)
 		return err
 	})
@@ -132,8 +144,25 @@ func (o object) masquerade(ctx context.Context, want arg.Opt[bool]) (err error) 
 	return err
 }
 
-func (o object) reload() {
-	if !o.Empty() {
-		o.add("reload firewalld", "--reload")
+const markDir = "firewalld"
+
+// reloadMark returns an empty file that exists from a change of the permanent configuration until the reload
+// that puts it in force. Without it, the run after a failure in between would find nothing to do.
+func reloadMark(env *module.Env) string { return env.CachePath(markDir, "reload-owed") }
+
+// reload plans a reload after any change, of this run or of one that failed.
+func (o object) reload() error {
+	mark, err := hostfs.Stat(reloadMark(o.env), false)
+	if o.Empty() && mark == nil {
+		return err
 	}
+	alone := o.Empty()
+	step := o.Add("reload firewalld", func(ctx context.Context) error {
+		_, err := reload(ctx, o.env, struct{}{})
+		return err
+	})
+	if alone {
+		step.Reports("reloaded", true)
+	}
+	return nil
 }

@@ -67,9 +67,12 @@ func check(name string, ports []string) error {
 // Validate implements [state.Validator].
 func (s Present) Validate() error { return check(s.Name, s.Ports) }
 
+// Edits implements [state.Editor].
+func (Present) Edits(env *module.Env) []string { return []string{reloadMark(env)} }
+
 // Plan implements [state.State].
 func (s Present) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	zone, err := open(ctx, "zone", s.Name)
+	zone, err := open(ctx, env, "zone", s.Name)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
@@ -87,7 +90,7 @@ func (s Present) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		zone.keep(ctx, "rich_rules", "rich-rule", s.RichRules, s.PruneRichRules),
 		zone.masquerade(ctx, s.Masquerade),
 	)
-	if zone.reload(); err != nil || !s.Default {
+	if err = errors.Join(err, zone.reload()); err != nil || !s.Default {
 		return zone.Plan, err
 	}
 	current, err := defaultZone(ctx, env, struct{}{})
@@ -107,13 +110,15 @@ type Service struct {
 // Validate implements [state.Validator].
 func (s Service) Validate() error { return check(s.Name, s.Ports) }
 
+// Edits implements [state.Editor].
+func (Service) Edits(env *module.Env) []string { return []string{reloadMark(env)} }
+
 // Plan implements [state.State].
 func (s Service) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	service, err := open(ctx, "service", s.Name)
+	service, err := open(ctx, env, "service", s.Name)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
 	err = errors.Join(service.keep(ctx, "ports", "port", s.Ports, true), service.keep(ctx, "protocols", "protocol", s.Protocols, true))
-	service.reload()
-	return service.Plan, err
+	return service.Plan, errors.Join(err, service.reload())
 }

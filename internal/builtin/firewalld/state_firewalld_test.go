@@ -1,11 +1,13 @@
 package firewalld
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -24,7 +26,7 @@ for a; do
 	--add-*) echo "$value" >>"$of${option#--add-}s" ;;
 	--remove-*) file=$of${option#--remove-}s; grep -vxF -e "$value" "$file" >rest; mv rest "$file" ;;
 	--query-*) grep -qsixF -e "$value" "$of${option#--query-}s" || { echo no; exit 1; }; echo yes ;;
-	--reload) echo reloaded >>log ;;
+	--reload) [ -e broken ] && exit 1; echo reloaded >>log ;;
 	esac
 done
 exit 0
@@ -69,4 +71,19 @@ func TestSourceAndDestinationDiffer(t *testing.T) {
 	if sameItem("rule source address=a destination address=b accept")("rule source address=b destination address=a accept") {
 		t.Error("a rule is taken for its reverse")
 	}
+}
+
+func TestAFailedReloadIsMadeUpFor(t *testing.T) {
+	h := statetest.New(t)
+	t.Setenv("HOST", h.Dir)
+	testkit.StandIn(t, "firewall-cmd", standIn)
+	h.Write("zones", "public\n")
+	broken, web := h.Write("broken", ""), []any{"name", "public", "ports", "80/tcp"}
+	if got := h.Apply("firewalld.present", web...); got.Outcome != state.Failed || !got.Changes.Has("ports") {
+		t.Errorf("got %+v", got)
+	}
+	h.Fails("reload", "firewalld.present", web...)
+	testkit.Check(t, os.Remove(broken))
+	h.Converge("firewalld.present", web...)
+	h.Want("log", "reloaded\n")
 }
