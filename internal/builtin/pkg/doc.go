@@ -1,5 +1,5 @@
 // Package pkg installs, upgrades, holds and removes packages.
 //
-// Tested on the real apt. dnf, zypper and pacman are tested on transcripts of the real
-// programs, and apk only on its documented output. yum is taken to behave as dnf does.
+// Tested on the real apt, dnf 4, zypper and pacman. apk and dnf 5 are tested on
+// transcripts. yum is taken to behave as dnf does.
 package pkg

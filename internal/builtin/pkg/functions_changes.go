@@ -3,7 +3,6 @@ package pkg
 import (
 	"context"
 	"errors"
-	"maps"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -23,8 +22,7 @@ func init() {
 
 type refreshArgs struct {
 	pkgmgr.Options
-
-	_ struct{} `unsupported:"failhard"`
+	FailHard bool `arg:"failhard,keyword"` // Fail if any list cannot be fetched; otherwise that may be only a warning.
 }
 
 // refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
@@ -32,6 +30,9 @@ func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Ma
 	h, err := Open(env)
 	if err != nil {
 		return nil, err
+	}
+	if a.FailHard {
+		return h.refresh(ctx, a.Options)
 	}
 	return h.RefreshNow(ctx, a.Options)
 }
@@ -42,11 +43,15 @@ func install(ctx context.Context, env *module.Env, in installation) (*data.Map, 
 	if err := in.Validate(); err != nil {
 		return nil, err
 	}
-	h, err := openRefreshed(ctx, env, in.Refresh.Value, in.Options)
+	h, err := Open(env)
 	if err != nil {
 		return nil, err
 	}
-	return in.Apply(ctx, env, h, in.Wanted(h))
+	wants := in.Wanted(h)
+	if err := h.refreshFor(ctx, wants, arg.Some(in.Refresh.Value), in.Options); err != nil {
+		return nil, err
+	}
+	return in.Apply(ctx, env, h, wants)
 }
 
 // commaList reads the name as functions do, which take "a,b" for two packages.
@@ -67,26 +72,14 @@ type removeArgs struct {
 	purge bool
 }
 
-// remove removes packages, whose names may have *; as pkg.purge, with their configuration.
+// remove removes packages, whose names may have wildcards; as pkg.purge, with their configuration.
 func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
 	a.Pkgs = commaList(a.selection)
 	h, err := Open(env)
 	if err = errors.Join(err, a.Validate()); err != nil {
 		return nil, err
 	}
-	db, err := h.Database(ctx)
-	if err != nil {
-		return nil, err
-	}
-	known := maps.Clone(db.Versions)
-	maps.Copy(known, db.Leftovers)
-	var wants []Want
-	for _, w := range h.Wanted(a.selection) {
-		for _, name := range expand([]string{w.Name}, known) {
-			wants = append(wants, Want{Name: name, Version: w.Version})
-		}
-	}
-	targets, err := h.Removable(ctx, wants, a.purge, arg.Opt[bool]{})
+	targets, err := h.Removable(ctx, h.Wanted(a.selection), a.purge, arg.Opt[bool]{})
 	if err != nil || len(targets) == 0 {
 		return nil, err
 	}
@@ -106,7 +99,7 @@ func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, er
 	if err != nil {
 		return nil, err
 	}
-	return h.UpgradeAll(ctx, a.Options)
+	return h.upgradeAll(ctx, a.Options)
 }
 
 type pruneArgs struct {

@@ -27,36 +27,40 @@ func (h *host) Held(ctx context.Context) ([]string, error) {
 	return nil, nil
 }
 
-// Unlike returns those of the packages whose hold is not as wanted.
+// Unlike returns those of the packages whose hold is not as wanted. To release packages, a name may be a pattern.
 func (h *host) Unlike(ctx context.Context, names []string, hold bool) ([]string, error) {
 	if _, ok := h.Manager.(pkgmgr.Holder); !ok && hold {
 		return nil, errNoHolds
 	}
 	held, err := h.Held(ctx)
+	if !hold {
+		names = expand(names, held)
+	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(held, name) == hold }), err
 }
 
-// Hold holds or releases packages that host.Unlike returned, and checks the outcome.
-func (h *host) Hold(ctx context.Context, names []string, hold bool) error {
+// Hold holds or releases packages that host.Unlike returned. It returns those that changed, even if it fails.
+func (h *host) Hold(ctx context.Context, names []string, hold bool) (changed []string, err error) {
 	if len(names) == 0 {
-		return nil
+		return nil, nil
 	}
-	if err := h.Manager.(pkgmgr.Holder).SetHold(ctx, names, hold); err != nil {
-		return err
+	err = h.Manager.(pkgmgr.Holder).SetHold(ctx, names, hold)
+	left, unread := h.Unlike(ctx, names, hold)
+	if unread != nil {
+		return nil, errors.Join(err, unread)
 	}
-	left, err := h.Unlike(ctx, names, hold)
 	if err == nil && len(left) > 0 {
 		err = fmt.Errorf("the hold on %s did not change", left[0])
 	}
-	return err
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(left, name) }), err
 }
 
 // holdChange is how Salt reports a new or lifted hold.
 func holdChange(hold bool) *data.Map {
 	if hold {
-		return Change("install", "hold")
+		return change("install", "hold")
 	}
-	return Change("hold", "install")
+	return change("hold", "install")
 }
 
 // HoldReport is what pkg.hold and pkg.unhold return for one package.
@@ -73,17 +77,19 @@ func HoldReport(name string, hold, changed bool) *data.Map {
 
 // despiteHolds lifts the holds on packages for as long as they are being installed, if that is allowed.
 func (in installation) despiteHolds(ctx context.Context, h *host, names []string, install func() error) error {
-	if isApt := h.Extension() == ".deb"; !isApt && !in.UpdateHolds {
+	if !h.Traits().LiftsHolds && !in.UpdateHolds {
 		return install()
 	}
 	held, err := h.Unlike(ctx, names, false)
-	if err == nil {
-		err = h.Hold(ctx, held, false)
-	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(install(), h.Hold(context.WithoutCancel(ctx), held, true))
+	released, err := h.Hold(ctx, held, false)
+	if err == nil {
+		err = install()
+	}
+	_, unheld := h.Hold(pkgmgr.Insist(ctx), released, true)
+	return errors.Join(err, unheld)
 }
 
 type holdArgs struct {
@@ -105,10 +111,11 @@ func setHolds(ctx context.Context, env *module.Env, a holdArgs) (*data.Map, erro
 		return nil, err
 	}
 	reports := new(data.Map)
-	for _, name := range names {
+	for _, name := range slices.Concat(names, changing) {
 		reports.Set(name, HoldReport(name, a.hold, slices.Contains(changing, name)))
 	}
-	return reports, h.Hold(ctx, changing, a.hold)
+	_, err = h.Hold(ctx, changing, a.hold)
+	return reports, err
 }
 
 // listHolds returns the names of the held packages.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -26,13 +25,13 @@ func init() {
 	module.Register("pkg.list_upgrades", module.ReadsHost, upgradeArgs{Refresh: true}, listUpgrades)
 }
 
-// openRefreshed is Open followed by a refresh, if one is asked for.
+// openRefreshed is Open followed by a refresh of every list, if one is asked for.
 func openRefreshed(ctx context.Context, env *module.Env, refresh bool, o pkgmgr.Options) (*host, error) {
 	h, err := Open(env)
 	if err != nil {
 		return nil, err
 	}
-	return h, h.RefreshIf(ctx, arg.Some(refresh), o)
+	return h, h.refreshFully(ctx, arg.Some(refresh), o)
 }
 
 type listArgs struct {
@@ -82,27 +81,14 @@ type versionArgs struct {
 // installedVersion returns a package's installed version or "", and for several packages a map of those.
 func installedVersion(ctx context.Context, env *module.Env, a versionArgs) (any, error) {
 	packages, err := a.read(ctx, env)
-	if len(a.Names) == 1 && !strings.Contains(a.Names[0], "*") {
+	if len(a.Names) == 1 && !glob.IsPattern(a.Names[0]) {
 		return a.show(packages[a.Names[0]]), err
 	}
 	shown := new(data.Map)
-	for _, name := range expand(a.Names, packages) {
+	for _, name := range expand(a.Names, slices.Collect(maps.Keys(packages))) {
 		shown.Set(name, a.show(packages[name]))
 	}
 	return shown, err
-}
-
-// expand replaces each pattern with the names of the packages that it matches.
-func expand(names []string, packages map[string][]string) []string {
-	var expanded []string
-	for _, name := range names {
-		matches := []string{name}
-		if strings.Contains(name, "*") {
-			matches = slices.DeleteFunc(slices.Sorted(maps.Keys(packages)), func(known string) bool { return !glob.Match(name, known) })
-		}
-		expanded = append(expanded, matches...)
-	}
-	return expanded
 }
 
 type compareArgs struct {
@@ -152,12 +138,7 @@ func listOffers(ctx context.Context, env *module.Env, a offersArgs) (map[string]
 	if err = errors.Join(err, checkNames(a.Names...)); err != nil {
 		return nil, err
 	}
-	offers, err := h.Available(ctx, a.Names, a.Options)
-	versions := map[string][]string{}
-	for name, offer := range offers {
-		versions[name] = offer.Versions
-	}
-	return versions, err
+	return h.Versions(ctx, a.Names, a.Options)
 }
 
 type latestArgs struct {
@@ -174,19 +155,21 @@ func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, err
 		return "", err
 	}
 	if a.Refresh {
-		if err := h.RefreshIf(ctx, arg.Opt[bool]{}, a.Options); err != nil {
+		if err := h.refreshFully(ctx, arg.Opt[bool]{}, a.Options); err != nil {
 			return nil, err
 		}
 	}
-	names := h.NormalizeAll(a.Names)
-	versions, err := h.Newer(ctx, names, a.Options)
-	if err == nil && a.ShowInstalled {
-		var offers map[string]pkgmgr.Offer
-		offers, err = h.Available(ctx, names, a.Options)
-		for name, offer := range offers {
-			versions[name] = offer.Candidate
-		}
+	wants := make([]Want, len(a.Names))
+	for i, name := range a.Names {
+		wants[i] = h.normalizeWant(Want{Name: name})
 	}
+	var versions map[string]string
+	if a.ShowInstalled {
+		versions, err = h.Candidates(ctx, tagged(wants), a.Options)
+	} else {
+		versions, err = h.Newer(ctx, wants, a.Options)
+	}
+	names := Names(wants)
 	if len(a.Names) == 1 {
 		return versions[names[0]], err
 	}

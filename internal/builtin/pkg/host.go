@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,34 +17,36 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // host is the packages of this machine. It reads their database again only when its files have changed.
 type host struct {
 	pkgmgr.Manager
+	root string
+	log  *slog.Logger
 
-	mu           sync.Mutex
-	database     *pkgmgr.Database
-	readAt       string // the stamp of the database's files when it was read
-	refreshedFor string // the stamp of the repositories' files at the last refresh
-	justFresh    bool   // nothing was installed since then
+	mu       sync.Mutex
+	database *pkgmgr.Database
+	readAt   string // the stamp of the database's files when it was read
+	lists    lists
 }
 
 type hostKey struct{}
 
-// Open returns the run's one Host.
+// Open returns the run's one host.
 func Open(env *module.Env) (*host, error) {
 	return memo.Get(env.Memo, hostKey{}, func() (*host, error) {
-		manager, err := pkgmgr.For(env.Grains.Text("os_family"), env.Grains.Text("osarch"))
-		return &host{Manager: manager}, err
+		manager, err := pkgmgr.For(env.Grains.Text("os_family"), pkgmgr.Host{Arch: env.Grains.Text("osarch"), Root: env.Root, Log: env.Log, Stopping: state.Stopping})
+		return &host{Manager: manager, root: env.Root, log: env.Log}, err
 	})
 }
 
 // stamp returns a text, never empty, that changes when any of the files does.
-func stamp(patterns []string) string {
+func (h *host) stamp(patterns []string) string {
 	text := []byte("files")
 	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(pattern)
+		paths, _ := filepath.Glob(h.root + pattern)
 		for _, path := range paths {
 			if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 				text = fmt.Appendf(text, " %s %d %d", path, info.Size(), info.ModTime().UnixNano())
@@ -58,7 +61,7 @@ func (h *host) Database(ctx context.Context) (*pkgmgr.Database, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	files, _ := h.Files()
-	if now := stamp(files); now != h.readAt {
+	if now := h.stamp(files); now != h.readAt {
 		database, err := h.Installed(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("reading the package database: %w", err)
@@ -68,38 +71,12 @@ func (h *host) Database(ctx context.Context) (*pkgmgr.Database, error) {
 	return h.database, nil
 }
 
-// RefreshNow updates the package lists, and returns what the manager says it fetched.
-func (h *host) RefreshNow(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
-	_, files := h.Files()
-	now := stamp(files)
-	fetched, err := h.Refresh(ctx, o)
-	if err == nil {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.refreshedFor, h.justFresh = now, true
-	}
-	return fetched, err
-}
-
-// RefreshIf obeys a "refresh" argument. If that is not given it refreshes once a run, and again after a repository has changed.
-func (h *host) RefreshIf(ctx context.Context, refresh arg.Opt[bool], o pkgmgr.Options) error {
-	_, files := h.Files()
-	h.mu.Lock()
-	stale := h.refreshedFor != stamp(files)
-	h.mu.Unlock()
-	if !refresh.Or(stale) {
-		return nil
-	}
-	_, err := h.RefreshNow(ctx, o)
-	return err
-}
-
 // track runs a change and returns the database as it was before and is after, even if the change fails.
-func (h *host) track(ctx context.Context, change func() error) (before, after *pkgmgr.Database, err error) {
+func (h *host) track(ctx context.Context, work func() error) (before, after *pkgmgr.Database, err error) {
 	if before, err = h.Database(ctx); err != nil {
 		return new(pkgmgr.Database), new(pkgmgr.Database), err
 	}
-	failure := change()
+	failure := work()
 	h.mu.Lock()
 	h.readAt = ""
 	h.mu.Unlock()
@@ -109,8 +86,8 @@ func (h *host) track(ctx context.Context, change func() error) (before, after *p
 	return before, after, errors.Join(failure, err)
 }
 
-// Change is how Salt reports one package.
-func Change(before, after string) *data.Map { return data.NewMap("old", before, "new", after) }
+// change is how Salt reports one package.
+func change(before, after string) *data.Map { return data.NewMap("old", before, "new", after) }
 
 // join prints the versions of one package as Salt does.
 func join(versions []string) string { return strings.Join(versions, ",") }
@@ -122,22 +99,22 @@ func differences(before, after map[string][]string) *data.Map {
 	maps.Copy(all, after)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if !slices.Equal(before[name], after[name]) {
-			changes.Set(name, Change(join(before[name]), join(after[name])))
+			changes.Set(name, change(join(before[name]), join(after[name])))
 		}
 	}
 	return changes
 }
 
 // Newer returns the version that each package could be installed at or raised to, or "" if there is none.
-func (h *host) Newer(ctx context.Context, names []string, o pkgmgr.Options) (map[string]string, error) {
+func (h *host) Newer(ctx context.Context, wants []Want, o pkgmgr.Options) (map[string]string, error) {
 	db, err := h.Database(ctx)
-	if err != nil || len(names) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	offers, err := h.Available(ctx, names, o)
+	candidates, err := h.Candidates(ctx, tagged(wants), o)
 	newer := map[string]string{}
-	for _, name := range names {
-		candidate := offers[name].Candidate
+	for _, name := range Names(wants) {
+		candidate := candidates[name]
 		if !slices.ContainsFunc(db.Versions[name], func(version string) bool { return h.Compare(version, candidate) >= 0 }) {
 			newer[name] = candidate
 		}
@@ -145,8 +122,8 @@ func (h *host) Newer(ctx context.Context, names []string, o pkgmgr.Options) (map
 	return newer, err
 }
 
-// UpgradeAll upgrades every package, and returns what changed.
-func (h *host) UpgradeAll(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
+// upgradeAll upgrades every package, and returns what changed.
+func (h *host) upgradeAll(ctx context.Context, o pkgmgr.Options) (*data.Map, error) {
 	before, after, err := h.track(ctx, func() error { return h.Upgrade(ctx, o) })
 	return differences(before.Versions, after.Versions), err
 }
@@ -167,21 +144,29 @@ func (h *host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge boo
 	return changes, err
 }
 
-// Removable returns those of the wanted packages that are there to be removed.
+// Removable returns those of the wanted packages that are there to be removed. A name may be a pattern.
 func (h *host) Removable(ctx context.Context, wanted []Want, purge bool, ignoreEpoch arg.Opt[bool]) ([]pkgmgr.Target, error) {
 	db, err := h.Database(ctx)
 	if err != nil {
 		return nil, err
 	}
+	known := slices.Concat(slices.Collect(maps.Keys(db.Versions)), slices.Collect(maps.Keys(db.Leftovers)), slices.Collect(maps.Keys(db.Unfinished)))
 	var targets []pkgmgr.Target
-	for _, w := range wanted {
-		if w.Version == "" && db.Versions[w.Name] != nil || db.Unfinished[w.Name] || purge && db.Leftovers[w.Name] != nil {
-			targets = append(targets, pkgmgr.Target{Name: w.Name})
-			continue
+	add := func(t pkgmgr.Target) {
+		if !slices.Contains(targets, t) {
+			targets = append(targets, t)
 		}
-		for _, version := range db.Versions[w.Name] {
-			if h.Satisfies(version, w.Version, ignoreEpoch) {
-				targets = append(targets, pkgmgr.Target{Name: w.Name, Version: version})
+	}
+	for _, w := range wanted {
+		for _, name := range expand([]string{w.Name}, known) {
+			if w.Version == "" && db.Versions[name] != nil || db.Unfinished[name] || purge && db.Leftovers[name] != nil {
+				add(pkgmgr.Target{Name: name})
+				continue
+			}
+			for _, version := range db.Versions[name] {
+				if h.Satisfies(version, w.Version, ignoreEpoch) {
+					add(pkgmgr.Target{Name: name, Version: version})
+				}
 			}
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // installation is the arguments that pkg.install and the states that install share.
@@ -60,18 +60,23 @@ func (in installation) Wanted(h *host) []Want {
 	return wants
 }
 
-// SourceVersion returns the version of the package in a source.
+// sourceKey is the URL of a package file whose version a state has learnt.
+type sourceKey string
+
+// SourceVersion returns the version of the package in a source, which a state fetches for that only once.
 func (in installation) SourceVersion(ctx context.Context, env *module.Env, h *host, url string) (string, error) {
-	folder, err := os.MkdirTemp("", "xssh-pkg-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(folder)
-	file, err := in.fetch(ctx, env, url, filepath.Join(folder, "package"+h.Extension()))
-	if err != nil {
-		return "", err
-	}
-	return h.Inspect(ctx, file)
+	return state.Once(ctx, sourceKey(url), func() (string, error) {
+		dir, err := os.MkdirTemp("", "xssh-pkg-")
+		if err != nil {
+			return "", err
+		}
+		defer os.RemoveAll(dir)
+		file, err := in.fetch(ctx, env, url, filepath.Join(dir, "package"+h.Extension()))
+		if err != nil {
+			return "", err
+		}
+		return h.Inspect(ctx, file)
+	})
 }
 
 // fetch returns the path of a package file: its own if that will do, or else the one given.
@@ -98,71 +103,56 @@ func (in installation) fetch(ctx context.Context, env *module.Env, url, path str
 
 // Apply installs packages from the lists as they are, and returns what changed, even if it fails.
 func (in installation) Apply(ctx context.Context, env *module.Env, h *host, wants []Want) (*data.Map, error) {
-	folder, err := os.MkdirTemp("", "xssh-pkg-")
+	if len(wants) == 0 {
+		return new(data.Map), nil
+	}
+	dir, err := os.MkdirTemp("", "xssh-pkg-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
-	targets, err := in.resolve(ctx, env, h, wants, folder)
+	defer os.RemoveAll(dir)
+	targets, err := in.resolve(ctx, env, h, wants, dir)
 	if err != nil {
 		return nil, err
 	}
-	h.mu.Lock()
-	in.SysUpgrade, h.justFresh = arg.Some(in.SysUpgrade.Or(h.justFresh)), false
-	h.mu.Unlock()
+	in.SysUpgrade = arg.Some(in.upgradesSystem(h, arg.Some(false)))
 	before, after, err := h.track(ctx, func() error {
-		return in.despiteHolds(ctx, h, Names(wants), func() error { return in.installByMove(ctx, h, targets) })
+		return in.despiteHolds(ctx, h, Names(wants), func() error { return h.Install(ctx, targets, in.Options) })
 	})
 	changes := differences(before.Versions, after.Versions)
 	for _, t := range targets {
-		if t.Move == pkgmgr.Repeat && err == nil && !changes.Has(t.Name) {
-			changes.Set(t.Name, Change(join(before.Versions[t.Name]), join(after.Versions[t.Name])))
+		if (t.Move == pkgmgr.Repeat && err == nil || before.Tags[t.Name] != after.Tags[t.Name]) && !changes.Has(t.Name) {
+			changes.Set(t.Name, change(join(before.Versions[t.Name]), join(after.Versions[t.Name])))
 		}
 	}
 	return changes, err
 }
 
-func (in installation) installByMove(ctx context.Context, h *host, targets []pkgmgr.Target) error {
-	batches := make([][]pkgmgr.Target, pkgmgr.Repeat+1)
-	for _, t := range targets {
-		batches[t.Move] = append(batches[t.Move], t)
-	}
-	for _, batch := range batches {
-		if len(batch) == 0 {
-			continue
-		}
-		if err := h.Install(ctx, batch, in.Options); err != nil {
-			return err
-		}
-	}
-	return nil
+// upgradesSystem reports whether the installation is to upgrade all else too. For wouldRefresh, see takeFresh.
+func (in installation) upgradesSystem(h *host, wouldRefresh arg.Opt[bool]) bool {
+	return h.Traits().UpgradesOnInstall && len(in.Sources) == 0 && in.SysUpgrade.Or(h.takeFresh(wouldRefresh))
 }
 
 // resolve fetches the sources into a folder, and turns conditions into exact versions.
-func (in installation) resolve(ctx context.Context, env *module.Env, h *host, wants []Want, folder string) ([]pkgmgr.Target, error) {
+func (in installation) resolve(ctx context.Context, env *module.Env, h *host, wants []Want, dir string) ([]pkgmgr.Target, error) {
 	db, err := h.Database(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var offers map[string]pkgmgr.Offer
-	if conditional := slices.DeleteFunc(slices.Clone(wants), func(w Want) bool { return w.Version == "" || w.Version == wantLatest }); len(conditional) > 0 {
-		if offers, err = h.Available(ctx, Names(conditional), in.Options); err != nil {
-			return nil, err
-		}
+	chosen, err := in.choose(ctx, h, only(wants, Want.pinned))
+	if err != nil {
+		return nil, err
 	}
 	targets := make([]pkgmgr.Target, len(wants))
 	for i, w := range wants {
-		t := pkgmgr.Target{Name: w.Name}
-		switch {
-		case w.Source != "":
-			if t.File, err = in.fetch(ctx, env, w.Source, filepath.Join(folder, fmt.Sprint(i, h.Extension()))); err == nil {
-				t.Version, err = h.Inspect(ctx, t.File)
+		t := pkgmgr.Target{Name: w.Name, Version: chosen[w.Name], Tag: cmp.Or(w.Tag, db.Tags[w.Name]), Foreign: db.Foreign[w.Name]}
+		if w.Source != "" {
+			if t.File, err = in.fetch(ctx, env, w.Source, filepath.Join(dir, fmt.Sprint(i, h.Extension()))); err != nil {
+				return nil, err
 			}
-		case w.Version != "" && w.Version != wantLatest:
-			t.Version, err = in.Choose(h, w, offers[w.Name])
-		}
-		if err != nil {
-			return nil, err
+			if t.Version, err = state.Once(ctx, sourceKey(w.Source), func() (string, error) { return h.Inspect(ctx, t.File) }); err != nil {
+				return nil, err
+			}
 		}
 		t.Move = in.move(h, db.Versions[w.Name], t.Version)
 		targets[i] = t
@@ -170,14 +160,34 @@ func (in installation) resolve(ctx context.Context, env *module.Env, h *host, wa
 	return targets, nil
 }
 
-// Choose returns the manager's own candidate if it meets the conditions, and otherwise the newest version that does.
-func (in installation) Choose(h *host, w Want, offer pkgmgr.Offer) (string, error) {
-	for _, version := range append([]string{offer.Candidate}, offer.Versions...) {
-		if version != "" && h.Satisfies(version, w.Version, in.IgnoreEpoch) {
-			return version, nil
-		}
+// choose returns for each package the manager's own candidate if that meets the conditions, and
+// otherwise the newest version that does. With an error, it returns those that it could choose.
+func (in installation) choose(ctx context.Context, h *host, wants []Want) (map[string]string, error) {
+	if len(wants) == 0 {
+		return nil, nil
 	}
-	return "", fmt.Errorf("no version of %s matches %s; the repositories have %s", w.Name, w.Version, cmp.Or(strings.Join(offer.Versions, ", "), "none"))
+	chosen, err := h.Candidates(ctx, tagged(wants), in.Options)
+	unmet := only(wants, func(w Want) bool {
+		return w.pinned() && (chosen[w.Name] == "" || !h.Satisfies(chosen[w.Name], w.Version, in.IgnoreEpoch))
+	})
+	if err != nil || len(unmet) == 0 {
+		return chosen, err
+	}
+	offered, err := h.Versions(ctx, tagged(unmet), in.Options)
+	if err != nil {
+		return nil, err
+	}
+	var errs []error
+	for _, w := range unmet {
+		versions := offered[w.Name]
+		if at := slices.IndexFunc(versions, func(version string) bool { return h.Satisfies(version, w.Version, in.IgnoreEpoch) }); at >= 0 {
+			chosen[w.Name] = versions[at]
+			continue
+		}
+		delete(chosen, w.Name)
+		errs = append(errs, fmt.Errorf("no version of %s matches %s; the repositories have %s", w.Name, w.Version, cmp.Or(list(versions), "none")))
+	}
+	return chosen, errors.Join(errs...)
 }
 
 func (in installation) move(h *host, installed []string, version string) pkgmgr.Move {

@@ -41,7 +41,7 @@ func (s Held) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return p, planHolds(ctx, p, h, others, false, inFull)
 }
 
-// Unheld lets held packages change again.
+// Unheld lets held packages change again. A name may have wildcards.
 type Unheld struct {
 	selection
 	All bool `arg:"all"` // Release every held package.
@@ -87,13 +87,11 @@ func planHolds(ctx context.Context, p *state.Plan, h *host, names []string, hold
 		verb = "hold"
 	}
 	p.Add(verb+" "+list(names), func(ctx context.Context) error {
-		if err := h.Hold(ctx, names, hold); err != nil {
-			return err
-		}
-		for _, name := range names {
+		changed, err := h.Hold(ctx, names, hold)
+		for _, name := range changed {
 			p.Changes.Set(name, report(name, hold, p.Changes.Map(name)))
 		}
-		return nil
+		return err
 	}).Predicts(verb, names)
 	return nil
 }

@@ -2,8 +2,12 @@ package pkg
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/xssh/xssh/data"
@@ -17,34 +21,57 @@ type store struct {
 	pkgmgr.Manager // nil, so that nothing reaches this machine
 	versions       map[string][]string
 	calls          []string
+	tags           map[string]string
+	refreshErr     error
 }
 
 func (s *store) Files() (database, repositories []string) { return nil, nil }
 func (s *store) Compare(a, b string) int                  { return strings.Compare(a, b) }
-func (s *store) Normalize(name string) string             { return name }
+func (s *store) Normalize(name string) string             { return strings.Split(name, "@")[0] }
+func (s *store) Traits() pkgmgr.Traits                    { return pkgmgr.Traits{} }
 func (s *store) Extension() string                        { return ".pkg" }
 
 func (s *store) Installed(context.Context) (*pkgmgr.Database, error) {
 	s.calls = append(s.calls, "read")
-	return &pkgmgr.Database{Versions: maps.Clone(s.versions), Provides: func(context.Context, string) bool { return false }}, nil
+	return &pkgmgr.Database{Versions: maps.Clone(s.versions), Tags: maps.Clone(s.tags), Provides: func(context.Context, string) bool { return false }}, nil
 }
 
 func (s *store) Refresh(context.Context, pkgmgr.Options) (*data.Map, error) {
 	s.calls = append(s.calls, "refresh")
-	return nil, nil
+	return nil, s.refreshErr
 }
 
-func (s *store) Available(_ context.Context, names []string, _ pkgmgr.Options) (map[string]pkgmgr.Offer, error) {
-	offers := map[string]pkgmgr.Offer{}
+func (s *store) Candidates(_ context.Context, names []string, _ pkgmgr.Options) (map[string]string, error) {
+	candidates := map[string]string{}
 	for _, name := range names {
-		offers[name] = pkgmgr.Offer{Candidate: "2", Versions: []string{"2", "1"}}
+		candidates[s.Normalize(name)] = "2"
 	}
-	return offers, nil
+	return candidates, nil
 }
+
+func (s *store) Versions(_ context.Context, names []string, _ pkgmgr.Options) (map[string][]string, error) {
+	return map[string][]string{names[0]: {"2", "1"}}, nil
+}
+
+func (s *store) Inspect(context.Context, string) (string, error) { return "1", nil }
+
+func (s *store) Upgrades(context.Context, pkgmgr.Options) (map[string]string, error) {
+	upgrades := map[string]string{}
+	for name, versions := range s.versions {
+		if versions[0] == "1" {
+			upgrades[name] = "2"
+		}
+	}
+	return upgrades, nil
+}
+
+// Upgrade does nothing.
+func (s *store) Upgrade(context.Context, pkgmgr.Options) error { return nil }
 
 func (s *store) Install(_ context.Context, targets []pkgmgr.Target, _ pkgmgr.Options) error {
 	s.calls = append(s.calls, "install")
 	for _, t := range targets {
+		s.tags[t.Name] = t.Tag
 		if s.versions[t.Name] = []string{t.Version}; t.Version == "" {
 			s.versions[t.Name] = []string{"2"}
 		}
@@ -70,18 +97,14 @@ func newRun(t *testing.T) (*store, func(function string, args ...any) state.Resu
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &store{versions: map[string][]string{}}
+	s := &store{versions: map[string][]string{}, tags: map[string]string{}}
 	packages.Manager = s
 	return s, func(function string, args ...any) state.Result {
 		bound, _, err := state.Lookup(function).Bind(data.NewMap(args...))
 		if err != nil {
 			t.Fatal(err)
 		}
-		p, err := bound.Plan(t.Context(), env)
-		if err != nil {
-			return state.Result{Outcome: state.Failed, Comment: err.Error()}
-		}
-		return p.Apply(t.Context())
+		return state.CarryOut(t.Context(), env, bound)
 	}
 }
 
@@ -97,7 +120,7 @@ func TestReadsAndRefreshesOnlyWhenNeeded(t *testing.T) {
 			t.Errorf("%v: got %s (%s)", step, data.Repr(result.Changes), result.Comment)
 		}
 	}
-	if got, want := strings.Join(s.calls, " "), "read refresh install read install install read"; got != want {
+	if got, want := strings.Join(s.calls, " "), "read refresh install read install read"; got != want {
 		t.Errorf("got the calls %q, want %q", got, want)
 	}
 }
@@ -124,5 +147,65 @@ func TestRemoves(t *testing.T) {
 	}
 	if result := apply("pkg.removed", "name", "stuck"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "still there") {
 		t.Errorf("a package that stays gave %+v", result)
+	}
+}
+
+func TestTheSecondLookFetchesNothingAgain(t *testing.T) {
+	var downloads atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		downloads.Add(1)
+		fmt.Fprint(w, "a package")
+	}))
+	defer server.Close()
+	s, apply := newRun(t)
+	for _, result := range []state.Result{
+		apply("pkg.installed", "sources", []any{data.NewMap("a", server.URL)}, "refresh", false),
+		apply("pkg.latest", "name", "a", "refresh", true),
+	} {
+		if result.Outcome != state.Succeeded || result.Changes.Len() != 1 {
+			t.Errorf("got %+v", result)
+		}
+	}
+	if refreshes := strings.Count(fmt.Sprint(s.calls), "refresh"); downloads.Load() != 1 || refreshes != 1 {
+		t.Errorf("%d downloads and %d refreshes", downloads.Load(), refreshes)
+	}
+}
+
+func TestARefreshThatFailedIsRememberedAndTriedAgain(t *testing.T) {
+	s, apply := newRun(t)
+	s.refreshErr = pkgmgr.ErrStale
+	if result := apply("pkg.installed", "name", "a"); result.Outcome != state.Succeeded || len(result.Warnings) != 1 {
+		t.Errorf("pkg.installed gave %+v", result)
+	}
+	for _, want := range []state.Outcome{state.Failed, state.Succeeded} {
+		for _, function := range []string{"pkg.latest", "pkg.uptodate"} {
+			if result := apply(function, "name", "a"); result.Outcome != want {
+				t.Errorf("when a refresh gives %v, %s gave %+v", s.refreshErr, function, result)
+			}
+		}
+		s.refreshErr = nil
+	}
+}
+
+func TestUpToDateFailsIfAnUpgradeIsLeft(t *testing.T) {
+	s, apply := newRun(t)
+	s.versions["a"] = []string{"1"}
+	if result := apply("pkg.uptodate"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "remains to upgrade a") {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAPackageGetsAndKeepsItsTag(t *testing.T) {
+	s, apply := newRun(t)
+	s.versions["a"] = []string{"2"}
+	for _, step := range [][]any{
+		{"{'a': {'old': '2', 'new': '2'}}", "name", "a@edge"},
+		{"{}", "name", "a@edge"},
+		{"{'a': {'old': '2', 'new': '1'}}", "name", "a", "version", "1"},
+	} {
+		result := apply("pkg.installed", step[1:]...)
+		if result.Outcome != state.Succeeded || data.Repr(result.Changes) != step[0] || s.tags["a"] != "@edge" {
+			t.Errorf("%v: got %s (%s) and the tag %q", step, data.Repr(result.Changes), result.Comment, s.tags["a"])
+		}
 	}
 }

@@ -3,7 +3,6 @@ package pkg
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
@@ -16,7 +15,7 @@ func init() {
 	state.Register("pkg.purged", Purged{}, state.Uninterruptible)
 }
 
-// Removed keeps packages off the host; with a version, only if they are at that version.
+// Removed keeps packages off the host; with a version, only if they are at that version. A name may have wildcards.
 type Removed struct {
 	selection
 	IgnoreEpoch arg.Opt[bool] `arg:"ignore_epoch"` // Whether to compare versions without their epochs.
@@ -45,9 +44,6 @@ func (s Removed) plan(ctx context.Context, env *module.Env, verb string) (*state
 	}
 	wants, purge := h.Wanted(s.selection), verb == "purge"
 	p := new(state.Plan)
-	if slices.ContainsFunc(wants, func(w Want) bool { return strings.Contains(w.Name, "*") }) {
-		p.Warnings = append(p.Warnings, "as in Salt, * in a package's name matches nothing here; the function pkg."+verb+" expands it")
-	}
 	targets, err := h.Removable(ctx, wants, purge, s.IgnoreEpoch)
 	if err != nil || len(targets) == 0 {
 		return p, err
@@ -56,14 +52,14 @@ func (s Removed) plan(ctx context.Context, env *module.Env, verb string) (*state
 	if err != nil {
 		return nil, err
 	}
-	names := pkgmgr.Names(targets)
+	names := slices.Compact(pkgmgr.Names(targets))
 	step := p.Add(verb+" "+list(names), func(ctx context.Context) error {
-		changes, err := h.Uninstall(ctx, targets, purge, s.Options)
+		changes, err := h.Uninstall(pkgmgr.WithWarnings(ctx, &p.Warnings), targets, purge, s.Options)
 		p.Changes.Update(changes)
 		return err
 	})
 	for _, name := range names {
-		step.Predicts(name, Change(join(db.Versions[name]), verb+"d"))
+		step.Predicts(name, change(join(db.Versions[name]), verb+"d"))
 	}
 	return p, nil
 }

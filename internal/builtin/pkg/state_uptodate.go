@@ -14,14 +14,32 @@ import (
 
 func init() { state.Register("pkg.uptodate", UpToDate{}, state.Uninterruptible) }
 
-// UpToDate upgrades the installed packages.
+// UpToDate upgrades the installed packages. It fails if a package list cannot be fetched.
 type UpToDate struct {
-	Name    string   `arg:"name"`    // Not used.
-	Refresh bool     `arg:"refresh"` // Update the package lists first.
-	Pkgs    []string `arg:"pkgs"`    // Upgrade only these packages.
+	Name    string        `arg:"name"`    // Not used.
+	Refresh arg.Opt[bool] `arg:"refresh"` // Whether to update the package lists first. By default only if that has failed earlier in the run.
+	Pkgs    []string      `arg:"pkgs"`    // Upgrade only these packages.
 	pkgmgr.Options
 
 	_ struct{} `inert:"resolve_capabilities"`
+}
+
+type upgradesKey struct{}
+
+// upgrades returns the upgrades that are waiting. At the second look, those that the upgrade
+// itself brought to light, as by adding a repository, are left to the next run.
+func (s UpToDate) upgrades(ctx context.Context, h *host) (map[string]string, error) {
+	refresh := arg.Some(s.Refresh.Or(h.knownLists().failed))
+	if err := refreshOnce(ctx, func() error { return h.refreshFully(ctx, refresh, s.Options) }); err != nil {
+		return nil, err
+	}
+	upgrades, err := h.Upgrades(ctx, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	first, err := state.Once(ctx, upgradesKey{}, func() (map[string]string, error) { return maps.Clone(upgrades), nil })
+	maps.DeleteFunc(upgrades, func(name, version string) bool { return first[name] != version })
+	return upgrades, err
 }
 
 // Plan implements [state.State].
@@ -30,39 +48,37 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	if err := h.RefreshIf(ctx, arg.Some(s.Refresh), s.Options); err != nil {
-		return nil, err
-	}
-	db, err := h.Database(ctx)
+	upgrades, err := s.upgrades(ctx, h)
 	if err != nil {
-		return nil, err
+		return failUnlessMendable(env, err)
 	}
-	upgrades, err := h.Upgrades(ctx, s.Options)
-	if err != nil {
-		return nil, err
-	}
-	var wants []Want
-	chosen := h.NormalizeAll(s.Pkgs)
-	for _, name := range slices.Sorted(maps.Keys(upgrades)) {
-		if s.Pkgs == nil || slices.Contains(chosen, name) {
-			wants = append(wants, Want{Name: name, Version: wantLatest})
-		}
-	}
+	names := slices.Sorted(maps.Keys(upgrades))
 	if s.Pkgs != nil {
-		only := installation{Refresh: arg.Some(false), Options: s.Options}
-		return (&installer{Installed: Installed{installation: only}, env: env, host: h}).plan(ctx, wants)
+		asked := installation{Refresh: arg.Some(false), Options: s.Options}
+		in := &installer{Installed: Installed{installation: asked}, env: env, host: h}
+		for _, name := range expand(h.normalizeAll(s.Pkgs), names) {
+			if upgrades[name] != "" {
+				in.wants = append(in.wants, Want{Name: name, Version: wantLatest})
+			}
+		}
+		return in.plan(ctx)
 	}
 	p := new(state.Plan)
-	if len(wants) == 0 {
-		return p, nil
+	db, err := h.Database(ctx)
+	if err != nil || len(names) == 0 {
+		return p, err
 	}
-	step := p.Add(fmt.Sprintf("upgrade %d packages", len(wants)), func(ctx context.Context) error {
-		changes, err := h.UpgradeAll(ctx, s.Options)
+	summary := fmt.Sprintf("upgrade %d packages", len(names))
+	if len(names) <= 8 {
+		summary = "upgrade " + list(names)
+	}
+	step := p.Add(summary, func(ctx context.Context) error {
+		changes, err := h.upgradeAll(pkgmgr.WithWarnings(ctx, &p.Warnings), s.Options)
 		p.Changes.Update(changes)
 		return err
 	})
-	for _, w := range wants {
-		step.Predicts(w.Name, Change(join(db.Versions[w.Name]), upgrades[w.Name]))
+	for _, name := range names {
+		step.Predicts(name, change(join(db.Versions[name]), upgrades[name]))
 	}
 	return p, nil
 }

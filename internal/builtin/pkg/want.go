@@ -18,8 +18,19 @@ const wantLatest = "latest"
 // Want is a package as a tree asks for it.
 type Want struct {
 	Name    string
-	Version string // empty, Latest, or conditions such as "1.2*" and ">=1.2,<2"
+	Version string // empty, wantLatest, or conditions such as "1.2*" and ">=1.2,<2"
 	Source  string // the URL of its file
+	Tag     string // apk: the @TAG that followed its name
+}
+
+// pinned reports whether there are conditions on the version.
+func (w Want) pinned() bool { return w.Version != "" && w.Version != wantLatest }
+
+func (w Want) latest() bool { return w.Version == wantLatest }
+
+// only returns the packages that pass a test.
+func only(wants []Want, keep func(Want) bool) []Want {
+	return slices.DeleteFunc(slices.Clone(wants), func(w Want) bool { return !keep(w) })
 }
 
 // Wants is a list of names, each of which may be a map to a version or a URL.
@@ -99,14 +110,45 @@ func checkNames(names ...string) error {
 func (h *host) Wanted(s selection) []Want {
 	var wants []Want
 	for _, w := range s.wants() {
-		w.Name = h.Normalize(w.Name)
+		w = h.normalizeWant(w)
 		wants = append(slices.DeleteFunc(wants, func(earlier Want) bool { return earlier.Name == w.Name }), w)
 	}
 	return wants
 }
 
-// NormalizeAll returns names as the database has them.
-func (h *host) NormalizeAll(names []string) []string {
+func (h *host) normalizeWant(w Want) Want {
+	bare, tag := pkgmgr.SplitTag(w.Name)
+	if w.Name = h.Normalize(w.Name); w.Name == bare {
+		w.Tag = tag
+	}
+	return w
+}
+
+// expand replaces each pattern with those of the known names that it matches, sorted.
+func expand(names, known []string) []string {
+	var expanded []string
+	for _, name := range names {
+		matches := []string{name}
+		if glob.IsPattern(name) {
+			matches = slices.DeleteFunc(slices.Clone(known), func(other string) bool { return other != name && !glob.Match(name, other) })
+			slices.Sort(matches)
+		}
+		expanded = append(expanded, slices.Compact(matches)...)
+	}
+	return expanded
+}
+
+// tagged returns the names by which to look the packages up in the repositories.
+func tagged(wants []Want) []string {
+	names := make([]string, len(wants))
+	for i, w := range wants {
+		names[i] = w.Name + w.Tag
+	}
+	return names
+}
+
+// normalizeAll returns names as the database has them.
+func (h *host) normalizeAll(names []string) []string {
 	normal := make([]string, len(names))
 	for i, name := range names {
 		normal[i] = h.Normalize(name)

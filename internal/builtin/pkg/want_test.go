@@ -8,7 +8,7 @@ import (
 )
 
 func TestSatisfies(t *testing.T) {
-	apt, err := pkgmgr.For("Debian", "amd64")
+	apt, err := pkgmgr.For("Debian", pkgmgr.Host{Arch: "amd64"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -58,6 +58,7 @@ func TestGrainsFromFiles(t *testing.T) {
 		{"os_family", "'Linux'", nil},
 		{"osfinger", "'CentOS-6'", []string{"/etc/redhat-release", "CentOS release 6.10 (Final)"}},
 		{"os_family", "'Debian'", []string{"/etc/os-release", "NAME=Zorin\nID_LIKE='ubuntu debian'"}},
+		{"osarch", "'armv7hl'", []string{"/etc/os-release", "NAME=Fedora\nID=fedora", "/usr/lib/rpm/macros", "%_host_alias\tarm\n%_host_cpu\t\tarmv7hl\n"}},
 		{"osarch", "'armhf'", []string{"/etc/os-release", "NAME=Debian", "/usr/bin/dpkg", armHeader}},
 		{"mem_total", "7953", []string{"/proc/meminfo", "MemTotal:        8144380 kB\nSwapTotal: 0 kB"}},
 		{"num_cpus", "5", []string{"/sys/devices/system/cpu/online", "0-3,8\n"}},

@@ -23,10 +23,14 @@ func uname() (kernelName, error) {
 
 // addSystem sets the grains about how a Linux system is put together.
 func (m machine) addSystem(grains *data.Map) {
-	grains.Set("osarch", grains.Get("cpuarch"))
-	if arch := m.dpkgArchitecture(); arch != "" && grains.Text("os_family") == "Debian" {
-		grains.Set("osarch", arch)
+	var arch string
+	switch grains.Text("os_family") {
+	case "Debian":
+		arch = m.dpkgArchitecture()
+	case "RedHat", "Suse":
+		arch = m.rpmArchitecture()
 	}
+	grains.Set("osarch", cmp.Or(arch, grains.Text("cpuarch")))
 	grains.Set("ps", "ps -efHww")
 	grains.Set("transactional", m.exists("/usr/sbin/transactional-update"))
 	if id := cmp.Or(m.read("/etc/machine-id"), m.read("/var/lib/dbus/machine-id")); id != "" {
@@ -73,6 +77,19 @@ func (m machine) dpkgArchitecture() string {
 		return "armel"
 	}
 	return ask("dpkg", "--print-architecture")
+}
+
+// rpmArchitecture answers as `rpm --eval %_host_cpu` does, from the file that defines that macro.
+func (m machine) rpmArchitecture() string {
+	for line := range strings.Lines(m.read("/usr/lib/rpm/macros")) {
+		if !strings.HasPrefix(line, "%_host_cpu") {
+			continue
+		}
+		if words := strings.Fields(line); len(words) == 2 && words[0] == "%_host_cpu" && !strings.Contains(words[1], "%") {
+			return words[1]
+		}
+	}
+	return ""
 }
 
 // otherInit names process 1 where systemd is not running.

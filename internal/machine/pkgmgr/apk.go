@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,14 +11,42 @@ import (
 
 type apk struct{ system }
 
-const apkDatabase = "/lib/apk/db/installed"
+const (
+	apkDatabase = "/lib/apk/db/installed"
+	apkWorld    = "/etc/apk/world" // what was asked for, as NAME[@TAG][CONDITION]
+)
 
-func (apk) Compare(a, b string) int      { return compareAPK(a, b) }
-func (apk) Normalize(name string) string { return name }
-func (apk) Extension() string            { return ".apk" }
+func (apk) Compare(a, b string) int { return compareAPK(a, b) }
+func (apk) Extension() string       { return ".apk" }
+func (apk) Traits() Traits          { return Traits{} }
+
+func (apk) Normalize(name string) string {
+	name, _ = SplitTag(name)
+	return name
+}
+
+// SplitTag parts apk's "curl@edge" into "curl" and "@edge". A leading @ is dnf's mark for a group.
+func SplitTag(name string) (bare, tag string) {
+	if at := strings.IndexByte(name, '@'); at > 0 {
+		return name[:at], name[at:]
+	}
+	return name, ""
+}
+
+func (m apk) tags() (map[string]string, error) {
+	world, err := m.read(apkWorld)
+	tags := map[string]string{}
+	for entry := range strings.FieldsSeq(world) {
+		entry, _ = span(entry, func(r rune) bool { return !strings.ContainsRune("<>=~", r) })
+		if name, tag := SplitTag(entry); tag != "" {
+			tags[name] = tag
+		}
+	}
+	return tags, err
+}
 
 func (apk) Files() (database, repositories []string) {
-	return []string{apkDatabase}, []string{"/etc/apk/repositories"}
+	return []string{apkDatabase, apkWorld}, []string{"/etc/apk/repositories"}
 }
 
 func (apk) tool(o Options) *call {
@@ -40,21 +69,44 @@ func (m apk) Installed(context.Context) (*Database, error) {
 		}
 	}
 	db.Provides = among(provided)
+	if err == nil {
+		db.Tags, err = m.tags()
+	}
 	return db, err
 }
 
-func (m apk) Available(ctx context.Context, names []string, o Options) (map[string]Offer, error) {
-	out, err := m.output(ctx, m.tool(o).add("policy").add(names...))
+// Versions leaves out what only a tagged repository has, unless the name has that tag or apk already keeps the package to it.
+func (m apk) Versions(ctx context.Context, names []string, o Options) (map[string][]string, error) {
+	tags, err := m.tags()
+	if err != nil {
+		return nil, err
+	}
+	policy := m.tool(o).add("policy")
+	for _, name := range names {
+		bare, tag := SplitTag(name)
+		tags[bare] = cmp.Or(tag, tags[bare])
+		policy.add(bare)
+	}
+	out, err := m.output(ctx, policy)
 	versions := map[string][]string{}
-	var name string
-	for line := range strings.SplitSeq(out, "\n") {
-		if heading, ok := strings.CutSuffix(line, " policy:"); ok {
-			name = heading
-		} else if version, ok := strings.CutSuffix(line, ":"); ok {
-			versions[name] = append(versions[name], strings.TrimSpace(version))
+	var name, version string
+	for line := range strings.Lines(out) {
+		switch fields := strings.Fields(line); {
+		case len(fields) == 2 && fields[1] == "policy:":
+			name = fields[0]
+		case len(fields) == 0 || line[0] != ' ':
+		case !strings.HasPrefix(line, "    "):
+			version = strings.TrimSuffix(fields[0], ":")
+		case fields[0][0] != '@' || fields[0] == tags[name]:
+			versions[name] = append(versions[name], version)
 		}
 	}
-	return offers(versions, compareAPK), err
+	return newestFirst(versions, compareAPK), err
+}
+
+func (m apk) Candidates(ctx context.Context, names []string, o Options) (map[string]string, error) {
+	versions, err := m.Versions(ctx, names, o)
+	return firstOf(versions), err
 }
 
 // Upgrades reads lines such as "(1/2) Upgrading curl (8.9.0-r0 -> 8.9.1-r1)".
@@ -64,7 +116,7 @@ func (m apk) Upgrades(ctx context.Context, o Options) (map[string]string, error)
 	for line := range strings.Lines(out) {
 		_, upgrade, _ := strings.Cut(line, ") Upgrading ")
 		if fields := strings.Fields(upgrade); len(fields) == 4 {
-			upgrades[fields[0]] = strings.TrimSuffix(fields[3], ")")
+			upgrades[m.Normalize(fields[0])] = strings.TrimSuffix(fields[3], ")")
 		}
 	}
 	return upgrades, err
@@ -88,10 +140,16 @@ func (m apk) Refresh(ctx context.Context, o Options) (*data.Map, error) {
 }
 
 func (m apk) Install(ctx context.Context, targets []Target, o Options) error {
-	if targets[0].Move == Repeat {
-		return m.run(ctx, m.tool(o).add("fix", "--reinstall").add(Names(targets)...))
+	repeats, targets := part(targets, Repeat)
+	if len(targets) > 0 {
+		if err := m.run(ctx, m.tool(o).add("add").addIf(anyMove(targets, Raise), "--upgrade").add(words(targets)...)); err != nil {
+			return err
+		}
 	}
-	return m.run(ctx, m.tool(o).add("add").addIf(targets[0].Move == Raise, "--upgrade").add(words(targets)...))
+	if len(repeats) == 0 {
+		return nil
+	}
+	return m.run(ctx, m.tool(o).add("fix", "--reinstall").add(Names(repeats)...))
 }
 
 func (m apk) Remove(ctx context.Context, targets []Target, purge bool, o Options) error {

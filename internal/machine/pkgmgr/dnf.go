@@ -2,7 +2,7 @@ package pkgmgr
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 type dnf struct {
 	rpm
 	program string
+	five    bool // it is dnf 5
 }
 
 func (m dnf) tool(o Options) *call {
@@ -30,47 +31,71 @@ func (m dnf) tool(o Options) *call {
 	for _, setting := range o.SetOpt {
 		c.add("--setopt=" + setting)
 	}
-	return c.addIf(o.DisableExcludes != "", "--disableexcludes="+o.DisableExcludes)
+	switch {
+	case o.DisableExcludes == "":
+		return c
+	case !m.five:
+		return c.add("--disableexcludes=" + o.DisableExcludes)
+	case o.DisableExcludes == "all":
+		return c.add("--setopt=disable_excludes=*")
+	}
+	return c.add("--setopt=disable_excludes=" + o.DisableExcludes)
 }
 
 // parseList reads rows of NAME.ARCH, VERSION and REPOSITORY, which yum wraps when they are long.
-func (m dnf) parseList(out string) map[string][]string {
+func parseList(out string) (rows []rpmRow) {
 	out, _, _ = strings.Cut(out, "\nObsoleting ")
-	versions := map[string][]string{}
 	fields := strings.Fields(out)
 	for i := 0; i+2 < len(fields); i++ {
 		if _, arch := splitArchitecture(fields[i]); arch != "" && arch != ".src" && strings.Contains(fields[i+1], "-") {
-			name := m.Normalize(fields[i])
-			versions[name] = append(versions[name], strings.TrimPrefix(fields[i+1], "0:"))
+			rows = append(rows, rpmRow{fields[i], strings.TrimPrefix(fields[i+1], "0:")})
 			i += 2
 		}
 	}
-	return versions
+	return rows
 }
 
-func (m dnf) Available(ctx context.Context, names []string, o Options) (map[string]Offer, error) {
-	out, err := m.output(ctx, m.tool(o).add("list", "--showduplicates").add(names...))
-	if exit, failed := errors.AsType[*shell.ExitError](err); failed && strings.Contains(strings.ToLower(exit.Stderr), "no matching packages") {
-		err = nil
+// list returns the installed versions, and those on offer: all, or the one that dnf prefers.
+func (m dnf) list(ctx context.Context, names []string, all bool, o Options) ([]rpmRow, error) {
+	out, err := m.output(ctx, m.tool(o).add("list").addIf(all, "--showduplicates").add(names...))
+	if exit := shell.Exited(err, 1); exit != nil {
+		// With -q, dnf 5 does not even say that nothing matches.
+		if said := strings.ToLower(strings.TrimSpace(exit.Stdout + exit.Stderr)); m.five && said == "" || strings.Contains(said, "no matching packages") {
+			return nil, nil
+		}
 	}
-	return offers(m.parseList(out), compareRPM), err
+	return parseList(out), err
+}
+
+func (m dnf) Candidates(ctx context.Context, names []string, o Options) (map[string]string, error) {
+	rows, err := m.list(ctx, names, false, o)
+	return firstOf(m.versionsIn(rows)), err
+}
+
+func (m dnf) Versions(ctx context.Context, names []string, o Options) (map[string][]string, error) {
+	rows, err := m.list(ctx, names, true, o)
+	return m.versionsIn(rows), err
 }
 
 func (m dnf) Upgrades(ctx context.Context, o Options) (map[string]string, error) {
 	const someAvailable = 100
 	out, err := m.output(ctx, m.tool(o).add("check-update").allow(someAvailable))
-	upgrades := map[string]string{}
-	for name, offer := range offers(m.parseList(out), compareRPM) {
-		upgrades[name] = offer.Candidate
-	}
-	return upgrades, err
+	return firstOf(m.versionsIn(parseList(out))), err
 }
 
 func (m dnf) Refresh(ctx context.Context, o Options) (*data.Map, error) {
 	if err := m.run(ctx, m.tool(o).add("clean", "expire-cache")); err != nil {
 		return nil, err
 	}
-	return nil, m.run(ctx, m.tool(o).add("makecache"))
+	// dnf passes over a repository that has skip_if_unavailable without a word.
+	strict := m.run(ctx, m.tool(o).add("--setopt=*.skip_if_unavailable=0", "makecache"))
+	if strict == nil {
+		return nil, nil
+	}
+	if err := m.run(ctx, m.tool(o).add("makecache")); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w: %w", ErrStale, strict)
 }
 
 // specs spells targets as NAME-VERSION.ARCH.
@@ -85,8 +110,44 @@ func specs(targets []Target) []string {
 }
 
 func (m dnf) Install(ctx context.Context, targets []Target, o Options) error {
-	verb := [...]string{Add: "install", Raise: "upgrade", Lower: "downgrade", Repeat: "reinstall"}[targets[0].Move]
-	return m.run(ctx, m.tool(o).add(verb).add(specs(targets)...))
+	targets, err := m.nameArchitectures(targets, func(names []string) ([]rpmRow, error) { return m.list(ctx, names, true, o) })
+	if err != nil {
+		return err
+	}
+	repeats, targets := part(targets, Repeat)
+	var lowers []Target
+	if m.program == "yum" { // its install never lowers a version
+		lowers, targets = part(targets, Lower)
+	}
+	for _, batch := range [][]Target{lowers, targets, repeats} {
+		if len(batch) == 0 {
+			continue
+		}
+		if err := m.transact(ctx, batch, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// transact runs one command. For targets that differ in their moves that is install, which upgrades only to a version that it is given.
+func (m dnf) transact(ctx context.Context, targets []Target, o Options) error {
+	if _, others := part(targets, targets[0].Move); len(others) == 0 {
+		verb := [...]string{Add: "install", Raise: "upgrade", Lower: "downgrade", Repeat: "reinstall"}[targets[0].Move]
+		return m.run(ctx, m.tool(o).add(verb).add(specs(targets)...))
+	}
+	if vague := slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Move != Raise || t.Version != "" }); len(vague) > 0 {
+		candidates, err := m.Candidates(ctx, Names(vague), o)
+		if err != nil {
+			return err
+		}
+		for i, t := range targets {
+			if slices.Contains(vague, t) {
+				targets[i].Version = candidates[t.Name]
+			}
+		}
+	}
+	return m.run(ctx, m.tool(o).add("install").add(specs(targets)...))
 }
 
 func (m dnf) Remove(ctx context.Context, targets []Target, _ bool, o Options) error {

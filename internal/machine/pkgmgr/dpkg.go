@@ -73,7 +73,7 @@ func (m apt) parseStatus(text string) []dpkgEntry {
 				e.provides = value
 			}
 		}
-		if arch != m.arch && arch != "all" && arch != "" {
+		if arch != m.Arch && arch != "all" && arch != "" {
 			e.name += ":" + arch
 		}
 		if e.name != "" {

@@ -1,13 +1,15 @@
 // Package pkgmgr drives apt, dnf and yum, zypper, apk and pacman through one interface.
 //
-// One test suite replays a transcript of each tool. Those of apt, dnf, zypper
-// and pacman come from the real programs, and that of apk from its documented
-// output. yum is taken to behave as dnf does.
+// The end-to-end tests take the real apt, dnf 4, zypper and pacman through one suite. apk and
+// dnf 5, which Debian 12 does not have, are tested on transcripts: that of apk is recorded from
+// version 2.14, and that of dnf 5 is written by hand. yum is taken to behave as dnf does.
 package pkgmgr
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,14 +23,17 @@ import (
 type Manager interface {
 	// Compare orders two versions.
 	Compare(a, b string) int
-	// Normalize drops the host's own architecture from a package's name.
+	// Normalize returns a name as the database has it: without the host's own architecture, or apk's @TAG.
 	Normalize(name string) string
 	// Files returns patterns for the files that change when the installed packages do, and when the repositories do.
 	Files() (database, repositories []string)
+	Traits() Traits
 
 	Installed(ctx context.Context) (*Database, error)
-	// Available tells what the repositories offer. Unknown names are left out.
-	Available(ctx context.Context, names []string, o Options) (map[string]Offer, error)
+	// Candidates returns the version that the manager would choose for each package, which need not be the highest. Unknown names are left out.
+	Candidates(ctx context.Context, names []string, o Options) (map[string]string, error)
+	// Versions returns every version on offer, newest first. Unknown names are left out.
+	Versions(ctx context.Context, names []string, o Options) (map[string][]string, error)
 	// Upgrades returns the version to which Upgrade would take each package.
 	Upgrades(ctx context.Context, o Options) (map[string]string, error)
 	// Inspect returns the version of the package in a file.
@@ -36,11 +41,27 @@ type Manager interface {
 	// Extension is how the name of a package file must end.
 	Extension() string
 
+	// Refresh updates the package lists. Its error matches [ErrStale] if the manager goes on without some of them.
 	Refresh(ctx context.Context, o Options) (*data.Map, error)
-	// Install takes targets that all have the same Move.
+	// Install makes one transaction of the targets, since a solver sees only its own command line.
 	Install(ctx context.Context, targets []Target, o Options) error
 	Remove(ctx context.Context, targets []Target, purge bool, o Options) error
 	Upgrade(ctx context.Context, o Options) error
+}
+
+// ErrStale is matched by the error of a refresh after which packages can be installed, but none is known to be the newest.
+var ErrStale = errors.New("some package lists could not be fetched")
+
+// Traits is where a manager differs from the rest.
+type Traits struct {
+	LiftsHolds        bool // a package that is asked for by name is changed even if it is held
+	UpgradesOnInstall bool // it obeys Options.SysUpgrade
+}
+
+// Grouper is a Manager that installs a group of packages by its plain name.
+type Grouper interface {
+	// Groups returns the members of those names that are groups.
+	Groups(ctx context.Context, names []string) (map[string][]string, error)
 }
 
 // Holder is a Manager that can keep packages at their versions.
@@ -62,20 +83,20 @@ type Database struct {
 	Leftovers map[string][]string
 	// Unfinished has the packages that an interrupted or failed installation left.
 	Unfinished map[string]bool
+	// Obsoleted has, for a name that installed packages replace, the versions that they replace: a condition such as "<2", or "" for all.
+	Obsoleted map[string][]string
+	// Foreign has the names that are installed for another architecture than the host's.
+	Foreign map[string]bool
+	// Tags has the @TAG of the repository to which apk keeps a package.
+	Tags map[string]string
 	// Provides reports whether an installed package stands in for that name.
 	Provides func(ctx context.Context, name string) bool
-}
-
-// Offer is what the repositories have of one package.
-type Offer struct {
-	Candidate string   // the version that the manager would choose
-	Versions  []string // newest first
 }
 
 // Move is how an installation relates to what is there.
 type Move int
 
-// The moves, in the order in which to make them.
+// The moves.
 const (
 	Add Move = iota
 	Raise
@@ -89,6 +110,24 @@ type Target struct {
 	Version string // exact, or empty for the manager's choice
 	File    string // install this file instead
 	Move    Move
+	Tag     string // apk: the @TAG of its repository
+	Foreign bool   // rpm: it is installed for another architecture, which its plain name would match
+}
+
+func anyMove(targets []Target, move Move) bool {
+	return slices.ContainsFunc(targets, func(t Target) bool { return t.Move == move })
+}
+
+// part returns the targets that make the move, and the others.
+func part(targets []Target, move Move) (those, others []Target) {
+	for _, t := range targets {
+		if t.Move == move {
+			those = append(those, t)
+		} else {
+			others = append(others, t)
+		}
+	}
+	return those, others
 }
 
 // Options is the arguments that states and functions pass on to the package manager.
@@ -114,20 +153,20 @@ type Options struct {
 	_ struct{} `unsupported:"debconf downloadonly download_only pkg_verify root diff_attr branch novendorchange dryrun security minimal exclude excludes" inert:"skip_suggestions normalize split_arch watch_flags report_reboot_exit_codes use_context" unknown:"warn"`
 }
 
-// For returns the manager for an os_family grain. Arch is the osarch grain.
-func For(family, arch string) (Manager, error) {
-	return choose(family, system{arch: arch, start: shell.Command.Output, read: readPath, pause: time.Second}, shell.Which("dnf") != "")
-}
-
-func choose(family string, s system, hasDNF bool) (Manager, error) {
+// For returns the manager for an os_family grain.
+func For(family string, host Host) (Manager, error) {
+	read := func(path string) (string, error) { return readPath(host.Root + path) }
+	s := system{Host: host, start: shell.Command.Output, read: read, pause: time.Second}
 	switch family {
 	case "Debian":
 		return apt{s}, nil
 	case "RedHat":
-		if hasDNF {
-			return dnf{rpm{s}, "dnf"}, nil
+		path := shell.Which("dnf")
+		if path == "" {
+			return dnf{rpm: rpm{s}, program: "yum"}, nil
 		}
-		return dnf{rpm{s}, "yum"}, nil
+		path, err := filepath.EvalSymlinks(path)
+		return dnf{rpm: rpm{s}, program: "dnf", five: filepath.Base(path) == "dnf5"}, err
 	case "Suse":
 		return zypper{rpm{s}}, nil
 	case "Alpine":
@@ -144,15 +183,22 @@ func sorted(versions []string, compare func(a, b string) int) []string {
 	return slices.Compact(versions)
 }
 
-// offers makes the newest version of each package its candidate.
-func offers(versions map[string][]string, compare func(a, b string) int) map[string]Offer {
-	all := map[string]Offer{}
+// newestFirst sorts each package's versions in place.
+func newestFirst(versions map[string][]string, compare func(a, b string) int) map[string][]string {
 	for name, list := range versions {
-		list = sorted(list, compare)
-		slices.Reverse(list)
-		all[name] = Offer{Candidate: list[0], Versions: list}
+		versions[name] = sorted(list, compare)
+		slices.Reverse(versions[name])
 	}
-	return all
+	return versions
+}
+
+// firstOf returns each package's first version.
+func firstOf(versions map[string][]string) map[string]string {
+	first := map[string]string{}
+	for name, list := range versions {
+		first[name] = list[0]
+	}
+	return first
 }
 
 // words spells targets as most tools take them: a file, NAME or NAME=VERSION.
@@ -163,9 +209,9 @@ func words(targets []Target) []string {
 		case t.File != "":
 			spelt[i] = t.File
 		case t.Version != "":
-			spelt[i] = t.Name + "=" + t.Version
+			spelt[i] = t.Name + t.Tag + "=" + t.Version
 		default:
-			spelt[i] = t.Name
+			spelt[i] = t.Name + t.Tag
 		}
 	}
 	return spelt

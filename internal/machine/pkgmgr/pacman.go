@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,21 +18,24 @@ const pacmanDatabase = "/var/lib/pacman/local"
 func (pacman) Compare(a, b string) int      { return comparePacman(a, b) }
 func (pacman) Normalize(name string) string { return name }
 func (pacman) Extension() string            { return ".pkg.tar" }
+func (pacman) Traits() Traits               { return Traits{UpgradesOnInstall: true} }
 
 func (pacman) Files() (database, repositories []string) {
 	return []string{pacmanDatabase}, []string{"/etc/pacman.conf", "/etc/pacman.d/*"}
 }
 
 func (pacman) tool(o Options, operation string) *call {
-	return command("pacman", operation, "--noconfirm", "--noprogressbar").with(o)
+	c := command("pacman", operation, "--noconfirm", "--noprogressbar").with(o)
+	c.lockFile = "/var/lib/pacman/db.lck"
+	return c
 }
 
 // Installed reads the database's folders, which are called NAME-VERSION-RELEASE.
 func (m pacman) Installed(context.Context) (*Database, error) {
-	folders, err := m.read(pacmanDatabase)
+	dirs, err := m.read(pacmanDatabase)
 	db := &Database{Versions: map[string][]string{}}
-	for folder := range strings.FieldsSeq(folders) {
-		if parts := strings.Split(folder, "-"); len(parts) > 2 {
+	for dir := range strings.FieldsSeq(dirs) {
+		if parts := strings.Split(dir, "-"); len(parts) > 2 {
 			db.Versions[strings.Join(parts[:len(parts)-2], "-")] = []string{strings.Join(parts[len(parts)-2:], "-")}
 		}
 	}
@@ -39,23 +43,53 @@ func (m pacman) Installed(context.Context) (*Database, error) {
 	return db, err
 }
 
-// Available offers one version of each package: that of the first repository to have it.
-func (m pacman) Available(ctx context.Context, names []string, o Options) (map[string]Offer, error) {
+// Candidates returns the version in the first repository that has the package.
+func (m pacman) Candidates(ctx context.Context, names []string, o Options) (map[string]string, error) {
 	out, err := m.output(ctx, command("pacman", "-Si").add(inRepository(o.FromRepo, names)...))
 	if exit := shell.Exited(err, 1); exit != nil && strings.Contains(exit.Stderr, "was not found") {
-		out, err = exit.Stdout, nil
+		err = nil
 	}
-	all := map[string]Offer{}
+	candidates := map[string]string{}
 	var name string
 	for line := range strings.Lines(out) {
 		switch fields := strings.Fields(line); {
 		case len(fields) == 3 && fields[0] == "Name":
 			name = fields[2]
-		case len(fields) == 3 && fields[0] == "Version" && all[name].Candidate == "":
-			all[name] = Offer{Candidate: fields[2], Versions: fields[2:]}
+		case len(fields) == 3 && fields[0] == "Version" && candidates[name] == "":
+			candidates[name] = fields[2]
 		}
 	}
-	return all, err
+	return candidates, err
+}
+
+// Versions has only the candidates, since a repository holds one version.
+func (m pacman) Versions(ctx context.Context, names []string, o Options) (map[string][]string, error) {
+	candidates, err := m.Candidates(ctx, names, o)
+	versions := map[string][]string{}
+	for name, version := range candidates {
+		versions[name] = []string{version}
+	}
+	return versions, err
+}
+
+func (m pacman) Groups(ctx context.Context, names []string) (map[string][]string, error) {
+	out, err := m.output(ctx, command("pacman", "-Sg").add(names...))
+	if exit := shell.Exited(err, 1); exit != nil && !strings.Contains(exit.Stderr, "error:") {
+		err = nil // some name is no group
+	}
+	groups := map[string][]string{}
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			groups[fields[0]] = append(groups[fields[0]], fields[1])
+		}
+	}
+	if err != nil || len(groups) == 0 {
+		return nil, err
+	}
+	// A package beats a group of the same name.
+	packages, err := m.Candidates(ctx, slices.Sorted(maps.Keys(groups)), Options{})
+	maps.DeleteFunc(groups, func(name string, _ []string) bool { return packages[name] != "" })
+	return groups, err
 }
 
 func inRepository(repository string, names []string) []string {

@@ -3,8 +3,8 @@ package pkgmgr
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -12,24 +12,46 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
+// Host is what a manager is told of the machine and of the run.
+type Host struct {
+	Arch string // the osarch grain
+	Root string // stands before the paths that a manager reads
+	Log  *slog.Logger
+	// Stopping returns a channel that is closed once a wait for a lock is to be given up. It may be nil.
+	Stopping func(context.Context) <-chan struct{}
+}
+
 // system is how a manager reaches the host.
 type system struct {
-	arch  string
+	Host
 	start func(shell.Command, context.Context) (string, error)
 	read  func(path string) (string, error) // a file's text, or a folder's names, one a line
 	pause time.Duration                     // between tries for a lock
 }
 
-const lockTries = 900
+type warningsKey struct{}
 
-// lockedMessages is what apt, zypper, and apk or pacman print while another process holds their lock. dnf waits by itself.
-var lockedMessages = []string{"could not get lock", "system management is locked", "unable to lock database"}
+// WithWarnings returns a context in which [Warn] adds to a list.
+func WithWarnings(ctx context.Context, warnings *[]string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, warnings)
+}
+
+// Warn tells of a fault that did not stop the work: in the context's list if it has one, and otherwise in the log.
+func Warn(ctx context.Context, log *slog.Logger, warning string) {
+	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok {
+		*warnings = append(*warnings, warning)
+	} else {
+		log.Warn(warning)
+	}
+}
 
 // call is one run of a tool.
 type call struct {
 	argv     []string
 	env      []string
-	tolerate []int // exit statuses that are not failures
+	tolerate []int  // exit statuses that are not failures
+	reasonAt string // the words at which stdout starts to give the reason for a failure
+	lockFile string // the tool's lock, if that is a plain file, which outlives a crash
 }
 
 func command(argv ...string) *call { return &call{argv: argv} }
@@ -56,29 +78,26 @@ func (c *call) with(o Options) *call {
 	return c
 }
 
-// output runs a tool, trying again for as long as its lock is held.
+// output runs a tool, trying again for as long as its lock is held. It returns stdout even if the tool fails.
 func (s system) output(ctx context.Context, c *call) (string, error) {
 	for try := 1; ; try++ {
 		out, err := s.start(shell.Command{Argv: c.argv, Env: c.env}, ctx)
-		if exit := shell.Exited(err, c.tolerate...); exit != nil {
-			return exit.Stdout, nil //nolint:nilerr // the caller allows this status
-		}
-		if exit, failed := errors.AsType[*shell.ExitError](err); !failed || try == lockTries || !locked(exit.Stderr) {
+		exit, failed := errors.AsType[*shell.ExitError](err)
+		switch {
+		case !failed:
 			return out, err
+		case shell.Exited(err, c.tolerate...) != nil:
+			return exit.Stdout, nil
+		case !locked(exit.Stderr):
+			if at := strings.Index(exit.Stdout, c.reasonAt); c.reasonAt != "" && at >= 0 {
+				exit.Stderr = strings.TrimSpace(exit.Stdout[at:]) + "\n" + exit.Stderr
+			}
+			return exit.Stdout, err
 		}
-		select {
-		case <-ctx.Done():
-			return "", errors.Join(ctx.Err(), err)
-		case <-time.After(s.pause):
+		if reason := s.awaitLock(ctx, c, try); reason != nil {
+			return "", errors.Join(reason, err)
 		}
 	}
-}
-
-func locked(stderr string) bool {
-	stderr = strings.ToLower(stderr)
-	// apk and pacman use the same words when they lack the right to lock.
-	denied := strings.Contains(stderr, "permission denied") || strings.Contains(stderr, "read-only")
-	return !denied && slices.ContainsFunc(lockedMessages, func(message string) bool { return strings.Contains(stderr, message) })
 }
 
 func (s system) run(ctx context.Context, c *call) error {

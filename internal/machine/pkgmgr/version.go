@@ -79,8 +79,9 @@ func compareDebianPart(a, b string) int {
 
 // segment is a piece of a version. Pieces order by rank first.
 type segment struct {
-	rank int
-	text string
+	rank     int
+	text     string
+	fraction bool // a number that orders as text if it, or its rival, starts with 0
 }
 
 // The ranks. Lower ones are for the stages before a release, and those in between for patches after it.
@@ -93,7 +94,8 @@ const (
 func compareSegments(a, b []segment) int {
 	end := segment{rank: rankEnd}
 	return slices.CompareFunc(append(a, end), append(b, end), func(a, b segment) int {
-		if a.rank == rankNumber && b.rank == rankNumber {
+		asText := a.fraction && b.fraction && (a.text[0] == '0' || b.text[0] == '0')
+		if a.rank == rankNumber && b.rank == rankNumber && !asText {
 			return compareNumbers(a.text, b.text)
 		}
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.text, b.text))
@@ -102,7 +104,7 @@ func compareSegments(a, b []segment) int {
 
 // segments cuts a version into numbers and words. rankOf ranks a word, or a
 // mark between them; rankEnd drops it. It is told the character before.
-func segments(version string, rankOf func(piece string, after rune) int) []segment {
+func segments(version string, fractions bool, rankOf func(piece string, after rune) int) []segment {
 	var all []segment
 	var previous rune
 	for version != "" {
@@ -110,6 +112,7 @@ func segments(version string, rankOf func(piece string, after rune) int) []segme
 		switch first := rune(version[0]); {
 		case isDigit(first):
 			next.text, version = span(version, isDigit)
+			next.fraction = fractions && previous == '.'
 		case isLetter(first):
 			next.text, version = span(version, isLetter)
 			next.rank = rankOf(next.text, previous)
@@ -125,42 +128,65 @@ func segments(version string, rankOf func(piece string, after rune) int) []segme
 }
 
 // compareWithRelease orders rpm's and pacman's versions, of which one without a release equals any release.
-func compareWithRelease(a, b string, rankOf func(string, rune) int) int {
+func compareWithRelease(a, b string, comparePart func(a, b string) int) int {
 	epochA, upstreamA, releaseA := splitVersion(a)
 	epochB, upstreamB, releaseB := splitVersion(b)
 	if releaseA == "" || releaseB == "" {
 		releaseA, releaseB = "", ""
 	}
-	return cmp.Or(
-		compareNumbers(epochA, epochB),
-		compareSegments(segments(upstreamA, rankOf), segments(upstreamB, rankOf)),
-		compareSegments(segments(releaseA, rankOf), segments(releaseB, rankOf)),
-	)
+	return cmp.Or(compareNumbers(epochA, epochB), comparePart(upstreamA, upstreamB), comparePart(releaseA, releaseB))
 }
 
 func compareRPM(a, b string) int {
-	return compareWithRelease(a, b, func(piece string, _ rune) int {
+	rankOf := func(piece string, _ rune) int {
 		if isLetter(rune(piece[0])) {
 			return rankLetter
 		}
 		return map[string]int{"~": -1, "^": 1}[piece]
-	})
+	}
+	return compareWithRelease(a, b, func(a, b string) int { return compareSegments(segments(a, false, rankOf), segments(b, false, rankOf)) })
 }
 
-// comparePacman follows vercmp(8): 1.0rc < 1.0 < 1.0.a < 1.0.1.
-func comparePacman(a, b string) int {
-	return compareWithRelease(a, b, func(piece string, after rune) int {
+// comparePacman follows vercmp(8): 1.0rc < 1.0 < 1.0.a < 1.0.1 < 1.0..1.
+func comparePacman(a, b string) int { return compareWithRelease(a, b, comparePacmanPart) }
+
+func comparePacmanPart(a, b string) int {
+	isMark := func(r rune) bool { return !isDigit(r) && !isLetter(r) }
+	for a != "" && b != "" {
+		var marksA, marksB, pieceA, pieceB string
+		marksA, a = span(a, isMark)
+		marksB, b = span(b, isMark)
+		if a == "" || b == "" {
+			break
+		}
+		kind, compare, overOtherKind := isLetter, strings.Compare, -1
+		if isDigit(rune(a[0])) {
+			kind, compare, overOtherKind = isDigit, compareNumbers, 1
+		}
+		pieceA, a = span(a, kind)
+		pieceB, b = span(b, kind)
+		order := compare(pieceA, pieceB)
+		if pieceB == "" {
+			order = overOtherKind
+		}
+		if order = cmp.Or(cmp.Compare(len(marksA), len(marksB)), order); order != 0 {
+			return order
+		}
+	}
+	// Of what is left over, a letter comes before the end, and all else after it.
+	rank := func(rest string) int {
 		switch {
-		case !isLetter(rune(piece[0])):
-			return rankEnd
-		case isDigit(after):
+		case rest == "":
+			return 0
+		case isLetter(rune(rest[0])):
 			return -1
 		}
-		return rankLetter
-	})
+		return 1
+	}
+	return cmp.Compare(rank(a), rank(b))
 }
 
-// compareAPK follows apk-package(5): 1.0_rc1 < 1.0 < 1.0-r1 < 1.0_p1 < 1.0a < 1.0.1.
+// compareAPK follows apk-package(5): 1.0_rc1 < 1.0 < 1.0-r1 < 1.0_p1 < 1.0a < 1.0.1 < 1.01 < 1.1.
 func compareAPK(a, b string) int {
 	rankOf := func(piece string, after rune) int {
 		if isDigit(after) && isLetter(rune(piece[0])) {
@@ -168,5 +194,5 @@ func compareAPK(a, b string) int {
 		}
 		return map[string]int{"alpha": -4, "beta": -3, "pre": -2, "rc": -1, "r": 1, "cvs": 2, "svn": 3, "git": 4, "hg": 5, "p": 6}[piece]
 	}
-	return compareSegments(segments(strings.TrimSuffix(a, "-r0"), rankOf), segments(strings.TrimSuffix(b, "-r0"), rankOf))
+	return compareSegments(segments(strings.TrimSuffix(a, "-r0"), true, rankOf), segments(strings.TrimSuffix(b, "-r0"), true, rankOf))
 }
