@@ -1,4 +1,4 @@
 // Package service starts, stops, enables and masks services, under systemd, OpenRC and SysV init.
 //
-// Tested on the real systemd. OpenRC and chkconfig are tested only on their documented output.
+// Tested on the real systemd, both running and not, OpenRC and update-rc.d. chkconfig is tested only on its documented output.
 package service

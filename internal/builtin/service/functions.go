@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -26,7 +25,7 @@ func init() {
 	module.Register("service.restart", module.ChangesHost, actionArgs{action: restart}, act)
 	module.Register("service.reload", module.ChangesHost, actionArgs{action: reload}, act)
 	module.Register("service.force_reload", module.ChangesHost, actionArgs{action: forceReload}, act)
-	module.Register("service.enable", module.ChangesHost, actionArgs{action: Enable}, act)
+	module.Register("service.enable", module.ChangesHost, actionArgs{action: enable}, act)
 	module.Register("service.disable", module.ChangesHost, actionArgs{action: disable}, act)
 	module.Register("service.mask", module.ChangesHost, maskArgs{mask: true}, setMask)
 	module.Register("service.unmask", module.ChangesHost, maskArgs{}, setMask)
@@ -69,7 +68,7 @@ func enabled(ctx context.Context, env *module.Env, a questionArgs) (bool, error)
 	if err != nil {
 		return false, err
 	}
-	boot, err := m.Boot(ctx, a.Name)
+	boot, err := m.Boot(ctx, a.Name, Options{})
 	return boot != bootDisabled, err
 }
 
@@ -103,9 +102,8 @@ func status(ctx context.Context, env *module.Env, a statusArgs) (any, error) {
 		if !glob.Match(a.Name, name) {
 			continue
 		}
-		// A template unit has no status, and counts as stopped.
 		status, err := m.Status(ctx, name, a.Sig)
-		if err != nil && !strings.Contains(name+".", "@.") {
+		if err != nil {
 			return nil, err
 		}
 		running[name] = status.Running
@@ -161,7 +159,7 @@ func listRunning(ctx context.Context, env *module.Env, _ struct{}) ([]string, er
 
 func bootsAs(ctx context.Context, want Boot) func(manager, string) (bool, error) {
 	return func(m manager, name string) (bool, error) {
-		boot, err := m.Boot(ctx, name)
+		boot, err := m.Boot(ctx, name, Options{})
 		return boot == want, err
 	}
 }
@@ -199,13 +197,13 @@ type maskArgs struct {
 
 // masked reports whether a systemd unit is masked.
 func masked(_ context.Context, env *module.Env, a maskArgs) (bool, error) {
-	d, err := openSystemd(env)
+	d, err := openUnitFiles(env)
 	return d.Masked(a.Name, a.Runtime), err
 }
 
 // setMask masks a systemd unit, or as service.unmask lifts the mask.
 func setMask(ctx context.Context, env *module.Env, a maskArgs) (bool, error) {
-	d, err := openSystemd(env)
+	d, err := openUnitFiles(env)
 	if err = errors.Join(err, checkName(a.Name)); err != nil {
 		return false, err
 	}

@@ -18,7 +18,7 @@ import (
 type manager interface {
 	// Status looks a service up. Where services are scripts, a pattern in sig replaces theirs with a search of the processes.
 	Status(ctx context.Context, name, sig string) (Status, error)
-	Boot(ctx context.Context, name string) (Boot, error)
+	Boot(ctx context.Context, name string, o Options) (Boot, error)
 	Do(ctx context.Context, action Action, name string, o Options) error
 	List(ctx context.Context) ([]string, error)
 }
@@ -26,18 +26,35 @@ type manager interface {
 // Status is how a service is now.
 type Status struct {
 	Exists, Running bool
-	Starting        bool // not yet running, or waiting to be restarted after a crash
+	Starting        bool   // not yet running, or waiting to be restarted after a crash
+	Crashed         bool   // OpenRC takes it for started, but its process is gone
+	Idle            bool   // it is active without a process, as a timer is, and so cannot die
+	Invocation      string // differs each time that systemd starts it
 }
+
+// stopped reports whether the init system has nothing left to stop.
+func (s Status) stopped() bool { return !s.Running && !s.Starting && !s.Crashed }
 
 // Boot is whether a service starts with the machine.
 type Boot int
 
-// The answers. Static is for a unit that others pull in, and that can be neither enabled nor disabled.
 const (
 	bootDisabled Boot = iota
 	bootEnabled
-	static
+	bootPartly // in some of the runlevels, or by some of its units: there is work both to enable it and to disable it
+	bootStatic // others pull it in, and it can be neither enabled nor disabled
 )
+
+// bootOf sums up parts of which that many are enabled and disabled.
+func bootOf(enabled, disabled int) Boot {
+	switch {
+	case enabled == 0:
+		return bootDisabled
+	case disabled == 0:
+		return bootEnabled
+	}
+	return bootPartly
+}
 
 // Action is something to do to a service, spelt as systemctl takes it.
 type Action string
@@ -49,7 +66,7 @@ const (
 	restart     Action = "restart"
 	reload      Action = "reload"
 	forceReload Action = "force-reload"
-	Enable      Action = "enable"
+	enable      Action = "enable"
 	disable     Action = "disable"
 )
 
@@ -65,7 +82,7 @@ type Options struct {
 
 // system is how a manager reaches the host.
 type system struct {
-	root   string // empty but in tests
+	root   string // stands before system paths
 	output func(ctx context.Context, argv ...string) (string, error)
 	which  func(name string) string
 }
@@ -75,7 +92,7 @@ func Open(env *module.Env) (manager, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("xssh manages services only on Linux, not on %s", runtime.GOOS)
 	}
-	return system{output: shell.Output, which: shell.Which}.manager(env.Test), nil
+	return system{root: env.Root, output: shell.Output, which: shell.Which}.manager(env.Test), nil
 }
 
 func (s system) manager(dryRun bool) manager {
@@ -83,9 +100,17 @@ func (s system) manager(dryRun bool) manager {
 	case s.exists("/run/systemd/system"):
 		return Systemd{s, dryRun}
 	case s.exists("/etc/runlevels") && s.which("rc-service") != "":
-		return openRC{scripts{s}}
+		return openRC{scripts{system: s, crashStatus: openRCCrashed}}
+	case s.which("systemctl") != "" && !s.hasOtherInit():
+		return unbooted{sysV{scripts{system: s}}, Systemd{s, dryRun}}
 	}
-	return sysV{scripts{s}}
+	return sysV{scripts{system: s}}
+}
+
+// hasOtherInit reports whether the machine would boot with something other than systemd.
+func (s system) hasOtherInit() bool {
+	program, err := filepath.EvalSymlinks(s.root + "/sbin/init")
+	return err == nil && filepath.Base(program) != "systemd"
 }
 
 // checkName refuses a name that would be read as an option or a path.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 // host has the executable files named, and logs the commands that it is given. Its services run once they are started.
@@ -27,8 +28,6 @@ func host(t *testing.T, programs string, files ...string) (system, *[]string) {
 	output := func(_ context.Context, argv ...string) (string, error) {
 		line := strings.Join(argv, " ")
 		switch {
-		case strings.Contains(line, "show nosuch"):
-			return "LoadState=not-found\nActiveState=inactive\n", nil
 		case strings.Contains(line, " show "):
 			state := map[bool]string{true: "active", false: "failed"}[running]
 			stale := map[bool]string{true: "yes", false: "no"}[len(*log) == 0]
@@ -48,37 +47,24 @@ func host(t *testing.T, programs string, files ...string) (system, *[]string) {
 	return system{root: root, output: output, which: which}, log
 }
 
-func TestManagers(t *testing.T) {
-	const script = "/etc/init.d/app"
-	for _, test := range []struct {
-		programs, want string
-		files          []string
-	}{
-		{"", "systemctl daemon-reload; systemctl start app.service; systemctl enable app.service; systemctl disable app.service", []string{"/run/systemd/system/x"}},
-		{"rc-service", "rc-service app start; rc-update add app default; rc-update --all delete app", []string{script, "/etc/runlevels/default/app"}},
-		{"service chkconfig", "service app start; chkconfig app on; chkconfig app off", []string{script, "/etc/rc3.d/S20app"}},
-		{
-			"update-rc.d", script + " start; update-rc.d app defaults; update-rc.d app enable; update-rc.d app defaults; update-rc.d app disable",
-			[]string{script, "/etc/rc2.d/S01app"},
-		},
-	} {
-		s, log := host(t, test.programs, test.files...)
-		ctx, m := t.Context(), s.manager(false)
-		missing, _ := m.Status(ctx, "nosuch", "")
-		before, _ := m.Status(ctx, "app", "")
-		for _, action := range []Action{start, Enable, disable} {
-			if err := m.Do(ctx, action, "app", Options{}); err != nil {
-				t.Fatal(err)
-			}
-		}
-		after, _ := m.Status(ctx, "app", "")
-		if got := strings.Join(*log, "; "); got != test.want {
-			t.Errorf("%T ran\n%s\nwant\n%s", m, got, test.want)
-		}
-		boot, _ := m.Boot(ctx, "app")
-		if got := fmt.Sprint(missing, before, after, boot == bootEnabled); got != "{false false false} {true false false} {true true false} true" {
-			t.Errorf("%T answered %s", m, got)
-		}
+func TestChkconfig(t *testing.T) {
+	s, log := host(t, "service chkconfig", "/etc/init.d/app", "/etc/rc3.d/S20app")
+	ctx, m := t.Context(), s.manager(false)
+	for _, action := range []Action{start, enable, disable} {
+		testkit.Check(t, m.Do(ctx, action, "app", Options{}))
+	}
+	if got, want := strings.Join(*log, "; "), "service app start; chkconfig app on; chkconfig app off"; got != want {
+		t.Errorf("ran %s, want %s", got, want)
+	}
+	if boot, err := m.Boot(ctx, "app", Options{}); boot != bootEnabled {
+		t.Errorf("got %v, %v", boot, err)
+	}
+}
+
+func TestAnotherInitBeatsAnInstalledSystemd(t *testing.T) {
+	s, _ := host(t, "systemctl", "/sbin/init")
+	if m, ok := s.manager(false).(sysV); !ok {
+		t.Errorf("got %T", m)
 	}
 }
 
@@ -111,7 +97,7 @@ func TestOnlyAPlainLinkSparesAskingSystemd(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		boot, err := s.manager(false).Boot(t.Context(), "app")
+		boot, err := s.manager(false).Boot(t.Context(), "app", Options{})
 		if asked := len(*log) > 0; err != nil || boot != bootEnabled || asked != test.asks {
 			t.Errorf("%s: got %v, %v after running %q", name, boot, err, *log)
 		}
@@ -120,7 +106,7 @@ func TestOnlyAPlainLinkSparesAskingSystemd(t *testing.T) {
 
 func TestAFailedQueryIsNoAnswer(t *testing.T) {
 	const systemd, script = "/run/systemd/system/x", "/etc/init.d/app"
-	boot := func(m manager) (any, error) { return m.Boot(t.Context(), "app") }
+	boot := func(m manager) (any, error) { return m.Boot(t.Context(), "app", Options{}) }
 	status := func(m manager) (any, error) { return m.Status(t.Context(), "app", "") }
 	list := func(m manager) (any, error) { return m.List(t.Context()) }
 	for _, test := range []struct {

@@ -11,13 +11,16 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
-const scriptFolder = "/etc/init.d/"
+const scriptDir = "/etc/init.d/"
 
 // scripts is what OpenRC and SysV init share: a service is a script in one folder.
-type scripts struct{ system }
+type scripts struct {
+	system
+	crashStatus int // how the status command says that the service has crashed, if it can
+}
 
 func (s scripts) isScript(name string) bool {
-	info, err := os.Stat(s.root + scriptFolder + name)
+	info, err := os.Stat(s.root + scriptDir + name)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
@@ -31,7 +34,7 @@ func (s scripts) status(ctx context.Context, name, sig string, command []string)
 		status.Running = err == nil
 		// Scripts have many statuses for "stopped". The others are a signal, or a shell's for what it cannot run.
 		if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code > 0 && exit.Code < 126 {
-			err = nil
+			status.Crashed, err = exit.Code == s.crashStatus, nil
 		}
 	}
 	return status, err
@@ -39,46 +42,12 @@ func (s scripts) status(ctx context.Context, name, sig string, command []string)
 
 func (s scripts) List(context.Context) ([]string, error) {
 	var names []string
-	for _, path := range s.glob(scriptFolder + "*") {
+	for _, path := range s.glob(scriptDir + "*") {
 		if name := filepath.Base(path); s.isScript(name) {
 			names = append(names, name)
 		}
 	}
 	return names, nil
-}
-
-func (s scripts) linked(pattern string) Boot {
-	if len(s.glob(pattern)) > 0 {
-		return bootEnabled
-	}
-	return bootDisabled
-}
-
-type openRC struct{ scripts }
-
-func (o openRC) Status(ctx context.Context, name, sig string) (Status, error) {
-	return o.status(ctx, name, sig, []string{"rc-service", name})
-}
-
-func (o openRC) Boot(_ context.Context, name string) (Boot, error) {
-	return o.linked("/etc/runlevels/*/" + name), nil
-}
-
-func (o openRC) Do(ctx context.Context, action Action, name string, options Options) error {
-	levels := options.Runlevels
-	switch {
-	case action == Enable && levels == nil:
-		return o.run(ctx, "rc-update", "add", name, "default")
-	case action == Enable:
-		return o.run(ctx, append([]string{"rc-update", "add", name}, levels...)...)
-	case action == disable && levels == nil:
-		return o.run(ctx, "rc-update", "--all", "delete", name)
-	case action == disable:
-		return o.run(ctx, append([]string{"rc-update", "delete", name}, levels...)...)
-	case action == forceReload:
-		action = reload
-	}
-	return o.run(ctx, "rc-service", name, string(action))
 }
 
 type sysV struct{ scripts }
@@ -88,26 +57,26 @@ func (v sysV) command(name string) []string {
 	if v.which("service") != "" {
 		return []string{"service", name}
 	}
-	return []string{scriptFolder + name}
+	return []string{scriptDir + name}
 }
 
 func (v sysV) Status(ctx context.Context, name, sig string) (Status, error) {
 	return v.status(ctx, name, sig, v.command(name))
 }
 
-func (v sysV) Boot(_ context.Context, name string) (Boot, error) {
-	return v.linked("/etc/rc[2-5S].d/S[0-9][0-9]" + name), nil
+func (v sysV) Boot(_ context.Context, name string, _ Options) (Boot, error) {
+	return bootOf(len(v.glob("/etc/rc[2-5S].d/S[0-9][0-9]"+name)), 0), nil
 }
 
 func (v sysV) Do(ctx context.Context, action Action, name string, _ Options) error {
 	switch {
-	case !slices.Contains([]Action{Enable, disable}, action):
+	case !slices.Contains([]Action{enable, disable}, action):
 		return v.run(ctx, append(v.command(name), string(action))...)
 	case v.which("update-rc.d") != "":
 		// A script that has no links yet can be neither enabled nor disabled.
 		return errors.Join(v.run(ctx, "update-rc.d", name, "defaults"), v.run(ctx, "update-rc.d", name, string(action)))
 	case v.which("chkconfig") != "":
-		return v.run(ctx, "chkconfig", name, map[Action]string{Enable: "on", disable: "off"}[action])
+		return v.run(ctx, "chkconfig", name, map[Action]string{enable: "on", disable: "off"}[action])
 	}
 	return fmt.Errorf("the host has neither update-rc.d nor chkconfig to %s it with", action)
 }

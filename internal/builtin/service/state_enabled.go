@@ -25,11 +25,8 @@ type unit struct {
 // Validate implements [state.Validator].
 func (s unit) Validate() error { return checkName(s.Name) }
 
-// open is a variable for tests.
-var open = Open
-
 func (s unit) look(ctx context.Context, env *module.Env, sig string) (manager, Status, error) {
-	m, err := open(env)
+	m, err := Open(env)
 	if err != nil {
 		return nil, Status{}, err
 	}
@@ -43,25 +40,35 @@ func (s unit) needed(env *module.Env, action Action) (*state.Plan, error) {
 	if !env.Test {
 		return nil, missing
 	}
-	p := new(state.Plan)
+	p := &state.Plan{Reacts: true}
 	p.Add(fmt.Sprintf("%s %s, if an earlier state installs it", action, s.Name), func(context.Context) error { return missing })
 	return p, nil
 }
 
-func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enable bool) error {
-	action, wrong := disable, bootEnabled
-	if enable {
-		action, wrong = Enable, bootDisabled
+func (s unit) planUnmask(p *state.Plan, m manager) {
+	d, ok := unitFilesOf(m)
+	if !ok {
+		return
 	}
-	if boot, err := m.Boot(ctx, s.Name); err != nil || boot != wrong {
+	for _, runtime := range d.masksToLift(s.Name, s.Options) {
+		mask{Name: s.Name, Runtime: runtime}.addStep(p, d, false)
+	}
+}
+
+func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enabled bool) error {
+	action, wanted := disable, bootDisabled
+	if enabled {
+		action, wanted = enable, bootEnabled
+	}
+	if boot, err := m.Boot(ctx, s.Name, s.Options); err != nil || boot == wanted || boot == bootStatic {
 		return err
 	}
 	p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
 		if err := m.Do(ctx, action, s.Name, s.Options); err != nil {
 			return err
 		}
-		boot, err := m.Boot(ctx, s.Name)
-		if err == nil && boot == wrong {
+		boot, err := m.Boot(ctx, s.Name, s.Options)
+		if err == nil && boot != wanted && boot != bootStatic {
 			err = errors.New("the command succeeded, but had no effect")
 		}
 		return err
@@ -79,9 +86,10 @@ func (s Enabled) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		return nil, err
 	}
 	if !status.Exists {
-		return s.needed(env, Enable)
+		return s.needed(env, enable)
 	}
 	p := new(state.Plan)
+	s.planUnmask(p, m)
 	return p, s.planBoot(ctx, p, m, true)
 }
 

@@ -22,13 +22,20 @@ type mask struct {
 // Validate implements [state.Validator].
 func (s mask) Validate() error { return checkName(s.Name) }
 
-func (s mask) plan(env *module.Env, verb string, masked bool) (*state.Plan, error) {
+func (s mask) plan(env *module.Env, masked bool) (*state.Plan, error) {
 	p := new(state.Plan)
-	d, err := openSystemd(env)
-	if err != nil || d.Masked(s.Name, s.Runtime) == masked {
-		return p, err
+	d, err := openUnitFiles(env)
+	if err == nil && d.Masked(s.Name, s.Runtime) != masked {
+		s.addStep(p, d, masked)
 	}
-	key := "masked"
+	return p, err
+}
+
+func (s mask) addStep(p *state.Plan, d Systemd, masked bool) {
+	verb, key := "unmask", "masked"
+	if masked {
+		verb = "mask"
+	}
 	if s.Runtime {
 		key = "runtime masked"
 	}
@@ -39,7 +46,6 @@ func (s mask) plan(env *module.Env, verb string, masked bool) (*state.Plan, erro
 		}
 		return err
 	}).Reports(key, data.NewMap("old", !masked, "new", masked))
-	return p, nil
 }
 
 // Masked keeps a systemd unit from being started at all.
@@ -47,7 +53,7 @@ type Masked struct{ mask }
 
 // Plan implements [state.State].
 func (s Masked) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return s.plan(env, "mask", true)
+	return s.plan(env, true)
 }
 
 // Unmasked lets a masked systemd unit be started again.
@@ -55,5 +61,5 @@ type Unmasked struct{ mask }
 
 // Plan implements [state.State].
 func (s Unmasked) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	return s.plan(env, "unmask", false)
+	return s.plan(env, false)
 }

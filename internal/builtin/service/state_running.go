@@ -34,26 +34,92 @@ func (s process) Validate() error {
 	return s.unit.Validate()
 }
 
-// act adds a step that acts on the service, waits, and checks that it then runs or not.
+// look is unit.look for a service that is to be started or stopped.
+func (s process) look(ctx context.Context, env *module.Env) (manager, Status, error) {
+	m, status, err := s.unit.look(ctx, env, s.Sig)
+	if _, isSystemd := unitFilesOf(m); isSystemd && isTemplate(s.Name) {
+		err = fmt.Errorf("%s is a template, which cannot run: name an instance after the @", s.Name)
+	}
+	return m, status, err
+}
+
+// act adds a step that acts on the service, and checks that it then runs or not.
 func (s process) act(p *state.Plan, m manager, action Action) *state.Step {
-	return p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
-		if err := m.Do(ctx, action, s.Name, s.Options); err != nil {
-			return err
+	step := p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
+		began := time.Now()
+		err := m.Do(ctx, action, s.Name, s.Options)
+		if err == nil {
+			err = sleep(ctx, time.Duration(s.InitDelay*float64(time.Second)))
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Duration(s.InitDelay * float64(time.Second))):
+		if err == nil && !s.NoBlock {
+			err = s.confirm(ctx, m, action)
 		}
-		if s.NoBlock || action != start && action != stop {
+		if err == nil {
 			return nil
 		}
-		status, err := m.Status(ctx, s.Name, s.Sig)
-		if err == nil && status.Running != (action == start) {
-			err = errors.New("the command succeeded, but the service's status has not changed")
+		if action != start { // it ran before
+			if status, err := m.Status(ctx, s.Name, s.Sig); err == nil && !status.Running {
+				p.Changes.Set(s.Name, false)
+			}
+		}
+		if d, ok := m.(Systemd); ok {
+			if lines := d.lastLines(ctx, s.Name, began); lines != "" {
+				err = fmt.Errorf("%w\nIts last log lines:\n%s", err, lines)
+			}
 		}
 		return err
 	})
+	if s.NoBlock {
+		step.Always() // the job may still be waiting at the second look
+	}
+	return step
+}
+
+// A service is watched for looks times lookInterval, since an init system calls it started before it has read its configuration.
+const (
+	looks        = 5
+	lookInterval = 200 * time.Millisecond
+)
+
+// confirm checks that a service has stopped, or that it runs and goes on running.
+func (s process) confirm(ctx context.Context, m manager, action Action) error {
+	first, err := m.Status(ctx, s.Name, s.Sig)
+	switch {
+	case err != nil:
+		return err
+	case action == stop && !first.stopped():
+		return errors.New("the command succeeded, but the service has not stopped")
+	case action == stop || first.Idle:
+		return nil
+	}
+	// Some services answer a reload by ending, to be started again.
+	mayRestart := action == reload || action == forceReload
+	for status, look := first, 0; ; look++ {
+		switch {
+		case mayRestart && status.Starting && look < looks:
+		case !status.Running:
+			return errors.New("the command succeeded, but the service does not stay running")
+		case status.Invocation != first.Invocation && !mayRestart:
+			return errors.New("the command succeeded, but the service does not stay running: it has ended and was started again")
+		case look == looks:
+			return nil
+		}
+		if err := sleep(ctx, lookInterval); err != nil {
+			return err
+		}
+		if status, err = m.Status(ctx, s.Name, s.Sig); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(duration):
+		return nil
+	}
 }
 
 func (s process) planEnable(ctx context.Context, p *state.Plan, m manager) error {
@@ -64,6 +130,7 @@ func (s process) planEnable(ctx context.Context, p *state.Plan, m manager) error
 }
 
 // Running keeps a service running, and restarts it when a state that it watches has changed.
+// After a start, restart or reload the service must stay running for a second.
 type Running struct {
 	process
 	Reload bool `arg:"reload"` // On a watched change, reload the service instead.
@@ -74,18 +141,15 @@ type Running struct {
 
 // Plan implements [state.State].
 func (s Running) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	m, status, err := s.look(ctx, env, s.Sig)
+	m, status, err := s.look(ctx, env)
 	if err != nil {
 		return nil, err
 	}
 	if !status.Exists {
 		return s.needed(env, start)
 	}
-	p := new(state.Plan)
-	if d, ok := m.(Systemd); ok && status.Running && s.Unmask && d.Masked(s.Name, s.UnmaskRuntime) {
-		// Salt reports no change for this, which lets a watch still restart the service.
-		p.Add("unmask "+s.Name, func(ctx context.Context) error { return d.SetMask(ctx, s.Name, s.UnmaskRuntime, false) })
-	}
+	p := &state.Plan{Reacts: !status.Running}
+	s.planUnmask(p, m)
 	if !status.Running {
 		s.act(p, m, start).Reports(s.Name, true)
 	}
@@ -94,7 +158,7 @@ func (s Running) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 
 // OnWatch implements [state.Watcher].
 func (s Running) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	m, status, err := s.look(ctx, env, s.Sig)
+	m, status, err := s.look(ctx, env)
 	action := restart
 	switch {
 	case !status.Running:
@@ -114,7 +178,7 @@ type Dead struct{ process }
 
 // Plan implements [state.State].
 func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	m, status, err := s.look(ctx, env, s.Sig)
+	m, status, err := s.look(ctx, env)
 	switch {
 	case err != nil:
 		return nil, err
@@ -123,8 +187,8 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	case !status.Exists:
 		return state.Unchanged("There is no service %s", s.Name), nil
 	}
-	p := new(state.Plan)
-	if status.Running || status.Starting {
+	p := &state.Plan{Reacts: !status.stopped()}
+	if !status.stopped() {
 		s.act(p, m, stop).Reports(s.Name, false)
 	}
 	return p, s.planEnable(ctx, p, m)
@@ -132,9 +196,9 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 
 // OnWatch implements [state.Watcher].
 func (s Dead) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	m, status, err := s.look(ctx, env, s.Sig)
+	m, status, err := s.look(ctx, env)
 	p := new(state.Plan)
-	if status.Running || status.Starting {
+	if !status.stopped() {
 		s.act(p, m, stop).Reports(s.Name, true)
 	}
 	return p, err

@@ -3,16 +3,18 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-// Systemd is the Manager for systemd. Outside a dry run it has systemd read its unit files again whenever they have changed.
+// Systemd is the manager for systemd. Outside a dry run it has systemd read its unit files again whenever they have changed.
 type Systemd struct {
 	system
 	dryRun bool
@@ -26,6 +28,30 @@ func openSystemd(env *module.Env) (Systemd, error) {
 		err = errors.New("this needs systemd, which is not running on the host")
 	}
 	return d, err
+}
+
+// unitFilesOf returns the systemd whose unit files a manager uses, be it running or not.
+func unitFilesOf(m manager) (Systemd, bool) {
+	if u, ok := m.(unbooted); ok {
+		return u.systemd, true
+	}
+	d, ok := m.(Systemd)
+	return d, ok
+}
+
+// openUnitFiles is openSystemd for what needs only its files.
+func openUnitFiles(env *module.Env) (Systemd, error) {
+	m, _ := Open(env)
+	if d, ok := unitFilesOf(m); ok {
+		return d, nil
+	}
+	return openSystemd(env)
+}
+
+// isTemplate reports whether a name is that of a template, such as getty@, with no instance.
+func isTemplate(name string) bool {
+	unit := unitName(name)
+	return strings.HasSuffix(strings.TrimSuffix(unit, path.Ext(unit)), "@")
 }
 
 func unitName(name string) string {
@@ -54,8 +80,12 @@ func (d Systemd) Show(ctx context.Context, name string, properties ...string) (m
 
 // Status implements manager.
 func (d Systemd) Status(ctx context.Context, name, _ string) (Status, error) {
+	if isTemplate(name) { // only its instances have a status
+		exists, err := d.hasUnit(ctx, name)
+		return Status{Exists: exists}, err
+	}
 	look := func() (map[string]string, error) {
-		return d.Show(ctx, name, "LoadState", "ActiveState", "NeedDaemonReload")
+		return d.Show(ctx, name, "LoadState", "ActiveState", "SubState", "InvocationID", "NeedDaemonReload")
 	}
 	unit, err := look()
 	unread := unit["LoadState"] == "not-found" && d.hasFile(name)
@@ -66,15 +96,22 @@ func (d Systemd) Status(ctx context.Context, name, _ string) (Status, error) {
 	}
 	active := unit["ActiveState"]
 	return Status{
-		Exists:   unit["LoadState"] != "not-found" || active != "inactive" || unread && d.dryRun,
-		Running:  active == "active" || active == "reloading" || active == "refreshing",
-		Starting: active == "activating",
+		Exists:     unit["LoadState"] != "not-found" || active != "inactive" || unread && d.dryRun,
+		Running:    active == "active" || active == "reloading" || active == "refreshing",
+		Starting:   active == "activating",
+		Idle:       active == "active" && (unit["SubState"] == "exited" || path.Ext(unitName(name)) != ".service"),
+		Invocation: unit["InvocationID"],
 	}, err
 }
 
 func (d Systemd) hasFile(name string) bool {
-	unit := unitName(name)
-	return slices.ContainsFunc([]string{"/etc/systemd/system/" + unit, "/lib/systemd/system/" + unit, scriptFolder + name}, d.exists)
+	return d.unitFile(unitName(name)) != "" || d.exists(scriptDir+name)
+}
+
+// lastLines returns the end of what a unit has logged since then, or "" if the journal cannot tell.
+func (d Systemd) lastLines(ctx context.Context, name string, since time.Time) string {
+	out, _ := d.output(ctx, "journalctl", "--unit="+unitName(name), fmt.Sprintf("--since=@%d", since.Unix()), "--lines=15", "--output=cat", "--quiet", "--no-pager")
+	return strings.TrimSpace(out)
 }
 
 // ReloadUnits has systemd read its unit files again.
@@ -82,66 +119,10 @@ func (d Systemd) ReloadUnits(ctx context.Context) error {
 	return d.run(ctx, "systemctl", "daemon-reload")
 }
 
-// plainlyEnabled reports whether a lasting link wants a unit by its own name, and nothing masks it.
-func (d Systemd) plainlyEnabled(unit string) bool {
-	isUnit := func(info os.FileInfo) bool { return info.Mode().IsRegular() && info.Size() > 0 }
-	for _, folder := range []string{"/etc/systemd/system/", "/run/systemd/system/"} {
-		if info, err := os.Lstat(d.root + folder + unit); err == nil && !isUnit(info) {
-			return false
-		}
-	}
-	return slices.ContainsFunc(d.glob("/etc/systemd/system/*.wants"), func(folder string) bool {
-		target, err := os.Readlink(folder + "/" + unit)
-		if err != nil || !path.IsAbs(target) || path.Base(target) != unit {
-			return false
-		}
-		info, err := os.Lstat(d.root + target)
-		return err == nil && isUnit(info)
-	})
-}
-
-// Boot implements manager. Unless the links leave no doubt it asks is-enabled, since what show prints may be older than they.
-func (d Systemd) Boot(ctx context.Context, name string) (Boot, error) {
-	if d.plainlyEnabled(unitName(name)) {
-		return bootEnabled, nil
-	}
-	yes, answer, err := d.isEnabled(ctx, unitName(name))
-	if answer == "alias" {
-		var unit map[string]string
-		if unit, err = d.Show(ctx, name, "Id"); err == nil {
-			yes, answer, err = d.isEnabled(ctx, unit["Id"])
-		}
-	}
-	switch {
-	case !yes:
-		return bootDisabled, err
-	case slices.Contains([]string{"static", "indirect", "generated", "transient"}, answer):
-		return static, err
-	}
-	return bootEnabled, err
-}
-
-// isEnabled returns the verdict of is-enabled and the word that it prints. Its
-// exit status is the same for "disabled" as for a systemd that does not answer.
-func (d Systemd) isEnabled(ctx context.Context, unit string) (yes bool, answer string, err error) {
-	out, err := d.output(ctx, "systemctl", "is-enabled", unit)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
-		noFile := strings.Contains(exit.Stderr, "unit file state") && strings.Contains(exit.Stderr, "No such file")
-		if answer = strings.TrimSpace(exit.Stdout); answer != "" || noFile {
-			return false, answer, nil
-		}
-	}
-	return err == nil, strings.TrimSpace(out), err
-}
-
 // Do implements manager.
 func (d Systemd) Do(ctx context.Context, action Action, name string, o Options) error {
-	for runtime, lift := range map[bool]bool{false: o.Unmask, true: o.UnmaskRuntime} {
-		if lift && action != stop && action != disable && d.Masked(name, runtime) {
-			if err := d.SetMask(ctx, name, runtime, false); err != nil {
-				return err
-			}
-		}
+	if err := d.unmask(ctx, action, name, o); err != nil {
+		return err
 	}
 	if _, err := d.Status(ctx, name, ""); err != nil {
 		return err
@@ -153,13 +134,32 @@ func (d Systemd) Do(ctx context.Context, action Action, name string, o Options) 
 	return d.run(ctx, argv...)
 }
 
+// masksToLift returns, for each mask that the options lift, whether it is the one that holds until reboot.
+func (d Systemd) masksToLift(name string, o Options) []bool {
+	return slices.DeleteFunc([]bool{false, true}, func(runtime bool) bool {
+		return runtime && !o.UnmaskRuntime || !runtime && !o.Unmask || !d.Masked(name, runtime)
+	})
+}
+
+func (d Systemd) unmask(ctx context.Context, action Action, name string, o Options) error {
+	if action == stop || action == disable {
+		return nil
+	}
+	for _, runtime := range d.masksToLift(name, o) {
+		if err := d.SetMask(ctx, name, runtime, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Masked reports whether a unit has a lasting mask, or with runtime one that holds until reboot.
 func (d Systemd) Masked(name string, runtime bool) bool {
-	folder := "/etc"
+	dir := "/etc"
 	if runtime {
-		folder = "/run"
+		dir = "/run"
 	}
-	target, _ := os.Readlink(d.root + folder + "/systemd/system/" + unitName(name))
+	target, _ := os.Readlink(d.root + dir + "/systemd/system/" + unitName(name))
 	return target == os.DevNull
 }
 
