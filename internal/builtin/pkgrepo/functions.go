@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -20,19 +21,19 @@ func init() {
 
 // listRepos returns the repositories: apt's as a list for each URI, and others by id.
 func listRepos(_ context.Context, env *module.Env, _ struct{}) (any, error) {
-	family, folder, err := locate(env)
+	family, dir, err := locate(env)
 	if err != nil {
 		return nil, err
 	}
 	if family != debian {
-		repos, err := readRepos(folder)
+		repos, err := readRepos(dir)
 		byID := new(data.Map)
 		for _, repo := range repos {
 			byID.Set(repo.ID, repo.Describe())
 		}
 		return byID, err
 	}
-	sources, err := readSources(folder, "")
+	sources, err := readSources(dir, "")
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +64,12 @@ func getRepo(_ context.Context, env *module.Env, a repoArgs) (*data.Map, error) 
 
 // current describes the repository as the host has it, or returns nil.
 func (s definition) current(env *module.Env) (*data.Map, error) {
-	family, folder, err := locate(env)
+	family, dir, err := locate(env)
 	if err != nil {
 		return nil, err
 	}
 	if family != debian {
-		repo, err := s.find(folder)
+		repo, err := s.find(dir)
 		if err != nil || !repo.Exists {
 			return nil, err
 		}
@@ -82,7 +83,7 @@ func (s definition) current(env *module.Env) (*data.Map, error) {
 		}
 		matches, file = want.Overlaps, want.File
 	}
-	sources, err := readSources(folder, file)
+	sources, err := readSources(dir, file)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +117,8 @@ func (a changeArgs) definition(env *module.Env) (definition, error) {
 
 // changeRepo adds a repository or changes the settings that are given, and returns it.
 func changeRepo(ctx context.Context, env *module.Env, a changeArgs) (*data.Map, error) {
+	ctx, unlock := hostfs.Lock(ctx, definition{details: a.details}.Edits(env)...)
+	defer unlock()
 	d, err := a.definition(env)
 	if err != nil {
 		return nil, err
@@ -141,6 +144,8 @@ func changeRepo(ctx context.Context, env *module.Env, a changeArgs) (*data.Map, 
 
 // deleteRepo removes a repository, and its file if that is then empty. It fails if there is no such repository.
 func deleteRepo(ctx context.Context, env *module.Env, a repoArgs) (data.Value, error) {
+	ctx, unlock := hostfs.Lock(ctx, a.repository().Edits(env)...)
+	defer unlock()
 	p, err := removal{repository: a.repository()}.Plan(ctx, env)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package pkgrepo
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -15,58 +14,156 @@ import (
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
-const armorStart = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
-
-// dearmor returns OpenPGP public keys in binary form, whichever form they are in.
-// The armor package of x/crypto is deprecated, and its successor is large for the runner.
-func dearmor(keys string) (string, error) {
-	binary := keys
-	if blocks := strings.Split(keys, armorStart)[1:]; len(blocks) > 0 {
-		binary = ""
-		for _, block := range blocks {
-			block, _, _ = strings.Cut(block, "-----END")
-			var digits strings.Builder
-			for line := range strings.Lines(block) {
-				// Headers have a colon, and the checksum is = and four digits.
-				if line = strings.TrimSpace(line); !strings.Contains(line, ":") && (len(line) != 5 || line[0] != '=') {
-					digits.WriteString(line)
-				}
-			}
-			packets, err := base64.StdEncoding.DecodeString(digits.String())
-			if err != nil {
-				return "", fmt.Errorf("the signing key is damaged: %w", err)
-			}
-			binary += string(packets)
-		}
-	}
-	publicKeyPackets := []byte{0x98, 0x99, 0x9a, 0xc6}
-	if binary == "" || !slices.Contains(publicKeyPackets, binary[0]) {
-		return "", errors.New("the signing key is not an OpenPGP public key")
-	}
-	return binary, nil
+// keyring is a file of keys that apt reads.
+type keyring struct {
+	path   string
+	keys   []publicKey
+	damage error // why its content cannot be used
 }
 
-// trustKey stores signing keys in a keyring. With none named, the apt of that folder trusts them for every repository.
-func trustKey(keys, keyring, folder string) error {
-	binary, err := dearmor(keys)
-	if err != nil {
+// readKeyrings takes a missing file for an empty one.
+func readKeyrings(paths []string) ([]keyring, error) {
+	rings := make([]keyring, len(paths))
+	for i, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return nil, err
+		}
+		rings[i].path = path
+		rings[i].keys, rings[i].damage = parseKeys(string(content))
+	}
+	return rings, nil
+}
+
+// globalKeyrings returns the files whose keys the apt of that folder trusts for a source that names none.
+func globalKeyrings(dir string) []string {
+	binary, _ := filepath.Glob(dir + "/trusted.gpg.d/*.gpg")
+	armored, _ := filepath.Glob(dir + "/trusted.gpg.d/*.asc")
+	return slices.Concat([]string{dir + "/trusted.gpg"}, binary, armored)
+}
+
+// save writes keys in the form that apt expects from the file's name.
+func save(path string, keys []publicKey) error {
+	content := joinKeys(keys)
+	if strings.HasSuffix(path, ".asc") {
+		content = armor(content)
+	}
+	if err := hostfs.MakeDirs(filepath.Dir(path), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
 		return err
 	}
-	switch {
-	case keyring == "":
-		keyring = fmt.Sprintf("%s/trusted.gpg.d/xssh-%.8x.gpg", folder, sha256.Sum256([]byte(binary)))
-	case !strings.HasSuffix(keyring, ".asc"):
-	case strings.Contains(keys, armorStart):
-		binary = keys
+	return atomicfile.Write(path, strings.NewReader(content), atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: true}})
+}
+
+// drop takes keys out of a keyring, which is removed if none is left.
+func (r keyring) drop(unwanted func(publicKey) bool) error {
+	switch kept := slices.DeleteFunc(slices.Clone(r.keys), unwanted); len(kept) {
+	case len(r.keys):
+		return nil
+	case 0:
+		return os.Remove(r.path)
 	default:
-		return fmt.Errorf("the signing key is binary, so apt would not read it from %s: end that name in .gpg", keyring)
+		return save(r.path, kept)
 	}
-	if err := hostfs.MakeDirs(filepath.Dir(keyring), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
+}
+
+// trust is where apt looks for the keys of one source.
+type trust struct {
+	dir       string
+	signedBy  []string // its own keyrings, if it has any
+	exclusive bool     // the first of them is to have no other key
+}
+
+func (t trust) read() ([]keyring, error) {
+	if len(t.signedBy) > 0 {
+		return readKeyrings(t.signedBy)
+	}
+	return readKeyrings(globalKeyrings(t.dir))
+}
+
+func allKeys(rings []keyring) (keys []publicKey) {
+	for _, ring := range rings {
+		keys = append(keys, ring.keys...)
+	}
+	return keys
+}
+
+func coversAll(keys, wanted []publicKey) bool {
+	return !slices.ContainsFunc(wanted, func(w publicKey) bool {
+		return !slices.ContainsFunc(keys, func(k publicKey) bool { return k.covers(w) })
+	})
+}
+
+func (t trust) holds(rings []keyring, keys []publicKey) bool {
+	if t.exclusive {
+		return coversAll(rings[0].keys, keys) && coversAll(keys, rings[0].keys)
+	}
+	return coversAll(allKeys(rings), keys)
+}
+
+// add has apt trust the keys, in place of other copies of them.
+func (t trust) add(keys []publicKey) error {
+	rings, err := t.read()
+	if err != nil || t.holds(rings, keys) {
 		return err
 	}
-	return atomicfile.Write(keyring, strings.NewReader(binary), atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: true}})
+	replaced := func(old publicKey) bool { return slices.ContainsFunc(keys, old.sameAs) }
+	switch ring := rings[0]; {
+	case t.exclusive:
+		return save(ring.path, keys)
+	case len(t.signedBy) > 0 && ring.damage != nil:
+		return fmt.Errorf("%s cannot be added to, since %w; with aptkey set to False it would be replaced", ring.path, ring.damage)
+	case len(t.signedBy) > 0:
+		return save(ring.path, append(slices.DeleteFunc(ring.keys, replaced), keys...))
+	}
+	path := fmt.Sprintf("%s/trusted.gpg.d/xssh-%.8x.gpg", t.dir, sha256.Sum256([]byte(joinKeys(keys))))
+	errs := []error{save(path, keys)}
+	for _, ring := range rings {
+		// apt may stop at an expired copy. The other files belong to packages or to the administrator.
+		name := filepath.Base(ring.path)
+		if errs[0] == nil && ring.path != path && (name == "trusted.gpg" || strings.HasPrefix(name, "xssh-")) {
+			errs = append(errs, ring.drop(replaced))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+type signingKey struct{}
+
+// fetchKey gets the signing key, once for each state.
+func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) ([]publicKey, error) {
+	return state.Once(ctx, signingKey{}, func() ([]publicKey, error) {
+		text, err := a.keyText(ctx, env)
+		if err != nil {
+			return nil, fmt.Errorf("getting the signing key: %w", err)
+		}
+		keys, err := parseKeys(text)
+		if err == nil && len(keys) == 0 {
+			err = errNoKey
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the signing key cannot be used: %w", err)
+		}
+		return keys, nil
+	})
+}
+
+func (a aptArguments) keyText(ctx context.Context, env *module.Env) (string, error) {
+	switch {
+	case a.KeyText != "":
+		return a.KeyText, nil
+	case a.KeyID != nil:
+		return receiveKeys(ctx, a.KeyServer, a.KeyID)
+	}
+	file, err := fetch.Get(ctx, env, a.KeyURL)
+	if err != nil {
+		return "", err
+	}
+	return file.Text(ctx)
 }
 
 // receiveKeys fetches keys from a key server with gpg, which checks that they have those ids.
@@ -81,4 +178,61 @@ func receiveKeys(ctx context.Context, server string, ids []string) (string, erro
 		return "", err
 	}
 	return shell.Output(ctx, slices.Concat(gpg, []string{"--armor", "--export", "--"}, ids)...)
+}
+
+// hasItsKey reports whether apt already trusts the signing key. A key that is named by its id is not fetched for that.
+func (s definition) hasItsKey(ctx context.Context, env *module.Env, t trust) (bool, error) {
+	rings, err := t.read()
+	held := allKeys(rings)
+	switch {
+	case err != nil || len(held) == 0 && s.enabled():
+		return false, err
+	case !s.enabled() && !s.renewKey: // its key may be gone from the vendor's server too
+		return true, nil
+	case s.KeyID != nil && !s.renewKey:
+		return !slices.ContainsFunc(s.KeyID, func(id string) bool {
+			return !slices.ContainsFunc(held, func(key publicKey) bool { return key.hasID(id) })
+		}), nil
+	}
+	keys, err := s.fetchKey(ctx, env)
+	return err == nil && t.holds(rings, keys), err
+}
+
+// planKey adds a step for the signing key if the source changes, as Salt does, or if apt lacks it.
+func (s definition) planKey(ctx context.Context, p *state.Plan, env *module.Env, t trust, sourceChanges bool) error {
+	if !s.hasKey() {
+		return nil
+	}
+	if !sourceChanges {
+		if trusted, err := s.hasItsKey(ctx, env, t); trusted || err != nil {
+			return err
+		}
+	}
+	step := p.Add("trust the signing key", func(ctx context.Context) error {
+		keys, err := s.fetchKey(ctx, env)
+		if err != nil {
+			return err
+		}
+		return t.add(keys)
+	})
+	switch {
+	case sourceChanges:
+	case len(t.signedBy) > 0:
+		step.Reports("signedby", t.signedBy[0])
+	default:
+		step.Reports("key", t.dir+"/trusted.gpg.d")
+	}
+	return nil
+}
+
+// planDistrust does what apt-key del did, which apt 3 no longer has.
+func planDistrust(p *state.Plan, dir, id string) error {
+	rings, err := readKeyrings(globalKeyrings(dir))
+	unwanted := func(key publicKey) bool { return key.hasID(id) }
+	for _, ring := range rings {
+		if slices.ContainsFunc(ring.keys, unwanted) {
+			p.Add("take the key "+id+" out of "+ring.path, func(context.Context) error { return ring.drop(unwanted) }).Reports("keyid", id)
+		}
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -22,17 +23,14 @@ import (
 // The os_family grains whose repositories are managed.
 const debian, redHat, suse = "Debian", "RedHat", "Suse"
 
-// etc is a variable for tests.
-var etc = "/etc"
-
 // locate returns the host's os_family, and the folder where that keeps its repositories.
-func locate(env *module.Env) (family, folder string, err error) {
+func locate(env *module.Env) (family, dir string, err error) {
 	family = env.Grains.Text("os_family")
-	folder, ok := map[string]string{debian: "/apt", redHat: "/yum.repos.d", suse: "/zypp/repos.d"}[family]
+	dir, ok := map[string]string{debian: "/apt", redHat: "/yum.repos.d", suse: "/zypp/repos.d"}[family]
 	if !ok {
 		return "", "", fmt.Errorf("xssh manages the repositories of apt, dnf and zypper, not those of %s", family)
 	}
-	return family, etc + folder, nil
+	return family, env.SystemPath("/etc" + dir), nil
 }
 
 // repository is the arguments that say which repository is meant.
@@ -44,14 +42,25 @@ type repository struct {
 	_ struct{} `unsupported:"ppa_auth keyid_ppa consolidate basedir repo root" inert:"strict_config"`
 }
 
+// Edits implements [state.Editor]. Which file has the repository shows only once all are read.
+func (repository) Edits(env *module.Env) []string {
+	_, dir, err := locate(env)
+	if err != nil {
+		return nil
+	}
+	sources, _ := filepath.Glob(dir + "/sources.list.d/*")
+	repos, _ := filepath.Glob(dir + "/*.repo")
+	return slices.Concat([]string{dir, dir + "/sources.list"}, sources, repos)
+}
+
 // definition is a repository as it should be.
 type definition struct {
 	repository
 	details
-	renewKey bool // fetch the signing key even if nothing else changes
+	renewKey bool // compare the signing key even if it is named by its id, or the source is disabled
 }
 
-// newDefinition returns the defaults of a Definition.
+// newDefinition returns the defaults of a definition.
 func newDefinition() definition {
 	return definition{details: details{aptArguments: aptArguments{AptKey: true, AllowInsecureKey: true}}}
 }
@@ -74,44 +83,60 @@ func (s definition) Validate() error {
 	return s.validateKey()
 }
 
+// Edits implements [state.Editor].
+func (s definition) Edits(env *module.Env) []string {
+	if s.File == "" {
+		return s.repository.Edits(env)
+	}
+	return append(s.repository.Edits(env), s.File)
+}
+
 func (s definition) enabled() bool { return bool(s.Enabled.Or(!s.Disabled.Value)) }
 
 // Plan implements [state.State].
-func (s definition) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	family, folder, err := locate(env)
+func (s definition) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	family, dir, err := locate(env)
 	if err != nil {
 		return nil, err
 	}
 	if family == debian {
-		return s.planApt(env, folder)
+		return s.planApt(ctx, env, dir)
 	}
-	return s.planRepoFile(env, family, folder)
+	return s.planRepoFile(env, family, dir)
 }
 
 // removal is a repository that should not be there.
 type removal struct {
 	repository
-	KeyID string `arg:"keyid"` // apt: also stop trusting this key.
+	KeyID string `arg:"keyid"` // apt: with the source, also stop trusting this key.
 
 	_ struct{} `inert:"file refresh refresh_db humanname" unknown:"warn"`
 }
 
+// Validate implements [state.Validator].
+func (s removal) Validate() error {
+	if s.KeyID != "" && plainID(s.KeyID) == "" {
+		return fmt.Errorf("keyid must be a key's id or fingerprint, not %q", s.KeyID)
+	}
+	return nil
+}
+
 // Plan implements [state.State].
 func (s removal) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	family, folder, err := locate(env)
+	family, dir, err := locate(env)
 	if err != nil {
 		return nil, err
 	}
 	if family == debian {
-		return s.planApt(env, folder)
+		return s.planApt(env, dir)
 	}
-	return s.planRepoFile(folder)
+	return s.planRepoFile(dir)
 }
 
-// write adds a step for each edit, and returns the last. A file that is left empty is removed, except apt's main one.
+// write adds a step for each edit, and returns the last, or nil.
 func write(p *state.Plan, edits ...fileEdit) (last *state.Step) {
 	for _, e := range edits {
-		if strings.TrimSpace(e.After) != "" || filepath.Base(e.Path) == "sources.list" {
+		if !e.removes() {
 			last = p.WriteFile(e.Path, e.Before, e.After, atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: e.Before == ""}})
 			continue
 		}
@@ -121,16 +146,33 @@ func write(p *state.Plan, edits ...fileEdit) (last *state.Step) {
 	return last
 }
 
-// reportDifferences reports each of the keys whose value differs, as Salt does for a repository that was there.
-func reportDifferences(step *state.Step, before, after *data.Map) {
-	keys := before.Copy()
+// writeChanges is write for a repository that was there. As Salt does, it reports each key whose
+// value differs. If none does, as when only other lines or comments change, it reports the diffs.
+func writeChanges(p *state.Plan, before, after *data.Map, edits ...fileEdit) {
+	keys, changes := before.Copy(), new(data.Map)
 	keys.Update(after)
 	keys.Delete("file")
 	for _, key := range keys.Keys() {
 		if !data.Equal(before.Get(key), after.Get(key)) {
-			step.Reports(data.Str(key), data.NewMap("new", after.Get(key), "old", before.Get(key)))
+			changes.Set(key, data.NewMap("new", after.Get(key), "old", before.Get(key)))
 		}
 	}
+	for i, e := range edits {
+		step, key := write(p, e), "diff"
+		if i > 0 || e.removes() {
+			key = "diff of " + e.Path
+		}
+		if changes.Len() == 0 {
+			step.Reports(key, textdiff.Unified(e.Before, e.After))
+		} else if i == len(edits)-1 {
+			step.ReportsAll(changes)
+		}
+	}
+}
+
+// removes reports whether the file is to go: one that is left empty does, except apt's main one.
+func (e fileEdit) removes() bool {
+	return strings.TrimSpace(e.After) == "" && filepath.Base(e.Path) != "sources.list"
 }
 
 func addCommand(p *state.Plan, summary string, argv ...string) *state.Step {
@@ -144,7 +186,7 @@ func addRefresh(p *state.Plan, env *module.Env, o pkgmgr.Options) {
 	p.Add("update the package lists", func(ctx context.Context) error {
 		h, err := pkg.Open(env)
 		if err == nil {
-			_, err = h.RefreshNow(ctx, o)
+			_, err = h.RefreshNow(pkgmgr.WithWarnings(ctx, &p.Warnings), o)
 		}
 		return err
 	})

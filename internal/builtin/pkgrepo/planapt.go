@@ -12,8 +12,6 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
-	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -27,11 +25,11 @@ type aptArguments struct {
 	Comps            arg.Words     `arg:"comps"`              // apt: replaces the components in the name.
 	Architectures    arg.Words     `arg:"architectures"`      // apt: the architectures to fetch.
 	SignedBy         string        `arg:"signedby"`           // apt: the keyring to check the repository with, unless the name has signed-by.
-	KeyURL           string        `arg:"key_url"`            // apt: where to get the signing key.
+	KeyURL           string        `arg:"key_url"`            // apt: where to get the signing key, which is compared on every run.
 	KeyText          string        `arg:"key_text"`           // apt: the signing key itself.
 	KeyID            []string      `arg:"keyid"`              // apt: the signing key's id, to get from keyserver with gpg.
 	KeyServer        string        `arg:"keyserver"`          // apt: the server that has keyid.
-	AptKey           bool          `arg:"aptkey"`             // apt: with False, the key replaces a signed-by keyring that is already there.
+	AptKey           bool          `arg:"aptkey"`             // apt: with False, the key replaces all that is in the signed-by keyring; otherwise it is added.
 	AllowInsecureKey bool          `arg:"allow_insecure_key"` // apt: accept a key_url with plain http.
 	RefreshDB        arg.Opt[bool] `arg:"refresh_db"`         // apt: the same as refresh.
 }
@@ -51,20 +49,6 @@ func (a aptArguments) validateKey() error {
 }
 
 func (a aptArguments) hasKey() bool { return a.KeyURL != "" || a.KeyText != "" || a.KeyID != nil }
-
-func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) (string, error) {
-	switch {
-	case a.KeyText != "":
-		return a.KeyText, nil
-	case a.KeyID != nil:
-		return receiveKeys(ctx, a.KeyServer, a.KeyID)
-	}
-	file, err := fetch.Get(ctx, env, a.KeyURL)
-	if err != nil {
-		return "", err
-	}
-	return file.Text(ctx)
-}
 
 // archive returns OWNER/NAME if the repository is one on Launchpad.
 func (r repository) archive() string {
@@ -103,15 +87,15 @@ func (s definition) wantedSource() (aptSource, error) {
 	return want, err
 }
 
-func (s definition) planApt(env *module.Env, folder string) (*state.Plan, error) {
+func (s definition) planApt(ctx context.Context, env *module.Env, dir string) (*state.Plan, error) {
 	if s.archive() != "" {
-		return s.planArchive(env, folder)
+		return s.planArchive(env, dir)
 	}
 	want, err := s.wantedSource()
 	if err != nil {
 		return nil, err
 	}
-	sources, err := readSources(folder, want.File)
+	sources, err := readSources(dir, want.File)
 	if err != nil {
 		return nil, err
 	}
@@ -120,12 +104,13 @@ func (s definition) planApt(env *module.Env, folder string) (*state.Plan, error)
 		sources.Clean(want.File, now)
 	}
 	p, edits := new(state.Plan), sources.Edits()
-	s.planKey(p, env, folder, want.Option("signed-by"), len(edits) > 0)
-	switch step := write(p, edits...); {
-	case old == nil:
-		step.Reports("repo", s.Name)
-	case step != nil:
-		reportDifferences(step, old.Describe(), now.Describe())
+	if err := s.planKey(ctx, p, env, s.trust(dir, want, now), len(edits) > 0); err != nil {
+		return state.PendingIf(env.EarlierPending, err)
+	}
+	if old == nil {
+		write(p, edits...).Reports("repo", s.Name)
+	} else {
+		writeChanges(p, old.Describe(), now.Describe(), edits...)
 	}
 	s.planRefresh(p, env)
 	return p, nil
@@ -137,33 +122,19 @@ func (s definition) planRefresh(p *state.Plan, env *module.Env) {
 	}
 }
 
-// planKey fetches the signing key when the source changes, as Salt does, and when its keyring is missing.
-func (s definition) planKey(p *state.Plan, env *module.Env, folder, keyring string, sourceChanges bool) {
-	if !filepath.IsAbs(keyring) {
-		keyring = ""
-	}
-	missing := keyring != "" && !hostfs.IsFile(keyring)
-	if !s.hasKey() || !sourceChanges && !missing && !s.renewKey {
-		return
-	}
-	if !missing && s.AptKey && shell.Which("apt-key") != "" {
-		keyring = ""
-	}
-	step := p.Add("trust the signing key", func(ctx context.Context) error {
-		key, err := s.fetchKey(ctx, env)
-		if err != nil {
-			return err
-		}
-		return trustKey(key, keyring, folder)
+// trust returns where the source's key belongs. A keyring that only its stanza names, and not the state, is never replaced.
+func (s definition) trust(dir string, want, now aptSource) trust {
+	words := strings.Fields(strings.ReplaceAll(now.Option("signed-by"), ",", " "))
+	// The others are fingerprints, or the lines of a key in the stanza itself.
+	signedBy := slices.DeleteFunc(words, func(word string) bool {
+		return !filepath.IsAbs(word) || strings.Contains(now.Option("signed-by"), armorStart)
 	})
-	if !sourceChanges {
-		step.Reports("signedby", keyring)
-	}
+	return trust{dir: dir, signedBy: signedBy, exclusive: !s.AptKey && len(signedBy) > 0 && want.Option("signed-by") != ""}
 }
 
 // planArchive leaves a new archive to apt-add-repository, which knows how to get its key.
-func (s definition) planArchive(env *module.Env, folder string) (*state.Plan, error) {
-	sources, err := readSources(folder, "")
+func (s definition) planArchive(env *module.Env, dir string) (*state.Plan, error) {
+	sources, err := readSources(dir, "")
 	if err != nil {
 		return nil, err
 	}
@@ -176,16 +147,14 @@ func (s definition) planArchive(env *module.Env, folder string) (*state.Plan, er
 		want := *present
 		want.Disabled = !s.enabled()
 		_, now := sources.Set(want)
-		if step := write(p, sources.Edits()...); step != nil {
-			reportDifferences(step, present.Describe(), now.Describe())
-		}
+		writeChanges(p, present.Describe(), now.Describe(), sources.Edits()...)
 	}
 	s.planRefresh(p, env)
 	return p, nil
 }
 
-func (s removal) planApt(env *module.Env, folder string) (*state.Plan, error) {
-	sources, err := readSources(folder, "")
+func (s removal) planApt(env *module.Env, dir string) (*state.Plan, error) {
+	sources, err := readSources(dir, "")
 	if err != nil {
 		return nil, err
 	}
@@ -203,15 +172,17 @@ func (s removal) planApt(env *module.Env, folder string) (*state.Plan, error) {
 			return source.Overlaps(unwanted) && slices.Equal(architectures(source), architectures(unwanted))
 		}, unwanted.Components)
 	}
-	p := new(state.Plan)
-	step := write(p, sources.Edits()...)
-	if step == nil {
+	p, edits := new(state.Plan), sources.Edits()
+	if len(edits) == 0 {
 		return p, nil
 	}
-	step.Reports("repo", name)
-	addRefresh(p, env, pkgmgr.Options{})
+	// The key goes first, since once the source is gone no later run would try again.
 	if s.KeyID != "" {
-		addCommand(p, "stop trusting the key "+s.KeyID, "apt-key", "del", s.KeyID).Reports("keyid", s.KeyID)
+		if err := planDistrust(p, dir, s.KeyID); err != nil {
+			return nil, err
+		}
 	}
+	write(p, edits...).Reports("repo", name)
+	addRefresh(p, env, pkgmgr.Options{})
 	return p, nil
 }

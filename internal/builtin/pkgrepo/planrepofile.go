@@ -2,6 +2,7 @@ package pkgrepo
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // find returns the repository's section, which need not exist.
-func (r repository) find(folder string) (*section, error) {
+func (r repository) find(dir string) (*section, error) {
 	id := r.Name
 	if r.Copr != "" {
 		id = "copr:copr.fedorainfracloud.org:" + strings.NewReplacer("/", ":", "@", "group_").Replace(r.Copr)
@@ -21,7 +22,7 @@ func (r repository) find(folder string) (*section, error) {
 	if id == "" || strings.ContainsAny(id, "/[]\r\n") {
 		return nil, fmt.Errorf("%q cannot be the id of a repository", id)
 	}
-	return findRepo(folder, id)
+	return findRepo(dir, id)
 }
 
 // settings returns the keys of the .repo file, in the order in which Salt writes them.
@@ -86,8 +87,8 @@ func spell(value data.Value, old string) string {
 	return data.Str(value)
 }
 
-func (s definition) planRepoFile(env *module.Env, family, folder string) (*state.Plan, error) {
-	repo, err := s.find(folder)
+func (s definition) planRepoFile(env *module.Env, family, dir string) (*state.Plan, error) {
+	repo, err := s.find(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +100,7 @@ func (s definition) planRepoFile(env *module.Env, family, folder string) (*state
 	if s.Copr != "" && !repo.Exists {
 		if s.enabled() {
 			addCommand(p, "enable the project "+s.Copr, "dnf", "-y", "copr", "enable", "--", s.Copr).Reports("repo", "copr:"+s.Copr)
+			p.Add("apply its settings", func(ctx context.Context) error { return s.adjustProject(ctx, env, family, dir) })
 		}
 		return p, nil
 	}
@@ -116,10 +118,10 @@ func (s definition) planRepoFile(env *module.Env, family, folder string) (*state
 	if !after.Has("baseurl") && !after.Has("mirrorlist") && !after.Has("metalink") {
 		return nil, errors.New("the repository needs a baseurl, mirrorlist or metalink")
 	}
-	if step := write(p, repo.Edit()); repo.Exists {
-		reportDifferences(step, before, after)
+	if repo.Exists {
+		writeChanges(p, before, after, repo.Edit())
 	} else {
-		step.Reports("repo", s.Name)
+		write(p, repo.Edit()).Reports("repo", s.Name)
 	}
 	if family == suse && !p.Empty() && data.Truth(s.Settings.Get("gpgautoimport")) {
 		addRefresh(p, env, pkgmgr.Options{GPGAutoImport: true})
@@ -127,11 +129,30 @@ func (s definition) planRepoFile(env *module.Env, family, folder string) (*state
 	return p, nil
 }
 
-func (s removal) planRepoFile(folder string) (*state.Plan, error) {
+// adjustProject edits the file that dnf has just written for a Copr project.
+func (s definition) adjustProject(ctx context.Context, env *module.Env, family, dir string) error {
+	if repo, err := s.find(dir); err != nil || !repo.Exists {
+		return cmp.Or(err, errors.New("dnf succeeded, but wrote no repository for it"))
+	}
+	p, err := s.planRepoFile(env, family, dir)
+	if err != nil {
+		return err
+	}
+	return p.Do(ctx)
+}
+
+// planRepoFile removes the repository from every file that has it.
+func (s removal) planRepoFile(dir string) (*state.Plan, error) {
+	unwanted, err := s.find(dir)
+	if err != nil {
+		return nil, err
+	}
+	repos, err := readRepos(dir)
 	p := new(state.Plan)
-	repo, err := s.find(folder)
-	if err == nil && repo.Exists {
-		write(p, repo.Removal()).Reports("repo", s.Name)
+	for _, repo := range repos {
+		if repo.ID == unwanted.ID {
+			write(p, repo.Removal()).Reports("repo", s.Name)
+		}
 	}
 	return p, err
 }

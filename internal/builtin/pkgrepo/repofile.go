@@ -21,8 +21,8 @@ type section struct {
 }
 
 // readRepos returns every repository in a folder.
-func readRepos(folder string) ([]*section, error) {
-	paths, _ := filepath.Glob(folder + "/*.repo")
+func readRepos(dir string) ([]*section, error) {
+	paths, _ := filepath.Glob(dir + "/*.repo")
 	var repos []*section
 	for _, path := range paths {
 		text, err := hostfs.ReadIfAny(path)
@@ -53,15 +53,15 @@ func readRepos(folder string) ([]*section, error) {
 }
 
 // findRepo returns a repository, or an empty one in a file of its own name.
-func findRepo(folder, id string) (*section, error) {
-	repos, err := readRepos(folder)
+func findRepo(dir, id string) (*section, error) {
+	repos, err := readRepos(dir)
 	if err != nil {
 		return nil, err
 	}
 	if at := slices.IndexFunc(repos, func(r *section) bool { return r.ID == id }); at >= 0 {
 		return repos[at], nil
 	}
-	path := filepath.Join(folder, id+".repo")
+	path := filepath.Join(dir, id+".repo")
 	text, err := hostfs.ReadIfAny(path)
 	return &section{ID: id, Path: path, above: text, heading: "[" + id + "]\n", lines: []string{"\n"}, before: text}, err
 }

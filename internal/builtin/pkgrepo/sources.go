@@ -12,7 +12,7 @@ import (
 
 // aptSources is apt's files of sources, being edited. What is not edited keeps its text.
 type aptSources struct {
-	folder string
+	dir    string
 	before map[string]string
 	blocks []*block
 }
@@ -29,11 +29,11 @@ type fileEdit struct{ Path, Before, After string }
 func isDeb822(path string) bool { return strings.HasSuffix(path, ".sources") }
 
 // readSources reads the sources in apt's folder, and in one more file if that is named.
-func readSources(folder, also string) (*aptSources, error) {
-	lists, _ := filepath.Glob(folder + "/sources.list.d/*.list")
-	stanzas, _ := filepath.Glob(folder + "/sources.list.d/*.sources")
-	all := &aptSources{folder: folder, before: map[string]string{}}
-	for _, path := range slices.Concat([]string{folder + "/sources.list"}, lists, stanzas, []string{also}) {
+func readSources(dir, also string) (*aptSources, error) {
+	lists, _ := filepath.Glob(dir + "/sources.list.d/*.list")
+	stanzas, _ := filepath.Glob(dir + "/sources.list.d/*.sources")
+	all := &aptSources{dir: dir, before: map[string]string{}}
+	for _, path := range slices.Concat([]string{dir + "/sources.list"}, lists, stanzas, []string{also}) {
 		if _, seen := all.before[path]; seen || path == "" {
 			continue
 		}
@@ -159,7 +159,7 @@ func (all *aptSources) Set(want aptSource) (old *aptSource, now aptSource) {
 		}
 		home.hold(slices.Delete(home.sources, at, at+1)...)
 	}
-	want.File = cmp.Or(want.File, all.folder+"/sources.list")
+	want.File = cmp.Or(want.File, all.dir+"/sources.list")
 	added := &block{file: want.File}
 	added.hold(want)
 	all.blocks = append(all.blocks, added)
