@@ -1,0 +1,40 @@
+extension=deb
+repositories=/etc/apt/sources.list.d
+
+setup_own() {
+	: >/etc/apt/sources.list
+	echo 'Acquire::Retries 0;' >/etc/apt/apt.conf.d/99retries
+}
+
+build() (
+	read_build "$@"
+	chmod 755 $scratch
+	mkdir $scratch/DEBIAN
+	grep -v ': $' >$scratch/DEBIAN/control <<-END
+		Package: $name
+		Version: $version-1
+		Architecture: all
+		Maintainer: none
+		Depends: ${needs:+${needs%=*} (= ${needs#*=}-1)}
+		Provides: $provides
+		Description: test
+	END
+	dpkg-deb -Zgzip -b $scratch $file >/dev/null
+)
+
+publish() (
+	cd /srv/$1
+	for file in *.deb; do
+		dpkg-deb -f $file
+		printf 'Filename: ./%s\nSize: %s\nSHA256: %s\n\n' $file $(stat -c%s $file) $(sha256sum <$file | cut -c1-64)
+	done >Packages
+	printf 'Suite: %s\nDate: %s\n%bSHA256:\n %s %s Packages\n' $1 "$(date -Ru)" "${2:+NotAutomatic: yes\n}" \
+		$(sha256sum <Packages | cut -c1-64) $(stat -c%s Packages) >Release
+	echo "deb [trusted=yes] file:/srv/$1 ./" >$repositories/$1.list
+)
+
+put() { dpkg -i "$@" >/dev/null; }
+drop() { dpkg -P "$@" >/dev/null; }
+installed() { dpkg-query -W -f '${db:Status-Status} ${Package} ${Version}\n' 'zz-*' | sed -n 's/^installed //p'; }
+unreachable() { echo "deb [trusted=yes] $1 ./" >$repositories/gone.list; }
+reachable() { rm $repositories/gone.list; }
