@@ -187,6 +187,7 @@ func comparePacmanPart(a, b string) int {
 }
 
 // compareAPK follows apk-package(5): 1.0_rc1 < 1.0 < 1.0-r1 < 1.0_p1 < 1.0a < 1.0.1 < 1.01 < 1.1.
+// Where apk 2 and 3 disagree, as on 1.010 against 1.02, it follows 3.
 func compareAPK(a, b string) int {
 	rankOf := func(piece string, after rune) int {
 		if isDigit(after) && isLetter(rune(piece[0])) {
