@@ -7,10 +7,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	// Imported so that a change to one of them runs this test again.
 	_ "github.com/xssh/xssh/data"
 	_ "github.com/xssh/xssh/pillar"
 	_ "github.com/xssh/xssh/roster"
@@ -20,6 +21,14 @@ import (
 )
 
 const module = "github.com/xssh/xssh"
+
+// forTheController is the functions that take internal types. Each is in its package's internal.go, and outside the promise.
+var forTheController = []string{
+	"pillar.CompileIn", "pillar.Explain", "pillar.New",
+	"roster.Match", "roster.Read", "roster.Select",
+	"thin.Apply", "thin.Caller", "thin.Configure", "thin.Pack",
+	"tops.New", "tops.Preview", "tops.ResolveIn",
+}
 
 // A program outside this module cannot name an internal type, and such a type may change.
 func TestThePublicAPINamesNoInternalType(t *testing.T) {
@@ -37,17 +46,26 @@ func TestThePublicAPINamesNoInternalType(t *testing.T) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		compiled[path] = file
 	}
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
+	files := token.NewFileSet()
+	var found []string
+	packages := importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
 	for _, name := range public {
 		pkg, err := packages.Import(module + "/" + name)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, member := range pkg.Scope().Names() {
-			if object := pkg.Scope().Lookup(member); object.Exported() {
+			switch object := pkg.Scope().Lookup(member); {
+			case !object.Exported():
+			case filepath.Base(files.Position(object.Pos()).Filename) == "internal.go":
+				found = append(found, name+"."+member)
+			default:
 				exposure{t, name + "." + member, map[types.Type]bool{}}.check(object.Type())
 			}
 		}
+	}
+	if !slices.Equal(found, forTheController) {
+		t.Errorf("the internal.go files export %v, but only %v are listed", found, forTheController)
 	}
 }
 

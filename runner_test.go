@@ -26,6 +26,7 @@ var runnerModules = []string{
 	"github.com/pelletier/go-toml/v2",
 	"github.com/ulikunitz/xz",
 	"golang.org/x/sys",
+	"golang.org/x/text",
 	"gopkg.in/yaml.v3",
 }
 

@@ -6,16 +6,14 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/inventory"
-	"github.com/xssh/xssh/internal/reach"
-	"github.com/xssh/xssh/internal/standalone"
-	"github.com/xssh/xssh/sshrun"
-	"github.com/xssh/xssh/thin"
+	"github.com/xssh/xssh/internal/site"
 )
 
 // Roster is all hosts and groups. It is safe for concurrent use.
@@ -26,21 +24,9 @@ type Roster struct {
 	// The config's nodegroups are expressions, and are not in it.
 	Groups map[string][]string
 
-	directory *standalone.Directory
-	reach     *reach.Settings
-}
-
-// Host is one host of a [Roster]. Changing its fields does not change what its methods return.
-type Host struct {
-	ID      string
-	Groups  []string // sorted
-	Sources []string // the inventory sources and rosters that list it, the weakest first
-	// Err is set if a source failed for this host alone, as for a reclass node with a
-	// missing class. Its groups may then be incomplete, and it cannot be reached.
-	Err error
-
-	roster *Roster
-	listed *inventory.Host
+	site   *site.Site
+	reach  reachSettings
+	listed map[string]*Host // as Hosts was, before the caller had it
 }
 
 // Open reads the Salt config in a folder, such as /etc/salt, as xssh -c does; or as
@@ -49,50 +35,78 @@ type Host struct {
 // It reads no Saltfile. Relative paths in the config count from the working folder,
 // and warnings go to the default logger of [log/slog].
 func Open(ctx context.Context, configDir string) (*Roster, error) {
-	directory, err := standalone.Open(ctx, configDir)
+	s, err := site.Open(configDir)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := reach.New(directory.Site)
-	if err := errors.Join(err, directory.Site.Close()); err != nil {
+	r, _, err := Read(ctx, s)
+	if err := errors.Join(err, s.Close()); err != nil {
 		return nil, err
-	}
-	r := &Roster{Groups: directory.Inventory.Groups, directory: directory, reach: settings}
-	for _, h := range directory.Inventory.Hosts {
-		r.Hosts = append(r.Hosts, &Host{
-			ID: h.ID, Groups: slices.Clone(h.Groups), Sources: h.Sources, Err: h.Fault,
-			roster: r, listed: directory.Inventory.Host(h.ID),
-		})
 	}
 	return r, nil
 }
 
-// NewDialer returns a dialer that follows the config's ssh_config_file. The caller closes it.
-func (r *Roster) NewDialer() *sshrun.Dialer { return reach.NewDialer(r.directory.Site) }
-
-// SSH returns what [sshrun.Dialer.Dial] needs: the host's roster fields over the
-// config's defaults. It fails if Err is set, or if the config is a minion's.
-func (h *Host) SSH() (sshrun.Host, error) {
-	if h.listed.Fault != nil {
-		return sshrun.Host{}, h.listed.Fault
+// read reads ext_inventory and the rosters; if masterless, only the rosters' groups.
+func (r *Roster) read(ctx context.Context, s *site.Site) error {
+	b, err := newBuilder(s)
+	if err != nil {
+		return err
 	}
-	if h.roster.directory.Site.Config.Masterless {
-		return sshrun.Host{}, errors.New("a minion config does not say how to reach hosts: add a master config, which may be empty")
+	forMatchers := new(data.Map)
+	listings, err := readInventories(ctx, s)
+	if s.Config.Masterless {
+		groups, rosterErr := rosterGroups(ctx, s)
+		if listings = append(listings, groups...); rosterErr != nil {
+			forMatchers.Set("inventory_fault", "the roster's groups are unknown: "+rosterErr.Error())
+		}
+	} else {
+		rosters, rosterErr := readRosters(ctx, s)
+		listings, err = append(listings, rosters...), errors.Join(err, rosterErr)
 	}
-	return h.roster.reach.SSH(h.listed), nil
+	if err != nil {
+		return err
+	}
+	r.site = s
+	if err := errors.Join(b.join(listings, r), s.Config.Decode(&r.reach)); err != nil {
+		return err
+	}
+	for _, host := range r.Hosts {
+		r.listed[host.ID] = host
+	}
+	names := new(data.Map)
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		names.Set(name, true)
+	}
+	forMatchers.Set("inventory_groups", names)
+	r.site = s.WithOpts(forMatchers)
+	return nil
 }
 
-// Runner returns what [thin.Start] needs, such as sudo and thin_dir.
-// It fails if Err is set, or if the host's ssh_pre_flight script cannot be read.
-func (h *Host) Runner() (thin.Options, error) {
-	if h.listed.Fault != nil {
-		return thin.Options{}, h.listed.Fault
+// host returns the host of an id, which need not be listed.
+func (r *Roster) host(id string) *Host {
+	if host := r.listed[id]; host != nil {
+		return host
 	}
-	return h.roster.reach.Runner(h.listed)
+	return r.newHost(&hostFields{ID: id})
 }
 
-// Target returns the host as its top and its pillar see it. grains are the host's own, as
-// from [thin.Session.Grains], and may be nil; the roster's are laid over a copy of them.
-func (h *Host) Target(grains *data.Map) data.Target {
-	return h.roster.directory.Target(h.listed, grains)
+// Complete returns a target with the groups, grains and environments that the roster and the config give
+// its id, which need not be listed. Environments that it names count as saltenv= and pillarenv= do.
+func (r *Roster) Complete(given data.Target) (data.Target, error) {
+	if given.ID == "" {
+		return given, errors.New("the target has no id")
+	}
+	host := r.host(given.ID)
+	if err := host.Check(); err != nil {
+		return given, err
+	}
+	target := host.Target(given.Grains)
+	target.Groups = slices.Compact(slices.Sorted(slices.Values(append(target.Groups, given.Groups...))))
+	if given.Saltenv != "" {
+		if err := r.site.ChooseSaltenv(&target, given.Saltenv); err != nil {
+			return given, err
+		}
+	}
+	target.Pillarenv = cmp.Or(given.Pillarenv, target.Pillarenv)
+	return target, nil
 }

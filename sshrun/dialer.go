@@ -235,5 +235,5 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 
 // oneLine makes a host's words fit for an error message.
 func oneLine(text string) string {
-	return printable.Shorten(printable.Line(strings.Join(strings.Fields(text), " ")), 500)
+	return fmt.Sprintf("%.500s", printable.Line(strings.Join(strings.Fields(text), " ")))
 }

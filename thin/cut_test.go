@@ -9,17 +9,15 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestRunsCutAtRandomPoints(t *testing.T) {
 	runner := runnerFile(t, thisPlatform)
-	attempt := func(ctx context.Context, t *testing.T, dir string, job session.Job, files fileserver.Files, trap *trap) (*process, bool) {
+	attempt := func(ctx context.Context, t *testing.T, dir string, job testJob, files fileserver.Files, trap *trap) (*process, bool) {
 		p := startProcess(t, commandIn(runner, dir), trap)
 		defer p.end()
-		return p, p.session != nil && p.session.Configure(session.Setup{Files: files}) == nil && succeeded(sessiontest.Apply(ctx, p.session, job))
+		return p, p.session != nil && p.session.configureFor(testSetup{Files: files}) == nil && succeeded(applyJob(ctx, p.session, job))
 	}
 	dir := t.TempDir()
 	job, files := webJob(t, dir)

@@ -16,8 +16,6 @@ import (
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -33,16 +31,16 @@ var webContent = map[string]string{
 }
 
 // webJob puts old files in a folder, and returns the states that replace them.
-func webJob(t testing.TB, dir string) (session.Job, fileserver.Files) {
+func webJob(t testing.TB, dir string) (testJob, fileserver.Files) {
 	for name := range webContent {
 		testkit.Write(t, filepath.Join(dir, name), oldContent, 0o644)
 	}
 	managed := func(name string, args ...any) state.Chunk {
-		return sessiontest.Chunk("file", "managed", filepath.Join(dir, name), append(args, "source", "salt://"+name, "show_changes", false)...)
+		return chunk("file", "managed", filepath.Join(dir, name), append(args, "source", "salt://"+name, "show_changes", false)...)
 	}
-	return session.Job{Chunks: []state.Chunk{
-		managed("bundled"), managed("fetched"), sessiontest.Chunk("cmd", "run", "true | cat"), managed("streamed"), managed("template", "template", "jinja"),
-	}}, sessiontest.Tree(t, webContent)
+	return testJob{Chunks: []state.Chunk{
+		managed("bundled"), managed("fetched"), chunk("cmd", "run", "true | cat"), managed("streamed"), managed("template", "template", "jinja"),
+	}}, fileTree(t, webContent)
 }
 
 // outdated names the files that are still old. One that is neither old nor new fails the test.
@@ -70,18 +68,18 @@ func succeeded(results map[string]*data.Map, err error) bool {
 }
 
 // slowJob's second state says when it has begun, and then waits for the file "go".
-func slowJob(dir string) session.Job {
-	slow := sessiontest.Chunk("cmd", "run", "touch begun; until [ -e go ]; do sleep 0.02; done; touch finished", "cwd", dir, "__id__", "slow")
-	return session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "first"), slow, sessiontest.Chunk("cmd", "run", "touch last", "cwd", dir)}}
+func slowJob(dir string) testJob {
+	slow := chunk("cmd", "run", "touch begun; until [ -e go ]; do sleep 0.02; done; touch finished", "cwd", dir, "__id__", "slow")
+	return testJob{Chunks: []state.Chunk{chunk("test", "nop", "first"), slow, chunk("cmd", "run", "touch last", "cwd", dir)}}
 }
 
 // inBackground starts slowJob, and returns once the slow state is under way.
-func inBackground(ctx context.Context, t *testing.T, s *session.Session, dir string) (wait func() (int, error)) {
+func inBackground(ctx context.Context, t *testing.T, s *Session, dir string) (wait func() (int, error)) {
 	var results map[string]*data.Map
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		results, err = sessiontest.Apply(ctx, s, slowJob(dir))
+		results, err = applyJob(ctx, s, slowJob(dir))
 		done <- err
 	}()
 	eventually(t, "the slow state has begun", exists(dir+"/begun"))
@@ -93,12 +91,12 @@ func inBackground(ctx context.Context, t *testing.T, s *session.Session, dir str
 
 func TestInterrupt(t *testing.T) {
 	for _, finishes := range []bool{true, false} {
-		dir, options := t.TempDir(), session.Options{}
+		dir, options := t.TempDir(), sessionOptions{}
 		if !finishes {
 			options.Timing.StopGrace = 10 * time.Millisecond
 		}
 		ctx, interrupt := context.WithCancel(t.Context())
-		s := sessiontest.Local(t, runner.Options{}, options, session.Setup{})
+		s := localSession(t, runner.Options{}, options, testSetup{})
 		wait := inBackground(ctx, t, s, dir)
 		if interrupt(); finishes {
 			time.Sleep(200 * time.Millisecond) // for the stop to arrive first
@@ -120,7 +118,7 @@ func TestInterruptEndsACall(t *testing.T) {
 		eventually(t, "the command has begun", exists(dir+"/begun"))
 		interrupt()
 	}()
-	if _, err := p.session.Call(ctx, "cmd.shell", arg.Of("touch "+dir+"/begun; sleep 600")); !errors.Is(err, context.Canceled) {
+	if _, err := p.session.call(ctx, "cmd.shell", arg.Of("touch "+dir+"/begun; sleep 600")); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	p.end()
@@ -132,9 +130,9 @@ func TestLostConnection(t *testing.T) {
 		h, options := newHost(t, sshtest.Options{}), Options{}.withDefaults()
 		s := h.start(options)
 		wait := inBackground(t.Context(), t, s, h.home)
-		testkit.Must(s.Call(t.Context(), "cmd.run", arg.Of("true"))) // all earlier events have now arrived
+		testkit.Must(s.call(t.Context(), "cmd.run", arg.Of("true"))) // all earlier events have now arrived
 		if lose(h.Server); want == "stalled" {
-			s.End(wire.ErrStalled) // a minute sooner; TestMisbehavingHost waits for it
+			s.peer.End(wire.ErrStalled) // a minute sooner; TestMisbehavingHost waits for it
 		}
 		results, err := wait()
 		testkit.WantError(t, err, want, `the outcome of "slow" (cmd.run) is unknown`, "1 of 3 states have no result")
@@ -154,14 +152,14 @@ func TestLostConnection(t *testing.T) {
 
 func TestKilledRunner(t *testing.T) {
 	h := newHost(t, sshtest.Options{})
-	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("test", "nop", "first"), sessiontest.Chunk("cmd", "run", "kill -9 $PPID", "__id__", "fatal")}}
-	results, err := sessiontest.Apply(t.Context(), h.start(Options{}), job)
+	job := testJob{Chunks: []state.Chunk{chunk("test", "nop", "first"), chunk("cmd", "run", "kill -9 $PPID", "__id__", "fatal")}}
+	results, err := applyJob(t.Context(), h.start(Options{}), job)
 	testkit.WantError(t, err, "exit status 137", `"fatal" (cmd.run) is unknown`)
 	if len(results) != 1 {
 		t.Errorf("got %v", results)
 	}
 	job.Chunks = job.Chunks[:1]
-	if !succeeded(sessiontest.Apply(t.Context(), h.start(Options{}), job)) {
+	if !succeeded(applyJob(t.Context(), h.start(Options{}), job)) {
 		t.Error("the dead run's lock blocks the next")
 	}
 }
@@ -169,15 +167,15 @@ func TestKilledRunner(t *testing.T) {
 func TestLockAcrossSessions(t *testing.T) {
 	dir := t.TempDir()
 	wait := inBackground(t.Context(), t, startProcess(t, runnerCommand(t, dir), nil).session, dir)
-	second := sessiontest.Local(t, runner.Options{LockDir: dir}, session.Options{Holder: "another controller"}, session.Setup{})
-	job := session.Job{Chunks: []state.Chunk{sessiontest.Chunk("cmd", "run", "test -e last", "cwd", dir)}}
-	_, err := sessiontest.Apply(t.Context(), second, job)
+	second := localSession(t, runner.Options{LockDir: dir}, sessionOptions{Holder: "another controller"}, testSetup{})
+	job := testJob{Chunks: []state.Chunk{chunk("cmd", "run", "test -e last", "cwd", dir)}}
+	_, err := applyJob(t.Context(), second, job)
 	testkit.WantError(t, err, fmt.Sprint("pid ", os.Getpid()), "queue=True")
-	if results, err := sessiontest.Apply(t.Context(), second, session.Job{Chunks: job.Chunks, NoLock: true}); err != nil || len(results) != 1 {
+	if results, err := applyJob(t.Context(), second, testJob{Chunks: job.Chunks, NoLock: true}); err != nil || len(results) != 1 {
 		t.Errorf("concurrent=True gave %v, %v", results, err)
 	}
 	time.AfterFunc(50*time.Millisecond, func() { _ = os.WriteFile(dir+"/go", nil, 0o644) })
-	if job.Queue = true; !succeeded(sessiontest.Apply(t.Context(), second, job)) {
+	if job.Queue = true; !succeeded(applyJob(t.Context(), second, job)) {
 		t.Error("the queued run did not wait for the first to end")
 	}
 	testkit.Must(wait())

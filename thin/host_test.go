@@ -9,7 +9,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
 	"github.com/xssh/xssh/sshrun"
@@ -60,17 +59,17 @@ func (h *host) dial() *sshrun.Conn {
 	return conn
 }
 
-func (h *host) tryStart(options Options) (*session.Session, error) {
+func (h *host) tryStart(options Options) (*Session, error) {
 	h.t.Helper()
 	started, err := Start(context.Background(), h.dial(), options)
 	if err != nil {
 		return nil, err
 	}
 	h.t.Cleanup(func() { _ = started.Close() })
-	return session.Of(started), nil
+	return started, nil
 }
 
-func (h *host) start(options Options) *session.Session {
+func (h *host) start(options Options) *Session {
 	h.t.Helper()
 	s, err := h.tryStart(options)
 	testkit.Check(h.t, err)
@@ -82,10 +81,10 @@ func (h *host) files(pattern string) []string {
 	return testkit.Must(filepath.Glob(filepath.Join(h.home, pattern)))
 }
 
-func run(t testing.TB, s *session.Session, command string) string {
+func run(t testing.TB, s *Session, command string) string {
 	t.Helper()
 	args := arg.List{Positional: []data.Value{command}, Keywords: data.NewMap("python_shell", true)}
-	output, err := s.Call(context.Background(), "cmd.run", args)
+	output, err := s.call(context.Background(), "cmd.run", args)
 	testkit.Check(t, err)
 	return data.Str(output)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"time"
-
-	"github.com/xssh/xssh/internal/session"
 )
 
 // Options is how to start the runner. The zero value runs it as the login user, from a private folder that later runs reuse.
@@ -35,15 +33,17 @@ type Options struct {
 	Log      *slog.Logger // gets the host's log; nil discards it
 
 	// Tests change these.
-	timing session.Timing
+	timing timing
 	far    time.Duration // a host that takes longer to open a session gets a compressed runner
 }
 
 func (o Options) withDefaults() Options {
-	filled := o.forSession().WithDefaults()
+	filled := o.forSession().withDefaults()
 	o.Log, o.timing = filled.Log, filled.Timing
 	o.far = cmp.Or(o.far, 60*time.Millisecond)
 	return o
 }
 
-func (o Options) forSession() session.Options { return session.Options{Log: o.Log, Timing: o.timing} }
+func (o Options) forSession() sessionOptions {
+	return sessionOptions{Log: o.Log, Timing: o.timing}
+}

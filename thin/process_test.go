@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/internal/runner/wire"
-	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
@@ -54,7 +53,7 @@ const (
 
 // process is a real runner on pipes that can be watched and cut.
 type process struct {
-	session *session.Session // nil if it never greeted
+	session *Session // nil if it never greeted
 	command *exec.Cmd
 	exited  chan struct{}
 	cut     func()
@@ -92,7 +91,7 @@ func startProcess(t testing.TB, command *exec.Cmd, trap *trap) *process {
 	if got, _ := buffered.ReadString('\n'); got != wire.Marker {
 		t.Fatalf("the runner began with %q", got)
 	}
-	p.session, err = session.New(t.Context(), session.Link{In: tap{p, buffered, nil}, Out: tap{p, nil, out}, HangUp: p.cut}, session.Options{})
+	p.session, err = newSession(t.Context(), streams{In: tap{p, buffered, nil}, Out: tap{p, nil, out}, HangUp: p.cut}, sessionOptions{})
 	if trap == nil {
 		testkit.Check(t, err)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/runner/wire"
-	"github.com/xssh/xssh/internal/session"
 	"github.com/xssh/xssh/sshrun"
 )
 
@@ -115,8 +114,8 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 		return nil, err
 	}
 	a.printed.take()
-	link := session.Link{In: a.stdout, Out: process.Stdin, HangUp: a.hangUp, LastWords: a.lastWords}
-	return wrap(session.New(ctx, link, options.forSession()))
+	link := streams{In: a.stdout, Out: process.Stdin, HangUp: a.hangUp, ExitReason: a.exitReason}
+	return newSession(ctx, link, options.forSession())
 }
 
 // hangUp does not wait, since even closing needs a connection that moves.
@@ -133,9 +132,9 @@ func (a *attempt) converse(ctx context.Context) error {
 		})
 		switch {
 		case errors.Is(err, io.EOF) && found:
-			return fmt.Errorf("%w: %s", errDamagedRunner, a.lastWords())
+			return fmt.Errorf("%w: %s", errDamagedRunner, a.exitReason())
 		case errors.Is(err, io.EOF):
-			return fmt.Errorf("cannot start the runner: %s", a.lastWords())
+			return fmt.Errorf("cannot start the runner: %s", a.exitReason())
 		case err != nil:
 			return err
 		}
@@ -231,18 +230,18 @@ func (a *attempt) watchForPrompt(printed []byte) {
 	}
 }
 
-const lastWordsWait = time.Second
+const exitReasonWait = time.Second
 
 func (a *attempt) awaitStderr() {
 	select {
 	case <-a.drained:
-	case <-time.After(lastWordsWait):
+	case <-time.After(exitReasonWait):
 	}
 }
 
-// lastWords says how the command ended, once its stdout has.
-func (a *attempt) lastWords() string {
-	status, err := within(context.Background(), lastWordsWait, "waiting for an exit status", a.process.Wait)
+// exitReason says how the command ended, once its stdout has.
+func (a *attempt) exitReason() string {
+	status, err := within(context.Background(), exitReasonWait, "waiting for an exit status", a.process.Wait)
 	fate := fmt.Sprintf("exit status %d", status)
 	if err != nil {
 		fate = err.Error()

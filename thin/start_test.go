@@ -18,8 +18,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/session/sessiontest"
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -75,8 +73,8 @@ func TestARM64Runner(t *testing.T) {
 	dir := t.TempDir()
 	s := startProcess(t, exec.Command(testkit.NeedProgram(t, "qemu-aarch64-static"), runnerFile(t, "linux-arm64"), "-lock="+dir), nil).session
 	job, files := webJob(t, dir)
-	testkit.Check(t, s.Configure(session.Setup{Files: files}))
-	_, err := sessiontest.Apply(t.Context(), s, job)
+	testkit.Check(t, s.configureFor(testSetup{Files: files}))
+	_, err := applyJob(t.Context(), s, job)
 	testkit.Check(t, err)
 	if got := s.Grains().Text("cpuarch"); got != "aarch64" || len(outdated(t, dir)) > 0 {
 		t.Errorf("on %s, these are outdated: %v", got, outdated(t, dir))
@@ -125,7 +123,7 @@ func TestCommandsDoNotReadTheLoginScript(t *testing.T) {
 	h := newHost(t, sshtest.Options{Env: []string{"SSH_CLIENT=127.0.0.1 1 22", "SHLVL=0"}})
 	testkit.Write(t, filepath.Join(h.home, ".bashrc"), "echo welcome", 0o644)
 	args := arg.List{Positional: []data.Value{"echo ready"}, Keywords: data.NewMap("python_shell", true, "shell", bash)}
-	if got, err := h.start(Options{}).Call(t.Context(), "cmd.run", args); got != "ready" {
+	if got, err := h.start(Options{}).call(t.Context(), "cmd.run", args); got != "ready" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -15,24 +15,10 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/runner"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/session"
 )
 
 // ErrFailed marks a function that returned a value and yet failed, as cmd.run does when its command exits non-zero.
 var ErrFailed = errors.New("the function failed")
-
-// Session is a running runner. Its methods may be called concurrently.
-type Session struct{ handle }
-
-// handle is how xssh's controller reaches the rest of the protocol.
-type handle = session.Handle
-
-func wrap(s *session.Session, err error) (*Session, error) {
-	if err != nil {
-		return nil, err
-	}
-	return &Session{s.Handle()}, nil
-}
 
 // Local starts the runner in this process. It refuses Sudo, Umask, Path and PreFlight, which need a
 // process of its own. The options for uploading a runner have nothing to act on.
@@ -45,12 +31,8 @@ func Local(ctx context.Context, options Options) (*Session, error) {
 			return nil, fmt.Errorf("a runner in this process cannot honour the option %s", option.name)
 		}
 	}
-	return wrap(session.Local(ctx, runner.Options{GrainsFile: options.GrainsFile, LockDir: options.LockDir}, options.forSession()))
+	return startLocal(ctx, runner.Options{GrainsFile: options.GrainsFile, LockDir: options.LockDir}, options.forSession())
 }
-
-// Grains returns the host's grains. Those of a remote host have no id, which is the roster's to say.
-// Reading a costly one, such as fqdn, asks the host; if that fails the value is nil, and [Session.Err] says why.
-func (s *Session) Grains() *data.Map { return session.Of(s).Grains() }
 
 // Args is the arguments of a function.
 type Args struct {
@@ -64,15 +46,9 @@ func (s *Session) Call(ctx context.Context, function string, args Args) (data.Va
 	list := arg.Of(args.Positional...)
 	list.Keywords = args.Keywords
 	ctx, failed := module.TrackFailure(ctx)
-	value, err := session.Of(s).Call(ctx, function, list)
+	value, err := s.call(ctx, function, list)
 	if err == nil && failed() {
 		err = fmt.Errorf("%s: %w", function, ErrFailed)
 	}
 	return value, err
 }
-
-// Err returns what broke the session, if anything has.
-func (s *Session) Err() error { return session.Of(s).Err() }
-
-// Close ends the runner.
-func (s *Session) Close() error { return session.Of(s).Close() }

@@ -87,7 +87,7 @@ func (a *attempt) deliver(ctx context.Context, runner *program, path string, can
 		return err
 	}
 	if _, err := a.process.Stdin.Write(content); err != nil {
-		return fmt.Errorf("the upload of the runner was cut short: %s", a.lastWords())
+		return fmt.Errorf("the upload of the runner was cut short: %s", a.exitReason())
 	}
 	return nil
 }

@@ -5,19 +5,37 @@
 package tops
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/standalone"
-	"github.com/xssh/xssh/internal/statetop"
+	"github.com/xssh/xssh/internal/external/custom"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/topfile"
+	"github.com/xssh/xssh/roster"
 )
 
 // Resolver answers for any number of hosts, and is safe for concurrent use.
 // It reads each file once, so open a new one to see later edits.
 type Resolver struct {
-	directory *standalone.Directory
-	resolver  *statetop.Resolver
+	site     *site.Site
+	roster   *roster.Roster // nil for the controller, which brings complete targets
+	settings settings
+	tree     *topfile.Tree
+	modules  []topModule
+}
+
+type settings struct {
+	TopFile      string    `arg:"state_top"`
+	TopSaltenv   string    `arg:"state_top_saltenv"`
+	Strategy     string    `arg:"top_file_merging_strategy"`
+	DefaultTop   string    `arg:"default_top"`
+	EnvOrder     []string  `arg:"env_order"`
+	Modules      *data.Map `arg:"master_tops"`
+	ModulesFirst bool      `arg:"master_tops_first"`
 }
 
 // Environment is what a host gets from one saltenv.
@@ -32,15 +50,20 @@ type Environment struct {
 // It reads no Saltfile. Relative paths in the config count from the working folder,
 // and warnings go to the default logger of [log/slog].
 func Open(ctx context.Context, configDir string) (*Resolver, error) {
-	directory, err := standalone.Open(ctx, configDir)
+	opened, err := site.Open(configDir)
 	if err != nil {
 		return nil, err
 	}
-	resolver, err := statetop.New(directory.Site)
+	hosts, s, err := roster.Read(ctx, opened)
 	if err != nil {
-		return nil, errors.Join(err, directory.Site.Close())
+		return nil, errors.Join(err, opened.Close())
 	}
-	return &Resolver{directory, resolver}, nil
+	r, err := New(s)
+	if err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	r.roster = hosts
+	return r, nil
 }
 
 // Resolve returns a host's environments in the order in which they run, given its pillar.
@@ -49,13 +72,13 @@ func Open(ctx context.Context, configDir string) (*Resolver, error) {
 // The target needs an id, and gains the groups, grains and environments that the roster
 // and the config give that id. Templates run their functions on this machine.
 func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data.Map) ([]Environment, error) {
-	target, err := r.directory.Complete(target)
+	target, err := r.roster.Complete(target)
 	if err != nil {
 		return nil, err
 	}
-	env := r.directory.Site.Env(target)
+	env := r.site.Env(target)
 	env.Pillar = data.Clone(pillar.Copy())
-	top, err := r.resolver.Resolve(ctx, env, "")
+	top, err := r.resolve(ctx, env, "", false)
 	if err != nil {
 		return nil, err
 	}
@@ -66,5 +89,29 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 	return environments, nil
 }
 
+// resolve merges the top files with the top modules. A preview passes over a custom module that is not written yet.
+func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, preview bool) (*assignments, error) {
+	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile))
+	faults := []error{err}
+	fromModules := new(assignments)
+	for _, m := range r.modules {
+		answer, err := m.ask(ctx, env)
+		if preview && errors.As(err, new(custom.NotYetWritten)) {
+			env.Log.Warn(fmt.Sprintf("this top lacks the top module %s, and no state will run until it is there: %v", m.name, err))
+			continue
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("the top module %s failed for %s: %w", m.name, env.ID, err))
+			continue
+		}
+		fromModules.extend(answer, false)
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	top.extend(fromModules, r.settings.ModulesFirst)
+	return top, nil
+}
+
 // Close ends any process that the Resolver started.
-func (r *Resolver) Close() error { return r.directory.Site.Close() }
+func (r *Resolver) Close() error { return r.site.Close() }

@@ -26,7 +26,7 @@ const (
 
 // invocation is one run of the command.
 type invocation struct {
-	flags          *cli.Context
+	flags          *flags
 	stdout, stderr io.Writer
 }
 
@@ -56,7 +56,13 @@ func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) 
 	app := &cli.App{
 		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
-		Action: func(flags *cli.Context) error { return use(invocation{flags: flags, stdout: stdout, stderr: stderr}) },
+		Action: func(parsed *cli.Context) error {
+			in := invocation{flags: new(flags), stdout: stdout, stderr: stderr}
+			if err := in.flags.fill(parsed); err != nil {
+				return err
+			}
+			return use(in)
+		},
 	}
 	for _, o := range allOptions() {
 		app.Flags = append(app.Flags, o.flag())
@@ -68,18 +74,18 @@ func init() { cli.HelpFlag = nil } // --help is one of ours
 
 func (in invocation) run() (int, error) {
 	switch {
-	case in.flags.Bool("help"):
+	case in.flags.help:
 		writeHelp(in.stdout)
 		return exitOK, nil
-	case in.flags.Bool("version"):
+	case in.flags.version:
 		fmt.Fprintln(in.stdout, describeVersion())
 		return exitOK, nil
-	case in.flags.Bool("man"):
+	case in.flags.man:
 		writeManPage(in.stdout)
 		return exitOK, nil
-	case in.flags.IsSet("completion"):
+	case in.flags.completion.Set:
 		return in.printCompletionScript()
-	case in.flags.Bool("merge-reports"):
+	case in.flags.mergeReports:
 		return in.mergeReports()
 	}
 	ctx, stop := in.interruptible()

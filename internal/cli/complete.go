@@ -14,13 +14,12 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/roster"
 )
 
 //go:embed completion
@@ -30,18 +29,12 @@ var completionScripts embed.FS
 const completeWord = "__complete"
 
 func (in invocation) printCompletionScript() (int, error) {
-	script, err := completionScripts.ReadFile("completion/" + in.flags.String("completion"))
+	script, err := completionScripts.ReadFile("completion/" + in.flags.completion.Value)
 	if err != nil {
-		return exitUsage, fmt.Errorf("there is completion for bash, zsh and fish, not for %q", in.flags.String("completion"))
+		return exitUsage, fmt.Errorf("there is completion for bash, zsh and fish, not for %q", in.flags.completion.Value)
 	}
 	_, err = in.stdout.Write(script)
 	return exitOK, err
-}
-
-var flagValues = map[string][]string{
-	"out": output.Formats(), "state-output": {"full", "terse", "mixed", "changes"}, "state-verbose": {"True", "False"},
-	"log-level": {"quiet", "error", "warning", "info", "debug"}, "completion": {"bash", "zsh", "fish"},
-	"roster": {"flat", "dir", "sshconfig", "sshknownhosts", "ansible", "terraform"},
 }
 
 // complete prints the candidates for the last word. With none, the shell offers files.
@@ -62,11 +55,11 @@ func complete(words []string, stdout io.Writer) {
 func candidates(before []string, typed string) (found []string) {
 	if flag, _, hasValue := strings.Cut(typed, "="); hasValue && strings.HasPrefix(flag, "--") {
 		o, _ := findOption(flag[2:], true)
-		return flagValues[o.name()]
+		return o.choices()
 	}
 	if n := len(before); n > 0 && strings.HasPrefix(before[n-1], "-") {
 		if o, err := findOption(strings.TrimLeft(before[n-1], "-"), strings.HasPrefix(before[n-1], "--")); err == nil && o.value != "" {
-			return flagValues[o.name()]
+			return o.choices()
 		}
 	}
 	if strings.HasPrefix(typed, "-") {
@@ -87,19 +80,21 @@ func candidates(before []string, typed string) (found []string) {
 func (in invocation) positionalCandidates(typed string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	words := in.flags.Args().Slice()
-	if !in.flags.Bool("local") {
+	words := in.flags.words
+	if !in.flags.local {
 		if len(words) == 0 {
-			return in.fromSite(func(s *site.Site) []string { return targetNames(ctx, s, in.flags.Bool("nodegroup")) })
+			return in.fromSite(func(s *site.Site) []string {
+				return targetNames(ctx, s, slices.Contains(in.flags.matchers, "nodegroup"))
+			})
 		}
 		words = words[1:]
 	}
 	switch {
-	case in.flags.Bool("raw") || strings.Contains(typed, "="):
+	case in.flags.opts.Has("raw_shell") || strings.Contains(typed, "="):
 		return nil
-	case len(words) == 0, words[0] == "sys.doc":
+	case len(words) == 0, module.Lookup(words[0]).Is(module.NamesFunctions):
 		return module.Names()
-	case words[0] == "sys.state_doc", words[0] == "state.single" && len(words) == 1:
+	case module.Lookup(words[0]).Is(module.NamesStates) && (len(words) == 1 || !module.Lookup(words[0]).Is(module.CompilesStates)):
 		return state.Names()
 	case module.Lookup(words[0]) == nil:
 		return nil
@@ -133,7 +128,7 @@ func (in invocation) fromSite(list func(*site.Site) []string) []string {
 }
 
 func targetNames(ctx context.Context, s *site.Site, groups bool) (names []string) {
-	known, err := inventory.Read(ctx, s)
+	known, _, err := roster.Read(ctx, s)
 	if err != nil {
 		return nil
 	}

@@ -13,19 +13,17 @@ import (
 
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/cli/progress"
-	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // display is the controller.Observer that prints a run.
 type display struct {
-	job        controller.Job
-	masterless bool
-	hostsOnly  bool
-	keepValues bool
-	streams    bool     // each state is printed as it happens
-	file       *os.File // --out-file
+	in       invocation
+	settings settings
+	function *module.Function
+	file     *os.File // --out-file
 
 	meter *progress.Meter
 
@@ -35,19 +33,18 @@ type display struct {
 	err     error // the first failure to print
 }
 
-func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*display, error) {
-	d := &display{job: job, masterless: in.flags.Bool("local"), hostsOnly: in.flags.Bool("hosts")}
-	d.keepValues = in.flags.IsSet("report") || d.holdsBack()
-	d.streams = s.Format == "jsonl"
+// Start opens the output, which is not done earlier so that a bad job empties no file.
+func (d *display) Start(hosts int) error {
+	in, s := d.in, d.settings
 	options := s.outputOptions(in.stdout)
-	options.Static = options.Static || d.hostsOnly
-	if options.Format == "" && job.Function == "inventory.status" {
+	options.Static = options.Static || d.in.flags.hosts
+	if options.Format == "" && d.function.Is(module.ReportsDrift) {
 		options.Format = "table"
 	}
 	// Bad options must fail before the file is emptied.
 	_, err := output.New(io.Discard, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w := in.stdout
 	if s.OutputFile != "" {
@@ -56,7 +53,7 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 			mode = os.O_APPEND
 		}
 		if d.file, err = os.OpenFile(s.OutputFile, os.O_WRONLY|os.O_CREATE|mode, 0o600); err != nil {
-			return nil, err
+			return err
 		}
 		w = d.file
 	}
@@ -68,7 +65,7 @@ func (in invocation) newDisplay(s settings, job controller.Job, hosts int) (*dis
 		d.meter = progress.Plain(in.stderr, hosts)
 	}
 	d.printer, err = output.New(w, options)
-	return d, err
+	return err
 }
 
 func (s settings) outputOptions(stdout io.Writer) output.Options {
@@ -94,13 +91,22 @@ func wantsColor(s settings, w io.Writer) bool {
 	return isTerminal(w) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
-// holdsBack is for state.check, which shows each fault once, and so must see all hosts first.
-func (d *display) holdsBack() bool { return d.job.Function == "state.check" }
+// holdsBack is for a function that shows each error once, and so must see all hosts first.
+func (d *display) holdsBack() bool { return d.function.Is(module.SharedErrors) }
+
+// log prints a line to stderr, clear of the meter.
+func (d *display) log(line string) {
+	if d.meter == nil {
+		fmt.Fprintln(d.in.stderr, line)
+		return
+	}
+	d.meter.Suspend(func() { fmt.Fprintln(d.in.stderr, line) })
+}
 
 func (d *display) Step(id, what string) { d.meter.Step(id, what) }
 
 func (d *display) State(id string, event outcome.Event) {
-	if !d.streams {
+	if !d.printer.ShowsStates() {
 		return
 	}
 	d.mu.Lock()
@@ -116,24 +122,24 @@ func (d *display) Done(result controller.Result) {
 		d.print(result)
 	}
 	// The roll call names a failed host's states.
-	if !d.keepValues && !result.Failed() {
+	if d.in.flags.reports == nil && !d.holdsBack() && !result.Failed() {
 		result.Value = nil
 	}
 	d.results = append(d.results, result)
 }
 
 func (d *display) print(result controller.Result) {
-	if d.hostsOnly {
+	if d.in.flags.hosts {
 		result.Value = addressOf(result.Value)
 	}
-	failed := result.Failed() || result.Status == report.Skipped
+	failed := result.Failed() || result.Status == controller.Skipped
 	d.write(result.ID, func(key string) error { return d.printer.Host(key, result.Value, failed) })
 }
 
 // write prints something of a host's, under the key that it has in the output.
 func (d *display) write(id string, print func(key string) error) {
 	key := id
-	if d.masterless {
+	if d.in.flags.local {
 		key = "local"
 	}
 	d.meter.Suspend(func() {

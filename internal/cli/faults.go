@@ -6,7 +6,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
-	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 )
 
@@ -22,7 +21,7 @@ func eachFaultOnce(results []controller.Result) []controller.Result {
 	}
 	results = slices.Clone(results)
 	for i, result := range results {
-		if result.Status != report.Failed {
+		if result.Status != controller.Failed {
 			continue
 		}
 		var lines, listedUnder []string

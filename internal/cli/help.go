@@ -34,7 +34,7 @@ func helpSections() []section {
 		{"xssh '*' inventory.status", "see which hosts have drifted"},
 		{"xssh --local sys.state_doc file.managed", "read about a state"},
 	}}}
-	for _, g := range groups {
+	for _, g := range new(flags).groups() {
 		s := section{title: g.title}
 		for _, o := range g.options {
 			s.rows = append(s.rows, [2]string{o.usage(), o.help})

@@ -4,24 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/salt/match"
 )
 
 var errNoJob = errors.New("name the hosts and a function, as in: xssh '*' state.highstate (see xssh --help)")
 
 func (in invocation) job(s settings) (job controller.Job, err error) {
-	if err := in.refuseClashes(s); err != nil {
+	if err := in.flags.refuseClashes(s.Raw); err != nil {
 		return job, err
 	}
-	words := in.flags.Args().Slice()
-	if in.flags.Bool("hosts") {
+	words := in.flags.words
+	if in.flags.hosts {
 		words = append(words, "*")[:1]
 		words = append(words, "inventory.show")
 	}
-	if !in.flags.Bool("local") && len(words) > 0 {
+	if !in.flags.local && len(words) > 0 {
 		if job.Target, err = in.target(words[0]); err != nil {
 			return job, err
 		}
@@ -38,85 +40,82 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 			return job, err
 		}
 	}
-	job.Offline = in.flags.Bool("offline")
-	if job.Rollout, err = in.rollout(); err != nil {
+	job.Offline = in.flags.offline
+	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err
 	}
-	if in.flags.IsSet("shard") {
-		job.Shard, err = parseShard(in.flags.String("shard"), os.Getenv)
+	if in.flags.shard.Set {
+		job.Shard, err = parseShard(in.flags.shard.Value, os.Getenv)
 	}
 	return job, err
 }
 
-var matcherFlags = []string{"pcre", "list", "nodegroup", "grain", "grain-pcre", "compound"}
-
-func (in invocation) refuseClashes(s settings) error {
-	given := func(flag string) bool { return in.flags.IsSet(flag) || flag == "raw" && s.Raw }
-	for _, rivals := range [][]string{
-		append([]string{"local"}, matcherFlags...),
-		{"local", "raw", "hosts"}, {"local", "raw", "offline"}, {"local", "shard"},
-	} {
-		first := ""
-		for _, flag := range rivals {
-			if given(flag) && first != "" {
-				return fmt.Errorf("--%s and --%s cannot be used together", first, flag)
-			}
-			if given(flag) {
-				first = flag
+func (f *flags) refuseClashes(raw bool) error {
+	type use struct {
+		name  string
+		given bool
+	}
+	local, rawShell := use{"local", f.local}, use{"raw", raw}
+	matchers := []use{local}
+	for _, kind := range f.matchers {
+		matchers = append(matchers, use{strings.ReplaceAll(string(kind), "_", "-"), true})
+	}
+	clashes := [][]use{matchers, {local, rawShell, {"hosts", f.hosts}}, {local, rawShell, {"offline", f.offline}}, {local, {"shard", f.shard.Set}}}
+	for _, g := range f.groups() {
+		for _, o := range f.given {
+			if (g.title == loggingIn || g.title == onTheHost) && slices.ContainsFunc(g.options, func(other option) bool { return other.names == o.names }) {
+				clashes = append(clashes, []use{local, {o.name(), true}})
 			}
 		}
 	}
-	for _, g := range groups {
-		for _, o := range g.options {
-			if (g.title == loggingIn || g.title == onTheHost) && given("local") && given(o.name()) {
-				return fmt.Errorf("--local and --%s cannot be used together", o.name())
-			}
+	for _, rivals := range clashes {
+		if rivals = slices.DeleteFunc(rivals, func(u use) bool { return !u.given }); len(rivals) > 1 {
+			return fmt.Errorf("--%s and --%s cannot be used together", rivals[0].name, rivals[1].name)
 		}
 	}
-	if given("id") && !given("local") {
+	if f.opts.Has("id") && !f.local {
 		return errors.New("--id needs --local: over SSH, ids come from the roster")
 	}
-	if given("delimiter") && !given("grain") && !given("grain-pcre") {
+	if f.delimiter.Set && (f.matchers == nil || !strings.HasPrefix(string(f.matchers[0]), "grain")) {
 		return errors.New("--delimiter needs -G or -P")
 	}
 	return nil
 }
 
-func (in invocation) target(expression string) (controller.Target, error) {
-	target := controller.Target{Kind: "glob", Expression: expression}
-	for _, flag := range matcherFlags {
-		if in.flags.Bool(flag) {
-			target.Kind = strings.ReplaceAll(flag, "-", "_")
-		}
+func (in invocation) target(expression string) (match.Target, error) {
+	target := match.Target{Kind: "glob", Expression: expression}
+	if in.flags.matchers != nil {
+		target.Kind = string(in.flags.matchers[0])
 	}
 	if target.Kind == "list" {
 		target.Expression = strings.Join(strings.Fields(strings.ReplaceAll(expression, ",", " ")), ",")
 	}
-	if !in.flags.IsSet("delimiter") {
+	if !in.flags.delimiter.Set {
 		return target, nil
 	}
 	// Only a compound word can carry its own delimiter.
-	delimiter := in.flags.String("delimiter")
+	delimiter := in.flags.delimiter.Value
 	if len(delimiter) != 1 || strings.ContainsAny(delimiter+expression, " \t") {
 		return target, errors.New("--delimiter must be one character, and the target may then hold no spaces")
 	}
 	engine := map[string]string{"grain": "G", "grain_pcre": "P"}[target.Kind]
-	return controller.Target{Kind: "compound", Expression: engine + delimiter + "@" + expression}, nil
+	return match.Target{Kind: "compound", Expression: engine + delimiter + "@" + expression}, nil
 }
 
-func (in invocation) rollout() (controller.Rollout, error) {
-	rollout := controller.Rollout{BatchBy: in.flags.String("batch-by")}
-	for flag, amount := range map[string]**controller.Amount{"batch-size": &rollout.BatchSize, "max-fail": &rollout.MaxFail} {
-		if !in.flags.IsSet(flag) {
-			continue
+func (f *flags) rollout() (rollout controller.Rollout, err error) {
+	rollout.BatchBy = f.batchBy.Value
+	if f.batchSize.Set {
+		if rollout.BatchSize, err = controller.ParseAmount(f.batchSize.Value); err != nil {
+			return rollout, fmt.Errorf("--batch-size: %w", err)
 		}
-		var err error
-		if *amount, err = controller.ParseAmount(in.flags.String(flag)); err != nil {
-			return rollout, fmt.Errorf("--%s: %w", flag, err)
+		if rollout.BatchSize.IsZero() {
+			return rollout, errors.New("--batch-size must be more than 0")
 		}
 	}
-	if rollout.BatchSize != nil && rollout.BatchSize.IsZero() {
-		return rollout, errors.New("--batch-size must be more than 0")
+	if f.maxFail.Set {
+		if rollout.MaxFail, err = controller.ParseAmount(f.maxFail.Value); err != nil {
+			return rollout, fmt.Errorf("--max-fail: %w", err)
+		}
 	}
 	return rollout, nil
 }

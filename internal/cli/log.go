@@ -29,8 +29,7 @@ type logSink struct {
 	level, fileLevel slog.Level
 	path             string
 
-	// These are replaced once the run has secrets and a progress display.
-	hide  func(string) string
+	hide  func(string) string // replaced once the run has secrets
 	print func(line string)
 
 	mu sync.Mutex

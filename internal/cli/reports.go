@@ -7,21 +7,24 @@ import (
 
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/roster"
 )
 
 // account lists every host of the inventory, targeted or not.
-func (in invocation) account(run *controller.Run, job controller.Job, results []controller.Result, started time.Time) *report.Run {
+func (in invocation) account(hosts *roster.Roster, job controller.Job, summary controller.Summary, results []controller.Result, started time.Time) *report.Run {
 	account := &report.Run{
-		Function: job.Function, Target: job.Target.Expression, Test: run.WasDry(), Shard: report.Shard(job.Shard),
+		Function: job.Function, Target: job.Target.Expression, Test: summary.Dry, Shard: report.Shard(job.Shard),
 		Started: started, Duration: time.Since(started), Hosts: map[string]*report.Host{},
 	}
 	if job.Command != "" {
 		account.Function = "raw shell"
 	}
-	for _, host := range slices.Concat(run.Inventory.Hosts, run.Targets) {
-		entry := &report.Host{Status: report.NotTargeted}
-		if in.flags.IsSet("report") {
-			entry.Groups, _ = run.GroupsOf(host) // a broken nodegroup has failed the hosts that use it
+	for _, host := range slices.Concat(hosts.Hosts, summary.Targets) {
+		entry := &report.Host{Status: controller.NotTargeted}
+		if in.flags.reports != nil {
+			described, _ := host.Describe() // a broken nodegroup has failed the hosts that use it
+			entry.Groups = outcome.Texts(described.Get("groups"))
 		}
 		account.Hosts[host.ID] = entry
 	}
@@ -34,7 +37,7 @@ func (in invocation) account(run *controller.Run, job controller.Job, results []
 
 func (in invocation) checkReportPaths() error {
 	var faults []error
-	for _, path := range in.flags.StringSlice("report") {
+	for _, path := range in.flags.reports {
 		faults = append(faults, report.CheckPath(path))
 	}
 	return errors.Join(faults...)
@@ -42,7 +45,7 @@ func (in invocation) checkReportPaths() error {
 
 func (in invocation) writeReports(account *report.Run) error {
 	var faults []error
-	for _, path := range in.flags.StringSlice("report") {
+	for _, path := range in.flags.reports {
 		faults = append(faults, report.Write(path, account))
 	}
 	return errors.Join(faults...)
@@ -50,12 +53,12 @@ func (in invocation) writeReports(account *report.Run) error {
 
 // mergeReports exits as the whole run would have, and counts a missing shard as a failure.
 func (in invocation) mergeReports() (int, error) {
-	if in.flags.NArg() == 0 {
+	if len(in.flags.words) == 0 {
 		return exitUsage, errors.New("name the reports, as in: xssh --merge-reports shard-*.json --report all.html")
 	}
 	var shards []*report.Run
 	faults := []error{in.checkReportPaths()}
-	for _, path := range in.flags.Args().Slice() {
+	for _, path := range in.flags.words {
 		shard, err := report.Read(path)
 		shards, faults = append(shards, shard), append(faults, err)
 	}

@@ -3,18 +3,18 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 )
 
 // runJob returns exitUsage with any error that came before a host was touched.
 func (in invocation) runJob(ctx context.Context) (int, error) {
-	if in.flags.NArg() == 0 && !in.flags.Bool("hosts") {
+	if len(in.flags.words) == 0 && !in.flags.hosts {
 		return exitUsage, errNoJob
 	}
 	started := time.Now()
@@ -33,7 +33,8 @@ func (in invocation) runJob(ctx context.Context) (int, error) {
 	if err != nil {
 		return exitUsage, err
 	}
-	logs, err := newLogSink(s, func(line string) { fmt.Fprintln(in.stderr, line) })
+	show := &display{in: in, settings: s, function: module.Lookup(job.Function)}
+	logs, err := newLogSink(s, show.log)
 	if err != nil {
 		return exitUsage, err
 	}
@@ -53,19 +54,18 @@ func (in invocation) runJob(ctx context.Context) (int, error) {
 	for _, warning := range warnings {
 		place.Log.Warn(warning.Error())
 	}
-	run, err := controller.Prepare(ctx, place, job)
+	c, err := controller.New(ctx, place, controller.Options{})
 	if err != nil {
 		return exitUsage, err
 	}
-	show, err := in.newDisplay(s, job, len(run.Targets))
+	defer c.Close()
+	summary, err := c.Run(ctx, job, show)
 	if err != nil {
 		return exitUsage, err
 	}
-	logs.print = func(line string) { show.meter.Suspend(func() { fmt.Fprintln(in.stderr, line) }) }
-	run.Execute(ctx, show)
 	err = show.close()
-	account := in.account(run, job, show.results, started)
-	if !cfg.Masterless && !show.hostsOnly && s.LogLevel != "quiet" {
+	account := in.account(c.Roster, job, summary, show.results, started)
+	if !cfg.Masterless && !in.flags.hosts && s.LogLevel != "quiet" {
 		report.RollCall(in.stderr, account)
 	}
 	if err := errors.Join(err, in.writeReports(account)); err != nil {
@@ -79,7 +79,7 @@ func exitStatus(account *report.Run) int {
 		return exitFailed
 	}
 	for _, host := range account.Hosts {
-		if host.Status == report.Changed && account.Function == "inventory.status" {
+		if host.Status == controller.Changed && module.Lookup(account.Function).Is(module.ReportsDrift) {
 			return exitDrift
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -45,19 +44,16 @@ type settings struct {
 
 // loadConfig lays the flags over the Saltfile over the config. It also returns warnings about them.
 func (in invocation) loadConfig() (*config.Config, []error, error) {
-	masterless, section := in.flags.Bool("local"), "salt-ssh"
+	masterless, section := in.flags.local, "salt-ssh"
 	if masterless {
 		section = "salt-call"
 	}
-	saltfile, err := config.Saltfile(in.flags.String("saltfile"), section)
+	saltfile, err := config.Saltfile(in.flags.saltfile.Value, section)
 	if err != nil {
 		return nil, nil, err
 	}
 	warnings := dropKeysWithoutFlag(saltfile)
-	flagged, err := in.flagLayer()
-	if err != nil {
-		return nil, nil, err
-	}
+	flagged := in.flags.layer()
 	dir := config.DefaultDir
 	for _, named := range []string{os.Getenv("SALT_CONFIG_DIR"), saltfile.Opts.Text("config_dir"), flagged.Opts.Text("config_dir")} {
 		if named != "" {
@@ -91,7 +87,7 @@ func missingRoots(cfg *config.Config) (warnings []error) {
 func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
 	known := []string{"local"}
 	for _, o := range allOptions() {
-		known = append(known, o.key)
+		known = append(known, o.configKey())
 	}
 	for _, key := range saltfile.Opts.Keys() {
 		name := data.Str(key)
@@ -108,29 +104,12 @@ func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
 	return warnings
 }
 
-func (in invocation) flagLayer() (*config.Layer, error) {
-	opts := new(data.Map)
-	for _, o := range allOptions() {
-		switch name := o.name(); {
-		case o.key == "" || !in.flags.IsSet(name):
-		case o.value == "":
-			opts.Set(o.key, true)
-		case o.repeats():
-			opts.Set(o.key, in.flags.StringSlice(name))
-		case o.value == "BOOL":
-			value, err := strconv.ParseBool(in.flags.String(name))
-			if err != nil {
-				return nil, fmt.Errorf("--%s must be True or False", name)
-			}
-			opts.Set(o.key, value)
-		default:
-			opts.Set(o.key, in.flags.String(name))
+func (f *flags) layer() *config.Layer {
+	opts := f.opts.Copy()
+	for key, root := range map[string]arg.Opt[string]{"file_roots": f.fileRoot, "pillar_roots": f.pillarRoot} {
+		if root.Set {
+			opts.Set(key, data.NewMap("base", data.NewList(root.Value)))
 		}
 	}
-	for flag, key := range map[string]string{"file-root": "file_roots", "pillar-root": "pillar_roots"} {
-		if in.flags.IsSet(flag) {
-			opts.Set(key, data.NewMap("base", data.NewList(in.flags.String(flag))))
-		}
-	}
-	return &config.Layer{Opts: opts}, nil
+	return &config.Layer{Opts: opts}
 }

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/controller/keydeploy"
 	"github.com/xssh/xssh/internal/format/yamlio"
-	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 )
 
@@ -23,24 +24,32 @@ type unreachableError struct{ error }
 
 func (e unreachableError) Unwrap() error { return e.error }
 
-func (r *Run) dial(ctx context.Context, host *inventory.Host) (*sshrun.Conn, error) {
+// dial returns a connection to the host: one that an earlier job has left, or else a new one.
+func (r *jobRun) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
+	if conn := r.idle.take(host); conn != nil {
+		return conn, nil
+	}
 	defer r.timed(host, "connect")()
-	publicKey, err := r.keyToDeploy(host)
+	login, err := host.SSH()
+	if err != nil {
+		return nil, err
+	}
+	publicKey, err := r.keyToDeploy(login)
 	if err != nil {
 		return nil, fmt.Errorf("--key-deploy: %w", err)
 	}
-	conn, err := r.dialer.Dial(ctx, r.reach.SSH(host))
+	conn, err := r.dialer.Dial(ctx, login)
 	if err != nil {
 		return nil, unreachableError{err}
 	}
 	if publicKey != "" {
 		err = keydeploy.Authorize(ctx, conn, publicKey)
 	}
-	if err == nil && host == r.adhoc && r.settings.UpdateRoster {
-		_, err = memo.Get(r.site.Shared, rosterUpdate{}, func() (bool, error) { return true, r.addToRoster(host) })
+	if err == nil && r.settings.UpdateRoster && !slices.Contains(r.Roster.Hosts, host) {
+		_, err = memo.Get(&r.once, rosterUpdate(host.ID), func() (bool, error) { return true, r.addToRoster(host) })
 	}
 	if err != nil {
-		_ = conn.Close() // the fault is the other one
+		_ = conn.Close() // the other error is the one to report
 		return nil, err
 	}
 	return conn, nil
@@ -48,23 +57,23 @@ func (r *Run) dial(ctx context.Context, host *inventory.Host) (*sshrun.Conn, err
 
 type (
 	deployedKey  string
-	rosterUpdate struct{}
+	rosterUpdate string
 )
 
 // keyToDeploy returns the authorized_keys line for --key-deploy, making the key if there is none.
-func (r *Run) keyToDeploy(host *inventory.Host) (string, error) {
+func (r *jobRun) keyToDeploy(login sshrun.Host) (string, error) {
 	if !r.settings.KeyDeploy {
 		return "", nil
 	}
-	path := hostfs.Expand(host.KeyFile)
+	path := hostfs.Expand(login.KeyFile)
 	if path == "" {
-		path = inventory.DefaultKeyFile(r.site.Config.Opts.Text("pki_dir"))
+		path = r.site.Config.DefaultKeyFile()
 	}
-	return memo.Get(r.site.Shared, deployedKey(path), func() (string, error) { return keydeploy.EnsureKey(path, host.KeyPassphrase) })
+	return memo.Get(&r.once, deployedKey(path), func() (string, error) { return keydeploy.EnsureKey(path, login.KeyPassphrase) })
 }
 
 // addToRoster appends a host to the flat roster. Its password is not saved.
-func (r *Run) addToRoster(host *inventory.Host) error {
+func (r *jobRun) addToRoster(host *roster.Host) error {
 	opts := r.site.Config.Opts
 	if opts.Text("roster") != "flat" {
 		return errors.New("--update-roster works only with the flat roster")
@@ -74,12 +83,13 @@ func (r *Run) addToRoster(host *inventory.Host) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	fields := struct {
-		Address string `data:"host"`
-		Port    int    `data:"port,omitempty"`
-		User    string `data:"user,omitempty"`
-		Sudo    bool   `data:"sudo,omitempty"`
-	}{host.Address, host.Port, host.User, host.Sudo}
+	described, _ := host.Describe() // its groups do not matter here
+	fields := new(data.Map)
+	for _, name := range []string{"host", "port", "user", "sudo"} {
+		if described.Has(name) {
+			fields.Set(name, described.Get(name))
+		}
+	}
 	entry, err := yamlio.Dump(data.NewMap(host.ID, fields), yamlio.Style{})
 	if err != nil {
 		return err

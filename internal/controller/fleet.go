@@ -11,22 +11,35 @@ import (
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/site"
 )
 
-// fleetFunctions answers the controller's own templates.
-func (r *Run) fleetFunctions(id string) module.Caller {
+// fleet answers the Fleet functions that the controller's own templates call.
+type fleet struct {
+	site *site.Site
+	job  *jobRun // nil while the roster is read
+}
+
+func (f fleet) answer(asker string) module.Caller {
 	return func(ctx context.Context, name string, args arg.List) (data.Value, error) {
-		switch name {
-		case "mine.get":
-			return r.mineGet(ctx, id, args, false)
-		case "saltutil.runner":
-			return r.callRunner(ctx, id, args)
-		}
-		return nil, errors.New(name + " can be called only from the command line")
+		return f.call(ctx, asker, name, args)
 	}
 }
 
-func (r *Run) callRunner(ctx context.Context, asker string, args arg.List) (data.Value, error) {
+func (f fleet) call(ctx context.Context, asker, name string, args arg.List) (data.Value, error) {
+	switch module.Lookup(name).Defaults.(type) {
+	case mine.Get:
+		if f.job == nil {
+			return nil, errors.New(name + " cannot be called while the roster is read")
+		}
+		return f.job.mineGet(ctx, asker, args, false)
+	case mine.Runner:
+		return f.callRunner(ctx, asker, args)
+	}
+	return nil, errors.New(name + " can be called only from the command line")
+}
+
+func (f fleet) callRunner(ctx context.Context, asker string, args arg.List) (data.Value, error) {
 	var a mine.Runner
 	if _, err := arg.Bind(&a, args); err != nil {
 		return nil, fmt.Errorf("saltutil.runner: %w", err)
@@ -34,21 +47,23 @@ func (r *Run) callRunner(ctx context.Context, asker string, args arg.List) (data
 	args = arg.List{Positional: a.Args, Keywords: a.Map.Copy()}
 	args.Keywords.Update(a.More)
 	switch {
-	case r.site.Plugins.Offers(plugin.Runners, a.Name):
-		return r.customRunner(ctx, asker, a.Name, args)
-	case a.Name == "mine.get":
-		return r.mineGet(ctx, asker, args, false)
+	case f.site.Plugins.Offers(plugin.Runners, a.Name):
+		return f.customRunner(ctx, asker, a.Name, args)
+	case module.Lookup(a.Name).Is(module.HostMayCall):
+		return f.call(ctx, asker, a.Name, args)
 	}
 	return nil, fmt.Errorf("saltutil.runner: xssh has no master, and offers only mine.get and the runners in salt://_runners, not %s", a.Name)
 }
 
 // customRunner runs one of the tree's runners on the controller, with no host's grains or pillar.
-func (r *Run) customRunner(ctx context.Context, asker, name string, args arg.List) (data.Value, error) {
-	runner, err := external.RunnerOf(r.site.Config.Opts)
+func (f fleet) customRunner(ctx context.Context, asker, name string, args arg.List) (data.Value, error) {
+	commands, err := external.CommandsOf(f.site.Config.Opts)
 	if err != nil {
 		return nil, err
 	}
-	result, err := runner.Python(ctx, r.site.Env(data.Target{ID: asker}), plugin.Runners, name, args)
+	env := f.site.Env(data.Target{ID: asker})
+	env.Controller = f.answer(asker)
+	result, err := commands.Python(ctx, env, plugin.Runners, name, args)
 	if err != nil {
 		return nil, fmt.Errorf("saltutil.runner: %s: %w", name, err)
 	}

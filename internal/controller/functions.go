@@ -4,66 +4,53 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
+	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// commands holds the functions that only the command line can call.
-var commands = map[string]commandEntry{}
+// action is a job's function with its arguments bound. It may return both a value and an error.
+type action func(context.Context, *hostRun) (data.Value, error)
 
-type commandEntry struct {
-	use  offlineUse
-	bind func(arg.List) (action, error)
-}
+// binder is the [module.Function.Command] of the controller's own functions.
+type binder func(arg.List) (action, error)
 
-type offlineUse bool
-
-const (
-	worksOffline offlineUse = true
-	needsHost    offlineUse = false
-)
-
-func command[A any](name string, use offlineUse, defaults A, body func(*visit, context.Context, A) (data.Value, error)) {
-	module.Declare(name, defaults, body)
-	bind := func(args arg.List) (action, error) {
+// command registers a function that only the command line can call.
+func command[A any](name string, defaults A, body func(context.Context, *hostRun, A) (data.Value, error), traits ...module.Traits) {
+	module.Declare(name, defaults, body, traits...).Command = binder(func(args arg.List) (action, error) {
 		bound := defaults
 		if _, err := arg.Bind(&bound, args); err != nil {
-			if len(args.Positional) > 1 && slices.Contains([]string{"state.apply", "state.sls", "state.test", "state.check"}, name) {
+			if params := arg.SpecOf(reflect.TypeFor[A]()).Params; len(args.Positional) > 1 && len(params) > 0 && params[0].Name == "mods" {
 				return nil, fmt.Errorf("%s: %w; join SLS names with commas", name, err)
 			}
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		return func(v *visit, ctx context.Context) (data.Value, error) { return body(v, ctx, bound) }, nil
-	}
-	commands[name] = commandEntry{use: use, bind: bind}
+		return func(ctx context.Context, h *hostRun) (data.Value, error) { return body(ctx, h, bound) }, nil
+	})
 }
 
-func (r *Run) chooseAction() (action, error) {
+func (r *jobRun) chooseAction() (action, error) {
 	name := r.job.Function
-	if r.job.Command != "" {
-		return (*visit).runRaw, nil
-	}
-	if module.Lookup(name) == nil && !r.site.Plugins.Claims(name) {
+	switch {
+	case r.job.Command != "":
+		return runRaw, nil
+	case r.function == nil && !r.site.Plugins.Claims(name):
 		return nil, r.unknownFunction()
-	}
-	if r.job.Offline && !canRunOffline(name) {
+	case r.job.Offline && !r.function.WorksOffline():
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
-	}
-	if bind := commands[name].bind; bind != nil {
-		return bind(r.job.Args)
+	case r.function != nil && r.function.Command != nil:
+		return r.function.Command.(binder)(r.job.Args)
 	}
 	s, args, err := takeScope(name, module.AsTyped(name, r.job.Args))
-	return func(v *visit, ctx context.Context) (data.Value, error) { return v.callFunction(ctx, name, args, s) }, err
+	return func(ctx context.Context, h *hostRun) (data.Value, error) { return h.callFunction(ctx, name, args, s) }, err
 }
 
 // unknownFunction tells apart the usual ways to get there.
-func (r *Run) unknownFunction() error {
+func (r *jobRun) unknownFunction() error {
 	name, target := r.job.Function, r.job.Target.Expression
 	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
 	var hint string
@@ -82,15 +69,10 @@ func (r *Run) unknownFunction() error {
 	return fmt.Errorf("there is no function %q: %s", name, hint)
 }
 
-func canRunOffline(name string) bool {
-	f := module.Lookup(name)
-	return commands[name].use == worksOffline || f != nil && f.Reach == module.Pure && module.Family(name) != "test"
-}
-
 // takeScope removes the arguments by which a pillar function asks for another pillar.
 func takeScope(name string, args arg.List) (scope, arg.List, error) {
 	var s scope
-	if module.Family(name) != "pillar" {
+	if !module.Lookup(name).Is(module.OtherPillar) {
 		return s, args, nil
 	}
 	taken := new(data.Map)
@@ -107,49 +89,58 @@ func takeScope(name string, args arg.List) (scope, arg.List, error) {
 	return s, args, nil
 }
 
-// These never read the pillar, so they work while it is broken, and the host is not sent it.
-var blindToPillar = []string{"test", "cmd", "grains", "network", "status", "sys", "saltutil"}
-
-func (v *visit) callFunction(ctx context.Context, name string, args arg.List, s scope) (data.Value, error) {
-	blind := !v.run.site.Plugins.Claims(name) && slices.Contains(blindToPillar, module.Family(name)) && !args.Keywords.Has("template") &&
-		!strings.HasPrefix(name, "cmd.script")
-	w, err := v.look(ctx, s, !blind)
+// callFunction runs an execution function for the command line.
+func (h *hostRun) callFunction(ctx context.Context, name string, args arg.List, s scope) (data.Value, error) {
+	withPillar := !h.function.Is(module.NoPillar) || h.site.Plugins.Claims(name) || args.Keywords.Has("template")
+	env, err := h.functionEnv(ctx, s, withPillar)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.brief(w); err != nil {
+	if err := h.configureRunner(env); err != nil {
 		return nil, err
 	}
-	call := w.sls.Call
-	if module.Family(name) == "test" {
-		call = v.callHost
+	call := env.sls.Call
+	if h.function.Is(module.ProvesHost) {
+		call = h.callHost
 	}
-	defer v.run.timed(v.host, name)()
+	defer h.timed(h.host, name)()
 	ctx, failed := module.TrackFailure(ctx)
 	own := arg.List{Positional: data.Clone(data.Tuple(args.Positional)), Keywords: data.Clone(args.Keywords)}
 	value, err := call(ctx, name, own)
-	if failed() || reportsFailure(name, value) {
-		v.status = report.Failed
+	if failed() || !h.function.Is(module.UserData) && reportsFailure(value) {
+		h.status = Failed
 	}
 	// Lazy grains must be read while the host is still connected.
-	return settled(value), err
+	return resolveLazy(value), err
+}
+
+// functionEnv is the first stages of a run, for work that compiles no states: it connects, and may compile the pillar.
+func (h *hostRun) functionEnv(ctx context.Context, s scope, withPillar bool) (*hostEnv, error) {
+	target, err := h.connect(ctx)
+	if err == nil {
+		target, err = s.applyTo(target, h.site)
+	}
+	pillar := new(data.Map)
+	if err == nil && withPillar {
+		pillar, err = h.compilePillar(ctx, target, s.Pillar)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.buildEnv(target, pillar, s), nil
 }
 
 // reportsFailure is Salt's rule that a map with a false "result" or "success" is a failure.
-// It spares the functions that only read back the user's data.
-func reportsFailure(function string, value data.Value) bool {
+func reportsFailure(value data.Value) bool {
 	m, _ := value.(*data.Map)
-	if slices.Contains([]string{"pillar", "grains", "config", "mine"}, module.Family(function)) {
-		return false
-	}
 	return m.Has("result") && !data.Truth(m.Get("result")) || m.Has("success") && !data.Truth(m.Get("success"))
 }
 
-// settled reads every lazy value.
-func settled(value data.Value) data.Value {
+// resolveLazy reads every lazy value.
+func resolveLazy(value data.Value) data.Value {
 	if m, ok := value.(*data.Map); ok {
 		for key, inner := range m.All() {
-			m.Set(key, settled(inner))
+			m.Set(key, resolveLazy(inner))
 		}
 	}
 	return value

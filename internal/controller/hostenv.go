@@ -2,118 +2,100 @@ package controller
 
 import (
 	"context"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
-	"github.com/xssh/xssh/internal/session"
-	"github.com/xssh/xssh/internal/site/config"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/pillar"
+	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/thin"
 )
 
-// As in Salt, a host's templates do not see the master config, which may hold
-// credentials. These keys of it steer rendering and running, and so do apply.
-var (
-	sentToHost = strings.Fields(`
-		test failhard state_auto_order state_aggregate use_superseded backup_mode hash_type
-		renderer jinja_env jinja_sls_env jinja_trim_blocks jinja_lstrip_blocks allow_undefined
-		nodegroups inventory_groups pillar_merge_lists pillar_source_merging_strategy pillar_raise_on_missing`)
-	keptOnController = []string{"file_roots", "module_dirs", "extension_modules", "gpg_", "age_", "yaml_"}
-)
-
-// hostOpts returns the options of the runner.
-func (r *Run) hostOpts(host *inventory.Host) *data.Map {
-	master := r.site.Config.Opts
-	opts := master.Copy()
-	if !r.site.Config.Masterless {
-		opts = config.HostDefaults()
-		// Formulas tell salt-ssh from salt-call by this.
-		opts.Set("__master_opts__", data.NewMap("__cli", "salt-ssh"))
-		for _, key := range sentToHost {
-			if value, ok := master.Lookup(key); ok {
-				opts.Set(key, value)
-			}
-		}
-		opts.Update(host.MinionOpts)
-	}
-	opts.Set("id", host.ID)
-	opts.Delete("grains")
-	return opts
+// hostEnv is a host as its templates and its runner see it.
+type hostEnv struct {
+	sls   *module.Env // for SLS files and functions
+	top   *module.Env // for the top, with the master's options
+	setup *wire.Setup // for the runner
 }
 
-// renderOpts returns the options that a host's SLS files see: the runner's,
-// taken from master where they are the same, since that copy is the host's own.
-func renderOpts(master, runner, minionOpts *data.Map) *data.Map {
-	opts := master.Copy()
-	for _, key := range master.Keys() {
-		if !runner.Has(key) && !isKeptOnController(data.Str(key)) {
-			opts.Delete(key)
-		}
-	}
-	for key, value := range runner.All() {
-		if !master.IsLazy(key) || minionOpts.Has(key) {
-			opts.Set(key, data.Clone(value))
+// siteEnv returns a fresh environment for a host, whose functions run on the controller.
+func (r *jobRun) siteEnv(target data.Target) *module.Env {
+	env := r.site.Env(target)
+	env.Controller = fleet{r.site, r}.answer(target.ID)
+	return env
+}
+
+func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostEnv {
+	top := h.siteEnv(target)
+	top.Pillar, top.Host, top.Controller = pillar, h.callHost, h.withOtherPillars(target, s, top.Controller)
+
+	setup := h.runnerSetup(h.host, target, pillar)
+	setup.Opts.Set("saltenv", top.Opts.Get("saltenv"))
+	setup.Opts.Set("pillarenv", top.Opts.Get("pillarenv"))
+
+	sls := *top
+	sls.Opts = renderOpts(top.Opts, setup.Opts, h.host.MinionOpts())
+	sls.Opts.Set("pillar", pillar)
+
+	env := &hostEnv{sls: &sls, top: top, setup: setup}
+	env.setMode(setup.Test, arg.Opt[bool]{})
+	return env
+}
+
+// setMode says to the templates and the runner alike whether the run is dry, and perhaps whether to fail hard.
+func (e *hostEnv) setMode(dry bool, failhard arg.Opt[bool]) {
+	e.sls.Test, e.top.Test, e.setup.Test = dry, dry, dry
+	for _, opts := range []*data.Map{e.sls.Opts, e.top.Opts, e.setup.Opts} {
+		if opts.Set("test", dry); failhard.Set {
+			opts.Set("failhard", failhard.Value)
 		}
 	}
-	if runner.Has("__master_opts__") {
-		opts.Set("__master_opts__", master)
-	}
-	return opts
 }
 
-func isKeptOnController(key string) bool {
-	for _, prefix := range keptOnController {
-		if strings.HasPrefix(key, prefix) {
-			return true
+// withOtherPillars lets a host's SLS files read its pillar of another environment, and leaves the rest to next.
+func (h *hostRun) withOtherPillars(target data.Target, s scope, next module.Caller) module.Caller {
+	var others memo.Table
+	return func(ctx context.Context, name string, args arg.List) (data.Value, error) {
+		if function := module.Lookup(name); !function.Is(module.OtherPillar) {
+			return next(ctx, name, args)
 		}
+		other := target
+		other.Pillarenv = args.Keywords.Text("pillarenv")
+		return memo.Get(&others, other.Pillarenv, func() (data.Value, error) {
+			return pillar.CompileIn(ctx, h.pillar, h.siteEnv(other), data.Clone(s.Pillar))
+		})
 	}
-	return key == "grains"
 }
 
-func (r *Run) setup(host *inventory.Host, target data.Target, pillar, opts *data.Map) session.Setup {
-	target.Grains = host.GrainOverlay()
-	askMine := func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
-		return r.mineGet(ctx, host.ID, args, true)
-	}
-	return session.Setup{Target: target, Pillar: pillar, Opts: opts, Test: data.Truth(opts.Get("test")), Files: r.hostFiles(), Mine: askMine}
+func (c *Controller) runnerSetup(host *roster.Host, target data.Target, pillar *data.Map) *wire.Setup {
+	target.Grains = host.Grains()
+	opts := c.hostOpts(host)
+	return &wire.Setup{Target: target, Pillar: pillar, Opts: opts, Test: data.Truth(opts.Get("test"))}
 }
 
-func (r *Run) hostFiles() fileserver.Files {
-	if r.site.Config.Masterless {
-		return r.site.Files
+// configureRunner gives the runner the host's environment, so that functions called while rendering have it too.
+func (h *hostRun) configureRunner(env *hostEnv) error {
+	if h.conn == nil {
+		return nil
 	}
-	return r.site.HostFiles
+	grains := h.conn.custom.Copy()
+	grains.Update(env.setup.Target.Grains)
+	env.setup.Target.Grains = grains
+	return h.configure(h.conn.session, env.setup)
 }
 
-// scope is the arguments that change what a host's templates see.
-type scope struct {
-	Pillar    *data.Map           `arg:"pillar,keyword"`    // Data to merge over the pillar.
-	Saltenv   arg.Opt[string]     `arg:"saltenv,keyword"`   // The environment to take files from.
-	Pillarenv arg.Opt[data.Value] `arg:"pillarenv,keyword"` // The only environment to take pillar from.
-	_         struct{}            `unsupported:"pillar_enc,localconfig"`
+func (r *jobRun) configure(session *thin.Session, setup *wire.Setup) error {
+	return thin.Configure(session, setup, r.hostFiles(), func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
+		return r.mineGet(ctx, setup.Target.ID, args, true)
+	})
 }
 
-func (s scope) applyTo(t data.Target, hosts *inventory.Inventory) (data.Target, error) {
-	if s.Saltenv.Set {
-		if err := hosts.ChooseSaltenv(&t, s.Saltenv.Value); err != nil {
-			return t, err
-		}
+func (c *Controller) hostFiles() fileserver.Files {
+	if c.site.Config.Masterless {
+		return c.site.Files
 	}
-	if s.Pillarenv.Set {
-		t.Pillarenv = ""
-		return t, arg.Decode(&t.Pillarenv, s.Pillarenv.Value)
-	}
-	return t, nil
-}
-
-// asksForDryRun reports whether a grain or the pillar sets test, which holds unless the command line says otherwise.
-func asksForDryRun(grains, pillar *data.Map) bool {
-	for _, source := range []data.Value{grains, pillar, pillar.Map("master")} {
-		if value, ok := nested.Step(source, "test"); ok {
-			return value == true
-		}
-	}
-	return false
+	return c.site.HostFiles
 }

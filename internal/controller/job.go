@@ -1,5 +1,3 @@
-// Package controller runs one job on the hosts that it targets: it connects,
-// compiles pillar, tops and states for each, and gathers the results.
 package controller
 
 import (
@@ -7,13 +5,14 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/cli/report"
+	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/roster"
 )
 
 // Job is what the user asked for.
 type Job struct {
-	Target   Target // unused when masterless
+	Target   match.Target // unused when masterless
 	Function string
 	Args     arg.List
 	// Command, if set, is a raw shell line to run in place of a function.
@@ -23,10 +22,23 @@ type Job struct {
 	Shard   Shard
 }
 
+// Status is a host's outcome in a word.
+type Status string
+
+// The statuses.
+const (
+	OK          Status = "ok"
+	Changed     Status = "changed" // or would be, in a dry run
+	Failed      Status = "failed"
+	Unreachable Status = "unreachable"
+	Skipped     Status = "skipped" // targeted, but the run stopped first
+	NotTargeted Status = "not_targeted"
+)
+
 // Result is one targeted host's outcome.
 type Result struct {
 	ID     string
-	Status report.Status
+	Status Status
 	// Value is what to print. Where the function gave nothing, it is made of Errors.
 	Value    data.Value
 	Errors   []string
@@ -34,14 +46,22 @@ type Result struct {
 }
 
 // Failed reports whether the host counts against the exit status and --max-fail.
-func (r Result) Failed() bool { return r.Status == report.Failed || r.Status == report.Unreachable }
+func (r Result) Failed() bool { return r.Status == Failed || r.Status == Unreachable }
 
 // Observer follows a run. Its methods are called from many goroutines.
 type Observer interface {
+	// Start is called once, when the job has been checked. An error stops it before any host is touched.
+	Start(targets int) error
 	// Step says what a host is busy with.
 	Step(id, what string)
 	// State passes on a state that starts or finishes.
 	State(id string, event outcome.Event)
 	// Done is called once for every targeted host.
 	Done(Result)
+}
+
+// Summary is what is known of a job as a whole.
+type Summary struct {
+	Targets []*roster.Host // in id order
+	Dry     bool           // states were only predicted
 }

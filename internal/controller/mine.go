@@ -11,9 +11,9 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/builtin/mine"
-	"github.com/xssh/xssh/internal/inventory"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/roster"
 )
 
 // hostMine is one host's answers. It is asked for all of its mine functions at once.
@@ -35,7 +35,7 @@ type fillingMine struct{}
 
 // mineGet fails if any host cannot answer: a list with a host missing would be a wrong result.
 // What a host itself asks for, as opposed to the operator's templates, must be in mine_functions.
-func (r *Run) mineGet(ctx context.Context, asker string, args arg.List, fromHost bool) (data.Value, error) {
+func (r *jobRun) mineGet(ctx context.Context, asker string, args arg.List, fromHost bool) (data.Value, error) {
 	a := mine.Defaults
 	if _, err := arg.Bind(&a, args); err != nil {
 		return nil, fmt.Errorf("mine.get: %w", err)
@@ -49,7 +49,7 @@ func (r *Run) mineGet(ctx context.Context, asker string, args arg.List, fromHost
 		return nil, fmt.Errorf("mine.get: %w", err)
 	}
 	var answers sync.Map
-	r.forEach(hosts, func(host *inventory.Host) {
+	r.forEach(hosts, func(host *roster.Host) {
 		if host.ID == asker && a.ExcludeSelf {
 			return
 		}
@@ -73,7 +73,7 @@ func (r *Run) mineGet(ctx context.Context, asker string, args arg.List, fromHost
 
 // mineFault does not wrap the cause, for it is not the asker that is unreachable.
 // A host is not told the cause, which may quote another host's pillar.
-func mineFault(host *inventory.Host, function string, cause error, fromHost bool) error {
+func mineFault(host *roster.Host, function string, cause error, fromHost bool) error {
 	if cause == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func mineFault(host *inventory.Host, function string, cause error, fromHost bool
 
 var errUndeclared = errors.New("a file template may ask only for what is in mine_functions")
 
-func (r *Run) mineHosts(ctx context.Context, a mine.Get) ([]*inventory.Host, error) {
+func (r *jobRun) mineHosts(ctx context.Context, a mine.Get) ([]*roster.Host, error) {
 	if r.job.Offline {
 		return nil, errors.New("it needs the hosts, and the run is --offline")
 	}
@@ -97,25 +97,25 @@ func (r *Run) mineHosts(ctx context.Context, a mine.Get) ([]*inventory.Host, err
 	if err := arg.Decode(&words, a.Target); err != nil {
 		return nil, fmt.Errorf("the target %w", err)
 	}
-	target := Target{Kind: a.TargetType, Expression: strings.Join(words, ",")}
+	target := match.Target{Kind: a.TargetType, Expression: strings.Join(words, ",")}
 	if !r.site.Config.Masterless {
-		return r.matching(target)
+		return roster.Match(r.Roster, target)
 	}
-	v := r.newVisit(r.Targets[0])
-	defer v.leave()
-	w, err := v.look(context.WithValue(ctx, fillingMine{}, true), scope{}, needsPillar(target))
+	h := r.newHostRun(r.targets[0])
+	defer h.disconnect()
+	env, err := h.functionEnv(context.WithValue(ctx, fillingMine{}, true), scope{}, target.NeedsPillar())
 	if err != nil {
 		return nil, err
 	}
-	picked, err := match.Matches(target.Kind, target.Expression, match.Subject{Target: w.top.Target, Pillar: w.top.Pillar, Opts: w.top.Opts})
+	picked, err := match.Matches(target.Kind, target.Expression, match.Subject{Target: env.top.Target, Pillar: env.top.Pillar, Opts: env.top.Opts})
 	if !picked {
 		return nil, err
 	}
-	return r.Targets, nil
+	return r.targets, nil
 }
 
 // askMine reports false if the host has no such mine function.
-func (r *Run) askMine(ctx context.Context, host *inventory.Host, name string, fromHost bool) (mineAnswer, bool) {
+func (r *jobRun) askMine(ctx context.Context, host *roster.Host, name string, fromHost bool) (mineAnswer, bool) {
 	m, _ := memo.Get(&r.mines, host, func() (*hostMine, error) { return &hostMine{answers: map[string]mineAnswer{}}, nil })
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -139,20 +139,20 @@ func (r *Run) askMine(ctx context.Context, host *inventory.Host, name string, fr
 	return answer, ok
 }
 
-func (r *Run) fillMine(ctx context.Context, host *inventory.Host, m *hostMine, extra []data.Value) error {
-	v := r.newVisit(host)
-	defer v.leave()
-	w, err := v.look(ctx, scope{}, true)
+func (r *jobRun) fillMine(ctx context.Context, host *roster.Host, m *hostMine, extra []data.Value) error {
+	h := r.newHostRun(host)
+	defer h.disconnect()
+	env, err := h.functionEnv(ctx, scope{}, true)
 	if err != nil {
 		return err
 	}
 	var fromPillar arg.Pairs
-	if err := fromPillar.Decode(w.sls.Pillar.Get("mine_functions")); err != nil {
+	if err := fromPillar.Decode(env.sls.Pillar.Get("mine_functions")); err != nil {
 		return fmt.Errorf("the pillar's mine_functions %w", err)
 	}
 	m.declared = r.settings.MineFunctions.Copy()
 	m.declared.Update(fromPillar.Map)
-	m.declared.Update(host.MineFunctions)
+	m.declared.Update(host.MineFunctions())
 	for _, key := range append(m.declared.Keys(), extra...) {
 		name := data.Str(key)
 		if _, done := m.answers[name]; done {
@@ -161,11 +161,11 @@ func (r *Run) fillMine(ctx context.Context, host *inventory.Host, m *hostMine, e
 		function, args, err := mineCall(name, data.Clone(m.declared.Get(key)))
 		var value data.Value
 		if err == nil {
-			value, err = w.sls.Call(ctx, function, module.AsTyped(function, args))
+			value, err = env.sls.Call(ctx, function, module.AsTyped(function, args))
 		}
-		m.answers[name] = mineAnswer{value: settled(value), err: err}
+		m.answers[name] = mineAnswer{value: resolveLazy(value), err: err}
 	}
-	return v.grainFault()
+	return h.grainErr()
 }
 
 // mineCall reads an entry of mine_functions: a map of keywords, or a list of

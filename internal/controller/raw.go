@@ -8,25 +8,25 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/cli/report"
 )
 
 const largestRawOutput = 64 << 20
 
 // runRaw runs the job's line in the login shell, with no runner and no sudo.
-func (v *visit) runRaw(ctx context.Context) (data.Value, error) {
-	if v.host.Fault != nil {
-		return nil, v.host.Fault
-	}
-	conn, err := v.run.dial(ctx, v.host)
+func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
+	options, err := h.host.Runner()
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close()
+	conn, err := h.dial(ctx, h.host)
+	if err != nil {
+		return nil, err
+	}
+	defer h.idle.put(h.host, conn)
 	hangUp := func() { _ = conn.Close() }
 	defer context.AfterFunc(ctx, hangUp)()
-	defer v.run.timed(v.host, "run the command")()
-	process, err := conn.Start(ctx, v.run.job.Command, v.host.TTY)
+	defer h.timed(h.host, "run the command")()
+	process, err := conn.Start(ctx, h.job.Command, options.Terminal)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (v *visit) runRaw(ctx context.Context) (data.Value, error) {
 		return nil, fmt.Errorf("the outcome of the command is unknown: %w", err)
 	}
 	if code != 0 {
-		v.status = report.Failed
+		h.status = Failed
 	}
 	return data.NewMap("retcode", code, "stderr", string(output[1]), "stdout", string(output[0])), nil
 }

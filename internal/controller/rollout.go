@@ -13,7 +13,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
-	"github.com/xssh/xssh/internal/inventory"
+	"github.com/xssh/xssh/roster"
 )
 
 // Rollout says how to spread a job over time.
@@ -59,37 +59,37 @@ func (o Rollout) tolerated(total int) int64 {
 	return int64(o.MaxFail.of(total))
 }
 
-func (r *Run) batches(ctx context.Context) [][]*inventory.Host {
-	groups := [][]*inventory.Host{r.Targets}
+func (r *jobRun) batches(ctx context.Context) [][]*roster.Host {
+	groups := [][]*roster.Host{r.targets}
 	if r.job.Rollout.BatchBy != "" {
 		groups = r.groupByGrain(ctx, r.job.Rollout.BatchBy)
 	}
 	if r.job.Rollout.BatchSize == nil {
 		return groups
 	}
-	var batches [][]*inventory.Host
+	var batches [][]*roster.Host
 	for _, group := range groups {
-		batches = slices.AppendSeq(batches, slices.Chunk(group, max(1, r.job.Rollout.BatchSize.of(len(r.Targets)))))
+		batches = slices.AppendSeq(batches, slices.Chunk(group, max(1, r.job.Rollout.BatchSize.of(len(r.targets)))))
 	}
 	return batches
 }
 
 // groupByGrain orders the groups by their first id. A host without the grain
 // could belong to any of them, so it runs alone, at the end.
-func (r *Run) groupByGrain(ctx context.Context, path string) [][]*inventory.Host {
+func (r *jobRun) groupByGrain(ctx context.Context, path string) [][]*roster.Host {
 	var values sync.Map
-	r.forEach(r.Targets, func(host *inventory.Host) {
+	r.forEach(r.targets, func(host *roster.Host) {
 		if value, ok := r.grainOf(ctx, host, path); ok {
 			values.Store(host, data.Str(value))
 		}
 	})
-	var groups, strays [][]*inventory.Host
+	var groups, strays [][]*roster.Host
 	places := map[any]int{}
-	for _, host := range r.Targets {
+	for _, host := range r.targets {
 		value, ok := values.Load(host)
 		if !ok {
 			r.site.Log.Warn("its grain "+path+" is unknown, so it runs in a batch of its own, after the others", "host", host.ID)
-			strays = append(strays, []*inventory.Host{host})
+			strays = append(strays, []*roster.Host{host})
 			continue
 		}
 		if _, known := places[value]; !known {
@@ -102,16 +102,17 @@ func (r *Run) groupByGrain(ctx context.Context, path string) [][]*inventory.Host
 }
 
 // grainOf asks the host only if the roster does not say.
-func (r *Run) grainOf(ctx context.Context, host *inventory.Host, path string) (data.Value, bool) {
-	if value, ok := nested.Get(host.GrainOverlay(), path, ":"); ok {
+func (r *jobRun) grainOf(ctx context.Context, host *roster.Host, path string) (data.Value, bool) {
+	if value, ok := nested.Get(host.Grains(), path, ":"); ok {
 		return value, true
 	}
-	v := r.newVisit(host)
-	defer v.leave()
-	if v.arrive(ctx) != nil {
+	h := r.newHostRun(host)
+	defer h.disconnect()
+	target, err := h.connect(ctx)
+	if err != nil {
 		return nil, false
 	}
-	return nested.Get(v.grains, path, ":")
+	return nested.Get(target.Grains, path, ":")
 }
 
 // Shard is one of Count shares of the targets, counted from 1. The zero value is all of them.

@@ -6,130 +6,114 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/runner/engine"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
-	"github.com/xssh/xssh/internal/statetop"
+	"github.com/xssh/xssh/pillar"
 )
 
 func init() {
-	command("state.show_top", worksOffline, runArgs{}, (*visit).showTop)
-	command("state.explain_top", worksOffline, runArgs{}, (*visit).explainTop)
-	command("state.show_highstate", worksOffline, runArgs{}, (*visit).showHighstate)
-	command("state.show_sls", worksOffline, slsArgs{}, (*visit).showSLS)
-	command("state.show_lowstate", worksOffline, runArgs{}, (*visit).showLowstate)
-	command("state.show_low_sls", worksOffline, slsArgs{}, (*visit).showLowSLS)
-	command("state.show_states", worksOffline, runArgs{}, (*visit).showStates)
-	command("state.check", worksOffline, applyArgs{}, (*visit).check)
-	command("pillar.explain", worksOffline, explainArgs{Delimiter: ":"}, (*visit).explainPillar)
-	command("inventory.show", worksOffline, struct{}{}, (*visit).showInventory)
-	command("inventory.status", needsHost, applyArgs{}, (*visit).drift)
+	const looks = module.CompilesStates | module.Offline
+	command("state.show_top", runArgs{}, showTop, looks)
+	command("state.explain_top", runArgs{}, explainTop, looks)
+	command("state.show_highstate", runArgs{}, showHighstate, looks)
+	command("state.show_sls", slsArgs{}, showSLS, looks)
+	command("state.show_lowstate", runArgs{}, showLowstate, looks)
+	command("state.show_low_sls", slsArgs{}, showLowSLS, looks)
+	command("state.show_states", runArgs{}, showStates, looks)
+	command("state.check", applyArgs{}, check, looks, module.SharedErrors)
+	command("pillar.explain", explainArgs{Delimiter: ":"}, explainPillar, module.Offline)
+	command("inventory.show", struct{}{}, showInventory, module.Offline)
+	command("inventory.status", applyArgs{}, drift, module.AlwaysDry, module.ReportsDrift)
 }
 
 // showTop shows which SLS the host gets, for each environment.
-func (v *visit) showTop(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.describeTop(ctx, a, (*statetop.Top).Matches)
+func showTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
+	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
+	return orError(got.top, err)
 }
 
 // explainTop shows, for each SLS, the top file line or top module that assigned it.
-func (v *visit) explainTop(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.describeTop(ctx, a, (*statetop.Top).Explain)
+func explainTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
+	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
+	return orError(got.explained, err)
 }
 
-func (v *visit) describeTop(ctx context.Context, a runArgs, describe func(*statetop.Top) *data.Map) (data.Value, error) {
-	w, err := v.prepare(ctx, a)
+// orError returns no value beside an error, so that the error is what gets printed.
+func orError[T any](value T, err error) (data.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := v.run.tops.Preview(ctx, w.top)
-	if err != nil {
-		return nil, err
-	}
-	return describe(top), nil
+	return value, nil
 }
 
 // showHighstate shows the rendered declarations of the highstate.
-func (v *visit) showHighstate(ctx context.Context, a runArgs) (data.Value, error) {
-	return v.showSLS(ctx, slsArgs{runArgs: a})
+func showHighstate(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
+	return showSLS(ctx, h, slsArgs{runArgs: a})
 }
 
 // showSLS shows the rendered declarations of the named SLS.
-func (v *visit) showSLS(ctx context.Context, a slsArgs) (data.Value, error) {
-	return show(ctx, v, a, (*compile.High).Show)
+func showSLS(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) {
+	return showRendered(ctx, h, a, (*compile.High).Show)
 }
 
 // showLowstate shows the compiled chunks of the highstate, in order.
-func (v *visit) showLowstate(ctx context.Context, a runArgs) (data.Value, error) {
-	return show(ctx, v, slsArgs{runArgs: a}, (*compile.High).ShowLowstate)
+func showLowstate(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
+	return showRendered(ctx, h, slsArgs{runArgs: a}, (*compile.High).ShowLowstate)
 }
 
 // showLowSLS shows the chunks of the named SLS, in order, before extend, exclude and the _in requisites take effect.
-func (v *visit) showLowSLS(ctx context.Context, a slsArgs) (data.Value, error) {
-	return show(ctx, v, a, (*compile.High).ShowLowSLS)
+func showLowSLS(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) {
+	return showRendered(ctx, h, a, (*compile.High).ShowLowSLS)
 }
 
-// showStates lists the SLS that the highstate would run, includes and all.
-func (v *visit) showStates(ctx context.Context, a runArgs) (data.Value, error) {
-	return show(ctx, v, slsArgs{runArgs: a}, func(high *compile.High) (*data.List, error) {
-		chunks, err := high.Chunks()
-		shown := new(data.List)
-		for _, chunk := range chunks {
-			if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
-				shown.Append(sls)
-			}
-		}
-		return shown, err
-	})
-}
-
-func show[T any](ctx context.Context, v *visit, a slsArgs, describe func(*compile.High) (T, error)) (data.Value, error) {
-	w, err := v.prepare(ctx, a.runArgs)
-	if err != nil {
-		return nil, err
-	}
-	high, err := v.high(ctx, w, selection{mods: a.Mods}, a.runArgs)
+func showRendered[T any](ctx context.Context, h *hostRun, a slsArgs, describe func(*compile.High) (T, error)) (data.Value, error) {
+	got, err := h.runStates(ctx, request{runArgs: a.runArgs, stopAfter: renderStage, mods: a.Mods})
 	if errors.Is(err, errNoStates) {
-		high = new(compile.High)
+		got.high = new(compile.High)
 	} else if err != nil {
 		return nil, err
 	}
-	shown, err := describe(high)
-	if err != nil {
+	return orError(describe(got.high))
+}
+
+// showStates lists the SLS that the highstate would run, includes and all.
+func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
+	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: compileStage})
+	if err != nil && !errors.Is(err, errNoStates) {
 		return nil, err
+	}
+	shown := new(data.List)
+	for _, chunk := range got.chunks {
+		if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
+			shown.Append(sls)
+		}
 	}
 	return shown, nil
 }
 
 // check compiles the states, then checks their functions, arguments, requisites
 // and salt:// sources. It reports all faults at once and changes nothing.
-func (v *visit) check(ctx context.Context, a applyArgs) (data.Value, error) {
-	w, err := v.prepare(ctx, a.runArgs)
-	if err != nil {
+func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+	got, err := h.runStates(ctx, a.request(compileStage))
+	if got.high == nil {
 		return nil, err
 	}
-	high, loadErr := v.high(ctx, w, a.selection(), a.runArgs)
-	if high == nil {
-		return nil, loadErr
-	}
-	chunks, compileErr := high.Chunks()
-	onHost := *w.sls
-	onHost.Files = v.run.hostFiles()
-	warnings, checkErr := engine.Check(ctx, &onHost, chunks)
-	if err := errors.Join(loadErr, compileErr, checkErr); err != nil {
-		return nil, err
-	}
-	summary := data.NewMap("states", len(chunks))
+	onHost := *got.env.sls
+	onHost.Files = h.hostFiles()
+	warnings, checkErr := engine.Check(ctx, &onHost, got.chunks)
+	summary := data.NewMap("states", len(got.chunks))
 	if len(warnings) > 0 {
-		summary.Set("warnings", v.run.messages(errors.Join(warnings...)))
+		summary.Set("warnings", h.messages(errors.Join(warnings...)))
 	}
-	return summary, nil
+	return orError(summary, errors.Join(err, checkErr))
 }
 
 // drift sets what is wanted beside what is there: a status of in_sync, drifted,
 // failed or unreachable, and the ids of the pending states. It changes nothing.
-func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
-	value, err := v.dryRun(ctx, a)
+func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+	value, err := dryRun(ctx, h, a)
 	returns, _ := value.(*data.Map)
 	pending, failing := new(data.Map), new(data.Map)
 	for _, entry := range returns.All() {
@@ -148,13 +132,13 @@ func (v *visit) drift(ctx context.Context, a applyArgs) (data.Value, error) {
 	}
 	switch {
 	case err != nil:
-		summary.Update(data.NewMap("status", failureStatus(err), "errors", v.run.messages(err)))
-	case v.status == report.Failed:
+		summary.Update(data.NewMap("status", failureStatus(err), "errors", h.messages(err)))
+	case h.status == Failed:
 		summary.Set("status", "failed")
 	case pending.Len() > 0:
 		summary.Set("status", "drifted")
 	default:
-		v.status = report.OK // what a dry run reports as done, such as setting a variable, is no drift
+		h.status = OK // what a dry run reports as done, such as setting a variable, is no drift
 	}
 	return summary, err
 }
@@ -166,25 +150,21 @@ type explainArgs struct {
 }
 
 // explainPillar shows a pillar key's value, and each source that set it, in merge order.
-func (v *visit) explainPillar(ctx context.Context, a explainArgs) (data.Value, error) {
-	target, err := v.scoped(ctx, a.scope)
+func explainPillar(ctx context.Context, h *hostRun, a explainArgs) (data.Value, error) {
+	target, err := h.connect(ctx)
+	if err == nil {
+		target, err = a.applyTo(target, h.site)
+	}
 	if err != nil {
 		return nil, err
 	}
-	explanation, err := v.run.pillar.Explain(ctx, target, data.Clone(a.Pillar), a.Key, a.Delimiter)
-	if err != nil {
-		return nil, err
-	}
-	return explanation, nil
+	return orError(pillar.Explain(ctx, h.pillar, h.siteEnv(target), data.Clone(a.Pillar), a.Key, a.Delimiter))
 }
 
 // showInventory shows a host's groups, sources and roster fields, less secrets, without connecting.
-func (v *visit) showInventory(context.Context, struct{}) (data.Value, error) {
-	if v.host.Fault != nil {
-		return nil, v.host.Fault
+func showInventory(_ context.Context, h *hostRun, _ struct{}) (data.Value, error) {
+	if h.host.Err != nil {
+		return nil, h.host.Err
 	}
-	description := v.host.Describe()
-	groups, err := v.run.GroupsOf(v.host)
-	description.Set("groups", groups)
-	return description, err
+	return h.host.Describe()
 }

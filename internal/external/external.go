@@ -1,106 +1,108 @@
-// Package external runs the commands that top modules and external pillars ask for their data.
+// Package external is what a source of hosts, tops or pillar implements, and runs the commands that they ask.
+//
+// A source is a folder below this one, and a row in the table of package roster, tops or pillar.
+// Its constructor checks its settings and reads nothing. Its method is called for many hosts at once.
 package external
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"time"
+	"iter"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/compat/shlex"
-	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
-// Runner runs commands under the configured time limit.
-type Runner struct{ Timeout time.Duration }
-
-// RunnerOf reads source_timeout, in seconds, from the options.
-func RunnerOf(opts *data.Map) (Runner, error) {
-	seconds := 60.0
-	if err := arg.Decode(&seconds, opts.Get("source_timeout")); err != nil || !(seconds > 0 && seconds < 1e9) {
-		return Runner{}, errors.New("source_timeout must be a number of seconds above 0")
-	}
-	return Runner{Timeout: time.Duration(seconds * float64(time.Second))}, nil
+// Pillar is an external pillar.
+type Pillar interface {
+	// PillarFor answers for the host of env, whose Pillar is the pillar so far. A source that edits that replaces env.Pillar.
+	PillarFor(ctx context.Context, env *module.Env) (PillarData, error)
 }
 
-// Output returns what a command printed, if it ran to a clean end.
-func (r Runner) Output(ctx context.Context, command shell.Command) (string, error) {
-	command.Timeout = r.Timeout
-	result, err := command.Run(ctx)
-	switch {
-	case errors.Is(err, shell.ErrTimeout):
-		return "", fmt.Errorf("%w (the limit is source_timeout)", err)
-	case err != nil:
-		return "", err
-	case result.Code != 0:
-		result.Stdout = "" // it may be pillar
-		return "", &shell.ExitError{Program: command.Argv[0], Result: result}
-	case result.Truncated:
-		return "", fmt.Errorf("%s printed more than can be kept", command.Argv[0])
-	}
-	return result.Stdout, nil
+// PillarData is the answer of a [Pillar].
+type PillarData struct {
+	Values *data.Map // they become the host's own
+	// Origins yields what the values were merged from, in order. Only pillar.explain asks, and it may be nil.
+	Origins iter.Seq[Origin]
 }
 
-// ShellLine returns the command that runs a shell line with the id for each %s.
-// An id that the shell could take for syntax travels in a variable, which it never parses.
-func ShellLine(line, id string) shell.Command {
-	if shlex.Quote(id) == id {
-		return shell.Command{Argv: []string{"/bin/sh", "-c", strings.ReplaceAll(line, "%s", id)}}
-	}
-	var script strings.Builder
-	open := []byte{0} // the quotes and $( around this point
-	for i := 0; i < len(line); i++ {
-		c, inside := line[i], open[len(open)-1]
-		switch {
-		case strings.HasPrefix(line[i:], "%s"):
-			script.WriteString(idVariable(inside))
-			i++
-			continue
-		case c == inside && c != '(', c == ')' && inside == '(':
-			open = open[:max(1, len(open)-1)]
-		case inside == '\'':
-		case c == '\\' && i+1 < len(line):
-			script.WriteByte(c)
-			i++
-		case c == '"', c == '`', c == '\'' && inside != '"', c == '(' && (inside != '"' || line[i-1] == '$'):
-			open = append(open, c)
-		}
-		script.WriteByte(line[i])
-	}
-	return shell.Command{Argv: []string{"/bin/sh", "-c", script.String()}, Env: []string{"XSSH_ID=" + id}}
+// Origin is what one file gave.
+type Origin struct {
+	Values *data.Map
+	Pos    func(line int) diag.Pos
 }
 
-func idVariable(inside byte) string {
-	switch inside {
-	case '"':
-		return `${XSSH_ID}`
-	case '\'':
-		return `'"${XSSH_ID}"'`
-	}
-	return `"${XSSH_ID}"`
+// InFile returns the [Origin.Pos] of a file without template tags.
+func InFile(path string) func(line int) diag.Pos {
+	return func(line int) diag.Pos { return diag.Pos{File: path, Line: line} }
 }
 
-// Words splits a configured command that runs without a shell.
-func Words(command string) ([]string, error) {
-	words, err := shlex.Split(command)
-	if err == nil && len(words) == 0 {
-		err = errors.New("the command is empty")
-	}
-	return words, err
+// Named returns the [Origin.Pos] of a source without lines.
+func Named(source string) func(line int) diag.Pos {
+	return func(int) diag.Pos { return diag.Pos{File: source} }
 }
 
-// Python calls a function of a custom top or pillar module, under the same limit as a command.
-func (r Runner) Python(ctx context.Context, env *module.Env, kind plugin.Kind, function string, args arg.List) (data.Value, error) {
-	host, err := plugin.Of(env)
-	if err != nil {
-		return nil, err
+// Top is a master top module.
+type Top interface {
+	// TopFor answers for the host of env.
+	TopFor(ctx context.Context, env *module.Env) ([]States, error)
+}
+
+// States is the SLS that a [Top] assigns in one saltenv.
+type States struct {
+	Saltenv string
+	Names   []string
+}
+
+// Inventory is a source of hosts.
+type Inventory interface {
+	// Hosts lists them all. envOf gives the environment in which to render a host's templates.
+	Hosts(ctx context.Context, envOf func(data.Target) *module.Env) ([]Host, error)
+}
+
+// Host is what an [Inventory] says of one host.
+type Host struct {
+	ID     string
+	Groups []string
+	Fields data.Value // a map of roster fields, or nil
+	// Err is a failure of this host alone, and Partial says that it may hide groups or fields.
+	Err     error
+	Partial bool
+}
+
+// EachHost evaluates hosts on all cores.
+func EachHost(ctx context.Context, ids []string, evaluate func(id string) Host) ([]Host, error) {
+	hosts := make([]Host, len(ids))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, id := range ids {
+		workers.Go(func() error {
+			if ctx.Err() == nil {
+				hosts[i] = evaluate(id)
+			}
+			return ctx.Err()
+		})
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("it gave no answer in %v (the limit is source_timeout)", r.Timeout))
-	defer cancel()
-	return host.Run(ctx, env, kind, function, args)
+	return hosts, workers.Wait()
+}
+
+// Arguments returns a source's settings as Salt passes them: a map by keyword, a list by position.
+func Arguments(settings data.Value) arg.List {
+	switch t := settings.(type) {
+	case *data.Map:
+		return arg.List{Keywords: t}
+	case *data.List:
+		return arg.List{Positional: t.Items}
+	}
+	return arg.Of(settings)
+}
+
+// Bind fills a struct tagged for package arg from a source's settings.
+func Bind(into any, settings data.Value) error {
+	_, err := arg.Bind(into, Arguments(settings))
+	return err
 }

@@ -1,13 +1,12 @@
 package runner
 
 import (
-	"strings"
-
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
@@ -18,16 +17,20 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		}
 		defer held.release()
 	}
-	r.files.learn(&job.Bundle, false)
+	r.files.learn(&job.Manifest, false)
 	options := engine.Options{OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }
 
 func (r *runner) report(t *task, event outcome.Event) {
-	if event.Return == nil {
-		t.track(event.Tag, 1)
-	} else {
-		t.track(event.Tag, -1)
+	tag, _ := outcome.ParseTag(event.Tag)
+	function, starts := state.Lookup(tag.Function), event.Return == nil
+	switch {
+	case !function.Is(state.Uninterruptible):
+	case starts:
+		t.protect(1)
+	default:
+		t.protect(-1)
 	}
 	err := r.peer.Post(t.id, &wire.Event{Tag: event.Tag, Return: event.Return})
 	if err != nil && event.Return != nil {
@@ -37,7 +40,7 @@ func (r *runner) report(t *task, event outcome.Event) {
 		r.peer.End(err)
 	}
 	// A state that runs programs may take the runner or sshd down with it, so its name leaves first.
-	if event.Return == nil && !strings.HasPrefix(event.Tag, "file_|-") && !strings.HasPrefix(event.Tag, "test_|-") {
+	if starts && !function.Is(state.InProcess) {
 		r.peer.Flush()
 	}
 }

@@ -44,7 +44,7 @@ func (f *remoteFiles) reset(envs []string) {
 	f.files, f.listings = map[fileserver.Ref]wire.File{}, map[fileserver.Ref][]fileserver.Entry{}
 }
 
-func (f *remoteFiles) learn(bundle *wire.Bundle, fetched bool) {
+func (f *remoteFiles) learn(manifest *wire.Manifest, fetched bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.fetchedBytes > maxFetched {
@@ -53,7 +53,7 @@ func (f *remoteFiles) learn(bundle *wire.Bundle, fetched bool) {
 		}
 		f.fetched, f.fetchedBytes = nil, 0
 	}
-	for _, file := range bundle.Files {
+	for _, file := range manifest.Files {
 		f.files[file.Ref] = file
 		switch {
 		case file.Inline && fetched:
@@ -62,7 +62,7 @@ func (f *remoteFiles) learn(bundle *wire.Bundle, fetched bool) {
 			f.upcoming = append(f.upcoming, file.Ref)
 		}
 	}
-	for _, listing := range bundle.Listings {
+	for _, listing := range manifest.Listings {
 		f.listings[listing.Folder] = listing.Entries
 	}
 }
@@ -187,7 +187,7 @@ func (f *remoteFiles) ask(ctx context.Context, request wire.Message) (data.Value
 		case nil:
 			go abandon(exchange, f.requests)
 			return nil, unreachable(err)
-		case *wire.Bundle:
+		case *wire.Manifest:
 			f.learn(answer, true)
 		case *wire.Done:
 			<-f.requests

@@ -10,7 +10,6 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"time"
 
@@ -190,7 +189,7 @@ func (r *runner) configure(setup *wire.Setup) {
 }
 
 func (r *runner) askController(ctx context.Context, function string, args arg.List) (data.Value, error) {
-	if function != "mine.get" {
+	if !module.Lookup(function).Is(module.HostMayCall) {
 		return nil, fmt.Errorf("%s runs only on the controller: call it from the command line or an SLS template", function)
 	}
 	return r.files.ask(ctx, &wire.Call{Function: function, Args: args})
@@ -203,28 +202,24 @@ type task struct {
 	stopping    context.Context
 	stop, abort context.CancelFunc
 
-	mu sync.Mutex
-	// delicate counts the package operations under way. Killing one leaves a
-	// database that no later run can use, so they are let finish.
-	delicate int
+	mu              sync.Mutex
+	uninterruptible int // how much such work is under way
 }
 
 func (t *task) end(now bool) {
 	t.stop()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if now && t.delicate == 0 {
+	if now && t.uninterruptible == 0 {
 		t.abort()
 	}
 }
 
-// track notes that a function or state of that name begins (1) or ends (-1).
-func (t *task) track(name string, change int) {
-	if strings.HasPrefix(name, "pkg.") || strings.HasPrefix(name, "pkg_|-") {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.delicate = max(0, t.delicate+change)
-	}
+// protect notes that uninterruptible work begins (1) or ends (-1).
+func (t *task) protect(change int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.uninterruptible += change
 }
 
 func (r *runner) start(id uint32, work func(*task) *wire.Done) {
@@ -258,7 +253,9 @@ func survive(t *task, work func(*task) *wire.Done) (done *wire.Done) {
 }
 
 func call(t *task, env *module.Env, request *wire.Call) *wire.Done {
-	t.track(request.Function, 1)
+	if module.Lookup(request.Function).Is(module.Uninterruptible) {
+		t.protect(1)
+	}
 	ctx, failed := module.TrackFailure(t.ctx)
 	value, err := env.Call(ctx, request.Function, request.Args)
 	if err != nil {

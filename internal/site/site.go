@@ -5,13 +5,12 @@ package site
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
-	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
@@ -19,7 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/site/roots"
 )
 
-// Site is one Salt directory, as seen by one run. It is safe for concurrent use.
+// Site is one Salt directory, as it was when it was opened. Nothing is written into it afterwards, so it is safe for concurrent use.
 type Site struct {
 	Config      *config.Config
 	Files       *roots.Roots
@@ -30,11 +29,9 @@ type Site struct {
 	Log         *slog.Logger
 	// Shared holds work that is done once a run, such as an opened reclass inventory.
 	Shared *memo.Table
-	// Fleet, if set, answers the module.Fleet functions for the host of that id.
-	Fleet func(id string) module.Caller
 
-	mu      sync.Mutex
-	closers []io.Closer
+	envs  environments
+	fleet func(id string) module.Caller
 }
 
 // New opens the trees that a config names.
@@ -56,12 +53,11 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 		s.HostFiles = open("file_roots", options)
 	}
 	var folders plugin.Folders
-	if err := errors.Join(append(faults, cfg.Decode(&folders))...); err != nil {
+	if err := errors.Join(append(faults, cfg.Decode(&folders), cfg.Decode(&s.envs))...); err != nil {
 		return nil, err
 	}
 	modules, err := plugin.Scan(context.Background(), s.Files, folders)
 	s.Plugins = plugin.ForFleet(modules)
-	s.OnClose(s.Plugins)
 	return s, err
 }
 
@@ -83,10 +79,15 @@ func (s *Site) Env(target data.Target) *module.Env {
 	env.Opts.Set("saltenv", orNull(target.Saltenv))
 	env.Opts.Set("pillarenv", orNull(target.Pillarenv))
 	env.Test = data.Truth(env.Opts.Get("test"))
-	if s.Fleet != nil {
-		env.Controller = s.Fleet(target.ID)
+	if s.fleet != nil {
+		env.Controller = s.fleet(target.ID)
 	}
 	return env
+}
+
+// Subject returns the host as matchers see it. The options are the site's, which saves copying them for each host.
+func (s *Site) Subject(env *module.Env) match.Subject {
+	return match.Subject{Target: env.Target, Pillar: env.Pillar, Opts: s.Config.Opts}
 }
 
 func orNull(text string) data.Value {
@@ -96,21 +97,20 @@ func orNull(text string) data.Value {
 	return text
 }
 
-// OnClose has Close end something that was started for the run.
-func (s *Site) OnClose(closer io.Closer) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closers = append(s.closers, closer)
+// WithOpts returns a copy of the site that has further options, such as the names of the roster's groups.
+func (s *Site) WithOpts(opts *data.Map) *Site {
+	derived, cfg := *s, *s.Config
+	derived.Config, cfg.Opts = &cfg, cfg.Opts.Copy()
+	cfg.Opts.Update(opts)
+	return &derived
 }
 
-// Close ends what was started for the run.
-func (s *Site) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var faults []error
-	for _, closer := range s.closers {
-		faults = append(faults, closer.Close())
-	}
-	s.closers = nil
-	return errors.Join(faults...)
+// WithFleet returns a copy of the site in which fleet answers the module.Fleet functions for the host of an id.
+func (s *Site) WithFleet(fleet func(id string) module.Caller) *Site {
+	derived := *s
+	derived.fleet = fleet
+	return &derived
 }
+
+// Close ends the processes that the site and its copies have started.
+func (s *Site) Close() error { return s.Plugins.Close() }

@@ -46,7 +46,7 @@ func get(ctx context.Context, env *module.Env, a getArgs) (data.Value, error) {
 func load(ctx context.Context, files fileserver.Files, formula string) (data.Value, error) {
 	for _, format := range []string{"yaml", "json"} {
 		ref := fileserver.Ref{Saltenv: "base", Path: formula + "/defaults." + format}
-		text, err := files.Read(ctx, ref)
+		text, err := fileserver.ReadText(ctx, files, ref)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/builtin/cp"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -117,7 +118,8 @@ func Render(ctx context.Context, env *module.Env, a renderArgs) (data.Value, err
 			return nil, err
 		}
 		// Formulas probe for optional files this way.
-		from.Text, _ = text.(string)
+		content, _ := text.(string)
+		from.Text = textenc.Decode(content)
 	}
 	document, err := render.Data(ctx, env, from)
 	if err != nil {

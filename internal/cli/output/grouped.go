@@ -18,7 +18,7 @@ type group struct {
 	ids []string
 }
 
-func (p *Printer) addToGroup(r result) {
+func (p *Printer) addToGroup(r result) string {
 	sum := sha256.Sum256([]byte(data.Repr(steady(r.value, "__run_num__"))))
 	key := strconv.FormatBool(r.failed) + string(sum[:])
 	g := p.groups[key]
@@ -30,6 +30,7 @@ func (p *Printer) addToGroup(r result) {
 	if CompareIDs(r.id, g.id) < 0 {
 		g.id = r.id
 	}
+	return ""
 }
 
 // steady returns a sorted copy of v without what differs on every run: a state's

@@ -36,8 +36,35 @@ func yamlText(hosts *data.Map, indent int) string {
 	return b.String()
 }
 
-func (p *page) txt(r result) {
-	for _, line := range splitLines(data.Str(r.value)) {
-		p.line(printable.Line(r.id), ": ", printable.Text(line))
+func byHost(results []result) *data.Map {
+	all := new(data.Map)
+	for _, r := range results {
+		all.Set(r.id, r.value)
 	}
+	return all
+}
+
+func (p *Printer) json(results []result) string { return jsonText(byHost(results), p.indent(4)) }
+
+func (p *Printer) raw(results []result) string { return printable.Text(data.Repr(byHost(results))) }
+
+func (p *Printer) yaml(results []result) string {
+	if p.indent(2) < 0 && len(results) > 0 {
+		return yamlText(byHost(results), -1)
+	}
+	var text strings.Builder
+	for _, r := range results {
+		text.WriteString(yamlText(data.NewMap(r.id, r.value), p.indent(2)))
+	}
+	return text.String()
+}
+
+func (p *Printer) txt(results []result) string {
+	var page page
+	for _, r := range results {
+		for _, line := range splitLines(data.Str(r.value)) {
+			page.line(printable.Line(r.id), ": ", printable.Text(line))
+		}
+	}
+	return page.String()
 }

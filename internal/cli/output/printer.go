@@ -10,13 +10,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/format/printable"
 )
-
-// Formats returns the names that Options.Format accepts.
-func Formats() []string {
-	return []string{"highstate", "nested", "json", "yaml", "txt", "raw", "quiet", "jsonl", "grouped", "table"}
-}
 
 // Options is how to print.
 type Options struct {
@@ -40,6 +34,7 @@ type Options struct {
 type Printer struct {
 	w       io.Writer
 	options Options
+	format  outputter
 	held    []result
 	groups  map[string]*group
 
@@ -54,7 +49,8 @@ type result struct {
 
 // New fails for options that it cannot honour.
 func New(w io.Writer, options Options) (*Printer, error) {
-	if options.Format != "" && !slices.Contains(Formats(), options.Format) {
+	i := slices.Index(Formats(), cmp.Or(options.Format, "highstate"))
+	if i < 0 {
 		return nil, fmt.Errorf("there is no output format %q; choose one of %s", options.Format, strings.Join(Formats(), ", "))
 	}
 	options.StateOutput = strings.ToLower(cmp.Or(options.StateOutput, "full"))
@@ -67,55 +63,33 @@ func New(w io.Writer, options Options) (*Printer, error) {
 			return nil, fmt.Errorf("state_tabular: %w", err)
 		}
 	}
-	return &Printer{w: w, options: options, groups: map[string]*group{}}, nil
+	return &Printer{w: w, options: options, format: outputters[i], groups: map[string]*group{}}, nil
 }
 
 // Host prints one host's result: a state return, a list of error texts, or any function's value.
 func (p *Printer) Host(id string, value data.Value, failed bool) error {
-	r := result{id, data.From(value), failed}
 	p.hosts++
 	if failed {
 		p.failures++
 	}
-	switch format := p.options.Format; {
-	case format == "quiet":
-	case format == "jsonl":
-		return p.event("event", "host", "host", id, "failed", failed, "return", r.value)
-	case format == "grouped":
-		p.addToGroup(r)
-	case format == "table", p.options.Static:
-		p.held = append(p.held, r)
-	default:
-		return p.write(p.document([]result{r}))
-	}
-	return nil
+	return p.write(p.format.host(p, result{id, data.From(value), failed}))
 }
 
-// State prints that a state has started or, with a return, finished. Only jsonl shows these.
+// ShowsStates reports whether [Printer.State] prints anything.
+func (p *Printer) ShowsStates() bool { return p.format.state != nil }
+
+// State prints that a state has started or, with a return, finished.
 func (p *Printer) State(id, tag string, ret *data.Map) error {
-	switch {
-	case p.options.Format != "jsonl":
+	if !p.ShowsStates() {
 		return nil
-	case ret == nil:
-		return p.event("event", "state_start", "host", id, "tag", tag)
 	}
-	return p.event("event", "state", "host", id, "tag", tag, "return", ret)
+	return p.write(p.format.state(id, tag, ret))
 }
 
 // Close prints what was held back.
 func (p *Printer) Close() error {
 	slices.SortStableFunc(p.held, func(a, b result) int { return CompareIDs(a.id, b.id) })
-	switch format := p.options.Format; {
-	case format == "jsonl":
-		return p.event("event", "end", "hosts", p.hosts, "failed", p.failures)
-	case format == "grouped":
-		return p.write(p.grouped())
-	case format == "table":
-		return p.write(p.table())
-	case p.options.Static:
-		return p.write(p.document(p.held))
-	}
-	return nil
+	return p.write(p.format.end(p))
 }
 
 func (p *Printer) write(text string) error {
@@ -124,38 +98,6 @@ func (p *Printer) write(text string) error {
 	}
 	_, err := io.WriteString(p.w, text+"\n")
 	return err
-}
-
-func (p *Printer) event(fields ...any) error {
-	return p.write(jsonText(data.NewMap(fields...), -1))
-}
-
-func (p *Printer) document(results []result) string {
-	all := new(data.Map)
-	for _, r := range results {
-		all.Set(r.id, r.value)
-	}
-	switch p.options.Format {
-	case "json":
-		return jsonText(all, p.indent(4))
-	case "raw":
-		return printable.Text(data.Repr(all))
-	}
-	page := page{options: p.options}
-	for _, r := range results {
-		switch p.options.Format {
-		case "yaml":
-			if p.indent(2) < 0 {
-				return yamlText(all, -1)
-			}
-			page.WriteString(yamlText(data.NewMap(r.id, r.value), p.indent(2)))
-		case "txt":
-			page.txt(r)
-		default:
-			page.host(r, r.id)
-		}
-	}
-	return page.String()
 }
 
 func (p *Printer) indent(usual int) int {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/salt/outcome"
@@ -22,10 +24,10 @@ func (p *Printer) table() string {
 	page := page{options: p.options}
 	idWidth := len("HOST")
 	for _, r := range p.held {
-		idWidth = max(idWidth, printable.Width(printable.Line(r.id)))
+		idWidth = max(idWidth, runewidth.StringWidth(printable.Line(r.id)))
 	}
 	row := func(id, status, painted, detail string) {
-		page.line(strings.TrimRight(id+spaces(idWidth+2-printable.Width(id))+painted+spaces(len("unreachable  ")-len(status))+detail, " "))
+		page.line(strings.TrimRight(id+spaces(idWidth+2-runewidth.StringWidth(id))+painted+spaces(len("unreachable  ")-len(status))+detail, " "))
 	}
 	row("HOST", "STATUS", "STATUS", "PENDING")
 	counts := map[string]int{}
@@ -68,7 +70,7 @@ func driftDetail(m *data.Map) string {
 	for key, value := range m.All() {
 		if name := data.Str(key); name != "status" && name != "pending" && data.Truth(value) {
 			note, _, _ := strings.Cut(strings.Join(outcome.Texts(value), ", "), "\n")
-			parts = append(parts, "("+name+": "+printable.Shorten(note, longestNote)+")")
+			parts = append(parts, "("+name+": "+runewidth.Truncate(note, longestNote, "...")+")")
 		}
 	}
 	return strings.Join(parts, " ")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/internal/format/printable"
 )
 
@@ -43,7 +45,7 @@ func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 func fill(words []string, width int) []string {
 	var lines []string
 	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && printable.Width(lines[last])+1+printable.Width(word) <= width {
+		if last := len(lines) - 1; last >= 0 && runewidth.StringWidth(lines[last])+1+runewidth.StringWidth(word) <= width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/format/printable"
 )
@@ -36,7 +38,7 @@ func (m *Meter) plainLine() string {
 	line := fmt.Sprintf("[%s] %d/%d done, %d running, %d failed", elapsed(m.started), m.done, m.total, len(m.running), m.failed)
 	if slow := m.slow(); len(slow) > 0 {
 		s := m.running[slow[0]]
-		line += fmt.Sprintf("; slowest: %s, %s at %s", printable.Line(slow[0]), elapsed(s.since), printable.Shorten(printable.Line(s.what), 80))
+		line += fmt.Sprintf("; slowest: %s, %s at %s", printable.Line(slow[0]), elapsed(s.since), runewidth.Truncate(printable.Line(s.what), 80, "..."))
 	}
 	return line
 }
@@ -50,19 +52,22 @@ func (m *Meter) paint(color, text string) string {
 
 // frame returns the lines of the live view. None reaches the last column, where terminals wrap.
 func (m *Meter) frame(columns, rows int) []string {
-	columns--
+	const narrowest = 12 // below that, nothing would be left of a line but its dots
+	if columns--; columns < narrowest {
+		return nil
+	}
 	slow := m.slow()
 	slow = slow[:min(len(slow), mostSlow, rows/3)]
 	hostWidth := 0
 	for _, host := range slow {
-		hostWidth = min(max(hostWidth, printable.Width(printable.Line(host))), columns/3)
+		hostWidth = min(max(hostWidth, runewidth.StringWidth(printable.Line(host))), columns/3)
 	}
 	lines := []string{m.headline(columns)}
 	for _, host := range slow {
-		s, name := m.running[host], printable.Shorten(printable.Line(host), hostWidth)
-		name += strings.Repeat(" ", hostWidth-printable.Width(name))
+		s, name := m.running[host], runewidth.Truncate(printable.Line(host), hostWidth, "...")
+		name += strings.Repeat(" ", hostWidth-runewidth.StringWidth(name))
 		line := fmt.Sprintf("  %s %5s  %s", name, elapsed(s.since), printable.Line(s.what))
-		lines = append(lines, m.paint(dim, printable.Shorten(line, columns)))
+		lines = append(lines, m.paint(dim, runewidth.Truncate(line, columns, "...")))
 	}
 	return lines
 }
@@ -83,7 +88,7 @@ func (m *Meter) headline(columns int) string {
 		}
 	}
 	if len(done+failed) > columns {
-		return printable.Shorten(done+failed, columns)
+		return runewidth.Truncate(done+failed, columns, "...")
 	}
 	line := done + running + m.paint(red, failed) + m.paint(dim, clock)
 	if width := min(columns-max(longest, len("[] "+done+running+failed+clock)), widestBar); width >= narrowestBar {

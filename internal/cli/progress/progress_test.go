@@ -8,8 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/mattn/go-runewidth"
 )
 
 // screen records what is written to it.
@@ -104,7 +103,7 @@ func TestFrameFitsEveryTerminal(t *testing.T) {
 				t.Fatalf("%dx%d: %q", columns, rows, lines)
 			}
 			for _, line := range lines {
-				if printable.Width(line) >= columns || strings.ContainsAny(line, "\n\x1b") {
+				if runewidth.StringWidth(line) >= columns || strings.ContainsAny(line, "\n\x1b") {
 					t.Fatalf("%d columns: %q", columns, line)
 				}
 			}

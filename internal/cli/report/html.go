@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
@@ -34,7 +37,7 @@ type (
 		Groups, MoreGroups []groupView
 	}
 	sectionView struct {
-		Status Status
+		Status controller.Status
 		Label  string
 		Hosts  []*hostView
 	}
@@ -79,11 +82,11 @@ func (r *Run) view() pageView {
 	const mostOpenHosts, mostOpenGroups = 3, 12
 	var hosts []*hostView
 	members := map[string][]*hostView{}
-	failures := len(r.idsByStatus()[Failed])
+	failures := len(r.idsByStatus()[controller.Failed])
 	for i, id := range r.ids() {
 		h := r.Hosts[id].view()
 		h.ID, h.Number = id, i
-		h.Open = len(r.Hosts) == 1 || h.Status == Failed && failures <= mostOpenHosts
+		h.Open = len(r.Hosts) == 1 || h.Status == controller.Failed && failures <= mostOpenHosts
 		hosts = append(hosts, h)
 		groups := h.Groups
 		if len(groups) == 0 {
@@ -148,7 +151,7 @@ func (h *Host) view() *hostView {
 	if len(h.Errors) > 0 {
 		v.Summary = h.reason()
 	}
-	v.Summary = printable.Shorten(v.Summary, 200)
+	v.Summary = runewidth.Truncate(v.Summary, 200, "...")
 	return v
 }
 

@@ -3,13 +3,14 @@ package report
 import (
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
@@ -45,11 +46,11 @@ func encodeJSON(r *Run) ([]byte, error) {
 
 // Read reads a JSON report. It refuses one of a newer version, whose fields may mean something else.
 func Read(path string) (*Run, error) {
-	text, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	value, err := jsonio.Load(path, string(text))
+	value, err := jsonio.Load(path, text)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +127,7 @@ func (f *fields) shards(doc *data.Map) (shard Shard, missing []int) {
 }
 
 func (f *fields) host(m *data.Map) *Host {
-	status := Status(field[string](f, m, "status"))
+	status := controller.Status(field[string](f, m, "status"))
 	f.require(slices.Contains(statuses, status), m, "status")
 	return &Host{
 		Status: status, Groups: outcome.Texts(m.Get("groups")), Errors: outcome.Texts(m.Get("errors")),

@@ -5,8 +5,11 @@ import (
 	"encoding/xml"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
@@ -50,7 +53,7 @@ type junitNote struct {
 func note(text string) *junitNote {
 	text = printable.Text(text)
 	first, _, _ := strings.Cut(text, "\n")
-	return &junitNote{Message: printable.Shorten(first, 200), Text: text}
+	return &junitNote{Message: runewidth.Truncate(first, 200, "..."), Text: text}
 }
 
 func (t *junitTotals) count(cases []junitCase) {
@@ -79,7 +82,7 @@ func encodeJUnit(r *Run) ([]byte, error) {
 		doc.Suites = append(doc.Suites, suite)
 	}
 	for _, id := range r.ids() {
-		if h := r.Hosts[id]; h.Status != NotTargeted {
+		if h := r.Hosts[id]; h.Status != controller.NotTargeted {
 			add(id, seconds(h.Duration), h.junitCases(r.Function)...)
 		}
 	}
@@ -114,11 +117,11 @@ func (h *Host) junitCases(function string) []junitCase {
 	}
 	why := note(cmp.Or(strings.Join(h.Errors, "\n"), own.Output, string(h.Status)))
 	switch {
-	case h.Status == Unreachable:
+	case h.Status == controller.Unreachable:
 		own.Error = why
-	case h.Status == Skipped:
+	case h.Status == controller.Skipped:
 		own.Skipped = why
-	case h.Status == Failed && (!stateFailed || len(h.Errors) > 0):
+	case h.Status == controller.Failed && (!stateFailed || len(h.Errors) > 0):
 		own.Failure = why
 	case areStates:
 		return cases
@@ -131,5 +134,5 @@ func title(s outcome.State) string {
 	if s.Name == s.ID {
 		return s.ID
 	}
-	return s.ID + " (" + printable.Shorten(printable.Line(s.Name), 100) + ")"
+	return s.ID + " (" + runewidth.Truncate(printable.Line(s.Name), 100, "...") + ")"
 }

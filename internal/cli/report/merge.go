@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/xssh/xssh/internal/controller"
 )
 
 // Merge joins the reports of one run's shards. The result names each shard that is
@@ -56,7 +58,7 @@ func (r *Run) job() string {
 func (r *Run) addHosts(shard *Run, ranIn map[string]int) error {
 	for _, id := range shard.ids() {
 		h := shard.Hosts[id]
-		if h.Status != NotTargeted {
+		if h.Status != controller.NotTargeted {
 			if other, ok := ranIn[id]; ok {
 				return fmt.Errorf("the host %q ran in both shard %d and shard %d", id, other, shard.Shard.Index)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/test/oracle"
 )
 
@@ -29,13 +30,13 @@ func sample() *Run {
 	diff := data.NewMap("diff", "--- \n+++ \n@@ -1,2 +1,2 @@\n user www;\n-workers 2;\n+workers 4;\n", "mode", "0644")
 	web := []string{"web"}
 	return &Run{Function: "state.apply", Target: "*", Started: started, Duration: 2500 * time.Millisecond, Hosts: map[string]*Host{
-		"web1":  {Status: OK, Groups: web, Return: data.NewMap("test_|-a_|-a_|-nop", data.NewMap("result", true)), Duration: time.Second},
-		"web2":  {Status: Changed, Groups: web, Return: states(true, "Updated", diff), Duration: 1001 * time.Millisecond},
-		"web10": {Status: Failed, Groups: web, Return: states(false, "No space left", nil), Duration: time.Second},
-		"db1":   {Status: Failed, Errors: []string{"db.sls:3: no such function\n  pkg.instaled", "db.sls:9: no such requisite"}},
-		"db2":   {Status: Unreachable, Errors: []string{"connection refused"}},
-		"db3":   {Status: Skipped},
-		"spare": {Status: NotTargeted},
+		"web1":  {Status: controller.OK, Groups: web, Return: data.NewMap("test_|-a_|-a_|-nop", data.NewMap("result", true)), Duration: time.Second},
+		"web2":  {Status: controller.Changed, Groups: web, Return: states(true, "Updated", diff), Duration: 1001 * time.Millisecond},
+		"web10": {Status: controller.Failed, Groups: web, Return: states(false, "No space left", nil), Duration: time.Second},
+		"db1":   {Status: controller.Failed, Errors: []string{"db.sls:3: no such function\n  pkg.instaled", "db.sls:9: no such requisite"}},
+		"db2":   {Status: controller.Unreachable, Errors: []string{"connection refused"}},
+		"db3":   {Status: controller.Skipped},
+		"spare": {Status: controller.NotTargeted},
 	}}
 }
 
@@ -74,10 +75,10 @@ func TestHostsTextStaysText(t *testing.T) {
 	state := data.NewMap("result", false, "comment", text, "warnings", text, "__sls__", text, "changes", data.NewMap(text, "---\n"+text, "k", data.Bytes(text)))
 	tag := strings.Repeat(text+"_|-", 3) + text
 	run := &Run{Function: text, Target: text, Hosts: map[string]*Host{
-		text:       {Status: Failed, Groups: []string{text}, Return: data.NewMap(tag, state, "a"+tag, data.NewMap("result", true, "comment", text))},
-		"a" + text: {Status: Unreachable, Errors: []string{text}},
-		"b":        {Status: OK, Return: text},
-		"c" + text: {Status: NotTargeted},
+		text:       {Status: controller.Failed, Groups: []string{text}, Return: data.NewMap(tag, state, "a"+tag, data.NewMap("result", true, "comment", text))},
+		"a" + text: {Status: controller.Unreachable, Errors: []string{text}},
+		"b":        {Status: controller.OK, Return: text},
+		"c" + text: {Status: controller.NotTargeted},
 	}}
 	_, asJSON := write(t, "r.json", run)
 	_, asXML := write(t, "r.xml", run)
@@ -102,14 +103,14 @@ func TestHostsTextStaysText(t *testing.T) {
 
 func TestJUnitShowsEveryFailure(t *testing.T) {
 	for _, value := range []data.Value{nil, false, states(true, "", nil)} {
-		if _, text := write(t, "r.xml", &Run{Hosts: map[string]*Host{"a": {Status: Failed, Return: value}}}); !strings.Contains(text, "<failure") {
+		if _, text := write(t, "r.xml", &Run{Hosts: map[string]*Host{"a": {Status: controller.Failed, Return: value}}}); !strings.Contains(text, "<failure") {
 			t.Errorf("no failure in %s", text)
 		}
 	}
 }
 
 func TestRollCallSaysWhyAFunctionFailed(t *testing.T) {
-	got := rollCall(&Run{Hosts: map[string]*Host{"a": {Status: Failed, Return: data.NewMap("retcode", 3)}, "b": {Status: Failed, Return: ""}}})
+	got := rollCall(&Run{Hosts: map[string]*Host{"a": {Status: controller.Failed, Return: data.NewMap("retcode", 3)}, "b": {Status: controller.Failed, Return: ""}}})
 	if !strings.Contains(got, "a: exit status 3\n") || !strings.Contains(got, "b: the command or function reported a failure\n") {
 		t.Error(got)
 	}
@@ -118,9 +119,9 @@ func TestRollCallSaysWhyAFunctionFailed(t *testing.T) {
 func TestRollCallOfAThousandIsShort(t *testing.T) {
 	run := &Run{Duration: time.Minute, Hosts: map[string]*Host{}}
 	for i := range 1000 {
-		h := &Host{Status: Skipped}
+		h := &Host{Status: controller.Skipped}
 		if i < 300 {
-			h = &Host{Status: []Status{OK, Failed, Unreachable}[i%3], Errors: []string{fmt.Sprint("fault ", i%3/2*i)}}
+			h = &Host{Status: []controller.Status{controller.OK, controller.Failed, controller.Unreachable}[i%3], Errors: []string{fmt.Sprint("fault ", i%3/2*i)}}
 		}
 		run.Hosts[fmt.Sprintf("web%03d", i)] = h
 	}
@@ -177,9 +178,9 @@ func TestReadRefuses(t *testing.T) {
 func shard(index, count int, id string) *Run {
 	r := &Run{
 		Function: "test.ping", Target: "*", Shard: Shard{index, count}, Started: started.Add(time.Duration(index) * time.Second), Duration: time.Second,
-		Hosts: map[string]*Host{"a": {Status: NotTargeted}, "b": {Status: NotTargeted}, "c": {Status: NotTargeted}},
+		Hosts: map[string]*Host{"a": {Status: controller.NotTargeted}, "b": {Status: controller.NotTargeted}, "c": {Status: controller.NotTargeted}},
 	}
-	r.Hosts[id].Status = OK
+	r.Hosts[id].Status = controller.OK
 	return r
 }
 

@@ -6,21 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/xssh/xssh/internal/cli/output"
-	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/controller"
 )
 
 // RollCall writes a short account: how many hosts ended in each way, and which need attention and why.
 func RollCall(w io.Writer, run *Run) {
 	byStatus := run.idsByStatus()
 	var counts []string
-	for _, status := range []Status{OK, Changed, Failed, Unreachable, Skipped} {
+	for _, status := range []controller.Status{controller.OK, controller.Changed, controller.Failed, controller.Unreachable, controller.Skipped} {
 		if n := len(byStatus[status]); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, run.label(status)))
 		}
 	}
 	var b strings.Builder
-	others := len(byStatus[NotTargeted])
+	others := len(byStatus[controller.NotTargeted])
 	fmt.Fprintf(&b, "%s in %s", output.Count(len(run.Hosts)-others, "host"), brief(run.Duration))
 	if run.Shard.Index > 0 {
 		fmt.Fprintf(&b, " (shard %d/%d)", run.Shard.Index, run.Shard.Count)
@@ -33,7 +35,7 @@ func RollCall(w io.Writer, run *Run) {
 	}
 	b.WriteByte('\n')
 	for _, status := range statuses {
-		if status.needsAttention() {
+		if needsAttention(status) {
 			for _, line := range run.namesByReason(byStatus[status]) {
 				fmt.Fprintf(&b, "  %-12s %s\n", status+":", line)
 			}
@@ -64,7 +66,7 @@ func (r *Run) namesByReason(ids []string) []string {
 		case i >= mostReasons || reason == "":
 			rest = append(rest, hosts[reason]...)
 		default:
-			lines = append(lines, nameList(hosts[reason])+": "+printable.Shorten(reason, longestReason))
+			lines = append(lines, nameList(hosts[reason])+": "+runewidth.Truncate(reason, longestReason, "..."))
 		}
 	}
 	if rest != nil {

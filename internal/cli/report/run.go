@@ -12,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
@@ -32,35 +33,24 @@ type Shard struct{ Index, Count int }
 
 // Host is what became of one host of the inventory. Secrets must already be hidden.
 type Host struct {
-	Status   Status
+	Status   controller.Status
 	Groups   []string
 	Errors   []string   // why the host could not run; a failed state is in Return
 	Return   data.Value // the function's value
 	Duration time.Duration
 }
 
-// Status is a host's outcome in a word.
-type Status string
-
-// The statuses.
-const (
-	OK          Status = "ok"
-	Changed     Status = "changed" // or would be, in a dry run
-	Failed      Status = "failed"
-	Unreachable Status = "unreachable"
-	Skipped     Status = "skipped" // targeted, but the run stopped first
-	NotTargeted Status = "not_targeted"
-)
+func needsAttention(s controller.Status) bool {
+	return s == controller.Failed || s == controller.Unreachable || s == controller.Skipped
+}
 
 // statuses is in the order that people need them: the worst first.
-var statuses = []Status{Failed, Unreachable, Skipped, Changed, OK, NotTargeted}
-
-func (s Status) needsAttention() bool { return s == Failed || s == Unreachable || s == Skipped }
+var statuses = []controller.Status{controller.Failed, controller.Unreachable, controller.Skipped, controller.Changed, controller.OK, controller.NotTargeted}
 
 // Succeeded reports whether every targeted host succeeded and no shard is missing.
 func (r *Run) Succeeded() bool {
 	for _, h := range r.Hosts {
-		if h.Status.needsAttention() {
+		if needsAttention(h.Status) {
 			return false
 		}
 	}
@@ -69,8 +59,8 @@ func (r *Run) Succeeded() bool {
 
 func (r *Run) ids() []string { return slices.SortedFunc(maps.Keys(r.Hosts), output.CompareIDs) }
 
-func (r *Run) idsByStatus() map[Status][]string {
-	ids := map[Status][]string{}
+func (r *Run) idsByStatus() map[controller.Status][]string {
+	ids := map[controller.Status][]string{}
 	for _, id := range r.ids() {
 		status := r.Hosts[id].Status
 		ids[status] = append(ids[status], id)
@@ -79,8 +69,8 @@ func (r *Run) idsByStatus() map[Status][]string {
 }
 
 // label returns a status in words for people.
-func (r *Run) label(s Status) string {
-	if s == Changed && r.Test {
+func (r *Run) label(s controller.Status) string {
+	if s == controller.Changed && r.Test {
 		return "would change"
 	}
 	return strings.ReplaceAll(string(s), "_", " ")
@@ -110,7 +100,7 @@ func (h *Host) reason() string {
 	switch code, isCommand := command.Get("retcode").(int64); {
 	case len(states) > 0:
 		return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
-	case h.Status != Failed:
+	case h.Status != controller.Failed:
 		return ""
 	case isCommand && code != 0:
 		return fmt.Sprint("exit status ", code)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/internal/format/printable"
@@ -100,7 +101,7 @@ func Authorize(ctx context.Context, conn *sshrun.Conn, line string) error {
 	if err == nil && status != 0 {
 		// What comes before the last line is the login's own noise.
 		text := strings.TrimSpace(string(said))
-		err = fmt.Errorf("exit status %d: %s", status, printable.Shorten(printable.Line(text[strings.LastIndexByte(text, '\n')+1:]), 500))
+		err = fmt.Errorf("exit status %d: %s", status, runewidth.Truncate(printable.Line(text[strings.LastIndexByte(text, '\n')+1:]), 500, "..."))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot add the key to authorized_keys: %w", err)

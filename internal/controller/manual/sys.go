@@ -13,8 +13,8 @@ import (
 )
 
 func init() {
-	module.Register("sys.doc", module.Pure, sys.Patterns{}, doc, module.NoPillar)
-	module.Register("sys.state_doc", module.Pure, sys.Patterns{}, stateDoc, module.NoPillar)
+	module.Register("sys.doc", module.Pure, sys.Patterns{}, doc, module.NoPillar, module.NamesFunctions)
+	module.Register("sys.state_doc", module.Pure, sys.Patterns{}, stateDoc, module.NoPillar, module.NamesStates)
 }
 
 // doc describes execution functions and their arguments.

@@ -18,7 +18,7 @@ func (r *reader) readINI(path, text string) error {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for line := range strings.Lines(text) {
 		pos.Line++
-		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		line = strings.TrimSpace(line)
 		header, isHeader := sectionHeader(line)
 		var err error
 		switch {

@@ -123,11 +123,10 @@ func walk(path string, skip func(name string) bool, visit func(path string) erro
 }
 
 func (r *reader) readFile(path string) error {
-	content, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the inventory: %w", err)
 	}
-	text := textenc.Decode(string(content))
 	info, err := os.Stat(path)
 	switch {
 	case strings.HasPrefix(text, VaultHeader):

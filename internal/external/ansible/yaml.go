@@ -185,11 +185,10 @@ func (r *reader) readVars(paths []string) ([]Var, error) {
 		return filepath.Ext(name) != "" && !slices.Contains(varExtensions, filepath.Ext(name))
 	}
 	visit := func(path string) error {
-		content, err := os.ReadFile(path)
+		text, err := textenc.ReadFile(path)
 		if err != nil {
 			return err
 		}
-		text := textenc.Decode(string(content))
 		if strings.HasPrefix(text, VaultHeader) {
 			r.Warn(path + " is encrypted, so its variables are not read")
 			return nil

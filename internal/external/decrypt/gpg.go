@@ -19,7 +19,7 @@ func openGPG(ctx context.Context, env *module.Env, keydir, ciphertext string) (s
 	if _, err := os.Stat(keydir); err != nil {
 		return "", err
 	}
-	runner, err := external.RunnerOf(env.Opts)
+	runner, err := external.CommandsOf(env.Opts)
 	if err != nil {
 		return "", err
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -42,8 +41,8 @@ func (d *Document) Pos(line int) diag.Pos {
 
 func (l *Loader) read(path string) (jinja.Source, error) {
 	return memo.Get(&l.known, path, func() (jinja.Source, error) {
-		text, err := os.ReadFile(path)
-		return jinja.Source{Name: path, Text: textenc.Decode(string(text))}, err
+		text, err := textenc.ReadFile(path)
+		return jinja.Source{Name: path, Text: text}, err
 	})
 }
 

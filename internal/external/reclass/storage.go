@@ -2,7 +2,6 @@ package reclass
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/site/roots"
 )
@@ -103,11 +103,11 @@ func (inv *Inventory) classFile(name, environment string) (*file, error) {
 }
 
 func (inv *Inventory) read(path, name string) (*file, error) {
-	text, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	document, err := yamlio.Load(path, string(text), yamlio.Plain)
+	document, err := yamlio.Load(path, text, yamlio.Plain)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package saltclass
 
 import (
 	"context"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -45,8 +44,7 @@ func printsNoData(line string) bool {
 
 // outlineOf parses only a file's classes and roster, or returns fault if those need its template.
 func outlineOf(path string, fault error) (*plainjinja.Document, error) {
-	content, err := os.ReadFile(path)
-	text := textenc.Decode(string(content))
+	text, err := textenc.ReadFile(path)
 	if err != nil || !strings.Contains(text, "grains") && !strings.Contains(text, "__pillar__") && !strings.Contains(text, "__salt__") {
 		return nil, fault
 	}

@@ -86,27 +86,6 @@ func (inv *Inventory) Node(ctx context.Context, env *module.Env) (*Node, error) 
 	return node, nil
 }
 
-// ForPillar is Node, and has ForTop answer from the same evaluation.
-func (inv *Inventory) ForPillar(ctx context.Context, env *module.Env) (*Node, error) {
-	node, err := inv.Node(ctx, env)
-	if err == nil && node.templated {
-		inv.nodes.Store(env.ID, &Node{Name: node.Name, Environment: node.Environment, States: node.States, templated: true})
-	}
-	return node, err
-}
-
-// ForTop returns the saltenv and states of a node.
-func (inv *Inventory) ForTop(ctx context.Context, env *module.Env) (saltenv string, states []string, err error) {
-	known, _ := inv.nodes.Load(env.ID)
-	node, ok := known.(*Node)
-	if !ok {
-		if node, err = inv.evaluate(ctx, env); err != nil {
-			return "", nil, err
-		}
-	}
-	return node.Environment, node.States, nil
-}
-
 // Pillar returns what the external pillar gives, as a copy that is the caller's own.
 func (n *Node) Pillar() *data.Map {
 	pillar := data.NewMap("__saltclass__", data.NewMap(

@@ -18,10 +18,12 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/external/plainjinja"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site"
 )
 
 // Source is one ext_pillar entry. It is safe for concurrent use.
@@ -34,9 +36,9 @@ type Source struct {
 }
 
 // New checks the settings of an entry.
-func New(settings arg.List) (*Source, error) {
+func New(_ *site.Site, settings data.Value) (*Source, error) {
 	s := new(Source)
-	if _, err := arg.Bind(s, settings); err != nil {
+	if err := external.Bind(s, settings); err != nil {
 		return nil, err
 	}
 	for key := range s.Selectors.All() {
@@ -48,19 +50,24 @@ func New(settings arg.List) (*Source, error) {
 	return s, nil
 }
 
-// Build returns the stack for the host of env, and the files that made it, in order.
-func (s *Source) Build(ctx context.Context, env *module.Env) (*data.Map, []*plainjinja.Document, error) {
+// PillarFor implements [external.Pillar].
+func (s *Source) PillarFor(ctx context.Context, env *module.Env) (external.PillarData, error) {
 	lists, err := s.listsFor(env)
 	if err != nil {
-		return nil, nil, err
+		return external.PillarData{}, err
 	}
 	b := builder{Source: s, env: env, stack: new(data.Map)}
 	for _, list := range lists {
 		if err := b.addList(ctx, list); err != nil {
-			return nil, nil, err
+			return external.PillarData{}, err
 		}
 	}
-	return b.stack, b.documents, nil
+	var origins []external.Origin
+	for _, file := range b.documents {
+		values, _ := file.Value.(*data.Map)
+		origins = append(origins, external.Origin{Values: values, Pos: file.Pos})
+	}
+	return external.PillarData{Values: b.stack, Origins: slices.Values(origins)}, nil
 }
 
 func (s *Source) listsFor(env *module.Env) ([]string, error) {

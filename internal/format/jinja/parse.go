@@ -15,6 +15,7 @@ type template struct {
 	blocks map[string]*blockStatement
 	// needs are the filters and tests that must exist even if they are never reached.
 	needs []*filterExpr
+	refs  References
 }
 
 type templateKey struct {
@@ -28,6 +29,10 @@ var templates = memo.Cache[templateKey, parsed]{Limit: 32 << 20}
 type parsed struct {
 	*template
 	fault *fault
+}
+
+func parseOnce(syntax Syntax, text string) parsed {
+	return templates.Get(templateKey{syntax, text}, len(text), func() parsed { return parse(syntax, text) })
 }
 
 func parse(syntax Syntax, text string) (result parsed) {
@@ -47,7 +52,7 @@ func parse(syntax Syntax, text string) (result parsed) {
 
 // compile gives the current unit its tree.
 func (r *run) compile(u *unit) {
-	found := templates.Get(templateKey{r.Syntax, u.Text}, len(u.Text), func() parsed { return parse(r.Syntax, u.Text) })
+	found := parseOnce(r.Syntax, u.Text)
 	if found.fault != nil {
 		panic(*found.fault)
 	}

@@ -1,6 +1,9 @@
 package jinja
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // tuple parses one item, or several with commas between.
 func (p *parser) tuple(item func() expr) expr {
@@ -190,6 +193,9 @@ func (p *parser) primary() expr {
 		text := ""
 		for p.peek().kind == tokenString {
 			text += p.next().text
+		}
+		if strings.Contains(text, "://") {
+			p.refs.URLs = append(p.refs.URLs, text)
 		}
 		return &constant{text}
 	case t.kind == tokenNumber:

@@ -53,9 +53,9 @@ func (p *parser) statement(tag token) statement {
 		if p.inScope {
 			failAt(tag.line, `"extends" cannot be inside a loop, macro or block`)
 		}
-		return &extendsStatement{tag.line, p.expression()}
+		return &extendsStatement{tag.line, p.templateName()}
 	case "include":
-		return &includeStatement{line: tag.line, name: p.expression(), optional: p.accept("ignore", "missing"), withContext: p.context(true)}
+		return &includeStatement{line: tag.line, name: p.templateName(), optional: p.accept("ignore", "missing"), withContext: p.context(true)}
 	case "import":
 		return p.importTag(tag)
 	case "from":
@@ -247,14 +247,14 @@ func (p *parser) context(fallback bool) bool {
 }
 
 func (p *parser) importTag(tag token) *importStatement {
-	s := &importStatement{line: tag.line, name: p.expression()}
+	s := &importStatement{line: tag.line, name: p.templateName()}
 	p.expect("as")
 	s.alias, s.withContext = p.assignable(), p.context(false)
 	return s
 }
 
 func (p *parser) fromTag(tag token) statement {
-	s := &importStatement{line: tag.line, name: p.expression()}
+	s := &importStatement{line: tag.line, name: p.templateName()}
 	p.expect("import")
 	for !p.at("with", "context") && !p.at("without", "context") {
 		name := p.assignable()

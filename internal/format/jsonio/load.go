@@ -12,7 +12,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 const (
@@ -23,7 +22,19 @@ const (
 // Load parses one document, keeping key order. An error is a *diag.Error at name and a line of text.
 // As in Python, NaN and Infinity are numbers, and the last of a repeated key wins.
 func Load(name, text string) (data.Value, error) {
-	p := parser{name: name, rest: textenc.Decode(text), line: 1}
+	return Loader{}.Load(name, text)
+}
+
+// Loader is a stricter or more literal way to load.
+type Loader struct {
+	RefuseRepeats bool // a repeated key is an error
+	// Number, if set, returns what stands for a number that was written as text.
+	Number func(value data.Value, text string) data.Value
+}
+
+// Load is [Load] under the loader's settings.
+func (l Loader) Load(name, text string) (data.Value, error) {
+	p := parser{Loader: l, name: name, rest: text, line: 1}
 	value, err := p.value(0)
 	if err != nil {
 		return nil, err
@@ -35,6 +46,7 @@ func Load(name, text string) (data.Value, error) {
 }
 
 type parser struct {
+	Loader
 	name, rest string
 	line       int
 }
@@ -93,7 +105,12 @@ func (p *parser) value(depth int) (data.Value, error) {
 	case p.take("-Infinity"):
 		return math.Inf(-1), nil
 	}
-	return p.number()
+	start := p.rest
+	number, err := p.number()
+	if err == nil && p.Number != nil {
+		number = p.Number(number, start[:len(start)-len(p.rest)])
+	}
+	return number, err
 }
 
 func (p *parser) object(depth int) (data.Value, error) {
@@ -109,6 +126,9 @@ func (p *parser) object(depth int) (data.Value, error) {
 		key, err := p.text()
 		if err != nil {
 			return nil, err
+		}
+		if p.RefuseRepeats && m.Has(key) {
+			return nil, diag.Errorf(diag.Pos{File: p.name, Line: line}, "conflicting ID '%s': the key is already on line %d", key, m.Line(key))
 		}
 		if !p.take(":") {
 			return nil, p.expected("':'")

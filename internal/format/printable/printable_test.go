@@ -14,15 +14,3 @@ func TestEscapes(t *testing.T) {
 		}
 	}
 }
-
-func TestShorten(t *testing.T) {
-	for _, c := range []struct {
-		text    string
-		columns int
-		want    string
-	}{{"abcdef", 6, "abcdef"}, {"abcdefg", 6, "abc..."}, {"主机主机", 6, "主..."}, {"abc", 2, ".."}, {"e\u0301", 1, "e\u0301"}} {
-		if got := Shorten(c.text, c.columns); got != c.want {
-			t.Errorf("%q in %d columns gives %q, not %q", c.text, c.columns, got, c.want)
-		}
-	}
-}

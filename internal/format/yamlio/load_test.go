@@ -25,7 +25,6 @@ func TestLoad(t *testing.T) {
 		{Salt, "{<<: [{a: 1}, {a: 2}], <<: {b: 3}}", "{'a': 1, 'b': 3}"},
 		{Salt, "? k\n: [a?b, \"\\/\\\\/\", '\\/', \"\\U0010fffd\"]", `{'k': ['a?b', '/\\/', '\\/', '\U0010fffd']}`},
 		{Salt, "\ufeffa: 1\r\n\ufeffb: |\r\n  x\r\n", `{'a': 1, 'b': 'x\n'}`},
-		{Salt, "\xff\xfe[\x00\xe9\x00?\x00]\x00", "['é?']"},
 		{Salt, "\xfe\xff\x00a\x00:\x00 \x001", "{'a': 1}"},
 		{Salt, "[!!set {a}, !!pairs [a: 1]]", "[['a'], [('a', 1)]]"},
 		{Yamlex, "a: !aggregate 1\na: !aggregate [1, 2]\n!aggregate a: 3\nb: 1\nb: 2", "{'a': [1, 2, 3], 'b': 2}"},

@@ -12,7 +12,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // parse returns the root node, or nil for a text with no document.
@@ -34,7 +33,7 @@ func parse(name, text string) (*yaml.Node, error) {
 
 // normalize removes what Salt's scanner skips and the library's does not. Lines keep their numbers.
 func normalize(text string) string {
-	text = strings.ReplaceAll(textenc.Decode(text), "\n\ufeff", "\n")
+	text = strings.ReplaceAll(text, "\n\ufeff", "\n")
 	if strings.HasPrefix(text, "%YAML 1.2") || strings.Contains(text, "\n%YAML 1.2") {
 		text = strings.Replace(text, "%YAML 1.2", "%YAML 1.1", 1)
 	}

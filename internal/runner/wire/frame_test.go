@@ -34,7 +34,7 @@ func everyType() *data.Map {
 
 func everyMessage() []Message {
 	ref := fileserver.Ref{Saltenv: "dev", Path: "a/b"}
-	bundle := Bundle{
+	bundle := Manifest{
 		Files:    []File{{Ref: ref, Missing: true, Info: fileserver.Info{Size: 1 << 40, Mode: fs.ModeDir | 0o755, SHA256: "ab"}, Inline: true, Content: "c"}},
 		Listings: []Listing{{ref, []fileserver.Entry{{Path: "p", Dir: true, Link: "l"}}}},
 	}
@@ -42,7 +42,7 @@ func everyMessage() []Message {
 		&Hello{Version, "fault", everyType(), []string{"fqdn"}}, &Heartbeat{}, &Log{slog.LevelDebug, "text"},
 		&Setup{data.Target{ID: "id", Groups: []string{"g"}, Grains: everyType(), Saltenv: "s", Pillarenv: "p"}, everyType(), everyType(), true, []string{"e"}, slog.LevelWarn},
 		&Stop{true}, &Credit{1 << 20}, &Call{"f", arg.List{Positional: []data.Value{nil, "x"}, Keywords: everyType()}}, &Grain{"g"},
-		&Apply{[]state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}}}, "id", true, true, "holder", "scope", bundle},
+		&Apply{[]state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}}}, "id", Locking{true, true}, "holder", "scope", bundle},
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
 		&Done{everyType(), true, []string{"f"}, true},
 	}

@@ -45,7 +45,7 @@ type Message interface{ code(*coder) }
 var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
-	(*Event)(nil), (*Data)(nil), (*Bundle)(nil), (*Done)(nil),
+	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil),
 }
 
 // Hello is the runner's first message.
@@ -82,7 +82,8 @@ func (m *Log) code(c *coder) {
 	c.text(&m.Text)
 }
 
-// Setup replaces the runner's environment. It has no answer.
+// Setup replaces the runner's environment. It has no answer. Target.Grains holds only the grains to lay over
+// the host's own. Opts goes to the host whole, so it must hold none of the controller's secrets.
 type Setup struct {
 	Target   data.Target
 	Pillar   *data.Map
@@ -136,11 +137,10 @@ func (m *Grain) code(c *coder) { c.text(&m.Name) }
 type Apply struct {
 	Chunks []state.Chunk
 	OnlyID string
-	Queue  bool
-	NoLock bool
-	Holder string // who is running, for others who find the host locked
-	Scope  string // runs of different scopes do not exclude each other
-	Bundle Bundle
+	Locking
+	Holder   string // who is running, for others who find the host locked
+	Scope    string // runs of different scopes do not exclude each other
+	Manifest Manifest
 }
 
 func (m *Apply) code(c *coder) {
@@ -154,16 +154,16 @@ func (m *Apply) code(c *coder) {
 	c.flag(&m.NoLock)
 	c.text(&m.Holder)
 	c.text(&m.Scope)
-	m.Bundle.code(c)
+	m.Manifest.code(c)
 }
 
-// Fetch asks about files, and for the contents of small ones. A Bundle comes before its Done.
+// Fetch asks about files, and for the contents of small ones. A Manifest comes before its Done.
 // Only the first file is needed: the others are a guess, and may be left out.
 type Fetch struct{ Refs []fileserver.Ref }
 
 func (m *Fetch) code(c *coder) { each(c, &m.Refs, c.ref) }
 
-// List asks what is below a folder. A Bundle comes before its Done.
+// List asks what is below a folder. A Manifest comes before its Done.
 type List struct{ Folder fileserver.Ref }
 
 func (m *List) code(c *coder) { c.ref(&m.Folder) }
@@ -194,8 +194,8 @@ type Data struct{ Bytes string }
 
 func (m *Data) code(c *coder) { c.text(&m.Bytes) }
 
-// Bundle is what the controller tells a host about its file server.
-type Bundle struct {
+// Manifest is what the controller tells a host about its file server.
+type Manifest struct {
 	Files    []File
 	Listings []Listing
 }
@@ -209,7 +209,7 @@ type File struct {
 	Content string
 }
 
-// Canonical returns the spelling under which a file or folder is in a bundle.
+// Canonical returns the spelling under which a file or folder is in a manifest.
 func Canonical(ref fileserver.Ref) fileserver.Ref {
 	if ref.Path = path.Clean(ref.Path); ref.Path == "." {
 		ref.Path = ""
@@ -223,7 +223,7 @@ type Listing struct {
 	Entries []fileserver.Entry
 }
 
-func (m *Bundle) code(c *coder) {
+func (m *Manifest) code(c *coder) {
 	each(c, &m.Files, func(f *File) {
 		c.weigh(itemWeight)
 		c.ref(&f.Ref)

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"net/url"
 	"strings"
+
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Ref names a file or folder in one environment. Path is relative, with slashes.
@@ -87,3 +89,9 @@ func (Empty) Stat(_ context.Context, ref Ref) (Info, error)          { return In
 func (Empty) Open(_ context.Context, ref Ref) (io.ReadCloser, error) { return nil, NotFound(ref) }
 func (Empty) Read(_ context.Context, ref Ref) (string, error)        { return "", NotFound(ref) }
 func (Empty) List(context.Context, Ref) ([]Entry, error)             { return nil, nil }
+
+// ReadText returns a file as text, without the byte order mark or the UTF-16 that an editor may have saved it in.
+func ReadText(ctx context.Context, files Files, ref Ref) (string, error) {
+	content, err := files.Read(ctx, ref)
+	return textenc.Decode(content), err
+}

@@ -13,10 +13,10 @@ import (
 func FindSLS(ctx context.Context, files Files, saltenv, name string) (Ref, string, error) {
 	stem := strings.ReplaceAll(name, ".", "/")
 	ref := Ref{Saltenv: saltenv, Path: stem + ".sls"}
-	text, err := files.Read(ctx, ref)
+	text, err := ReadText(ctx, files, ref)
 	if errors.Is(err, fs.ErrNotExist) {
 		ref.Path = stem + "/init.sls"
-		text, err = files.Read(ctx, ref)
+		text, err = ReadText(ctx, files, ref)
 	}
 	return ref, text, err
 }

@@ -15,6 +15,19 @@ import (
 	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
+// Target picks hosts. Kind is a matcher, such as glob or compound.
+type Target struct{ Kind, Expression string }
+
+// NeedsPillar reports whether the target picks hosts by their pillar.
+func (t Target) NeedsPillar() bool {
+	isPillarWord := func(word string) bool {
+		engine, _, found := strings.Cut(word, "@")
+		return found && len(engine) <= 2 && strings.IndexAny(engine, "IJ") == 0
+	}
+	return strings.Contains(t.Kind, "pillar") ||
+		t.Kind == "compound" && slices.ContainsFunc(strings.Fields(t.Expression), isPillarWord)
+}
+
 // Subject is the host being matched.
 type Subject struct {
 	data.Target

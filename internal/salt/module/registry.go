@@ -34,6 +34,9 @@ type Function struct {
 	Defaults any // the argument struct, holding the defaults
 	Body     any // the Go function, whose comment documents it
 
+	// Command is set by the controller for a function that only the command line can call.
+	Command any
+
 	traits Traits
 	call   func(context.Context, *Env, arg.List) (data.Value, error)
 }
@@ -63,11 +66,12 @@ func Register[A, R any](name string, reach Reach, defaults A, body func(context.
 
 // Declare adds a [Fleet] function. The controller binds and runs those itself,
 // so body only documents it.
-func Declare(name string, defaults, body any, traits ...Traits) {
+func Declare(name string, defaults, body any, traits ...Traits) *Function {
 	call := func(context.Context, *Env, arg.List) (data.Value, error) {
 		return nil, errors.New("it needs the controller, which is not available here")
 	}
 	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, traits: unite(traits), call: call})
+	return Lookup(name)
 }
 
 func add(f *Function) {

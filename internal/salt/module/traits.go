@@ -30,6 +30,9 @@ const (
 	ReportsDrift
 	// SharedErrors functions have each error printed once, under the first host that has it.
 	SharedErrors
+	// NamesFunctions and NamesStates say what to offer in completion, for the first argument.
+	NamesFunctions
+	NamesStates
 )
 
 // Is reports whether there is such a function, and it has the trait.

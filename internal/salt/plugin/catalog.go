@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -18,6 +17,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 )
 
@@ -109,7 +109,7 @@ func ReadRoots(ctx context.Context, files fileserver.Files, kind Kind, envs []st
 				continue
 			}
 			ref := fileserver.Ref{Saltenv: env, Path: entry.Path}
-			text, err := files.Read(ctx, ref)
+			text, err := fileserver.ReadText(ctx, files, ref)
 			if err != nil {
 				return nil, err
 			}
@@ -137,11 +137,11 @@ func readFolder(kind Kind, dir string) ([]Source, error) {
 		if !ok {
 			continue
 		}
-		text, err := os.ReadFile(file)
+		text, err := textenc.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, newSource(kind, name, file, string(text)))
+		found = append(found, newSource(kind, name, file, text))
 	}
 	return found, err
 }
@@ -162,7 +162,7 @@ var patterns = sync.OnceValue(func() (p struct{ naming, quoted *regexp.Regexp })
 })
 
 func newSource(kind Kind, name, origin, text string) Source {
-	s := Source{Kind: kind, Name: name, Origin: origin, Text: strings.TrimPrefix(text, "\ufeff"), Families: []string{name}}
+	s := Source{Kind: kind, Name: name, Origin: origin, Text: text, Families: []string{name}}
 	for _, naming := range patterns().naming.FindAllString(text, -1) {
 		for _, found := range patterns().quoted.FindAllStringSubmatch(naming, -1) {
 			s.Families = append(s.Families, found[1])

@@ -61,13 +61,13 @@ func (l *loader) read(key request, file string, vars *data.Map) (jinja.Source, e
 	if !fs.ValidPath(ref.Path) {
 		return jinja.Source{}, &notFound{l, ref}
 	}
-	text, err := l.files.Read(l.ctx, ref)
+	text, err := fileserver.ReadText(l.ctx, l.files, ref)
 	if errors.Is(err, fs.ErrNotExist) {
 		return jinja.Source{}, &notFound{l, ref}
 	} else if err != nil {
 		return jinja.Source{}, err
 	}
-	l.found[key] = jinja.Source{Name: ref.Path, Text: fromUTF16(text), Vars: vars}
+	l.found[key] = jinja.Source{Name: ref.Path, Text: text, Vars: vars}
 	return l.found[key], nil
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/jinja"
-	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -75,7 +74,6 @@ func isBuiltin(name string) bool { return slices.Contains(builtins, name) }
 // Data runs a source through its renderer pipeline.
 func Data(ctx context.Context, env *module.Env, source Source) (*Document, error) {
 	source = source.withDefaults(env)
-	source.Text = fromUTF16(source.Text)
 	document := &Document{Value: new(data.Map), name: source.Name, roster: source.Roster}
 	if strings.TrimSpace(source.Text) == "" {
 		return document, nil
@@ -91,15 +89,6 @@ func Data(ctx context.Context, env *module.Env, source Source) (*Document, error
 		}
 	}
 	return document, nil
-}
-
-// fromUTF16 converts what an editor saved so. Jinja would see no tags in it, and YAML would then load it.
-// A UTF-8 byte order mark stays, since an included file's belongs in the output.
-func fromUTF16(text string) string {
-	if strings.HasPrefix(text, "\ufeff") {
-		return text
-	}
-	return textenc.Decode(text)
 }
 
 type step struct{ name, args string }

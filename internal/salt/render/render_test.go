@@ -87,7 +87,6 @@ func TestData(t *testing.T) {
 		{"", "{{ salt.grains.filter_by({'default': 1, 'other': grains.nope}) }}", "1"},
 		{"", "{{ salt.pillar.get('a', nope) }}", `app/init.sls:1: "nope" is not defined`},
 		{"", "{{ [salt.nope is defined, salt.get('nope', 1), salt.pkg is defined] }}", "[False, 1, True]"},
-		{"", "\xff\xfe{\x00{\x001\x00}\x00}\x00\r\x00\n\x00", "1"},
 		{"", "{{ salt.test.echo(nope) }}", `app/init.sls:1: "nope" is not defined`},
 		{"", "{{ [nope]|json|default('d') }}", "d"},
 		{"", "{% profile as 'x' %}{% set a = 1 %}{% endprofile %}{{ ifelse('db*', 0, 'web*', a, 2) }}", "1"},

@@ -23,6 +23,28 @@ func (c Chunk) Tag() string {
 	return outcome.Key(c.Low.Text("state"), c.Low.Text("__id__"), c.Low.Text("name"), c.Low.Text("fun"))
 }
 
+// Sources returns the files that a built-in state says it reads. Bad arguments are left for the engine to report.
+func (c Chunk) Sources() []Source {
+	function := Lookup(c.Function())
+	if function == nil {
+		return nil
+	}
+	if _, ok := function.Defaults.(Sourcer); !ok {
+		return nil
+	}
+	spec, args := function.Spec(), data.MakeMap(c.Low.Len())
+	for key, value := range c.Low.All() {
+		if spec.Takes(data.Str(key)) {
+			args.Set(key, value)
+		}
+	}
+	bound, _, err := function.Bind(args)
+	if err != nil {
+		return nil
+	}
+	return bound.(Sourcer).Sources()
+}
+
 // Requisites are the arguments by which a chunk names the chunks that it depends on.
 var Requisites = []string{
 	"require", "require_any", "watch", "watch_any", "prereq", "prerequired",

@@ -88,3 +88,8 @@ func personalCache(configDir string) string {
 	sum := sha256.Sum256([]byte(configDir))
 	return filepath.Join(base, "xssh", "sites", fmt.Sprintf("%x", sum[:6]))
 }
+
+// DefaultKeyFile returns where salt-ssh keeps its key.
+func (c *Config) DefaultKeyFile() string {
+	return filepath.Join(c.Opts.Text("pki_dir"), "ssh", "salt-ssh.rsa")
+}

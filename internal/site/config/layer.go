@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
@@ -108,11 +109,11 @@ func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
 }
 
 func readFile(file string) (*Layer, error) {
-	text, err := os.ReadFile(file)
+	text, err := textenc.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	document, err := yamlio.Load(file, string(text), yamlio.Salt)
+	document, err := yamlio.Load(file, text, yamlio.Salt)
 	if err != nil {
 		return nil, err
 	}

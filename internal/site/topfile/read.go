@@ -31,7 +31,7 @@ func NewTree(s *site.Site, files fileserver.Files) *Tree { return &Tree{site: s,
 // It returns none if there is no such file.
 func (t *Tree) Read(ctx context.Context, env *module.Env, saltenv, path string) ([]*File, error) {
 	ref := fileserver.Ref{Saltenv: saltenv, Path: strings.TrimLeft(strings.TrimPrefix(path, "salt://"), "/")}
-	text, err := t.files.Read(ctx, ref)
+	text, err := fileserver.ReadText(ctx, t.files, ref)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -132,7 +132,7 @@ func (t *Tree) Expand(ctx context.Context, saltenv, pattern string) ([]string, e
 
 // Matching returns the entries that pick the host. A broken expression or an unknown group picks none.
 func (t *Tree) Matching(env *module.Env, entries []*Entry) ([]*Entry, error) {
-	subject := t.Subject(env)
+	subject := t.site.Subject(env)
 	var matching []*Entry
 	for _, entry := range entries {
 		switch matched, err := entry.expression.Matches(&subject); {
@@ -146,11 +146,6 @@ func (t *Tree) Matching(env *module.Env, entries []*Entry) ([]*Entry, error) {
 		}
 	}
 	return matching, nil
-}
-
-// Subject returns the host as matchers see it. The options are the site's, which saves copying them for each host.
-func (t *Tree) Subject(env *module.Env) match.Subject {
-	return match.Subject{Target: env.Target, Pillar: env.Pillar, Opts: t.site.Config.Opts}
 }
 
 // Warn logs a fault once a run, however many hosts meet it.

@@ -1,0 +1,77 @@
+// Package controller runs jobs on hosts. highstate.go holds the run of one host, from top to bottom.
+package controller
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
+	_ "github.com/xssh/xssh/internal/builtin" // the built-in states and functions
+	"github.com/xssh/xssh/internal/controller/grainstore"
+	_ "github.com/xssh/xssh/internal/controller/manual" // sys.doc, whose text the runner need not carry
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/pillar"
+	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/tops"
+)
+
+// Controller is a site whose config and roster have been checked. It runs any number of jobs.
+type Controller struct {
+	Roster *roster.Roster
+
+	site     *site.Site
+	settings settings
+	tops     *tops.Resolver
+	pillar   *pillar.Compiler
+	dialer   *sshrun.Dialer
+	idle     *connPool
+	seen     grainstore.Store
+	once     memo.Table // for what is done once however many hosts ask, such as making a key
+}
+
+type settings struct {
+	MaxProcs      int       `arg:"ssh_max_procs"`
+	KeyDeploy     bool      `arg:"ssh_key_deploy"`
+	UpdateRoster  bool      `arg:"ssh_update_roster"`
+	Queue         bool      `arg:"state_queue"`
+	MineFunctions arg.Pairs `arg:"mine_functions"`
+}
+
+// Options is what the config does not say.
+type Options struct {
+	// IdleConns is how many connections are kept open for the next job.
+	IdleConns int
+}
+
+// New checks all that can be checked without a job. The caller closes the controller, and then the site.
+func New(ctx context.Context, s *site.Site, options Options) (*Controller, error) {
+	c := &Controller{idle: &connPool{limit: options.IdleConns}}
+	c.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
+	err := s.Config.Decode(&c.settings)
+	if err != nil {
+		return nil, err
+	}
+	if s.Config.Opts.Get("ssh_max_procs") != nil && c.settings.MaxProcs < 1 {
+		return nil, errors.New("--max-procs (ssh_max_procs) must be at least 1")
+	}
+	if c.Roster, c.site, err = roster.Read(ctx, s.WithFleet(fleet{site: s}.answer)); err != nil {
+		return nil, err
+	}
+	if c.tops, err = tops.New(c.site); err != nil {
+		return nil, err
+	}
+	if c.pillar, err = pillar.New(c.site); err != nil {
+		return nil, err
+	}
+	c.dialer = c.Roster.NewDialer()
+	return c, nil
+}
+
+// Close ends the connections that were kept.
+func (c *Controller) Close() error {
+	c.idle.close()
+	return c.dialer.Close()
+}

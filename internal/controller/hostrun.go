@@ -1,0 +1,158 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/roster"
+	"github.com/xssh/xssh/thin"
+)
+
+// hostRun is a job's work on one host.
+type hostRun struct {
+	*jobRun
+	host      *roster.Host
+	conn      *hostConn // nil until connect, and when offline
+	connected bool
+	// status is what the function made of the host, if it returns no error.
+	status Status
+	// missedGrain is set when an offline template reads a grain that only the host knows.
+	missedGrain atomic.Pointer[error]
+	answers     sync.Map // what ReadsHost functions have said since the host last may have changed
+}
+
+func (r *jobRun) newHostRun(host *roster.Host) *hostRun {
+	return &hostRun{jobRun: r, host: host, status: OK}
+}
+
+func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
+	start := time.Now()
+	h := r.newHostRun(host)
+	value, err := h.act(ctx)
+	h.disconnect()
+	result := Result{ID: host.ID, Status: h.status, Value: value, Duration: time.Since(start)}
+	if err == nil {
+		return result
+	}
+	result.Status, result.Errors = failureStatus(err), r.messages(err)
+	switch {
+	case value != nil:
+	case result.Status == Failed && r.function.Is(module.CompilesStates) && h.connected:
+		result.Value = data.From(result.Errors)
+	default:
+		result.Value = strings.Join(result.Errors, "\n")
+	}
+	return result
+}
+
+// messages returns each error's text, with secrets hidden.
+func (c *Controller) messages(err error) []string {
+	var texts []string
+	for _, single := range diag.Split(err) {
+		texts = append(texts, c.site.Secrets.Hide(single.Error()))
+	}
+	return texts
+}
+
+func failureStatus(err error) Status {
+	if errors.As(err, new(unreachableError)) {
+		return Unreachable
+	}
+	return Failed
+}
+
+func (h *hostRun) act(ctx context.Context) (value data.Value, err error) {
+	defer func() {
+		// A bug that one host's data sets off must not cut the other hosts' runs short.
+		if cause := recover(); cause != nil {
+			value, err = nil, fmt.Errorf("a bug in xssh: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if value, err = h.action(ctx, h); err == nil {
+		return orError(value, h.grainErr())
+	}
+	return value, err
+}
+
+// connect starts the runner, and returns the host with its grains. Offline it takes those last seen.
+func (h *hostRun) connect(ctx context.Context) (_ data.Target, err error) {
+	if err := h.host.Check(); err != nil {
+		return data.Target{}, err
+	}
+	var grains *data.Map
+	if h.job.Offline {
+		grains, err = h.lastSeenGrains()
+	} else if h.conn = h.acquire(ctx, h.host); h.conn.err == nil {
+		grains = h.conn.grains()
+	} else {
+		err = h.conn.err
+	}
+	if err != nil {
+		return data.Target{}, err
+	}
+	h.connected = true
+	return h.host.Target(grains), nil
+}
+
+func (h *hostRun) disconnect() {
+	if h.conn != nil {
+		h.release(h.host, h.conn)
+	}
+}
+
+func (h *hostRun) lastSeenGrains() (*data.Map, error) {
+	seen, err := h.seen.Load(h.host.ID)
+	for _, name := range seen.Unread {
+		seen.Grains.SetLazy(name, func() data.Value {
+			h.missedGrain.Store(new(fmt.Errorf("the grain %q needs the host, and the run is --offline: set it in the roster", name)))
+			return nil
+		})
+	}
+	return seen.Grains, err
+}
+
+// grainErr says whether a lazy grain could not be read, which makes all that was rendered suspect.
+func (h *hostRun) grainErr() error {
+	if err := h.missedGrain.Load(); err != nil {
+		return *err
+	}
+	if h.conn != nil && h.conn.session != nil && h.conn.askedForGrains() {
+		return h.conn.session.Err()
+	}
+	return nil
+}
+
+// callHost is the module.Caller for functions that touch the host. What one that only reads has
+// answered is kept until the next call that may change the host, which saves round trips.
+func (h *hostRun) callHost(ctx context.Context, name string, args arg.List) (data.Value, error) {
+	if h.conn == nil {
+		return nil, fmt.Errorf("%s needs the host, and the run is --offline", name)
+	}
+	call, function := thin.Caller(h.conn.session), module.Lookup(name)
+	if function == nil || function.Reach != module.ReadsHost || function.Is(module.Volatile) || h.site.Plugins.Claims(name) {
+		defer h.answers.Clear()
+		return call(ctx, name, args)
+	}
+	question := data.Repr(data.NewList(name, data.Tuple(args.Positional), args.Keywords.Copy()))
+	if answer, ok := h.answers.Load(question); ok {
+		return data.Clone(answer), nil
+	}
+	tracked, failed := module.TrackFailure(ctx)
+	answer, err := call(tracked, name, args)
+	if failed() {
+		module.MarkFailed(ctx)
+	} else if err == nil {
+		h.answers.Store(question, data.Clone(answer))
+	}
+	return answer, err
+}

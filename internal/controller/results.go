@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/thin"
+)
+
+// apply returns the results that arrived even if the run broke off, with a failed one that says so.
+func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.Locking) (data.Value, error) {
+	defer h.timed(h.host, "apply the states")()
+	returns, underWay := new(data.Map), map[string]bool{}
+	hider := eventHider{secrets: h.site.Secrets, tags: map[string]string{}}
+	err := thin.Apply(ctx, h.conn.session, bundle, locking, func(event outcome.Event) {
+		if event = hider.hide(event); event.Return == nil {
+			underWay[event.Tag] = true
+			h.observer.Step(h.host.ID, describeTag(event.Tag))
+		} else {
+			delete(underWay, event.Tag)
+			h.count(outcome.VerdictOf(event.Return))
+			returns.Set(event.Tag, event.Return)
+		}
+		h.observer.State(h.host.ID, event)
+	})
+	if err == nil {
+		return returns, nil
+	}
+	if returns.Len() == 0 && len(underWay) == 0 {
+		return nil, err
+	}
+	for _, tag := range slices.Sorted(maps.Keys(underWay)) {
+		returns.Set(tag, failure(describeTag(tag), "The outcome is unknown: the run broke off while this state was under way", returns.Len()))
+	}
+	returns.Set("run_|-broke off_|-broke off_|-None", failure("The run broke off", h.site.Secrets.Hide(err.Error()), returns.Len()))
+	return returns, err
+}
+
+// count lets a state's verdict count towards the host's status.
+func (h *hostRun) count(verdict outcome.Verdict) {
+	switch {
+	case verdict == outcome.Failed:
+		h.status = Failed
+	case verdict != outcome.Clean && h.status == OK:
+		h.status = Changed
+	}
+}
+
+func failure(name, comment string, runNumber int) *data.Map {
+	return data.NewMap("name", name, "result", false, "comment", comment, "changes", new(data.Map), "__run_num__", runNumber)
+}
+
+func describeTag(key string) string {
+	if tag, ok := outcome.ParseTag(key); ok {
+		return fmt.Sprintf("%s (%s)", tag.ID, tag.Function)
+	}
+	return key
+}
+
+// eventHider takes the secrets out of one host's events.
+type eventHider struct {
+	secrets *secret.Set
+	tags    map[string]string // what stands for each tag that holds a secret
+}
+
+func (e eventHider) hide(event outcome.Event) outcome.Event {
+	for _, key := range []string{"name", "__id__", "changes", "comment", "warnings"} {
+		if value, ok := event.Return.Lookup(key); ok {
+			event.Return.Set(key, e.secrets.HideIn(value))
+		}
+	}
+	event.Tag = e.tag(event.Tag)
+	return event
+}
+
+// tag numbers the states that differ only in a secret, so that no result replaces another.
+func (e eventHider) tag(key string) string {
+	if shown, ok := e.tags[key]; ok {
+		return shown
+	}
+	tag, _ := outcome.ParseTag(key)
+	hidden := outcome.Tag{ID: e.secrets.Hide(tag.ID), Name: e.secrets.Hide(tag.Name), Function: tag.Function}
+	if hidden == tag {
+		return key
+	}
+	name, taken := hidden.Name, slices.Collect(maps.Values(e.tags))
+	for n := 2; slices.Contains(taken, hidden.Key()); n++ {
+		hidden.Name = fmt.Sprintf("%s (%d)", name, n)
+	}
+	e.tags[key] = hidden.Key()
+	return hidden.Key()
+}

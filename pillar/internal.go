@@ -1,0 +1,43 @@
+package pillar
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/topfile"
+)
+
+// This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
+
+// New checks the pillar settings of a site. It is for xssh's own use.
+func New(s *site.Site) (*Compiler, error) {
+	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true}}
+	err := s.Config.Decode(&c.settings)
+	if err != nil {
+		return nil, err
+	}
+	if c.strategy, err = nested.ParseStrategy(c.settings.Strategy, c.settings.Renderer); err != nil {
+		return nil, diag.Errorf(s.Config.Pos("pillar_source_merging_strategy"), "pillar_source_merging_strategy: %w", err)
+	}
+	if c.sealed, err = loadSealedKeys(s.Config); err != nil {
+		return nil, err
+	}
+	c.externals, err = loadExternals(s)
+	return c, err
+}
+
+// CompileIn is [Compiler.Compile] in a fresh environment of the site. It is for xssh's own use.
+func CompileIn(ctx context.Context, c *Compiler, env *module.Env, override *data.Map) (*data.Map, error) {
+	pillar, err := c.compileIn(ctx, *env, override, nil)
+	return pillar.values, err
+}
+
+// Explain returns what pillar.explain prints for a key such as a:b: its "value", whether it was "found",
+// and the "sources" that set it, in merge order, with secrets hidden. It is for xssh's own use.
+func Explain(ctx context.Context, c *Compiler, env *module.Env, override *data.Map, key, delimiter string) (*data.Map, error) {
+	return c.explain(ctx, env, override, key, delimiter)
+}

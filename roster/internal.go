@@ -1,0 +1,46 @@
+package roster
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/site"
+)
+
+// This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
+
+// Read reads the roster of a site. It also returns a copy of the site whose options name the groups,
+// for matchers. It is for xssh's own use.
+func Read(ctx context.Context, s *site.Site) (*Roster, *site.Site, error) {
+	r := &Roster{Groups: map[string][]string{}, listed: map[string]*Host{}}
+	if err := r.read(ctx, s); err != nil {
+		return nil, nil, err
+	}
+	return r, r.site, nil
+}
+
+// Match returns the listed hosts that a target picks by what the roster says of them. It is for xssh's own use.
+func Match(r *Roster, target match.Target) ([]*Host, error) { return r.matching(target) }
+
+// Select returns the hosts of a job: this machine if masterless, and otherwise those that the target matches
+// or, unless offline, the one whose address it is. Finding none is an error. It is for xssh's own use.
+func Select(ctx context.Context, r *Roster, target match.Target, offline bool) ([]*Host, error) {
+	if r.site.Config.Masterless {
+		id, err := r.ownID()
+		return []*Host{r.host(id)}, err
+	}
+	hosts, err := r.matching(target)
+	if err == nil && len(hosts) == 0 && target.Kind == "glob" && !glob.IsPattern(target.Expression) {
+		hosts, err = r.byAddress(ctx, target.Expression, offline)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(hosts) == 0:
+		return nil, r.nothingMatched(target)
+	case target.Kind == "list":
+		r.warnOfUnknownIDs(target.Expression, hosts)
+	}
+	return hosts, nil
+}

@@ -1,0 +1,158 @@
+package roster
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/site"
+)
+
+// adhocHost returns the host for a [user@]name that is in no roster. As in Salt, roster_defaults do not apply.
+func adhocHost(s *site.Site, target string) (*hostFields, error) {
+	b, err := newBuilder(s)
+	if err != nil {
+		return nil, err
+	}
+	e := entry{id: target}
+	if at := strings.LastIndexByte(target, '@'); at >= 0 {
+		e.id, e.fields = target[at+1:], []field{{name: "user", value: target[:at]}}
+	}
+	if err := checkID(e.id); err != nil {
+		return nil, fmt.Errorf("the target %q %w", target, err)
+	}
+	h := b.host(e.id, slices.Concat(b.settings, e.fields))
+	h.Sources = []string{"command line"}
+	return h, b.err()
+}
+
+// record gathers what all the sources say about one host.
+type record struct {
+	fields  []field // the weakest first
+	sources []string
+	groups  map[string]bool // false if only implied
+	fault   error
+	partial bool
+}
+
+func (b *builder) join(listings []*listing, roster *Roster) error {
+	records := map[string]*record{}
+	for _, l := range listings {
+		b.addHosts(records, l)
+	}
+	for _, l := range listings {
+		b.addGroups(records, l, roster)
+		for _, e := range l.blanks {
+			if records[e.id] == nil {
+				b.site.Log.Warn(e.at.errorf("the roster entry %q has no value and is skipped", e.id).Error())
+			}
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(records)) {
+		r := records[id]
+		h := b.host(id, slices.Concat(b.settings, b.defaults, r.fields))
+		for _, name := range b.groupsOf(id, r.fields) {
+			r.groups[name] = true
+		}
+		h.Sources, h.Err, h.Partial, h.Groups = r.sources, r.fault, r.partial, slices.Sorted(maps.Keys(r.groups))
+		for _, name := range h.Groups {
+			roster.Groups[name] = append(roster.Groups[name], id)
+			if !r.groups[name] {
+				h.implied = append(h.implied, name)
+			}
+		}
+		roster.Hosts = append(roster.Hosts, roster.newHost(h))
+	}
+	return b.err()
+}
+
+func (b *builder) addHosts(records map[string]*record, l *listing) {
+	seen := make(map[string]place, len(l.hosts))
+	for _, e := range l.hosts {
+		if err := checkID(e.id); err != nil {
+			b.fail(e.at, "", "the host id %q %w", e.id, err)
+			continue
+		}
+		if first, repeated := seen[e.id]; repeated {
+			b.fail(e.at, "", "the host id %q is repeated: it is already at %s", e.id, first.pos())
+			continue
+		}
+		seen[e.id] = e.at
+		r := records[e.id]
+		if r == nil {
+			r = &record{groups: map[string]bool{}}
+			records[e.id] = r
+		}
+		r.fields, r.fault, r.partial = append(r.fields, e.fields...), errors.Join(r.fault, e.fault), r.partial || e.partial
+		if !slices.Contains(r.sources, l.source) {
+			r.sources = append(r.sources, l.source)
+		}
+	}
+}
+
+func (b *builder) addGroups(records map[string]*record, l *listing, roster *Roster) {
+	for _, g := range l.groups {
+		roster.Groups[g.name] = []string{}
+		for _, id := range g.members {
+			if records[id] == nil && b.site.Config.Masterless {
+				// There need be no roster, so a group may be all that is known of this machine.
+				records[id] = &record{groups: map[string]bool{}, sources: []string{l.source}}
+			}
+			if r := records[id]; r != nil {
+				r.groups[g.name] = r.groups[g.name] || !g.implied
+			} else {
+				b.fail(g.at, "", "the group %q names %q, which is in no roster or inventory", g.name, id)
+			}
+		}
+	}
+}
+
+// groupsOf unites the groups field of every source. That of roster_defaults counts if there is no other.
+func (b *builder) groupsOf(id string, fields []field) []string {
+	isGroups := func(f field) bool { return f.name == "groups" }
+	if !slices.ContainsFunc(fields, isGroups) {
+		fields = b.defaults
+	}
+	var groups []string
+	for _, f := range fields {
+		if isGroups(f) {
+			names, err := asNames(f.value)
+			b.check(id, f, err)
+			groups = append(groups, names...)
+		}
+	}
+	return groups
+}
+
+// listing is what one roster or inventory source says.
+type listing struct {
+	source string
+	hosts  []entry
+	blanks []entry // ids with no value, which a flat roster skips
+	groups []group
+}
+
+type entry struct {
+	id      string
+	at      place
+	fields  []field
+	fault   error
+	partial bool
+}
+
+type field struct {
+	name    string
+	value   data.Value
+	at      place
+	setting string // the config key that it came from, if any
+}
+
+type group struct {
+	name    string
+	at      place
+	members []string
+	implied bool // Ansible's all and ungrouped, which nobody wrote
+}

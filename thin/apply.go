@@ -1,0 +1,88 @@
+package thin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/outcome"
+)
+
+// allowancePerState raises a host's total limit, so that the limit is not one on the size of a tree.
+const allowancePerState = 4 << 10
+
+func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.Locking, emit func(outcome.Event)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if current := *s.setup.Load(); current.setup != bundle.Setup {
+		current.setup = bundle.Setup
+		if err := s.configure(current); err != nil {
+			return err
+		}
+	}
+	s.peer.Allow(int64(len(bundle.Chunks)) * allowancePerState)
+	exchange, err := s.peer.Request(&wire.Apply{
+		Chunks: bundle.Chunks, OnlyID: bundle.OnlyID, Locking: locking, Holder: s.options.Holder, Scope: s.lockScope(), Manifest: bundle.Manifest,
+	})
+	if err != nil {
+		return s.orBroken(fmt.Errorf("sending the states: %w", err))
+	}
+
+	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { s.interrupt(waiting, exchange, giveUp) })()
+
+	tally := newTally(bundle)
+	for {
+		answer, err := exchange.Next(waiting)
+		switch answer := answer.(type) {
+		case nil:
+			if s.peer.Err() == nil {
+				err = errInterrupted(ctx)
+			}
+			return tally.cutShort(s.orBroken(err))
+		case *wire.Done:
+			return tally.conclude(ctx, answer.Err())
+		case *wire.Event:
+			if err = tally.count(answer); err == nil {
+				emit(outcome.Event{Tag: answer.Tag, Return: answer.Return})
+			}
+		default:
+			err = wire.Unexpected(answer)
+		}
+		if err != nil {
+			s.peer.End(err)
+			return tally.cutShort(err)
+		}
+	}
+}
+
+// lockScope keeps apart masterless runs whose root_dir differs: to Salt they are separate minions.
+func (s *Session) lockScope() string {
+	if root := s.setup.Load().setup.Opts.Text("root_dir"); s.link.local && root != "/" {
+		return root
+	}
+	return ""
+}
+
+// interrupt asks the run to stop, then aborts it, then stops waiting for it.
+func (s *Session) interrupt(waiting context.Context, exchange *wire.Exchange, giveUp func()) {
+	defer giveUp()
+	for step, grace := range []time.Duration{s.options.Timing.StopGrace, s.options.Timing.AbortWait} {
+		exchange.Stop(step > 0)
+		select {
+		case <-waiting.Done():
+			return
+		case <-time.After(grace):
+		}
+	}
+}
+
+type interruptedError struct{ cause error }
+
+func (e interruptedError) Error() string { return "interrupted" }
+func (e interruptedError) Unwrap() error { return e.cause }
+
+func errInterrupted(ctx context.Context) error { return interruptedError{ctx.Err()} }

@@ -1,0 +1,34 @@
+package thin
+
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
+
+// Configure sets or replaces the runner's environment, at no round trip. From then on the host may ask
+// for files, and have controller answer the functions that a host may call. It is for xssh's own use.
+func Configure(s *Session, setup *wire.Setup, files fileserver.Files, controller module.Caller) error {
+	return s.configure(configured{setup, files, controller})
+}
+
+// Caller returns what runs execution functions on the host, and passes module.MarkFailed on. It is for xssh's own use.
+func Caller(s *Session) module.Caller { return s.call }
+
+// Pack returns the bundle for some chunks, with the files that they are likely to ask for. It is for xssh's own use.
+func Pack(ctx context.Context, setup *wire.Setup, chunks []state.Chunk, onlyID string, files fileserver.Files) *wire.Bundle {
+	return &wire.Bundle{Setup: setup, Chunks: chunks, OnlyID: onlyID, Manifest: manifestOf(ctx, files, chunks)}
+}
+
+// Apply sends a bundle and streams the results. When ctx ends, the state under way may finish.
+// It returns nil only if every state has a result, or a failed one ended the run; errors
+// found before anything ran come back joined. It is for xssh's own use.
+func Apply(ctx context.Context, s *Session, bundle *wire.Bundle, locking wire.Locking, emit func(outcome.Event)) error {
+	return s.apply(ctx, bundle, locking, emit)
+}

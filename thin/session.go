@@ -1,0 +1,259 @@
+package thin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+const (
+	maxLazyGrains = 64
+	maxLogBytes   = 4 << 20
+)
+
+var errClosed = errors.New("the session is closed")
+
+// streams is the pair of streams that leads to a runner.
+type streams struct {
+	In     io.Reader
+	Out    io.Writer
+	HangUp func()
+	// LastWords, if set, says what became of a runner that has gone.
+	ExitReason func() string
+	// local marks a runner in this process. It closes ended when it has wound down.
+	local bool
+	ended <-chan struct{}
+}
+
+// Session is a running runner. Its methods may be called concurrently.
+type Session struct {
+	peer    *wire.Peer
+	link    streams
+	options sessionOptions
+	grains  *data.Map
+	setup   atomic.Pointer[configured]
+	server  *server
+	explain func() error
+	hangUp  func()
+
+	// Only the receiving goroutine touches these.
+	hello    chan<- *wire.Hello // nil once greeted
+	logBytes int
+}
+
+// newSession waits for the greeting of the runner at the end of the streams. The context bounds only that wait.
+func newSession(ctx context.Context, l streams, options sessionOptions) (*Session, error) {
+	options = options.withDefaults()
+	config := wire.Config{In: wire.FromHost, Out: wire.FromController, Heartbeat: options.Timing.Heartbeat, Patience: options.Timing.Patience}
+	if l.local {
+		config.Out.Compress = false
+	}
+	hello := make(chan *wire.Hello, 1)
+	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.HangUp)}
+	s.setup.Store(&configured{setup: new(wire.Setup), files: fileserver.Empty{}})
+	s.server = newServer(s.peer, s.setup.Load, options.Timing.Heartbeat)
+	s.explain = sync.OnceValue(s.explainEnd)
+	context.AfterFunc(s.peer.Context(), func() {
+		_ = s.explain() // while the reason for the runner's exit can still be read
+		s.hangUp()
+	})
+	s.peer.Listen(s.handle)
+
+	var err error
+	select {
+	case greeting := <-hello:
+		err = s.accept(greeting)
+	case <-s.peer.Context().Done():
+		err = s.Err()
+	case <-time.After(options.Timing.Patience):
+		err = fmt.Errorf("the runner did not greet within %v", options.Timing.Patience)
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.peer.End(err)
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) accept(hello *wire.Hello) error {
+	if len(hello.Lazy) > maxLazyGrains {
+		return fmt.Errorf("the host names more than %d lazy grains", maxLazyGrains)
+	}
+	s.grains = hello.Grains
+	for _, name := range hello.Lazy {
+		s.grains.SetLazy(name, func() data.Value { return s.fetchGrain(name) })
+	}
+	if !s.link.local {
+		s.grains.Delete("id") // that is the roster's to say
+	}
+	return nil
+}
+
+func (s *Session) handle(id uint32, m wire.Message) error {
+	if s.hello != nil {
+		hello, ok := m.(*wire.Hello)
+		switch {
+		case !ok:
+			return wire.Unexpected(m)
+		case hello.Version != wire.Version:
+			return fmt.Errorf("the runner speaks protocol %d, not %d", hello.Version, wire.Version)
+		case hello.Fault != "":
+			return wire.Failure(errors.New(hello.Fault)).Err()
+		}
+		s.hello <- hello
+		s.hello = nil
+		return nil
+	}
+	if record, ok := m.(*wire.Log); ok {
+		s.log(record)
+		return nil
+	}
+	return s.server.handle(id, m)
+}
+
+func (s *Session) log(record *wire.Log) {
+	const recordWeight = 200
+	if s.logBytes > maxLogBytes {
+		return
+	}
+	if s.logBytes += recordWeight + len(record.Text); s.logBytes > maxLogBytes {
+		s.options.Log.Warn("the host logs too much; the rest is dropped")
+		return
+	}
+	s.options.Log.Log(context.Background(), min(record.Level, slog.LevelError), printable.Text(record.Text))
+}
+
+// Grains returns the host's grains. Those of a remote host have no id, which is the roster's to say.
+// Reading a costly one, such as fqdn, asks the host; if that fails the value is nil, and [Session.Err] says why.
+func (s *Session) Grains() *data.Map { return s.grains }
+
+// fetchGrain ends the session if it fails: whatever was made from the missing value must not be applied.
+func (s *Session) fetchGrain(name string) data.Value {
+	ctx, cancel := context.WithTimeout(context.Background(), s.options.Timing.Patience)
+	defer cancel()
+	done, err := s.ask(ctx, &wire.Grain{Name: name})
+	if err != nil {
+		s.peer.End(fmt.Errorf("reading the grain %q: %w", name, err))
+		return nil
+	}
+	return done.Value
+}
+
+// Err returns what broke the session, if anything has.
+func (s *Session) Err() error {
+	if cause := s.peer.Err(); cause == nil || errors.Is(cause, errClosed) {
+		return nil
+	}
+	return s.explain()
+}
+
+func (s *Session) explainEnd() error {
+	cause := s.peer.Err()
+	gone := errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF)
+	if gone {
+		cause = errors.New("the runner ended or the connection was lost")
+	}
+	if gone && s.link.ExitReason != nil {
+		if reason := s.link.ExitReason(); reason != "" {
+			return fmt.Errorf("%w: %s", cause, reason)
+		}
+	}
+	return cause
+}
+
+// orBroken prefers the reason why the session ended to what a request made of it.
+func (s *Session) orBroken(err error) error {
+	if s.peer.Err() != nil {
+		return s.explain()
+	}
+	return err
+}
+
+// configured is what the runner's module.Env was made of, and what answers its requests.
+type configured struct {
+	setup      *wire.Setup
+	files      fileserver.Files
+	controller module.Caller // may be nil
+}
+
+func (s *Session) configure(c configured) error {
+	message := *c.setup
+	// The runner puts its own back. Sending these grains would fetch every lazy one.
+	message.Opts = message.Opts.Copy()
+	for _, key := range []string{"grains", "pillar"} {
+		if message.Opts.Has(key) {
+			message.Opts.Set(key, nil)
+		}
+	}
+	message.Envs, message.LogLevel = c.files.Envs(), slog.LevelDebug
+	for message.LogLevel < slog.LevelError && !s.options.Log.Enabled(context.Background(), message.LogLevel) {
+		message.LogLevel++
+	}
+	s.setup.Store(&c)
+	if err := s.peer.Send(0, &message); err != nil {
+		// The runner must not go on in its old environment, which may not be a dry run.
+		s.peer.End(fmt.Errorf("sending pillar and options: %w", err))
+	}
+	return s.orBroken(nil)
+}
+
+// call runs an execution function on the host. It is a module.Caller, and passes module.MarkFailed on.
+// When ctx ends, so does the function.
+func (s *Session) call(ctx context.Context, function string, args arg.List) (data.Value, error) {
+	done, err := s.ask(ctx, &wire.Call{Function: function, Args: args})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", function, err)
+	}
+	if done.Failed {
+		module.MarkFailed(ctx)
+	}
+	return done.Value, done.Err()
+}
+
+func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	exchange, err := s.peer.Request(request)
+	if err != nil {
+		return nil, s.orBroken(err)
+	}
+	answer, err := exchange.Next(ctx)
+	switch answer := answer.(type) {
+	case *wire.Done:
+		return answer, nil
+	case nil:
+		// Hanging up before this has arrived would let the function run on.
+		exchange.Stop(true)
+		confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Timing.AbortWait)
+		defer cancel()
+		_, _ = exchange.Next(confirm)
+	default:
+		s.peer.End(wire.Unexpected(answer))
+	}
+	return nil, s.orBroken(err)
+}
+
+// Close ends the runner.
+func (s *Session) Close() error {
+	s.peer.End(errClosed)
+	s.hangUp()
+	if s.link.local {
+		<-s.link.ended
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package tops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site/topfile"
+)
+
+// The values of top_file_merging_strategy.
+const (
+	mergeOwn  = "merge"
+	mergeSame = "same"
+	mergeAll  = "merge_all"
+)
+
+// envTop is the sections of one saltenv's top file and of those that it includes.
+type envTop struct {
+	saltenv  string
+	sections []topfile.Section
+}
+
+func (r *Resolver) fromFiles(ctx context.Context, env *module.Env, path string) (*assignments, error) {
+	var read []envTop
+	for _, saltenv := range r.saltenvsToRead(env.Saltenv) {
+		files, err := r.tree.Read(ctx, env, saltenv, path)
+		if err != nil {
+			return nil, err
+		}
+		next := envTop{saltenv: saltenv}
+		for _, file := range files {
+			next.sections = append(next.sections, file.Sections...)
+		}
+		read = append(read, next)
+	}
+	top := new(assignments)
+	for _, section := range r.merge(read) {
+		if env.Saltenv != "" && section.Saltenv != env.Saltenv {
+			continue
+		}
+		if err := r.assign(top, env, section.Saltenv, section.Entries); err != nil {
+			return nil, err
+		}
+	}
+	return top, nil
+}
+
+func (r *Resolver) saltenvsToRead(pinned string) []string {
+	if only := cmp.Or(pinned, r.settings.TopSaltenv); only != "" {
+		return []string{only}
+	}
+	candidates := r.settings.EnvOrder
+	if len(candidates) == 0 {
+		candidates = append([]string{"base"}, r.site.Files.Envs()...)
+	}
+	var saltenvs []string
+	for _, saltenv := range candidates {
+		if !slices.Contains(saltenvs, saltenv) && (saltenv == "base" || r.hasSaltenv(saltenv)) {
+			saltenvs = append(saltenvs, saltenv)
+		}
+	}
+	return saltenvs
+}
+
+func (r *Resolver) hasSaltenv(saltenv string) bool { return len(r.site.Files.Folders(saltenv)) > 0 }
+
+func (r *Resolver) merge(read []envTop) topfile.Merged {
+	sectionsOf := func(saltenv string) []topfile.Section {
+		if i := slices.IndexFunc(read, func(t envTop) bool { return t.saltenv == saltenv }); i >= 0 {
+			return read[i].sections
+		}
+		return nil
+	}
+	var merged topfile.Merged
+	if r.settings.Strategy == mergeOwn {
+		for _, section := range sectionsOf("base") {
+			merged.Add(section, topfile.Replace)
+		}
+	}
+	for _, top := range read {
+		if r.settings.Strategy == mergeSame && len(top.sections) == 0 {
+			top.sections = sectionsOf(r.settings.DefaultTop)
+		}
+		for _, section := range top.sections {
+			switch {
+			case r.settings.Strategy == mergeAll:
+				merged.Add(section, topfile.Join)
+			case section.Saltenv != top.saltenv:
+			case r.settings.Strategy == mergeSame || !merged.Has(section.Saltenv):
+				merged.Add(section, topfile.Replace)
+			}
+		}
+	}
+	return merged
+}
+
+// assign adds what the matching entries name.
+func (r *Resolver) assign(top *assignments, env *module.Env, saltenv string, entries []*topfile.Entry) error {
+	matching, err := r.tree.Matching(env, entries)
+	if err != nil {
+		return err
+	}
+	for _, entry := range matching {
+		top.in(saltenv) // a match without names still shows its saltenv
+		for _, item := range entry.Items {
+			switch {
+			case item.Subfilter != nil:
+				if err := r.assign(top, env, saltenv, item.Subfilter); err != nil {
+					return err
+				}
+			case item.Saltenv != "" && !r.hasSaltenv(item.Saltenv):
+				r.tree.Warn(item.Pos, item.Saltenv+" is neither an option nor a saltenv, so its line is skipped")
+			default:
+				into := top.in(cmp.Or(item.Saltenv, saltenv))
+				into.states = append(into.states, assignment{item.Name, []origin{{pos: item.Pos, target: entry.Target}}})
+			}
+		}
+	}
+	return nil
+}
