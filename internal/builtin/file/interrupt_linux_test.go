@@ -154,7 +154,7 @@ func TestCutWrites(t *testing.T) {
 			}
 			anyMoment := func(stages ...stage) moment {
 				s := stages[random.IntN(len(stages))]
-				return moment{s, random.IntN(calls[s]/int(max(s, 1)) + 1)} // the later the stage, the sooner after it
+				return moment{s, random.IntN(calls[s] + 1)}
 			}
 			for range seeded {
 				cuts = append(cuts, cut{anyMoment(never, begun, changed), anyMoment(never, begun, drafted, changed), random.IntN(len(w.after))})
