@@ -1,12 +1,13 @@
 package textedit
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textenc"
@@ -15,12 +16,8 @@ import (
 // Charset is an encoding argument. The zero value passes bytes through.
 type Charset struct {
 	name    string
-	highest rune   // of an encoding with a byte for each character
-	mark    string // the byte order mark
-	order   interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	} // of UTF-16
+	highest rune              // of an encoding with a byte for each character
+	unicode encoding.Encoding // of any other but plain UTF-8
 }
 
 // Decode implements arg.Decoder.
@@ -32,17 +29,17 @@ func (c *Charset) Decode(v data.Value) error {
 	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(c.name)) {
 	case "utf8":
 	case "utf8sig":
-		c.mark = "\xef\xbb\xbf"
+		c.unicode = unicode.UTF8BOM
 	case "ascii", "usascii":
 		c.highest = 0x7f
 	case "latin1", "iso88591":
 		c.highest = 0xff
 	case "utf16":
-		c.order, c.mark = binary.LittleEndian, "\xff\xfe"
+		c.unicode = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case "utf16le":
-		c.order = binary.LittleEndian
+		c.unicode = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case "utf16be":
-		c.order = binary.BigEndian
+		c.unicode = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	default:
 		return fmt.Errorf("names %q, which xssh does not support: it has UTF-8, UTF-16, ASCII and Latin-1", c.name)
 	}
@@ -61,16 +58,15 @@ func (e Encoding) Given() bool { return e.Charset.name != "" }
 // ToBytes encodes a text.
 func (e Encoding) ToBytes(text string) (string, error) {
 	c := e.Charset
-	if c.order == nil && c.highest == 0 {
-		return c.mark + text, nil
+	if c.unicode != nil {
+		return c.unicode.NewEncoder().String(text)
 	}
-	out := []byte(c.mark)
+	if c.highest == 0 {
+		return text, nil
+	}
+	var out []byte
 	for _, r := range text {
 		switch {
-		case c.order != nil:
-			for _, unit := range utf16.AppendRune(nil, r) {
-				out = c.order.AppendUint16(out, unit)
-			}
 		case r <= c.highest:
 			out = append(out, byte(r))
 		case e.Errors == "replace":
@@ -87,16 +83,14 @@ func (e Encoding) ToBytes(text string) (string, error) {
 // FromBytes decodes a file's content. What it cannot decode is an error, since an edit would lose it.
 func (e Encoding) FromBytes(content string) (string, error) {
 	c := e.Charset
-	content = strings.TrimPrefix(content, c.mark)
 	switch {
-	case c.order != nil:
-		units := make([]uint16, len(content)/2)
-		for i := range units {
-			units[i] = c.order.Uint16([]byte(content[2*i : 2*i+2]))
-		}
+	case c.unicode != nil:
+		// The decoder puts U+FFFD for what is wrong, and follows a mark of either order, so only the way back shows a loss.
+		text, err := c.unicode.NewDecoder().String(content)
+		again, _ := e.ToBytes(text)
+		mark, _ := e.ToBytes("")
 		const swappedMark = "\ufffe"
-		text := string(utf16.Decode(units))
-		if again, _ := e.ToBytes(text); again == c.mark+content && !strings.HasPrefix(text, swappedMark) {
+		if err == nil && (again == content || again == mark+content) && !strings.HasPrefix(text, swappedMark) {
 			return text, nil
 		}
 	case c.highest == 0xff:

@@ -29,6 +29,10 @@ func TestFromBytes(t *testing.T) {
 		{"latin-1", "\xe9", "é"},
 		{"utf-8-sig", "\xef\xbb\xbfé", "é"},
 		{"utf-16", "\xff\xfe\x3d\xd8\x00\xde", "\U0001f600"},
+		{"utf-8-sig", "é", "é"},
+		{"utf-16", "a\x00", "a"},
+		{"utf-8-sig", "\xef\xbb\xbf\xe9", ""},
+		{"utf-16-be", "\xff\xfea\x00", ""},
 		{"utf-16-be", "\x00a", "a"},
 		{"utf-16", "\xfe\xff\x00a", ""},
 		{"utf-16-le", "a\x00b", ""},
@@ -41,6 +45,26 @@ func TestFromBytes(t *testing.T) {
 		}
 		if got, err := e.FromBytes(c.stored); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%q in %s gave %q and the error %v", c.stored, c.charset, got, err)
+		}
+	}
+}
+
+func TestToBytes(t *testing.T) {
+	for _, c := range []struct{ charset, text, want string }{
+		{"utf-8-sig", "é", "\xef\xbb\xbfé"},
+		{"utf-8-sig", "", "\xef\xbb\xbf"},
+		{"utf-16", "", "\xff\xfe"},
+		{"utf-16", "\U0001f600", "\xff\xfe\x3d\xd8\x00\xde"},
+		{"utf-16-le", "a", "a\x00"},
+		{"utf-16-be", "a", "\x00a"},
+		{"latin-1", "é", "\xe9"},
+	} {
+		var e Encoding
+		if err := e.Charset.Decode(c.charset); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := e.ToBytes(c.text); got != c.want || err != nil {
+			t.Errorf("%q in %s gave %q and the error %v", c.text, c.charset, got, err)
 		}
 	}
 }
