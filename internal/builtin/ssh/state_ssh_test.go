@@ -34,7 +34,11 @@ func TestKnownHosts(t *testing.T) {
 	path := h.Write("known", "git.test ssh-ed25519 AAAA\nother.test ssh-rsa AAAA\n")
 	server := []any{"name", "git.test", "config", path, "enc", "ed25519", "key", "BBBB", "hash_known_hosts", false}
 	h.Fails("fingerprint", "ssh_known_hosts.present", append(server, "fingerprint", "00")...)
+	before := testkit.Must(os.Stat(path))
 	h.Converge("ssh_known_hosts.present", server...)
+	if !os.SameFile(before, testkit.Must(os.Stat(path))) {
+		t.Error("the file was replaced, so a bind mount of it would not see the key")
+	}
 	h.Converge("ssh_known_hosts.absent", "name", "other.test", "config", path)
 	h.Want("known", "git.test ssh-ed25519 BBBB\n")
 }

@@ -143,7 +143,8 @@ func (f File) Write(ctx context.Context, text string) error {
 
 func replace(root *os.Root, name, text string, o atomicfile.Options) error {
 	if top, err := root.Stat("."); err == nil && ownedByUs(top) && filepath.Dir(name) == "." {
-		o.NoFollow = true
+		// In place only where no other user could have put a hard link.
+		o.NoFollow, o.InPlace = true, top.Mode()&0o022 == 0
 		return atomicfile.Write(filepath.Join(root.Name(), name), strings.NewReader(text), o)
 	}
 	temporary := atomicfile.TemporaryIn(filepath.Dir(name))
