@@ -65,14 +65,10 @@ type job struct {
 func (s job) command() string { return strings.TrimSpace(s.Name) }
 
 func (s job) id() string {
-	switch id := s.Identifier.Or(false); id {
-	case false:
-		return s.command()
-	case nil:
-		return ""
-	default:
+	if id := s.Identifier.Or(false); id != false {
 		return data.Str(id)
 	}
+	return s.command()
 }
 
 // Present keeps a job in a user's crontab.

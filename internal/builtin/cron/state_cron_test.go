@@ -66,7 +66,7 @@ func TestAJobThatIsThereTwice(t *testing.T) {
 	const id = "# SALT_CRON_IDENTIFIER:a\n"
 	host.Write("tab", bannerLine+id+"1 * * * * a\n"+id+"2 * * * * a\n3 * * * * b\n4 * * * * b\n")
 	host.Converge("cron.present", "name", "a", "minute", 1)
-	host.Converge("cron.present", "name", "b", "minute", 5)
+	host.Converge("cron.present", "name", "b", "minute", 5, "identifier", nil)
 	host.Want("tab", bannerLine+"4 * * * * b\n"+id+"1 * * * * a\n# SALT_CRON_IDENTIFIER:b\n5 * * * * b\n")
 }
 

@@ -22,3 +22,10 @@ func TestBuildRule(t *testing.T) {
 		}
 	}
 }
+
+func TestNullInAListOfRulesIsTheDefault(t *testing.T) {
+	s := rules{rule: rule{Save: saving{on: true}}, action: "append", Rules: []*data.Map{data.NewMap("chain", "INPUT", "save", nil, "syn", nil)}}
+	if list, err := s.build(); err != nil || !list[0].Save.on || strings.Join(list[0].words, " ") != "--syn" {
+		t.Errorf("got %+v, %v", list, err)
+	}
+}

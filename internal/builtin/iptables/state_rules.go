@@ -70,7 +70,7 @@ func (s rules) build() ([]built, error) {
 		if s.Rules != nil {
 			r.rule = newRule()
 			r.Name, r.Save = s.Name, s.Save
-			_, err = arg.Bind(&r.rule, arg.List{Keywords: s.Rules[i]})
+			_, err = arg.Bind(&r.rule, arg.List{Keywords: s.Rules[i], NullIsDefault: true})
 		}
 		if err == nil {
 			r.words, err = buildRule(r.Options)
