@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -193,7 +194,21 @@ func (x *extraction) dress(m member, root *os.Root, name string) error {
 	if err := perms.Apply(root, name); err != nil || m.Kind == Symlink || x.IgnoreTimes || m.modified.IsZero() {
 		return err
 	}
-	return root.Chtimes(name, time.Time{}, m.modified)
+	return setModified(root, name, m.modified)
+}
+
+// setModified is [os.Root.Chtimes], which on a 32-bit machine wraps round in 2038.
+func setModified(root *os.Root, name string, when time.Time) error {
+	if when.Unix() <= math.MaxInt {
+		return root.Chtimes(name, time.Time{}, when)
+	}
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// By its descriptor, so that no link can lead out of the root.
+	return hostfs.Touch(fmt.Sprint("/proc/self/fd/", file.Fd()), arg.Opt[float64]{}, arg.Some(float64(when.Unix())))
 }
 
 // owner prefers the archive's names to its numbers, as tar does.
