@@ -269,6 +269,8 @@ func TestSerialize(t *testing.T) {
 		{name: "ini", before: tree{"f": "[s]\nz: 1\n  2\n"}, args: args{"dataset", data.NewMap("s", data.NewMap("k", true)), "serializer", "configparser", "merge_if_exists", true}, after: tree{"f": "644 [s]\nz = 1\n\t2\nk = True\n\n\n"}},
 		{name: "keyvalue", before: tree{"f": "z=1\n"}, args: args{"dataset", data.NewMap("a", "b"), "serializer", "keyvalue", "merge_if_exists", true}, after: tree{"f": "644 z=1\na=b\n"}},
 		{name: "merged already", before: tree{"f": "{s: {K: 1, a: é}, more: 2} # mine"}, args: args{"dataset", nested, "merge_if_exists", true}},
+		{name: "a list", args: args{"dataset", data.NewList(1), "merge_if_exists", true}, after: tree{"f": "644 - 1\n"}},
+		{name: "two lines", args: args{"dataset", data.NewMap("a", "b\nc=d"), "serializer", "keyvalue", "merge_if_exists", true}, fault: "several lines"},
 		{name: "broken file", before: tree{"f": "{"}, args: args{"dataset", nested, "serializer", "json", "merge_if_exists", true}, fault: "cannot merge"},
 		{name: "unknown option", args: args{"dataset", nested, "serializer_opts", data.NewMap("canonical", true)}, fault: "canonical"},
 	})

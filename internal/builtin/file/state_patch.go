@@ -81,12 +81,6 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		}
 		return nil, errors.New("the patch does not apply cleanly, so nothing was changed:\n" + forward.Stdout + forward.Stderr)
 	}
-	// With fuzz, a patch that only adds lines may fit once more beside its own result.
-	if exact, err := run(ctx, "--forward", "--batch", "--dry-run", "--fuzz=0"); err == nil && exact.Code != 0 {
-		if reverse, err := run(ctx, "--reverse", "--force", "--dry-run", "--fuzz=0"); err != nil || reverse.Code == 0 {
-			return state.Unchanged("The patch has been applied"), err
-		}
-	}
 	p := new(state.Plan)
 	p.Add("patch "+path, func(ctx context.Context) error {
 		result, err := run(ctx, "--forward", "--batch")

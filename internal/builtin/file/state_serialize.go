@@ -99,10 +99,20 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 // content returns nil if the file holds all the data already, however it is laid out.
 func (s Serialize) content(path string) (*content, error) {
 	dataset := s.Dataset
+	if pairs, ok := dataset.(*data.Map); ok && s.MergeIfExists && strings.EqualFold(cmp.Or(s.Serializer, s.Formatter), "keyvalue") {
+		for key, value := range pairs.All() {
+			if strings.Contains(data.Str(value), "\n") {
+				return nil, fmt.Errorf("the value of %s has several lines, which a later merge would read as other keys", data.Str(key))
+			}
+		}
+	}
 	if s.MergeIfExists && hostfs.IsFile(path) {
 		present, err := s.read(path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot merge into the file: %w", err)
+		}
+		if data.Equal(present, dataset) {
+			return nil, nil
 		}
 		if present != nil {
 			old, wasMap := present.(*data.Map)
