@@ -1,7 +1,9 @@
 package atomicfile
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -35,4 +37,26 @@ func TestWriteToMountPoint(t *testing.T) {
 	if files := regularFiles(t, dir); files["old"] != "640 new" || len(files) != 3 {
 		t.Errorf("got %v", files)
 	}
+}
+
+func TestAKernelFileIsWrittenWhole(t *testing.T) {
+	t.Setenv("XSSH_DRAFT_DIR", "/no/such/dir")
+	for _, inPlace := range []bool{true, false} {
+		name := fmt.Sprint("test-", inPlace)
+		testkit.Check(t, Write("/proc/self/comm", strings.NewReader(name), Options{InPlace: inPlace}))
+		wantText(t, "/proc/self/comm", name+"\n")
+	}
+}
+
+func TestARunningProgramIsReplaced(t *testing.T) {
+	path := t.TempDir() + "/sleep"
+	testkit.Write(t, path, string(testkit.Must(os.ReadFile(testkit.NeedProgram(t, "sleep")))), 0o755)
+	running := exec.Command(path, "60")
+	testkit.Check(t, running.Start())
+	defer func() { _, _ = running.Process.Kill(), running.Wait() }()
+	runs := func(draft string) error { return exec.Command(draft).Run() }
+	testkit.Check(t, Write(path, strings.NewReader("#!/bin/sh\n"), Options{InPlace: true}))
+	wantText(t, path, "#!/bin/sh\n")
+	// A check can run the draft, which it could not while that was open for writing.
+	testkit.Check(t, Write(path, strings.NewReader("#!/bin/sh\ntrue\n"), Options{Check: runs}))
 }
