@@ -163,13 +163,17 @@ func testRepositories(b *backend) {
 
 func testApt(b *backend) {
 	b.startWith("ours/zz-tool-1")
-	b.sh(`python3 -c 'import fcntl, os, time
-lock = open("/var/lib/dpkg/lock-frontend", "w")
-fcntl.lockf(lock, fcntl.LOCK_EX)
-open("/run/locked", "w")
-time.sleep(1.5)' >/dev/null 2>&1 &
-until [ -e /run/locked ]; do sleep 0.05; done`)
+	b.sh("take_lock 1.5")
 	b.changes("pkg.held", "name=zz-tool", "zz-tool")
+
+	b.sh("take_lock 60")
+	stopped := b.step(`here $XSSH -c etc web1 state.single pkg.installed zz-old1 refresh=False >out 2>&1 &
+while kill -0 $! && ! grep -q "waiting for another process" out; do sleep 0.1; done; kill $!; wait; cat out`)
+	if b.sh("kill $(cat /run/locked)"); !strings.Contains(stopped.stdout, "stopped during the wait for the lock") {
+		b.t.Errorf("a run that was stopped while it waited for the lock printed:\n%s", stopped.stdout)
+	}
+	b.has("zz-tool 1-1")
+
 	// The state fails, but has held one package.
 	if got := b.single("pkg.held", "name=x pkgs=[zz-base,zz-nowhere]"); *got.Result || got.changed() != "zz-base" {
 		b.t.Errorf("holding a known and an unknown package gave %+v", got)

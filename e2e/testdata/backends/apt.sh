@@ -38,3 +38,16 @@ drop() { dpkg -P "$@" >/dev/null; }
 installed() { dpkg-query -W -f '${db:Status-Status} ${Package} ${Version}\n' 'zz-*' | sed -n 's/^installed //p'; }
 unreachable() { echo "deb [trusted=yes] $1 ./" >$repositories/gone.list; }
 reachable() { rm $repositories/gone.list; }
+
+# Holds dpkg's lock for some seconds, in a process whose id is in /run/locked.
+take_lock() {
+	rm -f /run/locked
+	python3 - $1 >/dev/null 2>&1 <<-'END' &
+		import fcntl, os, pathlib, sys, time
+		lock = open("/var/lib/dpkg/lock-frontend", "w")
+		fcntl.lockf(lock, fcntl.LOCK_EX)
+		pathlib.Path("/run/locked").write_text(str(os.getpid()))
+		time.sleep(float(sys.argv[1]))
+	END
+	until [ -s /run/locked ]; do sleep 0.05; done
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -86,7 +87,7 @@ func (s system) output(ctx context.Context, c *call) (string, error) {
 		switch {
 		case !failed:
 			return out, err
-		case shell.Exited(err, c.tolerate...) != nil:
+		case slices.Contains(c.tolerate, exit.Code):
 			return exit.Stdout, nil
 		case !locked(exit.Stderr):
 			if at := strings.Index(exit.Stdout, c.reasonAt); c.reasonAt != "" && at >= 0 {

@@ -16,7 +16,7 @@ func TestVersionOrder(t *testing.T) {
 		"1.0~~ 1.0~rc1 1.0=1.0-0=0:1.00 1.0-1~bpo 1.0-1 1.0-1+b1 1.0a 1.0+dfsg 1.0.1 1.9 1.10 99999999999999999999 1:0.1": compareDebian,
 		"1.0~rc1-1 1.0-1=1_0-1 1.0-1.el9 1.0-10 1.0^git1-1 1.0a-1 1.0.1-1 1.10=1.010-5 1:0.1-1":                           compareRPM,
 		"1.0a 1.0beta 1.0rc 1.0 1.0.a 1.0.1 1.1-1 1.1-2 1.2 1..1 1:0.1":                                                   comparePacman,
-		"1.0_alpha 1.0_rc1 1.0=1.0-r0 1.0-r1 1.0-r10 1.0_p1 1.0a 1.0.1 1.01 1.02 1.09 1.1 1.10":                          compareAPK,
+		"1.0_alpha 1.0_rc1 1.0=1.0-r0 1.0-r1 1.0-r10 1.0_p1 1.0a 1.0.1 1.01 1.02 1.09 1.1 1.10":                           compareAPK,
 	} {
 		for i, first := range strings.Fields(rising) {
 			for j, second := range strings.Fields(rising) {
