@@ -33,7 +33,8 @@ publish() (
 	echo "deb [trusted=yes] file:/srv/$1 ./" >$repositories/$1.list
 )
 
-put() { dpkg -i "$@" >/dev/null; }
+# apt would keep its cache if the status file has the same size, and was written in the same second.
+put() { dpkg -i "$@" >/dev/null; rm -f /var/cache/apt/pkgcache.bin; }
 drop() { dpkg -P "$@" >/dev/null; }
 installed() { dpkg-query -W -f '${db:Status-Status} ${Package} ${Version}\n' 'zz-*' | sed -n 's/^installed //p'; }
 unreachable() { echo "deb [trusted=yes] $1 ./" >$repositories/gone.list; }
