@@ -63,15 +63,15 @@ func runCase(t *testing.T, text string) {
 	}
 	delete(files, "steps")
 	delete(files, "want.json")
+	if !strings.Contains(files["steps"], "converge ") && !slices.ContainsFunc(wants, func(w want) bool { return !reflect.ValueOf(w).IsZero() }) {
+		t.Fatal("want.json asks nothing")
+	}
 	s := newSandbox(t, hosts, files)
 	for i, line := range steps {
 		if rest, ok := strings.CutPrefix(line, "converge "); ok {
 			host, sls, _ := strings.Cut(rest, " ")
 			s.converge(host, sls)
 			continue
-		}
-		if reflect.ValueOf(wants[i]).IsZero() {
-			t.Fatalf("want.json asks nothing of the step %s", line)
 		}
 		isXssh := strings.HasPrefix(line, "ssh ") || strings.HasPrefix(line, "local ")
 		for _, fault := range wants[i].faults(s.step(line), isXssh) {

@@ -12,7 +12,7 @@ import (
 // allowancePerState raises a host's total limit, so that the limit is not one on the size of a tree.
 const allowancePerState = 4 << 10
 
-func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.Locking, emit func(outcome.Event)) error {
+func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.Locking, abort <-chan struct{}, emit func(outcome.Event)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { s.interrupt(waiting, exchange, giveUp) })()
+	defer context.AfterFunc(ctx, func() { s.interrupt(waiting, exchange, abort, giveUp) })()
 
 	tally := newTally(bundle)
 	for {
@@ -67,16 +67,19 @@ func (s *Session) lockScope() string {
 	return ""
 }
 
-// interrupt asks the run to stop, then aborts it, then stops waiting for it.
-func (s *Session) interrupt(waiting context.Context, exchange *wire.Exchange, giveUp func()) {
+// interrupt asks the run to stop. Once abort is closed it ends the state under way, and soon stops waiting for it.
+func (s *Session) interrupt(waiting context.Context, exchange *wire.Exchange, abort <-chan struct{}, giveUp func()) {
 	defer giveUp()
-	for step, grace := range []time.Duration{s.options.Timing.StopGrace, s.options.Timing.AbortWait} {
-		exchange.Stop(step > 0)
-		select {
-		case <-waiting.Done():
-			return
-		case <-time.After(grace):
-		}
+	exchange.Stop(false)
+	select {
+	case <-waiting.Done():
+		return
+	case <-abort:
+	}
+	exchange.Stop(true)
+	select {
+	case <-waiting.Done():
+	case <-time.After(s.options.Timing.AbortWait):
 	}
 }
 

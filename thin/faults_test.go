@@ -74,12 +74,16 @@ func slowJob(dir string) testJob {
 }
 
 // inBackground starts slowJob, and returns once the slow state is under way.
-func inBackground(ctx context.Context, t *testing.T, s *Session, dir string) (wait func() (int, error)) {
+func inBackground(ctx context.Context, t *testing.T, s *Session, dir string, abort ...chan struct{}) (wait func() (int, error)) {
 	var results map[string]*data.Map
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		results, err = applyJob(ctx, s, slowJob(dir))
+		job := slowJob(dir)
+		if abort != nil {
+			job.Abort = abort[0]
+		}
+		results, err = applyJob(ctx, s, job)
 		done <- err
 	}()
 	eventually(t, "the slow state has begun", exists(dir+"/begun"))
@@ -91,13 +95,13 @@ func inBackground(ctx context.Context, t *testing.T, s *Session, dir string) (wa
 
 func TestInterrupt(t *testing.T) {
 	for _, finishes := range []bool{true, false} {
-		dir, options := t.TempDir(), sessionOptions{}
+		dir, abort := t.TempDir(), make(chan struct{})
 		if !finishes {
-			options.Timing.StopGrace = 10 * time.Millisecond
+			close(abort)
 		}
 		ctx, interrupt := context.WithCancel(t.Context())
-		s := localSession(t, runner.Options{}, options, testSetup{})
-		wait := inBackground(ctx, t, s, dir)
+		s := localSession(t, runner.Options{}, sessionOptions{}, testSetup{})
+		wait := inBackground(ctx, t, s, dir, abort)
 		if interrupt(); finishes {
 			time.Sleep(200 * time.Millisecond) // for the stop to arrive first
 			testkit.Write(t, dir+"/go", "", 0o644)

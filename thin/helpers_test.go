@@ -22,6 +22,7 @@ func localSession(t testing.TB, host runner.Options, options sessionOptions, set
 	if host.LockDir == "" {
 		host.LockDir = t.TempDir()
 	}
+	host.StateDir = host.LockDir
 	if host.GrainsFile == "" {
 		host.GrainsFile = filepath.Join(host.LockDir, "no-grains")
 	}
@@ -71,16 +72,17 @@ func (s *Session) configureFor(t testSetup) error {
 	if t.Files == nil {
 		t.Files = fileserver.Empty{}
 	}
-	return Configure(s, &wire.Setup{Target: t.Target, Pillar: t.Pillar, Opts: t.Opts, Test: t.Test}, t.Files, t.Mine)
+	return Configure(s, &wire.Setup{Target: t.Target, Pillar: t.Pillar, Opts: t.Opts, Test: t.Test}, wire.Services{Files: t.Files, Call: t.Mine})
 }
 
 type testJob struct {
 	Chunks        []state.Chunk
 	OnlyID        string
 	Queue, NoLock bool
+	Abort         <-chan struct{}
 }
 
 func (s *Session) applyJob(ctx context.Context, job testJob, emit func(outcome.Event)) error {
 	current := s.setup.Load()
-	return Apply(ctx, s, Pack(ctx, current.setup, job.Chunks, job.OnlyID, current.files), wire.Locking{Queue: job.Queue, NoLock: job.NoLock}, emit)
+	return Apply(ctx, s, Pack(ctx, current.setup, job.Chunks, job.OnlyID, current.Files), wire.Locking{Queue: job.Queue, NoLock: job.NoLock}, job.Abort, emit)
 }

@@ -12,10 +12,10 @@ import (
 
 // This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
 
-// Configure sets or replaces the runner's environment, at no round trip. From then on the host may ask
-// for files, and have controller answer the functions that a host may call. It is for xssh's own use.
-func Configure(s *Session, setup *wire.Setup, files fileserver.Files, controller module.Caller) error {
-	return s.configure(configured{setup, files, controller})
+// Configure sets or replaces the runner's environment, at no round trip. From then on services
+// answers the host's requests. It is for xssh's own use.
+func Configure(s *Session, setup *wire.Setup, services wire.Services) error {
+	return s.configure(configured{setup, services})
 }
 
 // Caller returns what runs execution functions on the host, and passes module.MarkFailed on. It is for xssh's own use.
@@ -26,9 +26,9 @@ func Pack(ctx context.Context, setup *wire.Setup, chunks []state.Chunk, onlyID s
 	return &wire.Bundle{Setup: setup, Chunks: chunks, OnlyID: onlyID, Manifest: manifestOf(ctx, files, chunks)}
 }
 
-// Apply sends a bundle and streams the results. When ctx ends, the state under way may finish.
+// Apply sends a bundle and streams the results. When ctx ends the state under way may finish, until abort is closed.
 // It returns nil only if every state has a result, or a failed one ended the run; errors
 // found before anything ran come back joined. It is for xssh's own use.
-func Apply(ctx context.Context, s *Session, bundle *wire.Bundle, locking wire.Locking, emit func(outcome.Event)) error {
-	return s.apply(ctx, bundle, locking, emit)
+func Apply(ctx context.Context, s *Session, bundle *wire.Bundle, locking wire.Locking, abort <-chan struct{}, emit func(outcome.Event)) error {
+	return s.apply(ctx, bundle, locking, abort, emit)
 }

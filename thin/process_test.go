@@ -30,7 +30,7 @@ func runnerCommand(t testing.TB, dir string) *exec.Cmd {
 // commandIn marks the runner and all that it starts with the folder, for survivors.
 func commandIn(runner, dir string) *exec.Cmd {
 	command := exec.Command(runner, "-lock="+dir, "-grains="+dir+"/no-grains")
-	command.Env = append(os.Environ(), "TMPDIR="+dir, "HOME="+dir)
+	command.Env = append(os.Environ(), "TMPDIR="+dir, "HOME="+dir, "XSSH_STATE_DIR="+dir)
 	return command
 }
 

@@ -17,17 +17,18 @@ import (
 const (
 	maxRequestsInAll = 100_000
 	maxMineCalls     = 10_000
+	maxPillarReloads = 1000
 	streamPiece      = 128 << 10
 )
 
-// server answers a host's requests: for files under the roots, and for the mine.
+// server answers a host's requests: for files under the roots, for the mine, and for its own pillar.
 type server struct {
 	peer     *wire.Peer
 	setup    func() *configured
 	slots    chan struct{}
 	slotWait time.Duration
 	// Only the receiving goroutine counts.
-	requests, mineCalls int
+	requests, mineCalls, pillarReloads int
 
 	mu       sync.Mutex
 	underWay map[uint32]*request
@@ -47,7 +48,7 @@ func newServer(peer *wire.Peer, setup func() *configured, slotWait time.Duration
 // handle returns an error, which ends the session, for what no real runner would send.
 func (s *server) handle(id uint32, m wire.Message) error {
 	setup := s.setup()
-	files := confined{setup.files}
+	files := confined{setup.Files}
 	switch m := m.(type) {
 	case *wire.Fetch:
 		if len(m.Refs) == 0 || len(m.Refs) > wire.MaxFetch {
@@ -74,14 +75,28 @@ func (s *server) handle(id uint32, m wire.Message) error {
 			return fmt.Errorf("the host has called mine.get more than %d times", maxMineCalls)
 		}
 		return s.start(id, func(ctx context.Context, _ *request) *wire.Done {
-			if setup.controller == nil {
+			if setup.Call == nil {
 				return wire.Failure(errors.New("mine.get: this run has no mine"))
 			}
-			value, err := setup.controller(ctx, m.Function, m.Args)
+			value, err := setup.Call(ctx, m.Function, m.Args)
 			if err != nil {
 				return wire.Failure(err)
 			}
 			return &wire.Done{Value: value}
+		})
+	case *wire.Pillar:
+		if s.pillarReloads++; s.pillarReloads > maxPillarReloads {
+			return fmt.Errorf("the host has reloaded its pillar more than %d times", maxPillarReloads)
+		}
+		return s.start(id, func(ctx context.Context, _ *request) *wire.Done {
+			if setup.Pillar == nil {
+				return wire.Failure(errors.New("this run has no pillar"))
+			}
+			pillar, err := setup.Pillar(ctx, m.Grains)
+			if err != nil {
+				return wire.Failure(err)
+			}
+			return &wire.Done{Value: pillar}
 		})
 	case *wire.Stop:
 		if r := s.find(id); r != nil {

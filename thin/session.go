@@ -62,7 +62,7 @@ func newSession(ctx context.Context, l streams, options sessionOptions) (*Sessio
 	}
 	hello := make(chan *wire.Hello, 1)
 	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.HangUp)}
-	s.setup.Store(&configured{setup: new(wire.Setup), files: fileserver.Empty{}})
+	s.setup.Store(&configured{setup: new(wire.Setup), Services: wire.Services{Files: fileserver.Empty{}}})
 	s.server = newServer(s.peer, s.setup.Load, options.Timing.Heartbeat)
 	s.explain = sync.OnceValue(s.explainEnd)
 	context.AfterFunc(s.peer.Context(), func() {
@@ -185,9 +185,8 @@ func (s *Session) orBroken(err error) error {
 
 // configured is what the runner's module.Env was made of, and what answers its requests.
 type configured struct {
-	setup      *wire.Setup
-	files      fileserver.Files
-	controller module.Caller // may be nil
+	setup *wire.Setup
+	wire.Services
 }
 
 func (s *Session) configure(c configured) error {
@@ -199,7 +198,7 @@ func (s *Session) configure(c configured) error {
 			message.Opts.Set(key, nil)
 		}
 	}
-	message.Envs, message.LogLevel = c.files.Envs(), slog.LevelDebug
+	message.Envs, message.LogLevel = c.Files.Envs(), slog.LevelDebug
 	for message.LogLevel < slog.LevelError && !s.options.Log.Enabled(context.Background(), message.LogLevel) {
 		message.LogLevel++
 	}

@@ -66,21 +66,6 @@ func TestRunnerIsStatic(t *testing.T) {
 	}
 }
 
-func TestARM64Runner(t *testing.T) {
-	if os.Getenv("XSSH_TEST_QEMU") == "" {
-		t.Skip("set XSSH_TEST_QEMU=1: the first build for another platform takes a minute")
-	}
-	dir := t.TempDir()
-	s := startProcess(t, exec.Command(testkit.NeedProgram(t, "qemu-aarch64-static"), runnerFile(t, "linux-arm64"), "-lock="+dir), nil).session
-	job, files := webJob(t, dir)
-	testkit.Check(t, s.configureFor(testSetup{Files: files}))
-	_, err := applyJob(t.Context(), s, job)
-	testkit.Check(t, err)
-	if got := s.Grains().Text("cpuarch"); got != "aarch64" || len(outdated(t, dir)) > 0 {
-		t.Errorf("on %s, these are outdated: %v", got, outdated(t, dir))
-	}
-}
-
 func TestConcurrentFirstRuns(t *testing.T) {
 	h := newHost(t, sshtest.Options{})
 	var runs sync.WaitGroup

@@ -24,8 +24,7 @@ type sessionOptions struct {
 type timing struct {
 	Heartbeat time.Duration
 	Patience  time.Duration // for a silent host, for each step of the start, and for a lazy grain
-	StopGrace time.Duration // for the state under way, after an interrupt
-	AbortWait time.Duration // for the runner to confirm that it has ended that state
+	AbortWait time.Duration // for the runner to confirm that it has ended the work under way
 }
 
 // withDefaults fills in what is unset.
@@ -37,8 +36,7 @@ func (o sessionOptions) withDefaults() sessionOptions {
 	o.Timing = timing{
 		Heartbeat: cmp.Or(o.Timing.Heartbeat, wire.DefaultHeartbeat),
 		Patience:  cmp.Or(o.Timing.Patience, time.Minute),
-		StopGrace: cmp.Or(o.Timing.StopGrace, 10*time.Second),
-		AbortWait: cmp.Or(o.Timing.AbortWait, 3*time.Second),
+		AbortWait: cmp.Or(o.Timing.AbortWait, 5*time.Second),
 	}
 	return o
 }

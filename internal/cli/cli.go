@@ -2,12 +2,8 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -88,37 +84,11 @@ func (in invocation) run() (int, error) {
 	case in.flags.mergeReports:
 		return in.mergeReports()
 	}
-	ctx, stop := in.interruptible()
+	ctx, abort, stop := in.interruptible()
 	defer stop()
-	status, err := in.runJob(ctx)
+	status, err := in.runJob(ctx, abort)
 	if ctx.Err() != nil {
 		status = exitInterrupted
 	}
 	return status, err
-}
-
-// interruptible returns a context that ends at the first Ctrl-C. A second one ends the process.
-func (in invocation) interruptible() (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	// With this, a reader that goes away (| head) is a failed write, and does not cut the hosts' runs short.
-	brokenPipes := make(chan os.Signal, 1)
-	signal.Notify(brokenPipes, syscall.SIGPIPE)
-	go func() {
-		if _, open := <-signals; !open {
-			return
-		}
-		fmt.Fprintln(in.stderr, "\nxssh: interrupted; waiting for the states under way (Ctrl-C again to leave at once)")
-		cancel()
-		if _, open := <-signals; open {
-			os.Exit(exitInterrupted)
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		signal.Stop(brokenPipes)
-		close(signals)
-		cancel()
-	}
 }

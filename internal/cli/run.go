@@ -13,7 +13,7 @@ import (
 )
 
 // runJob returns exitUsage with any error that came before a host was touched.
-func (in invocation) runJob(ctx context.Context) (int, error) {
+func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, error) {
 	if len(in.flags.words) == 0 && !in.flags.hosts {
 		return exitUsage, errNoJob
 	}
@@ -33,6 +33,7 @@ func (in invocation) runJob(ctx context.Context) (int, error) {
 	if err != nil {
 		return exitUsage, err
 	}
+	job.Abort = abort
 	show := &display{in: in, settings: s, function: module.Lookup(job.Function)}
 	logs, err := newLogSink(s, show.log)
 	if err != nil {

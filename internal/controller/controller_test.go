@@ -29,7 +29,7 @@ func (r *results) Done(result Result)        { r.byID.Store(result.ID, result) }
 // newController returns a controller for web1 and web2, which share one SSH server in this process.
 func newController(t *testing.T, options Options, tree string) (*Controller, *sshtest.Server) {
 	key, home := sshtest.NewKey(), t.TempDir()
-	server := testkit.Must(sshtest.Start(sshtest.Options{Home: home, Keys: []ssh.PublicKey{key.PublicKey()}, Env: []string{"XSSH_LOCK_DIR=" + home}}))
+	server := testkit.Must(sshtest.Start(sshtest.Options{Home: home, Keys: []ssh.PublicKey{key.PublicKey()}}))
 	t.Cleanup(func() { _ = server.Close() })
 	s := sitetest.New(t, fmt.Sprintf(`-- master --
 root_dir: '@ROOT@/var'

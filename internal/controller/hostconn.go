@@ -100,7 +100,7 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
 		setup.Opts.Set(plugin.OptsKey, shipment)
 	}
-	if err := r.configure(c.session, setup); err != nil || len(r.site.Plugins.Sources(plugin.Grains)) == 0 {
+	if err := thin.Configure(c.session, setup, r.services(host)); err != nil || len(r.site.Plugins.Sources(plugin.Grains)) == 0 {
 		return err
 	}
 	custom, err := thin.Caller(c.session)(ctx, "saltutil.custom_grains", arg.List{})

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -19,6 +20,8 @@ type hostEnv struct {
 	sls   *module.Env // for SLS files and functions
 	top   *module.Env // for the top, with the master's options
 	setup *wire.Setup // for the runner
+
+	reloadPillar func(ctx context.Context, grains *data.Map) (*data.Map, error)
 }
 
 // siteEnv returns a fresh environment for a host, whose functions run on the controller.
@@ -41,6 +44,9 @@ func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostE
 	sls.Opts.Set("pillar", pillar)
 
 	env := &hostEnv{sls: &sls, top: top, setup: setup}
+	env.reloadPillar = func(ctx context.Context, grains *data.Map) (*data.Map, error) {
+		return h.reloadPillar(ctx, target, grains, s.Pillar)
+	}
 	env.setMode(setup.Test, arg.Opt[bool]{})
 	return env
 }
@@ -84,13 +90,33 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 	grains := h.conn.custom.Copy()
 	grains.Update(env.setup.Target.Grains)
 	env.setup.Target.Grains = grains
-	return h.configure(h.conn.session, env.setup)
+	services := h.services(h.host)
+	services.Pillar = env.reloadPillar
+	return thin.Configure(h.conn.session, env.setup, services)
 }
 
-func (r *jobRun) configure(session *thin.Session, setup *wire.Setup) error {
-	return thin.Configure(session, setup, r.hostFiles(), func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
-		return r.mineGet(ctx, setup.Target.ID, args, true)
-	})
+func (r *jobRun) services(host *roster.Host) wire.Services {
+	return wire.Services{Files: r.hostFiles(), Call: func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
+		return r.mineGet(ctx, host.ID, args, true)
+	}}
+}
+
+// reloadPillar answers reload_pillar. It reads the pillar's files anew, since a state may have written one.
+// The host is not told why it failed, as that may quote a file that holds other hosts' secrets.
+func (h *hostRun) reloadPillar(ctx context.Context, target data.Target, reported, override *data.Map) (*data.Map, error) {
+	grains := h.conn.grains()
+	grains.Update(reported)
+	target.Grains = h.host.Target(grains).Grains
+	compiler, err := pillar.New(h.site.WithFreshPillar())
+	var reloaded *data.Map
+	if err == nil {
+		reloaded, err = pillar.CompileIn(ctx, compiler, h.siteEnv(target), data.Clone(override))
+	}
+	if err != nil {
+		h.site.Log.Error("reload_pillar: "+err.Error(), "host", h.host.ID)
+		return nil, errors.New("the pillar did not compile; the controller's log says why")
+	}
+	return reloaded, nil
 }
 
 func (c *Controller) hostFiles() fileserver.Files {

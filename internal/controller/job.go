@@ -20,6 +20,8 @@ type Job struct {
 	Offline bool
 	Rollout Rollout
 	Shard   Shard
+	// Abort, once closed after the context has ended, also ends the states under way.
+	Abort <-chan struct{}
 }
 
 // Status is a host's outcome in a word.

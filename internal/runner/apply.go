@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"context"
+
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
@@ -17,9 +19,26 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		}
 		defer held.release()
 	}
+	state.FinishWrites(env)
 	r.files.learn(&job.Manifest, false)
-	options := engine.Options{OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather}
+	options := engine.Options{
+		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather, Recompile: r.recompile,
+		Ledger: newLedger(r.options.StateDir, job.Scope),
+	}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
+}
+
+// recompile has the controller compile the pillar again. It has the lazy grains already.
+func (r *runner) recompile(ctx context.Context, grains *data.Map) (*data.Map, error) {
+	known := new(data.Map)
+	for _, key := range grains.Keys() {
+		if !grains.IsLazy(key) {
+			known.Set(key, grains.Get(key))
+		}
+	}
+	answer, err := r.files.ask(ctx, &wire.Pillar{Grains: known})
+	pillar, _ := answer.(*data.Map)
+	return pillar.Copy(), err
 }
 
 func (r *runner) report(t *task, event outcome.Event) {

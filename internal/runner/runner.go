@@ -37,6 +37,7 @@ const (
 type Options struct {
 	GrainsFile string // default /etc/salt/grains
 	LockDir    string // default: $XSSH_LOCK_DIR, else a folder of the system
+	StateDir   string // for what outlives a run; default: $XSSH_STATE_DIR, else a folder of the system
 }
 
 type runner struct {
@@ -231,7 +232,8 @@ func (r *runner) start(id uint32, work func(*task) *wire.Done) {
 	}
 	t := &task{id: id}
 	t.stopping, t.stop = context.WithCancel(r.stopping)
-	t.ctx, t.abort = context.WithCancel(state.WithStopping(r.aborting, t.stopping.Done()))
+	ctx, abort := context.WithCancelCause(state.WithStopping(r.aborting, t.stopping.Done()))
+	t.ctx, t.abort = ctx, func() { abort(errors.New("interrupted")) }
 	r.tasks[id] = t
 	r.working.Go(func() {
 		defer t.abort()

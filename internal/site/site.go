@@ -112,5 +112,13 @@ func (s *Site) WithFleet(fleet func(id string) module.Caller) *Site {
 	return &derived
 }
 
+// WithFreshPillar returns a copy of the site that has read none of the pillar's files or sources yet.
+func (s *Site) WithFreshPillar() *Site {
+	derived := *s
+	derived.Shared = new(memo.Table)
+	derived.PillarFiles, _ = roots.Open(s.Config.Opts.Map("pillar_roots"), roots.Options{}) // New has checked the setting
+	return &derived
+}
+
 // Close ends the processes that the site and its copies have started.
 func (s *Site) Close() error { return s.Plugins.Close() }

@@ -92,13 +92,16 @@ func (a runArgs) output(ctx context.Context, env *module.Env) (out output, err e
 	if a.RaiseErr && out.Retcode != 0 && !a.IgnoreRetcode {
 		return out, fmt.Errorf("the command exited with status %d: %s", out.Retcode, strings.TrimSpace(out.Stdout+"\n"+out.Stderr))
 	}
-	a.noteFailure(ctx, out)
+	a.noteOutcome(ctx, env, out)
 	return out, err
 }
 
 func cmdSafe(env *module.Env) bool { return env.Opts.Get("cmd_safe") != false }
 
-func (o options) noteFailure(ctx context.Context, out output) {
+func (o options) noteOutcome(ctx context.Context, env *module.Env, out output) {
+	if out.Truncated {
+		env.Log.Warn(truncationWarning)
+	}
 	if out.Retcode != 0 && !o.IgnoreRetcode {
 		module.MarkFailed(ctx)
 	}

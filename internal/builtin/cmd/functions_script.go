@@ -114,7 +114,7 @@ type scriptArgs struct {
 
 func (a scriptArgs) output(ctx context.Context, env *module.Env) (output, error) {
 	out, err := a.Run(ctx, env.InSaltenv(a.Saltenv), a.Source)
-	a.noteFailure(ctx, out)
+	a.noteOutcome(ctx, env, out)
 	return out, err
 }
 
@@ -138,11 +138,11 @@ type codeArgs struct {
 }
 
 // execCodeAll runs code with an interpreter, and returns its pid, retcode, stdout and stderr.
-func execCodeAll(ctx context.Context, _ *module.Env, a codeArgs) (*data.Map, error) {
+func execCodeAll(ctx context.Context, env *module.Env, a codeArgs) (*data.Map, error) {
 	out, err := a.runFile(ctx, strings.NewReader(a.Code), "", func(path string) []string {
 		return append([]string{a.Interpreter, path}, a.Args...)
 	})
-	a.noteFailure(ctx, out)
+	a.noteOutcome(ctx, env, out)
 	return out.Map(), err
 }
 

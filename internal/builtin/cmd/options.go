@@ -89,8 +89,12 @@ type output struct {
 	Retcode        int // 0 for all that counts as success
 	Stdout, Stderr string
 	TimedOut       bool
+	Interrupted    bool
+	Truncated      bool
 	background     bool
 }
+
+const truncationWarning = "the command printed more than can be kept, so the middle of its output is left out"
 
 // Map returns the output as cmd.run_all does.
 func (o output) Map() *data.Map {
@@ -102,7 +106,20 @@ func (o output) Map() *data.Map {
 }
 
 // The shell grain is not used: on the controller it would be a host's word for what to run.
-func (o options) shell() string { return cmp.Or(o.Shell, os.Getenv("SHELL"), "/bin/sh") }
+func (o options) shell() string {
+	inherited := os.Getenv("SHELL")
+	if slices.Contains([]string{"nologin", "false", "true"}, filepath.Base(inherited)) {
+		inherited = "" // that of a service account, after sudo
+	}
+	return cmp.Or(o.Shell, inherited, "/bin/sh")
+}
+
+type conditionKey struct{}
+
+// AsCondition returns a context in which a command that times out or is killed is an error, since it has said neither yes nor no.
+func AsCondition(ctx context.Context) context.Context {
+	return context.WithValue(ctx, conditionKey{}, true)
+}
 
 func (o options) user(ctx context.Context) string { return cmp.Or(o.Runas, shell.UserOf(ctx)) }
 
@@ -131,9 +148,15 @@ func (o options) run(ctx context.Context, argv []string) (output, error) {
 	result, err := command.Run(ctx)
 	out := output{
 		Pid: result.Pid, Retcode: result.Code, Stdout: o.text(result.Stdout), Stderr: o.text(result.Stderr),
-		TimedOut: errors.Is(err, shell.ErrTimeout),
+		TimedOut: errors.Is(err, shell.ErrTimeout), Interrupted: err != nil && result.Pid != 0 && ctx.Err() != nil, Truncated: result.Truncated,
 	}
-	switch {
+	switch isCondition := ctx.Value(conditionKey{}) != nil; {
+	case isCondition && err != nil:
+		return output{}, err
+	case isCondition && out.Retcode < 0:
+		return output{}, fmt.Errorf("%s was ended by signal %d", argv[0], -out.Retcode)
+	case out.Interrupted:
+		out.Retcode = cmp.Or(out.Retcode, 1)
 	case out.TimedOut:
 		out.Retcode = 1
 		out.Stdout = strings.TrimPrefix(fmt.Sprintf("%s\nTimed out after %v seconds", out.Stdout, o.Timeout), "\n")

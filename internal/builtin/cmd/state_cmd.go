@@ -13,11 +13,11 @@ import (
 func init() {
 	run := Run{options: DefaultOptions()}
 	script := Script{scriptFile: scriptFile{options: DefaultOptions()}}
-	state.Register("cmd.run", run)
-	state.Register("cmd.wait", Wait{run})
-	state.Register("cmd.watch", Wait{run})
-	state.Register("cmd.script", script)
-	state.Register("cmd.wait_script", WaitScript{script})
+	state.Register("cmd.run", run, state.CommandShell)
+	state.Register("cmd.wait", Wait{run}, state.CommandShell)
+	state.Register("cmd.watch", Wait{run}, state.CommandShell)
+	state.Register("cmd.script", script, state.CommandShell)
+	state.Register("cmd.wait_script", WaitScript{script}, state.CommandShell)
 }
 
 // Verdict is the arguments that say what a command's outcome means.
@@ -134,7 +134,10 @@ func (v Verdict) carryOut(ctx context.Context, p *state.Plan, name string, run r
 	if out.TimedOut && v.IgnoreTimeout {
 		out.Retcode = 0
 	}
-	if v.Stateful.On && !out.TimedOut {
+	if out.Truncated {
+		p.Warnings = append(p.Warnings, truncationWarning)
+	}
+	if v.Stateful.On && !out.TimedOut && !out.Interrupted {
 		err = readReport(out, p)
 	} else {
 		p.Changes.Update(out.Map())
@@ -145,6 +148,8 @@ func (v Verdict) carryOut(ctx context.Context, p *state.Plan, name string, run r
 		return nil
 	case out.Retcode == 0:
 		p.Comment = "Ran, but " + err.Error()
+	case out.Interrupted:
+		p.Comment = "Interrupted before it had finished"
 	case out.TimedOut:
 		p.Comment = "Timed out"
 	case v.Stateful.On:

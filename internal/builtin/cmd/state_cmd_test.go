@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/xssh/xssh/data"
@@ -67,5 +68,12 @@ func TestScriptIsPrivateAndRemoved(t *testing.T) {
 	}
 	if left := host.Tree(); len(left) > 0 {
 		t.Errorf("left %v", left)
+	}
+}
+
+func TestOutputThatIsCutShortGetsAWarning(t *testing.T) {
+	result := statetest.New(t).Apply("cmd.run", "name", "head -c 17000000 /dev/zero")
+	if !slices.Equal(result.Warnings, []string{truncationWarning}) {
+		t.Errorf("got the warnings %q", result.Warnings)
 	}
 }

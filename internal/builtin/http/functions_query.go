@@ -16,6 +16,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/jsonio"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -180,7 +181,7 @@ func (a queryArgs) describe(response *http.Response, body string) (*data.Map, er
 func parse(format, body string) (data.Value, error) {
 	switch format {
 	case "json":
-		return jsonio.Load("the answer", body)
+		return jsonio.Load("the answer", textenc.Decode(body))
 	case "yaml":
 		return yamlio.Load("the answer", body, yamlio.Salt)
 	}

@@ -68,6 +68,7 @@ func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
+	p.Reacts = !p.Empty() // it mounts or remounts; an edit of the fstab alone does not
 	word := "new"
 	if edit.Old != nil {
 		word = "update"

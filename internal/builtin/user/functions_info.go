@@ -74,7 +74,7 @@ func describeGroup(g account.Group) *data.Map {
 
 // groupNames returns the sorted names of all the user's groups, those of a directory service included.
 func groupNames(u account.User) ([]string, error) {
-	ids, err := u.ReadGroupIDs()
+	ids, err := u.GroupIDs()
 	if err != nil {
 		return nil, err
 	}

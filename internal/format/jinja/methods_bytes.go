@@ -1,11 +1,11 @@
 package jinja
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xssh/xssh/data"
 )
@@ -56,6 +56,8 @@ func (k codec) substitute(replacement string) string {
 	return replacement
 }
 
+var utf16le = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+
 func encode(c *Call) Value {
 	k, text := c.codec(), c.Text(c.Input)
 	c.run.makeText(len(text))
@@ -64,10 +66,8 @@ func encode(c *Call) Value {
 	case "utf8":
 		return data.Bytes(text)
 	case "utf16le":
-		for _, unit := range utf16.Encode([]rune(text)) {
-			encoded = binary.LittleEndian.AppendUint16(encoded, unit)
-		}
-		return data.Bytes(encoded)
+		wide, _ := utf16le.NewEncoder().String(text) // it replaces what is malformed, and cannot fail
+		return data.Bytes(wide)
 	}
 	for _, r := range text {
 		if r <= k.highest {
@@ -82,14 +82,11 @@ func encode(c *Call) Value {
 func decode(c *Call) Value {
 	k, encoded := c.codec(), []byte(c.Input.(data.Bytes))
 	if k.name == "utf16le" {
-		var units []uint16
-		for ; len(encoded) > 1; encoded = encoded[2:] {
-			units = append(units, binary.LittleEndian.Uint16(encoded))
+		text, _ := utf16le.NewDecoder().Bytes(encoded[:len(encoded)&^1])
+		if len(encoded)%2 == 1 {
+			return string(text) + k.substitute("\uFFFD")
 		}
-		if len(encoded) > 0 {
-			return string(utf16.Decode(units)) + k.substitute("\uFFFD")
-		}
-		return string(utf16.Decode(units))
+		return string(text)
 	}
 	var b strings.Builder
 	for len(encoded) > 0 {

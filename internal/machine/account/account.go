@@ -82,14 +82,8 @@ func Users() ([]User, error) { return readEntries(etc, "passwd", 7, parseUser) }
 // Groups returns the groups in /etc/group.
 func Groups() ([]Group, error) { return readEntries(etc, "group", 4, parseGroup) }
 
-// GroupIDs is [User.ReadGroupIDs] for a caller that can do with those that could be read.
-func (u User) GroupIDs() []int {
-	ids, _ := u.ReadGroupIDs()
-	return ids
-}
-
-// ReadGroupIDs returns the ids of all the user's groups, the primary one first.
-func (u User) ReadGroupIDs() ([]int, error) {
+// GroupIDs returns the ids of all the user's groups, the primary one first.
+func (u User) GroupIDs() ([]int, error) {
 	ids := []int{u.GID}
 	add := func(id int) {
 		if !slices.Contains(ids, id) {

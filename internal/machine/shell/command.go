@@ -69,10 +69,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 		return Result{}, fmt.Errorf("cannot run %s: %w", c.Argv[0], err)
 	}
 	err = wait(ctx, cmd)
-	select {
-	case <-streams:
-	case <-time.After(grace):
-	}
+	streams.wait(grace)
 	result := Result{Pid: cmd.Process.Pid, Code: exitCode(cmd.ProcessState)}
 	var cutOut, cutErr bool
 	result.Stdout, cutOut = stdout.finish()

@@ -15,6 +15,9 @@ import (
 	"github.com/xssh/xssh/internal/machine/account"
 )
 
+// ErrNoDir is matched by the error of a command whose Dir is not there.
+var ErrNoDir = errors.New("which is not a folder")
+
 type userKey struct{}
 
 // WithUser returns a context in which commands that name no User run as this one.
@@ -37,7 +40,7 @@ func (c Command) prepare(ctx context.Context) (*exec.Cmd, error) {
 	}
 	if c.Dir != "" {
 		if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("cannot run %s in %s, which is not a folder", c.Argv[0], c.Dir)
+			return nil, fmt.Errorf("cannot run %s in %s, %w", c.Argv[0], c.Dir, ErrNoDir)
 		}
 	}
 	credential, userEnv, err := identity(cmp.Or(c.User, UserOf(ctx)), c.Group)
@@ -83,7 +86,11 @@ func identity(userName, groupName string) (*syscall.Credential, []string, error)
 		env = []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name}
 		if user.UID != uid {
 			uid, gid = user.UID, user.GID
-			for _, id := range user.GroupIDs() {
+			ids, err := user.GroupIDs()
+			if err != nil {
+				return nil, nil, err
+			}
+			for _, id := range ids {
 				groups = append(groups, uint32(id))
 			}
 		}

@@ -1,11 +1,14 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
+	"time"
 )
 
 // Of a longer stream, this much is kept from each end.
@@ -47,18 +50,18 @@ func (c *capture) finish() (text string, truncated bool) {
 	return text, c.dropped > 0
 }
 
-// startPiped starts cmd with its streams on pipes, and returns a channel that
-// is closed when the output ends. The pipes of package exec will not do: it
+// startPiped starts cmd with its streams on pipes, and returns those of its output.
+// The pipes of package exec will not do: it
 // either waits for a daemon that inherited them, or closes them, which kills
 // the daemon when it next prints.
-func startPiped(cmd *exec.Cmd, stdin io.Reader) (<-chan struct{}, error) {
+func startPiped(cmd *exec.Cmd, stdin io.Reader) (*outputPipes, error) {
 	var childEnds []io.Closer
 	defer func() {
 		for _, end := range childEnds {
 			_ = end.Close()
 		}
 	}()
-	var readers sync.WaitGroup
+	pipes := new(outputPipes)
 	merged := cmd.Stdout == cmd.Stderr
 	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		sink := *stream
@@ -70,10 +73,7 @@ func startPiped(cmd *exec.Cmd, stdin io.Reader) (<-chan struct{}, error) {
 			return nil, err
 		}
 		*stream, childEnds = w, append(childEnds, w)
-		readers.Go(func() {
-			defer r.Close()
-			_, _ = io.Copy(sink, r)
-		})
+		pipes.read(r, sink)
 		if merged {
 			cmd.Stderr = w
 			break
@@ -93,10 +93,62 @@ func startPiped(cmd *exec.Cmd, stdin io.Reader) (<-chan struct{}, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	ended := make(chan struct{})
+	return pipes, nil
+}
+
+// outputPipes is our ends of a command's output.
+type outputPipes struct {
+	ends    []*os.File
+	readers sync.WaitGroup
+}
+
+func (p *outputPipes) read(end *os.File, sink io.Writer) {
+	p.ends = append(p.ends, end)
+	p.readers.Go(func() {
+		if _, err := io.Copy(sink, end); errors.Is(err, os.ErrDeadlineExceeded) {
+			drain(end, sink)
+			discard(end)
+		} else {
+			_ = end.Close()
+		}
+	})
+}
+
+// wait reads until the output ends, or for as long as a child in the background may keep it open.
+func (p *outputPipes) wait(limit time.Duration) {
+	for _, end := range p.ends {
+		_ = end.SetReadDeadline(time.Now().Add(limit)) // fails only if it has ended
+	}
+	p.readers.Wait()
+}
+
+// drain takes what a pipe holds at this moment. On a busy machine, that may be the end of the command's own output.
+func drain(end *os.File, sink io.Writer) {
+	raw, err := end.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		const largestPipe = 1 << 20
+		held := make([]byte, largestPipe)
+		if n, _ := syscall.Read(int(fd), held); n > 0 {
+			_, _ = sink.Write(held[:n])
+		}
+	})
+}
+
+// discard hands a pipe to a cat, which outlives this process and ends with the last writer.
+// Without a reader, a daemon would be killed when it next prints.
+func discard(end *os.File) {
+	cat := &exec.Cmd{Path: Which("cat"), Args: []string{"cat"}, Stdin: end, Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	if cat.Start() == nil {
+		_ = end.Close()
+		go func() { _ = cat.Wait() }() // only to reap it
+		return
+	}
+	_ = end.SetReadDeadline(time.Time{})
 	go func() {
-		readers.Wait()
-		close(ended)
+		defer end.Close()
+		_, _ = io.Copy(io.Discard, end)
 	}()
-	return ended, nil
 }

@@ -37,7 +37,10 @@ func (r *run) persist(ctx context.Context, env *module.Env, n *node, how manner)
 			break
 		}
 		history += fmt.Sprintf("Attempt %d: %s\n", attempt, outcome.Comment)
-		outcome = r.attempt(ctx, env, n, how)
+		earlier := outcome.Changes
+		if outcome = r.attempt(ctx, env, n, how); outcome.Changes.Len() == 0 {
+			outcome.Changes = earlier // what a failed attempt did change still counts
+		}
 	}
 	outcome.Comment = history + outcome.Comment
 	return outcome
@@ -76,7 +79,7 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 	}
 	if excused != nil {
 		outcome = *excused
-	} else if outcome, err = n.apply(ctx, env, how, r.pendingSoFar()); err != nil {
+	} else if outcome, err = r.apply(ctx, env, n, how); err != nil {
 		return failure(err.Error())
 	}
 	n.verify(ctx, &outcome)
@@ -84,7 +87,7 @@ func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner)
 }
 
 // apply carries out a state, or in a dry run predicts it. An error means that it could not be called at all.
-func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending []state.Chunk) (outcome result, err error) {
+func (r *run) apply(ctx context.Context, env *module.Env, n *node, how manner) (outcome result, err error) {
 	bound := n.bound
 	var warnings []string
 	if bound == nil {
@@ -97,12 +100,15 @@ func (n *node) apply(ctx context.Context, env *module.Env, how manner, pending [
 		}
 		outcome.name = args.Get("name")
 	}
-	running := state.Running{Chunk: n.Chunk, Pending: pending, Required: func() (required []state.Chunk) {
+	running := state.Running{Chunk: n.Chunk, Pending: r.pendingSoFar(), Required: func() (required []state.Chunk) {
 		for other := range n.needed("require", "require_any", "watch", "watch_any") {
 			required = append(required, other.Chunk)
 		}
 		return required
 	}}
+	if n.watchedIn != nil {
+		running.BeforeChange = func() error { return r.reactions.beforeChange(n) }
+	}
 	if how != onlyWatch {
 		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound)
 	}

@@ -2,14 +2,16 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/builtin/cmd"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -26,8 +28,8 @@ type condition struct {
 func (c condition) idle() bool { return !c.command.Set && c.call == nil }
 
 func (n *node) readConditions(env *module.Env, name string) []condition {
-	value, ok := n.Low.Lookup(name)
-	if !ok {
+	value := n.Low.Get(name)
+	if value == nil {
 		return nil
 	}
 	items, ok := data.Items(value)
@@ -54,16 +56,17 @@ func (n *node) readConditions(env *module.Env, name string) []condition {
 	return conditions
 }
 
-// startError is the failure of a condition's command to start.
-type startError struct{ error }
-
 func (c condition) holds(ctx context.Context, env *module.Env, n *node) (bool, error) {
+	ctx = cmd.AsCondition(ctx)
 	if c.call != nil {
 		return callHolds(ctx, env, c.call)
 	}
 	var excluded []string
 	if err := arg.Decode(&excluded, n.Low.Get("cmd_opts_exclude")); err != nil {
 		return false, fmt.Errorf(`the argument "cmd_opts_exclude" %w`, err)
+	}
+	if !n.function.Is(state.CommandShell) && n.function.Spec().Takes("shell") {
+		excluded = append(excluded, "shell") // such as an account's login shell
 	}
 	given := new(data.Map)
 	for _, name := range conditionOptions {
@@ -80,13 +83,10 @@ func (c condition) holds(ctx context.Context, env *module.Env, n *node) (bool, e
 		return false, err
 	}
 	out, err := options.RunLine(ctx, c.command.Value)
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
-	case err != nil:
-		return false, startError{err}
 	}
-	return out.Retcode == 0, nil
+	return out.Retcode == 0, err
 }
 
 func callHolds(ctx context.Context, env *module.Env, call *data.Map) (bool, error) {
@@ -109,6 +109,11 @@ func callHolds(ctx context.Context, env *module.Env, call *data.Map) (bool, erro
 	return data.Truth(value) && !failed(), err
 }
 
+// mayRunLater reports whether a condition lacks a folder, user or shell that an earlier state of this dry run may make.
+func mayRunLater(env *module.Env, err error) bool {
+	return env.EarlierPending && (errors.Is(err, shell.ErrNoDir) || state.IsLacking(err))
+}
+
 // excuse returns the result of a state that its conditions hold back, or nil if it is to run.
 func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 	var reasons, warnings []string
@@ -117,11 +122,15 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 			break
 		}
 		holds, err := c.holds(ctx, env, n)
-		if start, ok := err.(startError); ok { //nolint:errorlint // never wrapped
-			reasons = append(reasons, "onlyif could not run: "+start.Error())
+		if mayRunLater(env, err) {
+			continue
+		}
+		if errors.Is(err, shell.ErrNoDir) {
+			reasons = append(reasons, "onlyif could not run: "+err.Error())
 			break
-		} else if err != nil {
-			return nil, fmt.Errorf("onlyif: %w", err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("onlyif could not run: %w", err)
 		}
 		if !holds {
 			reasons = append(reasons, "onlyif condition is false")
@@ -134,12 +143,13 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 			continue
 		}
 		holds, err := c.holds(ctx, env, n)
-		if start, ok := err.(startError); ok { //nolint:errorlint // never wrapped
-			// Salt skips the state. But a dry run has not made the user or folder that a real one would have.
-			holds = !env.EarlierPending
-			warnings = append(warnings, "unless could not run, and counts as true, as in Salt: "+start.Error())
-		} else if err != nil {
-			return nil, fmt.Errorf("unless: %w", err)
+		switch {
+		case mayRunLater(env, err):
+			holds = false
+		case errors.Is(err, shell.ErrNoDir):
+			holds, warnings = true, append(warnings, "unless could not run, and counts as true, as in Salt: "+err.Error())
+		case err != nil:
+			return nil, fmt.Errorf("unless could not run: %w", err)
 		}
 		if allHold = holds; !holds {
 			break
@@ -148,8 +158,9 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 	if allHold {
 		reasons = append(reasons, "unless condition is true")
 	}
-	missing := func(path string) bool { _, err := os.Stat(path); return err != nil }
-	if n.creates != nil && !slices.ContainsFunc(n.creates, missing) {
+	if exist, err := allExist(n.creates); err != nil && reasons == nil {
+		return nil, fmt.Errorf("creates: %w", err)
+	} else if exist {
 		reasons = append(reasons, "all that it creates exists")
 	}
 	if reasons == nil {
@@ -158,6 +169,15 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 	excused := skipped(reasons...)
 	excused.excused, excused.Warnings = true, warnings
 	return &excused, nil
+}
+
+func allExist(paths []string) (bool, error) {
+	for _, path := range paths {
+		if info, err := hostfs.Stat(path, true); info == nil {
+			return false, err
+		}
+	}
+	return paths != nil, nil
 }
 
 // verify lets check_cmd have the last word on whether a state succeeded.

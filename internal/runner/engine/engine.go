@@ -26,6 +26,10 @@ type Options struct {
 	Stop <-chan struct{}
 	// Regather returns the grains brought up to date, for reload_grains. It may be nil.
 	Regather func(current *data.Map) (*data.Map, error)
+	// Recompile returns the pillar for some grains, for reload_pillar. It may be nil.
+	Recompile func(ctx context.Context, grains *data.Map) (*data.Map, error)
+	// Ledger keeps the reactions that are owed. It may be nil.
+	Ledger Ledger
 }
 
 // ErrStopped is what Run returns when Options.Stop or its context ended it early.
@@ -100,6 +104,9 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 		ctx = hostfs.WithLocking(ctx)
 	}
 	r := newRun(env, options, emit)
+	if r.reactions, err = findReactions(g, options.Ledger, env.Test); err != nil {
+		return fmt.Errorf("cannot tell which reactions are owed: %w", err)
+	}
 	for _, n := range roots {
 		r.complete(ctx, n)
 	}

@@ -162,6 +162,21 @@ func TestRun(t *testing.T) {
 			e: {CHANGE: [onlyif: 'true', cwd: /no/such, cmd_opts_exclude: cwd]}
 			f: {CHANGE: [unless: 'exit 3', success_retcodes: [3]]}
 			g: {CHANGE: [unless: [{fun: test.exception}]]}`, "a b* c* d e* f g!", "a b?* c?* d e?* f g!"},
+		"a condition that cannot run is a failure": {`
+			a: {CHANGE: [onlyif: 'true', runas: no-such-user]}
+			b: {CHANGE: [unless: 'false', runas: no-such-user]}
+			c: {cmd.run: [name: 'true', unless: 'false', shell: /no/such]}
+			d: {CHANGE: [unless: sleep 60, timeout: 0.05]}
+			e: {CHANGE: [onlyif: [{fun: cmd.run, cmd: sleep 60, timeout: 0.05}]]}
+			f: {CHANGE: [onlyif: 'kill -9 $$']}`, "a! b! c! d! e! f!", "a! b! c! d! e! f!"},
+		"a dry run allows for a user that is yet to come": {`
+			a: CHANGE
+			b: {CHANGE: [onlyif: 'true', runas: no-such-user]}`, "a* b!", "a?* b?*"},
+		"a failed state does not react": {`
+			a: CHANGE
+			b: {FAIL: [watch: [a]]}`, "a* b!", "a?* b!"},
+		"null is the default": {`
+			a: {CHANGE: [onlyif: null, unless: null, retry: null, creates: null, failhard: null]}`, "a*", "a?*"},
 		"a dry run does not trust an unless whose folder is yet to come": {`
 			a: {cmd.run: [name: mkdir DIR/new]}
 			b: {cmd.run: [name: 'true', cwd: DIR/new, unless: 'false']}`, "a* b*", "a?* b?*"},

@@ -14,15 +14,16 @@ import (
 
 // globals are the arguments that any state may have.
 type globals struct {
-	onlyif, unless []condition
-	creates        []string
-	checkCmd       []string
-	retry          retryPolicy
-	failhard       bool
-	parallel       bool
-	dryRun         bool
-	runas          string
-	umask          arg.Mode
+	onlyif, unless             []condition
+	creates                    []string
+	checkCmd                   []string
+	retry                      retryPolicy
+	failhard                   bool
+	parallel                   bool
+	dryRun                     bool
+	reloadGrains, reloadPillar bool
+	runas                      string
+	umask                      arg.Mode
 }
 
 func isGlobal(name string) bool {
@@ -42,7 +43,7 @@ func isGlobal(name string) bool {
 
 func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
 	read := func(name string, into any) {
-		if value, ok := n.Low.Lookup(name); ok {
+		if value := n.Low.Get(name); value != nil {
 			if err := arg.Decode(into, value); err != nil {
 				n.fault(fmt.Errorf("the argument %q %w", name, err))
 			}
@@ -55,6 +56,8 @@ func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
 	}
 	n.failhard = data.Truth(env.Opts.Get("failhard"))
 	read("failhard", &n.failhard)
+	read("reload_grains", &n.reloadGrains)
+	read("reload_pillar", &n.reloadPillar)
 	read("parallel", &n.parallel)
 	read("creates", &n.creates)
 	readUnlessTaken("test", &n.dryRun)
@@ -64,9 +67,6 @@ func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
 	n.onlyif = n.readConditions(env, "onlyif")
 	n.unless = n.readConditions(env, "unless")
 	n.readRetry()
-	if data.Truth(n.Low.Get("reload_pillar")) {
-		n.warn("reload_pillar has no effect: pillar is compiled once, before the run")
-	}
 }
 
 // retryPolicy is the retry argument. The zero value tries once.
@@ -78,8 +78,8 @@ type retryPolicy struct {
 
 // readRetry follows Salt, which puts its default in place of whatever it cannot read.
 func (n *node) readRetry() {
-	given, ok := n.Low.Lookup("retry")
-	if !ok || given == false {
+	given := n.Low.Get("retry")
+	if given == nil || given == false {
 		return
 	}
 	n.retry = retryPolicy{attempts: 2, until: true, interval: 30}

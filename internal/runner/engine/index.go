@@ -27,6 +27,9 @@ type group struct {
 	marks   [phases]mark
 	started [phases]bool
 	tallies [phases]*tally
+
+	reactions []*reaction // to a change of any member
+	causes    int         // the members that are changing, or have changed
 }
 
 // directory finds nodes, as their places in the run, by a name or a glob.

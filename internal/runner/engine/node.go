@@ -31,6 +31,11 @@ type node struct {
 	done       chan struct{} // made when it starts, and closed once result is set
 	result     result
 	prediction *result // for prereq
+
+	reactions map[string]*reaction // its own, by kind
+	reacting  []string             // the kinds that are due in this run
+	watchedIn []*group             // those of its groups that something reacts to
+	isCause   bool
 }
 
 func newNode(env *module.Env, chunk state.Chunk) *node {

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,10 +16,11 @@ import (
 
 // run decides what runs when. One goroutine does that; others only carry out parallel states.
 type run struct {
-	env     *module.Env
-	options Options
-	started int
-	stopped bool // by the caller
+	env       *module.Env
+	options   Options
+	reactions *reactions
+	started   int
+	stopped   bool // by the caller
 
 	parallel sync.WaitGroup
 	halted   atomic.Bool // by failhard
@@ -66,6 +69,7 @@ func (r *run) complete(ctx context.Context, n *node) {
 	if !ok {
 		return
 	}
+	n.reacting = v.reactionsDue()
 	if refusal := v.refusal(); refusal != nil {
 		r.start(n, false, func(*module.Env) result { return *refusal })
 		return
@@ -108,6 +112,7 @@ func (r *run) judge(ctx context.Context, n *node, p phase) (v verdict, ok bool) 
 		for g, awaited := range n.awaits(need, p) {
 			sum.add(g.await(awaited))
 		}
+		sum.changed = sum.changed || n.owes(reactionKind(need.kind))
 		v.weigh(need.kind, &sum)
 	}
 	return v, !r.ended(ctx)
@@ -153,13 +158,15 @@ func (r *run) envFor(n *node, dryRun bool) *module.Env {
 }
 
 func (r *run) execute(ctx context.Context, n *node, how manner) {
-	reloads := r.options.Regather != nil && data.Truth(n.Low.Get("reload_grains"))
 	// These change what the whole process shares.
-	alone := reloads || n.umask.Set
+	alone := n.reloadGrains || n.reloadPillar || n.umask.Set
 	r.start(n, n.parallel && !alone, func(env *module.Env) result {
 		outcome := r.persist(ctx, env, n, how)
-		if reloads {
-			r.reloadGrains(&outcome)
+		if slices.ContainsFunc(n.reacting, n.owes) {
+			outcome.Comment = joinLines(outcome.Comment, "An earlier run made the change that this reacts to")
+		}
+		if err := r.reload(ctx, n); err != nil {
+			outcome.Outcome, outcome.Comment = state.Failed, joinLines(outcome.Comment, err.Error())
 		}
 		return outcome
 	})
@@ -175,6 +182,9 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 		defer close(n.done)
 		start := time.Now()
 		n.result = work(env)
+		if err := r.reactions.afterState(n); err != nil {
+			n.result.Outcome, n.result.Comment = state.Failed, joinLines(n.result.Comment, "Could not update the reactions that are owed: "+err.Error())
+		}
 		if n.result.Outcome == state.Pending {
 			r.noting.Lock()
 			r.pending = append(r.pending, n.Chunk)
@@ -194,32 +204,41 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 	r.parallel.Go(finish)
 }
 
-// reloadGrains replaces the grains that later states see.
-func (r *run) reloadGrains(outcome *result) {
-	fresh, err := r.options.Regather(r.env.Grains)
-	if err != nil {
-		outcome.Outcome, outcome.Comment = state.Failed, joinLines(outcome.Comment, "reload_grains failed: "+err.Error())
-		return
+// reload replaces the grains and the pillar that later states see, if n asks for that. It does so in place, since opts holds them too.
+func (r *run) reload(ctx context.Context, n *node) error {
+	if n.reloadGrains && r.options.Regather != nil {
+		fresh, err := r.options.Regather(r.env.Grains)
+		if err != nil {
+			return fmt.Errorf("reload_grains failed: %w", err)
+		}
+		*r.env.Grains = *fresh
 	}
-	*r.env.Grains = *fresh // in place, since opts holds them too
+	if n.reloadPillar && r.options.Recompile != nil {
+		fresh, err := r.options.Recompile(ctx, r.env.Grains)
+		if err != nil {
+			r.halted.Store(true) // later states would work from a pillar that is known to be outdated
+			return fmt.Errorf("reload_pillar failed: %w", err)
+		}
+		*r.env.Pillar = *fresh
+	}
+	return nil
 }
 
-// notifyListeners runs each listener whose subject changed. As in Salt it does so
-// even after failhard, since a later run would find no change to react to.
+// notifyListeners runs each listener whose subject changed, now or in an earlier run. As in Salt it does so even after failhard.
 func (r *run) notifyListeners(ctx context.Context, listens []listen) {
 	r.halted.Store(false)
-	changed, notified := map[*group]bool{}, map[*group]bool{}
+	changed, visited, notified := map[*group]bool{}, map[*group]bool{}, map[*group]bool{}
 	told := map[*node]bool{}
 	for _, l := range listens {
 		if _, known := changed[l.subjects]; !known {
 			changed[l.subjects] = len(changedAmong(l.subjects.members)) > 0
 		}
-		if !changed[l.subjects] || notified[l.listeners] {
+		if !changed[l.subjects] && visited[l.listeners] || notified[l.listeners] {
 			continue
 		}
-		notified[l.listeners] = true
+		visited[l.listeners], notified[l.listeners] = true, changed[l.subjects]
 		for _, n := range l.listeners.members {
-			if !told[n] && !r.ended(ctx) {
+			if (changed[l.subjects] || n.owes("listen")) && !told[n] && !r.ended(ctx) {
 				told[n] = true
 				r.execute(ctx, n.listener(), onlyWatch)
 			}
@@ -239,6 +258,7 @@ func changedAmong(nodes []*node) (changed []state.Chunk) {
 // listener returns the node under which n's reaction is reported.
 func (n *node) listener() *node {
 	l := &node{Chunk: n.Chunk, globals: n.globals, id: "listener_" + n.id, saltenv: n.saltenv, function: n.function, args: n.args, bound: n.bound}
+	l.reactions, l.reacting = n.reactions, []string{"listen"}
 	l.tag = state.Chunk{Low: data.NewMap("state", n.Low.Get("state"), "__id__", l.id, "name", n.Low.Get("name"), "fun", "mod_watch")}.Tag()
 	return l
 }

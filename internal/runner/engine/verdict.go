@@ -103,3 +103,14 @@ func (v *verdict) manner() manner {
 	}
 	return plainly
 }
+
+// reactionsDue returns the kinds of reaction that the node makes, if it succeeds.
+func (v *verdict) reactionsDue() (kinds []string) {
+	if v.watchFired {
+		kinds = append(kinds, "watch")
+	}
+	if v.onchangesMet {
+		kinds = append(kinds, "onchanges")
+	}
+	return kinds
+}

@@ -1,6 +1,13 @@
 package wire
 
-import "github.com/xssh/xssh/internal/salt/state"
+import (
+	"context"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
 
 // Bundle is all that one host is given for a state run. It travels as a [Setup] and an [Apply].
 type Bundle struct {
@@ -14,4 +21,12 @@ type Bundle struct {
 type Locking struct {
 	Queue  bool // wait for it instead of failing
 	NoLock bool // concurrent=True
+}
+
+// Services is what the controller answers a host's requests with.
+type Services struct {
+	Files fileserver.Files
+	// Call runs the functions that a host may call, and Pillar answers the message of that name. Either may be nil.
+	Call   module.Caller
+	Pillar func(ctx context.Context, grains *data.Map) (*data.Map, error)
 }

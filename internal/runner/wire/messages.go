@@ -45,7 +45,7 @@ type Message interface{ code(*coder) }
 var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
-	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil),
+	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil),
 }
 
 // Hello is the runner's first message.
@@ -132,6 +132,11 @@ func (m *Call) code(c *coder) {
 type Grain struct{ Name string }
 
 func (m *Grain) code(c *coder) { c.text(&m.Name) }
+
+// Pillar asks the controller to compile this host's pillar again, for the grains as they are now.
+type Pillar struct{ Grains *data.Map }
+
+func (m *Pillar) code(c *coder) { c.dict(&m.Grains) }
 
 // Apply runs states. Events come before its Done.
 type Apply struct {

@@ -44,6 +44,11 @@ func conclude(ctx context.Context, env *module.Env, plan *Plan, err error) Resul
 	case env.Test:
 		return plan.Predict()
 	}
+	if before := RunningIn(ctx).BeforeChange; before != nil && !plan.Empty() {
+		if err := before(); err != nil {
+			return Result{Outcome: Failed, Comment: "Not run: " + err.Error()}
+		}
+	}
 	return plan.Apply(ctx)
 }
 

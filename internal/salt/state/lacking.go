@@ -22,8 +22,12 @@ func Lacks(format string, args ...any) error { return lack(fmt.Sprintf(format, a
 // Postpone is [PendingIf] for a program, account or file that an earlier state
 // may provide. Any other fault stays one.
 func Postpone(env *module.Env, fault error) (*Plan, error) {
-	lacking := errors.Is(fault, exec.ErrNotFound) || errors.Is(fault, account.ErrUnknown) || errors.Is(fault, fs.ErrNotExist)
-	return PendingIf(lacking && env.EarlierPending, fault)
+	return PendingIf(IsLacking(fault) && env.EarlierPending, fault)
+}
+
+// IsLacking reports whether an error is for a program, account or file that is not there.
+func IsLacking(err error) bool {
+	return errors.Is(err, exec.ErrNotFound) || errors.Is(err, account.ErrUnknown) || errors.Is(err, fs.ErrNotExist)
 }
 
 // Do runs the steps for an execution function, which has no result to fill in.

@@ -11,6 +11,8 @@ type Running struct {
 	Pending []Chunk
 	// Changed is, for OnWatch, the watched chunks that reported changes.
 	Changed []Chunk
+	// BeforeChange, if set, is called before the first step. An error fails the state.
+	BeforeChange func() error
 }
 
 type runningKey struct{}

@@ -14,6 +14,8 @@ const (
 	MakesDirs
 	// MakesNothing states create no path.
 	MakesNothing
+	// CommandShell states take a shell argument that is also the shell of their conditions.
+	CommandShell
 )
 
 // Is reports whether there is such a function, and it has the trait.

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
@@ -55,17 +56,17 @@ type record struct {
 
 // Load reads a file. One that is missing, or in a folder that is closed to this user, is empty.
 func Load(path string) (*File, error) {
-	content, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if _, unseen := os.Stat(path); err != nil && unseen == nil {
 		return nil, err
 	}
-	return Parse(path, string(content)), nil
+	return Parse(path, text), nil
 }
 
 // Parse reads the text of a file.
 func Parse(path, text string) *File {
 	f := &File{path: path, byName: map[string][]*record{}}
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(text) {
 		f.index(line)
 		f.unterminated = !strings.HasSuffix(line, "\n")
 	}

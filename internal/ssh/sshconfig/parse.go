@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
@@ -112,12 +113,12 @@ func Load(path string) (*Config, error) {
 }
 
 func (c *Config) read(path, includeFolder string, depth int) (file, error) {
-	content, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return file{}, fmt.Errorf("cannot read the ssh config: %w", err)
 	}
 	parsed, pos := []section{{}}, diag.Pos{File: path}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(text) {
 		pos.Line++
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue

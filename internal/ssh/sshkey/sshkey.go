@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // LockedError is the error for an encrypted key that was not opened.
@@ -21,11 +23,11 @@ func (e *LockedError) Error() string { return e.reason }
 
 // ReadPrivate reads a private key. The passphrase is used only if the key is encrypted.
 func ReadPrivate(path, passphrase string) (ssh.Signer, error) {
-	content, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	content := []byte(text)
 	signer, err := ssh.ParsePrivateKey(content)
 	if bytes.Contains(content, []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----")) {
 		err = new(ssh.PassphraseMissingError) // PKCS#8, which x/crypto does not know

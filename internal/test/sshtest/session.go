@@ -62,7 +62,7 @@ func (s *Server) exec(open context.Context, user, line string, channel ssh.Chann
 	command.Dir, command.Stdout, command.Stderr = s.options.Home, channel, stderr
 	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.options.Home, "USER=" + user, "LOGNAME=" + user,
 		// Hosts that share this machine must not share a runner or a run lock.
-		"TMPDIR=" + s.options.Home, "XSSH_LOCK_DIR=" + s.options.Home}, s.options.Env...)
+		"TMPDIR=" + s.options.Home, "XSSH_LOCK_DIR=" + s.options.Home, "XSSH_STATE_DIR=" + s.options.Home}, s.options.Env...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.WaitDelay = orphanLimit
 	stdin, err := command.StdinPipe()

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// Ledger remembers, from one run to the next, the reactions that are owed.
+type Ledger interface {
+	// Owed returns the keys that earlier runs have left.
+	Owed() ([]string, error)
+	// Add returns once the key would survive a crash. The note is for a person who looks.
+	Add(key, note string) error
+	Remove(key string) error
+}
+
+// reaction is what the states of one id do, by one kind of requisite, when another state has changed.
+// It goes into the ledger before that change is made, and comes out once it has succeeded.
+type reaction struct {
+	key, note string
+	earlier   bool // an earlier run left it owed
+	causes    int  // the groups with a member that is changing, or has changed
+	waiting   int  // its nodes that have yet to react
+}
+
+// reactions is all those of a run.
+type reactions struct {
+	ledger Ledger // nil if nothing is to be written
+	mu     sync.Mutex
+	byKey  map[string]*reaction
+}
+
+// reactionKind returns watch, onchanges or listen, or "" for a requisite that asks for no reaction.
+func reactionKind(requisite string) string {
+	if kind := strings.TrimSuffix(requisite, "_any"); kind == "watch" || kind == "onchanges" || kind == "listen" {
+		return kind
+	}
+	return ""
+}
+
+// findReactions links each node with the reactions that it makes and that it causes, and marks those that are owed already.
+func findReactions(g *graph, ledger Ledger, dryRun bool) (*reactions, error) {
+	all := &reactions{byKey: map[string]*reaction{}}
+	for _, n := range g.nodes {
+		for _, need := range n.needs {
+			if kind := reactionKind(need.kind); kind != "" {
+				all.link(n, kind, need.groups...)
+			}
+		}
+	}
+	for _, l := range g.listens {
+		for _, n := range l.listeners.members {
+			if n.watches() {
+				all.link(n, "listen", l.subjects)
+			}
+		}
+	}
+	if ledger == nil || len(all.byKey) == 0 {
+		return all, nil
+	}
+	if !dryRun {
+		all.ledger = ledger
+	}
+	owed, err := ledger.Owed()
+	for _, key := range owed {
+		if r := all.byKey[key]; r != nil {
+			r.earlier = true
+		}
+	}
+	return all, err
+}
+
+func (all *reactions) link(n *node, kind string, subjects ...*group) {
+	if n.dryRun {
+		return // it would never be made
+	}
+	r := n.reactions[kind]
+	if r == nil {
+		// Not by name: mending a failed reaction often means editing its command. A hash, since an id may hold a secret.
+		key := fmt.Sprintf("%.16x", sha256.Sum256([]byte(kind+"\x00"+n.label())))
+		if r = all.byKey[key]; r == nil {
+			r = &reaction{key: key, note: kind + " at " + n.Pos.String()}
+			all.byKey[key] = r
+		}
+		if r.waiting++; n.reactions == nil {
+			n.reactions = map[string]*reaction{}
+		}
+		n.reactions[kind] = r
+	}
+	for _, g := range subjects {
+		if g.reactions == nil {
+			for _, member := range g.members {
+				member.watchedIn = append(member.watchedIn, g)
+			}
+		}
+		g.reactions = append(g.reactions, r)
+	}
+}
+
+// owes reports whether an earlier run left one of n's reactions unmade.
+func (n *node) owes(kind string) bool { return n.reactions[kind] != nil && n.reactions[kind].earlier }
+
+// beforeChange records the reactions that a change by n calls for.
+func (all *reactions) beforeChange(n *node) error {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if err := all.count(n, true); err != nil {
+		_ = all.count(n, false) // the first error is the one to report
+		return fmt.Errorf("cannot record that a reaction is owed: %w", err)
+	}
+	return nil
+}
+
+// afterState keeps the reactions to n if it has changed something, and then drops those that n has made.
+func (all *reactions) afterState(n *node) error {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	errs := []error{all.count(n, n.result.Changes.Len() > 0 && n.result.Outcome != state.Pending)}
+	if all.ledger == nil || n.result.Outcome != state.Succeeded {
+		return errs[0]
+	}
+	for _, kind := range n.reacting {
+		if r := n.reactions[kind]; r != nil {
+			if r.waiting--; r.waiting == 0 {
+				errs = append(errs, all.ledger.Remove(r.key))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// count makes n a cause of its watchers' reactions, or no longer one. Only a reaction's first and last cause touch the ledger.
+func (all *reactions) count(n *node, isCause bool) error {
+	if all.ledger == nil || n.isCause == isCause {
+		return nil
+	}
+	n.isCause = isCause
+	step, edge := -1, 0
+	if isCause {
+		step, edge = 1, 1
+	}
+	var errs []error
+	for _, g := range n.watchedIn {
+		if g.causes += step; g.causes != edge {
+			continue
+		}
+		for _, r := range g.reactions {
+			switch r.causes += step; {
+			case r.causes != edge || r.earlier:
+			case isCause:
+				errs = append(errs, all.ledger.Add(r.key, r.note))
+			default:
+				errs = append(errs, all.ledger.Remove(r.key))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
