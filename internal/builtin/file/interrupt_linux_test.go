@@ -128,7 +128,7 @@ func (c cut) afterCall(t *testing.T, child *os.Process, path string, calls map[s
 }
 
 func drafts(dir string) []string {
-	return append(testkit.Must(filepath.Glob(os.Getenv("XSSH_DRAFT_DIR")+"/*/*")), testkit.Must(filepath.Glob(dir+"/.*"))...)
+	return append(testkit.Must(filepath.Glob(os.Getenv("XSSH_STATE_DIR")+"/*/*")), testkit.Must(filepath.Glob(dir+"/.*"))...)
 }
 
 // TestCutWrites kills each write after each system call that follows its draft. It also kills it at seeded
@@ -141,7 +141,7 @@ func TestCutWrites(t *testing.T) {
 	for i, w := range cutWrites {
 		t.Run(w.function, func(t *testing.T) {
 			host := statetest.New(t)
-			t.Setenv("XSSH_DRAFT_DIR", t.TempDir())
+			t.Setenv("XSSH_STATE_DIR", t.TempDir())
 			random := rand.New(rand.NewPCG(14, uint64(i)))
 			calls := cut{}.run(t, i, host.Write("f", longText))
 			host.Want("f", w.after)

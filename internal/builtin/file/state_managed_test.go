@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	beforeTests()
 	drafts := testkit.Must(os.MkdirTemp("", "drafts"))
 	defer os.RemoveAll(drafts)
-	_ = os.Setenv("XSSH_DRAFT_DIR", drafts)
+	_ = os.Setenv("XSSH_STATE_DIR", drafts)
 	m.Run()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/serializer"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -146,5 +147,5 @@ func (s Serialize) read(path string) (data.Value, error) {
 	if err != nil || strings.TrimSpace(text) == "" {
 		return nil, err
 	}
-	return format.Load(path, text)
+	return format.Load(path, textenc.Decode(text))
 }

@@ -29,7 +29,7 @@ const (
 // journalDirs returns the places for the journal. There are several, since a disk may be full or a name taken.
 func journalDirs() []string {
 	parents := []string{"/var/tmp", "/var/lib", os.Getenv("HOME"), "/tmp", "/dev/shm"}
-	if chosen := os.Getenv("XSSH_DRAFT_DIR"); chosen != "" {
+	if chosen := os.Getenv("XSSH_STATE_DIR"); chosen != "" {
 		parents = []string{chosen}
 	}
 	var dirs []string
@@ -41,7 +41,8 @@ func journalDirs() []string {
 	return dirs
 }
 
-func isPrivateDir(dir string) bool {
+// IsPrivateDir reports whether a directory is this user's, and closed to others.
+func IsPrivateDir(dir string) bool {
 	info, err := os.Lstat(dir)
 	return err == nil && info.IsDir() && isMine(info) && info.Mode()&0o077 == 0
 }
@@ -73,7 +74,7 @@ func recordIn(dir string, c *change) (*draft, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	if !isPrivateDir(dir) {
+	if !IsPrivateDir(dir) {
 		return nil, errors.New("it is not this user's private directory")
 	}
 	entry, err := createDraft(filepath.Join(dir, rand.Text()+entrySuffix), 0o600)
@@ -88,7 +89,7 @@ func recordIn(dir string, c *change) (*draft, error) {
 		err = entry.publish()
 	}
 	if err == nil {
-		err = syncDir(dir)
+		err = SyncDir(dir)
 	}
 	if err != nil {
 		entry.discard()
@@ -97,7 +98,8 @@ func recordIn(dir string, c *change) (*draft, error) {
 	return entry, nil
 }
 
-func syncDir(dir string) error {
+// SyncDir makes the names in a directory survive a crash.
+func SyncDir(dir string) error {
 	opened, err := os.Open(dir)
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func (l *leftovers) load(tidy bool) error {
 	l.loaded, l.changes, l.completed = true, map[string]*change{}, nil
 	var errs []error
 	for _, dir := range journalDirs() {
-		if !isPrivateDir(dir) {
+		if !IsPrivateDir(dir) {
 			continue
 		}
 		entries, err := os.ReadDir(dir)

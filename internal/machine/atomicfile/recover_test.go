@@ -15,7 +15,7 @@ import (
 
 // begin records a change of a new file from old to new, and returns the entry, still locked.
 func begin(t *testing.T, old, new string) (path string, entry *draft) {
-	t.Setenv("XSSH_DRAFT_DIR", t.TempDir())
+	t.Setenv("XSSH_STATE_DIR", t.TempDir())
 	path = filepath.Join(t.TempDir(), "a \"file\"\n\xff")
 	testkit.Write(t, path, old, 0o644)
 	file := testkit.Must(os.Open(path))

@@ -40,7 +40,7 @@ func TestWriteToMountPoint(t *testing.T) {
 }
 
 func TestAKernelFileIsWrittenWhole(t *testing.T) {
-	t.Setenv("XSSH_DRAFT_DIR", "/no/such/dir")
+	t.Setenv("XSSH_STATE_DIR", "/no/such/dir")
 	for _, inPlace := range []bool{true, false} {
 		name := fmt.Sprint("test-", inPlace)
 		testkit.Check(t, Write("/proc/self/comm", strings.NewReader(name), Options{InPlace: inPlace}))

@@ -122,12 +122,12 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 			break
 		}
 		holds, err := c.holds(ctx, env, n)
-		if mayRunLater(env, err) {
-			continue
-		}
 		if errors.Is(err, shell.ErrNoDir) {
 			reasons = append(reasons, "onlyif could not run: "+err.Error())
 			break
+		}
+		if mayRunLater(env, err) {
+			continue
 		}
 		if err != nil {
 			return nil, fmt.Errorf("onlyif could not run: %w", err)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestWriteFileKeepsTheInode(t *testing.T) {
-	t.Setenv("XSSH_DRAFT_DIR", t.TempDir())
+	t.Setenv("XSSH_STATE_DIR", t.TempDir())
 	path := t.TempDir() + "/hosts"
 	testkit.Write(t, path, "a longer text\n", 0o644)
 	old := testkit.Must(os.Stat(path))

@@ -24,8 +24,12 @@ func Isolate(t *testing.T, dirs ...string) bool {
 	if outer := os.Getenv(variable); outer == "" || outer == own {
 		again := exec.Command(NeedProgram(t, "unshare"), "--mount", "--propagation=private", "--net", os.Args[0], "-test.run=^"+t.Name()+"$")
 		again.Env = append(os.Environ(), variable+"="+own, "TMPDIR="+SharedDir(t))
-		if printed, err := again.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, printed)
+		if testing.Verbose() {
+			again.Args = append(again.Args, "-test.v")
+		}
+		printed, err := again.CombinedOutput()
+		if t.Logf("%s", printed); err != nil {
+			t.Fatal(err)
 		}
 		return false
 	}
