@@ -23,7 +23,7 @@ go run -trimpath ./cmd/xssh --man | gzip -9n >"$work/common/xssh.1.gz"
 cp internal/cli/completion/bash "$work/common/completion/xssh.bash"
 cp internal/cli/completion/zsh "$work/common/completion/_xssh"
 cp internal/cli/completion/fish "$work/common/completion/xssh.fish"
-cp -R README.md docs "$work/common"
+cp -R README.md CHANGELOG.md docs "$work/common"
 
 for platform in "${platforms[@]}"; do
   name=xssh-$VERSION-$platform
