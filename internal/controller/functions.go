@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -72,13 +73,17 @@ func (r *jobRun) unknownFunction() error {
 // takeScope removes the arguments by which a pillar function asks for another pillar.
 func takeScope(name string, args arg.List) (scope, arg.List, error) {
 	var s scope
-	if !module.Lookup(name).Is(module.OtherPillar) {
+	function := module.Lookup(name)
+	if !function.Is(module.OtherPillar) {
 		return s, args, nil
 	}
+	own := arg.SpecOf(reflect.TypeOf(function.Defaults)).Params
 	taken := new(data.Map)
 	args.Keywords = args.Keywords.Copy()
 	for _, key := range []string{"pillar", "pillar_enc", "pillarenv", "saltenv"} {
-		if value, ok := args.Keywords.Lookup(key); ok {
+		// An argument that the function cannot do without is its own.
+		required := slices.ContainsFunc(own, func(p arg.Param) bool { return p.Name == key && p.Required })
+		if value, ok := args.Keywords.Lookup(key); ok && !required {
 			taken.Set(key, value)
 			args.Keywords.Delete(key)
 		}

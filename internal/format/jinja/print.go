@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 // str is Python's str.
@@ -127,9 +128,22 @@ func (p *printer) mapping(m *data.Map) {
 		}
 		p.print(key)
 		p.WriteString(": ")
-		p.print(m.Get(key))
+		p.mapValue(m.Get(key))
 	}
 	p.WriteByte('}')
+}
+
+// mapValue prints text with a line break or tab in YAML's quotes under {{ }}, since in Python's YAML would read a backslash and a letter.
+func (p *printer) mapValue(v Value) {
+	text, isText := bare(v).(string)
+	if !p.braces || !isText || !strings.ContainsAny(text, "\n\r\t") {
+		p.print(v)
+		return
+	}
+	quoted := yamlio.DoubleQuoted(text)
+	p.allocate(len(quoted))
+	p.WriteString(quoted)
+	checkTextSize(p.Len())
 }
 
 func (p *printer) keys(m *data.Map) []Value {

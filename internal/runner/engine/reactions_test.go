@@ -64,6 +64,22 @@ func TestAReactionThatIsOwedIsMadeUpFor(t *testing.T) {
 	}
 }
 
+func TestOnchangesWaitsUntilAFailedStateIsMended(t *testing.T) {
+	for _, kind := range []string{"onchanges", "onchanges_any"} {
+		ledger := &memoryLedger{keys: map[string]bool{}}
+		var got []string
+		for _, a := range []string{"test.fail_with_changes", "FAIL", "KEEP", "KEEP"} {
+			got = append(got, summary(testkit.Must(results(t, newEnv(), Options{Ledger: ledger}, "a: "+a+"\nb: {CHANGE: ["+kind+": [a]]}"))))
+		}
+		if want := []string{"a!* b", "a! b", "a b*", "a b"}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", kind, got, want)
+		}
+	}
+	if got := summary(testkit.Must(results(t, newEnv(), Options{}, "a: FAIL\nb: CHANGE\nc: {CHANGE: [onchanges: [a, b]]}"))); got != "a! b* c*" {
+		t.Errorf("with one failed and one changed: got %s", got)
+	}
+}
+
 func TestAReactionIsRecordedOnceAndBeforeTheChange(t *testing.T) {
 	const sls = "a1: {probe.run: [name: DIR/1]}\na2: {probe.run: [name: DIR/2]}\nb: {KEEP: [watch: [a*]]}"
 	for full, want := range map[bool]string{false: "a1* a2* b*", true: "a1! a2! b!"} {

@@ -112,8 +112,7 @@ func (r *run) judge(ctx context.Context, n *node, p phase) (v verdict, ok bool) 
 		for g, awaited := range n.awaits(need, p) {
 			sum.add(g.await(awaited))
 		}
-		sum.changed = sum.changed || n.owes(reactionKind(need.kind))
-		v.weigh(need.kind, &sum)
+		v.weigh(need.kind, &sum, n.owes(reactionKind(need.kind)))
 	}
 	return v, !r.ended(ctx)
 }

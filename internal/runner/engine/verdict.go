@@ -39,15 +39,17 @@ func tallyOf(n *node, r *result) *tally {
 
 // verdict is what a node's requisites add up to.
 type verdict struct {
-	failed       tally
-	prereqIdle   bool // nothing that prereq names is about to change
-	onfailUnmet  bool
-	hasOnchanges bool
-	onchangesMet bool
-	watchFired   bool
+	failed          tally
+	prereqIdle      bool // nothing that prereq names is about to change
+	onfailUnmet     bool
+	hasOnchanges    bool
+	onchangesMet    bool
+	onchangesFailed bool
+	watchFired      bool
 }
 
-func (v *verdict) weigh(kind string, t *tally) {
+// weigh adds one requisite. With owed, an earlier run has left the reaction to it unmade.
+func (v *verdict) weigh(kind string, t *tally, owed bool) {
 	forgiven := false
 	switch kind {
 	case "onfail", "onfail_any":
@@ -58,10 +60,12 @@ func (v *verdict) weigh(kind string, t *tally) {
 		v.onfailUnmet = v.onfailUnmet || t.succeeded
 		forgiven = true
 	case "onchanges", "onchanges_any":
-		v.hasOnchanges, v.onchangesMet = true, v.onchangesMet || t.changed
-		forgiven = kind == "onchanges_any" && t.changed
+		// A failed state counts as unchanged. What is owed for it waits until it is mended.
+		v.hasOnchanges, v.onchangesMet = true, v.onchangesMet || t.changed || owed && t.failed == nil
+		v.onchangesFailed = v.onchangesFailed || t.failed != nil
+		forgiven = true
 	case "watch", "watch_any":
-		v.watchFired = v.watchFired || t.changed
+		v.watchFired = v.watchFired || t.changed || owed
 		forgiven = kind == "watch_any" && t.passed
 	case "require_any":
 		forgiven = t.passed
@@ -87,6 +91,9 @@ func (v *verdict) refusal() *result {
 		r = skipped("nothing that its prereq names is about to change")
 	case v.onfailUnmet && (!v.onchangesMet || !v.watchFired):
 		r = skipped("its onfail requisites did not fail")
+		r.untriggered = true
+	case v.onchangesFailed && !v.onchangesMet:
+		r = skipped("a state that its onchanges names failed, and no other changed")
 		r.untriggered = true
 	case v.hasOnchanges && !v.onchangesMet:
 		r = skipped("none of its onchanges requisites changed")

@@ -55,10 +55,15 @@ func firstMatch(c *jinja.Call, atStart bool) *pyre.Match {
 
 func groups(atStart bool) jinja.Func {
 	return func(c *jinja.Call) data.Value {
-		if m := firstMatch(c, atStart); m != nil {
-			return data.Tuple(m.Groups())
+		m := firstMatch(c, atStart)
+		if m == nil {
+			return nil
 		}
-		return nil
+		if groups := m.Groups(); len(groups) > 0 {
+			return data.Tuple(groups)
+		}
+		whole, _ := m.Group(0)
+		return data.Tuple{whole}
 	}
 }
 
