@@ -26,6 +26,7 @@ type display struct {
 	file     *os.File // --out-file
 
 	meter *progress.Meter
+	logs  *logSink
 
 	mu      sync.Mutex
 	printer *output.Printer
@@ -152,6 +153,9 @@ func (d *display) write(id string, print func(key string) error) {
 func (d *display) close() error {
 	d.meter.Close()
 	slices.SortFunc(d.results, func(a, b controller.Result) int { return cmp.Compare(a.ID, b.ID) })
+	if d.function.Is(module.ReportsWarnings) {
+		d.logs.settleWarnings(d.results, d.in.flags.strict)
+	}
 	if d.holdsBack() {
 		for _, result := range eachFaultOnce(d.results) {
 			d.print(result)

@@ -13,7 +13,7 @@ type flags struct {
 	opts     data.Map // the config keys that flags set
 	matchers []matcher
 
-	local, offline, hosts            bool
+	local, offline, hosts, strict    bool
 	help, version, man, mergeReports bool
 	delimiter, shard                 arg.Opt[string]
 	batchSize, batchBy, maxFail      arg.Opt[string]
@@ -47,6 +47,7 @@ func (f *flags) groups() []group {
 			{"local", "", &f.local, "run on this machine, as salt-call --local does"},
 			{"id", "ID", key("id"), "this machine's id, with --local"},
 			{"offline", "", &f.offline, "never connect; use the roster's grains over the last ones seen"},
+			{"strict", "", &f.strict, "make the warnings of state.check fail it"},
 			{"max-procs", "N", key("ssh_max_procs"), "hosts to work on at once"},
 			{"batch-size b batch", "N|N%", &f.batchSize, "hosts in a batch; each batch ends before the next starts"},
 			{"batch-by", "GRAIN", &f.batchBy, "make a batch of each value of a grain"},

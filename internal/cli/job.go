@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 var errNoJob = errors.New("name the hosts and a function, as in: xssh '*' state.highstate (see xssh --help)")
@@ -39,6 +40,9 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		if job.Args, err = functionArgs(words[1:], s.NoParse); err != nil {
 			return job, err
 		}
+	}
+	if in.flags.strict && !module.Lookup(job.Function).Is(module.ReportsWarnings) {
+		return job, errors.New("--strict is only for state.check")
 	}
 	job.Offline = in.flags.offline
 	if job.Rollout, err = in.flags.rollout(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
@@ -32,7 +33,8 @@ type logSink struct {
 	hide  func(string) string // replaced once the run has secrets
 	print func(line string)
 
-	mu sync.Mutex
+	mu   sync.Mutex
+	kept map[string][]string // the warnings by host; nil unless the function reports them
 }
 
 func newLogSink(s settings, print func(string)) (*logSink, error) {
@@ -85,15 +87,23 @@ type logHandler struct {
 	sink   *logSink
 	lowest slog.Level
 	attrs  []slog.Attr
+	group  string
 }
 
 func (s *logSink) logger() *slog.Logger {
-	return slog.New(logHandler{sink: s, lowest: min(s.level, s.fileLevel)})
+	lowest := min(s.level, s.fileLevel)
+	if s.kept != nil {
+		lowest = min(lowest, slog.LevelWarn)
+	}
+	return slog.New(logHandler{sink: s, lowest: lowest})
 }
 
 func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.lowest }
 
-func (h logHandler) WithGroup(string) slog.Handler { return h }
+func (h logHandler) WithGroup(name string) slog.Handler {
+	h.group = name
+	return h
+}
 
 func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	h.attrs = slices.Concat(h.attrs, attrs)
@@ -114,6 +124,9 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 		add(attr)
 	}
 	record.Attrs(add)
+	if record.Level == slog.LevelWarn && h.group != controller.RunnerLog {
+		h.sink.keep(strings.TrimSuffix(host, ": "), message)
+	}
 	level := strings.Replace(strings.ToLower(record.Level.String()), "warn", "warning", 1)
 	h.sink.write(record.Level, level+": "+host+message)
 	return nil

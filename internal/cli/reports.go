@@ -31,6 +31,7 @@ func (in invocation) account(hosts *roster.Roster, job controller.Job, summary c
 	for _, result := range results {
 		entry := account.Hosts[result.ID]
 		entry.Status, entry.Errors, entry.Return, entry.Duration = result.Status, result.Errors, result.Value, result.Duration
+		entry.Warnings = result.Warnings
 	}
 	return account
 }

@@ -39,6 +39,9 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, er
 	if err != nil {
 		return exitUsage, err
 	}
+	if show.logs = logs; show.function.Is(module.ReportsWarnings) {
+		logs.kept = map[string][]string{}
+	}
 	if s.AskPassword && !cfg.Masterless {
 		password, err := askPassword(ctx)
 		if err != nil {

@@ -13,6 +13,9 @@ import (
 	"github.com/xssh/xssh/thin"
 )
 
+// RunnerLog is the log group of what is said about a runner, and not about the tree: that it is being built, say.
+const RunnerLog = "runner"
+
 // hostConn is the connection to one host and the runner on it. A host's own
 // run and the mine share it while both need it. Each job starts a runner of its own, and so sees fresh grains.
 type hostConn struct {
@@ -87,6 +90,7 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	if err != nil {
 		return err
 	}
+	options.Log = options.Log.WithGroup(RunnerLog)
 	if r.site.Config.Masterless {
 		c.session, err = thin.Local(ctx, thin.Options{GrainsFile: grains.FileOf(r.site.Config.Opts), Log: options.Log})
 	} else if c.ssh, err = r.dial(ctx, host); err == nil {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/xssh/xssh/data"
@@ -25,10 +25,11 @@ type hostRun struct {
 	conn      *hostConn // nil until connect, and when offline
 	connected bool
 	// status is what the function made of the host, if it returns no error.
-	status Status
-	// missedGrain is set when an offline template reads a grain that only the host knows.
-	missedGrain atomic.Pointer[error]
-	answers     sync.Map // what ReadsHost functions have said since the host last may have changed
+	status    Status
+	warnings  []string // of a check
+	neverSeen bool     // offline, and no run has seen its grains
+	missed    missedGrains
+	answers   sync.Map // what ReadsHost functions have said since the host last may have changed
 }
 
 func (r *jobRun) newHostRun(host *roster.Host) *hostRun {
@@ -40,7 +41,7 @@ func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
 	h := r.newHostRun(host)
 	value, err := h.act(ctx)
 	h.disconnect()
-	result := Result{ID: host.ID, Status: h.status, Value: value, Duration: time.Since(start)}
+	result := Result{ID: host.ID, Status: h.status, Value: value, Warnings: h.warnings, Duration: time.Since(start)}
 	if err == nil {
 		return result
 	}
@@ -81,7 +82,17 @@ func (h *hostRun) act(ctx context.Context) (value data.Value, err error) {
 	if value, err = h.action(ctx, h); err == nil {
 		return orError(value, h.grainErr())
 	}
-	return value, err
+	// A grain that was missed comes first, as it is the likely cause of the rest.
+	errs := diag.Split(h.missed.err())
+	if len(errs) == 0 {
+		return value, err
+	}
+	for _, other := range diag.Split(err) {
+		if !slices.ContainsFunc(errs, func(known error) bool { return known.Error() == other.Error() }) {
+			errs = append(errs, other)
+		}
+	}
+	return value, errors.Join(errs...)
 }
 
 // connect starts the runner, and returns the host with its grains. Offline it takes those last seen.
@@ -110,21 +121,10 @@ func (h *hostRun) disconnect() {
 	}
 }
 
-func (h *hostRun) lastSeenGrains() (*data.Map, error) {
-	seen, err := h.seen.Load(h.host.ID)
-	for _, name := range seen.Unread {
-		seen.Grains.SetLazy(name, func() data.Value {
-			h.missedGrain.Store(new(fmt.Errorf("the grain %q needs the host, and the run is --offline: set it in the roster", name)))
-			return nil
-		})
-	}
-	return seen.Grains, err
-}
-
 // grainErr says whether a lazy grain could not be read, which makes all that was rendered suspect.
 func (h *hostRun) grainErr() error {
-	if err := h.missedGrain.Load(); err != nil {
-		return *err
+	if err := h.missed.err(); err != nil {
+		return err
 	}
 	if h.conn != nil && h.conn.session != nil && h.conn.askedForGrains() {
 		return h.conn.session.Err()

@@ -44,6 +44,7 @@ type Result struct {
 	// Value is what to print. Where the function gave nothing, it is made of Errors.
 	Value    data.Value
 	Errors   []string
+	Warnings []string // of a check
 	Duration time.Duration
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
-	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/pillar"
@@ -22,7 +21,6 @@ func init() {
 	command("state.show_lowstate", runArgs{}, showLowstate, looks)
 	command("state.show_low_sls", slsArgs{}, showLowSLS, looks)
 	command("state.show_states", runArgs{}, showStates, looks)
-	command("state.check", applyArgs{}, check, looks, module.SharedErrors)
 	command("pillar.explain", explainArgs{Delimiter: ":"}, explainPillar, module.Offline)
 	command("inventory.show", struct{}{}, showInventory, module.Offline)
 	command("inventory.status", applyArgs{}, drift, module.AlwaysDry, module.ReportsDrift)
@@ -91,23 +89,6 @@ func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) 
 		}
 	}
 	return shown, nil
-}
-
-// check compiles the states, then checks their functions, arguments, requisites
-// and salt:// sources. It reports all faults at once and changes nothing.
-func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
-	got, err := h.runStates(ctx, a.request(compileStage))
-	if got.high == nil {
-		return nil, err
-	}
-	onHost := *got.env.sls
-	onHost.Files = h.hostFiles()
-	warnings, checkErr := engine.Check(ctx, &onHost, got.chunks)
-	summary := data.NewMap("states", len(got.chunks))
-	if len(warnings) > 0 {
-		summary.Set("warnings", h.messages(errors.Join(warnings...)))
-	}
-	return orError(summary, errors.Join(err, checkErr))
 }
 
 // drift sets what is wanted beside what is there: a status of in_sync, drifted,

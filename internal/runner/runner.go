@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	_ "github.com/xssh/xssh/internal/builtin" // all that a host can run
 	"github.com/xssh/xssh/internal/machine/grains"
+	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
@@ -191,7 +192,7 @@ func (r *runner) configure(setup *wire.Setup) {
 
 func (r *runner) askController(ctx context.Context, function string, args arg.List) (data.Value, error) {
 	if !module.Lookup(function).Is(module.HostMayCall) {
-		return nil, fmt.Errorf("%s runs only on the controller: call it from the command line or an SLS template", function)
+		return nil, engine.OnlyOnController(function)
 	}
 	return r.files.ask(ctx, &wire.Call{Function: function, Args: args})
 }

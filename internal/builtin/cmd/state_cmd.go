@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -72,6 +73,11 @@ func (s Script) from(name string) fetch.List {
 
 // Sources implements [state.Sourcer].
 func (s Script) Sources() []state.Source { return s.from(s.Name).Sources(s.Engine.Use(state.Read)) }
+
+// Drafts implements [fetch.Drafter].
+func (s Script) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
+	return []fetch.Draft{{Template: s.Template, URLs: s.from(s.Name).URLs(), Own: func(string) *data.Map { return s.Extra }}}, nil
+}
 
 // Plan implements [state.State].
 func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

@@ -147,6 +147,13 @@ type File struct {
 // Sources implements [state.Sourcer].
 func (s File) Sources() []state.Source { return s.Name.Sources(s.Engine.Use(state.Read)) }
 
+// Drafts implements [fetch.Drafter].
+func (s File) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
+	return []fetch.Draft{{Template: s.Template, URLs: s.Name.URLs(), Own: s.variables}}, nil
+}
+
+func (s File) variables(url string) *data.Map { return data.NewMap("source", url, "user", s.User) }
+
 // Plan implements [state.State].
 func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
@@ -159,7 +166,7 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return fetch.Postpone(ctx, env, err)
 	}
 	after, err := state.Once(ctx, "text", func() (string, error) {
-		return s.Render(ctx, file, data.NewMap("source", file.URL, "user", s.User))
+		return s.Render(ctx, file, s.variables(file.URL))
 	})
 	if err != nil {
 		return nil, err

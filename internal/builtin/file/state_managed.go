@@ -177,7 +177,17 @@ func (s Managed) rendered(ctx context.Context, env *module.Env, f *wholeFile, fo
 			return nil, fmt.Errorf("the source %s is the file itself, so rendering it would destroy the template", found)
 		}
 	}
-	own := data.NewMap("name", s.Name, "source", found.URL, "user", f.perms.User.Name, "group", f.perms.Group.Name, "mode", nil, "attrs", nil)
+	own := s.variables(found.URL, f.perms.User.Name, f.perms.Group.Name)
+	if gathered := accumulatorsOf(env).variable(s.Name); gathered != nil {
+		own.Set("accumulator", gathered)
+	}
+	text, err := s.Render(ctx, found, own)
+	return &content{text: text}, err
+}
+
+// variables returns what the state tells its source's template.
+func (s Managed) variables(url string, user, group data.Value) *data.Map {
+	own := data.NewMap("name", s.Name, "source", url, "user", user, "group", group, "mode", nil, "attrs", nil)
 	if s.Mode.Set {
 		own.Set("mode", s.Mode.String())
 	}
@@ -185,11 +195,7 @@ func (s Managed) rendered(ctx context.Context, env *module.Env, f *wholeFile, fo
 		own.Set("attrs", s.Attrs.Value)
 	}
 	own.Update(s.Extra)
-	if gathered := accumulatorsOf(env).variable(s.Name); gathered != nil {
-		own.Set("accumulator", gathered)
-	}
-	text, err := s.Render(ctx, found, own)
-	return &content{text: text}, err
+	return own
 }
 
 // inline returns the content that is given in the state, the pillar or the grains.

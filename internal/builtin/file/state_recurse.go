@@ -302,13 +302,17 @@ func (c *copying) planFile(ctx context.Context, env *module.Env, path string, re
 			return err
 		}
 	}
-	managed := Managed{
-		Name: path, Source: fetch.List{{URL: "salt://" + ref.Path + "?saltenv=" + ref.Saltenv}},
-		Mode: c.FileMode, Template: c.Template, Replace: c.Replace, Extra: c.Extra,
-	}
-	inner, err := managed.planFile(ctx, env, &f)
+	inner, err := c.managed(path, ref).planFile(ctx, env, &f)
 	if err == nil {
 		nest(c.p, path, inner)
 	}
 	return err
+}
+
+// managed returns the state for one of the files.
+func (s Recurse) managed(path string, ref fileserver.Ref) Managed {
+	return Managed{
+		Name: path, Source: fetch.List{{URL: "salt://" + ref.Path + "?saltenv=" + ref.Saltenv}},
+		Ownership: s.Ownership, Mode: s.FileMode, Template: s.Template, Replace: s.Replace, Extra: s.Extra,
+	}
 }

@@ -11,13 +11,13 @@ import (
 
 func init() {
 	path := pathArgs{Delimiter: ":"}
-	module.Register("grains.setval", module.ChangesHost, setvalArgs{}, setval, module.NoPillar, module.UserData)
-	module.Register("grains.setvals", module.ChangesHost, setvalsArgs{}, setvals, module.NoPillar, module.UserData)
-	module.Register("grains.set", module.ChangesHost, setArgs{Value: "", pathArgs: path}, set, module.NoPillar, module.UserData)
-	module.Register("grains.delval", module.ChangesHost, delvalArgs{}, delval, module.NoPillar, module.UserData)
-	module.Register("grains.delkey", module.ChangesHost, delkeyArgs{}, delkey, module.NoPillar, module.UserData)
-	module.Register("grains.append", module.ChangesHost, appendArgs{pathArgs: path}, appendValue, module.NoPillar, module.UserData)
-	module.Register("grains.remove", module.ChangesHost, removeArgs{pathArgs: path}, removeValue, module.NoPillar, module.UserData)
+	module.Register("grains.setval", module.ChangesHost, setvalArgs{}, setval, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.setvals", module.ChangesHost, setvalsArgs{}, setvals, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.set", module.ChangesHost, setArgs{Value: "", pathArgs: path}, set, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.delval", module.ChangesHost, delvalArgs{}, delval, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.delkey", module.ChangesHost, delkeyArgs{}, delkey, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.append", module.ChangesHost, appendArgs{pathArgs: path}, appendValue, module.NoPillar, module.UserData, module.SetsGrains)
+	module.Register("grains.remove", module.ChangesHost, removeArgs{pathArgs: path}, removeValue, module.NoPillar, module.UserData, module.SetsGrains)
 }
 
 // pathArgs is how the path of a nested grain is written.

@@ -16,11 +16,11 @@ import (
 func init() {
 	nestedBy := grain{pathArgs: pathArgs{Delimiter: ":"}}
 	state.Register("grains.exists", Exists{nestedBy})
-	state.Register("grains.present", Present{grain: nestedBy})
-	state.Register("grains.absent", Absent{grain: nestedBy})
-	state.Register("grains.list_present", ListPresent{grain: nestedBy})
-	state.Register("grains.list_absent", ListAbsent{grain: nestedBy})
-	state.Register("grains.append", Append{grain: nestedBy})
+	state.Register("grains.present", Present{grain: nestedBy}, state.SetsGrains)
+	state.Register("grains.absent", Absent{grain: nestedBy}, state.SetsGrains)
+	state.Register("grains.list_present", ListPresent{grain: nestedBy}, state.SetsGrains)
+	state.Register("grains.list_absent", ListAbsent{grain: nestedBy}, state.SetsGrains)
+	state.Register("grains.append", Append{grain: nestedBy}, state.SetsGrains)
 }
 
 type grain struct {

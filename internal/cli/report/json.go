@@ -36,6 +36,9 @@ func encodeJSON(r *Run) ([]byte, error) {
 	for _, id := range r.ids() {
 		h := r.Hosts[id]
 		hosts.Set(id, data.NewMap("status", h.Status, "groups", h.Groups, "errors", h.Errors, "duration", seconds(h.Duration), "return", h.Return))
+		if len(h.Warnings) > 0 {
+			hosts.Map(id).Set("warnings", h.Warnings)
+		}
 	}
 	doc.Set("succeeded", r.Succeeded())
 	doc.Set("summary", summary)
@@ -131,6 +134,7 @@ func (f *fields) host(m *data.Map) *Host {
 	f.require(slices.Contains(statuses, status), m, "status")
 	return &Host{
 		Status: status, Groups: outcome.Texts(m.Get("groups")), Errors: outcome.Texts(m.Get("errors")),
-		Return: m.Get("return"), Duration: f.duration(m),
+		Warnings: outcome.Texts(m.Get("warnings")),
+		Return:   m.Get("return"), Duration: f.duration(m),
 	}
 }

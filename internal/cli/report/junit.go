@@ -116,6 +116,9 @@ func (h *Host) junitCases(function string) []junitCase {
 		own.Output = output.Nested(h.Return)
 	}
 	why := note(cmp.Or(strings.Join(h.Errors, "\n"), own.Output, string(h.Status)))
+	if h.Status != controller.OK && len(h.Warnings) > 0 { // a check that passes returns them
+		own.Output += "\n" + output.Nested(data.NewMap("warnings", h.Warnings))
+	}
 	switch {
 	case h.Status == controller.Unreachable:
 		own.Error = why

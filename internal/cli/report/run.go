@@ -36,6 +36,7 @@ type Host struct {
 	Status   controller.Status
 	Groups   []string
 	Errors   []string   // why the host could not run; a failed state is in Return
+	Warnings []string   // of a check
 	Return   data.Value // the function's value
 	Duration time.Duration
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -31,13 +32,27 @@ type Seen struct {
 	Unread  []string  `arg:"unread"`
 }
 
+// Never reports whether no run has reached the host.
+func (s Seen) Never() bool { return s.Version == 0 }
+
+// universal is the grains that a host has, whatever its role. Those that follow from its id are left out.
+var universal = strings.Fields(`
+	kernel kernelrelease kernelversion kernelparams nodename cpuarch osarch
+	os os_family osfullname osrelease osrelease_info osmajorrelease oscodename osfinger
+	lsb_distrib_id lsb_distrib_release lsb_distrib_codename
+	host localhost domain fqdn fqdns fqdn_ip4 fqdn_ip6 dns ipv4 ipv6 ip_gw ip4_gw ip6_gw
+	ip_interfaces ip4_interfaces ip6_interfaces hwaddr_interfaces
+	num_cpus cpu_model cpu_flags mem_total swap_total disks ssds gpus num_gpus efi efi-secure-boot virtual
+	init systemd machine_id transactional zfs_support locale_info pythonexecutable pythonversion
+	uid gid username groupname shell path systempath cwd ps master saltversion saltversioninfo`)
+
 func (s Store) path(id string) string { return filepath.Join(s.Dir, url.PathEscape(id)+".json") }
 
-// Load returns what was last saved, which is nothing for a host never reached.
+// Load returns what was last saved, and for a host never reached, the grains that every host has, all unread.
 func (s Store) Load(id string) (Seen, error) {
 	text, err := os.ReadFile(s.path(id))
 	if errors.Is(err, fs.ErrNotExist) {
-		return Seen{Grains: new(data.Map)}, nil
+		return Seen{Grains: new(data.Map), Unread: slices.Clone(universal)}, nil
 	}
 	if err != nil {
 		return Seen{}, err

@@ -54,7 +54,7 @@ func parse(syntax Syntax, text string) (result parsed) {
 func (r *run) compile(u *unit) {
 	found := parseOnce(r.Syntax, u.Text)
 	if found.fault != nil {
-		panic(*found.fault)
+		panic(fault{line: found.fault.line, err: syntaxError{found.fault.err}})
 	}
 	u.template = found.template
 	for _, need := range u.needs {

@@ -6,6 +6,8 @@ type References struct {
 	Templates []string
 	// URLs is its literals that look like one.
 	URLs []string
+
+	named []namedTemplate
 }
 
 // ReferencesOf parses a template without running it. One with a syntax error refers to nothing.
@@ -19,7 +21,13 @@ func ReferencesOf(syntax Syntax, text string) References {
 
 // templateName parses the expression that names another template.
 func (p *parser) templateName() expr {
+	line := p.peek().line
 	name := p.expression()
+	if literal, ok := name.(*constant); ok {
+		if text, ok := literal.value.(string); ok {
+			p.refs.named = append(p.refs.named, namedTemplate{text, line})
+		}
+	}
 	p.noteLiterals(name)
 	return name
 }

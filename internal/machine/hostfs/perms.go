@@ -35,6 +35,9 @@ func (a *Account) Decode(v data.Value) error {
 // Given reports whether the argument names an account.
 func (a Account) Given() bool { return a.given != nil }
 
+// Name returns the account as it was given, or nil.
+func (a Account) Name() data.Value { return a.given }
+
 // ID is a user or group that has been looked up. The zero value leaves a file's as it is.
 type ID struct {
 	Number arg.Opt[int]

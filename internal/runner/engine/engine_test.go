@@ -245,7 +245,7 @@ func TestFaultsComeAtOnceAndNothingRuns(t *testing.T) {
 }
 
 func TestCheckWarnsOfWhatSaltIgnores(t *testing.T) {
-	warnings, err := Check(t.Context(), newEnv(), chunksOf(t, `a: {KEEP: [require_in: [nobody], unless: true, retry: 5, colour: red, provider: systemd]}`))
+	warnings, err := Check(t.Context(), newEnv(), chunksOf(t, `a: {KEEP: [require_in: [nobody], unless: true, retry: 5, colour: red, provider: systemd]}`), Limits{})
 	for _, want := range []string{`require_in names "nobody"`, "unless holds True", "retry should be", `"colour"`, "provider: systemd"} {
 		if err != nil || !strings.Contains(fmt.Sprint(warnings), want) {
 			t.Errorf("got %v, %v; want %q", warnings, err, want)
@@ -255,7 +255,7 @@ func TestCheckWarnsOfWhatSaltIgnores(t *testing.T) {
 
 func TestPrecheckFailsOnlyItsState(t *testing.T) {
 	const text = "amiss: probe.run\nb: CHANGE"
-	if _, err := Check(t.Context(), newEnv(), chunksOf(t, text)); !strings.HasSuffix(fmt.Sprint(err), `"amiss": as asked`) {
+	if _, err := Check(t.Context(), newEnv(), chunksOf(t, text), Limits{}); !strings.HasSuffix(fmt.Sprint(err), `"amiss": as asked`) {
 		t.Errorf("the check gave %v", err)
 	}
 	returns, err := results(t, newEnv(), Options{}, text)
@@ -276,7 +276,7 @@ func TestCheckSources(t *testing.T) {
 	_, err = Check(t.Context(), env, chunksOf(t, `
 		a: {cmd.script: [source: [salt://first.sh, salt://setup.sh]]}
 		b: {cmd.script: [source: /on/the/host]}
-		c: {cmd.script: [source: salt://setpu.sh]}`))
+		c: {cmd.script: [source: salt://setpu.sh]}`), Limits{})
 	if want := `"c": there is no salt://setpu.sh in the saltenv base (did you mean "setup.sh"?)`; fmt.Sprint(err) != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -57,11 +57,13 @@ type Template struct {
 // Binary data passes through, so that a tree of templates may hold images.
 func (t Template) Render(ctx context.Context, f *File, own *data.Map) (string, error) {
 	text, err := f.Text(ctx)
-	if err != nil || t.Engine == "" || !utf8.ValidString(text) && textdiff.IsBinary(text) {
+	if err != nil || t.Engine == "" || isBinary(text) {
 		return text, err
 	}
 	return t.render(ctx, f.env, render.Source{Ref: f.Ref, Name: cmp.Or(f.Ref.Path, f.String()), Text: text}, own)
 }
+
+func isBinary(text string) bool { return !utf8.ValidString(text) && textdiff.IsBinary(text) }
 
 // RenderText is Render for text that is in no file. Name stands for it in messages.
 func (t Template) RenderText(ctx context.Context, env *module.Env, name, text string, own *data.Map) (string, error) {
@@ -72,6 +74,14 @@ func (t Template) RenderText(ctx context.Context, env *module.Env, name, text st
 }
 
 func (t Template) render(ctx context.Context, env *module.Env, template render.Source, own *data.Map) (string, error) {
+	template = t.complete(env, template, own)
+	return state.Once(ctx, rendering{template.Ref, template.Name, template.Text, own.Text("name")}, func() (string, error) {
+		return render.Text(ctx, env, string(t.Engine), template)
+	})
+}
+
+// complete gives a template its saltenv and its variables.
+func (t Template) complete(env *module.Env, template render.Source, own *data.Map) render.Source {
 	if template.Ref.Saltenv == "" {
 		template.Ref = fileserver.Ref{Saltenv: cmp.Or(env.Saltenv, "base")}
 	}
@@ -81,9 +91,7 @@ func (t Template) render(ctx context.Context, env *module.Env, template render.S
 	variables.Update(t.Context.Map)
 	// A template may change its variables, and the same state may be planned again.
 	template.Vars = data.Clone(variables)
-	return state.Once(ctx, rendering{template.Ref, template.Name, template.Text, own.Text("name")}, func() (string, error) {
-		return render.Text(ctx, env, string(t.Engine), template)
-	})
+	return template
 }
 
 // rendering tells one state's templates apart.

@@ -16,6 +16,8 @@ const (
 	ProvesHost
 	// Volatile functions read the host, but may answer differently each time.
 	Volatile
+	// SetsGrains functions change the grains that later templates see.
+	SetsGrains
 	// Uninterruptible functions are let finish, since killing one leaves a database that no later run can use.
 	Uninterruptible
 	// HostMayCall marks the Fleet functions that a host may ask the controller for.
@@ -30,6 +32,8 @@ const (
 	ReportsDrift
 	// SharedErrors functions have each error printed once, under the first host that has it.
 	SharedErrors
+	// ReportsWarnings functions have the run's warnings in their results, and take --strict.
+	ReportsWarnings
 	// NamesFunctions and NamesStates say what to offer in completion, for the first argument.
 	NamesFunctions
 	NamesStates

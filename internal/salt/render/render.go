@@ -64,7 +64,7 @@ func RegisterStage(name string, stage Stage) {
 	if stages[name] != nil || isBuiltin(name) {
 		panic("render: " + name + " is registered twice")
 	}
-	stages[name] = stage
+	stages[name] = refusable(name, stage)
 }
 
 var builtins = []string{"jinja", "json", "stateconf", "yaml", "yamlex"}

@@ -16,6 +16,8 @@ const (
 	MakesNothing
 	// CommandShell states take a shell argument that is also the shell of their conditions.
 	CommandShell
+	// SetsGrains states change the grains that later states' templates see.
+	SetsGrains
 )
 
 // Is reports whether there is such a function, and it has the trait.

@@ -1,0 +1,39 @@
+package controller
+
+import (
+	"context"
+	"errors"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/engine"
+	"github.com/xssh/xssh/internal/salt/module"
+)
+
+func init() {
+	command("state.check", applyArgs{}, check, module.CompilesStates, module.Offline, module.SharedErrors, module.ReportsWarnings)
+}
+
+// check compiles the states, then checks their functions, arguments, requisites, salt://
+// sources and file templates. It reports all faults at once and changes nothing.
+func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+	got, err := h.runStates(ctx, a.request(compileStage))
+	if got.high == nil {
+		return nil, err
+	}
+	onHost := *got.env.sls
+	onHost.Files = h.hostFiles()
+	limits := engine.Limits{Offline: h.job.Offline, NeverSeen: h.neverSeen, NoPillar: !namesPillar(h.site.Config.Opts)}
+	warnings, checkErr := engine.Check(ctx, &onHost, got.chunks, limits)
+	h.warnings = h.messages(errors.Join(warnings...))
+	return orError(data.NewMap("states", len(got.chunks)), errors.Join(err, checkErr))
+}
+
+// namesPillar is false only for a config that has turned the pillar off, as one for CI may.
+func namesPillar(opts *data.Map) bool {
+	for _, dirs := range opts.Map("pillar_roots").All() {
+		if data.Truth(dirs) {
+			return true
+		}
+	}
+	return data.Truth(opts.Get("ext_pillar"))
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// Limits is what a check has to do without.
+type Limits struct {
+	// Offline says that env.Host cannot be called, and that the lazy grains are unknown.
+	Offline bool
+	// NeverSeen says that an offline check knows only the grains in the roster.
+	NeverSeen bool
+	// NoPillar says that the config names no source of pillar.
+	NoPillar bool
+}
+
+// Check finds unknown functions, bad arguments, missing requisites, cycles, salt://
+// sources that do not exist, and templates that do not render. It changes nothing.
+func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Limits) (warnings []error, err error) {
+	g := newGraph(env, chunks)
+	_, err = g.check("")
+	faults := []error{err}
+	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits)}
+	for _, n := range g.nodes {
+		own := checkState(ctx, env, n)
+		if own == nil {
+			own = templates.check(ctx, n)
+		}
+		for _, fault := range diag.Split(own) {
+			faults = append(faults, n.locate(fault))
+		}
+		for _, warning := range n.warnings {
+			warnings = append(warnings, n.locate(errors.New(warning)))
+		}
+	}
+	return warnings, errors.Join(faults...)
+}
+
+// checkState finds the faults that would fail only this state.
+func checkState(ctx context.Context, env *module.Env, n *node) error {
+	var faults []error
+	if checker, ok := n.bound.(state.Prechecker); ok {
+		faults = append(faults, checker.Precheck())
+	}
+	if sourcer, ok := n.bound.(state.Sourcer); ok {
+		for _, source := range sourcer.Sources() {
+			faults = append(faults, findSource(ctx, env.Files, n.saltenv, source))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func findSource(ctx context.Context, files fileserver.Files, saltenv string, source state.Source) error {
+	var last fileserver.Ref
+	for _, url := range source.URLs {
+		ref, served := fileserver.ParseURL(url, saltenv)
+		if !served {
+			return nil // only the host can tell
+		}
+		last = ref
+		if source.Folder {
+			ref.Path = strings.TrimRight(ref.Path, "/")
+			if entries, err := files.List(ctx, ref); err != nil || len(entries) > 0 {
+				return err
+			}
+		} else if _, err := files.Stat(ctx, ref); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if len(source.URLs) == 0 {
+		return nil
+	}
+	entries, _ := files.List(ctx, fileserver.Ref{Saltenv: last.Saltenv}) // only for a hint
+	var known []string
+	for _, entry := range entries {
+		if entry.Dir == source.Folder {
+			known = append(known, entry.Path)
+		}
+	}
+	return fmt.Errorf("there is no %s in the saltenv %s%s", strings.Join(source.URLs, " or "), last.Saltenv, diag.Suggest(last.Path, known))
+}

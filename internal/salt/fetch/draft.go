@@ -1,0 +1,89 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// Draft is one template that a state will render, for a check to try beforehand.
+type Draft struct {
+	Template
+	// URLs is where it may be. Without any it is Text, for which Name stands in messages.
+	URLs       []string
+	Name, Text string
+	// Own returns the state's own variables, given the URL that was found. It may be nil.
+	Own func(url string) *data.Map
+	// Later is the variables that only the run can give.
+	Later []string
+}
+
+// Drafter is a state whose templates have variables of the state's own, or are not just its sources.
+type Drafter interface {
+	// Drafts is called only if an engine is named, and does not look at the host.
+	Drafts(ctx context.Context, env *module.Env) ([]Draft, error)
+}
+
+// templated is a state that embeds [Template].
+type templated interface{ template() Template }
+
+func (t Template) template() Template { return t }
+
+// DraftsOf returns the templates that a state will render.
+func DraftsOf(ctx context.Context, env *module.Env, s state.State) (drafts []Draft, err error) {
+	with, ok := s.(templated)
+	if !ok || with.template().Engine == "" {
+		return nil, nil
+	}
+	if drafter, ok := s.(Drafter); ok {
+		return drafter.Drafts(ctx, env)
+	}
+	if sourcer, ok := s.(state.Sourcer); ok {
+		for _, source := range sourcer.Sources() {
+			if source.Use == state.Template {
+				drafts = append(drafts, Draft{Template: with.template(), URLs: source.URLs})
+			}
+		}
+	}
+	return drafts, nil
+}
+
+// ElsewhereError says that a draft is not on the file server, so that only the host can read it.
+type ElsewhereError struct{ URL string }
+
+func (e *ElsewhereError) Error() string { return "only the host can read " + Redact(e.URL) }
+
+// Load returns the draft as the run will render it. Binary data, which the run copies, has no text.
+func (d Draft) Load(ctx context.Context, env *module.Env) (source render.Source, err error) {
+	source.Name, source.Text = d.Name, d.Text
+	var found string
+	for i, url := range d.URLs {
+		if _, served := fileserver.ParseURL(url, env.Saltenv); !served {
+			return source, &ElsewhereError{url}
+		}
+		file, err := Get(ctx, env, url)
+		if errors.Is(err, fs.ErrNotExist) && i < len(d.URLs)-1 {
+			continue
+		} else if err != nil {
+			return source, err
+		}
+		if source.Text, err = file.Text(ctx); err != nil {
+			return source, err
+		}
+		if found, source.Ref, source.Name = url, file.Ref, file.Ref.Path; isBinary(source.Text) {
+			source.Text = ""
+		}
+		break
+	}
+	var own *data.Map
+	if d.Own != nil {
+		own = d.Own(found)
+	}
+	return d.complete(env, source, own), nil
+}
