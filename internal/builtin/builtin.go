@@ -4,8 +4,10 @@
 package builtin
 
 import (
+	_ "github.com/xssh/xssh/internal/builtin/acl"
 	_ "github.com/xssh/xssh/internal/builtin/aliases"
 	_ "github.com/xssh/xssh/internal/builtin/alternatives"
+	_ "github.com/xssh/xssh/internal/builtin/apache"
 	_ "github.com/xssh/xssh/internal/builtin/archive"
 	_ "github.com/xssh/xssh/internal/builtin/cmd"
 	_ "github.com/xssh/xssh/internal/builtin/config"
@@ -27,6 +29,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/kmod"
 	_ "github.com/xssh/xssh/internal/builtin/locale"
 	_ "github.com/xssh/xssh/internal/builtin/log"
+	_ "github.com/xssh/xssh/internal/builtin/loop"
 	_ "github.com/xssh/xssh/internal/builtin/match"
 	_ "github.com/xssh/xssh/internal/builtin/mine"
 	_ "github.com/xssh/xssh/internal/builtin/module"
