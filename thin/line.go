@@ -70,7 +70,7 @@ func commandLine(words ...string) (string, error) {
 	return line, nil
 }
 
-func startLine(o Options, passes string) (string, error) {
+func startLine(o Options, passes, sealOffer string) (string, error) {
 	id, err := runnerID()
 	if err != nil {
 		return "", err
@@ -90,7 +90,7 @@ func startLine(o Options, passes string) (string, error) {
 		}
 	}
 	words := append(sudoWords(o), "/bin/sh", "-c", bootstrap(), scriptName, "runner-"+id, passes, suffix, dir)
-	for _, flag := range [][2]string{{"umask", o.Umask}, {"path", o.Path}, {"grains", o.GrainsFile}, {"lock", o.LockDir}, {"wipe", wipe}} {
+	for _, flag := range [][2]string{{"umask", o.Umask}, {"path", o.Path}, {"grains", o.GrainsFile}, {"lock", o.LockDir}, {"wipe", wipe}, {"seal", sealOffer}} {
 		if flag[1] != "" {
 			words = append(words, "-"+flag[0]+"="+flag[1])
 		}

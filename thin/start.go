@@ -88,7 +88,11 @@ type attempt struct {
 }
 
 func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes string) (*Session, error) {
-	line, err := startLine(options, passes)
+	key, offer, err := sealFor(options)
+	if err != nil {
+		return nil, err
+	}
+	line, err := startLine(options, passes, offer)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +110,11 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 		drained: make(chan struct{}), far: time.Since(began) > options.far, fail: fail,
 	}
 	go a.drainStderr()
-	if err := a.converse(ctx); err != nil {
+	channel := wire.Streams{Reader: a.stdout, Writer: process.Stdin}
+	if err = a.converse(ctx); err == nil && key != nil {
+		channel, err = a.acceptSeal(ctx, key, channel)
+	}
+	if err != nil {
 		a.hangUp()
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -114,8 +122,27 @@ func launch(ctx context.Context, conn *sshrun.Conn, options Options, passes stri
 		return nil, err
 	}
 	a.printed.take()
-	link := streams{In: a.stdout, Out: process.Stdin, HangUp: a.hangUp, ExitReason: a.exitReason}
+	link := streams{In: channel.Reader, Out: channel.Writer, HangUp: a.hangUp, ExitReason: a.exitReason}
 	return newSession(ctx, link, options.forSession())
+}
+
+// sealFor returns a key if sudo stands before the runner, since sudo may log all that passes it.
+func sealFor(options Options) (key *wire.SealKey, offer string, err error) {
+	if !options.Sudo {
+		return nil, "", nil
+	}
+	if key, err = wire.NewSealKey(); err != nil {
+		return nil, "", fmt.Errorf("cannot make a key to seal the stream: %w", err)
+	}
+	return key, key.Offer(), nil
+}
+
+func (a *attempt) acceptSeal(ctx context.Context, key *wire.SealKey, plain wire.Streams) (wire.Streams, error) {
+	sealed, err := within(ctx, a.options.timing.Patience, "waiting for the runner's key", func() (wire.Streams, error) { return key.Accept(plain) })
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the runner ended or the connection was lost: %s", a.exitReason())
+	}
+	return sealed, err
 }
 
 // hangUp does not wait, since even closing needs a connection that moves.

@@ -288,6 +288,31 @@ exec "$@"`
 	}
 }
 
+func TestSudoSeesNothingOfTheSession(t *testing.T) {
+	const sudo = `while [ "$1" != -- ]; do shift; done; shift
+tee "$HOME/stdin" | "$@" | tee "$HOME/stdout"`
+	h := withPrograms(t, sshtest.Options{}, map[string]string{"sudo": sudo})
+	grains := filepath.Join(h.home, "grains")
+	testkit.Write(t, grains, "token: in-the-greeting", 0o600)
+	h.start(Options{}) // so that the logs do not hold the runner
+	s := h.start(Options{Sudo: true, GrainsFile: grains})
+	if got := run(t, s, "echo on-the-way | tr a-z A-Z"); got != "ON-THE-WAY" || s.Grains().Text("token") != "in-the-greeting" {
+		t.Fatalf("got %q", got)
+	}
+	run(t, s, "true") // tee has logged what came before
+	for name, secrets := range map[string][]string{"stdin": {"on-the-way"}, "stdout": {"ON-THE-WAY", "in-the-greeting"}} {
+		logged := string(testkit.Must(os.ReadFile(filepath.Join(h.home, name))))
+		for _, secret := range secrets {
+			if logged == "" || strings.Contains(logged, secret) {
+				t.Errorf("%s was logged as %q", name, logged)
+			}
+		}
+	}
+	if got := h.Commands(); len(got) != 2 || strings.Contains(got[0], "-seal") {
+		t.Errorf("a run without sudo is sealed, or one with it took another command: %q", got)
+	}
+}
+
 func TestHostThatNeverStartsTheRunner(t *testing.T) {
 	repeat := func(text string) func(io.Reader, io.Writer) {
 		return func(_ io.Reader, out io.Writer) {

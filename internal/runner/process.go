@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -25,6 +24,7 @@ func Main(args []string) error {
 	umask := flags.String("umask", "", "the umask, in octal")
 	path := flags.String("path", "", "the PATH, in which $PATH is the inherited one")
 	wipe := flags.Int("wipe", 0, "1 removes the runner's folder, and 2 its parent too if that is then empty")
+	offer := flags.String("seal", "", "the controller's public key, with which to seal the streams")
 	flags.StringVar(&options.GrainsFile, "grains", "", "the grains file")
 	flags.StringVar(&options.LockDir, "lock", "", "the folder of the run lock")
 	if err := flags.Parse(args); err != nil {
@@ -52,10 +52,16 @@ func Main(args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := io.WriteString(out, wire.Marker); err != nil {
+	streams, answer := wire.Streams{Reader: in, Writer: out}, []byte(nil)
+	if *offer != "" {
+		if streams, answer, err = wire.AnswerSeal(*offer, streams); err != nil {
+			return fmt.Errorf("cannot seal the streams: %w", err)
+		}
+	}
+	if _, err := out.Write(append([]byte(wire.Marker), answer...)); err != nil {
 		return err
 	}
-	return Serve(ctx, in, out, options)
+	return Serve(ctx, streams.Reader, streams.Writer, options)
 }
 
 // settle sets what states and their programs inherit.

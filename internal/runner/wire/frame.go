@@ -67,11 +67,11 @@ func encodeIn(buffer []byte, id uint32, m Message, limits Limits) ([]byte, error
 			frame, kind = smaller, kind|deflated
 		}
 	}
-	seal(frame, id, kind)
+	fillHeader(frame, id, kind)
 	return frame, nil
 }
 
-func seal(frame []byte, id uint32, kind byte) {
+func fillHeader(frame []byte, id uint32, kind byte) {
 	binary.BigEndian.PutUint32(frame[4:], uint32(len(frame)-headerSize))
 	binary.BigEndian.PutUint32(frame[8:], id)
 	frame[12] = kind

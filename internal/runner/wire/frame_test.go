@@ -87,7 +87,7 @@ func forge(m Message, payload []byte) []byte {
 	frame, _ := Encode(1, m, FromController)
 	kind := frame[12]
 	frame = append(frame[:headerSize], payload...)
-	seal(frame, 1, kind)
+	fillHeader(frame, 1, kind)
 	return frame
 }
 
@@ -159,7 +159,7 @@ func FuzzDecoder(f *testing.F) {
 		_, _, _ = NewDecoder(bytes.NewReader(payload), limits).Next()
 
 		frame := append(make([]byte, headerSize), payload...)
-		seal(frame, 1, kind)
+		fillHeader(frame, 1, kind)
 		_, m, err := NewDecoder(bytes.NewReader(frame), limits).Next()
 		if hello, ok := m.(*Hello); err != nil || ok && hello.Version != Version {
 			return
