@@ -105,7 +105,7 @@ func (f File) Read() (string, error) {
 	return string(content), err
 }
 
-// Write replaces the file, keeping its owner and mode. A new file, and a new folder for it, are private.
+// Write sets the file's text, keeping its owner, mode and ACL. A new file, and a new folder for it, are private.
 func (f File) Write(ctx context.Context, text string) error {
 	if home := f.Owner.Home; home != "" && hostfs.Within(f.Path, filepath.Clean(home)) && !hostfs.IsDir(home) {
 		return fmt.Errorf("the home folder %s does not exist", home)
@@ -142,11 +142,41 @@ func (f File) Write(ctx context.Context, text string) error {
 }
 
 func replace(root *os.Root, name, text string, o atomicfile.Options) error {
-	if top, err := root.Stat("."); err == nil && ownedByUs(top) && filepath.Dir(name) == "." {
+	top, err := root.Stat(".")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(root.Name(), name)
+	if ownedByUs(top) && filepath.Dir(name) == "." {
 		// In place only where no other user could have put a hard link.
 		o.NoFollow, o.InPlace = true, top.Mode()&0o022 == 0
-		return atomicfile.Write(filepath.Join(root.Name(), name), strings.NewReader(text), o)
+		return atomicfile.Write(path, strings.NewReader(text), o)
 	}
+	// From here on only descriptors count, since the user can change what a name leads to.
+	old, err := root.OpenFile(name, os.O_RDWR|syscall.O_NONBLOCK, 0)
+	writable := err == nil
+	if !writable {
+		old, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return writeBeside(root, name, text, nil, o)
+	} else if err != nil {
+		return err
+	}
+	defer old.Close()
+	info, err := old.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return errors.Join(fmt.Errorf("%s is not a regular file", path), err)
+	}
+	// A count of links can be lowered after the file is opened. The owner shows that the user could have written it anyway.
+	if stat := info.Sys().(*syscall.Stat_t); writable && stat.Nlink == 1 && !ownedByUs(top) && stat.Uid == top.Sys().(*syscall.Stat_t).Uid {
+		return atomicfile.Overwrite(old, path, text)
+	}
+	return writeBeside(root, name, text, old, hostfs.PermsOf(info).Options())
+}
+
+// writeBeside makes a new file, with the attributes of the old one if there is any, and gives it the name.
+func writeBeside(root *os.Root, name, text string, old *os.File, o atomicfile.Options) error {
 	temporary := atomicfile.TemporaryIn(filepath.Dir(name))
 	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -154,7 +184,10 @@ func replace(root *os.Root, name, text string, o atomicfile.Options) error {
 	}
 	defer root.Remove(temporary)
 	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Chown(o.UID.Or(-1), o.GID.Or(-1)), file.Chmod(hostfs.FileMode(o.Mode)), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Chown(o.UID.Or(-1), o.GID.Or(-1))); err == nil && old != nil {
+		err = atomicfile.CopyAttributes(old, file)
+	}
+	if err = errors.Join(err, file.Chmod(hostfs.FileMode(o.Mode)), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return root.Rename(temporary, name)

@@ -56,6 +56,19 @@ func overwrite(path string, text []byte, old *syscall.Stat_t, options Options) e
 		_, err := file.Write(text)
 		return errors.Join(err, file.Close())
 	}
+	return rewrite(file, path, text)
+}
+
+// Overwrite is [Write] in place for a file that has just been opened for reading and writing. It is for
+// a path that another user controls, which it takes only for the journal.
+func Overwrite(file *os.File, path, text string) error {
+	if err := Finish(path); err != nil {
+		return err
+	}
+	return rewrite(file, path, []byte(text))
+}
+
+func rewrite(file *os.File, path string, text []byte) error {
 	before, err := io.ReadAll(file)
 	if err != nil {
 		return err

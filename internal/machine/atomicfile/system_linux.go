@@ -35,22 +35,35 @@ func link(file *os.File, name string) error {
 
 // copyAttributes carries over extended attributes, which include the SELinux label and the ACL.
 func copyAttributes(from string, to *os.File) error {
+	return copyFrom(from, to,
+		func(names []byte) (int, error) { return unix.Llistxattr(from, names) },
+		func(name string, value []byte) (int, error) { return unix.Lgetxattr(from, name, value) })
+}
+
+// CopyAttributes gives one open file the extended attributes of another, and so its exact ACL.
+func CopyAttributes(from, to *os.File) error {
+	return copyFrom(from.Name(), to,
+		func(names []byte) (int, error) { return unix.Flistxattr(int(from.Fd()), names) },
+		func(name string, value []byte) (int, error) { return unix.Fgetxattr(int(from.Fd()), name, value) })
+}
+
+func copyFrom(from string, to *os.File, list func([]byte) (int, error), get func(string, []byte) (int, error)) error {
 	// A new file inherits its directory's default ACL, which the old one may not have had.
 	const acl = "system.posix_acl_access"
-	if _, err := unix.Lgetxattr(from, acl, nil); err != nil {
+	if _, err := get(acl, nil); err != nil {
 		if _, err := unix.Fgetxattr(int(to.Fd()), acl, nil); err == nil {
 			if err := unix.Fremovexattr(int(to.Fd()), acl); err != nil {
 				return fmt.Errorf("cannot keep %s free of its directory's default ACL: %w", from, err)
 			}
 		}
 	}
-	size, err := unix.Llistxattr(from, nil)
+	size, err := list(nil)
 	if err != nil || size == 0 {
 		return nil //nolint:nilerr // the filesystem has none
 	}
 	const largest = 64 << 10 // the kernel's limit on the list, and on each value
 	names, value, present := make([]byte, largest), make([]byte, largest), make([]byte, largest)
-	if size, err = unix.Llistxattr(from, names); err != nil {
+	if size, err = list(names); err != nil {
 		return fmt.Errorf("cannot list the attributes of %s: %w", from, err)
 	}
 	for name := range strings.SplitSeq(string(names[:size]), "\x00") {
@@ -58,7 +71,7 @@ func copyAttributes(from string, to *os.File) error {
 		case "", "security.capability", "security.ima", "security.evm":
 			continue // these vouch for the old content
 		}
-		length, err := unix.Lgetxattr(from, name, value)
+		length, err := get(name, value)
 		if err == nil {
 			if n, err := unix.Fgetxattr(int(to.Fd()), name, present); err == nil && bytes.Equal(present[:n], value[:length]) {
 				continue

@@ -16,6 +16,9 @@ func link(*os.File, string) error { return errors.ErrUnsupported }
 
 func copyAttributes(string, *os.File) error { return nil }
 
+// CopyAttributes does nothing here.
+func CopyAttributes(_, _ *os.File) error { return nil }
+
 func reserve(*os.File, int64, int64) error { return nil }
 
 // IsKernelFile reports whether a file is one of those in Linux's /proc and /sys.
