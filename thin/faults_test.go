@@ -184,3 +184,21 @@ func TestLockAcrossSessions(t *testing.T) {
 	}
 	testkit.Must(wait())
 }
+
+func TestADryRunDoesNotBlockARealOne(t *testing.T) {
+	dir := t.TempDir()
+	dry := localSession(t, runner.Options{LockDir: dir}, sessionOptions{Holder: "a dry run"}, testSetup{Test: true})
+	ended := make(chan error)
+	go func() {
+		slow := chunk("cmd", "run", "true", "cwd", dir, "onlyif", "touch begun; until [ -e go ]; do sleep 0.01; done")
+		_, err := applyJob(t.Context(), dry, testJob{Chunks: []state.Chunk{slow}})
+		ended <- err
+	}()
+	eventually(t, "the dry run has begun", exists(dir+"/begun"))
+	second := localSession(t, runner.Options{LockDir: dir}, sessionOptions{Holder: "a real run"}, testSetup{})
+	results, err := applyJob(t.Context(), second, testJob{Chunks: []state.Chunk{chunk("cmd", "run", "touch go", "cwd", dir)}})
+	if !succeeded(results, err) {
+		t.Fatalf("got %v, %v", results, err)
+	}
+	testkit.Check(t, <-ended)
+}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"sync"
 	"context"
 
 	"github.com/xssh/xssh/data"
@@ -12,14 +13,19 @@ import (
 )
 
 func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
+	unlock := func() {}
 	if !job.NoLock {
 		held, err := acquireLock(t.stopping, lockPaths(r.options.LockDir, job.Scope), job.Holder, job.Queue, env.Log)
 		if err != nil {
 			return err
 		}
-		defer held.release()
+		unlock = sync.OnceFunc(held.release)
 	}
+	defer unlock()
 	state.FinishWrites(env)
+	if env.Test {
+		unlock() // a dry run does not start in the midst of a real one, but never keeps one waiting
+	}
 	r.files.learn(&job.Manifest, false)
 	options := engine.Options{
 		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather, Recompile: r.recompile,
