@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/outcome"
@@ -15,7 +16,8 @@ import (
 func (in invocation) account(hosts *roster.Roster, job controller.Job, summary controller.Summary, results []controller.Result, started time.Time) *report.Run {
 	account := &report.Run{
 		Function: job.Function, Target: job.Target.Expression, Test: summary.Dry, Shard: report.Shard(job.Shard),
-		Started: started, Duration: time.Since(started), Hosts: map[string]*report.Host{},
+		Selection: arg.Some(report.Selection(job.Function, job.Args)),
+		Started:   started, Duration: time.Since(started), Hosts: map[string]*report.Host{},
 	}
 	if job.Command != "" {
 		account.Function = "raw shell"

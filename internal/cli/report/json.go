@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/jsonio"
@@ -24,6 +25,9 @@ func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 func encodeJSON(r *Run) ([]byte, error) {
 	doc := data.NewMap("version", formatVersion, "function", r.Function, "target", r.Target, "test", r.Test,
 		"started", r.Started.UTC().Format(timeLayout), "duration", seconds(r.Duration))
+	if r.Selection.Set {
+		doc.Set("selection", r.Selection.Value)
+	}
 	if r.Shard.Index > 0 {
 		doc.Set("shard", data.NewMap("index", r.Shard.Index, "count", r.Shard.Count))
 	} else if r.Shard.Count > 0 {
@@ -71,6 +75,9 @@ func Read(path string) (*Run, error) {
 	}
 	r.Started, err = time.Parse(time.RFC3339, field[string](&f, doc, "started"))
 	f.require(err == nil, doc, "started")
+	if doc.Has("selection") {
+		r.Selection = arg.Some(field[string](&f, doc, "selection"))
+	}
 	r.Shard, r.MissingShards = f.shards(doc)
 	hosts := field[*data.Map](&f, doc, "hosts")
 	for _, id := range hosts.Keys() {

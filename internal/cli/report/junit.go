@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
@@ -126,6 +127,8 @@ func (h *Host) junitCases(function string) []junitCase {
 		own.Skipped = why
 	case h.Status == controller.Failed && (!stateFailed || len(h.Errors) > 0):
 		own.Failure = why
+	case h.Status == controller.Changed && module.Lookup(function).Is(module.ReportsDrift):
+		own.Failure = note("the host has drifted\n" + own.Output)
 	case areStates:
 		return cases
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/xssh/xssh/internal/controller"
@@ -27,10 +28,15 @@ func Merge(runs ...*Run) (*Run, error) {
 			return nil, fmt.Errorf("report %d of %d is not from a run with --shard", i+1, len(runs))
 		case r.job() != first.job():
 			return nil, fmt.Errorf("the reports are of different runs: the first is of %s, and number %d is of %s", first.job(), i+1, r.job())
+		case r.Selection.Set && merged.Selection.Set && r.Selection != merged.Selection:
+			return nil, fmt.Errorf("the reports are of different states: number %d ran %q, and an earlier one %q", i+1, r.command(), merged.command())
 		case seen[r.Shard.Index]:
 			return nil, fmt.Errorf("shard %d/%d is given twice", r.Shard.Index, r.Shard.Count)
 		}
 		seen[r.Shard.Index] = true
+		if r.Selection.Set {
+			merged.Selection = r.Selection
+		}
 		if err := merged.addHosts(r, ranIn); err != nil {
 			return nil, err
 		}
@@ -54,6 +60,8 @@ func Merge(runs ...*Run) (*Run, error) {
 func (r *Run) job() string {
 	return fmt.Sprintf("%q on %q with test=%t in %d shards", r.Function, r.Target, r.Test, r.Shard.Count)
 }
+
+func (r *Run) command() string { return strings.TrimSpace(r.Function + " " + r.Selection.Value) }
 
 func (r *Run) addHosts(shard *Run, ranIn map[string]int) error {
 	for _, id := range shard.ids() {

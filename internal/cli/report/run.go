@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
@@ -20,6 +21,7 @@ import (
 // Run is one run over a fleet.
 type Run struct {
 	Function, Target string
+	Selection        arg.Opt[string] // see [Selection]; unset in a report from before it was recorded
 	Test             bool
 	Started          time.Time
 	Duration         time.Duration
