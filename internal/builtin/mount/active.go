@@ -208,11 +208,7 @@ func (e entry) Check() error {
 // Mount mounts the entry, with any further options such as remount. Without a device, mount looks in /etc/fstab.
 func (e entry) Mount(ctx context.Context, user string, more ...string) error {
 	command := shell.Command{User: user}
-	options := slices.Concat(e.Options, more)
-	if password := options.password(); password != "" && slices.Contains([]string{"cifs", "smb3", "auto", ""}, e.Type) {
-		command.Env = []string{"PASSWD=" + password}
-		options = slices.DeleteFunc(options, func(option string) bool { return Options{option}.password() != "" })
-	}
+	options := hideSecrets(&command, e.Type, slices.Concat(e.Options, more))
 	command.Argv = []string{"mount", "-o", unescape(options.String())}
 	if e.Type != "" {
 		command.Argv = append(command.Argv, "-t", e.Type)

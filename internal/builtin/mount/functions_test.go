@@ -44,6 +44,18 @@ func TestPasswordStaysOutOfArgv(t *testing.T) {
 	}
 }
 
+func TestOtherSecretsStayOutOfArgvWhereTheHelperCanTakeThem(t *testing.T) {
+	testkit.StandIn(t, "mount", `echo "[$PASSWD2$(cat)] $*"; exit 1`)
+	for _, c := range []struct{ fstype, option, helper, want string }{
+		{"cifs", "password2=next", "# PASSWD2", "[next] -o ro -t"},
+		{"cifs", "password2=next", "# old", "[] -o ro,password2=next -t"},
+		{"ceph", "secret=AQD9==", "# secretfile", "[AQD9==] -o ro,secretfile=/dev/stdin -t"},
+	} {
+		testkit.StandIn(t, "mount."+c.fstype, c.helper)
+		testkit.WantError(t, entry{Point: "/share", Type: c.fstype, Options: Options{"ro", c.option}}.Mount(t.Context(), ""), c.want)
+	}
+}
+
 func TestWith(t *testing.T) {
 	const before = "# note\n/dev/a /a/ ext4 ro,noatime 0 2\ntmpfs /t tmpfs defaults"
 	table := Table{Config: statetest.New(t).Write("fstab", before)}

@@ -45,16 +45,6 @@ func (o Options) String() string {
 // Binds reports whether the options make a bind mount.
 func (o Options) Binds() bool { return slices.Contains(o, "bind") || slices.Contains(o, "rbind") }
 
-// password returns the password among the options, or "".
-func (o Options) password() string {
-	for _, option := range o {
-		if name, value, _ := strings.Cut(option, "="); name == "password" || name == "pass" {
-			return value
-		}
-	}
-	return ""
-}
-
 // comparison is the arguments that say how wanted options are compared with the kernel's.
 type comparison struct {
 	Invisible    Options   `arg:"extra_mount_invisible_options,keyword"` // Options that the kernel does not show.

@@ -99,15 +99,6 @@ func (in Installation) options() []string {
 	for option, values := range map[string][]string{"--global-option=": in.GlobalOptions, "--trusted-host=": in.TrustedHosts} {
 		options = append(options, prefixed(option, values)...)
 	}
-	for _, extra := range in.ExtraArgs {
-		pairs, isMap := extra.(*data.Map)
-		if !isMap {
-			options = append(options, data.Str(extra))
-		}
-		for option, value := range pairs.All() {
-			options = append(options, data.Str(option), data.Str(value))
-		}
-	}
 	return options
 }
 
@@ -179,8 +170,10 @@ func (j *Job) install(ctx context.Context, options ...string) (string, error) {
 	if j.Target != "" && j.replaces() {
 		options = append(options, "--upgrade")
 	}
+	extra, pip := j.extras(), j.Pip
+	pip.Env = slices.Concat(pip.Env, extra.env)
 	run := func(more ...string) (string, error) {
-		return j.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, more, j.options()), entries)
+		return pip.runWith(ctx, j.files, slices.Concat([]string{"install"}, options, more, j.options(), extra.args), slices.Concat(entries, extra.entries))
 	}
 	if !j.Upgrade {
 		return run(settings("--log=", j.Log)...)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -52,6 +53,21 @@ func TestCredentialsStayOutOfSight(t *testing.T) {
 	if strings.Contains(shown, "s3cret") || !strings.Contains(shown, "--extra-index-url=https://example.test/open git+https://example.test/other.git@v1") {
 		t.Error(shown)
 	}
+}
+
+func TestCredentialsInExtraArgsStayOutOfSight(t *testing.T) {
+	h := newHost(t)
+	at := func(name string) string { return "https://me:s3cret@example.test/" + name }
+	h.Apply("pip.installed", "name", "lib", "index_url", "https://example.test/beaten", "extra_args", []any{
+		at("lib.zip"), "--pre", "-i", at("index"), data.NewMap("--extra-index", at("extra")), "-f" + at("links"),
+		"--proxy=me:s3cret@example.test:3128", "--constraint=" + at("pins"), "-f", "/srv/wheels",
+	})
+	h.Want("read", at("index")+"\n"+at("lib.zip")+"\n--extra-index-url="+at("extra")+"\n--find-links="+at("links")+"\n--constraint="+at("pins")+"\n")
+	if argv := h.Read("argv"); strings.Contains(argv, "s3cret") || !strings.HasPrefix(argv, "install --pre -f /srv/wheels lib ") {
+		t.Error(argv)
+	}
+	h.Apply("pip.installed", "name", "other", "index_url", "https://example.test/own", "extra_args", []string{"--isolated"})
+	h.Want("argv", "install --index-url=https://example.test/own --isolated other\n")
 }
 
 func TestWhatOnlyPipCanJudgeSucceeds(t *testing.T) {
