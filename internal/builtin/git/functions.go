@@ -40,9 +40,16 @@ type repoArgs struct {
 	Runner
 }
 
-func (a repoArgs) run(ctx context.Context, args ...string) (string, error) {
+func (a repoArgs) check() error {
 	if !filepath.IsAbs(a.Dir) {
-		return "", fmt.Errorf("the folder %q must be an absolute path", a.Dir)
+		return fmt.Errorf("the folder %q must be an absolute path", a.Dir)
+	}
+	return nil
+}
+
+func (a repoArgs) run(ctx context.Context, args ...string) (string, error) {
+	if err := a.check(); err != nil {
+		return "", err
 	}
 	return a.In(a.Dir).Run(ctx, args...)
 }

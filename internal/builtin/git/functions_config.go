@@ -46,15 +46,23 @@ func (c config) Edits(*module.Env) []string {
 	return []string{c.Repo}
 }
 
-func (c config) ask(ctx context.Context, action string, operands ...string) (string, error) {
-	repo, file := c.In(c.Repo), "--local"
+// scope returns where to run git, and the option that names the file.
+func (c config) scope() (Repo, string, error) {
 	switch err := c.Validate(); {
 	case err != nil:
-		return "", err
+		return Repo{}, "", err
 	case c.Global:
-		repo, file = c.In("/"), "--global"
+		return c.In("/"), "--global", nil
 	case !hostfs.IsDir(c.Repo):
-		return "", state.Lacks("there is no repository at %s", c.Repo)
+		return Repo{}, "", state.Lacks("there is no repository at %s", c.Repo)
+	}
+	return c.In(c.Repo), "--local", nil
+}
+
+func (c config) ask(ctx context.Context, action string, operands ...string) (string, error) {
+	repo, file, err := c.scope()
+	if err != nil {
+		return "", err
 	}
 	printed, err := repo.command(append([]string{"config", file, "--null", action, "--"}, operands...)).Output(ctx)
 	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 1 && exit.Stderr == "" {
@@ -70,6 +78,10 @@ func records(printed string) []string {
 
 // Values returns all the values of a key.
 func (c config) Values(ctx context.Context, key string) ([]string, error) {
+	if section, subsection, name := splitKey(key); holdsLogin(key) {
+		all, err := c.Search(ctx, "@", "")
+		return all[strings.ToLower(section)+"."+subsection+"."+strings.ToLower(name)], err
+	}
 	printed, err := c.ask(ctx, "--get-all", key)
 	return records(printed), err
 }
@@ -87,18 +99,6 @@ func (c config) Search(ctx context.Context, pattern, valuePattern string) (map[s
 
 func given(operands ...string) []string {
 	return slices.DeleteFunc(operands, func(operand string) bool { return operand == "" })
-}
-
-// Set gives a key exactly these values.
-func (c config) Set(ctx context.Context, key string, values []string) error {
-	action := "--replace-all"
-	for _, value := range values {
-		if _, err := c.ask(ctx, action, key, value); err != nil {
-			return err
-		}
-		action = "--add"
-	}
-	return nil
 }
 
 // Unset removes the values of a key that match a pattern, or with none all of them.

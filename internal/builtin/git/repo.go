@@ -22,7 +22,8 @@ type Runner struct {
 type Repo struct {
 	Dir, User string
 
-	exact bool
+	exact  bool
+	chatty bool // what git prints on stderr counts as output
 }
 
 // In returns the repository that a folder belongs to.
@@ -37,7 +38,7 @@ func (r Repo) command(args []string) shell.Command {
 	if real, err := filepath.EvalSymlinks(r.Dir); r.exact && err == nil {
 		env = append(env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(real))
 	}
-	return shell.Command{Argv: append([]string{"git"}, args...), Dir: r.Dir, User: r.User, Env: env}
+	return shell.Command{Argv: append([]string{"git"}, args...), Dir: r.Dir, User: r.User, Env: env, MergeStderr: r.chatty}
 }
 
 // Run runs git, and returns what it printed less the last newline.
