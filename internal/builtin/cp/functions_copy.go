@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -16,16 +14,14 @@ import (
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
-	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
-	module.Register("cp.get_file", module.ChangesHost, getFileArgs{}, getFile)
-	module.Register("cp.get_dir", module.ChangesHost, getDirArgs{}, getDir)
-	module.Register("cp.get_url", module.ChangesHost, getURLArgs{Dest: ""}, getURL)
-	module.Register("cp.get_template", module.ChangesHost, getTemplateArgs{Template: "jinja"}, getTemplate)
-	module.Register("cp.cache_file", module.ChangesHost, cacheFileArgs{}, cacheFile)
+	module.Register("cp.get_file", module.ChangesHost, getFileArgs{}, getFile, module.Copies)
+	module.Register("cp.get_dir", module.ChangesHost, getDirArgs{}, getDir, module.Copies)
+	module.Register("cp.get_url", module.ChangesHost, getURLArgs{Dest: ""}, getURL, module.Copies)
+	module.Register("cp.get_template", module.ChangesHost, getTemplateArgs{Template: "jinja"}, getTemplate, module.Copies)
 }
 
 func within(env *module.Env, saltenv string) *module.Env {
@@ -34,9 +30,10 @@ func within(env *module.Env, saltenv string) *module.Env {
 	return &moved
 }
 
-// orMissing returns what Salt does for a source that does not exist.
-func orMissing(err error, missing data.Value) (data.Value, error) {
+// orMissing returns what Salt does for a source that does not exist, and counts that as a failure.
+func orMissing(ctx context.Context, err error, missing data.Value) (data.Value, error) {
 	if _, absent := errors.AsType[*fetch.NotFoundError](err); absent {
+		module.MarkFailed(ctx)
 		return missing, nil
 	}
 	return nil, err
@@ -109,7 +106,7 @@ func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, e
 	}
 	file, err := fetch.Get(ctx, env, a.Path)
 	if err != nil {
-		return orMissing(err, "")
+		return orMissing(ctx, err, "")
 	}
 	return save(ctx, env, file, a.Dest, a.MakeDirs)
 }
@@ -130,39 +127,27 @@ func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error
 	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
-	folder, ok := fileserver.ParseURL(a.Path, env.Saltenv)
-	if !ok {
-		return nil, errors.New(fetch.Redact(a.Path) + " is not a salt:// URL")
-	}
-	folder.Path = strings.TrimRight(folder.Path, "/")
-	entries, err := env.Files.List(ctx, folder)
+	dir, entries, err := listDir(ctx, env, a.Path)
 	if err != nil {
 		return nil, err
 	}
-	above, _ := path.Split(folder.Path)
+	above, _ := path.Split(dir.Path)
 	var copied []string
 	for _, entry := range entries {
-		dest := filepath.Join(a.Dest, strings.TrimPrefix(entry.Path, above))
+		dest, counts := filepath.Join(a.Dest, strings.TrimPrefix(entry.Path, above)), false
 		if entry.Dir {
-			if err := hostfs.MakeDirs(dest, hostfs.Perms{}); err != nil {
-				return nil, err
-			}
-			if !slices.ContainsFunc(entries, func(other fileserver.Entry) bool { return strings.HasPrefix(other.Path, entry.Path+"/") }) {
-				copied = append(copied, dest)
-			}
-			continue
-		}
-		file, err := fetch.Get(ctx, env, "salt://"+entry.Path+"?saltenv="+folder.Saltenv)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // a link that leads nowhere
-		}
-		if err == nil {
-			_, err = save(ctx, env, file, dest, true)
+			counts, err = holdsNothing(entry, entries), hostfs.MakeDirs(dest, hostfs.Perms{})
+		} else {
+			var saved data.Value
+			saved, err = saveEntry(ctx, env, dir, entry, dest)
+			counts = saved != nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		copied = append(copied, dest)
+		if counts {
+			copied = append(copied, dest)
+		}
 	}
 	return copied, nil
 }
@@ -184,7 +169,7 @@ func getURL(ctx context.Context, env *module.Env, a getURLArgs) (data.Value, err
 	env = within(env, a.Saltenv)
 	file, err := find(ctx, env, a.Path, a.SourceHash, arg.Opt[bool]{})
 	if err != nil {
-		return orMissing(err, false)
+		return orMissing(ctx, err, false)
 	}
 	dest, toFile := a.Dest.(string)
 	switch {
@@ -210,7 +195,7 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 	env = within(env, a.Saltenv)
 	file, err := fetch.Get(ctx, env, a.Path)
 	if err != nil {
-		return orMissing(err, "")
+		return orMissing(ctx, err, "")
 	}
 	text, err := fetch.Template{Engine: a.Template, Context: fetch.Variables{Map: a.Extra.Map("context")}}.Render(ctx, file, a.Extra)
 	if err != nil {
@@ -229,26 +214,4 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 		return nil, err
 	}
 	return dest, atomicfile.Write(dest, strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
-}
-
-type cacheFileArgs struct {
-	Path       string        `arg:"path,required"` // The URL.
-	Saltenv    string        `arg:"saltenv"`       // The environment.
-	SourceHash string        `arg:"source_hash"`   // The hash that it must have.
-	VerifySSL  arg.Opt[bool] `arg:"verify_ssl"`    // Check the server's certificate; true unless given.
-
-	_ struct{} `inert:"use_etag"`
-}
-
-// cacheFile copies a file to the host's cache, and returns its path there, or false if the file server lacks it.
-func cacheFile(ctx context.Context, env *module.Env, a cacheFileArgs) (data.Value, error) {
-	env = within(env, a.Saltenv)
-	file, err := find(ctx, env, a.Path, a.SourceHash, a.VerifySSL)
-	if err != nil {
-		return orMissing(err, false)
-	}
-	if file.Path != "" {
-		return file.Path, nil
-	}
-	return save(ctx, env, file, "", false)
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 )
 
@@ -53,4 +55,52 @@ func TestCopyingToTheHost(t *testing.T) {
 	if diff := cmp.Diff(want, files); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestWhatIsMissingCountsAsAFailure(t *testing.T) {
+	host := statetest.New(t)
+	host.Env.Opts.Set("cachedir", host.Path("cache"))
+	host.Serve("a/file", "text")
+	host.Serve("a/void/", "")
+	for function, c := range map[string]struct {
+		there string
+		more  []any
+	}{
+		"cp.get_file": {"file", []any{host.Dir}}, "cp.get_dir": {"void", []any{host.Dir}}, "cp.get_url": {"file", nil}, "cp.get_template": {"file", []any{host.Dir}},
+		"cp.cache_file": {"file", nil}, "cp.cache_files": {"file", nil}, "cp.cache_dir": {"void", nil},
+		"cp.get_file_str": {"file", nil}, "cp.hash_file": {"file", nil}, "cp.stat_file": {"file", nil},
+	} {
+		for _, name := range []string{c.there, "nothing"} {
+			ctx, failed := module.TrackFailure(t.Context())
+			if _, err := host.Env.Call(ctx, function, arg.Of(append([]any{"salt://a/" + name}, c.more...)...)); err != nil || failed() != (name == "nothing") {
+				t.Errorf("%s of %s: failed is %t, and the error %v", function, name, failed(), err)
+			}
+		}
+	}
+}
+
+func TestTheCache(t *testing.T) {
+	host := statetest.New(t)
+	host.Env.Opts.Set("cachedir", host.Path("cache"))
+	for _, name := range []string{"kit/a.conf", "kit/b.txt", "kit/c.conf", "kit/void/", "kitchen"} {
+		host.Serve(name, "")
+	}
+	own, served := host.Write("own", "mine"), host.Path("cache/files/base")
+	list := func(names ...string) string {
+		return "['" + served + "/" + strings.Join(names, "', '"+served+"/") + "']"
+	}
+	moduletest.CheckIn(t, host.Env, []moduletest.Case{
+		{Function: "cp.list_minion", Want: "[]"},
+		{Function: "cp.is_cached", Args: arg.Of("salt://kit/a.conf"), Want: ""},
+		{Function: "cp.cache_dest", Args: arg.Of("salt://kit/a.conf"), Want: served + "/kit/a.conf"},
+		{Function: "cp.cache_dest", Args: arg.Of("https://me:pw@example.test/a"), Want: host.Path("cache/extrn_files/base/example.test/a")},
+		{Function: "cp.cache_dir", Args: arg.Of("salt://kit", nil, true, "*.conf", "E@/c"), Want: list("kit/a.conf", "kit/void")},
+		{Function: "cp.is_cached", Args: arg.Of("salt://kit/a.conf"), Want: served + "/kit/a.conf"},
+		{Function: "cp.cache_files", Args: arg.Of("salt://kitchen,salt://no"), Want: "['" + served + "/kitchen', False]"},
+		{Function: "cp.list_minion", Want: list("kit/a.conf", "kitchen")},
+		{Function: "cp.cache_master", Want: list("kit/a.conf", "kit/b.txt", "kit/c.conf", "kitchen")},
+		{Function: "cp.cache_local_file", Args: arg.Of(own), Want: host.Path("cache/localfiles") + own},
+		{Function: "cp.is_cached", Args: arg.Of(own), Want: host.Path("cache/localfiles") + own},
+	})
+	host.Want("cache/localfiles"+own, "mine")
 }

@@ -102,9 +102,10 @@ func (a FileArgs) ref(env *module.Env) (fileserver.Ref, bool) {
 	return fileserver.ParseURL(a.Path, a.in(env))
 }
 
-// unless returns value, or fallback if the file is not there.
-func unless(value data.Value, err error, fallback data.Value) (data.Value, error) {
+// unless returns value, or fallback if the file is not there, which counts as a failure.
+func unless(ctx context.Context, value data.Value, err error, fallback data.Value) (data.Value, error) {
 	if errors.Is(err, fs.ErrNotExist) {
+		module.MarkFailed(ctx)
 		return fallback, nil
 	}
 	return value, err
@@ -121,7 +122,7 @@ func Read(ctx context.Context, env *module.Env, a FileArgs) (data.Value, error) 
 	} else {
 		text, err = download(ctx, env, a.Path)
 	}
-	return unless(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err, false)
+	return unless(ctx, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err, false)
 }
 
 func download(ctx context.Context, env *module.Env, url string) (string, error) {
@@ -141,14 +142,14 @@ func Hash(ctx context.Context, env *module.Env, a FileArgs) (data.Value, error) 
 		return env.Host(ctx, "cp.hash_file", arg.Of(a.Path))
 	case !ok:
 		sum, err := fetch.SumOfFile(hashType, a.Path)
-		return unless(sum, err, new(data.Map))
+		return unless(ctx, sum, err, new(data.Map))
 	case hashType == "sha256":
 		info, err := env.Files.Stat(ctx, ref)
-		return unless(fetch.Sum{Type: hashType, Hex: info.SHA256}, err, "")
+		return unless(ctx, fetch.Sum{Type: hashType, Hex: info.SHA256}, err, "")
 	}
 	file, err := env.Files.Open(ctx, ref)
 	if err != nil {
-		return unless(nil, err, "")
+		return unless(ctx, nil, err, "")
 	}
 	defer file.Close()
 	return fetch.SumOf(hashType, file)
@@ -166,14 +167,14 @@ func stat(ctx context.Context, env *module.Env, a statArgs) (data.Value, error) 
 	if ref, ok := a.ref(env); ok {
 		info, err := env.Files.Stat(ctx, ref)
 		if mode = info.Mode; err != nil {
-			return unless(nil, err, nil)
+			return unless(ctx, nil, err, nil)
 		}
 	} else if env.Host != nil {
 		return env.Host(ctx, "cp.stat_file", arg.Of(a.Path, nil, a.Octal))
 	} else {
 		info, err := os.Stat(a.Path)
 		if err != nil || !info.Mode().IsRegular() {
-			return unless(nil, err, nil)
+			return unless(ctx, nil, cmp.Or(err, fs.ErrNotExist), nil)
 		}
 		mode = info.Mode()
 	}

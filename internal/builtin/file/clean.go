@@ -28,7 +28,8 @@ func (p *Patterns) Decode(v data.Value) error {
 	return arg.Decode((*[]string)(p), v)
 }
 
-func (p Patterns) match(name string) (bool, error) {
+// Match reports whether any of the patterns matches a name.
+func (p Patterns) Match(name string) (bool, error) {
 	for _, pattern := range p {
 		expression, isRegexp := strings.CutPrefix(pattern, "E@")
 		if !isRegexp {
@@ -93,7 +94,7 @@ func findUnmanaged(ctx context.Context, env *module.Env, top string, copied *lis
 		if kept.paths[path] {
 			return nil
 		}
-		if spared, err := excluded.match(name); spared || err != nil {
+		if spared, err := excluded.Match(name); spared || err != nil {
 			return err
 		}
 		c.names, c.set[name] = append(c.names, name), true

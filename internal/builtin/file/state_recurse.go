@@ -157,8 +157,8 @@ func (s Selection) wants(name string) (bool, error) {
 	if s.MaxDepth.Set && strings.Count(name, "/") > s.MaxDepth.Value {
 		return false, nil
 	}
-	included, includeErr := s.IncludePat.match(name)
-	excluded, excludeErr := s.ExcludePat.match(name)
+	included, includeErr := s.IncludePat.Match(name)
+	excluded, excludeErr := s.ExcludePat.Match(name)
 	return (included || len(s.IncludePat) == 0) && !excluded, errors.Join(includeErr, excludeErr)
 }
 

@@ -85,7 +85,7 @@ func (c call) make(ctx context.Context, env *module.Env, p *state.Plan) error {
 	if err != nil {
 		return err
 	}
-	failed := meansFailure(value)
+	failed := meansFailure(value) || markedFailed() && module.Lookup(c.function).Is(module.Copies)
 	if !failed || c.key == flatKey {
 		p.Changes.Set(c.key, value)
 	}

@@ -6,6 +6,9 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // parseURL is [url.Parse], but takes a login as it is written.
@@ -54,4 +57,10 @@ func BaseName(text string) string {
 		return path.Base(parsed.Host + parsed.Path)
 	}
 	return path.Base(text)
+}
+
+// CacheNameOf is [File.CacheName] for a URL that need not lead anywhere.
+func CacheNameOf(env *module.Env, address string) (string, error) {
+	ref, _ := fileserver.ParseURL(address, env.Saltenv)
+	return (&File{URL: address, Ref: ref, env: env}).CacheName()
 }
