@@ -42,6 +42,19 @@ func Bind(into any, args List) (warnings []string, err error) {
 	return b.warnings, errors.Join(b.faults...)
 }
 
+// CheckNames is what [Bind] can say of keywords whose values are not known yet. It may write to into.
+func CheckNames(into any, keywords *data.Map) (warnings []string, err error) {
+	target := reflect.ValueOf(into).Elem()
+	b := binding{spec: SpecOf(target.Type()), target: target}
+	b.given = make([]bool, len(b.spec.Params))
+	for key, value := range keywords.All() {
+		if name := data.Str(key); !b.spec.Takes(name) {
+			b.bindKeyword(name, value)
+		}
+	}
+	return b.warnings, errors.Join(b.faults...)
+}
+
 type binding struct {
 	spec     *Spec
 	target   reflect.Value
@@ -87,6 +100,8 @@ func (b *binding) bindKeyword(name string, value data.Value) {
 		}
 	case slices.Contains(b.spec.Inert, name), strings.HasPrefix(name, "__pub_"):
 	case b.keepExtra(name, value):
+	case b.spec.Slip(name) != "":
+		b.faults = append(b.faults, diag.Misspelt("argument", name, b.spec.Slip(name)))
 	case b.spec.WarnUnknown:
 		b.warnings = append(b.warnings, b.spec.NoEffect(name))
 	default:
@@ -110,6 +125,19 @@ func (b *binding) keepExtra(name string, value data.Value) bool {
 // NoEffect returns the warning for a keyword that is swallowed.
 func (s *Spec) NoEffect(name string) string {
 	return fmt.Sprintf("the unknown argument %q has no effect, as in Salt%s", name, s.suggest(name))
+}
+
+// Knows reports whether the name is that of an argument, even one that is unsupported or inert.
+func (s *Spec) Knows(name string) bool {
+	return s.Takes(name) || slices.Contains(s.Unsupported, name) || slices.Contains(s.Inert, name)
+}
+
+// Slip returns the argument that an unknown name is one slip away from, or "".
+func (s *Spec) Slip(name string) string {
+	if s.Knows(name) {
+		return ""
+	}
+	return diag.Slip(name, slices.AppendSeq(slices.Clone(s.Unsupported), maps.Keys(s.byName)))
 }
 
 func (s *Spec) suggest(name string) string {

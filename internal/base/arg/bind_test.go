@@ -52,13 +52,16 @@ func TestBind(t *testing.T) {
 	}
 }
 
-func TestASwallowedArgumentWarns(t *testing.T) {
+func TestASwallowedArgumentWarnsUnlessItIsASlip(t *testing.T) {
 	var lenient struct {
 		MakeDirs bool     `arg:"makedirs"`
 		_        struct{} `unknown:"warn"`
 	}
-	warnings, err := Bind(&lenient, List{Keywords: data.NewMap("make_dirs", true)})
-	if err != nil || lenient.MakeDirs || len(warnings) != 1 || !strings.Contains(warnings[0], `"makedirs"`) {
+	warnings, err := Bind(&lenient, List{Keywords: data.NewMap("parents", true)})
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], `"parents"`) {
 		t.Errorf("got %v, %v", warnings, err)
+	}
+	if _, err = Bind(&lenient, List{Keywords: data.NewMap("make_dirs", true)}); err == nil || !strings.Contains(err.Error(), `"makedirs"`) {
+		t.Errorf("a slip gives %v", err)
 	}
 }

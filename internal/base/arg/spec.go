@@ -17,7 +17,8 @@
 // An unsupported argument is one that Salt honours and xssh does not: it fails
 // by name unless its value is false, null or empty. An inert one cannot change
 // the result and is accepted. With unknown:"warn", other names give a warning
-// instead of an error, for the functions where Salt swallows them.
+// instead of an error, for the functions where Salt swallows them, unless they
+// are one slip away from a real one.
 package arg
 
 import (
@@ -106,6 +107,11 @@ func (s *Spec) add(owner reflect.Type, field reflect.StructField, tag string) {
 func (s *Spec) Takes(name string) bool {
 	_, ok := s.byName[name]
 	return ok
+}
+
+// TakesAny reports whether a field receives all the keywords that no other does.
+func (s *Spec) TakesAny() bool {
+	return slices.ContainsFunc(s.Params, func(p Param) bool { return p.Extra })
 }
 
 func words(list string) []string {

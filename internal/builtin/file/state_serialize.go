@@ -49,6 +49,9 @@ func (s Serialize) format(options arg.Pairs) (serializer.Format, error) {
 // Validate implements [state.Validator].
 func (s Serialize) Validate() error {
 	_, err := s.format(s.SerializerOpts)
+	if err == nil && s.MergeIfExists {
+		_, err = s.format(s.DeserializerOpts)
+	}
 	return err
 }
 

@@ -27,21 +27,18 @@ type Run struct {
 }
 
 // Calls implements [state.Caller].
-func (s Run) Calls() []string {
+func (s Run) Calls() []state.Call {
 	calls, _, _ := s.read()
-	names := make([]string, len(calls))
+	listed := make([]state.Call, len(calls))
 	for i, c := range calls {
-		names[i] = c.function
+		listed[i] = state.Call{Function: c.function, Args: c.args}
 	}
-	return names
+	return listed
 }
 
 // Validate implements [state.Validator].
 func (s Run) Validate() error {
-	calls, _, err := s.read()
-	for _, c := range calls {
-		err = errors.Join(err, c.check())
-	}
+	_, _, err := s.read()
 	return err
 }
 
@@ -52,8 +49,12 @@ func (s Run) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	p := &state.Plan{Warnings: warnings, Reacts: true}
+	var names []string
+	for _, c := range calls {
+		names = append(names, c.function)
+	}
 	// One step, since Salt goes on to the other functions when one fails.
-	step := p.Add("call "+strings.Join(s.Calls(), ", "), func(ctx context.Context) error {
+	step := p.Add("call "+strings.Join(names, ", "), func(ctx context.Context) error {
 		var errs []error
 		for _, c := range calls {
 			errs = append(errs, c.make(ctx, env, p))

@@ -1,7 +1,6 @@
 package module
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -67,7 +65,7 @@ func (c call) spec() *arg.Spec {
 
 func (c *call) readFlat(given *data.Map) (warnings []string, err error) {
 	spec := c.spec()
-	takesAny := spec == nil || slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
+	takesAny := spec == nil || spec.TakesAny()
 	c.args.Keywords = new(data.Map)
 	for key, value := range given.All() {
 		name := data.Str(key)
@@ -84,7 +82,7 @@ func (c *call) readFlat(given *data.Map) (warnings []string, err error) {
 			if c.args.Positional, ok = data.Items(value); !ok {
 				return nil, fmt.Errorf("the argument %q must be a list, not %s", name, data.TypeName(value))
 			}
-		case takesAny || slices.Contains(spec.Unsupported, name) || slices.Contains(spec.Inert, name):
+		case takesAny || spec.Knows(name) || spec.Slip(name) != "": // the call refuses a slip
 			c.args.Keywords.Set(name, value)
 		default:
 			warnings = append(warnings, fmt.Sprintf("%s has no argument %q, which has no effect, as in Salt", c.function, name))
@@ -120,18 +118,4 @@ func (c *call) placeLeading(spec *arg.Spec) {
 		leading = append(leading, value)
 	}
 	c.args.Positional = append(leading, c.args.Positional...)
-}
-
-// check binds the arguments of a built-in function without calling it.
-func (c call) check() error {
-	f := module.Lookup(c.function)
-	if f == nil {
-		return nil
-	}
-	_, err := arg.Bind(reflect.New(reflect.TypeOf(f.Defaults)).Interface(), c.args)
-	errs := diag.Split(err)
-	for i, err := range errs {
-		errs[i] = fmt.Errorf("%s: %w", c.function, err)
-	}
-	return errors.Join(errs...)
 }

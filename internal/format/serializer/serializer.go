@@ -40,6 +40,9 @@ func New(name string, options *data.Map, unicode bool) (Format, error) {
 	if _, err := arg.Bind(format, arg.List{Keywords: options}); err != nil {
 		return nil, fmt.Errorf("the options of the %s serializer: %w", name, err)
 	}
+	if json, ok := format.(*jsonFormat); ok && len(json.Separators) != 2 {
+		return nil, fmt.Errorf("the options of the json serializer: separators must be two texts, not %d", len(json.Separators))
+	}
 	return format, nil
 }
 
@@ -51,9 +54,6 @@ type jsonFormat struct {
 }
 
 func (f *jsonFormat) Dump(v data.Value) (string, error) {
-	if len(f.Separators) != 2 {
-		return "", fmt.Errorf("separators must be two texts, not %d", len(f.Separators))
-	}
 	return jsonio.Dump(v, jsonio.Style{
 		Multiline: f.Indent.Set, Indent: f.Indent.Value, SortKeys: f.SortKeys, ASCII: f.EnsureASCII,
 		ItemSeparator: f.Separators[0], KeySeparator: f.Separators[1],

@@ -26,7 +26,7 @@ type Limits struct {
 // Check finds unknown functions, bad arguments, missing requisites, cycles, salt://
 // sources that do not exist, and templates that do not render. It changes nothing.
 func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Limits) (warnings []error, err error) {
-	g := newGraph(env, chunks)
+	g := newGraph(ctx, env, chunks)
 	_, err = g.check("")
 	faults := []error{err}
 	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits)}

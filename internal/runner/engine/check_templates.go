@@ -52,7 +52,7 @@ func doubtsOf(g *graph, limits Limits) (doubts []doubt) {
 func (n *node) setsGrains() bool {
 	caller, calls := n.bound.(state.Caller)
 	return n.reloadGrains || n.function.Is(state.SetsGrains) ||
-		calls && slices.ContainsFunc(caller.Calls(), func(name string) bool { return module.Lookup(name).Is(module.SetsGrains) })
+		calls && slices.ContainsFunc(caller.Calls(), func(call state.Call) bool { return module.Lookup(call.Function).Is(module.SetsGrains) })
 }
 
 // check returns the faults of a state's templates, and adds to its warnings.

@@ -47,8 +47,11 @@ func (n *node) readConditions(env *module.Env, name string) []condition {
 				continue
 			}
 			conditions[i].call = item
-			n.fault(needFunction(env, item.Text("fun")))
-			n.fault(checkSlots(env, slotsIn(item)))
+			call, err := callOf(item)
+			if n.fault(err); err == nil {
+				n.checkCall(env, call)
+			}
+			n.checkSlots(env, slotsIn(item))
 		default:
 			n.warn("%s holds %s, which never stops a state, as in Salt; a command goes in quotes", name, data.Repr(item))
 		}
@@ -89,21 +92,30 @@ func (c condition) holds(ctx context.Context, env *module.Env, n *node) (bool, e
 	return out.Retcode == 0, err
 }
 
-func callHolds(ctx context.Context, env *module.Env, call *data.Map) (bool, error) {
-	keywords, err := fillSlots(ctx, env, data.Clone(call))
+// callOf reads a condition that is a map.
+func callOf(item *data.Map) (state.Call, error) {
+	call := state.Call{Function: item.Text("fun"), Args: arg.List{Keywords: item.Copy()}}
+	for _, own := range []string{"fun", "args", "get_return"} {
+		call.Args.Keywords.Delete(own)
+	}
+	if err := arg.Decode(&call.Args.Positional, item.Get("args")); err != nil {
+		return call, fmt.Errorf("args %w", err)
+	}
+	return call, nil
+}
+
+func callHolds(ctx context.Context, env *module.Env, item *data.Map) (bool, error) {
+	filled, err := fillSlots(ctx, env, data.Clone(item))
 	if err != nil {
 		return false, err
 	}
-	args := arg.List{Keywords: keywords}
-	if err := arg.Decode(&args.Positional, keywords.Get("args")); err != nil {
+	call, err := callOf(filled)
+	if err != nil {
 		return false, err
 	}
-	for _, own := range []string{"fun", "args", "get_return"} {
-		keywords.Delete(own)
-	}
 	ctx, failed := module.TrackFailure(ctx)
-	value, err := env.Call(ctx, call.Text("fun"), args)
-	if path := call.Text("get_return"); path != "" {
+	value, err := env.Call(ctx, call.Function, call.Args)
+	if path := item.Text("get_return"); path != "" {
 		value, _ = nested.Get(value, path, ":")
 	}
 	return data.Truth(value) && !failed(), err

@@ -35,7 +35,7 @@ var ErrStopped = errors.New("interrupted before all states had run")
 // missing source, a broken template or a failed Precheck, which fail only their state,
 // is returned before anything runs. Calls of emit do not overlap.
 func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Options, emit func(outcome.Event)) error {
-	g := newGraph(env, chunks)
+	g := newGraph(ctx, env, chunks)
 	roots, err := g.check(options.OnlyID)
 	if err != nil {
 		return err

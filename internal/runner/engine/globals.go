@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -26,19 +27,23 @@ type globals struct {
 	umask                      arg.Mode
 }
 
+// globalNames are the arguments, beside the requisites, that count in any state.
+var globalNames = []string{
+	"require_in", "watch_in", "prereq_in", "onfail_in", "onchanges_in", "listen_in", "use", "use_in",
+	"onlyif", "unless", "creates", "cmd_opts_exclude", "check_cmd", "retry", "failhard", "parallel", "test",
+	"runas", "umask", "reload_grains", "reload_pillar", "saltenv",
+}
+
 func isGlobal(name string) bool {
 	switch name {
-	case "__id__", "__sls__", "__env__", "__sls_included_from__", "name_order", "saltenv",
-		"require_in", "watch_in", "prereq_in", "onfail_in", "onchanges_in", "listen_in", "use", "use_in",
-		"onlyif", "unless", "creates", "cmd_opts_exclude", "check_cmd", "retry", "failhard", "parallel", "test",
-		"runas", "umask", "reload_grains", "reload_pillar":
+	case "__id__", "__sls__", "__env__", "__sls_included_from__", "name_order":
 		return true
 	case "reload_modules", "force_reload_modules": // functions find their tools anew on each call
 		return true
 	case "fire_event", "aggregate", "runas_password", "onfail_stop": // no event bus; only speed; only Windows; idle in Salt too
 		return true
 	}
-	return slices.Contains(state.Requisites, name)
+	return slices.Contains(globalNames, name) || slices.Contains(state.Requisites, name)
 }
 
 func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
@@ -76,6 +81,8 @@ type retryPolicy struct {
 	interval, splay int64 // in seconds
 }
 
+var retryKeys = []string{"attempts", "interval", "splay", "until"}
+
 // readRetry follows Salt, which puts its default in place of whatever it cannot read.
 func (n *node) readRetry() {
 	given := n.Low.Get("retry")
@@ -96,6 +103,8 @@ func (n *node) readRetry() {
 			n.retry.until = truth
 		case isNumber && number >= 0 && slices.Contains([]string{"attempts", "interval", "splay"}, data.Str(key)):
 			*numbers[key] = number
+		case diag.Slip(data.Str(key), retryKeys) != "":
+			n.fault(diag.Misspelt("key of retry", data.Str(key), diag.Slip(data.Str(key), retryKeys)))
 		default:
 			n.warn("retry ignores %s: %s; it takes whole numbers for attempts, interval and splay, and True or False for until", data.Str(key), data.Repr(value))
 		}

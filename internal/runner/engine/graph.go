@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -35,11 +36,11 @@ var (
 	plainOrder   = append([]string{"require", "watch", "require_any"}, watcherOrder[3:]...)
 )
 
-func newGraph(env *module.Env, chunks []state.Chunk) *graph {
+func newGraph(ctx context.Context, env *module.Env, chunks []state.Chunk) *graph {
 	nodes := make([]*node, 0, len(chunks))
 	tags := make(map[string]bool, len(chunks))
 	for _, chunk := range chunks {
-		if n := newNode(env, chunk); !tags[n.tag] {
+		if n := newNode(ctx, env, chunk); !tags[n.tag] {
 			tags[n.tag] = true
 			nodes = append(nodes, n)
 		}

@@ -2,8 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/xssh/xssh/data"
@@ -38,7 +39,7 @@ type node struct {
 	isCause   bool
 }
 
-func newNode(env *module.Env, chunk state.Chunk) *node {
+func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
 	low := chunk.Low
 	n := &node{Chunk: chunk, id: low.Text("__id__"), tag: chunk.Tag(), saltenv: cmp.Or(low.Text("saltenv"), low.Text("__env__"), "base")}
 	if n.function = state.Find(env, chunk.Function()); n.function == nil {
@@ -46,31 +47,20 @@ func newNode(env *module.Env, chunk state.Chunk) *node {
 		return n
 	}
 	n.splitArguments(env)
-	if slots := slotsIn(n.args); len(slots) > 0 {
-		n.fault(checkSlots(env, slots))
-		n.checkNames()
-		return n
-	}
+	slots := slotsIn(n.args)
+	n.checkSlots(env, slots)
+	n.refuseSlips(ctx, env)
 	bound, warnings, err := n.function.Bind(n.args)
-	n.warnings = append(n.warnings, warnings...)
-	if n.fault(err); err != nil {
-		return n
+	if len(slots) > 0 {
+		warnings, err = arg.CheckNames(reflect.New(reflect.TypeOf(bound)).Interface(), n.args)
 	}
-	n.bound = bound
-	if caller, ok := bound.(state.Caller); ok {
-		for _, name := range caller.Calls() {
-			n.fault(needFunction(env, name))
-		}
+	n.warnings = append(n.warnings, warnings...)
+	earlier := len(n.faults)
+	n.fault(err)
+	if n.refuseUnsupported(env, bound); len(slots) == 0 && len(n.faults) == earlier {
+		n.bound = bound
 	}
 	return n
-}
-
-func needFunction(env *module.Env, name string) error {
-	// A custom module may load only once an earlier state has installed what it needs.
-	if module.Lookup(name) != nil || env.Claimed(name) {
-		return nil
-	}
-	return module.Unknown(name)
 }
 
 func (n *node) locate(err error) error {
@@ -90,6 +80,8 @@ func (n *node) warn(format string, args ...any) {
 // label names the node as a requisite would.
 func (n *node) label() string { return n.Low.Text("state") + ": " + n.id }
 
+func (n *node) conditional() bool { return n.Low.Has("unless") || n.Low.Has("onlyif") }
+
 func (n *node) watches() bool {
 	if n.function == nil {
 		return false
@@ -103,8 +95,7 @@ func (n *node) watches() bool {
 // them thereby takes it over.
 func (n *node) splitArguments(env *module.Env) {
 	spec := n.function.Spec()
-	takesAny := slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra })
-	conditional := n.Low.Has("unless") || n.Low.Has("onlyif")
+	takesAny, conditional := spec.TakesAny(), n.conditional()
 	n.args = data.MakeMap(n.Low.Len() / 2)
 	for key, value := range n.Low.All() {
 		name := data.Str(key)
@@ -126,25 +117,4 @@ func (n *node) splitArguments(env *module.Env) {
 		}
 	}
 	n.readGlobals(env, spec)
-}
-
-// checkNames does what can be done for arguments that cannot be bound yet.
-func (n *node) checkNames() {
-	spec := n.function.Spec()
-	_, _, allMissing := n.function.Bind(nil)
-	strangers := new(data.Map)
-	for key, value := range n.args.All() {
-		if !spec.Takes(data.Str(key)) {
-			strangers.Set(key, value)
-		}
-	}
-	if strangers.Len() == 0 || slices.ContainsFunc(spec.Params, func(p arg.Param) bool { return p.Extra }) {
-		return
-	}
-	// Binding only the strangers also finds all else missing, which is no fault of theirs.
-	_, warnings, err := n.function.Bind(strangers)
-	n.warnings = append(n.warnings, warnings...)
-	n.fault(errors.Join(slices.DeleteFunc(diag.Split(err), func(fault error) bool {
-		return slices.ContainsFunc(diag.Split(allMissing), func(other error) bool { return other.Error() == fault.Error() })
-	})...))
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 const slotPrefix = "__slot__:"
@@ -55,16 +55,13 @@ func slotsIn(args *data.Map) (slots []string) {
 	return slots
 }
 
-func checkSlots(env *module.Env, slots []string) error {
-	var faults []error
+func (n *node) checkSlots(env *module.Env, slots []string) {
 	for _, text := range slots {
 		s, err := parseSlot(text)
-		if err == nil {
-			err = needFunction(env, s.function)
+		if n.fault(err); err == nil {
+			n.checkCall(env, state.Call{Function: s.function, Args: s.args})
 		}
-		faults = append(faults, err)
 	}
-	return errors.Join(faults...)
 }
 
 // fillSlots returns args with each slot replaced by its value.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -197,7 +198,7 @@ func (f *File) locate(ctx context.Context, last bool) (bool, error) {
 		f.Size = -1
 		return last || f.answers(ctx), nil
 	default:
-		return false, fmt.Errorf("xssh does not support %s:// sources", scheme)
+		return false, CheckScheme(f.URL)
 	}
 	info, err := hostfs.Stat(f.Path, true)
 	switch {
@@ -208,6 +209,16 @@ func (f *File) locate(ctx context.Context, last bool) (bool, error) {
 	}
 	f.Size, f.Mode = info.Size(), hostfs.ModeOf(info.Mode())
 	return true, nil
+}
+
+// CheckScheme returns an error for a URL of a kind that [Find] cannot fetch.
+func CheckScheme(url string) error {
+	known := []string{"salt", "file", "http", "https"}
+	scheme, _, isURL := strings.Cut(url, "://")
+	if !isURL || strings.Contains(scheme, "/") || slices.Contains(known, scheme) {
+		return nil
+	}
+	return fmt.Errorf("xssh does not support %s:// sources%s", scheme, diag.Suggest(scheme, known))
 }
 
 // Remote reports whether the file has to be downloaded.

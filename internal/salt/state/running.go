@@ -1,6 +1,10 @@
 package state
 
-import "context"
+import (
+	"context"
+
+	"github.com/xssh/xssh/internal/base/arg"
+)
 
 // Running is what a state may know of its place in the run.
 type Running struct {
@@ -47,5 +51,11 @@ func Stopping(ctx context.Context) <-chan struct{} {
 
 // Caller is a state that calls execution functions by name, which must exist before the run starts.
 type Caller interface {
-	Calls() []string
+	Calls() []Call
+}
+
+// Call is one call of an execution function.
+type Call struct {
+	Function string
+	Args     arg.List
 }

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// ownWords are a letter away from a global argument, but are what some states really take.
+var ownWords = []string{"batch", "cnames", "dest", "mask", "match", "patch", "text", "unmask", "vname"}
+
+// refuseSlips takes out the arguments that are one slip away from a real one. Salt passes over
+// them, so that a misspelt unless runs the command that it was to guard.
+func (n *node) refuseSlips(ctx context.Context, env *module.Env) {
+	spec := n.function.Spec()
+	for _, key := range n.args.Keys() {
+		name := data.Str(key)
+		if spec.Knows(name) {
+			continue
+		}
+		meant := n.globalSlip(name)
+		if meant == "" && spec.TakesAny() && !slices.Contains(ownWords, name) {
+			meant = spec.Slip(name) // for any other function, binding finds these
+		}
+		if meant == "" || spec.TakesAny() && n.reads(ctx, env, name) {
+			continue
+		}
+		err := diag.Misspelt("argument", name, meant)
+		if spec.TakesAny() && spec.Takes("context") && data.Truth(n.args.Get("template")) {
+			err = fmt.Errorf("%w; if it is a variable for the template, put it under context", err)
+		}
+		n.fault(err)
+		n.args.Delete(key)
+	}
+}
+
+func (n *node) globalSlip(name string) string {
+	known := slices.Concat(globalNames, state.Requisites, []string{"names", "order"})
+	if n.conditional() {
+		known = append(known, conditionOptions...)
+	}
+	meant := diag.Slip(name, known)
+	if slices.Contains(ownWords, name) && (meant != "test" || n.args.Get(name) != true) {
+		return ""
+	}
+	if meant != "" && n.function.Spec().Slip(name) != "" {
+		return n.function.Spec().Slip(name) // name, rather than names
+	}
+	return meant
+}
+
+// reads reports whether an argument that the function has no field for is used by what the function hands it to.
+func (n *node) reads(ctx context.Context, env *module.Env, name string) bool {
+	word := regexp.MustCompile(`(^|[^.\w])` + regexp.QuoteMeta(name) + `\b`)
+	inPython := func(kind plugin.Kind, function string) bool {
+		host, ok := env.Custom.(*plugin.Host)
+		return ok && slices.ContainsFunc(host.Sources(kind), func(source plugin.Source) bool {
+			return slices.Contains(source.Families, module.Family(function)) && word.MatchString(source.Text)
+		})
+	}
+	if n.function != state.Lookup(n.Function()) {
+		// Salt's own modules, whose text is not at hand, take these.
+		return name == "create" || name == "Name" || inPython(plugin.States, n.Function())
+	}
+	bound, _, _ := n.function.Bind(n.args) // its faults are reported later
+	if caller, ok := bound.(state.Caller); ok {
+		return slices.ContainsFunc(caller.Calls(), func(call state.Call) bool {
+			function := module.Lookup(call.Function)
+			return call.Args.Keywords.Has(name) && (inPython(plugin.Modules, call.Function) || function != nil && function.Spec().Knows(name))
+		})
+	}
+	sourcer, ok := bound.(state.Sourcer)
+	if !ok {
+		return false
+	}
+	search := templateSearch{files: env.Files, word: word, seen: map[fileserver.Ref]bool{}}
+	return slices.ContainsFunc(sourcer.Sources(), func(source state.Source) bool {
+		return source.Use == state.Template && slices.ContainsFunc(source.URLs, func(url string) bool {
+			ref, served := fileserver.ParseURL(url, n.saltenv)
+			return served && search.finds(ctx, ref, source.Folder)
+		})
+	})
+}
+
+// templateSearch looks for a variable in templates, and in those that they name.
+type templateSearch struct {
+	files fileserver.Files
+	word  *regexp.Regexp
+	seen  map[fileserver.Ref]bool
+}
+
+func (s templateSearch) finds(ctx context.Context, ref fileserver.Ref, isDir bool) bool {
+	if isDir {
+		ref.Path = strings.TrimRight(ref.Path, "/")
+		entries, _ := s.files.List(ctx, ref) // a source that cannot be read fails its state
+		return slices.ContainsFunc(entries, func(entry fileserver.Entry) bool {
+			return !entry.Dir && s.finds(ctx, fileserver.Ref{Saltenv: ref.Saltenv, Path: entry.Path}, false)
+		})
+	}
+	if s.seen[ref] {
+		return false
+	}
+	s.seen[ref] = true
+	text, _ := s.files.Read(ctx, ref)
+	tags := regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`).FindAllString(text, -1)
+	if tags == nil {
+		return s.word.MatchString(text) // it is Python, or has delimiters of its own
+	}
+	code := strings.Join(tags, "\n")
+	others := regexp.MustCompile(`\b(?:include|extends|import|from)\s+["']([^"']+)["']`).FindAllStringSubmatch(code, -1)
+	return s.word.MatchString(code) || slices.ContainsFunc(others, func(found []string) bool {
+		other := fileserver.Ref{Saltenv: ref.Saltenv, Path: found[1]}
+		if strings.HasPrefix(other.Path, ".") {
+			other.Path = path.Join(path.Dir(ref.Path), other.Path)
+		}
+		return s.finds(ctx, other, false)
+	})
+}

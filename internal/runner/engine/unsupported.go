@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// refuseUnsupported finds what a state asks for and xssh lacks, which would otherwise
+// show only once earlier states had changed the host. The arguments may still hold slots.
+func (n *node) refuseUnsupported(env *module.Env, s state.State) {
+	var more []string
+	if sourcer, ok := s.(state.Sourcer); ok {
+		for _, source := range sourcer.Sources() {
+			more = append(more, source.URLs...)
+		}
+	}
+	n.fault(checkSupport(reflect.ValueOf(s), more))
+	if caller, ok := s.(state.Caller); ok {
+		for _, call := range caller.Calls() {
+			n.checkCall(env, call)
+		}
+	}
+}
+
+// urlArguments may hold the URL of a file to fetch, in whatever state or function.
+var urlArguments = []string{"key_url", "path", "source_hash"}
+
+// checkSupport looks through bound arguments for template engines and URLs.
+func checkSupport(bound reflect.Value, urls []string) error {
+	var errs []error
+	for _, param := range arg.SpecOf(bound.Type()).Params {
+		field := bound.FieldByIndex(param.Field.Index)
+		switch {
+		case field.Type() == reflect.TypeFor[fetch.Engine]():
+			if engine := field.String(); engine != "" && !isSlot(engine) {
+				errs = append(errs, render.CheckEngine(engine))
+			}
+		case field.Type() == reflect.TypeFor[fetch.List]():
+			for _, candidate := range field.Interface().(fetch.List) {
+				urls = append(urls, candidate.URL, candidate.Hash)
+			}
+		case field.Kind() == reflect.String && slices.Contains(urlArguments, param.Name):
+			urls = append(urls, field.String())
+		}
+	}
+	slices.Sort(urls)
+	for _, url := range slices.Compact(urls) {
+		if !isSlot(url) {
+			errs = append(errs, fetch.CheckScheme(url))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func isSlot(text string) bool { return strings.HasPrefix(text, slotPrefix) }
+
+// checkCall checks a call that a state, a condition or a slot will make on the host.
+func (n *node) checkCall(env *module.Env, call state.Call) {
+	function := module.Lookup(call.Function)
+	switch {
+	case isSlot(call.Function):
+	case env.Claimed(call.Function): // it may load only once an earlier state has installed what it needs
+	case function == nil:
+		n.fault(module.Unknown(call.Function))
+	case function.Reach == module.Fleet && !function.Is(module.HostMayCall):
+		n.fault(OnlyOnController(call.Function))
+	default:
+		for _, err := range diag.Split(checkArguments(function, call.Args)) {
+			n.fault(fmt.Errorf("%s: %w", call.Function, err))
+		}
+	}
+}
+
+func checkArguments(function *module.Function, args arg.List) error {
+	if err := function.RefuseDryRun(args.Keywords); err != nil {
+		return err
+	}
+	bound := reflect.New(reflect.TypeOf(function.Defaults))
+	if slotsIn(args.Keywords) != nil || slotsIn(data.NewMap("args", &data.List{Items: args.Positional})) != nil {
+		_, err := arg.CheckNames(bound.Interface(), args.Keywords)
+		return err
+	}
+	_, err := arg.Bind(bound.Interface(), args)
+	return errors.Join(err, checkSupport(bound.Elem(), nil))
+}
