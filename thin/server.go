@@ -9,26 +9,31 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
 const (
 	maxRequestsInAll = 100_000
 	maxMineCalls     = 10_000
 	maxPillarReloads = 1000
+	maxBorrows       = 20_000
+	maxBorrowedBytes = 128 << 20
 	streamPiece      = 128 << 10
 )
 
-// server answers a host's requests: for files under the roots, for the mine, and for its own pillar.
+// server answers a host's requests: for files under the roots, for the mine, for its own pillar, and for Salt's code.
 type server struct {
 	peer     *wire.Peer
 	setup    func() *configured
 	slots    chan struct{}
 	slotWait time.Duration
 	// Only the receiving goroutine counts.
-	requests, mineCalls, pillarReloads int
+	requests, mineCalls, pillarReloads, borrows int
+	borrowedBytes                               atomic.Int64
 
 	mu       sync.Mutex
 	underWay map[uint32]*request
@@ -98,6 +103,14 @@ func (s *server) handle(id uint32, m wire.Message) error {
 			}
 			return &wire.Done{Value: pillar}
 		})
+	case *wire.Borrow:
+		switch s.borrows++; {
+		case setup.Library == nil:
+			return errors.New("the host asks for Salt's code, but salt_python is not set")
+		case s.borrows > maxBorrows:
+			return fmt.Errorf("the host has asked for Salt's code more than %d times", maxBorrows)
+		}
+		return s.start(id, func(ctx context.Context, _ *request) *wire.Done { return s.lend(ctx, setup.Library, m) })
 	case *wire.Stop:
 		if r := s.find(id); r != nil {
 			r.cancel()
@@ -114,6 +127,38 @@ func (s *server) handle(id uint32, m wire.Message) error {
 		return wire.Unexpected(m)
 	}
 	return nil
+}
+
+func (s *server) lend(ctx context.Context, library plugin.Library, m *wire.Borrow) *wire.Done {
+	switch {
+	case len(m.Question)+len(m.Subject) > maxPathLength:
+		return wire.Failure(errors.New("the name is too long"))
+	case s.borrowedBytes.Load() > maxBorrowedBytes:
+		return wire.Failure(fmt.Errorf("this host has borrowed more than %d MB from Salt", maxBorrowedBytes>>20))
+	}
+	value, err := library(ctx, plugin.Question(m.Question), m.Subject)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	s.borrowedBytes.Add(textSize(value))
+	return &wire.Done{Value: value}
+}
+
+// textSize adds up the texts in a value.
+func textSize(value data.Value) (size int64) {
+	items, _ := data.Items(value)
+	for _, item := range items {
+		size += textSize(item)
+	}
+	switch t := value.(type) {
+	case string:
+		return int64(len(t))
+	case *data.Map:
+		for _, item := range t.All() {
+			size += textSize(item)
+		}
+	}
+	return size
 }
 
 func (s *server) find(id uint32) *request {

@@ -62,6 +62,7 @@ func (f *flags) groups() []group {
 			{"update-roster", "", key("ssh_update_roster"), "add a host that was named by its address to the roster"},
 			{"file-root", "DIR", &f.fileRoot, "use this folder as the only file root"},
 			{"pillar-root", "DIR", &f.pillarRoot, "use this folder as the only pillar root"},
+			{"salt-python", "FILE", key("salt_python"), "borrow what xssh lacks from the Salt of this python program"},
 		}},
 		{loggingIn, []option{
 			{"user", "NAME", key("ssh_user"), "the user to log in as"},

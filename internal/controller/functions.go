@@ -65,7 +65,7 @@ func (r *jobRun) unknownFunction() error {
 	case !strings.Contains(name, "."):
 		hint = "a shell command goes after cmd.run, in quotes"
 	default:
-		return module.Unknown(name)
+		return (&module.Env{Custom: r.site.Plugins}).Missing(name)
 	}
 	return fmt.Errorf("there is no function %q: %s", name, hint)
 }

@@ -104,6 +104,11 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
 		setup.Opts.Set(plugin.OptsKey, shipment)
 	}
+	if salt := r.site.Salt; salt != nil && r.site.Config.Masterless {
+		setup.Opts.Set(plugin.BorrowKey, salt.Python)
+	} else if salt != nil {
+		setup.Opts.Set(plugin.BorrowKey, "")
+	}
 	if err := thin.Configure(c.session, setup, r.services(host)); err != nil || len(r.site.Plugins.Sources(plugin.Grains)) == 0 {
 		return err
 	}

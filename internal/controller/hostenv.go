@@ -96,7 +96,7 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 }
 
 func (r *jobRun) services(host *roster.Host) wire.Services {
-	return wire.Services{Files: r.hostFiles(), Call: func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
+	return wire.Services{Files: r.hostFiles(), Library: r.site.Salt.Lend(), Call: func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
 		return r.mineGet(ctx, host.ID, args, true)
 	}}
 }

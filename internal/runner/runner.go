@@ -186,8 +186,16 @@ func (r *runner) configure(setup *wire.Setup) {
 		r.plugins.Load(env.Opts.Get(plugin.OptsKey))
 		env.Opts.Delete(plugin.OptsKey)
 	}
+	if env.Opts.Has(plugin.BorrowKey) {
+		r.plugins.Borrow(r.borrow, env.Opts.Text(plugin.BorrowKey))
+		env.Opts.Delete(plugin.BorrowKey)
+	}
 	env.Custom = r.plugins
 	r.env = env
+}
+
+func (r *runner) borrow(ctx context.Context, question plugin.Question, subject string) (data.Value, error) {
+	return r.files.ask(ctx, &wire.Borrow{Question: string(question), Subject: subject})
 }
 
 func (r *runner) askController(ctx context.Context, function string, args arg.List) (data.Value, error) {

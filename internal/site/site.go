@@ -16,6 +16,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/site/config"
 	"github.com/xssh/xssh/internal/site/roots"
+	"github.com/xssh/xssh/internal/site/saltlib"
 )
 
 // Site is one Salt directory, as it was when it was opened. Nothing is written into it afterwards, so it is safe for concurrent use.
@@ -26,6 +27,7 @@ type Site struct {
 	PillarFiles *roots.Roots
 	Secrets     *secret.Set
 	Plugins     *plugin.Host
+	Salt        *saltlib.Installation // nil without salt_python
 	Log         *slog.Logger
 	// Shared holds work that is done once a run, such as an opened reclass inventory.
 	Shared *memo.Table
@@ -58,7 +60,21 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 	}
 	modules, err := plugin.Scan(context.Background(), s.Files, folders)
 	s.Plugins = plugin.ForFleet(modules)
-	return s, err
+	return s, errors.Join(err, s.openSalt())
+}
+
+func (s *Site) openSalt() (err error) {
+	var setting struct {
+		Python string `arg:"salt_python"`
+	}
+	if err := s.Config.Decode(&setting); err != nil || setting.Python == "" {
+		return err
+	}
+	if s.Salt, err = saltlib.Open(setting.Python); err != nil {
+		return diag.Errorf(s.Config.Pos("salt_python"), "salt_python %w", err)
+	}
+	s.Plugins.Borrow(s.Salt.Lend(), s.Salt.Python)
+	return nil
 }
 
 // Env returns a fresh environment for one host, with an empty pillar, whose

@@ -58,8 +58,15 @@ func (u *undefined) fail() {
 			owner += ", which is " + typeName(t) + ","
 		}
 	}
-	failf("%s has no %s %s%s", owner, kind, key, diag.Suggest(name, known))
+	hint := diag.Suggest(name, known)
+	if hinter, ok := u.owner.(Hinter); ok {
+		hint += hinter.Hint()
+	}
+	failf("%s has no %s %s%s", owner, kind, key, hint)
 }
+
+// Hinter is an [Object] with words to add to the error for a member that it lacks.
+type Hinter interface{ Hint() string }
 
 // defined returns v, unless it is undefined.
 func defined(v Value) Value {

@@ -227,7 +227,7 @@ func TestFaultsComeAtOnceAndNothingRuns(t *testing.T) {
 		got = append(got, fault.Error())
 	}
 	want := []string{
-		`"typo": xssh has no state function "test.npo" (did you mean "test.nop"?)`,
+		`"typo": xssh has no state function "test.npo" (did you mean "test.nop"?); if Salt has it, set salt_python to borrow it`,
 		`"bad": the argument "timeout" must be a number, not text`,
 		`"lost": require names "test: fien", which is not declared in this run (did you mean "fine"?)`,
 		`"lost": require names "cmd: fine", which is not declared in this run (did you mean "test: fine"?)`,

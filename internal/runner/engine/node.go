@@ -43,9 +43,10 @@ func newNode(ctx context.Context, env *module.Env, chunk state.Chunk) *node {
 	low := chunk.Low
 	n := &node{Chunk: chunk, id: low.Text("__id__"), tag: chunk.Tag(), saltenv: cmp.Or(low.Text("saltenv"), low.Text("__env__"), "base")}
 	if n.function = state.Find(env, chunk.Function()); n.function == nil {
-		n.fault(state.Unknown(chunk.Function()))
+		n.fault(state.Missing(env, chunk.Function()))
 		return n
 	}
+	n.handOver(env)
 	n.splitArguments(env)
 	slots := slotsIn(n.args)
 	n.checkSlots(env, slots)

@@ -6,6 +6,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -29,4 +30,6 @@ type Services struct {
 	// Call runs the functions that a host may call, and Pillar answers the message of that name. Either may be nil.
 	Call   module.Caller
 	Pillar func(ctx context.Context, grains *data.Map) (*data.Map, error)
+	// Library answers Borrow. It is nil without salt_python.
+	Library plugin.Library
 }

@@ -44,7 +44,7 @@ func everyMessage() []Message {
 		&Stop{true}, &Credit{1 << 20}, &Call{"f", arg.List{Positional: []data.Value{nil, "x"}, Keywords: everyType()}}, &Grain{"g"},
 		&Apply{[]state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}}}, "id", Locking{true, true}, "holder", "scope", bundle},
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
-		&Done{everyType(), true, []string{"f"}, true}, &Pillar{everyType()},
+		&Done{everyType(), true, []string{"f"}, true}, &Pillar{everyType()}, &Borrow{"import", "salt"},
 	}
 }
 

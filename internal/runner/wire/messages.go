@@ -45,7 +45,7 @@ type Message interface{ code(*coder) }
 var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
-	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil),
+	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil), (*Borrow)(nil),
 }
 
 // Hello is the runner's first message.
@@ -137,6 +137,14 @@ func (m *Grain) code(c *coder) { c.text(&m.Name) }
 type Pillar struct{ Grains *data.Map }
 
 func (m *Pillar) code(c *coder) { c.dict(&m.Grains) }
+
+// Borrow asks about the Salt that salt_python names: see [plugin.Question].
+type Borrow struct{ Question, Subject string }
+
+func (m *Borrow) code(c *coder) {
+	c.text(&m.Question)
+	c.text(&m.Subject)
+}
 
 // Apply runs states. Events come before its Done.
 type Apply struct {

@@ -57,6 +57,28 @@ type Extension interface {
 	Call(ctx context.Context, env *Env, function string, args arg.List) (result data.Value, handled bool, err error)
 }
 
+// Borrower is an [Extension] that may also have the functions of an installed Salt.
+type Borrower interface {
+	// Borrows reports whether salt_python is set.
+	Borrows() bool
+	// TakesOver reports whether Salt's function is to get a call whose arguments the built-in one refuses.
+	TakesOver(builtin *Function, args arg.List) bool
+}
+
+// Borrows reports whether what xssh lacks comes from an installed Salt.
+func (e *Env) Borrows() bool {
+	borrower, ok := e.Custom.(Borrower)
+	return ok && borrower.Borrows()
+}
+
+// BorrowHint ends a message about something that xssh lacks.
+func (e *Env) BorrowHint() string {
+	if e.Borrows() {
+		return "; the Salt of salt_python does not provide it either"
+	}
+	return "; if Salt has it, set salt_python to borrow it"
+}
+
 // NewEnv returns an Env with no pillar, options, files or log, for the caller to fill in.
 func NewEnv(target data.Target) *Env {
 	if target.Grains == nil {

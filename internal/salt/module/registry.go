@@ -98,7 +98,15 @@ func Unknown(name string) error {
 	return fmt.Errorf("there is no function %q%s", name, diag.Suggest(name, Names()))
 }
 
-// Claimed reports whether the tree's own modules may have the function.
+// Missing is [Unknown], with a word on borrowing.
+func (e *Env) Missing(name string) error { return fmt.Errorf("%w%s", Unknown(name), e.BorrowHint()) }
+
+// TakenOver reports whether Salt's function gets a call, since the built-in one refuses the arguments.
+func (e *Env) TakenOver(name string, args arg.List) bool {
+	return e.Borrows() && Lookup(name) != nil && e.Custom.(Borrower).TakesOver(Lookup(name), args)
+}
+
+// Claimed reports whether the tree's own modules, or those borrowed from Salt, may have the function.
 func (e *Env) Claimed(name string) bool { return e.Custom != nil && e.Custom.Claims(name) }
 
 // Has reports whether Call knows the function.
@@ -108,10 +116,10 @@ func (e *Env) Has(ctx context.Context, name string) bool {
 
 // Call runs a function by name, in the process where it belongs.
 func (e *Env) Call(ctx context.Context, name string, args arg.List) (data.Value, error) {
-	f, claimed := Lookup(name), e.Claimed(name)
+	f, claimed := Lookup(name), e.Claimed(name) || e.TakenOver(name, args)
 	switch {
 	case f == nil && !claimed:
-		return nil, Unknown(name)
+		return nil, e.Missing(name)
 	case (claimed || f.Reach == ReadsHost || f.Reach == ChangesHost) && e.Host != nil:
 		return e.Host(ctx, name, args)
 	case claimed:

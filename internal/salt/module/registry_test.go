@@ -27,7 +27,7 @@ func TestCallRunsAFunctionWhereItBelongs(t *testing.T) {
 		"where.reads":   {"here", "host"},
 		"where.changes": {"here", "host"},
 		"where.fleet":   {"where.fleet: it needs the controller, which is not available here", "controller"},
-		"where.puer":    {`there is no function "where.puer" (did you mean "where.pure"?)`, `there is no function "where.puer" (did you mean "where.pure"?)`},
+		"where.puer":    {`there is no function "where.puer" (did you mean "where.pure"?); if Salt has it, set salt_python to borrow it`, `there is no function "where.puer" (did you mean "where.pure"?); if Salt has it, set salt_python to borrow it`},
 	} {
 		for i, env := range []*Env{alone, connected} {
 			got, err := env.Call(t.Context(), function, arg.List{})

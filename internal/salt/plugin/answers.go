@@ -14,27 +14,44 @@ import (
 )
 
 // answer serves what Python asks while it works on a request.
-func answer(ctx context.Context, env *module.Env, what string, args []data.Value) (data.Value, error) {
+func (h *Host) answer(ctx context.Context, env *module.Env, what string, args []data.Value) (data.Value, error) {
 	args = append(args, nil, nil, nil, nil)
 	name := data.Str(args[0])
 	positional, _ := data.Items(args[1])
 	keywords, _ := args[2].(*data.Map)
 	switch what {
-	case "has":
+	case "where":
+		// Salt's functions call each other directly, so that their objects and exceptions pass unchanged.
+		if env.Host == nil && module.Lookup(name) == nil && !h.Offers(Modules, name) && h.loan != nil {
+			return "salt", nil
+		}
 		return env.Has(ctx, name), nil
+	case "refuses":
+		f := module.Lookup(name)
+		return f != nil && env.Host == nil && !h.Offers(Modules, name) && bind(f.Defaults, arg.List{Positional: positional, Keywords: keywords}) != nil, nil
+	case "library":
+		if h.loan != nil {
+			return h.loan.ask(Question(name), data.Str(args[1]))
+		}
+	case "render":
+		request, _ := args[1].(*data.Map)
+		return renderText(ctx, env, name, request)
 	case "has_builtin":
 		return module.Lookup(name) != nil, nil
 	case "call_builtin":
 		plain := *env
 		plain.Custom = nil
-		return answer(ctx, &plain, "call", args)
+		return h.answer(ctx, &plain, "call", args)
 	case "call":
 		// A command that a module runs may fail without failing the module.
 		ctx, _ := module.TrackFailure(ctx)
 		return env.Call(ctx, name, arg.List{Positional: positional, Keywords: keywords})
 	case "functions":
 		return data.From(module.Names()), nil
-	case "has_state":
+	case "where_state":
+		if state.Lookup(name) == nil && !h.Offers(States, name) && h.loan != nil {
+			return "salt", nil
+		}
 		return state.Find(env, name) != nil, nil
 	case "state":
 		asked := *env

@@ -1,5 +1,5 @@
-// Package plugin runs a tree's custom Python (_modules, _states, _grains, _tops,
-// _pillar, _runners and the py renderer) in one small Python process, started on first need.
+// Package plugin runs a tree's custom Python (_modules, _states, _grains, _tops, _pillar, _runners,
+// _renderers and the py renderer), and what is borrowed from an installed Salt, in one small Python process, started on first need.
 package plugin
 
 import (
@@ -26,23 +26,25 @@ type Kind string
 
 // The kinds that xssh runs.
 const (
-	Modules Kind = "modules"
-	States  Kind = "states"
-	Grains  Kind = "grains"
-	Utils   Kind = "utils"
-	Tops    Kind = "tops"
-	Pillar  Kind = "pillar"
-	Runners Kind = "runners"
+	Modules   Kind = "modules"
+	States    Kind = "states"
+	Grains    Kind = "grains"
+	Utils     Kind = "utils"
+	Tops      Kind = "tops"
+	Pillar    Kind = "pillar"
+	Runners   Kind = "runners"
+	Renderers Kind = "renderers"
 )
 
-// Source is one custom module.
+// Source is one custom module, or a file beside them that they may import.
 type Source struct {
-	Kind   Kind   `arg:"kind" data:"kind"`
-	Name   string `arg:"name" data:"name"`
-	Origin string `arg:"origin" data:"origin"`
-	Text   string `arg:"text" data:"text"`
+	Kind    Kind   `arg:"kind" data:"kind"`
+	Name    string `arg:"name" data:"name"`
+	Origin  string `arg:"origin" data:"origin"`
+	Package bool   `arg:"package" data:"package"`
+	Text    string `arg:"text" data:"text"`
 	// Families is the names that it may load under. They are read from the text,
-	// so that a tree needs Python only when it calls one of them.
+	// so that a tree needs Python only when it calls one of them. A file that is only imported has none.
 	Families []string `arg:"families" data:"families"`
 }
 
@@ -69,19 +71,19 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 		faults = append(faults, err)
 		return sources
 	}
-	for _, kind := range []Kind{Modules, States, Grains, Utils, Tops, Pillar, Runners} {
+	for _, kind := range []Kind{Modules, States, Grains, Utils, Tops, Pillar, Runners, Renderers} {
 		var found []Source
 		for _, dir := range slices.Backward(folders.ModuleDirs) {
-			found = append(found, keep(readFolder(kind, filepath.Join(dir, string(kind))))...)
-			found = append(found, keep(readFolder(kind, filepath.Join(dir, "_"+string(kind))))...)
+			found = append(found, keep(readFolder(kind, filepath.Join(dir, string(kind)), true))...)
+			found = append(found, keep(readFolder(kind, filepath.Join(dir, "_"+string(kind)), true))...)
 			if kind == Modules {
-				found = append(found, keep(readFolder(kind, dir))...)
+				found = append(found, keep(readFolder(kind, dir, false))...)
 			}
 		}
-		synced := keep(ReadRoots(ctx, files, kind, nil))
+		synced := keep(readRoots(ctx, files, kind, nil))
 		if folders.Extensions != "" {
 			// The default folder may lie where this user cannot look.
-			if copies, err := readFolder(kind, filepath.Join(folders.Extensions, string(kind))); !errors.Is(err, fs.ErrPermission) {
+			if copies, err := readFolder(kind, filepath.Join(folders.Extensions, string(kind)), true); !errors.Is(err, fs.ErrPermission) {
 				synced = append(synced, keep(copies, err)...)
 			}
 		}
@@ -93,6 +95,11 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 
 // ReadRoots returns the modules in salt://_KIND of the given environments, or of all, base first.
 func ReadRoots(ctx context.Context, files fileserver.Files, kind Kind, envs []string) ([]Source, error) {
+	sources, err := readRoots(ctx, files, kind, envs)
+	return slices.DeleteFunc(sources, func(s Source) bool { return len(s.Families) == 0 }), err
+}
+
+func readRoots(ctx context.Context, files fileserver.Files, kind Kind, envs []string) ([]Source, error) {
 	if envs == nil {
 		envs = append([]string{"base"}, slices.DeleteFunc(slices.Clone(files.Envs()), func(env string) bool { return env == "base" })...)
 	}
@@ -119,20 +126,31 @@ func ReadRoots(ctx context.Context, files fileserver.Files, kind Kind, envs []st
 	return firstOfEachName(found), nil
 }
 
-// moduleName takes NAME.py and NAME/__init__.py.
+// moduleName takes NAME.py and NAME/__init__.py, at any depth. The name has a slash where Python has a dot.
 func moduleName(relative string) (string, bool) {
 	name, ok := strings.CutSuffix(strings.Replace(relative, "/__init__.py", ".py", 1), ".py")
-	return name, ok && name == path.Base(name) && !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".")
+	return name, ok && name != "__init__" && !strings.Contains("/"+name, "/.")
 }
 
-func readFolder(kind Kind, dir string) ([]Source, error) {
+// readFolder reads the modules of a folder and, if deep, the other files of its packages.
+func readFolder(kind Kind, dir string, deep bool) ([]Source, error) {
 	files, err := glob.Files(dir, "*.py")
 	if err != nil {
 		return nil, err
 	}
-	packages, err := glob.Files(dir, "*/__init__.py")
+	patterns := []string{"*/__init__.py"}
+	if deep {
+		patterns = []string{"*/*.py", "*/*/*.py", "*/*/*/*.py"}
+	}
+	for _, pattern := range patterns {
+		more, err := glob.Files(dir, pattern)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
 	var found []Source
-	for _, file := range slices.Sorted(slices.Values(append(files, packages...))) {
+	for _, file := range slices.Sorted(slices.Values(files)) {
 		name, ok := moduleName(strings.TrimPrefix(file, filepath.Clean(dir)+"/"))
 		if !ok {
 			continue
@@ -162,7 +180,11 @@ var patterns = sync.OnceValue(func() (p struct{ naming, quoted *regexp.Regexp })
 })
 
 func newSource(kind Kind, name, origin, text string) Source {
-	s := Source{Kind: kind, Name: name, Origin: origin, Text: text, Families: []string{name}}
+	s := Source{Kind: kind, Name: name, Origin: origin, Text: text, Package: path.Base(origin) == "__init__.py"}
+	if strings.Contains(name, "/") || strings.HasPrefix(name, "_") {
+		return s
+	}
+	s.Families = []string{name}
 	for _, naming := range patterns().naming.FindAllString(text, -1) {
 		for _, found := range patterns().quoted.FindAllStringSubmatch(naming, -1) {
 			s.Families = append(s.Families, found[1])

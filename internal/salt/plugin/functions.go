@@ -1,26 +1,23 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/render"
 )
 
 func init() {
 	module.Register("saltutil.custom_functions", module.ReadsHost, familyArgs{}, customFunctions)
 	module.Register("saltutil.custom_grains", module.ReadsHost, struct{}{}, customGrains)
-	render.RegisterStage("py", renderPython)
 }
 
 type familyArgs struct {
-	Family string `arg:"module,required"` // The name that the module loads under.
+	Family   string `arg:"module,required"` // The name that the module loads under.
+	Function string `arg:"function"`        // A function to look for in Salt's module of that name too, with salt_python.
 }
 
 // customFunctions lists the functions of a module in salt://_modules; none, if it declines to load.
@@ -29,7 +26,7 @@ func customFunctions(ctx context.Context, env *module.Env, a familyArgs) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	listed, err := h.do(ctx, env, nil, data.NewMap("do", "list", "kind", Modules, "family", a.Family))
+	listed, err := h.do(ctx, env, nil, data.NewMap("do", "list", "kind", Modules, "family", a.Family, "function", a.Function))
 	if errors.As(err, new(errUnavailable)) {
 		return nil, nil
 	}
@@ -58,17 +55,4 @@ func customGrains(ctx context.Context, env *module.Env, _ struct{}) (data.Value,
 		custom.Delete(key)
 	}
 	return custom, err
-}
-
-// renderPython is the py renderer: the source is a module, and its run returns the data.
-func renderPython(ctx context.Context, env *module.Env, source render.Source, input data.Value, _ string) (data.Value, error) {
-	h, err := Of(env)
-	if err != nil {
-		return nil, err
-	}
-	origin := cmp.Or(source.Name, source.Ref.Path)
-	names := data.NewMap("saltenv", source.Ref.Saltenv, "__env__", source.Ref.Saltenv, "sls", source.SLS, "__sls__", source.SLS, "context", source.Vars)
-	names.Update(source.Vars)
-	program := Source{Kind: "renderers", Name: path.Base(origin), Origin: origin, Text: data.Str(input)}
-	return h.do(ctx, env, nil, data.NewMap("do", "render", "source", program, "kwargs", names))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Host runs custom modules. It implements [module.Extension].
@@ -21,6 +22,8 @@ type Host struct {
 	sources []Source
 	// oneTarget keeps modules loaded between calls, which is safe only where all are for one host.
 	oneTarget bool
+	loan      *loan  // nil without salt_python
+	python    string // the program to run, if not python3
 
 	mu        sync.Mutex
 	process   *process
@@ -30,8 +33,12 @@ type Host struct {
 // ForFleet returns the controller's Host, which loads modules afresh for every call.
 func ForFleet(sources []Source) *Host { return &Host{sources: sources} }
 
-// OptsKey is the runner's option that carries its modules, as [Host.Shipment] gives them.
-const OptsKey = "__custom_modules__"
+const (
+	// OptsKey is the runner's option that carries its modules, as [Host.Shipment] gives them.
+	OptsKey = "__custom_modules__"
+	// BorrowKey is the runner's option that says that the controller lends Salt. Its value is the Python to run, or empty.
+	BorrowKey = "__salt_python__"
+)
 
 // Shipment returns the modules that run on hosts, or nil if there are none.
 // What does not come from the file roots stays on the controller, unless that is the host.
@@ -55,7 +62,7 @@ func (h *Host) Load(shipment data.Value) {
 
 // Sources returns the modules of a kind, in load order.
 func (h *Host) Sources(kind Kind) []Source {
-	return slices.DeleteFunc(slices.Clone(h.sources), func(s Source) bool { return s.Kind != kind })
+	return slices.DeleteFunc(slices.Clone(h.sources), func(s Source) bool { return s.Kind != kind || len(s.Families) == 0 })
 }
 
 // Close ends the Python process, if one was started.
@@ -71,19 +78,21 @@ func (h *Host) Close() error {
 // errUnavailable is a module that declined to load, or that lacks the function.
 type errUnavailable struct{ error }
 
-func (h *Host) do(ctx context.Context, env *module.Env, low, request *data.Map) (data.Value, error) {
+func (h *Host) do(ctx context.Context, env *module.Env, running *state.Running, request *data.Map) (data.Value, error) {
 	h.mu.Lock()
 	var err error
 	if h.process == nil || !h.process.alive() {
-		h.process, err = start(h.sources)
+		h.process, err = start(h.python, h.sources, h.loan != nil)
 	}
-	running := h.process
+	process := h.process
 	h.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	request.Update(data.NewMap("keep", h.oneTarget, "env", describe(env, low)))
-	reply, err := running.do(ctx, env, request)
+	request.Update(data.NewMap("keep", h.oneTarget, "env", describe(env, running)))
+	reply, err := process.do(ctx, request, func(ctx context.Context, what string, args []data.Value) (data.Value, error) {
+		return h.answer(ctx, env, what, args)
+	})
 	switch {
 	case err != nil:
 		h.mu.Lock()
@@ -100,7 +109,7 @@ func (h *Host) do(ctx context.Context, env *module.Env, low, request *data.Map) 
 	return reply.Get("result"), nil
 }
 
-func describe(env *module.Env, low *data.Map) *data.Map {
+func describe(env *module.Env, running *state.Running) *data.Map {
 	grains, unread := new(data.Map), new(data.List)
 	for _, key := range env.Grains.Keys() {
 		if env.Grains.IsLazy(key) {
@@ -114,7 +123,16 @@ func describe(env *module.Env, low *data.Map) *data.Map {
 		opts.Set("__master_opts__", withoutHostData(master))
 	}
 	opts.Set("test", env.Test)
-	return data.NewMap("opts", opts, "grains", grains, "unread", unread, "pillar", env.Pillar, "saltenv", cmp.Or(env.Saltenv, "base"), "low", low)
+	opts.Set("cachedir", env.CachePath())
+	var low *data.Map
+	required := new(data.List)
+	if running != nil && running.Required != nil {
+		low = running.Chunk.Low
+		for _, chunk := range running.Required() {
+			required.Append(chunk.Low)
+		}
+	}
+	return data.NewMap("opts", opts, "grains", grains, "unread", unread, "pillar", env.Pillar, "saltenv", cmp.Or(env.Saltenv, "base"), "low", low, "required", required)
 }
 
 func withoutHostData(opts *data.Map) *data.Map {
@@ -126,12 +144,13 @@ func withoutHostData(opts *data.Map) *data.Map {
 
 // Run calls a function of the module that loads under a name, such as a top module's top.
 func (h *Host) Run(ctx context.Context, env *module.Env, kind Kind, name string, args arg.List) (data.Value, error) {
-	return h.run(ctx, env, nil, kind, name, args)
+	return h.run(ctx, env, nil, kind, name, false, args)
 }
 
-func (h *Host) run(ctx context.Context, env *module.Env, low *data.Map, kind Kind, name string, args arg.List) (data.Value, error) {
+func (h *Host) run(ctx context.Context, env *module.Env, running *state.Running, kind Kind, name string, borrowed bool, args arg.List) (data.Value, error) {
 	family, function, _ := strings.Cut(name, ".")
-	return h.do(ctx, env, low, data.NewMap("do", "call", "kind", kind, "family", family, "function", function, "args", args.Positional, "kwargs", args.Keywords))
+	return h.do(ctx, env, running, data.NewMap("do", "call", "kind", kind, "family", family, "function", function, "borrowed", borrowed,
+		"args", args.Positional, "kwargs", args.Keywords))
 }
 
 // Offers reports, from the text alone, whether a module may define a function such as mymodule.run.
@@ -158,32 +177,48 @@ func (h *Host) Missing(kind Kind, name string, builtins []string) error {
 }
 
 // Claims implements [module.Extension].
-func (h *Host) Claims(function string) bool { return h.Offers(Modules, function) }
+func (h *Host) Claims(function string) bool {
+	return h.Offers(Modules, function) || module.Lookup(function) == nil && h.loan.offers(Modules, function)
+}
 
 type listKey string
 
 // Has implements [module.Extension]. If it cannot tell, it says yes, so that the call reports why.
 func (h *Host) Has(ctx context.Context, env *module.Env, function string) bool {
-	family, _, _ := strings.Cut(function, ".")
-	list := func() (data.Value, error) { return env.Call(ctx, "saltutil.custom_functions", arg.Of(family)) }
+	family, short, _ := strings.Cut(function, ".")
+	if h.loan == nil {
+		short = "" // one answer serves the whole family
+	}
+	list := func() (data.Value, error) { return env.Call(ctx, "saltutil.custom_functions", arg.Of(family, short)) }
 	var names data.Value
 	var err error
 	if env.Host != nil {
-		names, err = memo.Get(env.Memo, listKey(family), list)
+		names, err = memo.Get(env.Memo, listKey(family+"."+short), list)
 	} else {
 		names, err = list()
 	}
 	items, _ := data.Items(names)
-	return err != nil || slices.Contains(items, data.Value(function))
+	has := err != nil || slices.Contains(items, data.Value(function))
+	if has && !h.Offers(Modules, function) {
+		noteBorrowed(ctx, function)
+	}
+	return has
 }
 
 // Call implements [module.Extension].
 func (h *Host) Call(ctx context.Context, env *module.Env, function string, args arg.List) (data.Value, bool, error) {
-	result, err := h.Run(ctx, env, Modules, function, args)
-	if errors.As(err, new(errUnavailable)) && module.Lookup(function) != nil {
-		return nil, false, nil
+	if h.Offers(Modules, function) {
+		result, err := h.Run(ctx, env, Modules, function, args)
+		switch declined := errors.As(err, new(errUnavailable)); {
+		case declined && module.Lookup(function) != nil:
+			return nil, false, nil
+		case !declined || !h.loan.offers(Modules, function):
+			return result, true, err
+		}
 	}
-	return result, true, err
+	noteBorrowed(ctx, function)
+	result, err := h.run(ctx, env, nil, Modules, function, true, args)
+	return result, true, fromSalt("it", err)
 }
 
 // Of returns the Host that an environment's custom modules run in.

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -17,7 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/base/tail"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/machine/shell"
-	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 //go:embed python/*.py
@@ -35,7 +36,7 @@ start = json.loads(text.decode())
 for name, code in start["host"]:
     module = sys.modules[name] = types.ModuleType(name)
     exec(compile(code, "<" + name + ">", "exec"), vars(module))
-module.main(start["sources"])`
+module.main(start["sources"], start["borrows"])`
 
 // process is a running Python. Requests may overlap, and each may ask things back.
 type process struct {
@@ -56,10 +57,11 @@ type request struct {
 	reply  chan *data.Map
 }
 
-func start(sources []Source) (*process, error) {
-	python := shell.Which("python3")
-	if python == "" {
-		return nil, errors.New("it is written in Python, and there is no python3 here")
+var errNoPython = state.Lacks("it is written in Python, and there is no python3 here")
+
+func start(python string, sources []Source, borrows bool) (*process, error) {
+	if python = cmp.Or(python, shell.Which("python3")); python == "" {
+		return nil, errNoPython
 	}
 	p := &process{command: exec.Command(python, "-B", "-c", bootstrap), pending: map[int64]*request{}, ended: make(chan struct{})}
 	var stderr tail.Buffer
@@ -82,19 +84,25 @@ func start(sources []Source) (*process, error) {
 		p.err = fmt.Errorf("the Python process ended (%w): %s", errors.Join(readErr, p.command.Wait()), strings.TrimSpace(stderr.Last(2000)))
 		close(p.ended)
 	}()
-	return p, p.sendPrograms(sources)
+	return p, p.sendPrograms(sources, borrows)
 }
 
-func (p *process) sendPrograms(sources []Source) error {
+func (p *process) sendPrograms(sources []Source, borrows bool) error {
+	// Each imports only those before it.
+	names := []string{"channel", "loader", "imports", "callbacks", "errors", "helpers", "standins", "host"}
+	if borrows {
+		names = []string{"channel", "loader", "imports", "callbacks", "borrow", "host"}
+	}
 	host := new(data.List)
-	for _, name := range []string{"xssh_channel", "xssh_loader", "xssh_standins", "xssh_host"} {
+	for _, name := range names {
+		name = "xssh_" + name
 		code, err := programs.ReadFile("python/" + name + ".py")
 		if err != nil {
 			return err
 		}
 		host.Append(data.NewList(name, string(code)))
 	}
-	text, err := jsonio.Dump(data.NewMap("host", host, "sources", sources), jsonio.Style{ASCII: true})
+	text, err := jsonio.Dump(data.NewMap("host", host, "sources", sources, "borrows", borrows), jsonio.Style{ASCII: true})
 	if err == nil {
 		p.write(fmt.Sprintf("%012d%s", len(text), text))
 	}
@@ -158,13 +166,13 @@ func (p *process) answer(r *request, question *data.Map, args []data.Value) {
 // withinKey holds, in a context, the id of the request whose question is being answered.
 type withinKey struct{}
 
-func (p *process) do(ctx context.Context, env *module.Env, message *data.Map) (*data.Map, error) {
+func (p *process) do(ctx context.Context, message *data.Map, answer func(context.Context, string, []data.Value) (data.Value, error)) (*data.Map, error) {
 	r := &request{reply: make(chan *data.Map, 1)}
 	p.mu.Lock()
 	p.lastID++
 	id := p.lastID
 	within := context.WithValue(ctx, withinKey{}, id)
-	r.answer = func(what string, args []data.Value) (data.Value, error) { return answer(within, env, what, args) }
+	r.answer = func(what string, args []data.Value) (data.Value, error) { return answer(within, what, args) }
 	p.pending[id] = r
 	p.mu.Unlock()
 	defer func() {

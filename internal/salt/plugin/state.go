@@ -13,7 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// customState is a function in salt://_states. Unlike a built-in state it
+// customState is a function in salt://_states, or one of Salt's. Unlike a built-in state it
 // cannot be planned, so it is trusted to honour __opts__["test"].
 type customState struct {
 	Name      data.Value `arg:"name,required"`
@@ -21,14 +21,27 @@ type customState struct {
 
 	host     *Host
 	function string
+	// For a state that is borrowed from Salt: what it takes, or why that is not known.
+	signature *signature
+	err       error
 }
 
 // watchingState is a customState whose module has a mod_watch.
 type watchingState struct{ customState }
 
+// checkingState is a customState that runs its check_cmd itself, on the new file.
+type checkingState struct {
+	customState
+	CheckCmd data.Value `arg:"check_cmd,keyword"`
+}
+
 // State implements [state.Extension].
 func (h *Host) State(name string) *state.Function {
-	if !h.Offers(States, name) {
+	switch {
+	case h.Offers(States, name):
+	case state.Lookup(name) == nil:
+		return h.borrowedState(name)
+	default:
 		return nil
 	}
 	s := customState{host: h, function: name}
@@ -36,6 +49,35 @@ func (h *Host) State(name string) *state.Function {
 		return &state.Function{Name: name, Defaults: watchingState{s}}
 	}
 	return &state.Function{Name: name, Defaults: s}
+}
+
+func (h *Host) borrowedState(name string) *state.Function {
+	s := customState{host: h, function: name}
+	s.signature, s.err = h.loan.find(States, name)
+	f := &state.Function{Name: name, Defaults: s, Borrowed: true}
+	switch {
+	case s.err != nil:
+	case s.signature == nil || strings.HasSuffix(name, "."):
+		return nil
+	case h.loan.offers(States, s.sibling("mod_watch")):
+		f.Defaults = watchingState{s}
+	case slices.Contains(s.signature.params, "check_cmd"):
+		f.Defaults = checkingState{customState: s}
+	}
+	return f
+}
+
+func (s customState) Validate() error {
+	if s.signature == nil {
+		return s.err
+	}
+	return s.signature.check(s.Arguments)
+}
+
+func (s checkingState) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	keywords := s.keywords()
+	keywords.Set("check_cmd", s.CheckCmd)
+	return s.plan(ctx, env, s.function, keywords)
 }
 
 func (s customState) sibling(function string) string {
@@ -61,12 +103,20 @@ func (s watchingState) OnWatch(ctx context.Context, env *module.Env) (*state.Pla
 }
 
 func (s customState) plan(ctx context.Context, env *module.Env, function string, keywords *data.Map) (*state.Plan, error) {
-	low := state.RunningIn(ctx).Chunk.Low
+	running, borrowed := state.RunningIn(ctx), s.signature != nil
 	p := new(state.Plan)
 	call := func(ctx context.Context) error {
-		ret, err := s.host.run(ctx, env, low, States, function, arg.List{Keywords: keywords})
-		if builtin := state.Lookup(function); builtin != nil && errors.As(err, new(errUnavailable)) {
-			ret, err = runFunction(ctx, env, builtin, keywords)
+		ret, err := s.host.run(ctx, env, &running, States, function, borrowed, arg.List{Keywords: keywords})
+		if borrowed {
+			err = fromSalt(s.function, err)
+		} else if errors.As(err, new(errUnavailable)) {
+			other := state.Lookup(function)
+			if other == nil {
+				other = s.host.borrowedState(function)
+			}
+			if other != nil {
+				ret, err = runFunction(ctx, env, other, keywords)
+			}
 		}
 		if err != nil {
 			return err
@@ -74,7 +124,12 @@ func (s customState) plan(ctx context.Context, env *module.Env, function string,
 		return adopt(p, ret)
 	}
 	if env.Test {
-		return p, call(ctx)
+		err := call(ctx)
+		// An earlier state may install Python, or what the module needs.
+		if errors.Is(err, errNoPython) || borrowed && errors.As(err, new(errUnavailable)) {
+			return state.PendingIf(env.EarlierPending, err)
+		}
+		return p, err
 	}
 	p.Add("run "+function, call).Always()
 	return p, nil
@@ -108,7 +163,7 @@ func adopt(p *state.Plan, returned data.Value) error {
 func runState(ctx context.Context, env *module.Env, name string, positional []data.Value, keywords *data.Map) (data.Value, error) {
 	function := state.Find(env, name)
 	if function == nil {
-		return nil, state.Unknown(name)
+		return nil, state.Missing(env, name)
 	}
 	named := new(data.Map)
 	for i, value := range positional {
@@ -121,14 +176,28 @@ func runState(ctx context.Context, env *module.Env, name string, positional []da
 	// Modules often pass their own **kwargs on, with all that the engine has put there.
 	caller := state.RunningIn(ctx).Chunk.Low
 	for key, value := range keywords.All() {
-		if spec := function.Spec(); !caller.Has(key) || spec.Takes(data.Str(key)) || slices.Contains(spec.Unsupported, data.Str(key)) {
+		if spec := function.Spec(); !caller.Has(key) || function.Borrowed && takes(function, data.Str(key)) || spec.Takes(data.Str(key)) || slices.Contains(spec.Unsupported, data.Str(key)) {
 			named.Set(key, value)
 		}
 	}
 	return runFunction(ctx, env, function, named)
 }
 
+// takes reports whether a borrowed state names an argument.
+func takes(function *state.Function, name string) bool {
+	s := function.Defaults.(interface{ named() []string })
+	return slices.Contains(s.named(), name)
+}
+
+func (s customState) named() []string {
+	if s.signature == nil {
+		return nil
+	}
+	return s.signature.params
+}
+
 func runFunction(ctx context.Context, env *module.Env, function *state.Function, keywords *data.Map) (data.Value, error) {
+	function = state.Substitute(env, function, keywords)
 	bound, _, err := function.Bind(keywords)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function.Name, err)

@@ -15,7 +15,7 @@ func CheckSyntax(ctx context.Context, env *module.Env, source Source) error {
 	if err != nil {
 		return err
 	}
-	engine := jinja.Engine{Syntax: syntax, Library: library(), Loader: newLoader(ctx, env.Files, source, source.Vars).load}
+	engine := jinja.Engine{Syntax: syntax, Library: library(), Loader: newLoader(ctx, env, source, source.Vars).load}
 	return engine.Check(ctx, template)
 }
 

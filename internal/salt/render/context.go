@@ -114,6 +114,9 @@ func (f *functions) Member(name string) (data.Value, bool) {
 	return &jinja.Function{Name: name, Body: f.call}, f.env.Has(f.ctx, name)
 }
 
+// Hint implements [jinja.Hinter].
+func (f *functions) Hint() string { return f.env.BorrowHint() }
+
 func (f *functions) get(c *jinja.Call) data.Value {
 	c.Bind(1, "key", "default")
 	if found, ok := f.Member(c.Text(c.Args[0])); ok {

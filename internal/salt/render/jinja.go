@@ -40,7 +40,7 @@ func runJinja(ctx context.Context, env *module.Env, source Source, asData bool) 
 	h := newHost(ctx, env)
 	vars := h.variables(source, asData || source.SLS != "")
 	engine := jinja.Engine{
-		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env.Files, source, vars).load,
+		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env, source, vars).load,
 		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData,
 	}
 	result, err := engine.Render(ctx, template, vars)

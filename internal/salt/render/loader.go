@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // loader finds the templates that one render imports.
@@ -19,6 +22,7 @@ type loader struct {
 	ctx   context.Context
 	files fileserver.Files
 	root  Source
+	opts  *data.Map
 	// tpldir is where Salt looks for ./name: the folder of whichever template
 	// was last loaded by its full name. It is empty if Salt would not know.
 	tpldir string
@@ -27,8 +31,8 @@ type loader struct {
 
 type request struct{ name, importer string }
 
-func newLoader(ctx context.Context, files fileserver.Files, root Source, vars *data.Map) *loader {
-	return &loader{ctx: ctx, files: files, root: root, tpldir: vars.Text("tpldir"), found: map[request]jinja.Source{}}
+func newLoader(ctx context.Context, env *module.Env, root Source, vars *data.Map) *loader {
+	return &loader{ctx: ctx, files: env.Files, opts: env.Opts, root: root, tpldir: vars.Text("tpldir"), found: map[request]jinja.Source{}}
 }
 
 func (l *loader) load(name, importer string) (jinja.Source, error) {
@@ -44,6 +48,7 @@ func (l *loader) load(name, importer string) (jinja.Source, error) {
 		return source, nil
 	}
 	if !relative {
+		name = l.belowRoot(name)
 		l.tpldir = path.Dir(name)
 		return l.read(key, name, placeOf(name, folderOf(name)))
 	}
@@ -54,6 +59,34 @@ func (l *loader) load(name, importer string) (jinja.Source, error) {
 		}
 	}
 	return l.read(key, path.Join(folderOf(importer), name), placeOf(name, folderOf(importer)))
+}
+
+// belowRoot turns the absolute path of a file of the tree into its name there. Other names stay as they are.
+func (l *loader) belowRoot(name string) string {
+	if !path.IsAbs(name) {
+		return name
+	}
+	for _, key := range []string{"file_roots", "pillar_roots"} {
+		roots, _ := data.Items(l.opts.Map(key).Get(l.root.Ref.Saltenv))
+		for _, root := range roots {
+			dir, _ := filepath.Abs(data.Str(root)) // it fails only without a current folder
+			below, ok := strings.CutPrefix(path.Clean(name), dir+"/")
+			if !ok {
+				continue
+			}
+			// An earlier root may hide that file. A runner is not told where files lie.
+			if info, err := l.files.Stat(l.ctx, fileserver.Ref{Saltenv: l.root.Ref.Saltenv, Path: below}); err == nil && (info.Origin == "" || sameFile(info.Origin, name)) {
+				return below
+			}
+		}
+	}
+	return name
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second) // false if either is missing
 }
 
 func (l *loader) read(key request, file string, vars *data.Map) (jinja.Source, error) {

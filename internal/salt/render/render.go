@@ -71,6 +71,33 @@ var builtins = []string{"jinja", "json", "stateconf", "yaml", "yamlex"}
 
 func isBuiltin(name string) bool { return slices.Contains(builtins, name) }
 
+// Extension is a [module.Extension] that also has renderers.
+type Extension interface {
+	// Renderer returns the tree's own renderer of that name or, unless xssh has one, Salt's, or nil.
+	Renderer(name string, isBuiltin bool) Stage
+}
+
+func stageOf(env *module.Env, name string) Stage {
+	if custom, ok := env.Custom.(Extension); ok {
+		if stage := custom.Renderer(name, stages[name] != nil || isBuiltin(name)); stage != nil {
+			return refusable(name, stage)
+		}
+	}
+	return stages[name]
+}
+
+// Step runs one renderer, for Python that has a pipeline of its own.
+func Step(ctx context.Context, env *module.Env, name string, source Source, input data.Value, args string) (data.Value, error) {
+	source = source.withDefaults(env)
+	source.Pipeline = name
+	if _, err := pipelineOf(env, source); err != nil {
+		return nil, err
+	}
+	document := &Document{Value: input, name: source.Name}
+	err := document.apply(ctx, env, source, step{name, args})
+	return document.Value, err
+}
+
 // Data runs a source through its renderer pipeline.
 func Data(ctx context.Context, env *module.Env, source Source) (*Document, error) {
 	source = source.withDefaults(env)
@@ -78,7 +105,7 @@ func Data(ctx context.Context, env *module.Env, source Source) (*Document, error
 	if strings.TrimSpace(source.Text) == "" {
 		return document, nil
 	}
-	steps, err := pipelineOf(env.Opts, source)
+	steps, err := pipelineOf(env, source)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +120,8 @@ func Data(ctx context.Context, env *module.Env, source Source) (*Document, error
 
 type step struct{ name, args string }
 
-func pipelineOf(opts *data.Map, source Source) ([]step, error) {
+func pipelineOf(env *module.Env, source Source) ([]step, error) {
+	opts := env.Opts
 	pipeline, pos := cmp.Or(source.Pipeline, opts.Text("renderer"), "jinja|yaml"), diag.Pos{File: source.Name}
 	if line, _, _ := strings.Cut(source.Text, "\n"); isShebang(line) {
 		pipeline, pos.Line = strings.TrimSpace(line[2:]), 1
@@ -108,9 +136,9 @@ func pipelineOf(opts *data.Map, source Source) ([]step, error) {
 	for part := range strings.SplitSeq(pipeline, "|") {
 		name, args, _ := strings.Cut(strings.TrimSpace(part), " ")
 		switch {
-		case stages[name] == nil && !isBuiltin(name):
+		case stageOf(env, name) == nil && !isBuiltin(name):
 			known := slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(builtins), maps.Keys(stages))))
-			return nil, diag.Errorf(pos, "there is no renderer %q%s; xssh has %s", name, diag.Suggest(name, known), strings.Join(known, ", "))
+			return nil, diag.Errorf(pos, "there is no renderer %q%s; xssh has %s%s", name, diag.Suggest(name, known), strings.Join(known, ", "), env.BorrowHint())
 		case slices.Contains(forbidden, any(name)), len(allowed) > 0 && !slices.Contains(allowed, any(name)):
 			return nil, diag.Errorf(pos, "renderer_blacklist or renderer_whitelist forbids the renderer %q", name)
 		}
@@ -124,7 +152,7 @@ func isShebang(line string) bool {
 }
 
 func (d *Document) apply(ctx context.Context, env *module.Env, source Source, step step) (err error) {
-	if stage := stages[step.name]; stage != nil {
+	if stage := stageOf(env, step.name); stage != nil {
 		d.Value, err = stage(ctx, env, source, d.Value, step.args)
 		return err
 	}
@@ -150,7 +178,7 @@ func (d *Document) apply(ctx context.Context, env *module.Env, source Source, st
 // Text renders a file template with the named engine, such as "jinja".
 func Text(ctx context.Context, env *module.Env, engine string, source Source) (string, error) {
 	source = source.withDefaults(env)
-	if err := CheckEngine(engine); err != nil {
+	if err := CheckEngineIn(env, engine); err != nil {
 		return "", &diag.Error{Pos: diag.Pos{File: source.Name}, Err: err}
 	}
 	if engine == "jinja" {
@@ -160,7 +188,7 @@ func Text(ctx context.Context, env *module.Env, engine string, source Source) (s
 		}
 		return result.Text, nil
 	}
-	result, err := stages[engine](ctx, env, source, source.Text, "")
+	result, err := stageOf(env, engine)(ctx, env, source, source.Text, "")
 	text, ok := result.(string)
 	if err == nil && !ok {
 		err = diag.Errorf(diag.Pos{File: source.Name}, "the template gave %s, not text", data.TypeName(result))
@@ -168,7 +196,21 @@ func Text(ctx context.Context, env *module.Env, engine string, source Source) (s
 	return text, err
 }
 
-// CheckEngine returns an error unless Text knows the template engine.
+// saltsEngines are the template engines that can be borrowed, as the renderers of their names.
+var saltsEngines = []string{"cheetah", "genshi", "mako", "wempy"}
+
+// CheckEngineIn returns an error unless Text knows the template engine, or can borrow it.
+func CheckEngineIn(env *module.Env, engine string) error {
+	switch {
+	case !slices.Contains(saltsEngines, engine):
+		return CheckEngine(engine)
+	case stageOf(env, engine) == nil:
+		return fmt.Errorf("%w%s", CheckEngine(engine), env.BorrowHint())
+	}
+	return nil
+}
+
+// CheckEngine returns an error unless the template engine is built in.
 func CheckEngine(engine string) error {
 	if engine == "jinja" || engine == "py" && stages[engine] != nil {
 		return nil

@@ -82,7 +82,7 @@ func TestData(t *testing.T) {
 		{"", "{% import 'lib/util.jinja' as u %}{% from './map.jinja' import where %}{{ where }}", "app ./map.jinja"},
 		{"", "{% include 'app/maps.jinja' %}", `app/init.sls:1: cannot load 'app/maps.jinja': the environment base has no file app/maps.jinja (did you mean "app/map.jinja"?)`},
 		{"", "{% include '../../master' %}", `app/init.sls:1: cannot load '../../master': it is outside the roots`},
-		{"", "{{ salt['pillar.gte']('a') }}", `app/init.sls:1: salt has no member "pillar.gte" (did you mean "pillar.get"?)`},
+		{"", "{{ salt['pillar.gte']('a') }}", `app/init.sls:1: salt has no member "pillar.gte" (did you mean "pillar.get"?); if Salt has it, set salt_python to borrow it`},
 		{"", "{{ [salt['no.such']|default(none) is callable, salt.get('test.ping')(), 'no.such' in salt] }}", "[False, True, False]"},
 		{"", "{{ salt.grains.filter_by({'default': 1, 'other': grains.nope}) }}", "1"},
 		{"", "{{ salt.pillar.get('a', nope) }}", `app/init.sls:1: "nope" is not defined`},
@@ -192,7 +192,7 @@ func TestText(t *testing.T) {
 	if got, err := render.Text(t.Context(), env, "jinja", source); got != "\napp ./map.jinja False 1\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := render.Text(t.Context(), env, "mako", source); fmt.Sprint(err) != `app/motd: xssh has no template engine "mako"` {
+	if _, err := render.Text(t.Context(), env, "mako", source); fmt.Sprint(err) != `app/motd: xssh has no template engine "mako"; if Salt has it, set salt_python to borrow it` {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -80,6 +81,7 @@ const (
 type Function struct {
 	Name     string
 	Defaults State // the argument struct, holding the defaults
+	Borrowed bool  // it is Salt's, and not registered
 
 	traits Traits
 }
@@ -103,9 +105,11 @@ func Lookup(name string) *Function { return functions[name] }
 // Extension is a [module.Extension] that also has state functions.
 type Extension interface {
 	State(name string) *Function
+	// Substitute returns Salt's function, if that takes arguments which the built-in one refuses, or nil.
+	Substitute(builtin *Function, args *data.Map) *Function
 }
 
-// Find returns the tree's own state function of that name, else the built-in one, else nil.
+// Find returns the tree's own state function of that name, else the built-in one, else Salt's, else nil.
 func Find(env *module.Env, name string) *Function {
 	if custom, ok := env.Custom.(Extension); ok {
 		if function := custom.State(name); function != nil {
@@ -113,6 +117,19 @@ func Find(env *module.Env, name string) *Function {
 		}
 	}
 	return Lookup(name)
+}
+
+// Substitute returns the function that is to get these arguments: the given one, or Salt's of its name.
+func Substitute(env *module.Env, function *Function, args *data.Map) *Function {
+	if custom, ok := env.Custom.(Extension); ok {
+		return cmp.Or(custom.Substitute(function, args), function)
+	}
+	return function
+}
+
+// Missing is [Unknown], with a word on borrowing.
+func Missing(env *module.Env, name string) error {
+	return fmt.Errorf("%w%s", Unknown(name), env.BorrowHint())
 }
 
 // Names returns the names of all built-in state functions, sorted.

@@ -32,7 +32,7 @@ def pack(value: Any) -> Any:
         return [pack(item) for item in sorted(value, key=repr)]
     if isinstance(value, Iterable):
         return [pack(item) for item in value]
-    if isinstance(value, (datetime.date, os.PathLike)):
+    if isinstance(value, (datetime.date, os.PathLike, BaseException)):
         return str(value)
     raise TypeError("a {} is not plain data".format(type(value).__name__))
 

@@ -1,38 +1,65 @@
-"""Runs a Salt tree's custom Python for xssh."""
+"""Runs a Salt tree's custom Python, and what is borrowed from Salt, for xssh."""
 
 import copy
+import functools
 import importlib
-import importlib.abc
-import importlib.machinery
-import importlib.util
 import inspect
+import io
 import logging
 import os
 import sys
 import threading
-import traceback
-import types
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List
 
-import xssh_standins as standins
+import xssh_callbacks as callbacks
 from xssh_channel import Channel, Message
-from xssh_loader import Scope, Source, Unavailable, compiled, execute, public_functions
+from xssh_imports import TreeFinder
+from xssh_loader import Function, Scope, Source, Unavailable, describe, execute, public_functions
 
 
 class Host:
-    def __init__(self, sources: List[Source]) -> None:
-        self.sources = sources
+    def __init__(self, sources: List[Source], borrows: bool) -> None:
+        self.sources, self.borrows = sources, borrows
         self.channel = Channel()
         self.current = threading.local()
-        self.kept = Scope(sources, self.ask)
         self.active: Dict[int, Scope] = {}  # by request
         self.lock = threading.Lock()
+        self.new_scope: Callable[[], Scope] = functools.partial(Scope, sources, self.ask)
+        sys.meta_path.append(TreeFinder(sources))
+        # xssh sends only the one of these that is needed.
+        if borrows:
+            from xssh_borrow import BorrowingScope, install
+
+            self.new_scope = functools.partial(BorrowingScope, sources, self.ask, install(self.ask, self.scope))
+        else:
+            from xssh_standins import install_standins
+
+            install_standins(self.ask, self.scope)
+        self.kept = self.new_scope()
+
+    def request_id(self) -> int:
+        """A thread that a module has started belongs to no request. It may ask in another's name if there is only one host."""
+        if hasattr(self.current, "id"):
+            return int(self.current.id)
+        with self.lock:
+            if len(set(self.active.values())) == 1:
+                return max(self.active)
+        raise ImportError("a thread that a module starts cannot ask xssh for anything while other calls run")
+
+    def scope(self) -> Scope:
+        return self.active[self.request_id()]
 
     def ask(self, what: str, *args: Any) -> Any:
-        answer = self.channel.ask({"id": self.current.id, "what": what, "args": args})
+        answer = self.channel.ask({"id": self.request_id(), "what": what, "args": args})
         if "error" in answer:
-            raise standins.EXCEPTIONS["CommandExecutionError"](answer["error"])
+            raise callbacks.error("CommandExecutionError", answer["error"])
         return answer["result"]
+
+    def explain(self, fault: BaseException) -> str:
+        text = describe(fault)
+        if not self.borrows and isinstance(fault, (ImportError, AttributeError)) and "'salt" in str(fault):
+            text += " (xssh stands in for only a part of the salt package; set salt_python to borrow the rest from an installed Salt)"
+        return text
 
     def enter(self, request: Message) -> Scope:
         """A call that a module makes shares its scope. One that only overlaps, as a parallel state does, must not."""
@@ -40,7 +67,7 @@ class Host:
             scope = self.active.get(request["within"]) if request["keep"] else None
             if scope is None:
                 free = request["keep"] and self.kept not in self.active.values()
-                scope = self.kept if free else Scope(self.sources, self.ask)
+                scope = self.kept if free else self.new_scope()
                 scope.enter(request["env"])
             self.active[request["id"]] = scope
             return scope
@@ -61,20 +88,48 @@ class Host:
         except Unavailable as refusal:
             self.channel.send(dict(reply, error=str(refusal), unavailable=True))
         except BaseException as fault:  # even sys.exit must fail only this call
-            self.channel.send(dict(reply, error=describe(fault)))
+            self.channel.send(dict(reply, error=self.explain(fault)))
 
     def do_list(self, scope: Scope, request: Message) -> List[str]:
-        return list(scope.functions(request["kind"], request["family"]))
+        try:
+            names = list(scope.functions(request["kind"], request["family"]))
+        except Unavailable:
+            names = []
+        if request["function"] and request["function"] not in names and scope.borrow(request["kind"], "{family}.{function}".format(**request)):
+            names.append(request["function"])
+        return names
+
+    def find(self, scope: Scope, request: Message, name: str) -> Function:
+        if request["borrowed"]:
+            return scope.borrowed(request["kind"], request["family"] + "." + name)
+        function = scope.functions(request["kind"], request["family"]).get(name)
+        if function is None:
+            raise Unavailable("the module {} has no function {}".format(request["family"], name))
+        return function
+
+    def prepare(self, scope: Scope, request: Message) -> None:
+        """Call a state module's mod_init before each of its states, until it returns true."""
+        prepared = scope.names["__context__"].setdefault("xssh.prepared", set())
+        try:
+            if request["family"] not in prepared and self.find(scope, request, "mod_init")(dict(scope.low)):
+                prepared.add(request["family"])
+        except Unavailable:
+            pass
 
     def do_call(self, scope: Scope, request: Message) -> Any:
-        function = scope.functions(request["kind"], request["family"]).get(request["function"])
-        if function is None:
-            raise Unavailable("the module {family} has no function {function}".format(**request))
+        function = self.find(scope, request, request["function"])
         kwargs = request["kwargs"]
         if request["kind"] == "tops":
             kwargs = {"opts": scope.opts, "grains": scope.grains}
         if request["kind"] == "states" and scope.low and request["within"] is None:
-            kwargs = state_arguments(function, kwargs, scope.low, lenient=request["function"] == "mod_watch")
+            self.prepare(scope, request)
+            low = {**scope.low, **kwargs}
+            if request["borrowed"]:
+                # Salt keeps the engine's arguments out of **kwargs, which its states hand on.
+                low = {key: value for key, value in low.items() if key in inspect.signature(function).parameters}
+            kwargs = state_arguments(function, kwargs, low, lenient=request["function"] == "mod_watch")
+        if request["kind"] == "renderers":
+            return run_renderer(function, request["args"], dict(kwargs, renderers=callbacks.renderers(scope)))
         if request["kind"] == "pillar":
             return with_edits(function, request["args"], kwargs)
         return function(*request["args"], **kwargs)
@@ -86,12 +141,19 @@ class Host:
                 _, module = scope.load(source)
             except Unavailable:
                 continue
-            for _, function in sorted(public_functions(module).items()):
+            except Exception as fault:
+                logging.warning("a custom grain module gives no grains: %s", self.explain(fault))
+                continue
+            for name, function in sorted(public_functions(module).items()):
                 if getattr(function, "__module__", None) != module.__name__:
                     continue
                 wanted = inspect.signature(function).parameters
                 offered = {"grains": {**scope.grains, **grains}, "proxy": None}
-                found = function(**{name: value for name, value in offered.items() if name in wanted})
+                try:
+                    found = function(**{key: value for key, value in offered.items() if key in wanted})
+                except Exception as fault:
+                    logging.warning("the custom grain function %s.%s gives no grains: %s", source["name"], name, self.explain(fault))
+                    continue
                 grains.update(found if isinstance(found, dict) else {})
         return grains
 
@@ -101,6 +163,15 @@ class Host:
         if not hasattr(module, "run"):
             raise Unavailable("{origin} has no function run".format(**request["source"]))
         return module.run()
+
+
+def run_renderer(render: Function, args: List[Any], kwargs: Message) -> Any:
+    """Between renderers, text is a stream."""
+    result = render(io.StringIO(args[0]) if isinstance(args[0], str) else args[0], *args[1:], **kwargs)
+    if hasattr(result, "read"):
+        result.seek(0)
+        return result.read()
+    return result
 
 
 def with_edits(ext_pillar: Any, args: List[Any], kwargs: Message) -> Message:
@@ -120,46 +191,22 @@ def state_arguments(function: Any, own: Message, low: Message, lenient: bool) ->
     return {key: value for key, value in {**low, **own}.items() if key in parameters or key in own and not lenient}
 
 
-def describe(fault: BaseException) -> str:
-    """Name the line of the tree's own code that a fault came from."""
-    if isinstance(fault, SyntaxError):
-        return "{}:{}: SyntaxError: {}".format(fault.filename, fault.lineno, fault.msg)
-    frames = [f for f in traceback.extract_tb(fault.__traceback__) if not f.filename.startswith(("<", sys.base_prefix + "/lib"))]
-    place = "{}:{}: ".format(frames[-1].filename, frames[-1].lineno) if frames else ""
-    text = "{}{}: {}".format(place, type(fault).__name__, fault)
-    if isinstance(fault, (ImportError, AttributeError)) and "'salt" in str(fault):
-        text += " (xssh stands in for only a part of the salt package)"
-    return text
-
-
-class UtilsFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Lets modules import what is in _utils, as Salt does by its search path."""
-
-    def __init__(self, sources: List[Source]) -> None:
-        self.utils = {source["name"]: source for source in reversed(sources) if source["kind"] == "utils"}
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[importlib.machinery.ModuleSpec]:
-        return importlib.util.spec_from_loader(name, self) if name in self.utils else None
-
-    def exec_module(self, module: types.ModuleType) -> None:
-        source = self.utils[module.__name__]
-        exec(compiled(source["origin"], source["text"]), vars(module))
-
-
 class LogForwarder(logging.Handler):
     def __init__(self, host: Host) -> None:
         super().__init__()
         self.host = host
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = {"what": "log", "args": [record.levelno, record.getMessage()]}
+        try:
+            text = record.getMessage()
+        except (TypeError, ValueError):
+            text = str(record.msg)
+        message = {"what": "log", "args": [record.levelno, text]}
         self.host.channel.send(dict(message, id=getattr(self.host.current, "id", 0)))
 
 
-def main(sources: List[Source]) -> None:
-    host = Host(sources)
-    standins.install(host.ask)
-    sys.meta_path.extend([UtilsFinder(sources), standins.BuiltinFinder(host.ask)])
+def main(sources: List[Source], borrows: bool) -> None:
+    host = Host(sources, borrows)
     for level in ("trace", "garbage", "profile"):
         setattr(logging.Logger, level, logging.Logger.debug)
     logging.basicConfig(level=logging.DEBUG, handlers=[LogForwarder(host)])

@@ -1,0 +1,97 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+func bind(defaults any, args arg.List) error {
+	into := reflect.New(reflect.TypeOf(defaults))
+	into.Elem().Set(reflect.ValueOf(defaults))
+	_, err := arg.Bind(into.Interface(), args)
+	return err
+}
+
+// handsOver reports whether a built-in refuses arguments that Salt's function
+// of its name is known to read, and finds no fault with the others.
+func (h *Host) handsOver(kind Kind, name string, defaults any, args arg.List) bool {
+	if h.loan == nil || args.Keywords.Len() == 0 || h.Offers(kind, name) || bind(defaults, args) == nil {
+		return false
+	}
+	s, err := h.loan.find(kind, name)
+	if s == nil {
+		return err != nil
+	}
+	spec, all := arg.SpecOf(reflect.TypeOf(defaults)), args.Keywords
+	var own []string
+	for _, param := range spec.Params {
+		own = append(own, param.Name)
+	}
+	args.Keywords = new(data.Map)
+	for key, value := range all.All() {
+		word := data.Str(key)
+		read := slices.Contains(s.params, word) || s.open && (slices.Contains(spec.Unsupported, word) || s.mentions(word) && diag.Suggest(word, own) == "")
+		if spec.Takes(word) || !read {
+			args.Keywords.Set(key, value)
+		}
+	}
+	return bind(defaults, args) == nil
+}
+
+// TakesOver implements [module.Borrower].
+func (h *Host) TakesOver(builtin *module.Function, args arg.List) bool {
+	return builtin.Reach != module.Fleet && h.handsOver(Modules, builtin.Name, builtin.Defaults, args)
+}
+
+// Substitute implements [state.Extension].
+func (h *Host) Substitute(builtin *state.Function, args *data.Map) *state.Function {
+	if h.loan == nil || builtin != state.Lookup(builtin.Name) {
+		return nil
+	}
+	if !h.handsOver(States, builtin.Name, builtin.Defaults, arg.List{Keywords: args, NullIsDefault: true}) {
+		// It may also refuse the value of an argument that it has.
+		_, _, err := builtin.Bind(args)
+		if err == nil || slices.ContainsFunc(diag.Split(err), func(err error) bool { return !errors.Is(err, errors.ErrUnsupported) }) {
+			return nil
+		}
+	}
+	return h.borrowedState(builtin.Name)
+}
+
+func (s *signature) mentions(word string) bool {
+	_, found := slices.BinarySearch(s.words, word)
+	return found
+}
+
+// fromEngine is what a state function may get although it is not among its own arguments.
+var fromEngine = []string{"name", "saltenv", "state", "fun", "order", "test", "runas", "umask", "creates", "onlyif", "unless", "retry", "parallel"}
+
+// check finds, before anything runs, the arguments that Salt's state would refuse, and the slips that its **kwargs would swallow.
+func (s *signature) check(args *data.Map) error {
+	var errs []error
+	for _, key := range args.Keys() {
+		word := data.Str(key)
+		if slices.Contains(s.params, word) {
+			continue
+		}
+		if hint := diag.Suggest(word, slices.Concat(s.params, fromEngine, state.Requisites)); !s.open || !s.mentions(word) && isSlip(word, s.params) {
+			errs = append(errs, fmt.Errorf("unknown argument %q%s", word, hint))
+		}
+	}
+	for _, name := range s.required {
+		if !args.Has(name) && !slices.Contains(fromEngine, name) {
+			errs = append(errs, fmt.Errorf("the argument %q is required", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func isSlip(word string, params []string) bool { return diag.Suggest(word, params) != "" }
