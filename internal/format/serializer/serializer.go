@@ -31,7 +31,7 @@ func New(name string, options *data.Map, unicode bool) (Format, error) {
 	case "toml":
 		format = new(tomlFormat)
 	case "configparser":
-		format = new(configParserFormat)
+		format = newConfigParser()
 	case "keyvalue":
 		format = &keyValueFormat{Separator: "=", LineEnding: "\n"}
 	default:

@@ -28,7 +28,8 @@ func TestDump(t *testing.T) {
 		{"toml", nil, m("t", m("x", 1.0), "a", l(1), "none", nil), "a = [1]\n\n[t]\nx = 1.0"},
 		{"configparser", nil, m("a", m("X", "1\n2", "b", true), "DEFAULT", m("d", 1)), "[DEFAULT]\nd = 1\n\n[a]\nx = 1\n\t2\nb = True\n\n"},
 		{"configparser", nil, m("a", m(), "DEFAULT", m()), "[a]\n\n"},
-		{"configparser", nil, m("a", m("x", nil)), "the option x of the section a is null"},
+		{"configparser", nil, m("a", m("x", nil)), "the option x of the section a is null, which needs allow_no_value"},
+		{"configparser", m("allow_no_value", true, "delimiters", ":", "default_section", "all"), m("a", m("x", nil), "all", m("y", 1)), "[all]\ny : 1\n\n[a]\nx\n\n"},
 		{"configparser", nil, m("a", 1), "the section a is not a map"},
 		{"keyvalue", m("quoting", true), m("a", "x y", "b", ""), "a='x y'\nb=''"},
 	} {
@@ -57,6 +58,11 @@ func TestLoad(t *testing.T) {
 		{"configparser", nil, "[a]\nx = 1\nX = 2", "f:3: the option x is in its section twice"},
 		{"configparser", nil, "[a]\n[a]", "f:2: the section a is there twice"},
 		{"configparser", nil, "x = 1", "f:1: this is neither a section nor an option in one"},
+		{"configparser", data.NewMap("comment_prefixes", "!#"), "[a]\n!include x\n#y=1\n;z=2", "{'a': {';z': '2'}}"},
+		{"configparser", data.NewMap("inline_comment_prefixes", []string{"//"}), "[a]\nx = http://h // note", "{'a': {'x': 'http://h'}}"},
+		{"configparser", data.NewMap("allow_no_value", true, "delimiters", []string{"=>"}), "[a]\nx => 1=2\nBare", "{'a': {'x': '1=2', 'bare': None}}"},
+		{"configparser", data.NewMap("strict", false, "interpolation", nil), "[a]\nx=1\ny=%\n[a]\nx=2", "{'a': {'x': '2', 'y': '%'}}"},
+		{"configparser", data.NewMap("empty_lines_in_values", false), "[a]\nx=1\n\n  y=2", "{'a': {'x': '1', 'y': '2'}}"},
 		{"keyvalue", data.NewMap("quoting", false), "a=\"x\"\r\nb=c=d\n", "{'a': 'x', 'b': 'c=d'}"},
 		{"keyvalue", nil, "a=1\nb", `f:2: the line has no "="`},
 	} {
