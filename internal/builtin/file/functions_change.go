@@ -1,13 +1,13 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -92,21 +92,35 @@ func remove(_ context.Context, _ *module.Env, a removeArgs) (bool, error) {
 }
 
 type rmdirArgs struct {
-	Path string `arg:"path,required"` // The absolute path.
-
-	_ struct{} `unsupported:"recurse verbose older_than"`
+	Path      string `arg:"path,required"` // The absolute path.
+	Recurse   bool   `arg:"recurse"`       // First delete the empty directories below it.
+	Verbose   bool   `arg:"verbose"`       // Return a map of deleted, errors and result.
+	OlderThan int    `arg:"older_than"`    // Spare the directories that were modified within so many days.
 }
 
-// rmdir deletes an empty directory.
-func rmdir(_ context.Context, _ *module.Env, a rmdirArgs) (bool, error) {
+// rmdir deletes an empty directory. If it cannot, it returns false, which counts as a failure outside a template.
+func rmdir(ctx context.Context, env *module.Env, a rmdirArgs) (data.Value, error) {
 	path, err := hostfs.Absolute(a.Path)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	if err := syscall.Rmdir(path); err != nil {
-		return false, fmt.Errorf("%s: %w", path, err)
+	if exists, err := hostfs.DirExists(path); !exists {
+		return nil, cmp.Or(err, fmt.Errorf("%s is not a directory", path))
 	}
-	return true, nil
+	p := pruning{recurse: a.Recurse, olderThan: a.OlderThan}
+	succeeded := p.prune(path) || a.Recurse && p.err() == nil
+	if !succeeded {
+		module.MarkFailed(ctx)
+	}
+	if a.Verbose {
+		report := p.report()
+		report.Set("result", succeeded)
+		return report, nil
+	}
+	if err := p.err(); err != nil {
+		env.Log.Warn(err.Error())
+	}
+	return succeeded, nil
 }
 
 type pairArgs struct {
