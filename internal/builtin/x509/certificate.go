@@ -5,6 +5,7 @@ import (
 	"crypto"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"math/big"
@@ -60,9 +61,10 @@ type certificateSpec struct {
 	NotAfter          moment     `arg:"not_after,keyword"`                      // When it expires; it beats days_valid.
 	DaysValid         int        `arg:"days_valid,keyword"`                     // For how many days a new certificate is valid.
 	AppendCerts       []material `arg:"append_certs,keyword"`                   // Certificates to follow it in the file, such as the issuer's.
+	Policy            string     `arg:"signing_policy,keyword"`                 // An entry of x509_signing_policies in the pillar or the config, whose arguments beat these.
 	signing
 
-	_ struct{} `unsupported:"ca_server signing_policy copypath pkcs12_passphrase pkcs12_friendlyname" inert:"pkcs12_encryption_compat prepend_cn serial_bits version"`
+	_ struct{} `unsupported:"ca_server copypath pkcs12_passphrase pkcs12_friendlyname" inert:"pkcs12_encryption_compat prepend_cn serial_bits text version"`
 }
 
 // defaultCertificate holds the defaults of the arguments.
@@ -157,7 +159,7 @@ func (c certificateSpec) Draft() (d *Draft, err error) {
 		return nil, err
 	}
 	for _, asked := range request.Extensions {
-		if name := extensionName(asked.Id); name != asked.Id.String() && !describesIssuer(name) && indexOfExtension(extensions, asked.Id) < 0 {
+		if mayBeAskedFor(asked.Id) && indexOfExtension(extensions, asked.Id) < 0 {
 			extensions = append(extensions, asked)
 		}
 	}
@@ -173,6 +175,11 @@ func (c certificateSpec) Draft() (d *Draft, err error) {
 	d.template.NotBefore, d.template.NotAfter = cmp.Or(c.NotBefore.at, now), cmp.Or(c.NotAfter.at, now.AddDate(0, 0, c.DaysValid))
 	d.template.SignatureAlgorithm = c.algorithm(kindOf(d.signer.Public()).Algo)
 	return d, nil
+}
+
+// mayBeAskedFor reports whether an extension goes from a request into its certificate.
+func mayBeAskedFor(id asn1.ObjectIdentifier) bool {
+	return slices.ContainsFunc(Extensions{}.kinds(), func(kind extensionKind) bool { return kind.id == id.String() && !describesIssuer(kind.name) })
 }
 
 func describesIssuer(extension string) bool {
@@ -203,11 +210,19 @@ func (d *Draft) findIssuer() (*x509.Certificate, error) {
 		}
 		return nil, nil
 	}
-	certificates, err := load("signing_cert", d.args.SigningCert, parseCertificates)
+	ca, err := loadIssuer(d.args.SigningCert, d.signer)
+	if err == nil {
+		d.issuer = ca.RawSubject
+	}
+	return ca, err
+}
+
+func loadIssuer(certificate material, key crypto.Signer) (*x509.Certificate, error) {
+	certificates, err := load("signing_cert", certificate, parseCertificates)
 	if err != nil {
 		return nil, err
 	}
-	if d.issuer = certificates[0].RawSubject; !sameKey(certificates[0].PublicKey, d.signer.Public()) {
+	if !sameKey(certificates[0].PublicKey, key.Public()) {
 		return nil, errors.New("signing_private_key is not the key of signing_cert")
 	}
 	return certificates[0], nil

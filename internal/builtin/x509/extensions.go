@@ -30,8 +30,13 @@ type Extensions struct {
 	SubjectAltName   data.Value `arg:"subjectAltName|X509v3 Subject Alternative Name,keyword"`              // Other names, as in "DNS:example.com, IP:192.0.2.1"; also email, URI, RID and dirName.
 	CRLPoints        data.Value `arg:"crlDistributionPoints|X509v3 CRL Distribution Points,keyword"`        // Where revocations are listed, as in "URI:http://example.com/ca.crl".
 	NameConstraints  data.Value `arg:"nameConstraints|X509v3 Name Constraints,keyword"`                     // The names that a CA may sign, as in "critical, permitted;DNS:example.com".
+	Policies         data.Value `arg:"certificatePolicies|X509v3 Certificate Policies,keyword"`             // The OIDs of policies, or a map from each to its URLs and notices.
+	PolicyLimits     data.Value `arg:"policyConstraints|X509v3 Policy Constraints,keyword"`                 // As in "requireExplicitPolicy:3, inhibitPolicyMapping:1".
+	InhibitAny       data.Value `arg:"inhibitAnyPolicy|X509v3 Inhibit Any Policy,keyword"`                  // After how many further certificates anyPolicy no longer counts.
+	NoCheck          data.Value `arg:"noCheck|OCSP No Check,keyword"`                                       // Whether this OCSP responder's own certificate goes unchecked.
+	TLSFeature       data.Value `arg:"tlsfeature|TLS Feature,keyword"`                                      // What the server must offer, as in "status_request".
 
-	_ struct{} `unsupported:"certificatePolicies policyConstraints inhibitAnyPolicy issuingDistributionPoint noCheck tlsfeature nsComment nsCertType freshestCRL"`
+	_ struct{} `unsupported:"issuingDistributionPoint nsComment nsCertType freshestCRL"`
 }
 
 // parties is what extensions may refer to. All of it is nil when they are only checked.
@@ -58,12 +63,21 @@ func (e Extensions) kinds() []extensionKind {
 		{"subjectAltName", "2.5.29.17", e.SubjectAltName, generalNames},
 		{"cRLDistributionPoints", "2.5.29.31", e.CRLPoints, distributionPoints},
 		{"nameConstraints", "2.5.29.30", e.NameConstraints, nameConstraints},
+		{"certificatePolicies", "2.5.29.32", e.Policies, certificatePolicies},
+		{"policyConstraints", "2.5.29.36", e.PolicyLimits, policyConstraints},
+		{"inhibitAnyPolicy", "2.5.29.54", e.InhibitAny, oneNumber},
+		{"OCSPNoCheck", "1.3.6.1.5.5.7.48.1.5", e.NoCheck, noCheck},
+		{"TLSFeature", "1.3.6.1.5.5.7.1.24", e.TLSFeature, tlsFeatures},
 	}
 }
 
-func (e Extensions) encode(p parties) (extensions []pkix.Extension, err error) {
-	for _, kind := range e.kinds() {
-		if !data.Truth(kind.value) {
+func (e Extensions) encode(p parties) ([]pkix.Extension, error) {
+	return encodeExtensions(e.kinds(), p)
+}
+
+func encodeExtensions(kinds []extensionKind, p parties) (extensions []pkix.Extension, err error) {
+	for _, kind := range kinds {
+		if _, isNumber := kind.value.(int64); !isNumber && !data.Truth(kind.value) {
 			continue
 		}
 		terms, critical := termsOf(kind.value)
@@ -108,7 +122,7 @@ func indexOfExtension(extensions []pkix.Extension, id asn1.ObjectIdentifier) int
 }
 
 func extensionName(id asn1.ObjectIdentifier) string {
-	for _, kind := range (Extensions{}).kinds() {
+	for _, kind := range (listExtensions{}).kinds() { // they include those of a certificate
 		if kind.id == id.String() {
 			return kind.name
 		}

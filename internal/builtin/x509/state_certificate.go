@@ -24,7 +24,12 @@ type Certificate struct {
 }
 
 // Validate implements [state.Validator].
-func (s Certificate) Validate() error { return errors.Join(s.checkFile(), s.Check()) }
+func (s Certificate) Validate() error {
+	if s.Policy != "" { // it may have the rest
+		return errors.Join(s.checkFile(), s.check())
+	}
+	return errors.Join(s.checkFile(), s.Check())
+}
 
 // bornDue reports whether even a new certificate is due for renewal.
 func (s Certificate) bornDue() bool {
@@ -33,14 +38,17 @@ func (s Certificate) bornDue() bool {
 
 // Warnings implements [state.Warner].
 func (s Certificate) Warnings() []string {
-	if s.bornDue() {
+	if s.bornDue() && s.Policy == "" {
 		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
 	}
 	return nil
 }
 
 // Plan implements [state.State].
-func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+func (s Certificate) Plan(ctx context.Context, env *module.Env) (_ *state.Plan, err error) {
+	if s.certificateSpec, err = s.underPolicy(env); err != nil {
+		return nil, err
+	}
 	inputs := []material{s.SigningKey, s.SigningCert, s.PrivateKey, s.PublicKey, s.CSR}
 	draft, err := s.Draft()
 	if err != nil {
@@ -80,6 +88,8 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 type Request struct {
 	File
 	signing
+
+	_ struct{} `inert:"text version"`
 }
 
 // Validate implements [state.Validator].
