@@ -129,7 +129,12 @@ func (s Serialize) content(path string) (*content, error) {
 			}
 		}
 	}
-	format, err := s.format(s.SerializerOpts)
+	options := new(data.Map)
+	if s.MergeIfExists && data.Truth(s.DeserializerOpts.Get("allow_no_value")) { // what was read must be written back
+		options.Set("allow_no_value", true)
+	}
+	options.Update(s.SerializerOpts.Map)
+	format, err := s.format(arg.Pairs{Map: options})
 	if err != nil {
 		return nil, err
 	}
