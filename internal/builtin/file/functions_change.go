@@ -118,7 +118,7 @@ func rmdir(ctx context.Context, env *module.Env, a rmdirArgs) (data.Value, error
 		return report, nil
 	}
 	if err := p.err(); err != nil {
-		env.Log.Warn(err.Error())
+		return env.AnswerFalse(ctx, err), nil
 	}
 	return succeeded, nil
 }

@@ -158,8 +158,8 @@ func generate(ctx context.Context, env *module.Env, a localeArgs) (bool, error) 
 	ctx, unlock := hostfs.Lock(ctx, generatedList(env))
 	defer unlock()
 	p, err := a.Locale.PlanGenerate(ctx, env)
-	if err != nil {
-		return false, err
+	if err == nil {
+		err = p.Do(ctx)
 	}
-	return true, p.Do(ctx)
+	return err == nil || env.AnswerFalse(ctx, err), nil
 }

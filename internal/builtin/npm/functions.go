@@ -254,6 +254,10 @@ type uninstallArgs struct {
 }
 
 // uninstall removes a Node package.
-func uninstall(ctx context.Context, _ *module.Env, a uninstallArgs) (bool, error) {
-	return true, a.Uninstall(ctx, a.Package)
+func uninstall(ctx context.Context, env *module.Env, a uninstallArgs) (bool, error) {
+	err := a.Uninstall(ctx, a.Package)
+	if _, refused := errors.AsType[*shell.ExitError](err); refused {
+		return env.AnswerFalse(ctx, err), nil
+	}
+	return true, err
 }
