@@ -141,7 +141,7 @@ func (s Detached) planUpdate(ctx context.Context, j job, g goal) error {
 		return err
 	}
 	if commit == "" && s.FetchRemote {
-		j.add("fetch from "+s.Remote, "fetch", "--", s.Remote, "+refs/heads/*:refs/remotes/"+s.Remote+"/*", "+refs/tags/*:refs/tags/*")
+		j.add("fetch from "+s.Remote, "fetch", "--", s.Remote, "+refs/heads/*:refs/remotes/"+s.Remote+"/*", "+refs/tags/*:refs/tags/*").Prepares()
 	}
 	if s.HardReset && head.Dirty {
 		j.add("discard the uncommitted changes", "reset", "--hard", "HEAD", "--")

@@ -192,7 +192,7 @@ func (u update) planFetch(needed bool) {
 	stale := u.goal.kind == branch && matches(branches, u.Rev) && u.ours["refs/remotes/"+u.Remote+"/"+u.Rev] != u.goal.commit ||
 		u.goal.kind == tag && matches(tags, u.Rev) && u.ours.Tag(u.Rev) != u.goal.commit
 	if needed || stale || len(newTags) > 0 {
-		if step := u.addFetch(refspecs...); len(newTags) > 0 {
+		if step := u.addFetch(refspecs...).Prepares(); len(newTags) > 0 {
 			step.Reports("new_tags", newTags)
 		}
 	}

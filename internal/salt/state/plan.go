@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -45,7 +46,7 @@ type Step struct {
 	reports   data.Map
 	predicted data.Map
 
-	always, mayRepeat bool
+	always, mayRepeat, prepares bool
 }
 
 // Unchanged returns a plan with nothing to do.
@@ -99,6 +100,12 @@ func (s *Step) MayRepeat() *Step {
 	return s
 }
 
+// Prepares declares that the step only gets ready for a later one, as a download does. If that fails, nothing has changed.
+func (s *Step) Prepares() *Step {
+	s.prepares = true
+	return s
+}
+
 // Result is what came of a plan.
 type Result struct {
 	Outcome  Outcome
@@ -134,7 +141,7 @@ func (p *Plan) Apply(ctx context.Context) Result {
 			comment := fmt.Sprintf("Could not %s: %v", step.summary, err)
 			if i > 0 {
 				comment += "\nAlready done: " + summarize(p.steps[:i])
-				if changes.Len() == 0 {
+				if changes.Len() == 0 && slices.ContainsFunc(p.steps[:i], func(s *Step) bool { return !s.prepares }) {
 					changes.Set("done", summarize(p.steps[:i]))
 				}
 			}
