@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site/topfile"
 )
@@ -40,7 +41,7 @@ func (r *Resolver) fromFiles(ctx context.Context, env *module.Env, path string) 
 		if env.Saltenv != "" && section.Saltenv != env.Saltenv {
 			continue
 		}
-		if err := r.assign(top, env, section.Saltenv, section.Entries); err != nil {
+		if err := r.assign(ctx, top, env, section.Saltenv, section.Entries); err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +98,7 @@ func (r *Resolver) merge(read []envTop) topfile.Merged {
 }
 
 // assign adds what the matching entries name.
-func (r *Resolver) assign(top *assignments, env *module.Env, saltenv string, entries []*topfile.Entry) error {
+func (r *Resolver) assign(ctx context.Context, top *assignments, env *module.Env, saltenv string, entries []*topfile.Entry) error {
 	matching, err := r.tree.Matching(env, entries)
 	if err != nil {
 		return err
@@ -107,11 +108,12 @@ func (r *Resolver) assign(top *assignments, env *module.Env, saltenv string, ent
 		for _, item := range entry.Items {
 			switch {
 			case item.Subfilter != nil:
-				if err := r.assign(top, env, saltenv, item.Subfilter); err != nil {
+				if err := r.assign(ctx, top, env, saltenv, item.Subfilter); err != nil {
 					return err
 				}
 			case item.Saltenv != "" && !r.hasSaltenv(item.Saltenv):
 				r.tree.Warn(item.Pos, item.Saltenv+" is neither an option nor a saltenv, so its line is skipped")
+			case entry.IgnoreMissing && r.lacks(ctx, cmp.Or(item.Saltenv, saltenv), item.Name):
 			default:
 				into := top.in(cmp.Or(item.Saltenv, saltenv))
 				into.states = append(into.states, assignment{item.Name, []origin{{pos: item.Pos, target: entry.Target}}})
@@ -119,4 +121,10 @@ func (r *Resolver) assign(top *assignments, env *module.Env, saltenv string, ent
 		}
 	}
 	return nil
+}
+
+// lacks is false for an SLS that cannot be read, so that loading it says why.
+func (r *Resolver) lacks(ctx context.Context, saltenv, name string) bool {
+	found, err := fileserver.HasSLS(ctx, r.site.Files, saltenv, name)
+	return !found && err == nil
 }

@@ -47,6 +47,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/service"
 	_ "github.com/xssh/xssh/internal/builtin/slsutil"
 	_ "github.com/xssh/xssh/internal/builtin/ssh"
+	_ "github.com/xssh/xssh/internal/builtin/state"
 	_ "github.com/xssh/xssh/internal/builtin/stateconf"
 	_ "github.com/xssh/xssh/internal/builtin/status"
 	_ "github.com/xssh/xssh/internal/builtin/sys"

@@ -36,6 +36,7 @@ func TestCheckRendersTemplates(t *testing.T) {
 		{"unrelated", "role: {grains.present: [value: web]}\n" + managed, "{{ prot }}", exitFailed, "t.j2:1"},
 		{"reload", "r: {test.nop: [reload_pillar: true]}\n" + managed, "{{ pillar.absent }}", exitOK, partial},
 		{"accumulator", managed, "{{ accumulator.lines }}", exitOK, partial},
+		{"once", strings.Replace(managed, "mode: 640", "replace: false", 1), "{{ prot }}", exitOK, partial},
 		{"mine", managed, "{{ salt['mine.get']('*', 'addr').web1 }}", exitOK, partial},
 		{"python", strings.Replace(managed, "jinja", "py", 1), "open('@DIR@/ran', 'w')", exitOK, partial},
 		{"nested", managed, `{{ salt['slsutil.renderer'](string="#!py\nopen('@DIR@/ran', 'w')") }}`, exitOK, partial},

@@ -11,6 +11,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin" // the built-in states and functions
 	"github.com/xssh/xssh/internal/controller/grainstore"
 	_ "github.com/xssh/xssh/internal/controller/manual" // sys.doc, whose text the runner need not carry
+	"github.com/xssh/xssh/internal/controller/minestore"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/roster"
@@ -29,7 +30,9 @@ type Controller struct {
 	dialer   *sshrun.Dialer
 	idle     *connPool
 	seen     grainstore.Store
-	once     memo.Table // for what is done once however many hosts ask, such as making a key
+	lastMine minestore.Store // for on_error='last'
+	sentMine minestore.Store // of mine.send
+	once     memo.Table      // for what is done once however many hosts ask, such as making a key
 }
 
 type settings struct {
@@ -50,6 +53,8 @@ type Options struct {
 func New(ctx context.Context, s *site.Site, options Options) (*Controller, error) {
 	c := &Controller{idle: &connPool{limit: options.IdleConns}}
 	c.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
+	mineDir := filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "mine")
+	c.lastMine.Dir, c.sentMine.Dir = filepath.Join(mineDir, "last"), filepath.Join(mineDir, "sent")
 	err := s.Config.Decode(&c.settings)
 	if err != nil {
 		return nil, err

@@ -27,14 +27,16 @@ func (f fleet) answer(asker string) module.Caller {
 }
 
 func (f fleet) call(ctx context.Context, asker, name string, args arg.List) (data.Value, error) {
-	switch module.Lookup(name).Defaults.(type) {
-	case mine.Get:
-		if f.job == nil {
-			return nil, errors.New(name + " cannot be called while the roster is read")
-		}
-		return f.job.mineGet(ctx, asker, args, false)
-	case mine.Runner:
+	function := module.Lookup(name)
+	switch _, isRunner := function.Defaults.(mine.Runner); {
+	case isRunner:
 		return f.callRunner(ctx, asker, args)
+	case function.Is(module.HostMayCall) && f.job == nil:
+		return nil, errors.New(name + " cannot be called while the roster is read")
+	case function.Is(module.HostMayCall):
+		return f.job.callMine(ctx, asker, name, args, false)
+	case function.Command == nil:
+		return nil, errors.New(name + " can be called only from the command line or an SLS template")
 	}
 	return nil, errors.New(name + " can be called only from the command line")
 }
@@ -49,7 +51,7 @@ func (f fleet) callRunner(ctx context.Context, asker string, args arg.List) (dat
 	switch {
 	case f.site.Plugins.Offers(plugin.Runners, a.Name):
 		return f.customRunner(ctx, asker, a.Name, args)
-	case module.Lookup(a.Name).Is(module.HostMayCall):
+	case module.Lookup(a.Name).Is(module.HostMayCall) && module.Lookup(a.Name).Reach == module.Fleet:
 		return f.call(ctx, asker, a.Name, args)
 	}
 	return nil, fmt.Errorf("saltutil.runner: xssh has no master, and offers only mine.get and the runners in salt://_runners, not %s", a.Name)

@@ -36,6 +36,7 @@ type request struct {
 
 	// The states are those in data, or else the SLS in mods, or else those that the top assigns.
 	data      *data.Map
+	text      string // if given, it is rendered and takes the place of data
 	mods      []string
 	topFile   string
 	whitelist []string
@@ -168,6 +169,11 @@ func (h *hostRun) resolveTop(ctx context.Context, env *hostEnv, want request) (*
 // render may return what did load beside an error.
 func (h *hostRun) render(ctx context.Context, env *hostEnv, top *data.Map, want request) (high *compile.High, err error) {
 	defer h.timed(h.host, "render the states")()
+	if want.text != "" {
+		if want.data, err = renderText(ctx, env.sls, want.text); err != nil {
+			return nil, err
+		}
+	}
 	if want.data != nil {
 		high, err = compile.FromData(data.Clone(want.data))
 	} else {

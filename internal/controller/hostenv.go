@@ -42,6 +42,7 @@ func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostE
 	sls := *top
 	sls.Opts = renderOpts(top.Opts, setup.Opts, h.host.MinionOpts())
 	sls.Opts.Set("pillar", pillar)
+	sls.Controller = withIDExists(&sls)
 
 	env := &hostEnv{sls: &sls, top: top, setup: setup}
 	env.reloadPillar = func(ctx context.Context, grains *data.Map) (*data.Map, error) {
@@ -96,8 +97,8 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 }
 
 func (r *jobRun) services(host *roster.Host) wire.Services {
-	return wire.Services{Files: r.hostFiles(), Library: r.site.Salt.Lend(), Call: func(ctx context.Context, _ string, args arg.List) (data.Value, error) {
-		return r.mineGet(ctx, host.ID, args, true)
+	return wire.Services{Files: r.hostFiles(), Library: r.site.Salt.Lend(), Call: func(ctx context.Context, name string, args arg.List) (data.Value, error) {
+		return r.callMine(ctx, host.ID, name, args, true)
 	}}
 }
 

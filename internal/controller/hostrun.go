@@ -26,8 +26,9 @@ type hostRun struct {
 	connected bool
 	// status is what the function made of the host, if it returns no error.
 	status    Status
-	warnings  []string // of a check
-	neverSeen bool     // offline, and no run has seen its grains
+	warnings  []string  // of a check
+	neverSeen bool      // offline, and no run has seen its grains
+	reported  *data.Map // grains that are newer than those with which the runner greeted
 	missed    missedGrains
 	answers   sync.Map // what ReadsHost functions have said since the host last may have changed
 }
@@ -100,11 +101,14 @@ func (h *hostRun) connect(ctx context.Context) (_ data.Target, err error) {
 	if err := h.host.Check(); err != nil {
 		return data.Target{}, err
 	}
+	if !h.job.Offline && h.conn == nil {
+		h.conn = h.acquire(ctx, h.host)
+	}
 	var grains *data.Map
 	if h.job.Offline {
 		grains, err = h.lastSeenGrains()
-	} else if h.conn = h.acquire(ctx, h.host); h.conn.err == nil {
-		grains = h.conn.grains()
+	} else if h.conn.err == nil {
+		grains = withReported(h.conn.grains(), h.reported)
 	} else {
 		err = h.conn.err
 	}

@@ -4,81 +4,105 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
 )
 
-// hostMine is one host's answers. It is asked for all of its mine functions at once.
-type hostMine struct {
-	mu       sync.Mutex
-	err      error
-	declared *data.Map // nil until it has been asked
-	answers  map[string]mineAnswer
+// mineQuery is one call of mine.get.
+type mineQuery struct {
+	mine.Get
+	asker string
+	// fromHost says that a host asks, and not the operator's templates. It gets only what the others offer.
+	fromHost bool
+	target   match.Target
 }
 
+// mineAnswer is what came of asking one host.
 type mineAnswer struct {
+	given bool // false if the target does not pick the host, or it has no such mine function
 	value data.Value
 	err   error
+	// offered is the names that a host which was picked does have. It is not nil for such a host.
+	offered []string
 }
 
 // fillingMine marks the context in which a host's pillar is compiled to find
 // its mine functions. The mine is empty there, or it would wait for itself.
 type fillingMine struct{}
 
-// mineGet fails if any host cannot answer: a list with a host missing would be a wrong result.
-// What a host itself asks for, as opposed to the operator's templates, must be in mine_functions.
+// callMine answers the functions that a host may ask the controller for.
+func (r *jobRun) callMine(ctx context.Context, asker, name string, args arg.List, fromHost bool) (data.Value, error) {
+	if _, isGet := module.Lookup(name).Defaults.(mine.Get); isGet {
+		return r.mineGet(ctx, asker, args, fromHost)
+	}
+	return nil, r.changeMine(ctx, asker, args)
+}
+
+// mineGet fails by default if any host cannot answer: a list with a host missing would be a wrong result.
 func (r *jobRun) mineGet(ctx context.Context, asker string, args arg.List, fromHost bool) (data.Value, error) {
-	a := mine.Defaults
-	if _, err := arg.Bind(&a, args); err != nil {
+	q := mineQuery{Get: mine.Defaults, asker: asker, fromHost: fromHost}
+	if _, err := arg.Bind(&q.Get, args); err != nil {
 		return nil, fmt.Errorf("mine.get: %w", err)
 	}
 	found := new(data.Map)
 	if ctx.Value(fillingMine{}) != nil {
 		return found, nil
 	}
-	hosts, err := r.mineHosts(ctx, a)
+	ctx = context.WithValue(ctx, fillingMine{}, true)
+	hosts, undecided, err := r.mineHosts(ctx, &q)
 	if err != nil {
 		return nil, fmt.Errorf("mine.get: %w", err)
 	}
+	hosts = slices.DeleteFunc(hosts, func(host *roster.Host) bool { return host.ID == asker && q.ExcludeSelf })
 	var answers sync.Map
 	r.forEach(hosts, func(host *roster.Host) {
-		if host.ID == asker && a.ExcludeSelf {
-			return
-		}
-		if answer, ok := r.askMine(ctx, host, a.Function, fromHost); ok {
-			answers.Store(host, answer)
-		}
+		answers.Store(host, r.settle(ctx, host, q, undecided[host], r.askMine(ctx, host, q, undecided[host])))
 	})
-	var faults []error
+	var errs []error
+	var offered []string
+	picked := false
 	for _, host := range hosts {
-		if stored, ok := answers.Load(host); ok {
-			answer := stored.(mineAnswer)
+		stored, _ := answers.Load(host)
+		answer := stored.(mineAnswer)
+		if answer.given {
 			found.Set(host.ID, data.Clone(answer.value))
-			faults = append(faults, mineFault(host, a.Function, answer.err, fromHost))
 		}
+		errs, offered, picked = append(errs, q.fault(host, answer.err)), append(offered, answer.offered...), picked || answer.offered != nil
 	}
-	if err := errors.Join(faults...); err != nil {
-		return nil, err
+	if picked && found.Len() == 0 {
+		errs = append(errs, q.slip(offered))
 	}
-	return found, nil
+	return orError(found, errors.Join(errs...))
 }
 
-// mineFault does not wrap the cause, for it is not the asker that is unreachable.
+// slip is the error for a name that no host offers, and that is all but one which some do.
+func (q mineQuery) slip(offered []string) error {
+	if !q.fromHost {
+		offered = append(offered, slices.DeleteFunc(module.Names(), func(name string) bool { return !onlyReads(name) })...)
+	}
+	if meant := diag.Slip(q.Function, offered); meant != "" {
+		return fmt.Errorf("mine.get: no matching host offers %q (did you mean %q?)", q.Function, meant)
+	}
+	return nil
+}
+
+// fault does not wrap the cause, for it is not the asker that is unreachable.
 // A host is not told the cause, which may quote another host's pillar.
-func mineFault(host *roster.Host, function string, cause error, fromHost bool) error {
+func (q mineQuery) fault(host *roster.Host, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	message := fmt.Sprintf("mine.get: %s gave no answer for %s", host.ID, function)
-	if fromHost && !errors.Is(cause, errUndeclared) {
+	message := fmt.Sprintf("mine.get: %s gave no answer for %s", host.ID, q.Function)
+	if q.fromHost && !errors.Is(cause, errUndeclared) {
 		return errors.New(message + ": run mine.get from the command line to see why")
 	}
 	return errors.New(message + ": " + cause.Error())
@@ -86,24 +110,51 @@ func mineFault(host *roster.Host, function string, cause error, fromHost bool) e
 
 var errUndeclared = errors.New("a file template may ask only for what is in mine_functions")
 
-func (r *jobRun) mineHosts(ctx context.Context, a mine.Get) ([]*roster.Host, error) {
+// mineHosts sets the query's target, and returns the hosts that it may pick. For the undecided ones that depends on their own grains.
+func (r *jobRun) mineHosts(ctx context.Context, q *mineQuery) (hosts []*roster.Host, undecided map[*roster.Host]bool, err error) {
+	opts := r.site.Config.Opts
 	if r.job.Offline {
-		return nil, errors.New("it needs the hosts, and the run is --offline")
+		return nil, nil, errors.New("it needs the hosts, and the run is --offline")
 	}
-	if a.Roster != "" && a.Roster != r.site.Config.Opts.Text("roster") {
-		return nil, fmt.Errorf("xssh asks the run's own roster, and cannot switch to %q", a.Roster)
+	if q.Roster != "" && q.Roster != opts.Text("roster") {
+		return nil, nil, fmt.Errorf("xssh asks the run's own roster, and cannot switch to %q", q.Roster)
 	}
 	var words []string
-	if err := arg.Decode(&words, a.Target); err != nil {
-		return nil, fmt.Errorf("the target %w", err)
+	if err := arg.Decode(&words, q.Target); err != nil {
+		return nil, nil, fmt.Errorf("the target %w", err)
 	}
-	target := match.Target{Kind: a.TargetType, Expression: strings.Join(words, ",")}
-	if !r.site.Config.Masterless {
-		return roster.Match(r.Roster, target)
+	q.target = match.Target{Kind: q.TargetType, Expression: strings.Join(words, ",")}
+	if r.site.Config.Masterless {
+		hosts, err = r.ownMineHost(ctx, q.target)
+		return hosts, nil, err
 	}
+	undecided = map[*roster.Host]bool{}
+	if !q.target.NeedsPillar() && match.Validate(q.target.Kind, q.target.Expression, opts) == nil {
+		for _, host := range r.Roster.Hosts {
+			subject := match.Subject{Target: host.Target(nil), Opts: opts, MoreGrains: true}
+			subject.Grains, subject.GroupsUnknown = host.Grains(), host.Err != nil
+			picked, err := match.Matches(q.target.Kind, q.target.Expression, subject)
+			if err != nil && !errors.Is(err, match.ErrUndecided) {
+				return nil, nil, err
+			}
+			if undecided[host] = err != nil; picked || err != nil {
+				hosts = append(hosts, host)
+			}
+		}
+		if !opts.Map("ssh_list_nodegroups").Has(q.target.Expression) {
+			return hosts, undecided, nil
+		}
+	}
+	// The roster knows these lists, and how to say what is wrong with a target.
+	hosts, err = roster.Match(r.Roster, q.target)
+	return hosts, nil, err
+}
+
+func (r *jobRun) ownMineHost(ctx context.Context, target match.Target) ([]*roster.Host, error) {
 	h := r.newHostRun(r.targets[0])
 	defer h.disconnect()
-	env, err := h.functionEnv(context.WithValue(ctx, fillingMine{}, true), scope{}, target.NeedsPillar())
+	h.reported = r.mineOf(h.host).reported
+	env, err := h.functionEnv(ctx, scope{}, target.NeedsPillar())
 	if err != nil {
 		return nil, err
 	}
@@ -111,83 +162,5 @@ func (r *jobRun) mineHosts(ctx context.Context, a mine.Get) ([]*roster.Host, err
 	if !picked {
 		return nil, err
 	}
-	return r.targets, nil
-}
-
-// askMine reports false if the host has no such mine function.
-func (r *jobRun) askMine(ctx context.Context, host *roster.Host, name string, fromHost bool) (mineAnswer, bool) {
-	m, _ := memo.Get(&r.mines, host, func() (*hostMine, error) { return &hostMine{answers: map[string]mineAnswer{}}, nil })
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	f := module.Lookup(name)
-	harmless := f != nil && (f.Reach == module.Pure || f.Reach == module.ReadsHost)
-	_, answered := m.answers[name]
-	if m.err == nil && (m.declared == nil || !answered && harmless && !fromHost) {
-		var extra []data.Value
-		if harmless && !fromHost {
-			extra = []data.Value{name}
-		}
-		m.err = r.fillMine(context.WithValue(ctx, fillingMine{}, true), host, m, extra)
-	}
-	switch {
-	case m.err != nil:
-		return mineAnswer{err: m.err}, true
-	case f != nil && !m.declared.Has(name) && fromHost:
-		return mineAnswer{err: errUndeclared}, true
-	}
-	answer, ok := m.answers[name]
-	return answer, ok
-}
-
-func (r *jobRun) fillMine(ctx context.Context, host *roster.Host, m *hostMine, extra []data.Value) error {
-	h := r.newHostRun(host)
-	defer h.disconnect()
-	env, err := h.functionEnv(ctx, scope{}, true)
-	if err != nil {
-		return err
-	}
-	var fromPillar arg.Pairs
-	if err := fromPillar.Decode(env.sls.Pillar.Get("mine_functions")); err != nil {
-		return fmt.Errorf("the pillar's mine_functions %w", err)
-	}
-	m.declared = r.settings.MineFunctions.Copy()
-	m.declared.Update(fromPillar.Map)
-	m.declared.Update(host.MineFunctions())
-	for _, key := range append(m.declared.Keys(), extra...) {
-		name := data.Str(key)
-		if _, done := m.answers[name]; done {
-			continue
-		}
-		function, args, err := mineCall(name, data.Clone(m.declared.Get(key)))
-		var value data.Value
-		if err == nil {
-			value, err = env.sls.Call(ctx, function, module.AsTyped(function, args))
-		}
-		m.answers[name] = mineAnswer{value: resolveLazy(value), err: err}
-	}
-	return h.grainErr()
-}
-
-// mineCall reads an entry of mine_functions: a map of keywords, or a list of
-// arguments and such maps. The keyword mine_function makes the name an alias.
-func mineCall(name string, entry data.Value) (string, arg.List, error) {
-	args := arg.List{Keywords: new(data.Map)}
-	items, isList := data.Items(entry)
-	if !isList && entry != nil {
-		items = []data.Value{entry}
-	}
-	for _, item := range items {
-		if keywords, ok := item.(*data.Map); ok {
-			args.Keywords.Update(keywords)
-		} else {
-			args.Positional = append(args.Positional, item)
-		}
-	}
-	if args.Keywords.Has("allow_tgt") {
-		return "", args, errors.New("xssh does not support allow_tgt in mine_functions")
-	}
-	if function := args.Keywords.Text("mine_function"); args.Keywords.Delete("mine_function") {
-		name = function
-	}
-	return name, args, nil
+	return slices.Clone(r.targets), nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -12,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
 )
@@ -27,7 +27,7 @@ type jobRun struct {
 	targets  []*roster.Host
 
 	conns hostConns
-	mines memo.Table // for this job only, since an earlier one may have changed the answers
+	mines sync.Map // by id; for this job only, since an earlier one may have changed the answers
 	dry   atomic.Bool
 }
 

@@ -1,8 +1,8 @@
 package runner
 
 import (
-	"sync"
 	"context"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/engine"

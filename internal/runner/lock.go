@@ -118,15 +118,22 @@ func openLockFile(paths []string) (*os.File, error) {
 			faults = append(faults, err)
 			continue
 		}
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if stat := info.Sys().(*syscall.Stat_t); int(stat.Uid) == os.Geteuid() && stat.Nlink <= 1 {
-				return file, nil
-			}
+		if isOwnLockFile(file) {
+			return file, nil
 		}
 		_ = file.Close()
 		faults = append(faults, fmt.Errorf("%s was put there by another user", path))
 	}
 	return nil, errors.Join(faults...)
+}
+
+func isOwnLockFile(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	return int(stat.Uid) == os.Geteuid() && stat.Nlink <= 1
 }
 
 // lockPaths returns the places for the lock, the best first.

@@ -63,6 +63,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	peer := wire.NewPeer(in, out, wire.Config{In: wire.FromController, Out: wire.FromHost, Heartbeat: wire.DefaultHeartbeat, Patience: patience})
 	defer peer.End(io.EOF)
 	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), plugins: plugin.ForTarget(), tasks: map[uint32]*task{}}
+	_, _ = memo.Get(r.memo, lockDirKey{}, func() (string, error) { return options.LockDir, nil }) // for state.running
 	var stop, abort context.CancelFunc
 	r.stopping, stop = context.WithCancel(context.Background())
 	r.aborting, abort = context.WithCancel(context.Background())

@@ -18,7 +18,7 @@ func (s Managed) Drafts(ctx context.Context, env *module.Env) ([]fetch.Draft, er
 			user = s.Owner
 		}
 		own := func(url string) *data.Map { return s.variables(url, user.Name(), s.Group.Name()) }
-		return []fetch.Draft{{Template: s.Template, URLs: s.Source.URLs(), Own: own, Later: []string{"accumulator"}}}, nil
+		return []fetch.Draft{{Template: s.Template, URLs: s.Source.URLs(), Own: own, Later: []string{"accumulator"}, IfMissing: !s.Replace}}, nil
 	}
 	if s.inlineContents() == 0 {
 		return nil, nil

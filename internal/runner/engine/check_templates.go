@@ -32,6 +32,8 @@ type doubt struct {
 	why   string
 }
 
+var always *regexp.Regexp // a doubt without words concerns every template
+
 func doubtsOf(g *graph, limits Limits) (doubts []doubt) {
 	const throughEither = `|\bmatch\.|\bconfig\.(get|option|items)\b`
 	add := func(words, why string) {
@@ -91,7 +93,7 @@ func (c templateCheck) newRehearsal(n *node) *rehearsal {
 	r := &rehearsal{templateCheck: c, Files: env.Files, node: n}
 	r.env, r.doubts = &env, slices.Clip(c.doubts)
 	if n.bound == nil {
-		r.doubts = append(r.doubts, doubt{regexp.MustCompile(""), "its slots have no values yet"})
+		r.doubts = append(r.doubts, doubt{always, "its slots have no values yet"})
 	}
 	env.Saltenv, env.Files = n.saltenv, r
 	env.Host = func(ctx context.Context, name string, args arg.List) (data.Value, error) {
@@ -171,6 +173,9 @@ func (r *rehearsal) render(ctx context.Context, draft fetch.Draft) error {
 	for _, name := range draft.Later {
 		r.doubts = append(r.doubts, doubt{regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`), "other states give it " + name})
 	}
+	if draft.IfMissing {
+		r.doubts = append(r.doubts, doubt{always, "it is rendered only if the file is missing"})
+	}
 	return r.judge(source.Name, err)
 }
 
@@ -205,7 +210,7 @@ func (r *rehearsal) excuse() string {
 		return "another state may change what " + r.asked + " answers"
 	}
 	for _, doubt := range r.doubts {
-		if slices.ContainsFunc(r.texts, doubt.words.MatchString) {
+		if doubt.words == always || slices.ContainsFunc(r.texts, doubt.words.MatchString) {
 			return doubt.why
 		}
 	}

@@ -22,6 +22,8 @@ type Draft struct {
 	Own func(url string) *data.Map
 	// Later is the variables that only the run can give.
 	Later []string
+	// IfMissing says that it is rendered only where its file does not exist yet.
+	IfMissing bool
 }
 
 // Drafter is a state whose templates have variables of the state's own, or are not just its sources.

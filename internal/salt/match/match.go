@@ -39,6 +39,8 @@ type Subject struct {
 	Delimiter string
 	// These say that the host may be in more groups than its Target lists, or have other grains.
 	GroupsUnknown, GrainsUnknown bool
+	// MoreGrains says that the grains in Target are certain, and that the host has others besides.
+	MoreGrains bool
 }
 
 // ErrUndecided means that the answer depends on what is not known of the host.
@@ -167,7 +169,7 @@ func parseNetwork(expression string) (predicate, error) {
 		grain = "ipv4"
 	}
 	return func(e evaluation) (bool, error) {
-		if e.GrainsUnknown {
+		if e.GrainsUnknown || e.MoreGrains && !e.Grains.Has(grain) {
 			return false, ErrUndecided
 		}
 		return slices.ContainsFunc(itemsOrSelf(e.Grains.Get(grain)), func(item data.Value) bool {
