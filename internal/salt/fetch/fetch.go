@@ -75,7 +75,7 @@ type Verify struct {
 	VerifySSL      arg.Opt[bool] `arg:"verify_ssl,keyword"`       // Check the server's certificate; true unless given.
 	UseETag        bool          `arg:"use_etag,keyword"`         // Accept a download without a hash; it is compared by content.
 
-	_ struct{} `unsupported:"signature source_hash_sig signed_by_any signed_by_all" inert:"keyring gnupghome"`
+	Signing
 }
 
 // File is a source that has been found.
@@ -93,6 +93,7 @@ type File struct {
 
 	env      *module.Env
 	insecure bool
+	signing  Signing
 }
 
 // NotFoundError says that no candidate exists. It matches [fs.ErrNotExist].
@@ -108,10 +109,11 @@ func (e *NotFoundError) MayAppear(ctx context.Context, env *module.Env) bool {
 }
 
 // Postpone turns the error for a missing source into a prediction, if an earlier
-// state of a dry run may create it. Any other error stays one.
+// state of a dry run may create it or bring its signer's key. Any other error stays one.
 func Postpone(ctx context.Context, env *module.Env, err error) (*state.Plan, error) {
 	missing, ok := errors.AsType[*NotFoundError](err)
-	return state.PendingIf(ok && missing.MayAppear(ctx, env), err)
+	_, coming := errors.AsType[comingError](err)
+	return state.PendingIf(ok && missing.MayAppear(ctx, env) || coming && env.EarlierPending, err)
 }
 
 func (e *NotFoundError) Error() string {
@@ -136,7 +138,7 @@ func Get(ctx context.Context, env *module.Env, url string) (*File, error) {
 func Find(ctx context.Context, env *module.Env, list List, verify Verify, destination string) (*File, error) {
 	missing := new(NotFoundError)
 	for i, candidate := range list {
-		f := &File{URL: candidate.URL, env: env, insecure: !verify.VerifySSL.Or(true)}
+		f := &File{URL: candidate.URL, env: env, insecure: !verify.VerifySSL.Or(true), signing: verify.Signing}
 		found, err := f.locate(ctx, i == len(list)-1)
 		if err != nil {
 			return nil, err
@@ -151,8 +153,11 @@ func Find(ctx context.Context, env *module.Env, list List, verify Verify, destin
 		if candidate.Hash != "" {
 			verify.SourceHash = candidate.Hash
 		}
+		if err := verify.checkSigning(); err != nil {
+			return nil, err
+		}
 		switch {
-		case f.Ref.Path != "", verify.SkipVerify:
+		case f.Ref.Path != "" && !verify.SourceHashSig.asked, verify.SkipVerify:
 		case verify.SourceHash != "":
 			f.Sum, err = resolveSum(ctx, env, verify, f.URL, destination)
 		case f.Remote() && !verify.UseETag:
@@ -162,6 +167,9 @@ func Find(ctx context.Context, env *module.Env, list List, verify Verify, destin
 			if earlier := f.memory(ctx).Load(); earlier != nil {
 				f.Sum = earlier.sum
 			}
+		}
+		if err == nil && f.Path != "" && verify.Signature.asked {
+			err = f.checkNow(ctx) // a state may use such a file where it lies
 		}
 		return f, err
 	}
@@ -242,6 +250,8 @@ func (f *File) CacheName() (string, error) {
 // Open streams the file. If it does not have the promised hash, the last read fails.
 func (f *File) Open(ctx context.Context) (stream io.ReadCloser, err error) {
 	switch {
+	case f.signing.Signature.asked:
+		return f.openSigned(ctx)
 	case f.Path != "":
 		stream, err = os.Open(f.Path)
 	case f.Remote():
@@ -258,7 +268,7 @@ func (f *File) Open(ctx context.Context) (stream io.ReadCloser, err error) {
 // Text returns the whole file, verified.
 func (f *File) Text(ctx context.Context) (string, error) {
 	const small = 1 << 20
-	if f.Ref.Path != "" && f.Size <= small {
+	if f.Ref.Path != "" && f.Size <= small && !f.signing.Signature.asked && !f.signing.SourceHashSig.asked {
 		return f.env.Files.Read(ctx, f.Ref)
 	}
 	stream, err := f.Open(ctx)

@@ -57,17 +57,21 @@ func ParseSum(text string) (Sum, error) {
 	return sum, nil
 }
 
+func namesFile(hash string) bool {
+	return strings.HasPrefix(strings.TrimSpace(hash), "/") || strings.Contains(hash, "://")
+}
+
 // resolveSum reads verify.SourceHash, the hash of the file at url that is going to destination.
 func resolveSum(ctx context.Context, env *module.Env, verify Verify, url, destination string) (Sum, error) {
 	given := strings.TrimSpace(verify.SourceHash)
-	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
+	if !namesFile(given) {
 		return ParseSum(given)
 	}
 	file, err := Find(ctx, env, List{{URL: given}}, Verify{SkipVerify: true, VerifySSL: verify.VerifySSL}, "")
 	if err != nil {
 		return Sum{}, fmt.Errorf("source_hash: %w", err)
 	}
-	listing, err := file.Text(ctx)
+	listing, err := file.signedListing(ctx, verify.Signing)
 	if err != nil {
 		return Sum{}, fmt.Errorf("source_hash: %w", err)
 	}
