@@ -1,4 +1,4 @@
-// Package archive is the archive.extracted state.
+// Package archive is the archive.extracted state, and the functions that make, list and unpack archives.
 package archive
 
 import (
@@ -30,7 +30,7 @@ type Extracted struct {
 	fetch.Verify
 	SourceHashUpdate    bool           `arg:"source_hash_update"`     // Extract again when source_hash changes and source does not.
 	SkipFilesListVerify bool           `arg:"skip_files_list_verify"` // Look for no missing members while source_hash is the one last extracted.
-	Options             string         `arg:"options"`                // Options of tar or unzip, such as --strip-components=1.
+	Options             string         `arg:"options"`                // Options of tar or unzip, such as --strip-components=1, --transform, or --wildcards and the members to take.
 	Force               bool           `arg:"force"`                  // Delete a file, directory or link that should be of another kind.
 	Overwrite           bool           `arg:"overwrite"`              // Extract on every run.
 	Clean               bool           `arg:"clean"`                  // Delete the archive's top-level paths before extracting.
@@ -143,7 +143,7 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		a.close()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", a.file, err)
+		return fetch.Postpone(ctx, env, fmt.Errorf("%s: %w", a.file, err))
 	}
 	if s.SourceHashUpdate && s.SourceHash == "" {
 		p.Warnings = append(p.Warnings, "source_hash_update has no effect without source_hash")
@@ -157,15 +157,20 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 // sourceKey is the key, for [state.Once], of a state's archive.
 type sourceKey struct{}
 
-func (s Extracted) names(members []unpack.Entry) []string {
-	limit := len(members)
-	if s.TrimOutput == true {
+// trimLimit returns how many of all the names trim_output lets through.
+func trimLimit(trim data.Value, all int) int {
+	limit := all
+	if trim == true {
 		limit = 100
-	} else if data.Truth(s.TrimOutput) {
-		_ = arg.Decode(&limit, s.TrimOutput) // anything but a number trims nothing
+	} else if data.Truth(trim) {
+		_ = arg.Decode(&limit, trim) // anything but a number trims nothing
 	}
+	return min(max(1, limit), all)
+}
+
+func (s Extracted) names(members []unpack.Entry) []string {
 	var names []string
-	for _, member := range members[:min(max(1, limit), len(members))] {
+	for _, member := range members[:trimLimit(s.TrimOutput, len(members))] {
 		names = append(names, member.Name)
 	}
 	return names

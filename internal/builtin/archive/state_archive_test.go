@@ -120,7 +120,7 @@ func TestOptionsAndRepair(t *testing.T) {
 	host.Unchanged(function, append(args, "if_missing", host.Path("lib"))...)
 	host.Converge(function, append(args, "clean", true)...)
 	wantTree(t, host, map[string]string{"run": "750 1", "lib": "755 /", "lib/y": "750 3"})
-	host.Fails("--transform", function, append(args, "options", "--transform s/a/b/")...)
+	host.Fails("--to-command", function, append(args, "options", "--to-command=cat")...)
 }
 
 func TestBadArchivesChangeNothing(t *testing.T) {

@@ -108,13 +108,13 @@ func (x *extraction) makeDir(name string) error {
 func (x *extraction) create(m member, root *os.Root, draft string) error {
 	switch m.Kind {
 	case Hardlink:
-		old, err := x.Place(Entry{File, m.link})
+		old, err := x.rename(Entry{File, m.link}, hardlinkTargets)
 		if err != nil {
 			return err
 		}
 		return x.target.link(filepath.Clean(old), draftOf(m.Name))
 	case Symlink:
-		if err := root.Symlink(m.link, draft); err != nil {
+		if err := root.Symlink(x.transformed(m.link, symlinkTargets), draft); err != nil {
 			return err
 		}
 	default:

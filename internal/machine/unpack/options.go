@@ -15,7 +15,7 @@ import (
 // Options is how to extract.
 type Options struct {
 	Strip        int      // leading parts to drop from each name
-	Exclude      []string // globs
+	Omit         []string // exact names to leave out
 	Flatten      bool     // drop all folders
 	KeepOld      bool     // leave files that exist
 	IgnoreOwners bool
@@ -23,6 +23,10 @@ type Options struct {
 	IgnoreModes  bool // as if the archive had none
 	MaskModes    bool // apply the umask, and drop the special bits
 	IgnoreTimes  bool
+
+	members, excluded []pattern // with no members, all are wanted
+	transforms        []transform
+	matching          matching // as it stands while the options are read
 }
 
 // ParseOptions reads the options of the tar or unzip program. One that would change the result and is not known is an error.
@@ -31,15 +35,22 @@ func ParseOptions(text string, format Format) (Options, error) {
 	words, err := shlex.Split(text)
 	for i := 0; i < len(words) && err == nil; i++ {
 		name, value, hasValue := strings.Cut(words[i], "=")
-		if slices.Contains([]string{"--strip", "--strip-components", "--exclude", "--owner", "--group"}, name) && !hasValue && i+1 < len(words) {
+		if slices.Contains([]string{"--strip", "--strip-components", "--exclude", "--transform", "--xform", "--owner", "--group"}, name) && !hasValue && i+1 < len(words) {
 			i++
 			value = words[i]
 		}
-		if strings.HasPrefix(name, "--") && format == Tar {
+		switch {
+		case format == Tar && words[i] == "--":
+			for i++; i < len(words); i++ {
+				o.members = append(o.members, o.matching.pattern(words[i], false))
+			}
+		case format == Tar && strings.HasPrefix(name, "--"):
 			err = o.setLong(name, value)
-		} else if strings.HasPrefix(name, "-") || i == 0 && format == Tar {
+		case strings.HasPrefix(name, "-") || i == 0 && format == Tar:
 			err = o.setLetters(strings.TrimPrefix(name, "-"), format)
-		} else {
+		case format == Tar:
+			o.members = append(o.members, o.matching.pattern(words[i], false))
+		default:
 			err = fmt.Errorf("xssh does not support the %s option %q", format, words[i])
 		}
 	}
@@ -53,7 +64,11 @@ func (o *Options) setLong(name, value string) (err error) {
 			return fmt.Errorf("the tar option %s needs a number, not %q", name, value)
 		}
 	case "--exclude":
-		o.Exclude = append(o.Exclude, strings.TrimSuffix(value, "/"))
+		o.excluded = append(o.excluded, o.matching.pattern(value, true))
+	case "--transform", "--xform":
+		more, err := parseTransforms(value)
+		o.transforms = append(o.transforms, more...)
+		return err
 	case "--skip-old-files", "--keep-old-files":
 		o.KeepOld = true
 	case "--no-same-owner":
@@ -65,9 +80,12 @@ func (o *Options) setLong(name, value string) (err error) {
 	case "--touch":
 		o.IgnoreTimes = true
 	case "--extract", "--verbose", "--overwrite", "--same-owner", "--same-permissions", "--preserve-permissions",
-		"--gzip", "--gunzip", "--ungzip", "--bzip2", "--xz", "--lzma", "--zstd", "--auto-compress", "--owner", "--group", "--warning":
+		"--gzip", "--gunzip", "--ungzip", "--bzip2", "--xz", "--lzma", "--zstd", "--auto-compress", "--owner", "--group", "--warning",
+		"--show-transformed-names", "--show-transformed", "--show-stored-names":
 	default:
-		return fmt.Errorf("xssh does not support the tar option %q", name)
+		if !o.matching.set(name) {
+			return fmt.Errorf("xssh does not support the tar option %q", name)
+		}
 	}
 	return nil
 }
@@ -87,37 +105,45 @@ func (o *Options) setLetters(letters string, format Format) error {
 	return nil
 }
 
+func partsOf(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
+}
+
 // Place returns an entry's name once the options are applied, or "" if it is left out. A leading "./" is kept.
 func (o Options) Place(entry Entry) (string, error) {
-	parts := strings.FieldsFunc(entry.Name, func(r rune) bool { return r == '/' })
-	if path.IsAbs(entry.Name) || slices.Contains(parts, "..") {
+	name, err := o.rename(entry, memberNames)
+	parts := partsOf(entry.Name)
+	if err != nil || len(o.members) > 0 && !anyMatches(o.members, parts) || anyMatches(o.excluded, parts) || slices.Contains(o.Omit, entry.Name) {
+		return "", err
+	}
+	return name, nil
+}
+
+// rename transforms a name and then strips it, in tar's order.
+func (o Options) rename(entry Entry, kind rune) (string, error) {
+	parts := partsOf(o.transformed(strings.TrimRight(entry.Name, "/"), kind))
+	switch {
+	case path.IsAbs(entry.Name) || slices.Contains(partsOf(entry.Name), "..") || slices.Contains(parts, ".."):
 		return "", fmt.Errorf("the archive holds %q, which leads out of the target", entry.Name)
-	}
-	if o.Flatten && entry.Kind != Folder && len(parts) > 0 {
+	case o.Flatten && entry.Kind != Folder && len(parts) > 0:
 		return parts[len(parts)-1], nil
-	}
-	if o.Flatten || len(parts) <= o.Strip || o.excludes(parts) {
+	case o.Flatten || len(parts) <= o.Strip:
 		return "", nil
 	}
 	return strings.Join(parts[o.Strip:], "/"), nil
 }
 
-// excludes matches as tar does: any run of whole parts counts.
-func (o Options) excludes(parts []string) bool {
-	return slices.ContainsFunc(o.Exclude, func(pattern string) bool {
-		for from := range parts {
-			for to := from + 1; to <= len(parts); to++ {
-				if glob.Match(pattern, strings.Join(parts[from:to], "/")) {
-					return true
-				}
-			}
-		}
-		return false
-	})
-}
-
 // Layout applies the options to a listing, and refuses one in which a name leads out, itself or through a link.
 func (o Options) Layout(entries []Entry) ([]Entry, error) {
+	for _, wanted := range o.members {
+		if !slices.ContainsFunc(entries, func(entry Entry) bool { return wanted.matches(partsOf(entry.Name)) }) {
+			hint := ""
+			if !wanted.wildcards && glob.IsPattern(wanted.text) {
+				hint = "; a pattern needs --wildcards before it"
+			}
+			return nil, fmt.Errorf("the options name %q, which the archive does not hold%s", wanted.text, hint)
+		}
+	}
 	var placed []Entry
 	links := map[string]bool{}
 	for _, entry := range entries {
