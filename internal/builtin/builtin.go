@@ -15,6 +15,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/cron"
 	_ "github.com/xssh/xssh/internal/builtin/debconf"
 	_ "github.com/xssh/xssh/internal/builtin/defaults"
+	_ "github.com/xssh/xssh/internal/builtin/docker"
 	_ "github.com/xssh/xssh/internal/builtin/environ"
 	_ "github.com/xssh/xssh/internal/builtin/file"
 	_ "github.com/xssh/xssh/internal/builtin/firewalld"
