@@ -126,6 +126,7 @@ func (r *run) apply(ctx context.Context, env *module.Env, n *node, how manner) (
 
 // withReaction joins a state's own result with that of the reaction that followed it.
 func withReaction(own, reaction state.Result) state.Result {
+	reaction.Warnings = slices.Concat(own.Warnings, reaction.Warnings)
 	if own.Changes.Len() == 0 {
 		return reaction
 	}
@@ -135,6 +136,5 @@ func withReaction(own, reaction state.Result) state.Result {
 		reaction.Outcome = own.Outcome
 	}
 	reaction.Changes, reaction.Comment = changes, joinLines(own.Comment, reaction.Comment)
-	reaction.Warnings = slices.Concat(own.Warnings, reaction.Warnings)
 	return reaction
 }

@@ -19,13 +19,12 @@ type Ledger interface {
 	Remove(key string) error
 }
 
-// reaction is what the states of one id do, by one kind of requisite, when another state has changed.
+// reaction is what a state does, by one kind of requisite, when another state has changed.
 // It goes into the ledger before that change is made, and comes out once it has succeeded.
 type reaction struct {
 	key, note string
 	earlier   bool // an earlier run left it owed
 	causes    int  // the groups with a member that is changing, or has changed
-	waiting   int  // its nodes that have yet to react
 }
 
 // reactions is all those of a run.
@@ -33,6 +32,7 @@ type reactions struct {
 	ledger Ledger // nil if nothing is to be written
 	mu     sync.Mutex
 	byKey  map[string]*reaction
+	byID   map[string][]*reaction // by the first part of the key
 }
 
 // reactionKind returns watch, onchanges or listen, or "" for a requisite that asks for no reaction.
@@ -45,7 +45,7 @@ func reactionKind(requisite string) string {
 
 // findReactions links each node with the reactions that it makes and that it causes, and marks those that are owed already.
 func findReactions(g *graph, ledger Ledger, dryRun bool) (*reactions, error) {
-	all := &reactions{byKey: map[string]*reaction{}}
+	all := &reactions{byKey: map[string]*reaction{}, byID: map[string][]*reaction{}}
 	for _, n := range g.nodes {
 		for _, need := range n.needs {
 			if kind := reactionKind(need.kind); kind != "" {
@@ -70,10 +70,33 @@ func findReactions(g *graph, ledger Ledger, dryRun bool) (*reactions, error) {
 	for _, key := range owed {
 		if r := all.byKey[key]; r != nil {
 			r.earlier = true
+		} else {
+			err = errors.Join(err, all.handOn(key))
 		}
 	}
 	return all, err
 }
+
+// handOn gives a reaction whose name is gone to all the states of its id: mending a failed one often means editing its command.
+func (all *reactions) handOn(key string) error {
+	id, _, _ := strings.Cut(key, "-")
+	heirs := all.byID[id]
+	for _, r := range heirs {
+		r.earlier = true
+	}
+	if all.ledger == nil || heirs == nil {
+		return nil
+	}
+	for _, r := range heirs {
+		if err := all.ledger.Add(r.key, r.note); err != nil {
+			return err
+		}
+	}
+	return all.ledger.Remove(key)
+}
+
+// hashed keeps a secret in an id or a name out of the ledger.
+func hashed(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
 
 func (all *reactions) link(n *node, kind string, subjects ...*group) {
 	if n.dryRun {
@@ -81,13 +104,10 @@ func (all *reactions) link(n *node, kind string, subjects ...*group) {
 	}
 	r := n.reactions[kind]
 	if r == nil {
-		// Not by name: mending a failed reaction often means editing its command. A hash, since an id may hold a secret.
-		key := fmt.Sprintf("%.16x", sha256.Sum256([]byte(kind+"\x00"+n.label())))
-		if r = all.byKey[key]; r == nil {
-			r = &reaction{key: key, note: kind + " at " + n.Pos.String()}
-			all.byKey[key] = r
-		}
-		if r.waiting++; n.reactions == nil {
+		id := hashed(kind + "\x00" + n.label())
+		r = &reaction{key: id + "-" + hashed(n.tag), note: kind + " at " + n.Pos.String()}
+		all.byKey[r.key], all.byID[id] = r, append(all.byID[id], r)
+		if n.reactions == nil {
 			n.reactions = map[string]*reaction{}
 		}
 		n.reactions[kind] = r
@@ -126,9 +146,7 @@ func (all *reactions) afterState(n *node) error {
 	}
 	for _, kind := range n.reacting {
 		if r := n.reactions[kind]; r != nil {
-			if r.waiting--; r.waiting == 0 {
-				errs = append(errs, all.ledger.Remove(r.key))
-			}
+			errs = append(errs, all.ledger.Remove(r.key))
 		}
 	}
 	return errors.Join(errs...)
