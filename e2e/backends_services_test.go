@@ -95,6 +95,9 @@ func testUnitFiles(b *backend) {
 	b.sh(readFile(b.t, "testdata/backends/systemd.sh") + `
 unit asked.service '[Service]' 'ExecStart=/bin/sleep 900' '[Install]' Also=asked.socket
 unit asked.socket '[Socket]' ListenStream=/run/asked '[Install]' WantedBy=sockets.target
+unit both.service '[Service]' 'ExecStart=/bin/sleep 900' '[Install]' WantedBy=multi-user.target Also=both.socket
+unit both.socket '[Socket]' ListenStream=/run/both '[Install]' WantedBy=sockets.target
+unit brief.service '[Service]' 'ExecStart=/bin/sleep 900' '[Install]' WantedBy=multi-user.target
 unit job@.service '[Service]' 'ExecStart=/bin/sleep 900' '[Install]' WantedBy=multi-user.target DefaultInstance=a
 unit real.service '[Service]' 'ExecStart=/bin/sleep 900' '[Install]' WantedBy=multi-user.target
 ln -s real.service /etc/systemd/system/other.service`)
@@ -102,6 +105,25 @@ ln -s real.service /etc/systemd/system/other.service`)
 	b.prints("systemctl is-enabled asked.socket", "enabled")
 	b.converges("service.disabled", "name=asked", "asked")
 	b.prints("systemctl is-enabled asked.socket || true", "disabled")
+
+	b.sh("systemctl enable -q both.socket")
+	b.returns("service.enabled", "both", "false")
+	b.converges("service.disabled", "name=both", "both")
+	b.prints("systemctl is-enabled both.socket || true; systemctl enable -q both", "disabled")
+	b.write("salt/both.sls", "both.socket: service.enabled\nboth: service.disabled\n")
+	for _, want := range []string{"both", ""} {
+		if got := b.last("state.apply both"); !*got.Result || got.changed() != want {
+			b.t.Errorf("a service that only its socket is to start gave %+v", got)
+		}
+	}
+	b.prints("systemctl is-enabled both both.socket", "disabled; enabled")
+
+	b.sh("systemctl enable -q --runtime brief")
+	b.returns("service.enabled", "brief", "false")
+	b.changes("service.enabled", "name=brief", "brief")
+	b.prints("systemctl is-enabled brief", "enabled")
+	b.converges("service.disabled", "name=brief", "brief")
+	b.prints("systemctl is-enabled brief || true", "disabled")
 
 	b.converges("service.enabled", "name=job@", "job@")
 	b.prints("systemctl is-enabled job@a", "enabled")
@@ -133,6 +155,7 @@ func testSystemd(b *backend) {
 unit slow.service '[Service]' 'ExecStartPre=/bin/sleep 900' 'ExecStart=/bin/sleep 900'
 unit once.service '[Service]' Type=oneshot RemainAfterExit=yes ExecStart=/bin/true`)
 	b.returns("service.systemctl_reload", "", "true")
+	b.changes("service.enabled", "name=systemd-remount-fs", "") // a generator links it
 	b.returns("service.show", "loop", `{"Restart": "always"}`)
 	b.fails("service.running", "name=loop", "does not stay running")
 	b.converges("service.dead", "name=loop", "loop")

@@ -69,7 +69,7 @@ func enabled(ctx context.Context, env *module.Env, a questionArgs) (bool, error)
 		return false, err
 	}
 	boot, err := m.Boot(ctx, a.Name, Options{})
-	return boot != bootDisabled, err
+	return boot.starts(), err
 }
 
 // disabled reports whether a service does not start with the machine.
@@ -160,7 +160,7 @@ func listRunning(ctx context.Context, env *module.Env, _ struct{}) ([]string, er
 func bootsAs(ctx context.Context, want Boot) func(manager, string) (bool, error) {
 	return func(m manager, name string) (bool, error) {
 		boot, err := m.Boot(ctx, name, Options{})
-		return boot == want, err
+		return boot == want || boot == bootLeftover && want == bootDisabled, err
 	}
 }
 

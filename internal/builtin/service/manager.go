@@ -41,9 +41,13 @@ type Boot int
 const (
 	bootDisabled Boot = iota
 	bootEnabled
-	bootPartly // in some of the runlevels, or by some of its units: there is work both to enable it and to disable it
-	bootStatic // others pull it in, and it can be neither enabled nor disabled
+	bootPartly   // in some of the runlevels, or by some of its units: there is work both to enable it and to disable it
+	bootLeftover // it does not, but disabling it has work to do: a link that lasts until reboot, or a unit in its Also
+	bootStatic   // others pull it in, and it can be neither enabled nor disabled
 )
+
+// starts reports whether the service, or a part of it, comes up with the machine.
+func (b Boot) starts() bool { return b != bootDisabled && b != bootLeftover }
 
 // bootOf sums up parts of which that many are enabled and disabled.
 func bootOf(enabled, disabled int) Boot {
@@ -76,6 +80,9 @@ type Options struct {
 	Unmask        bool     `arg:"unmask"`         // systemd: lift a lasting mask first.
 	UnmaskRuntime bool     `arg:"unmask_runtime"` // systemd: lift a mask that holds until reboot first.
 	Runlevels     []string `arg:"runlevels"`      // OpenRC: the runlevels to enable or disable the service in.
+
+	// spared reports whether another state enables a unit, which then does not follow the one that has it in its Also. It may be nil.
+	spared func(unit string) bool
 
 	_ struct{} `unsupported:"root" inert:"timeout" unknown:"warn"`
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -59,6 +61,8 @@ func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enabled bo
 	action, wanted := disable, bootDisabled
 	if enabled {
 		action, wanted = enable, bootEnabled
+	} else {
+		s.spared = func(other string) bool { return other != unitName(s.Name) && isDeclaredEnabled(ctx, other) }
 	}
 	if boot, err := m.Boot(ctx, s.Name, s.Options); err != nil || boot == wanted || boot == bootStatic {
 		return err
@@ -74,6 +78,13 @@ func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enabled bo
 		return err
 	}).Reports(s.Name, true)
 	return nil
+}
+
+// isDeclaredEnabled reports whether a state of this run enables a unit.
+func isDeclaredEnabled(ctx context.Context, unit string) bool {
+	return slices.ContainsFunc(state.Declared(ctx), func(c state.Chunk) bool {
+		return c.Low.Text("state") == "service" && unitName(c.Low.Text("name")) == unit && (c.Low.Text("fun") == "enabled" || data.Truth(c.Low.Get("enable")))
+	})
 }
 
 // Enabled makes a service start with the machine.

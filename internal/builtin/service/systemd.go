@@ -127,6 +127,9 @@ func (d Systemd) Do(ctx context.Context, action Action, name string, o Options) 
 	if _, err := d.Status(ctx, name, ""); err != nil {
 		return err
 	}
+	if action == disable {
+		return d.disable(ctx, unitName(name), o)
+	}
 	argv := []string{"systemctl", string(action), unitName(name)}
 	if o.NoBlock {
 		argv = append(argv, "--no-block")

@@ -37,7 +37,9 @@ func (u unbooted) Do(ctx context.Context, action Action, name string, o Options)
 		return err
 	}
 	switch {
-	case (action == enable || action == disable) && u.isUnit(name):
+	case action == disable && u.isUnit(name):
+		return u.systemd.disable(ctx, unitName(name), o)
+	case action == enable && u.isUnit(name):
 		return u.systemd.run(ctx, "systemctl", string(action), unitName(name))
 	case u.scripts.isScript(name):
 		return u.scripts.Do(ctx, action, name, o)

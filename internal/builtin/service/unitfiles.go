@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -99,12 +100,12 @@ func (d Systemd) plainlyEnabled(unit string) bool {
 }
 
 // Boot implements manager. Unless the links leave no doubt it asks is-enabled, since what show prints may be older than they.
-func (d Systemd) Boot(ctx context.Context, name string, _ Options) (Boot, error) {
-	return d.boot(ctx, unitName(name), nil)
+func (d Systemd) Boot(ctx context.Context, name string, o Options) (Boot, error) {
+	return d.boot(ctx, unitName(name), o, nil)
 }
 
 // boot passes over the units that led to this one.
-func (d Systemd) boot(ctx context.Context, unit string, via []string) (Boot, error) {
+func (d Systemd) boot(ctx context.Context, unit string, o Options, via []string) (Boot, error) {
 	if slices.Contains(via, unit) {
 		return bootStatic, nil
 	}
@@ -113,6 +114,10 @@ func (d Systemd) boot(ctx context.Context, unit string, via []string) (Boot, err
 	}
 	yes, answer, err := d.isEnabled(ctx, unit)
 	switch {
+	case answer == "disabled":
+		return d.disabledBoot(ctx, unit, o, append(via, unit))
+	case answer == "enabled-runtime" && len(d.glob("/run/systemd/generator*/*.*/"+unit)) == 0: // a generator links it again at each boot
+		return bootLeftover, nil
 	case !yes:
 		return bootDisabled, err
 	case answer == "alias":
@@ -120,9 +125,9 @@ func (d Systemd) boot(ctx context.Context, unit string, via []string) (Boot, err
 		if err != nil {
 			return bootDisabled, err
 		}
-		return d.boot(ctx, target, append(via, unit))
+		return d.boot(ctx, target, o, append(via, unit))
 	case answer == "indirect":
-		return d.indirectBoot(ctx, unit, append(via, unit))
+		return d.indirectBoot(ctx, unit, o, append(via, unit))
 	case slices.Contains([]string{"static", "generated", "transient"}, answer):
 		return bootStatic, nil
 	}
@@ -144,7 +149,7 @@ func (d Systemd) aliasTarget(alias string) (string, error) {
 }
 
 // indirectBoot is for a unit that is enabled by other names than its own: its instances, stray links, or the units in its Also.
-func (d Systemd) indirectBoot(ctx context.Context, unit string, via []string) (Boot, error) {
+func (d Systemd) indirectBoot(ctx context.Context, unit string, o Options, via []string) (Boot, error) {
 	install, err := d.installSection(unit)
 	switch wanted := len(install["WantedBy"])+len(install["RequiredBy"])+len(install["UpheldBy"]) > 0; {
 	case err != nil:
@@ -155,21 +160,68 @@ func (d Systemd) indirectBoot(ctx context.Context, unit string, via []string) (B
 		return bootPartly, nil
 	}
 	count := map[Boot]int{}
-	for _, other := range install["Also"] {
-		// systemctl passes over a unit that is missing or masked.
-		if d.unitFile(other) == "" || d.Masked(other, false) {
-			continue
-		}
-		boot, err := d.boot(ctx, other, via)
+	for _, other := range d.followers(install, o) {
+		boot, err := d.boot(ctx, other, o, via)
 		if err != nil || boot == bootPartly {
 			return boot, err
 		}
 		count[boot]++
 	}
-	if count[bootEnabled]+count[bootDisabled] == 0 {
+	switch off := count[bootDisabled] + count[bootLeftover]; {
+	case count[bootEnabled]+off == 0:
 		return bootStatic, nil
+	case count[bootEnabled] == 0 && count[bootLeftover] > 0:
+		return bootLeftover, nil
+	default:
+		return bootOf(count[bootEnabled], off), nil
 	}
-	return bootOf(count[bootEnabled], count[bootDisabled]), nil
+}
+
+// followers returns the units that are enabled and disabled along with one. systemctl passes over those that are missing or masked.
+func (d Systemd) followers(install map[string][]string, o Options) []string {
+	return slices.DeleteFunc(slices.Clone(install["Also"]), func(other string) bool {
+		return d.unitFile(other) == "" || d.Masked(other, false) || o.spared != nil && o.spared(other)
+	})
+}
+
+// disabledBoot is for a unit that has no links of its own. Its socket or timer may still start it.
+func (d Systemd) disabledBoot(ctx context.Context, unit string, o Options, via []string) (Boot, error) {
+	install, err := d.installSection(unit)
+	if errors.Is(err, fs.ErrPermission) { // such a user can only ask, and for that the answer is the same
+		return bootDisabled, nil
+	}
+	for _, other := range d.followers(install, o) {
+		if boot, err := d.boot(ctx, other, o, via); err != nil || boot != bootDisabled && boot != bootStatic {
+			return bootLeftover, err
+		}
+	}
+	return bootDisabled, err
+}
+
+// disable removes the lasting links of a unit and its followers, and then any that would last until reboot.
+func (d Systemd) disable(ctx context.Context, unit string, o Options) error {
+	install, _ := d.installSection(unit) // systemctl says what is wrong with the file
+	// systemctl cannot be told to pass over a unit in Also, so the spared ones get their links back.
+	links := map[string]string{}
+	for _, other := range install["Also"] {
+		if o.spared != nil && o.spared(other) {
+			for _, link := range d.glob("/etc/systemd/system/*.*/" + other) {
+				links[link], _ = os.Readlink(link)
+			}
+		}
+	}
+	err := d.run(ctx, "systemctl", "disable", unit)
+	if err == nil {
+		if boot, _ := d.boot(ctx, unit, o, nil); boot == bootLeftover {
+			err = d.run(ctx, "systemctl", "disable", "--runtime", unit)
+		}
+	}
+	for link, target := range links {
+		if _, gone := os.Lstat(link); gone != nil {
+			err = errors.Join(err, os.MkdirAll(path.Dir(link), 0o755), os.Symlink(target, link))
+		}
+	}
+	return err
 }
 
 // isEnabled returns the verdict of is-enabled and the word that it prints. Its

@@ -43,6 +43,7 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 	if slices.ContainsFunc(g.nodes, func(n *node) bool { return n.parallel }) {
 		ctx = hostfs.WithLocking(ctx)
 	}
+	ctx = state.WithDeclared(ctx, chunks)
 	r := newRun(env, options, emit)
 	if r.reactions, err = findReactions(g, options.Ledger, env.Test); err != nil {
 		return fmt.Errorf("cannot tell which reactions are owed: %w", err)
