@@ -100,6 +100,9 @@ func testNames(b *backend) {
 	// As a regular expression, this would match zz-tool3.11.
 	b.fails("pkg.installed", "name=zz-tool3.1 refresh=False", "zz-tool3.1")
 	b.has("zz-mailer 1-1")
+	b.startWith("loose/zz-mailer-0")
+	b.converges("pkg.latest", "name=zz-mta refresh=False", "zz-mailer")
+	b.has("zz-mailer 1-1")
 	if !b.is("dnf", "zypper") {
 		return
 	}
@@ -190,6 +193,9 @@ func testDnf(b *backend) {
 	b.startWith()
 	b.converges("pkg.installed", "name=zz-former", "zz-successor")
 	b.changes("pkg.latest", "name=zz-former refresh=False", "")
+	b.sh("build ours zz-successor 3 replaces=zz-former; publish ours")
+	b.changes("pkg.latest", "name=zz-former", "zz-successor")
+	b.fails("pkg.removed", "name=@zz-group", "name its packages")
 	b.sh("echo exclude=zz-tool >>/etc/dnf/dnf.conf")
 	b.changes("pkg.installed", "name=zz-tool disableexcludes=all refresh=False", "zz-tool")
 }
@@ -213,6 +219,8 @@ func testPacman(b *backend) {
 	b.startWith()
 	b.sh("rm -r /var/lib/pacman/sync")
 	b.converges("pkg.installed", "name=zz-group", "zz-member1 zz-member2")
+	b.converges("pkg.removed", "name=x pkgs=[zz-group,zz-nowhere]", "zz-member1 zz-member2")
+	b.has("")
 
 	b.startWith("ours/zz-core-1")
 	b.predicts("pkg.installed", "name=zz-tool refresh=False", "zz-tool")

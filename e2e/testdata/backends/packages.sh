@@ -14,6 +14,7 @@ setup() {
 	for name in zz-tool zz-old1 zz-old2; do build ours $name 1; done
 	build ours zz-tool3.11 1
 	build ours zz-mailer 1 provides=zz-mta
+	build loose zz-mailer 0 provides=zz-mta
 	build ours zz-unmet 1 needs=zz-nowhere=1
 	build ours zz-ranked 1
 	build theirs zz-ranked 2

@@ -144,10 +144,33 @@ func (h *host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge boo
 	return changes, err
 }
 
-// Removable returns those of the wanted packages that are there to be removed. A name may be a pattern.
+// withMembers adds the installed members of the groups among the packages.
+func (h *host) withMembers(ctx context.Context, db *pkgmgr.Database, wanted []Want) ([]Want, error) {
+	unknown := only(wanted, func(w Want) bool { return db.Versions[w.Name] == nil })
+	if at := slices.IndexFunc(unknown, func(w Want) bool { return strings.HasPrefix(w.Name, "@") }); at >= 0 {
+		return nil, fmt.Errorf("xssh cannot tell what is installed of the group %s: name its packages", unknown[at].Name)
+	}
+	grouper, ok := h.Manager.(pkgmgr.Grouper)
+	if !ok || len(unknown) == 0 {
+		return wanted, nil
+	}
+	groups, err := grouper.InstalledGroups(ctx, Names(unknown))
+	wanted = slices.Clone(wanted)
+	for _, group := range unknown {
+		for _, member := range groups[group.Name] {
+			wanted = append(wanted, Want{Name: member, Version: group.Version})
+		}
+	}
+	return wanted, err
+}
+
+// Removable returns those of the wanted packages that are there to be removed. A name may be a pattern, or with pacman a group.
 func (h *host) Removable(ctx context.Context, wanted []Want, purge bool, ignoreEpoch arg.Opt[bool]) ([]pkgmgr.Target, error) {
 	db, err := h.Database(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if wanted, err = h.withMembers(ctx, db, wanted); err != nil {
 		return nil, err
 	}
 	known := slices.Concat(slices.Collect(maps.Keys(db.Versions)), slices.Collect(maps.Keys(db.Leftovers)), slices.Collect(maps.Keys(db.Unfinished)))

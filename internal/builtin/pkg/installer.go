@@ -69,23 +69,15 @@ func (in *installer) lacking(ctx context.Context, all bool) ([]Want, error) {
 	}
 	wants, err := in.expandGroups(ctx, db)
 	if err == nil {
+		wants, err = in.withStandIns(ctx, db, wants)
+	}
+	if err == nil {
 		err = in.findExactVersions(ctx, db, wants)
 	}
 	if err != nil || all {
 		return wants, err
 	}
-	var lacking []Want
-	for _, w := range wants {
-		if in.isInstalled(db, w) {
-			continue
-		}
-		if covered, err := in.hasStandIn(ctx, db, w); err != nil {
-			return nil, err
-		} else if !covered {
-			lacking = append(lacking, w)
-		}
-	}
-	return lacking, nil
+	return only(wants, func(w Want) bool { return !in.isInstalled(db, w) }), nil
 }
 
 // expandGroups returns the wanted packages, with the members of each group in its place.
@@ -149,26 +141,50 @@ func (in *installer) isInstalled(db *pkgmgr.Database, w Want) bool {
 	}
 }
 
-// hasStandIn reports whether another package is installed as the manager's answer to that
-// name: the provider of a virtual package, or the successor of an obsolete one.
-func (in *installer) hasStandIn(ctx context.Context, db *pkgmgr.Database, w Want) (bool, error) {
+// standIns returns the other packages that are installed as the manager's answer to that
+// name: the providers of a virtual package, or the successors of an obsolete one.
+func (in *installer) standIns(ctx context.Context, db *pkgmgr.Database, w Want) ([]string, error) {
 	if w.pinned() || w.Source != "" || db.Versions[w.Name] != nil {
-		return false, nil
+		return nil, nil
 	}
-	provided := db.Provides(ctx, w.Name)
-	if !provided && db.Obsoleted[w.Name] == nil {
-		return false, nil
+	providers := db.Providers(ctx, w.Name)
+	if len(providers) == 0 && db.Successors[w.Name] == nil {
+		return nil, nil
 	}
 	if err := in.refresh(ctx); err != nil {
-		return false, err
+		return nil, err
 	}
 	candidates, err := in.host.Candidates(ctx, tagged([]Want{w}), in.Options)
 	if candidates[w.Name] == "" {
-		return provided, err
+		return providers, err
 	}
-	return slices.ContainsFunc(db.Obsoleted[w.Name], func(conditions string) bool {
-		return in.host.Satisfies(candidates[w.Name], conditions, arg.Some(false))
-	}), err
+	var successors []string
+	for _, s := range db.Successors[w.Name] {
+		if in.host.Satisfies(candidates[w.Name], s.Replaces, arg.Some(false)) {
+			successors = append(successors, s.Name)
+		}
+	}
+	return successors, err
+}
+
+// withStandIns returns the wanted packages, with what stands in for one in its place.
+func (in *installer) withStandIns(ctx context.Context, db *pkgmgr.Database, wants []Want) ([]Want, error) {
+	var real []Want
+	for _, w := range wants {
+		names, err := in.standIns(ctx, db, w)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) == 0 {
+			real = append(real, w)
+		}
+		for _, name := range names {
+			if !slices.Contains(Names(wants), name) && !slices.Contains(Names(real), name) {
+				real = append(real, Want{Name: name, Version: w.Version})
+			}
+		}
+	}
+	return real, nil
 }
 
 // predict names the versions that the present lists would give. A package

@@ -33,7 +33,7 @@ func (s *store) Extension() string                        { return ".pkg" }
 
 func (s *store) Installed(context.Context) (*pkgmgr.Database, error) {
 	s.calls = append(s.calls, "read")
-	return &pkgmgr.Database{Versions: maps.Clone(s.versions), Tags: maps.Clone(s.tags), Provides: func(context.Context, string) bool { return false }}, nil
+	return &pkgmgr.Database{Versions: maps.Clone(s.versions), Tags: maps.Clone(s.tags), Providers: func(context.Context, string) []string { return nil }}, nil
 }
 
 func (s *store) Refresh(context.Context, pkgmgr.Options) (*data.Map, error) {

@@ -15,7 +15,7 @@ func init() {
 	state.Register("pkg.purged", Purged{}, state.Uninterruptible)
 }
 
-// Removed keeps packages off the host; with a version, only if they are at that version. A name may have wildcards.
+// Removed keeps packages off the host; with a version, only if they are at that version. A name may have wildcards, or with pacman be that of a group.
 type Removed struct {
 	selection
 	IgnoreEpoch arg.Opt[bool] `arg:"ignore_epoch"` // Whether to compare versions without their epochs.

@@ -57,7 +57,7 @@ func (m apk) Installed(context.Context) (*Database, error) {
 	text, err := m.read(apkDatabase)
 	db := &Database{Versions: map[string][]string{}}
 	var name string
-	var provided []string
+	provided := map[string]string{}
 	for line := range strings.SplitSeq(text, "\n") {
 		switch key, value, _ := strings.Cut(line, ":"); key {
 		case "P":
@@ -65,10 +65,10 @@ func (m apk) Installed(context.Context) (*Database, error) {
 		case "V":
 			db.Versions[name] = []string{value}
 		case "p":
-			provided = append(provided, value)
+			provided[name] = value
 		}
 	}
-	db.Provides = among(provided)
+	db.Providers = among(provided)
 	if err == nil {
 		db.Tags, err = m.tags()
 	}

@@ -35,19 +35,21 @@ func (m apt) Normalize(name string) string {
 func (m apt) Installed(context.Context) (*Database, error) {
 	entries, err := m.entries()
 	db := &Database{Versions: make(map[string][]string, len(entries)), Leftovers: map[string][]string{}, Unfinished: map[string]bool{}}
-	var provided []string
+	provided := map[string]string{}
 	for _, e := range entries {
 		switch e.status {
 		case "installed", "triggers-pending", "triggers-awaited":
 			db.Versions[e.name] = []string{e.version}
-			provided = append(provided, e.provides)
+			if e.provides != "" {
+				provided[e.name] = e.provides
+			}
 		case "config-files":
 			db.Leftovers[e.name] = []string{e.version}
 		case "half-installed", "unpacked", "half-configured":
 			db.Unfinished[e.name] = true
 		}
 	}
-	db.Provides = among(provided)
+	db.Providers = among(provided)
 	return db, err
 }
 

@@ -62,6 +62,8 @@ type Traits struct {
 type Grouper interface {
 	// Groups returns the members of those names that are groups.
 	Groups(ctx context.Context, names []string) (map[string][]string, error)
+	// InstalledGroups is Groups for the members that are installed.
+	InstalledGroups(ctx context.Context, names []string) (map[string][]string, error)
 }
 
 // Holder is a Manager that can keep packages at their versions.
@@ -83,14 +85,20 @@ type Database struct {
 	Leftovers map[string][]string
 	// Unfinished has the packages that an interrupted or failed installation left.
 	Unfinished map[string]bool
-	// Obsoleted has, for a name that installed packages replace, the versions that they replace: a condition such as "<2", or "" for all.
-	Obsoleted map[string][]string
+	// Successors has the installed packages that replace a name.
+	Successors map[string][]Successor
 	// Foreign has the names that are installed for another architecture than the host's.
 	Foreign map[string]bool
 	// Tags has the @TAG of the repository to which apk keeps a package.
 	Tags map[string]string
-	// Provides reports whether an installed package stands in for that name.
-	Provides func(ctx context.Context, name string) bool
+	// Providers returns the installed packages that stand in for that name.
+	Providers func(ctx context.Context, name string) []string
+}
+
+// Successor is a package that makes another obsolete.
+type Successor struct {
+	Name     string
+	Replaces string // the other's versions: a condition such as "<2", or "" for all
 }
 
 // Move is how an installation relates to what is there.
@@ -226,16 +234,16 @@ func Names(targets []Target) []string {
 	return all
 }
 
-// among returns a Database.Provides for lists of capabilities, each of which may carry a version.
-func among(lists []string) func(context.Context, string) bool {
-	return func(_ context.Context, name string) bool {
-		return slices.ContainsFunc(lists, func(list string) bool {
+// among returns a Database.Providers for each package's list of capabilities, each of which may carry a version.
+func among(lists map[string]string) func(context.Context, string) []string {
+	return func(_ context.Context, name string) (providers []string) {
+		for provider, list := range lists {
 			for word := range strings.FieldsSeq(list) {
 				if capability, _, _ := strings.Cut(strings.TrimSuffix(word, ","), "="); capability == name {
-					return true
+					providers = append(providers, provider)
 				}
 			}
-			return false
-		})
+		}
+		return sorted(providers, strings.Compare)
 	}
 }

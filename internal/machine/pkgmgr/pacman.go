@@ -39,7 +39,10 @@ func (m pacman) Installed(context.Context) (*Database, error) {
 			db.Versions[strings.Join(parts[:len(parts)-2], "-")] = []string{strings.Join(parts[len(parts)-2:], "-")}
 		}
 	}
-	db.Provides = func(ctx context.Context, name string) bool { return m.run(ctx, command("pacman", "-T", name)) == nil }
+	db.Providers = func(ctx context.Context, name string) []string {
+		out, _ := m.output(ctx, command("pacman", "-Qq", name)) // it fails if there is none
+		return strings.Fields(out)
+	}
 	return db, err
 }
 
@@ -73,9 +76,21 @@ func (m pacman) Versions(ctx context.Context, names []string, o Options) (map[st
 }
 
 func (m pacman) Groups(ctx context.Context, names []string) (map[string][]string, error) {
-	out, err := m.output(ctx, command("pacman", "-Sg").add(names...))
-	if exit := shell.Exited(err, 1); exit != nil && !strings.Contains(exit.Stderr, "error:") {
-		err = nil // some name is no group
+	return m.groups(ctx, "-Sg", names)
+}
+
+func (m pacman) InstalledGroups(ctx context.Context, names []string) (map[string][]string, error) {
+	return m.groups(ctx, "-Qg", names)
+}
+
+func (m pacman) groups(ctx context.Context, query string, names []string) (map[string][]string, error) {
+	out, err := m.output(ctx, command("pacman", query).add(names...))
+	// The exit status of -Qg is the number of its errors.
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		unknown := strings.Count(exit.Stderr, "error: group '")
+		if strings.Count(exit.Stderr, "error:") == unknown && exit.Code == max(unknown, 1) {
+			err = nil // some name is no group
+		}
 	}
 	groups := map[string][]string{}
 	for line := range strings.Lines(out) {

@@ -85,7 +85,7 @@ func splitArchitecture(name string) (bare, suffix string) {
 func (m rpm) Installed(ctx context.Context) (*Database, error) {
 	const format = `%{NAME}.%{ARCH} ` + rpmVersionFormat + `[\t%{OBSOLETENAME} %{OBSOLETEFLAGS:depflags}%{OBSOLETEVERSION}]\n`
 	out, err := m.output(ctx, command("rpm", "-qa", "--nodigest", "--nosignature", "--queryformat", format))
-	db := &Database{Versions: map[string][]string{}, Obsoleted: map[string][]string{}, Foreign: map[string]bool{}}
+	db := &Database{Versions: map[string][]string{}, Successors: map[string][]Successor{}, Foreign: map[string]bool{}}
 	for line := range strings.Lines(out) {
 		parts := strings.Split(line, "\t")
 		fields := strings.Fields(parts[0])
@@ -99,11 +99,18 @@ func (m rpm) Installed(ctx context.Context) (*Database, error) {
 		}
 		for _, obsoleted := range parts[1:] {
 			former, condition, _ := strings.Cut(obsoleted, " ")
-			db.Obsoleted[former] = append(db.Obsoleted[former], strings.TrimSpace(condition))
+			db.Successors[former] = append(db.Successors[former], Successor{name, strings.TrimSpace(condition)})
 		}
 	}
-	db.Provides = func(ctx context.Context, name string) bool {
-		return m.run(ctx, command("rpm", "-q", "--whatprovides", name)) == nil
+	db.Providers = func(ctx context.Context, name string) (providers []string) {
+		out, err := m.output(ctx, command("rpm", "-q", "--queryformat", `%{NAME}.%{ARCH}\n`, "--whatprovides", name))
+		if err != nil { // there is none
+			return nil
+		}
+		for provider := range strings.FieldsSeq(out) {
+			providers = append(providers, m.Normalize(provider))
+		}
+		return sorted(providers, strings.Compare)
 	}
 	return db, err
 }

@@ -104,7 +104,7 @@ func TestApk(t *testing.T) {
 	testkit.Check(t, m.Install(ctx, []Target{{Name: "alpha", Version: older, File: file}}, o))
 	testkit.Check(t, m.Install(ctx, []Target{{Name: "alpha", Move: Raise}, {Name: "beta", Version: newer, Tag: "@edge"}}, o))
 	db := installed("map[alpha:[2.0-r1] beta:[2.0-r1]] map[beta:@edge]")
-	check("provides", []bool{true, false}, []bool{db.Provides(ctx, "alpha-virtual"), db.Provides(ctx, "nosuch")}, nil)
+	check("provides", [][]string{{"alpha"}, nil}, [][]string{db.Providers(ctx, "alpha-virtual"), db.Providers(ctx, "nosuch")}, nil)
 	candidates, err = m.Candidates(ctx, []string{"beta"}, o)
 	check("candidates of a package that has a tag", map[string]string{"beta": "3.0-r1"}, candidates, err)
 
