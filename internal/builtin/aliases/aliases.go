@@ -85,16 +85,28 @@ func plan(env *module.Env, alias string, targets []string) (*state.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := new(state.Plan)
-	p.WriteFile(path, before, with(before, alias, join(targets)), atomicfile.Options{}).Reports("alias", alias)
-	if !p.Empty() && shell.Which("newaliases") != "" {
-		p.Add("run newaliases", func(ctx context.Context) error {
-			// As in Salt, a complaint is only a warning: the server may not be set up yet.
-			if _, err := shell.Output(ctx, "newaliases"); err != nil {
-				p.Warnings = append(p.Warnings, err.Error())
-			}
-			return nil
-		})
+	p, edit := new(state.Plan), new(state.Plan)
+	edit.WriteFile(path, before, with(before, alias, join(targets)), atomicfile.Options{}).Reports("alias", alias)
+	if shell.Which("newaliases") == "" {
+		return edit, nil
+	}
+	// Without the note, the next run would find the alias in the file, though the server has never read it.
+	note := state.Note{Env: env, Name: "newaliases"}
+	if due, err := note.Read(); err != nil || due == "" && edit.Empty() {
+		return p, err
+	}
+	if !edit.Empty() && !env.Test {
+		p.Add("note that newaliases is due", func(context.Context) error { return note.Write(path) })
+	}
+	p.Include(edit)
+	step := p.Add("run newaliases", func(ctx context.Context) error {
+		if _, err := shell.Output(ctx, "newaliases"); err != nil {
+			return err
+		}
+		return note.Drop()
+	})
+	if edit.Empty() {
+		step.Reports("newaliases", true)
 	}
 	return p, nil
 }

@@ -39,11 +39,7 @@ func (a aliasArgs) set(ctx context.Context, env *module.Env, targets ...string) 
 	if err != nil {
 		return false, err
 	}
-	err = p.Do(ctx)
-	for _, warning := range p.Warnings {
-		env.Log.Warn(warning)
-	}
-	return true, err
+	return true, p.Do(ctx)
 }
 
 // getTarget returns where an alias's mail goes, or "".

@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -143,7 +144,16 @@ func changeUser(ctx context.Context, env *module.Env, name string, moveHome bool
 		if err := edit(&to); err != nil {
 			return err
 		}
-		return updateUser(ctx, db, from, to, moveHome)
+		if moveHome {
+			p := new(state.Plan)
+			if from, err = resumeMove(env, p, db, from); err != nil {
+				return err
+			}
+			if err := p.Do(ctx); err != nil {
+				return err
+			}
+		}
+		return updateUser(ctx, env, db, from, to, moveHome)
 	})
 }
 

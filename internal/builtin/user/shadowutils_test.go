@@ -2,6 +2,7 @@ package user
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -144,6 +145,43 @@ func TestAHomeThatCannotMoveStaysTheHome(t *testing.T) {
 	}
 	h.Converge("user.present", "name", "x-ana", "home", "/home/not/yet/ana", "persist_home", true)
 	testkit.WantOutput(t, whereIsIt+"; stat -c %U:%a ..", "/home/not/yet/ana\nbig\nroot:755")
+}
+
+func TestAPurgeIsNotDoneWhileTheHomeIsThere(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	testkit.Run(t, "sh", "-c", `useradd -m x-ana; mkdir /home/x-ana/held; mount -t tmpfs held /home/x-ana/held; useradd -m x-bo; chown root /home/x-bo`)
+	for _, name := range []string{"x-ana", "x-bo", "x-ana", "x-bo"} {
+		if got := h.Apply("user.absent", "name", name, "purge", true); got.Outcome != state.Failed || !strings.Contains(got.Comment, "/home/"+name) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+	testkit.Run(t, "umount", "/home/x-ana/held")
+	h.Converge("user.absent", "name", "x-ana", "purge", true)
+	h.Unchanged("user.absent", "name", "x-bo")
+	testkit.WantOutput(t, "ls /home; rm -r /home/x-bo; ! grep ^x- /etc/passwd", "x-bo")
+	h.Unchanged("user.absent", "name", "x-bo", "purge", true)
+}
+
+func TestAMoveThatWasCutShort(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	testkit.Run(t, "sh", "-c", "useradd -m x-ana; touch /home/x-ana/file")
+	// It writes the entry as the real one does, and then neither it nor the undoing gets any further.
+	cut := h.Write("cut", "")
+	real := testkit.NeedProgram(t, "usermod")
+	testkit.StandIn(t, "usermod", `[ -e `+cut+` ] || exec `+real+` "$@"; [ "$3" != -m ] || `+real+` "$1" "$2" "$4"; kill -9 $$`)
+	args := []any{"name", "x-ana", "home", "/home/new", "persist_home", true}
+	h.Apply("user.present", args...)
+	testkit.WantOutput(t, "rm "+cut+"; mkdir /home/new; echo ~x-ana", "/home/new")
+	h.Fails("cut short", "user.present", args...)
+	testkit.Run(t, "rmdir", "/home/new")
+	h.Converge("user.present", args...)
+	testkit.WantOutput(t, "ls /home ~x-ana", "/home:\nnew\n\n/home/new:\nfile")
 }
 
 func TestChageWithoutMindays(t *testing.T) {

@@ -3,8 +3,14 @@ package user
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -33,8 +39,11 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	current, err := account.LookupUser(s.Name)
+	if errors.Is(err, account.ErrUnknown) {
+		return s.planLeftHome(env)
+	}
 	if err != nil {
-		return state.Unchanged("There is no user %s", s.Name), unlessUnknown(err)
+		return nil, err
 	}
 	p := new(state.Plan)
 	step := p.Add("remove the user "+s.Name, func(ctx context.Context) error {
@@ -42,8 +51,16 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		if err != nil {
 			return err
 		}
-		deleteErr := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
 		// userdel removes the account before the home.
+		if s.Purge {
+			if err := s.note(env).Write(account.FormatID(current.UID) + "\n" + current.Home); err != nil {
+				return err
+			}
+		}
+		deleteErr := db.DeleteUser(ctx, s.Name, s.Purge, s.Force)
+		if deleteErr == nil {
+			deleteErr = s.note(env).Drop()
+		}
 		if _, err := account.LookupUser(s.Name); deleteErr != nil && errors.Is(err, account.ErrUnknown) {
 			p.Changes.Set(s.Name, "removed")
 		}
@@ -56,5 +73,46 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if s.Purge {
 		step.Predicts(current.Home, "removed")
 	}
+	return p, nil
+}
+
+func (s Absent) note(env *module.Env) state.Note {
+	return state.Note{Env: env, Name: "purge-" + s.Name}
+}
+
+// planLeftHome is for a user who is gone, perhaps by a purge that did not get to the end of the home.
+func (s Absent) planLeftHome(env *module.Env) (*state.Plan, error) {
+	p, note := state.Unchanged("There is no user %s", s.Name), s.note(env)
+	if !s.Purge {
+		return p, nil
+	}
+	text, err := note.Read()
+	if err != nil || text == "" {
+		return p, err
+	}
+	id, home, _ := strings.Cut(text, "\n")
+	if info, err := hostfs.Stat(home, true); err != nil {
+		return nil, err
+	} else if info == nil || !info.IsDir() {
+		return p, note.Drop()
+	}
+	users, err := account.Users()
+	if err != nil {
+		return nil, err
+	}
+	uid, _ := account.ParseID(id)
+	shares := func(u account.User) bool {
+		return u.UID == uid || hostfs.Within(filepath.Clean(u.Home), filepath.Clean(home))
+	}
+	if link, _ := os.Readlink(filepath.Clean(home)); link != "" || !ownedBy(home, uid) || slices.ContainsFunc(users, shares) {
+		return nil, fmt.Errorf("the user is gone, but the home %s is left, and may not be that user's alone: remove it, or drop purge", home)
+	}
+	p = new(state.Plan)
+	p.Add("remove the home "+home, func(context.Context) error {
+		if err := os.RemoveAll(home); err != nil {
+			return err
+		}
+		return note.Drop()
+	}).Reports(home, "removed")
 	return p, nil
 }

@@ -65,7 +65,12 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, cmp.Or(s.planEntry(p, db, current, wanted), s.planHome(p, wanted), s.planGroups(p, db, current, wanted), s.planLogin(p, db, s.Name))
+	if s.PersistHome {
+		if current, err = resumeMove(env, p, db, current); err != nil {
+			return nil, err
+		}
+	}
+	return p, cmp.Or(s.planEntry(env, p, db, current, wanted), s.planHome(p, wanted), s.planGroups(p, db, current, wanted), s.planLogin(p, db, s.Name))
 }
 
 // wantedGroups returns the groups, with those of the optional ones that exist.
@@ -155,13 +160,13 @@ func (s Present) wantedEntry(current account.User, dryRun bool) (account.User, e
 	return wanted, errors.Join(errs...)
 }
 
-func (s Present) planEntry(p *state.Plan, db database, current, wanted account.User) error {
+func (s Present) planEntry(env *module.Env, p *state.Plan, db database, current, wanted account.User) error {
 	if wanted == current {
 		return nil
 	}
 	changes, err := entryChanges(current, wanted)
 	step := p.Add("change the user "+s.Name, func(ctx context.Context) error {
-		err := updateUser(ctx, db, current, wanted, s.PersistHome)
+		err := updateUser(ctx, env, db, current, wanted, s.PersistHome)
 		if now, lookupErr := account.LookupUser(s.Name); err != nil && lookupErr == nil {
 			made, _ := entryChanges(current, now) // the first error is the one to tell
 			p.Changes.Update(made)
