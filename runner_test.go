@@ -25,6 +25,7 @@ var runnerModules = []string{
 	"github.com/klauspost/compress",
 	"github.com/pelletier/go-toml/v2",
 	"github.com/ulikunitz/xz",
+	"golang.org/x/net",
 	"golang.org/x/sys",
 	"golang.org/x/text",
 	"gopkg.in/yaml.v3",

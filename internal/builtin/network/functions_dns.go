@@ -29,16 +29,10 @@ type lookupArgs struct {
 
 // lookUp returns the addresses of a name, or none if there is no such name. A server that does not answer is an error.
 func lookUp(ctx context.Context, _ *module.Env, a lookupArgs) ([]string, error) {
-	resolver := net.DefaultResolver
-	if server := a.Nameserver; server != "" {
-		if _, _, err := net.SplitHostPort(server); err != nil {
-			server = net.JoinHostPort(server, "53")
-		}
-		resolver = &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, server)
-		}}
+	if a.Nameserver != "" {
+		return askServer(ctx, a.Nameserver, a.Host, a.network == "ip6")
 	}
-	addresses, err := resolver.LookupNetIP(ctx, a.network, a.Host)
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, a.network, a.Host)
 	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok && dnsErr.IsNotFound || errors.As(err, new(*net.AddrError)) {
 		return nil, nil
 	}

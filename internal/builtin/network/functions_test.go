@@ -79,10 +79,22 @@ func TestThisHost(t *testing.T) {
 	}
 }
 
-// nameserver returns the address of a server that knows only www.
+// nameserver returns the address of a server that knows www, and long only over TCP.
 func nameserver(t *testing.T) string {
-	conn := testkit.Must(net.ListenPacket("udp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = conn.Close() })
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+	conn := testkit.Must(net.ListenPacket("udp", listener.Addr().String()))
+	t.Cleanup(func() { _, _ = conn.Close(), listener.Close() })
+	go func() {
+		stream, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer stream.Close()
+		query := make([]byte, 512)
+		n, _ := stream.Read(query)
+		reply := slices.Concat(query[2:4], []byte{0x81, 0x80, 0, 1, 0, 1}, query[10:n], []byte{0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, 192, 0, 2, 8})
+		_, _ = stream.Write(append([]byte{0, byte(len(reply))}, reply...))
+	}()
 	go func() {
 		const header, typeAAAA = 12, 28
 		query := make([]byte, 512)
@@ -101,6 +113,12 @@ func nameserver(t *testing.T) string {
 				reply[3], reply[7] = 0x80, 1 // no error, and one answer
 				reply = slices.Concat(reply, []byte{0xc0, header}, query[end-4:end], []byte{0, 0, 0, 60, 0, byte(len(address))}, address)
 			}
+			if strings.HasPrefix(string(query[header:]), "\x07refused") {
+				reply[3] = 0x85
+			}
+			if strings.HasPrefix(string(query[header:]), "\x04long") {
+				reply[2], reply[3] = 0x83, 0x80 // cut short
+			}
 			_, _ = conn.WriteTo(reply, from)
 		}
 	}()
@@ -114,6 +132,9 @@ func TestLookups(t *testing.T) {
 	moduletest.Check(t, []moduletest.Case{
 		{Function: "dig.A", Args: arg.Of("www.example.test.", server), Want: "['192.0.2.7']"},
 		{Function: "dig.A", Args: arg.Of("none.example.test.", server), Want: "[]"},
+		{Function: "dig.A", Args: arg.Of("localhost", server), Want: "[]"},
+		{Function: "dig.A", Args: arg.Of("refused", server), WantErr: "Refused"},
+		{Function: "dig.A", Args: arg.Of("long", server), Want: "['192.0.2.8']"},
 		{Function: "dig.AAAA", Args: arg.Of("www.example.test.", server), Want: "['2001:db8::7']"},
 		{Function: "dnsutil.A", Args: arg.Of("www.example.test.", server), Want: "['192.0.2.7']"},
 		{Function: "dnsutil.AAAA", Args: arg.Of("www.example.test.", server), Want: "['2001:db8::7']"},
