@@ -19,10 +19,10 @@ import (
 
 // The functions that run the host's own programs.
 func init() {
-	module.Register("archive.tar", module.ChangesHost, tarArgs{}, runTar, module.Copies)
-	module.Register("archive.gzip", module.ChangesHost, gzipArgs{}, runGzip, module.Copies)
-	module.Register("archive.gunzip", module.ChangesHost, gzipArgs{}, runGunzip, module.Copies)
-	module.Register("archive.cmd_zip", module.ChangesHost, zipArgs{}, runZip, module.Copies)
+	module.Register("archive.tar", module.ChangesHost, tarArgs{}, runTar)
+	module.Register("archive.gzip", module.ChangesHost, gzipArgs{}, runGzip)
+	module.Register("archive.gunzip", module.ChangesHost, gzipArgs{}, runGunzip)
+	module.Register("archive.cmd_zip", module.ChangesHost, zipArgs{}, runZip)
 	module.Register("archive.cmd_unzip", module.ChangesHost, unzipArgs{}, runUnzip)
 }
 

@@ -19,11 +19,11 @@ import (
 )
 
 func init() {
-	module.Register("cp.cache_file", module.ChangesHost, cacheFileArgs{}, cacheFile, module.Copies)
-	module.Register("cp.cache_files", module.ChangesHost, cacheFilesArgs{}, cacheFiles, module.Copies)
-	module.Register("cp.cache_dir", module.ChangesHost, cacheDirArgs{}, cacheDir, module.Copies)
-	module.Register("cp.cache_master", module.ChangesHost, EnvArgs{}, cacheMaster, module.Copies)
-	module.Register("cp.cache_local_file", module.ChangesHost, localArgs{}, cacheLocalFile, module.Copies)
+	module.Register("cp.cache_file", module.ChangesHost, cacheFileArgs{}, cacheFile)
+	module.Register("cp.cache_files", module.ChangesHost, cacheFilesArgs{}, cacheFiles)
+	module.Register("cp.cache_dir", module.ChangesHost, cacheDirArgs{}, cacheDir)
+	module.Register("cp.cache_master", module.ChangesHost, EnvArgs{}, cacheMaster)
+	module.Register("cp.cache_local_file", module.ChangesHost, localArgs{}, cacheLocalFile)
 	module.Register("cp.cache_dest", module.ReadsHost, cachedArgs{}, cacheDest)
 	module.Register("cp.is_cached", module.ReadsHost, cachedArgs{}, isCached)
 	module.Register("cp.list_minion", module.ReadsHost, EnvArgs{}, listCached)

@@ -18,10 +18,10 @@ import (
 )
 
 func init() {
-	module.Register("cp.get_file", module.ChangesHost, getFileArgs{}, getFile, module.Copies)
-	module.Register("cp.get_dir", module.ChangesHost, getDirArgs{}, getDir, module.Copies)
-	module.Register("cp.get_url", module.ChangesHost, getURLArgs{Dest: ""}, getURL, module.Copies)
-	module.Register("cp.get_template", module.ChangesHost, getTemplateArgs{Template: "jinja"}, getTemplate, module.Copies)
+	module.Register("cp.get_file", module.ChangesHost, getFileArgs{}, getFile)
+	module.Register("cp.get_dir", module.ChangesHost, getDirArgs{}, getDir)
+	module.Register("cp.get_url", module.ChangesHost, getURLArgs{Dest: ""}, getURL)
+	module.Register("cp.get_template", module.ChangesHost, getTemplateArgs{Template: "jinja"}, getTemplate)
 }
 
 func within(env *module.Env, saltenv string) *module.Env {

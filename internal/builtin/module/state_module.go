@@ -86,15 +86,12 @@ func (c call) make(ctx context.Context, env *module.Env, p *state.Plan) error {
 	if err != nil {
 		return err
 	}
-	failed := meansFailure(value) || markedFailed() && module.Lookup(c.function).Is(module.Copies)
+	failed := meansFailure(value) || markedFailed()
 	if !failed || c.key == flatKey {
 		p.Changes.Set(c.key, value)
 	}
 	if failed {
-		return fmt.Errorf("%s returned %s", c.function, data.Repr(value))
-	}
-	if markedFailed() {
-		p.Warnings = append(p.Warnings, c.function+" failed, but as in Salt only False, result: False or a non-zero retcode in what it returns fails this state")
+		return fmt.Errorf("%s failed, and returned %s", c.function, data.Repr(value))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	_ "github.com/xssh/xssh/internal/builtin/cmd"
 	_ "github.com/xssh/xssh/internal/builtin/test"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
@@ -19,6 +20,8 @@ func TestRun(t *testing.T) {
 	}{
 		{[]any{"name", "test.ping"}, ok, `{'ret': True}`},
 		{[]any{"name", "test.false"}, failed, `{'ret': False}`},
+		{[]any{"name", "cmd.run", "cmd", "sh -c 'echo no; exit 3'"}, failed, `{'ret': 'no'}`},
+		{[]any{"name", "cmd.run", "cmd", "false", "ignore_retcode", true}, ok, `{'ret': ''}`},
 		{[]any{"name", "test.echo", "text", "x", "stray", 1}, ok, `{'ret': 'x'}`},
 		{[]any{"name", "test.arg", "args", []int{1}, "m_name", "n", "kwargs", data.NewMap("k", 2)}, ok, `{'ret': {'args': [1], 'kwargs': {'name': 'n', 'k': 2}}}`},
 		{[]any{"name", "id", "test.echo", []any{"a"}, "test.echo:2", []any{data.NewMap("text", "b")}}, ok, `{'test.echo': 'a', 'test.echo:2': 'b'}`},

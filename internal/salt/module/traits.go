@@ -20,8 +20,6 @@ const (
 	SetsGrains
 	// Uninterruptible functions are let finish, since killing one leaves a database that no later run can use.
 	Uninterruptible
-	// Copies functions that call [MarkFailed] have not done their job, so they fail a state whatever they return.
-	Copies
 	// HostMayCall marks the Fleet functions that a host may ask the controller for.
 	HostMayCall
 	// Offline marks the Fleet functions that work without connecting. Pure ones do anyway.
