@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/site/config"
 	"github.com/xssh/xssh/roster"
 )
@@ -35,6 +36,10 @@ func (c *Controller) hostOpts(host *roster.Host) *data.Map {
 	}
 	opts.Set("id", host.ID)
 	opts.Delete("grains")
+	fixed := host.Grains()
+	if fixed.Delete("id"); fixed.Len() > 0 {
+		opts.Set(grains.FixedKey, data.NewList(fixed.Keys()...))
+	}
 	return opts
 }
 

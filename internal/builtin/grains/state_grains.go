@@ -42,6 +42,22 @@ func (g grain) planSave(env *module.Env, edit Edit) (*state.Plan, *state.Step) {
 	return p, p.Add("save the grain "+g.Name, func(context.Context) error { return Save(env, edit) })
 }
 
+// checkLasts refuses an edit of the grains file that the next run would not see.
+func checkLasts(env *module.Env, edit Edit) error {
+	fixed, _ := data.Items(env.Opts.Get(grains.FixedKey))
+	if edit.Key == "id" || slices.Contains(fixed, data.Value(edit.Key)) {
+		return fmt.Errorf("the roster or the config sets the grain %s, which beats the host's grains file: change it there", edit.Key)
+	}
+	if !edit.Delete {
+		return nil
+	}
+	saved, err := grains.Saved(env.Opts)
+	if err == nil && !saved.Has(edit.Key) {
+		err = fmt.Errorf("the grain %s is found anew on each run, so it cannot be removed: without destructive it becomes null", edit.Key)
+	}
+	return err
+}
+
 // planList plans to replace the list with what change makes of it, and reports under key.
 func (g grain) planList(env *module.Env, convert bool, key string, change func(*data.List) (after *data.List, report data.Value)) (*state.Plan, error) {
 	if err := catchUp(env); err != nil {
@@ -58,7 +74,7 @@ func (g grain) planList(env *module.Env, convert bool, key string, change func(*
 	edit, err := assign(env, g.Name, g.Delimiter, after, true)
 	p, step := g.planSave(env, edit)
 	step.Reports(key, report)
-	return p, err
+	return p, cmp.Or(err, checkLasts(env, edit))
 }
 
 // Exists fails unless the host has a grain.
@@ -87,7 +103,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	edit, err := assign(env, s.Name, s.Delimiter, s.Value, s.Force)
 	p, step := s.planSave(env, edit)
 	step.Reports(edit.Key, edit.Value)
-	return p, err
+	return p, cmp.Or(err, checkLasts(env, edit))
 }
 
 // Absent makes a grain null, or removes it.
@@ -109,7 +125,7 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	} else {
 		step.Reports("grain", s.Name).Reports("value", nil)
 	}
-	return p, err
+	return p, cmp.Or(err, checkLasts(env, edit))
 }
 
 // ListPresent keeps items in a list grain.

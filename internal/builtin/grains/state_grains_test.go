@@ -64,3 +64,16 @@ func TestParallelEditsOfOneGrainAreAllKept(t *testing.T) {
 		t.Errorf("the file holds %s: %v", saved, err)
 	}
 }
+
+func TestAGrainThatWouldComeBack(t *testing.T) {
+	host := statetest.New(t)
+	host.Env.Opts.Set("config_dir", host.Dir)
+	host.Env.Opts.Set(grains.FixedKey, data.NewList("site", "roles"))
+	host.Env.Grains.Update(data.NewMap("site", data.NewMap("rack", 1), "roles", data.NewList("web"), "os", "Debian"))
+	host.Unchanged("grains.present", "name", "site:rack", "value", 1)
+	host.Fails("the roster", "grains.present", "name", "site:rack", "value", 2)
+	host.Fails("the roster", "grains.absent", "name", "site:rack")
+	host.Fails("the roster", "grains.list_present", "name", "roles", "value", "db")
+	host.Fails("found anew", "grains.absent", "name", "os", "destructive", true)
+	host.Converge("grains.absent", "name", "os")
+}

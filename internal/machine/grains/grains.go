@@ -128,6 +128,9 @@ func fields(text, separator string) map[string]string {
 	return found
 }
 
+// FixedKey is the option that lists the grains which the roster or the config lays over the host's own, but for the id.
+const FixedKey = "__fixed_grains__"
+
 // FileOf returns the path of the grains file for a host's options.
 func FileOf(opts *data.Map) string { return filepath.Join(opts.Text("config_dir"), "grains") }
 
