@@ -63,3 +63,29 @@ func TestALinkThatCannotBeReadIsNotMissing(t *testing.T) {
 		{Function: "alternatives.check_installed", Args: arg.Of("vi", "/bin/a"), WantErr: "symbolic links"},
 	})
 }
+
+func TestAnotherPriorityKeepsTheSlaveLinks(t *testing.T) {
+	testkit.NeedProgram(t, "update-alternatives")
+	if !testkit.Isolate(t, "/etc/alternatives", "/var/lib/dpkg/alternatives/", "/var/log/") {
+		return
+	}
+	h := statetest.New(t)
+	link, one, two := h.Path("link"), h.Write("one", "1"), h.Write("two", "2")
+	testkit.Run(t, "update-alternatives", "--install", link, "x-tool", one, "1", "--slave", h.Path("the page"), "x-page", h.Write("page one", "of 1"))
+	testkit.Run(t, "update-alternatives", "--install", link, "x-tool", two, "2")
+	h.Converge("alternatives.install", "name", "x-tool", "link", link, "path", one, "priority", 3)
+	h.Want("link", "1")
+	h.Want("the page", "of 1")
+	h.Fails("is not moved", "alternatives.install", "name", "x-tool", "link", h.Path("other"), "path", one, "priority", 3)
+	testkit.Check(t, os.Symlink(".", h.Path("here")))
+	h.Unchanged("alternatives.install", "name", "x-tool", "link", h.Path("here/link"), "path", one, "priority", 3)
+}
+
+func TestRedHatsToolDoesNotTellTheSlaveLinks(t *testing.T) {
+	const printed = "vi - status is auto.\n/a - priority 1\n follower x: /y\n/b - priority 2\n follower x: (null)\n/c - family c priority 3\n"
+	for path, want := range map[string]bool{"/a": false, "/b": true, "/c": false} {
+		if options, ok := slaveOptions(printed, path); ok != want || options != nil {
+			t.Errorf("%s: got %q, %t", path, options, ok)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 
@@ -57,8 +56,11 @@ func TestRunBgReturnsWhileTheCommandRuns(t *testing.T) {
 }
 
 func TestShellsLeavesOutComments(t *testing.T) {
-	got, err := statetest.New(t).Env.Call(t.Context(), "cmd.shells", arg.List{})
-	if shown := data.Repr(got); err != nil || !strings.Contains(shown, "'/bin/sh'") || strings.Contains(shown, "#") {
+	h := statetest.New(t)
+	h.Env.Root = h.Dir
+	h.Write("etc/shells", "# valid login shells\n/bin/one\n\n/bin/two\n")
+	got, err := h.Env.Call(t.Context(), "cmd.shells", arg.List{})
+	if shown := data.Repr(got); err != nil || shown != "['/bin/one', '/bin/two']" {
 		t.Errorf("got %s, %v", shown, err)
 	}
 }

@@ -178,8 +178,8 @@ func whichBin(_ context.Context, _ *module.Env, a programsArgs) (data.Value, err
 }
 
 // shells lists the login shells in /etc/shells.
-func shells(context.Context, *module.Env, struct{}) ([]string, error) {
-	content, err := os.ReadFile("/etc/shells")
+func shells(_ context.Context, env *module.Env, _ struct{}) ([]string, error) {
+	content, err := os.ReadFile(env.SystemPath("/etc/shells"))
 	if os.IsNotExist(err) {
 		return nil, nil
 	}

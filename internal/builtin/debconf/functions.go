@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -84,16 +85,21 @@ func databaseFile(env *module.Env, name string) string {
 	return env.SystemPath("/var/cache/debconf/" + name + ".dat")
 }
 
-// read returns the host's database.
-func read(env *module.Env) (database, error) {
+// read returns the host's database. Only root may read the passwords, so they are left out unless they are needed.
+func read(env *module.Env, needsPasswords bool) (database, error) {
 	if shell.Which(setter) == "" {
 		return nil, fmt.Errorf("%s: %w", setter, exec.ErrNotFound)
 	}
 	questions, templates := database{}, database{}
 	for _, file := range []string{"templates", "passwords", "config"} {
 		text, err := hostfs.ReadIfAny(databaseFile(env, file))
-		// Only root may read the passwords.
-		if err != nil && (file != "passwords" || !errors.Is(err, fs.ErrPermission)) {
+		if file == "passwords" && errors.Is(err, fs.ErrPermission) {
+			if info, statErr := os.Stat(databaseFile(env, file)); !needsPasswords || statErr == nil && info.Size() == 0 {
+				continue
+			}
+			return nil, fmt.Errorf("only root can read the questions that ask for passwords: %w", err)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if file == "templates" {
@@ -178,7 +184,7 @@ type selectionArgs struct {
 
 // getSelections returns the question, type and answer of all that each package asks.
 func getSelections(_ context.Context, env *module.Env, a selectionArgs) (map[string][][]string, error) {
-	db, err := read(env)
+	db, err := read(env, true)
 	selections := map[string][][]string{}
 	for _, name := range slices.Sorted(maps.Keys(db)) {
 		question := db[name]

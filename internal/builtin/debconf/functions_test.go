@@ -1,7 +1,9 @@
 package debconf
 
 import (
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,4 +67,33 @@ func TestWithTheRealDebconf(t *testing.T) {
 	}
 	h.Unchanged("debconf.set_file", file...)
 	testkit.WantOutput(t, "debconf-show p | grep -v p/c | LC_ALL=C sort -r", "* p/a: last\n  p/b: false")
+}
+
+func TestPasswordsThatCannotBeReadAreNotLeftOut(t *testing.T) {
+	testkit.NeedProgram(t, setter)
+	if !testkit.Isolate(t, "/var/cache/debconf/") {
+		return
+	}
+	h := statetest.New(t)
+	plain, secret := data.NewMap("p/a", data.NewMap("type", "string", "value", "a")), data.NewMap("p/b", data.NewMap("type", "password", "value", "b"))
+	asNobody := func(do func()) {
+		testkit.Check(t, os.Chmod("/var/cache/debconf", 0o755))
+		testkit.Check(t, syscall.Seteuid(65534))
+		defer func() { testkit.Check(t, syscall.Seteuid(0)) }()
+		do()
+	}
+	h.Converge("debconf.set", "name", "p", "data", plain)
+	asNobody(func() {
+		moduletest.CheckIn(t, h.Env, []moduletest.Case{{Function: "debconf.show", Args: arg.Of("p"), Want: "[['p/a', 'string', 'a']]"}})
+	})
+	h.Converge("debconf.set", "name", "p", "data", secret)
+	asNobody(func() {
+		moduletest.CheckIn(t, h.Env, []moduletest.Case{{Function: "debconf.show", Args: arg.Of("p"), WantErr: "only root"}})
+		if got := state.CarryOut(t.Context(), h.Env, Set{Name: "p", Data: plain}); got.Outcome != state.Succeeded {
+			t.Error(got.Comment)
+		}
+		if got := state.CarryOut(t.Context(), h.Env, Set{Name: "p", Data: secret}); !strings.Contains(got.Comment, "only root") {
+			t.Error(got.Comment)
+		}
+	})
 }

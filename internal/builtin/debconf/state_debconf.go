@@ -96,7 +96,7 @@ func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 func plan(env *module.Env, answers []Answer, report func(*state.Step, string, any) *state.Step) (*state.Plan, error) {
-	db, err := read(env)
+	db, err := read(env, slices.ContainsFunc(answers, func(a Answer) bool { return a.Type == "password" }))
 	if err != nil {
 		return state.Postpone(env, err)
 	}

@@ -94,6 +94,11 @@ func TestTheRealPip(t *testing.T) {
 		ends(t, state.Succeeded, "{'holder': {'old': '1.0', 'new': '2.0'}}", "pip.uptodate", "name", "all")
 		matches(t, `Successfully uninstalled alpha-2.0`, "pip.uninstall", inVenv("alpha"))
 	})
+	t.Run("removing requirements", func(t *testing.T) {
+		args := []any{"name", "old-tools", "requirements", h.Write("old.txt", "# gone\nalpha\nholder==1.0\n")}
+		ends(t, state.Succeeded, "{'holder': 'Removed'}", "pip.removed", args...)
+		ends(t, state.Succeeded, "{}Already", "pip.removed", args...)
+	})
 	t.Run("another version in a target", func(t *testing.T) {
 		ends(t, state.Succeeded, "alpha==1.0", "pip.installed", "name", "alpha==1.0", "target", h.Path("lib"))
 		ends(t, state.Succeeded, "requirements", "pip.installed", "name", "all", "requirements", h.Write("new.txt", "alpha==2.0\n"), "target", h.Path("lib"))

@@ -153,20 +153,40 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	if err != nil {
 		return state.Postpone(env, err)
 	}
-	p := new(state.Plan)
+	files, err := readRequirements(ctx, env, s.Requirements, s.dir())
+	if err != nil {
+		return fetch.Postpone(ctx, env, err)
+	}
+	labels := map[string]string{}
+	for _, r := range files.listed {
+		if _, there := installed[r.Name]; there { // as with pip, at any version
+			labels[r.Name] = r.Label()
+		}
+	}
+	job := removal{Requirements: s.Requirements, Pip: s.Pip}
 	if r, _ := parseRequirement(s.Name); r.MetBy(installed) {
-		p.Add("remove "+r.Label(), func(ctx context.Context) error {
-			_, err := uninstall(ctx, env, removal{Names: []string{r.Name}, Requirements: s.Requirements, Pip: s.Pip})
-			if err != nil {
-				s.reportGone(ctx, &p.Changes, installed)
-			}
-			return err
-		}).Reports(fetch.Redact(s.Name), "Removed")
+		job.Names, labels[r.Name] = []string{r.Name}, fetch.Redact(s.Name)
+	}
+	p := new(state.Plan)
+	remove := func(ctx context.Context) error {
+		_, err := uninstall(ctx, env, job)
+		if err != nil || len(labels) == 0 {
+			s.reportGone(ctx, &p.Changes, installed)
+		}
+		return err
+	}
+	if names := slices.Sorted(maps.Keys(labels)); len(names) > 0 {
+		step := p.Add("remove "+strings.Join(names, ", "), remove)
+		for _, name := range names {
+			step.Reports(labels[name], "Removed")
+		}
+	} else if files.builds { // only pip can tell what a URL or a path names
+		p.Add("remove what the requirements name, if it is there", remove).Always()
 	}
 	return p, nil
 }
 
-// reportGone notes the packages that pip removed before it failed.
+// reportGone notes the packages that pip has removed.
 func (s Removed) reportGone(ctx context.Context, changes *data.Map, before Packages) {
 	after, err := s.List(ctx)
 	for _, name := range slices.Sorted(maps.Keys(before)) {

@@ -69,6 +69,7 @@ func TestOnARealServer(t *testing.T) {
 
 	h.Converge("postgres_database.present", "name", "shop", "owner", "ana")
 	h.Converge("postgres_schema.present", "name", "s", "dbname", "shop")
+	h.Converge("postgres_schema.present", "name", "s", "dbname", "shop", "owner", "ana")
 	h.Converge("postgres_extension.present", "name", "citext", "maintenance_db", "shop")
 	grant := []any{"name", "crew", "object_name", "s", "object_type", "schema", "privileges", "ALL", "maintenance_db", "shop"}
 	h.Converge("postgres_privileges.present", grant...)

@@ -122,7 +122,7 @@ func (s NoSchema) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 // Schema keeps a schema in the database dbname.
 type Schema struct {
 	NoSchema
-	Owner string `arg:"owner"` // The role that owns it, if it has to be created.
+	Owner string `arg:"owner"` // The role that owns it. What is in the schema keeps its own owner.
 }
 
 // Plan implements [state.State].
@@ -136,7 +136,11 @@ func (s Schema) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 			return client.CreateSchema(ctx, s.Name, s.Owner)
 		}), nil
 	case differing(s.Owner, have.Owner) != "":
-		return &state.Plan{Warnings: []string{"the schema exists, and keeps its owner " + have.Owner}}, nil
+		p := new(state.Plan)
+		p.Add("give the schema "+s.Name+" to "+s.Owner, func(ctx context.Context) error {
+			return client.exec(ctx, "ALTER SCHEMA "+identifier(s.Name)+" OWNER TO "+identifier(s.Owner))
+		}).Reports("owner", data.NewMap("old", have.Owner, "new", s.Owner))
+		return p, nil
 	}
 	return new(state.Plan), nil
 }
