@@ -2,6 +2,7 @@ package pillar
 
 import (
 	"context"
+	"errors"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -16,7 +17,7 @@ import (
 // New checks the pillar settings of a site. It is for xssh's own use.
 func New(s *site.Site) (*Compiler, error) {
 	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true}}
-	err := s.Config.Decode(&c.settings)
+	err := errors.Join(s.Config.Decode(&c.settings), s.Config.CheckPillarRoots())
 	if err != nil {
 		return nil, err
 	}

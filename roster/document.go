@@ -62,7 +62,7 @@ func fieldsOf(m *data.Map, locate locator) []field {
 // entryOf reads the value of "id: value", which is a map of fields or an address.
 func entryOf(host field) (entry, error) {
 	e := entry{id: host.name, at: host.at}
-	if fields, ok := host.value.(*data.Map); ok || host.value == nil {
+	if fields, ok := host.value.(*data.Map); ok || host.value == nil && setters[e.id] == nil {
 		e.fields = fieldsOf(fields, host.at.locate)
 		return e, nil
 	}

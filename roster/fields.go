@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // hostFields is one host's entry over roster_defaults over the ssh_* settings.
@@ -118,12 +119,15 @@ func (b *builder) host(id string, fields []field) *hostFields {
 		set, known := setters[f.name]
 		switch {
 		case !known:
-			b.warnOfUnknown(f)
+			b.reportUnknown(f)
 		case slices.ContainsFunc(fields[i+1:], func(later field) bool { return later.name == f.name }):
 		case mentionsSDB(f.value):
 			b.check(id, f, errors.New("is an sdb:// value, which xssh does not look up"))
 		default:
 			b.check(id, f, set(&d, f.value))
+			if f.name == "minion_opts" {
+				b.checkKeys(f.at, d.MinionOpts)
+			}
 			if f.name == "winrm" && d.windows {
 				b.check(id, f, errors.New("is not supported by xssh"))
 			}
@@ -157,11 +161,24 @@ func over(below, above *data.Map) *data.Map {
 	return m
 }
 
-func (b *builder) warnOfUnknown(f field) {
+func (b *builder) reportUnknown(f field) {
+	if meant := diag.Slip(f.name, slices.Collect(maps.Keys(setters))); meant != "" {
+		b.fail(f.at, f.name, "%w", diag.Misspelt("roster field", f.name, meant))
+		return
+	}
 	if !b.reported[f.name] {
 		b.reported[f.name] = true
 		suggestion := diag.Suggest(f.name, slices.Collect(maps.Keys(setters)))
 		b.site.Log.Warn(f.at.errorf("the roster field %q is unknown and has no effect%s", f.name, suggestion).Error())
+	}
+}
+
+// checkKeys finds the slips in a map of settings for the host.
+func (b *builder) checkKeys(at place, opts *data.Map) {
+	for _, key := range opts.Keys() {
+		if err := config.CheckKey(data.Str(key)); err != nil {
+			b.fail(at, data.Str(key), "%w", err)
+		}
 	}
 }
 

@@ -2,6 +2,8 @@ package roster
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -24,13 +26,18 @@ func Read(ctx context.Context, s *site.Site) (*Roster, *site.Site, error) {
 func Match(r *Roster, target match.Target) ([]*Host, error) { return r.matching(target) }
 
 // Select returns the hosts of a job: this machine if masterless, and otherwise those that the target matches
-// or, unless offline, the one whose address it is. Finding none is an error. It is for xssh's own use.
+// or, unless offline, the one whose address it is. Finding none is an error. An id that the target lists and
+// no roster does is among them, with an Err and no Sources. It is for xssh's own use.
 func Select(ctx context.Context, r *Roster, target match.Target, offline bool) ([]*Host, error) {
 	if r.site.Config.Masterless {
 		id, err := r.ownID()
 		return []*Host{r.host(id)}, err
 	}
 	hosts, err := r.matching(target)
+	questions := match.Questions(target.Kind, target.Expression, r.site.Config.Opts)
+	if err == nil {
+		err = r.checkExclusions(questions)
+	}
 	if err == nil && len(hosts) == 0 && target.Kind == "glob" && !glob.IsPattern(target.Expression) {
 		hosts, err = r.byAddress(ctx, target.Expression, offline)
 	}
@@ -39,8 +46,8 @@ func Select(ctx context.Context, r *Roster, target match.Target, offline bool) (
 		return nil, err
 	case len(hosts) == 0:
 		return nil, r.nothingMatched(target)
-	case target.Kind == "list":
-		r.warnOfUnknownIDs(target.Expression, hosts)
 	}
+	hosts = append(hosts, r.unlisted(target, questions)...)
+	slices.SortFunc(hosts, func(a, b *Host) int { return strings.Compare(a.ID, b.ID) })
 	return hosts, nil
 }

@@ -181,12 +181,12 @@ func TestMasterlessTakesOnlyGroupsFromTheRoster(t *testing.T) {
 }
 
 func TestAdhoc(t *testing.T) {
-	s, _ := newSite(t, []txtar.File{{Name: "master", Data: []byte("ssh_port: 2\nssh_user: x\nroster_defaults: {sudo: True}")}}, false)
+	s, _ := newSite(t, []txtar.File{{Name: "master", Data: []byte("ssh_port: 2\nssh_user: x\nroster_defaults: {sudo: True, host: other, user: y}")}}, false)
 	h, err := adhocHost(s, "me@example.com")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]any{"example.com", "example.com", "me", 2, false, 65.0}, []any{h.ID, h.Address, h.User, h.Port, h.Sudo, h.Timeout}); diff != "" {
+	if diff := cmp.Diff([]any{"example.com", "example.com", "me", 2, true, 65.0}, []any{h.ID, h.Address, h.User, h.Port, h.Sudo, h.Timeout}); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/site"
 )
 
-// adhocHost returns the host for a [user@]name that is in no roster. As in Salt, roster_defaults do not apply.
+// adhocHost returns the host for a [user@]name that is in no roster.
 func adhocHost(s *site.Site, target string) (*hostFields, error) {
 	b, err := newBuilder(s)
 	if err != nil {
@@ -24,7 +24,10 @@ func adhocHost(s *site.Site, target string) (*hostFields, error) {
 	if err := checkID(e.id); err != nil {
 		return nil, fmt.Errorf("the target %q %w", target, err)
 	}
-	h := b.host(e.id, slices.Concat(b.settings, e.fields))
+	// The target is the address, whatever roster_defaults say.
+	defaults := slices.DeleteFunc(slices.Clone(b.defaults), func(f field) bool { return f.name == "host" })
+	h := b.host(e.id, slices.Concat(b.settings, defaults, e.fields))
+	h.Groups = slices.Compact(slices.Sorted(slices.Values(b.groupsOf(e.id, nil))))
 	h.Sources = []string{"command line"}
 	return h, b.err()
 }
@@ -45,11 +48,6 @@ func (b *builder) join(listings []*listing, roster *Roster) error {
 	}
 	for _, l := range listings {
 		b.addGroups(records, l, roster)
-		for _, e := range l.blanks {
-			if records[e.id] == nil {
-				b.site.Log.Warn(e.at.errorf("the roster entry %q has no value and is skipped", e.id).Error())
-			}
-		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(records)) {
 		r := records[id]
@@ -131,7 +129,6 @@ func (b *builder) groupsOf(id string, fields []field) []string {
 type listing struct {
 	source string
 	hosts  []entry
-	blanks []entry // ids with no value, which a flat roster skips
 	groups []group
 }
 

@@ -102,6 +102,9 @@ func (r *Roster) Complete(given data.Target) (data.Target, error) {
 	}
 	target := host.Target(given.Grains)
 	target.Groups = slices.Compact(slices.Sorted(slices.Values(append(target.Groups, given.Groups...))))
+	if err := r.site.CheckEnvironments(given.Saltenv, given.Pillarenv); err != nil {
+		return given, err
+	}
 	if given.Saltenv != "" {
 		if err := r.site.ChooseSaltenv(&target, given.Saltenv); err != nil {
 			return given, err

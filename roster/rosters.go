@@ -83,14 +83,10 @@ func flatRoster(ctx context.Context, s *site.Site) (*listing, error) {
 	}
 	for _, host := range fieldsOf(hosts, locate) {
 		e, err := entryOf(host)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case host.value == nil:
-			l.blanks = append(l.blanks, e)
-		default:
-			l.hosts = append(l.hosts, e)
 		}
+		l.hosts = append(l.hosts, e)
 	}
 	return l, nil
 }
@@ -104,10 +100,14 @@ func rosterGroups(ctx context.Context, s *site.Site) ([]*listing, error) {
 	listings, err := readRosters(ctx, s)
 	for _, l := range listings {
 		for i, e := range l.hosts {
+			for _, f := range e.fields {
+				if diag.Slip(f.name, []string{"groups"}) != "" {
+					err = errors.Join(err, f.at.errorf("%w", diag.Misspelt("roster field", f.name, "groups")))
+				}
+			}
 			groups := slices.DeleteFunc(e.fields, func(f field) bool { return f.name != "groups" })
 			l.hosts[i] = entry{id: e.id, at: e.at, fields: groups}
 		}
-		l.blanks = nil
 	}
 	return listings, err
 }

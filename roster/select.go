@@ -116,16 +116,58 @@ func (r *Roster) nothingMatched(target match.Target) error {
 	return fmt.Errorf("no host matches '%s'%s", target.Expression, hint)
 }
 
-func (r *Roster) warnOfUnknownIDs(list string, found []*Host) {
-	known := map[string]bool{"": true}
-	for _, host := range found {
-		known[host.ID] = true
-	}
-	for id := range strings.SplitSeq(list, ",") {
-		if id = strings.TrimSpace(id); !known[id] {
-			r.site.Log.Warn(fmt.Sprintf("%s is in the list but not in the roster%s", id, diag.Suggest(id, r.ids())))
+// unlisted returns a host that cannot be reached for each id that the target names, and no roster does.
+func (r *Roster) unlisted(target match.Target, questions []match.Question) (hosts []*Host) {
+	seen := map[string]bool{"": true}
+	for _, q := range questions {
+		for _, id := range q.IDs {
+			if q.Negated || seen[id] || r.listed[id] != nil {
+				continue
+			}
+			seen[id] = true
+			subject := match.Subject{Target: data.Target{ID: id}, Opts: r.site.Config.Opts, GroupsUnknown: true, GrainsUnknown: true}
+			if matched, err := match.Matches(target.Kind, target.Expression, subject); matched || err != nil {
+				err = fmt.Errorf("%s is in the list but not in the roster%s", id, diag.Suggest(id, r.ids()))
+				hosts = append(hosts, r.newHost(&hostFields{ID: id, Err: err}))
+			}
 		}
 	}
+	return hosts
+}
+
+// checkExclusions refuses a "not" that can spare no host, as it is on a grain that only the hosts themselves know.
+func (r *Roster) checkExclusions(questions []match.Question) error {
+	for _, q := range questions {
+		if !q.Negated || q.Grain == nil {
+			continue
+		}
+		var known []string
+		if !slices.ContainsFunc(r.Hosts, func(host *Host) bool {
+			grains := host.beforeConnecting().Grains
+			for _, key := range grains.Keys() {
+				known = append(known, data.Str(key))
+			}
+			return hasGrain(grains, q.Grain)
+		}) {
+			return fmt.Errorf(`no roster entry has the grain %q%s, so "not" would spare no host: hosts are picked by the grains written in the roster`,
+				strings.Join(q.Grain, ":"), diag.Suggest(q.Grain[0], known))
+		}
+	}
+	return nil
+}
+
+// hasGrain follows a path for as long as it leads through maps.
+func hasGrain(value data.Value, path []string) bool {
+	grains, isMap := value.(*data.Map)
+	if !isMap || len(path) == 0 {
+		return true
+	}
+	for key, inner := range grains.All() {
+		if (path[0] == "*" || path[0] == data.Str(key)) && hasGrain(inner, path[1:]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Roster) ids() []string {

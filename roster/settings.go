@@ -43,6 +43,7 @@ func newBuilder(s *site.Site) (*builder, error) {
 	}
 	b.timeout = cmp.Or(read(b, "ssh_timeout", asSeconds), 60) + read(b, "timeout", asSeconds)
 	b.grains, b.minionOpts = read(b, "ssh_grains", asMap), read(b, "ssh_minion_opts", asMap)
+	b.checkKeys(placeAt(cfg.Pos("ssh_minion_opts")), b.minionOpts)
 	for _, key := range b.minionOpts.Keys() {
 		if name := data.Str(key); concernsController(name) {
 			s.Log.Warn(name + " has no effect in ssh_minion_opts, since pillar and files come from the controller")

@@ -42,8 +42,8 @@ func ResolveIn(ctx context.Context, r *Resolver, env *module.Env, topFile string
 	return top.Matches(), nil
 }
 
-// Preview returns what state.show_top and state.explain_top print. It warns of a custom module that is
-// configured but not yet in the tree, so that the others can be tried meanwhile. It is for xssh's own use.
+// Preview returns what state.show_top and state.explain_top print. It only warns of a broken target, and of a
+// custom module that is configured but not yet in the tree, so that the rest can be tried meanwhile. It is for xssh's own use.
 func Preview(ctx context.Context, r *Resolver, env *module.Env) (matches, explanation *data.Map, err error) {
 	top, err := r.resolve(ctx, env, "", true)
 	if err != nil {

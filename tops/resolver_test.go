@@ -51,8 +51,6 @@ base: {'web*': [included]}
 -- salt/top.sls --
 base:
   'I@team:search': [a, {qa: other}, {nowhere: x}, {subfilter: {'db*': [no-db], 'web*': [sub]}}]
-  'N@unknown or *': [no-group]
-  'web1 web1': [no-operator]
 `, "{'base': ['a', 'sub'], 'qa': ['other']}"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

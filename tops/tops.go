@@ -91,7 +91,7 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 
 // resolve merges the top files with the top modules. A preview passes over a custom module that is not written yet.
 func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, preview bool) (*assignments, error) {
-	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile))
+	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile), preview)
 	faults := []error{err}
 	fromModules := new(assignments)
 	for _, m := range r.modules {

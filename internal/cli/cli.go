@@ -23,6 +23,7 @@ const (
 // invocation is one run of the command.
 type invocation struct {
 	flags          *flags
+	late           []lateFlag
 	stdout, stderr io.Writer
 }
 
@@ -45,7 +46,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 // parse reads a command line and hands it to use.
 func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) error {
-	words, err := flagsFirst(args)
+	words, late, err := flagsFirst(args)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) 
 		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
 		Action: func(parsed *cli.Context) error {
-			in := invocation{flags: new(flags), stdout: stdout, stderr: stderr}
+			in := invocation{flags: new(flags), late: late, stdout: stdout, stderr: stderr}
 			if err := in.flags.fill(parsed); err != nil {
 				return err
 			}

@@ -35,6 +35,7 @@ file_roots: {base: [@DIR@/salt]}
 pillar_roots: {base: [@DIR@/pillar]}
 roster_defaults: {host: 127.0.0.1, port: %d, priv: @DIR@/key, ssh_options: [UserKnownHostsFile=@DIR@/known_hosts]}
 `, f.server.Port)
+	f.write("pillar/.keep", "")
 	f.write("master", config)
 	f.write("minion", config)
 	for name, text := range files {

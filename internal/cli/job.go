@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -34,7 +35,9 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		return job, errNoJob
 	}
 	if s.Raw {
-		job.Command = strings.Join(words, " ")
+		if job.Command, err = in.rawCommand(words); err != nil {
+			return job, err
+		}
 	} else {
 		job.Function = words[0]
 		if job.Args, err = functionArgs(words[1:], s.NoParse); err != nil {
@@ -52,6 +55,26 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		job.Shard, err = parseShard(in.flags.shard.Value, os.Getenv)
 	}
 	return job, err
+}
+
+// rawCommand joins the words of a shell line, unless some of it may have been meant for xssh, or taken by it.
+func (in invocation) rawCommand(words []string) (string, error) {
+	for _, word := range words[1:] {
+		if key, value, found := strings.Cut(word, "="); found && module.AsksForDryRun(key, yamlio.ParseArg(value)) {
+			return "", fmt.Errorf("a raw command has no dry run; if %s is part of the command, put the whole command in quotes", word)
+		}
+	}
+	alone := len(words) == 1
+	for _, flag := range in.late {
+		switch {
+		case alone && strings.ContainsAny(words[0], " \t\n"): // it is in quotes, so it is whole
+		case alone && len(flag.word) > 2 && strings.HasPrefix(flag.word, "--"):
+		case alone && flag.makesRaw:
+		default:
+			return "", fmt.Errorf("xssh would take %s for itself: put the whole command in quotes, or xssh's flags before it", flag.word)
+		}
+	}
+	return strings.Join(words, " "), nil
 }
 
 func (f *flags) refuseClashes(raw bool) error {

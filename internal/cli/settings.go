@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,7 +53,10 @@ func (in invocation) loadConfig() (*config.Config, []error, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	warnings := dropKeysWithoutFlag(saltfile)
+	warnings, err := dropKeysWithoutFlag(saltfile)
+	if err != nil {
+		return nil, nil, err
+	}
 	flagged := in.flags.layer()
 	dir := config.DefaultDir
 	for _, named := range []string{os.Getenv("SALT_CONFIG_DIR"), saltfile.Opts.Text("config_dir"), flagged.Opts.Text("config_dir")} {
@@ -83,8 +87,8 @@ func missingRoots(cfg *config.Config) (warnings []error) {
 	return warnings
 }
 
-// dropKeysWithoutFlag ignores what Salt ignores in a Saltfile, but says so.
-func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
+// dropKeysWithoutFlag ignores what Salt ignores in a Saltfile, but says so. A key that is one slip away from a flag's is an error.
+func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error, err error) {
 	known := []string{"local"}
 	for _, o := range allOptions() {
 		known = append(known, o.configKey())
@@ -94,6 +98,9 @@ func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
 		if slices.Contains(known, name) {
 			continue
 		}
+		if meant := diag.Slip(name, known); meant != "" {
+			err = errors.Join(err, &diag.Error{Pos: saltfile.Pos(name), Err: diag.Misspelt("setting", name, meant)})
+		}
 		hint := diag.Suggest(name, known)
 		if slices.Contains(known, "ssh_"+name) {
 			hint = fmt.Sprintf(" (did you mean %q?)", "ssh_"+name)
@@ -101,7 +108,7 @@ func dropKeysWithoutFlag(saltfile *config.Layer) (warnings []error) {
 		warnings = append(warnings, diag.Errorf(saltfile.Pos(name), "%s has no effect in a Saltfile, as in Salt%s", name, hint))
 		saltfile.Opts.Delete(key)
 	}
-	return warnings
+	return warnings, err
 }
 
 func (f *flags) layer() *config.Layer {

@@ -17,7 +17,7 @@ func TestFlagsMayStandAnywhere(t *testing.T) {
 		"h test.arg -5 --stati -- -x":  "--static=true -- h test.arg -5 -x",
 		"--output txt -l debug":        "--out=txt --log-level=debug --",
 	} {
-		got, err := flagsFirst(strings.Fields(line))
+		got, _, err := flagsFirst(strings.Fields(line))
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s gives %q, %v", line, got, err)
 		}

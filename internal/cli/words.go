@@ -16,12 +16,19 @@ import (
 // flagsFirst rewrites a command line as --name=value flags, then --, then the
 // rest. Flags may stand anywhere, as for salt-ssh, but urfave/cli stops reading
 // them at the first other word and knows neither -c/etc nor -ir.
-func flagsFirst(words []string) ([]string, error) {
+// Late is the flags that stand after the second of the other words, where a raw command begins.
+func flagsFirst(words []string) (rewritten []string, late []lateFlag, err error) {
 	var flags, rest []string
+	note := func(word, name string) {
+		if len(rest) > 1 {
+			late = append(late, lateFlag{word, name == "raw" && !slices.Contains(flags, "--raw=true")})
+		}
+	}
 	for len(words) > 0 {
 		word := words[0]
 		words = words[1:]
 		if word == "--" {
+			note(word, "")
 			rest = append(rest, words...)
 			break
 		}
@@ -37,22 +44,28 @@ func flagsFirst(words []string) ([]string, error) {
 		o, err := findOption(spelling, long)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, nil, err
 		case o.value == "" && hasValue && long:
-			return nil, fmt.Errorf("%s takes no value", dashed(spelling))
+			return nil, nil, fmt.Errorf("%s takes no value", dashed(spelling))
 		case o.value == "":
 			if hasValue {
 				words = append([]string{"-" + value}, words...)
 			}
 			value = "true"
 		case !hasValue && len(words) == 0:
-			return nil, fmt.Errorf("%s needs a value: %s", dashed(spelling), o.value)
+			return nil, nil, fmt.Errorf("%s needs a value: %s", dashed(spelling), o.value)
 		case !hasValue:
 			value, words = words[0], words[1:]
 		}
+		note(word, o.name())
 		flags = append(flags, "--"+o.name()+"="+value)
 	}
-	return slices.Concat(flags, []string{"--"}, rest), nil
+	return slices.Concat(flags, []string{"--"}, rest), late, nil
+}
+
+type lateFlag struct {
+	word     string // as typed
+	makesRaw bool   // it is the first -r
 }
 
 // findOption also takes the start of a long name, if only one flag has it.
@@ -76,7 +89,7 @@ func findOption(spelling string, long bool) (option, error) {
 	case slices.Contains([]string{"test", "dry-run", "check"}, spelling):
 		return option{}, fmt.Errorf("there is no flag --%s: for a dry run, add test=True", spelling)
 	case !long:
-		return option{}, fmt.Errorf("there is no flag -%s; put -- before an argument that starts with a dash", spelling)
+		return option{}, fmt.Errorf("there is no flag -%s; put a raw command in quotes, and -- before an argument that starts with a dash", spelling)
 	}
 	return option{}, fmt.Errorf("there is no flag --%s%s", spelling, diag.Suggest("--"+spelling, known))
 }

@@ -7,7 +7,6 @@ package compile
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -85,25 +84,6 @@ func (h *High) add(file *slsFile) {
 	if file.extensions != nil {
 		h.extensions = append(h.extensions, file.extensions)
 	}
-}
-
-// Exclude adds the exclude= argument of state.sls and state.highstate.
-func (h *High) Exclude(what data.Value) error {
-	items, isList := data.Items(what)
-	if text, ok := what.(string); ok {
-		for name := range strings.SplitSeq(text, ",") {
-			items = append(items, strings.TrimSpace(name))
-		}
-	} else if !isList && what != nil {
-		items = []data.Value{what}
-	}
-	for _, item := range items {
-		if err := checkExclude(item); err != nil {
-			return err
-		}
-	}
-	h.excludes = append(h.excludes, items...)
-	return nil
 }
 
 // Show returns what state.show_sls and state.show_highstate print.

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -30,6 +31,11 @@ func command[A any](name string, defaults A, body func(context.Context, *hostRun
 			}
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		if validator, ok := any(bound).(state.Validator); ok {
+			if err := validator.Validate(); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
 		return func(ctx context.Context, h *hostRun) (data.Value, error) { return body(ctx, h, bound) }, nil
 	})
 }
@@ -43,7 +49,11 @@ func (r *jobRun) chooseAction() (action, error) {
 		return nil, r.unknownFunction()
 	case r.job.Offline && !r.function.WorksOffline():
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
-	case r.function != nil && r.function.Command != nil:
+	}
+	if err := errors.Join(r.refuseDryRun(), r.checkEnvironments()); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if r.function != nil && r.function.Command != nil {
 		return r.function.Command.(binder)(r.job.Args)
 	}
 	s, args, err := takeScope(name, module.AsTyped(name, r.job.Args))

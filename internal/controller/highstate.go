@@ -180,7 +180,7 @@ func (h *hostRun) render(ctx context.Context, env *hostEnv, top *data.Map, want 
 		high, err = compile.Load(ctx, env.sls, top)
 	}
 	if high != nil && want.Exclude != nil {
-		if excludeErr := high.Exclude(data.Clone(want.Exclude)); excludeErr != nil {
+		if excludeErr := high.Exclude(ctx, env.sls.Files, data.Clone(want.Exclude)); excludeErr != nil {
 			err = errors.Join(err, fmt.Errorf("exclude: %w", excludeErr))
 		}
 	}

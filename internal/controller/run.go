@@ -59,6 +59,9 @@ func (r *jobRun) runBatches(ctx context.Context) {
 			switch {
 			case ctx.Err() != nil:
 				r.observer.Done(skipped(host, "the run was interrupted"))
+			case host.Err != nil && host.Sources == nil: // an id that no roster has
+				failures.Add(1)
+				r.observer.Done(Result{ID: host.ID, Status: Unreachable, Value: host.Err.Error(), Errors: []string{host.Err.Error()}})
 			case stopped, !r.job.Rollout.batched() && failures.Load() > tolerated:
 				r.observer.Done(skipped(host, fmt.Sprintf("more than %d of the hosts failed (--max-fail)", tolerated)))
 			default:

@@ -3,8 +3,13 @@ package site
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/site/roots"
 )
 
 // environments is what the config says about every host's saltenv and pillarenv.
@@ -23,6 +28,36 @@ func (s *Site) Environments(minionOpts *data.Map) (saltenv, pillarenv string) {
 		pillarenv = cmp.Or(pillarenv, saltenv)
 	}
 	return saltenv, pillarenv
+}
+
+// CheckEnvironments refuses a saltenv or pillarenv that names nothing, and so would give no states or an empty pillar.
+// Either may be empty.
+func (s *Site) CheckEnvironments(saltenv, pillarenv string) error {
+	// A saltenv also picks the pillar, for the pillar functions and under __env__.
+	if !hasEnvironment(s.Files, saltenv) && !hasEnvironment(s.PillarFiles, saltenv) {
+		return fmt.Errorf("file_roots has no saltenv %q%s", saltenv, diag.Suggest(saltenv, s.Files.Envs()))
+	}
+	if !hasEnvironment(s.PillarFiles, pillarenv) && !s.isExternalPillarenv(pillarenv) {
+		return fmt.Errorf("pillar_roots has no pillarenv %q%s", pillarenv, diag.Suggest(pillarenv, s.PillarFiles.Envs()))
+	}
+	return nil
+}
+
+func hasEnvironment(tree *roots.Roots, name string) bool {
+	return name == "" || name == "base" || slices.Contains(tree.Envs(), name) || slices.ContainsFunc(tree.Folders(name), hostfs.IsDir)
+}
+
+// isExternalPillarenv reports whether an external pillar may be what a pillarenv is for.
+func (s *Site) isExternalPillarenv(name string) bool {
+	external := s.Config.Opts.Get("ext_pillar")
+	if !data.Truth(external) {
+		return false
+	}
+	hasTree := slices.ContainsFunc(s.PillarFiles.Envs(), func(env string) bool {
+		return slices.ContainsFunc(s.PillarFiles.Folders(env), hostfs.IsDir)
+	})
+	words := strings.FieldsFunc(data.Repr(external), func(r rune) bool { return strings.ContainsRune(`'"[]{},: /`, r) })
+	return !hasTree || slices.Contains(words, name) || slices.Contains(words, "__env__")
 }
 
 // ChooseSaltenv moves a target to another environment, as saltenv= does.

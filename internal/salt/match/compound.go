@@ -95,6 +95,7 @@ func (p *parser) negation() (predicate, error) {
 	}
 	inner, err := p.operand()
 	return func(e evaluation) (bool, error) {
+		e.negated = !e.negated
 		matched, err := inner(e)
 		return err == nil && !matched, err
 	}, err
@@ -116,7 +117,20 @@ func (p *parser) operand() (predicate, error) {
 		return nil, malformed(p.text, "%q stands where a target should be", word)
 	}
 	p.rest = p.rest[1:]
-	return parse(splitEngine(word))
+	kind, expression, delimiter := splitEngine(word)
+	if hasStuckBracket(kind, expression) {
+		return nil, malformed(p.text, "%q has a bracket stuck to it; parentheses need spaces around them", word)
+	}
+	return parse(kind, expression, delimiter)
+}
+
+// hasStuckBracket finds what Salt would take as part of an id or a value, so that "not (a or b)" would spare no host.
+func hasStuckBracket(kind, expression string) bool {
+	if kind == "glob" {
+		return strings.ContainsAny(expression, "()")
+	}
+	bare := strings.NewReplacer(`\\`, "", `\(`, "", `\)`, "", "[(]", "", "[)]", "").Replace(expression)
+	return strings.HasSuffix(bare, ")") && strings.Count(bare, ")") > strings.Count(bare, "(")
 }
 
 // splitEngine reads a word such as G@os:Debian or G|@url|http://a.

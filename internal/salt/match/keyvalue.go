@@ -26,14 +26,14 @@ func parseKeyValue(kind, expression, delimiter string) (predicate, error) {
 	if !strings.Contains(expression, delimiter) {
 		return nil, malformed(expression, "expected KEY%sVALUE", delimiter)
 	}
-	top, _, _ := strings.Cut(expression, delimiter)
 	source, variant, _ := strings.Cut(kind, "_")
 	comparison := map[string]Comparison{"pcre": ByRegexp, "exact": Exactly}[variant]
+	path := strings.Split(expression[:strings.LastIndex(expression, delimiter)], delimiter)
 	return func(e evaluation) (bool, error) {
-		switch {
-		case source == "pillar":
+		if source == "pillar" {
 			return comparison.Finds(e.Pillar, expression, delimiter), nil
-		case e.GrainsUnknown, e.MoreGrains && !e.Grains.Has(top):
+		}
+		if e.ask(Question{Grain: path}); e.GrainsUnknown || e.MoreGrains && !e.Grains.Has(path[0]) {
 			return false, ErrUndecided
 		}
 		return comparison.Finds(e.Grains, expression, delimiter), nil

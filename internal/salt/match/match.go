@@ -46,7 +46,7 @@ type Subject struct {
 // ErrUndecided means that the answer depends on what is not known of the host.
 var ErrUndecided = errors.New("cannot tell whether the host matches")
 
-// The faults that a top file takes as "no match", and the command line refuses.
+// The faults that a template takes as "no match", and a top file and the command line refuse.
 var (
 	ErrUnknownGroup = errors.New("there is no group")
 	ErrMalformed    = errors.New("malformed target")
@@ -57,7 +57,7 @@ var kinds = []string{
 }
 
 // Matches applies a matcher: glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact,
-// ipcidr, nodegroup or compound. A broken expression is false, as in a top file; an unknown kind or group is an error.
+// ipcidr, nodegroup or compound. A broken expression is false, as in Salt; an unknown kind or group is an error.
 func Matches(kind, expression string, s Subject) (bool, error) {
 	matched, err := Strict(kind, expression, s)
 	if errors.Is(err, ErrMalformed) {
@@ -115,6 +115,29 @@ type predicate func(evaluation) (bool, error)
 type evaluation struct {
 	*Subject
 	openGroups []string
+	negated    bool             // it is under an odd number of nots
+	asked      func(q Question) // may be nil
+}
+
+// Question is something that an expression asks about a host by name.
+type Question struct {
+	Grain   []string // the steps of a grain's path, of which the last may be part of the value
+	IDs     []string // the ids of a list that is not in a nodegroup
+	Negated bool     // a host that cannot answer is picked
+}
+
+// Questions returns the grains and ids that a valid expression names, also by way of nodegroups.
+func Questions(kind, expression string, opts *data.Map) (questions []Question) {
+	if x := Parse(kind, expression, ""); x.err == nil {
+		_, _ = x.test(evaluation{Subject: &Subject{Opts: opts}, asked: func(q Question) { questions = append(questions, q) }})
+	}
+	return questions
+}
+
+func (e evaluation) ask(q Question) {
+	if q.Negated = e.negated; e.asked != nil {
+		e.asked(q)
+	}
 }
 
 func malformed(expression, format string, args ...any) error {
@@ -129,10 +152,16 @@ func parse(kind, expression, delimiter string) (predicate, error) {
 		return func(e evaluation) (bool, error) { return glob.Match(expression, e.ID), nil }, nil
 	case "list":
 		ids := map[string]bool{expression: true}
-		for id := range strings.SplitSeq(expression, ",") {
+		list := strings.Split(expression, ",")
+		for _, id := range list {
 			ids[id] = true
 		}
-		return func(e evaluation) (bool, error) { return ids[e.ID], nil }, nil
+		return func(e evaluation) (bool, error) {
+			if e.openGroups == nil {
+				e.ask(Question{IDs: list})
+			}
+			return ids[e.ID], nil
+		}, nil
 	case "pcre":
 		return parseRegexp(expression)
 	case "ipcidr":
@@ -168,8 +197,9 @@ func parseNetwork(expression string) (predicate, error) {
 	if network.Addr().Is4() {
 		grain = "ipv4"
 	}
+	path := []string{grain}
 	return func(e evaluation) (bool, error) {
-		if e.GrainsUnknown || e.MoreGrains && !e.Grains.Has(grain) {
+		if e.ask(Question{Grain: path}); e.GrainsUnknown || e.MoreGrains && !e.Grains.Has(grain) {
 			return false, ErrUndecided
 		}
 		return slices.ContainsFunc(itemsOrSelf(e.Grains.Get(grain)), func(item data.Value) bool {

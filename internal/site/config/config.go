@@ -16,6 +16,7 @@ type Config struct {
 	Dir        string // the config folder
 	Masterless bool
 
+	given     *data.Map // Opts less the defaults
 	positions map[string]diag.Pos
 }
 
@@ -29,7 +30,7 @@ func Load(dir string, masterless bool, over ...*Layer) (*Config, error) {
 	for _, above := range over {
 		layer.replace(above)
 	}
-	c := &Config{Opts: defaults(masterless), Dir: dir, Masterless: masterless, positions: layer.positions}
+	c := &Config{Opts: defaults(masterless), Dir: dir, Masterless: masterless, given: layer.Opts, positions: layer.positions}
 	for key, value := range layer.Opts.All() {
 		// A key with nothing after it, as when its items are commented out, says nothing.
 		if value != nil || !c.Opts.Has(key) {
@@ -39,7 +40,7 @@ func Load(dir string, masterless bool, over ...*Layer) (*Config, error) {
 	if c.Opts.Get("saltenv") == nil {
 		c.Opts.Set("saltenv", c.Opts.Get("environment"))
 	}
-	if err := errors.Join(c.checkShapes(), c.refuseUnsupported()); err != nil {
+	if err := errors.Join(c.checkShapes(), c.refuseUnsupported(), c.refuseSlips()); err != nil {
 		return nil, err
 	}
 	return c, c.placePaths(layer.Opts)

@@ -29,6 +29,11 @@ func Saltfile(named, section string) (*Layer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the Saltfile: %w", err)
 		}
+		for _, key := range whole.Opts.Keys() {
+			if name := data.Str(key); diag.Slip(name, []string{section}) != "" {
+				return nil, &diag.Error{Pos: whole.positions[name], Err: diag.Misspelt("section", name, section)}
+			}
+		}
 		value := whole.Opts.Get(section)
 		opts, ok := value.(*data.Map)
 		if !ok && value != nil {

@@ -130,22 +130,24 @@ func (t *Tree) Expand(ctx context.Context, saltenv, pattern string) ([]string, e
 	})
 }
 
-// Matching returns the entries that pick the host. A broken expression or an unknown group picks none.
-func (t *Tree) Matching(env *module.Env, entries []*Entry) ([]*Entry, error) {
+// Matching returns the entries that pick the host. A broken expression or an unknown group is an
+// error, since some host would go without what it assigns; in a preview it is a warning, and picks none.
+func (t *Tree) Matching(env *module.Env, entries []*Entry, preview bool) ([]*Entry, error) {
 	subject := t.site.Subject(env)
 	var matching []*Entry
+	var errs []error
 	for _, entry := range entries {
 		switch matched, err := entry.expression.Matches(&subject); {
 		case matched:
 			matching = append(matching, entry)
 		case err == nil:
-		case errors.Is(err, match.ErrMalformed), errors.Is(err, match.ErrUnknownGroup):
-			t.Warn(entry.Pos, "this target matches no host: "+err.Error())
+		case preview && (errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrUnknownGroup)):
+			t.Warn(entry.Pos, "no state will run until this target is mended: "+err.Error())
 		default:
-			return nil, &diag.Error{Pos: entry.Pos, Err: err}
+			errs = append(errs, &diag.Error{Pos: entry.Pos, Err: err})
 		}
 	}
-	return matching, nil
+	return matching, errors.Join(errs...)
 }
 
 // Warn logs a fault once a run, however many hosts meet it.

@@ -26,6 +26,9 @@ func Write(t testing.TB, archive string) string {
 	for key, folder := range map[string]string{"file_roots": "salt", "pillar_roots": "pillar"} {
 		if !strings.Contains(files["master"], key) {
 			files["master"] += key + ": {base: ['@ROOT@/" + folder + "']}\n"
+			if err := os.Mkdir(filepath.Join(root, folder), 0o755); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 	for name, text := range files {

@@ -1,0 +1,74 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/salt/state"
+)
+
+// refuseDryRun stops test=True on a function that would act all the same.
+func (r *jobRun) refuseDryRun() error {
+	if !r.site.Plugins.Claims(r.job.Function) {
+		return r.function.RefuseDryRun(r.job.Args.Keywords)
+	}
+	for key, value := range r.job.Args.Keywords.All() {
+		if name := data.Str(key); module.AsksForDryRun(name, value) && !r.customFunctionReads(name) {
+			return module.NoDryRun(name)
+		}
+	}
+	return nil
+}
+
+// customFunctionReads reports whether the job's Python function has an argument, or its module takes it from **kwargs.
+func (r *jobRun) customFunctionReads(argument string) bool {
+	family, function, _ := strings.Cut(r.job.Function, ".")
+	pattern := regexp.MustCompile(fmt.Sprintf(`def %s_?\s*\([^)]*\b%[2]s\b|kwargs(\.get\(|\.pop\(|\[)["']%[2]s["']`,
+		regexp.QuoteMeta(function), regexp.QuoteMeta(argument)))
+	return slices.ContainsFunc(r.site.Plugins.Sources(plugin.Modules), func(source plugin.Source) bool {
+		return slices.Contains(source.Families, family) && pattern.MatchString(source.Text)
+	})
+}
+
+// checkEnvironments looks at saltenv= and pillarenv=, where they mean what they usually do, and at the config's pillarenv.
+func (r *jobRun) checkEnvironments() error {
+	named := func(key string) string {
+		value := r.job.Args.Keywords.Get(key)
+		if value == nil || r.function == nil || !r.function.Is(module.OtherPillar) && !r.function.Spec().Takes(key) {
+			return ""
+		}
+		return data.Str(value)
+	}
+	pillarenv, cfg := named("pillarenv"), r.site.Config
+	if !r.job.Args.Keywords.Has("pillarenv") && !r.function.Is(module.NoPillar) && cfg.Pos("pillar_roots").File != "" {
+		pillarenv = cfg.Opts.Text("pillarenv")
+	}
+	return r.site.CheckEnvironments(named("saltenv"), pillarenv)
+}
+
+// Validate finds the keywords that were meant for state.single itself, and would be passed over by the state.
+func (a singleArgs) Validate() error {
+	var errs []error
+	function := state.Lookup(a.Function)
+	for key, value := range a.Arguments.All() {
+		name := data.Str(key)
+		meant := arg.SpecOf(reflect.TypeFor[modeArgs]()).Slip(name)
+		switch {
+		case function != nil && function.Spec().Knows(name):
+		case module.AsksForDryRun(name, value):
+			errs = append(errs, diag.Misspelt("argument", name, "test"))
+		case meant != "" && meant != "test": // the engine can tell text= from a slip
+			errs = append(errs, diag.Misspelt("argument", name, meant))
+		}
+	}
+	return errors.Join(errs...)
+}
