@@ -118,13 +118,6 @@ ln -s real.service /etc/systemd/system/other.service`)
 	}
 	b.prints("systemctl is-enabled both both.socket", "disabled; enabled")
 
-	b.sh("systemctl enable -q --runtime brief")
-	b.returns("service.enabled", "brief", "false")
-	b.changes("service.enabled", "name=brief", "brief")
-	b.prints("systemctl is-enabled brief", "enabled")
-	b.converges("service.disabled", "name=brief", "brief")
-	b.prints("systemctl is-enabled brief || true", "disabled")
-
 	b.converges("service.enabled", "name=job@", "job@")
 	b.prints("systemctl is-enabled job@a", "enabled")
 	b.converges("service.disabled", "name=job@", "job@")
@@ -151,6 +144,12 @@ ln -s real.service /etc/systemd/system/other.service`)
 
 func testSystemd(b *backend) {
 	testUnitFiles(b)
+	b.sh("systemctl enable -q --runtime brief")
+	b.returns("service.enabled", "brief", "false")
+	b.changes("service.enabled", "name=brief", "brief")
+	b.prints("systemctl is-enabled brief", "enabled")
+	b.converges("service.disabled", "name=brief", "brief")
+	b.prints("systemctl is-enabled brief || true", "disabled")
 	b.sh(`unit loop.service '[Unit]' StartLimitIntervalSec=0 '[Service]' 'ExecStart=/bin/sleep 0.3' Restart=always RestartSec=0
 unit slow.service '[Service]' 'ExecStartPre=/bin/sleep 900' 'ExecStart=/bin/sleep 900'
 unit once.service '[Service]' Type=oneshot RemainAfterExit=yes ExecStart=/bin/true`)
