@@ -24,7 +24,7 @@ const module = "github.com/xssh/xssh"
 
 // forTheController is the functions that take internal types. Each is in its package's internal.go, and outside the promise.
 var forTheController = []string{
-	"pillar.CompileIn", "pillar.Explain", "pillar.New",
+	"pillar.CompileIn", "pillar.Dirs", "pillar.Explain", "pillar.New",
 	"roster.Match", "roster.Read", "roster.Select",
 	"thin.Apply", "thin.Caller", "thin.Configure", "thin.Pack",
 	"tops.New", "tops.Preview", "tops.ResolveIn",

@@ -7,6 +7,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/render"
 )
 
 // compilation is the work for one host.
@@ -21,6 +22,9 @@ type compilation struct {
 // compileIn works in a copy of env whose files are the pillar roots.
 func (c *Compiler) compileIn(ctx context.Context, env module.Env, override *data.Map, explaining []string) (layered, error) {
 	env.Files = c.site.PillarFiles
+	if c.settings.SafeErrors {
+		ctx = render.WithoutExcerpts(ctx)
+	}
 	return (&compilation{Compiler: c, env: &env, explaining: explaining}).compile(ctx, override)
 }
 

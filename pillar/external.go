@@ -39,7 +39,8 @@ func opens[S external.Pillar](open func(*site.Site, data.Value) (S, error)) open
 }
 
 type externalPillar struct {
-	name string
+	name   string
+	secret bool // all that it gives is
 	external.Pillar
 }
 
@@ -53,8 +54,15 @@ func loadExternals(s *site.Site) ([]externalPillar, error) {
 	}
 	var externals []externalPillar
 	for _, entry := range configured.Entries {
+		entry, allSecret := takeSecretMark(entry)
+		if entry.Has("secret") && entry.Len() > 1 || allSecret && entry.Len() == 0 {
+			return nil, diag.Errorf(s.Config.Pos("ext_pillar"), "ext_pillar: secret must be True or False, in the item of the source that it marks")
+		}
 		for key, settings := range entry.All() {
-			name := data.Str(key)
+			name, secret := data.Str(key), false
+			if keywords, ok := settings.(*data.Map); ok {
+				settings, secret = takeSecretMark(keywords)
+			}
 			if slices.Contains(configured.Excluded, name) {
 				continue
 			}
@@ -62,10 +70,20 @@ func loadExternals(s *site.Site) ([]externalPillar, error) {
 			if err != nil {
 				return nil, diag.Errorf(s.Config.Pos("ext_pillar"), "ext_pillar %s: %w", name, err)
 			}
-			externals = append(externals, externalPillar{name, source})
+			externals = append(externals, externalPillar{name, secret || allSecret, source})
 		}
 	}
 	return externals, nil
+}
+
+// takeSecretMark returns a map without "secret: True" or "secret: False". Any other value is the source's own setting.
+func takeSecretMark(settings *data.Map) (*data.Map, bool) {
+	marked, isMark := settings.Get("secret").(bool)
+	if isMark {
+		settings = settings.Copy()
+		settings.Delete("secret")
+	}
+	return settings, marked
 }
 
 func loadExternal(s *site.Site, name string, settings data.Value) (external.Pillar, error) {
@@ -84,8 +102,12 @@ func (c *compilation) addExternals(ctx context.Context, pillar layered) layered 
 		c.env.Pillar = pillar.values
 		answer, err := source.PillarFor(ctx, c.env)
 		if err != nil {
-			c.fail(fmt.Errorf("the external pillar %s failed for %s: %w", source.name, c.env.ID, err))
+			c.fail(fmt.Errorf("the external pillar %s failed for %s: %w", source.name, c.env.ID, c.withoutValues(err)))
 			break
+		}
+		if source.secret {
+			c.env.Secrets.AddAll(answer.Values)
+			c.noteEdits(pillar.values, c.env.Pillar)
 		}
 		pillar.values = c.env.Pillar
 		fetched := c.single("ext_pillar "+source.name, answer.Values)
@@ -99,4 +121,18 @@ func (c *compilation) addExternals(ctx context.Context, pillar layered) layered 
 		pillar = c.merge(pillar, fetched)
 	}
 	return pillar
+}
+
+// noteEdits takes as secret what a source has written into the pillar that it was handed.
+func (c *compilation) noteEdits(before, after *data.Map) {
+	if before == after {
+		return
+	}
+	for key, value := range after.All() {
+		if inner, ok := value.(*data.Map); ok {
+			c.noteEdits(before.Map(key), inner)
+		} else if !data.Equal(before.Get(key), value) {
+			c.env.Secrets.AddAll(value)
+		}
+	}
 }

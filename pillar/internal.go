@@ -7,6 +7,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/site/topfile"
@@ -16,7 +17,7 @@ import (
 
 // New checks the pillar settings of a site. It is for xssh's own use.
 func New(s *site.Site) (*Compiler, error) {
-	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true}}
+	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true, SafeErrors: true}}
 	err := errors.Join(s.Config.Decode(&c.settings), s.Config.CheckPillarRoots())
 	if err != nil {
 		return nil, err
@@ -41,4 +42,14 @@ func CompileIn(ctx context.Context, c *Compiler, env *module.Env, override *data
 // and the "sources" that set it, in merge order, with secrets hidden. It is for xssh's own use.
 func Explain(ctx context.Context, c *Compiler, env *module.Env, override *data.Map, key, delimiter string) (*data.Map, error) {
 	return c.explain(ctx, env, override, key, delimiter)
+}
+
+// Dirs returns the folders in which the external pillars keep their data. It is for xssh's own use.
+func Dirs(c *Compiler) (dirs []string) {
+	for _, source := range c.externals {
+		if stored, ok := source.Pillar.(external.Stored); ok {
+			dirs = append(dirs, stored.Dirs()...)
+		}
+	}
+	return dirs
 }

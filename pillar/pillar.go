@@ -37,6 +37,7 @@ type settings struct {
 	WithOpts         bool      `arg:"pillar_opts"`
 	Static           *data.Map `arg:"pillar"`
 	MergeStatic      bool      `arg:"ssh_merge_pillar"`
+	SafeErrors       bool      `arg:"pillar_safe_render_error"`
 }
 
 // Open reads the Salt config in a folder, such as /etc/salt, as xssh -c does; or as

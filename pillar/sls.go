@@ -64,7 +64,7 @@ func (l *slsLoader) load(ctx context.Context, name string, variables *data.Map, 
 		document, err = render.Data(ctx, l.env, render.Source{Ref: ref, Name: topfile.FileName(ref), Text: text, SLS: name, Vars: variables})
 	}
 	if err != nil {
-		l.fail(fmt.Errorf("pillar SLS %s: %w", name, err))
+		l.fail(fmt.Errorf("pillar SLS %s: %w", name, l.withoutText(err)))
 		return layered{}
 	}
 	values, ok := document.Value.(*data.Map)

@@ -15,7 +15,7 @@ import (
 func (c *compilation) addTree(ctx context.Context, pillar layered) layered {
 	sections, err := c.readTops(ctx)
 	if err != nil {
-		c.fail(fmt.Errorf("pillar top file: %w", err))
+		c.fail(fmt.Errorf("pillar top file: %w", c.withoutValues(err)))
 		return pillar
 	}
 	for _, section := range sections {

@@ -78,7 +78,7 @@ func (r *Roster) read(ctx context.Context, s *site.Site) error {
 		names.Set(name, true)
 	}
 	forMatchers.Set("inventory_groups", names)
-	r.site = s.WithOpts(forMatchers)
+	r.site = r.withholding(s).WithOpts(forMatchers)
 	return nil
 }
 

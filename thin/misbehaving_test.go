@@ -227,7 +227,7 @@ func TestHostGetsOnlyFilesUnderTheRoots(t *testing.T) {
 	testkit.Write(t, dir+"/salt/public", "for all", 0o644)
 	testkit.Check(t, os.Symlink("pillar", dir+"/salt/alias"))
 	pillar := testkit.Must(roots.Open(data.NewMap("base", []string{dir + "/salt/pillar"}), roots.Options{}))
-	files := testkit.Must(roots.Open(data.NewMap("base", []string{dir + "/salt"}), roots.Options{Never: pillar}))
+	files := testkit.Must(roots.Open(data.NewMap("base", []string{dir + "/salt"}), roots.Options{})).Withholding("pillar_roots", pillar.Patterns()...)
 	s, f, err := fakeSession(t, sessionOptions{}, greeting())
 	testkit.Check(t, err)
 	testkit.Check(t, s.configureFor(testSetup{Files: files}))

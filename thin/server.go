@@ -97,11 +97,11 @@ func (s *server) handle(id uint32, m wire.Message) error {
 			if setup.Pillar == nil {
 				return wire.Failure(errors.New("this run has no pillar"))
 			}
-			pillar, err := setup.Pillar(ctx, m.Grains)
+			pillar, secrets, err := setup.Pillar(ctx, m.Grains)
 			if err != nil {
 				return wire.Failure(err)
 			}
-			return &wire.Done{Value: pillar}
+			return &wire.Done{Value: data.NewMap("pillar", pillar, "secrets", secrets)}
 		})
 	case *wire.Borrow:
 		switch s.borrows++; {

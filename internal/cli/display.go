@@ -23,6 +23,7 @@ type display struct {
 	in       invocation
 	settings settings
 	function *module.Function
+	name     string   // the function's
 	file     *os.File // --out-file
 
 	meter *progress.Meter
@@ -107,6 +108,7 @@ func (d *display) log(line string) {
 func (d *display) Step(id, what string) { d.meter.Step(id, what) }
 
 func (d *display) State(id string, event outcome.Event) {
+	d.logs.recordState(id, event)
 	if !d.printer.ShowsStates() {
 		return
 	}
@@ -116,6 +118,7 @@ func (d *display) State(id string, event outcome.Event) {
 }
 
 func (d *display) Done(result controller.Result) {
+	d.logs.recordHost(d.name, result)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.meter.Done(result.ID, result.Failed())

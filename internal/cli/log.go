@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 const levelQuiet = slog.Level(100)
@@ -29,15 +33,17 @@ var logLevels = map[string]slog.Level{
 type logSink struct {
 	level, fileLevel slog.Level
 	path             string
+	recording        bool // the file gets the run's changes, at any level but quiet
 
-	hide  func(string) string // replaced once the run has secrets
-	print func(line string)
+	secrets *secret.Set // nil until the run has some
+	print   func(line string)
 
 	mu   sync.Mutex
 	kept map[string][]string // the warnings by host; nil unless the function reports them
 }
 
 func newLogSink(s settings, print func(string)) (*logSink, error) {
+	recording := s.LogFile != "" && s.LogFileLevel != "quiet"
 	if s.LogFileLevel == "" {
 		s.LogFileLevel = s.LogLevel
 	}
@@ -46,8 +52,7 @@ func newLogSink(s settings, print func(string)) (*logSink, error) {
 			return nil, fmt.Errorf("there is no log level %q: use quiet, error, warning, info or debug", name)
 		}
 	}
-	sink := &logSink{level: logLevels[s.LogLevel], fileLevel: logLevels[s.LogFileLevel], path: hostfs.Expand(s.LogFile), print: print}
-	sink.hide = func(text string) string { return text }
+	sink := &logSink{level: logLevels[s.LogLevel], fileLevel: logLevels[s.LogFileLevel], path: hostfs.Expand(s.LogFile), print: print, recording: recording}
 	if s.LogFile == "" {
 		sink.fileLevel = levelQuiet
 	}
@@ -55,17 +60,51 @@ func newLogSink(s settings, print func(string)) (*logSink, error) {
 }
 
 func (s *logSink) write(level slog.Level, line string) {
-	line = printable.Text(s.hide(line))
+	line = printable.Text(s.secrets.Hide(line))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if level >= s.level {
 		s.print(line)
 	}
-	if level < s.fileLevel {
+	if level >= s.fileLevel {
+		s.store(line)
+	}
+}
+
+// recordState puts a state that changed something, would, or failed into the log file.
+func (s *logSink) recordState(id string, event outcome.Event) {
+	if verdict := outcome.VerdictOf(event.Return); event.Return != nil && verdict != outcome.Clean {
+		tag, _ := outcome.ParseTag(event.Tag)
+		s.record(id, fmt.Sprintf("%s: %s (%s)", verdict, tag.ID, tag.Function), data.NewMap(
+			"name", tag.Name, "comment", event.Return.Get("comment"), "changes", event.Return.Get("changes")))
+	}
+}
+
+// recordHost puts a host's outcome into the log file.
+func (s *logSink) recordHost(function string, result controller.Result) {
+	var errs data.Value
+	if len(result.Errors) > 0 {
+		errs = data.From(result.Errors)
+	}
+	s.record(result.ID, fmt.Sprintf("%s ended: %s", cmp.Or(function, "the command"), result.Status), errs)
+}
+
+// record takes what the controller has already masked, and keeps it to one line.
+func (s *logSink) record(id, what string, details data.Value) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.recording {
 		return
 	}
+	if details != nil {
+		what += " " + data.Repr(details)
+	}
+	s.store(printable.Text(strings.ReplaceAll("info: "+id+": "+what, "\n", `\n`)))
+}
+
+func (s *logSink) store(line string) {
 	if err := appendLine(s.path, time.Now().Format(time.DateTime)+" "+line); err != nil {
-		s.fileLevel = levelQuiet
+		s.fileLevel, s.recording = levelQuiet, false
 		s.print("warning: cannot write the log file: " + err.Error())
 	}
 }

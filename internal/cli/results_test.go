@@ -4,12 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
-
-	"filippo.io/age"
-	"filippo.io/age/armor"
 
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -33,20 +29,10 @@ func TestAFunctionFailsByItsResultKey(t *testing.T) {
 }
 
 func TestASecretInAStatesNameIsHidden(t *testing.T) {
-	identity := testkit.Must(age.GenerateX25519Identity())
-	encrypted := func(text string) string {
-		var b strings.Builder
-		armored := armor.NewWriter(&b)
-		w := testkit.Must(age.Encrypt(armored, identity.Recipient()))
-		fmt.Fprint(w, text)
-		testkit.Check(t, errors.Join(w.Close(), armored.Close()))
-		return strconv.Quote(b.String())
-	}
-	f := newFleet(t, map[string]string{
-		"agekeys/key": identity.String(), "pillar/top.sls": "base: {'*': [p]}",
-		"pillar/p.sls": fmt.Sprintf("#!yaml|age\na: %s\nb: %s", encrypted("hunter2"), encrypted("hunter3")),
+	f := newVault(t, map[string]string{
 		"salt/app.sls": "login: {cmd.run: [names: ['test {{ pillar.a }} = {{ pillar.b }}', 'test {{ pillar.b }} = {{ pillar.b }}']]}",
 	})
+	f.write("pillar/vault.sls", fmt.Sprintf("#!yaml|age\na: %s\nb: %s", f.sealed("hunter2"), f.sealed("hunter3")))
 	stdout, stderr := f.run(exitFailed, "--local", "--id", "me", "state.apply", "app", "--out=jsonl", "--report", f.path("r.xml"))
 	if all := stdout + stderr + f.read("r.xml"); strings.Contains(all, "hunter") {
 		t.Errorf("a secret is shown:\n%s", all)

@@ -9,11 +9,15 @@ import (
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/site"
 )
 
 // runJob returns exitUsage with any error that came before a host was touched.
-func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, error) {
+func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, err error) {
+	var secrets *secret.Set
+	defer func() { err = secrets.HideInError(err) }()
 	if len(in.flags.words) == 0 && !in.flags.hosts {
 		return exitUsage, errNoJob
 	}
@@ -34,13 +38,12 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, er
 		return exitUsage, err
 	}
 	job.Abort = abort
-	show := &display{in: in, settings: s, function: module.Lookup(job.Function)}
-	logs, err := newLogSink(s, show.log)
-	if err != nil {
+	show := &display{in: in, settings: s, function: module.Lookup(job.Function), name: job.Function}
+	if show.logs, err = newLogSink(s, show.log); err != nil {
 		return exitUsage, err
 	}
-	if show.logs = logs; show.function.Is(module.ReportsWarnings) {
-		logs.kept = map[string][]string{}
+	if show.function.Is(module.ReportsWarnings) {
+		show.logs.kept = map[string][]string{}
 	}
 	if s.AskPassword && !cfg.Masterless {
 		password, err := askPassword(ctx)
@@ -49,12 +52,12 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, er
 		}
 		cfg.Opts.Set("ssh_passwd", password)
 	}
-	place, err := site.New(cfg, logs.logger())
+	place, err := site.New(cfg, show.logs.logger())
 	if err != nil {
 		return exitUsage, err
 	}
 	defer place.Close()
-	logs.hide = place.Secrets.Hide
+	secrets, show.logs.secrets = place.Secrets, place.Secrets
 	for _, warning := range warnings {
 		place.Log.Warn(warning.Error())
 	}
@@ -68,7 +71,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, er
 		return exitUsage, err
 	}
 	err = show.close()
-	account := in.account(c.Roster, job, summary, show.results, started)
+	account := in.account(c.Roster, job, summary, forTheRecord(secrets, show.results), started)
 	if !cfg.Masterless && !in.flags.hosts && s.LogLevel != "quiet" {
 		report.RollCall(in.stderr, account)
 	}
@@ -76,6 +79,16 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (int, er
 		return exitFailed, err
 	}
 	return exitStatus(account), nil
+}
+
+// forTheRecord also masks what the user asked to see, such as pillar.items: reports are kept and passed around.
+func forTheRecord(secrets *secret.Set, results []controller.Result) []controller.Result {
+	for i, result := range results {
+		if _, masked := outcome.States(result.Value); !masked {
+			results[i].Value = secrets.HideIn(result.Value)
+		}
+	}
+	return results
 }
 
 func exitStatus(account *report.Run) int {

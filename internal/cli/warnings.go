@@ -32,7 +32,7 @@ func (s *logSink) settleWarnings(results []controller.Result, strict bool) {
 		result := &results[i]
 		result.Warnings = slices.Concat(s.kept[""], s.kept[result.ID], result.Warnings)
 		for j, warning := range result.Warnings {
-			result.Warnings[j] = s.hide(warning)
+			result.Warnings[j] = s.secrets.Hide(warning)
 		}
 		summary, passed := result.Value.(*data.Map)
 		switch {

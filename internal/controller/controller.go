@@ -36,11 +36,12 @@ type Controller struct {
 }
 
 type settings struct {
-	MaxProcs      int       `arg:"ssh_max_procs"`
-	KeyDeploy     bool      `arg:"ssh_key_deploy"`
-	UpdateRoster  bool      `arg:"ssh_update_roster"`
-	Queue         bool      `arg:"state_queue"`
-	MineFunctions arg.Pairs `arg:"mine_functions"`
+	MaxProcs       int       `arg:"ssh_max_procs"`
+	KeyDeploy      bool      `arg:"ssh_key_deploy"`
+	UpdateRoster   bool      `arg:"ssh_update_roster"`
+	Queue          bool      `arg:"state_queue"`
+	MineFunctions  arg.Pairs `arg:"mine_functions"`
+	KeepCiphertext []string  `arg:"keep_ciphertext"`
 }
 
 // Options is what the config does not say.
@@ -71,6 +72,7 @@ func New(ctx context.Context, s *site.Site, options Options) (*Controller, error
 	if c.pillar, err = pillar.New(c.site); err != nil {
 		return nil, err
 	}
+	c.site = c.site.Withholding("an external pillar", pillar.Dirs(c.pillar))
 	c.dialer = c.Roster.NewDialer()
 	return c, nil
 }

@@ -92,6 +92,7 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 
 	// Compile: declarations to ordered chunks.
 	chunks, compileErr := h.compile(got.env, got.high, want)
+	compileErr = errors.Join(compileErr, h.refuseCiphertext(ctx, got.env.sls, chunks, want.Pillar))
 	if got.chunks, err = chunks, errors.Join(err, compileErr); err != nil || want.stopAfter == compileStage {
 		return got, err
 	}

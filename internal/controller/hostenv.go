@@ -21,7 +21,7 @@ type hostEnv struct {
 	top   *module.Env // for the top, with the master's options
 	setup *wire.Setup // for the runner
 
-	reloadPillar func(ctx context.Context, grains *data.Map) (*data.Map, error)
+	reloadPillar func(ctx context.Context, grains *data.Map) (pillar *data.Map, secrets []string, err error)
 }
 
 // siteEnv returns a fresh environment for a host, whose functions run on the controller.
@@ -45,8 +45,9 @@ func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostE
 	sls.Controller = withIDExists(&sls)
 
 	env := &hostEnv{sls: &sls, top: top, setup: setup}
-	env.reloadPillar = func(ctx context.Context, grains *data.Map) (*data.Map, error) {
-		return h.reloadPillar(ctx, target, grains, s.Pillar)
+	env.reloadPillar = func(ctx context.Context, grains *data.Map) (*data.Map, []string, error) {
+		reloaded, err := h.reloadPillar(ctx, env.sls, target, grains, s.Pillar)
+		return reloaded, h.secretsIn(reloaded), err
 	}
 	env.setMode(setup.Test, arg.Opt[bool]{})
 	return env
@@ -104,7 +105,7 @@ func (r *jobRun) services(host *roster.Host) wire.Services {
 
 // reloadPillar answers reload_pillar. It reads the pillar's files anew, since a state may have written one.
 // The host is not told why it failed, as that may quote a file that holds other hosts' secrets.
-func (h *hostRun) reloadPillar(ctx context.Context, target data.Target, reported, override *data.Map) (*data.Map, error) {
+func (h *hostRun) reloadPillar(ctx context.Context, env *module.Env, target data.Target, reported, override *data.Map) (*data.Map, error) {
 	grains := h.conn.grains()
 	grains.Update(reported)
 	target.Grains = h.host.Target(grains).Grains
@@ -112,6 +113,11 @@ func (h *hostRun) reloadPillar(ctx context.Context, target data.Target, reported
 	var reloaded *data.Map
 	if err == nil {
 		reloaded, err = pillar.CompileIn(ctx, compiler, h.siteEnv(target), data.Clone(override))
+	}
+	if err == nil {
+		current := *env
+		current.Target, current.Pillar = target, reloaded
+		err = h.refuseCiphertext(ctx, &current, nil, override)
 	}
 	if err != nil {
 		h.site.Log.Error("reload_pillar: "+err.Error(), "host", h.host.ID)

@@ -34,7 +34,8 @@ type jobRun struct {
 // Run checks a job and then runs it on its targets. An error means that nothing was run.
 // Once ctx ends, the hosts that have not started are skipped.
 func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summary, error) {
-	r := &jobRun{Controller: c, job: job, function: module.Lookup(job.Function), observer: observer}
+	r := &jobRun{Controller: c, job: job, function: module.Lookup(job.Function)}
+	r.observer = redactor{observer, c.site.Secrets, r.function}
 	var err error
 	if r.action, err = r.chooseAction(); err != nil {
 		return Summary{}, err

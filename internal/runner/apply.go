@@ -22,20 +22,22 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		unlock = sync.OnceFunc(held.release)
 	}
 	defer unlock()
+	env.Secrets.Add(job.Secrets...)
 	state.FinishWrites(env)
 	if env.Test {
 		unlock() // a dry run does not start in the midst of a real one, but never keeps one waiting
 	}
 	r.files.learn(&job.Manifest, false)
 	options := engine.Options{
-		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather, Recompile: r.recompile,
-		Ledger: newLedger(r.options.StateDir, job.Scope),
+		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather,
+		Recompile: func(ctx context.Context, grains *data.Map) (*data.Map, error) { return r.recompile(ctx, env, grains) },
+		Ledger:    newLedger(r.options.StateDir, job.Scope),
 	}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }
 
 // recompile has the controller compile the pillar again. It has the lazy grains already.
-func (r *runner) recompile(ctx context.Context, grains *data.Map) (*data.Map, error) {
+func (r *runner) recompile(ctx context.Context, env *module.Env, grains *data.Map) (*data.Map, error) {
 	known := new(data.Map)
 	for _, key := range grains.Keys() {
 		if !grains.IsLazy(key) {
@@ -43,8 +45,9 @@ func (r *runner) recompile(ctx context.Context, grains *data.Map) (*data.Map, er
 		}
 	}
 	answer, err := r.files.ask(ctx, &wire.Pillar{Grains: known})
-	pillar, _ := answer.(*data.Map)
-	return pillar.Copy(), err
+	reloaded, _ := answer.(*data.Map)
+	env.Secrets.Add(outcome.Texts(reloaded.Get("secrets"))...)
+	return reloaded.Map("pillar").Copy(), err
 }
 
 func (r *runner) report(t *task, event outcome.Event) {

@@ -23,7 +23,7 @@ import (
 type Site struct {
 	Config      *config.Config
 	Files       *roots.Roots
-	HostFiles   *roots.Roots // Files less the pillar roots: what a host may ask for
+	HostFiles   *roots.Roots // Files less pillar, keys, rosters and config: what a host may ask for
 	PillarFiles *roots.Roots
 	Secrets     *secret.Set
 	Plugins     *plugin.Host
@@ -50,14 +50,11 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
 	s.PillarFiles = open("pillar_roots", roots.Options{})
 	s.Files = open("file_roots", options)
-	options.Never = s.PillarFiles
-	if s.Files != nil {
-		s.HostFiles = open("file_roots", options)
-	}
 	var folders plugin.Folders
 	if err := errors.Join(append(faults, cfg.Decode(&folders), cfg.Decode(&s.envs))...); err != nil {
 		return nil, err
 	}
+	s.HostFiles = s.withoutPrivateFiles()
 	modules, err := plugin.Scan(context.Background(), s.Files, folders)
 	s.Plugins = plugin.ForFleet(modules)
 	return s, errors.Join(err, s.openSalt())
@@ -81,7 +78,7 @@ func (s *Site) openSalt() (err error) {
 // functions all run on the controller.
 func (s *Site) Env(target data.Target) *module.Env {
 	env := module.NewEnv(target)
-	env.Files, env.Secrets, env.Log = s.Files, s.Secrets, s.Log.With("host", target.ID)
+	env.Files, env.Secrets, env.Log = s.Files, s.Secrets.For(target.ID), s.Log.With("host", target.ID)
 	env.Opts, env.Custom = s.Config.Opts.Copy(), s.Plugins
 	for key, value := range s.Config.Opts.All() {
 		switch value.(type) {

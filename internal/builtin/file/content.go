@@ -15,6 +15,8 @@ import (
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // largestDiff is the size above which a file is only streamed, and so has no diff.
@@ -133,8 +135,8 @@ func (c *content) load(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// diff shows the change from a file, which is nil if it is new.
-func (c *content) diff(ctx context.Context, path string, old fs.FileInfo) (string, error) {
+// diff shows the change from a file, which is nil if it is new, as far as [state.Shown] allows.
+func (c *content) diff(ctx context.Context, env *module.Env, sensitivity state.Sensitivity, path string, old fs.FileInfo) (string, error) {
 	small, err := old == nil || old.Size() <= largestDiff, error(nil)
 	if small {
 		small, err = c.load(ctx)
@@ -144,13 +146,17 @@ func (c *content) diff(ctx context.Context, path string, old fs.FileInfo) (strin
 		return "", err
 	case old == nil && (!small || c.text == "" || textdiff.IsBinary(c.text)):
 		return "New file", nil
-	case old == nil:
-		return textdiff.Unified("", c.text), nil
 	case !small:
 		return "Replace large file", nil
 	}
-	before, err := hostfs.ReadWhole(path, old)
-	return textdiff.Unified(before, c.text), err
+	before := ""
+	if old != nil {
+		before, err = hostfs.ReadWhole(path, old)
+	}
+	if env.Secrets.Holds(before) || env.Secrets.Holds(c.text) {
+		sensitivity = state.Secret
+	}
+	return state.Shown(ctx, env, textdiff.Unified(before, c.text), sensitivity), err
 }
 
 // sumIfAny returns the hash of a file in hex, or null if there is no file.

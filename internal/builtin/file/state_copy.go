@@ -111,7 +111,7 @@ func predictCopy(ctx context.Context, env *module.Env, step *state.Step, from, t
 	if err != nil {
 		return err
 	}
-	diff, err := (&content{source: file}).diff(ctx, to, old)
+	diff, err := (&content{source: file}).diff(ctx, env, state.Ordinary, to, old)
 	if diff != "" {
 		step.Predicts("diff", diff)
 	}

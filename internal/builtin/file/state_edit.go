@@ -82,7 +82,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	case e.hideDiff:
 		step.Reports("diff", true)
 	default:
-		step.Reports("diff", textdiff.Unified(before, after))
+		step.Rewrites(before, after).Reports("diff", textdiff.Unified(before, after))
 	}
 	return p, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -109,6 +110,7 @@ func (s Managed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	}
 	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs, dirMode: s.DirMode}
 	if s.inlineContents() > 0 {
+		f.fromPillar = s.ContentsPillar != nil
 		if f.content, err = s.inline(ctx, env); err != nil {
 			return nil, err
 		}
@@ -135,9 +137,11 @@ func (s Managed) planFile(ctx context.Context, env *module.Env, f *wholeFile) (*
 	if f.old != nil && !s.Replace {
 		f.content = nil
 	} else if len(s.Source) > 0 {
-		if err := s.fromSource(ctx, env, f); err != nil {
+		watched, readSecret := secret.Watch(ctx) // for each file of a folder on its own
+		if err := s.fromSource(watched, env, f); err != nil {
 			return fetch.Postpone(ctx, env, err)
 		}
+		f.readSecret = readSecret()
 	}
 	return f.plan(ctx, env)
 }

@@ -75,7 +75,7 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs}
+	f := wholeFile{Writing: s.Writing, Checking: s.Checking, path: path, makeDirs: s.MakeDirs, fromPillar: s.DatasetPillar != ""}
 	if f.skipped() {
 		return state.Unchanged("%s does not exist, and create is false", path), nil
 	}

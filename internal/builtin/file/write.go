@@ -52,6 +52,9 @@ type wholeFile struct {
 	sourced  bool
 	locks    string // the attributes to lift while the file is changed
 
+	fromPillar bool // the content is a value of the pillar
+	readSecret bool // its template did
+
 	old fs.FileInfo // set by look; nil if there is no file
 }
 
@@ -178,7 +181,22 @@ func (f *wholeFile) diff(ctx context.Context, env *module.Env) (string, error) {
 	case !f.ShowChanges || !f.ShowDiff:
 		return "<show_changes=False>", nil
 	}
-	return f.content.diff(ctx, f.path, f.old)
+	return f.content.diff(ctx, env, f.sensitivity(), f.path, f.old)
+}
+
+func (f *wholeFile) sensitivity() state.Sensitivity {
+	const othersRead = 0o004
+	closed := f.old != nil && f.old.Mode()&othersRead == 0
+	if f.perms.Mode.Set {
+		closed = closed || f.perms.Mode.Bits&othersRead == 0
+	}
+	switch {
+	case f.readSecret:
+		return state.Secret
+	case f.fromPillar && closed:
+		return state.Private
+	}
+	return state.Ordinary
 }
 
 func (f *wholeFile) write(ctx context.Context, env *module.Env) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
@@ -47,9 +48,14 @@ func Write(path string, run *Run) error {
 	if err != nil {
 		return err
 	}
+	// A report holds diffs, so a new one is private. One that is replaced keeps its mode.
+	var options atomicfile.Options
+	if _, err := os.Stat(path); err != nil {
+		options.Mode = arg.Mode{Bits: 0o600, Set: true}
+	}
 	content, err := encode(run)
 	if err == nil {
-		err = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Options{})
+		err = atomicfile.Write(path, bytes.NewReader(content), options)
 	}
 	if err != nil {
 		return fmt.Errorf("report %s: %w", path, err)

@@ -20,13 +20,16 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
-	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 // cipher is one kind of encryption. Its keys are in the setting NAME_keydir, by default NAMEkeys beside the config.
 type cipher struct {
 	armour string // as in -----BEGIN armour-----
 	open   func(ctx context.Context, env *module.Env, keydir, ciphertext string) (string, error)
+}
+
+func (c cipher) ends() (begin, end string) {
+	return "-----BEGIN " + c.armour + "-----", "-----END " + c.armour + "-----"
 }
 
 var ciphers = map[string]cipher{
@@ -93,7 +96,7 @@ func (d decrypter) value(ctx context.Context, v data.Value) (_ data.Value, err e
 }
 
 func (d decrypter) text(ctx context.Context, text string) (data.Value, error) {
-	begin, end := "-----BEGIN "+d.armour+"-----", "-----END "+d.armour+"-----"
+	begin, end := d.ends()
 	if !strings.Contains(text, begin) {
 		return text, nil
 	}
@@ -132,45 +135,25 @@ func unfold(body string) string {
 
 func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) {
 	table, key := tableOfRun(d.env), [2]string{d.keydir, ciphertext}
-	plain, err := memo.Get(table, key, func() (string, error) {
-		plain, err := d.open(ctx, d.env, d.keydir, ciphertext)
-		if err == nil {
-			d.env.Secrets.Add(strings.TrimRight(plain, "\n"))
+	plain, err := memo.Get(table, key, func() (string, error) { return d.open(ctx, d.env, d.keydir, ciphertext) })
+	if err != nil {
+		if ctx.Err() != nil {
+			table.Forget(key)
 		}
-		if err == nil && d.beforeParsing {
-			parsed, _ := yamlio.Load("", plain, yamlio.Salt) // it need not be YAML
-			noteTexts(d.env.Secrets, parsed)
-		}
-		return plain, err
-	})
-	if err != nil && ctx.Err() != nil {
-		table.Forget(key)
+		return "", err
 	}
-	return plain, err
-}
-
-func noteTexts(secrets *secret.Set, v data.Value) {
-	switch t := v.(type) {
-	case string:
-		secrets.Add(t)
-	case int64, float64:
-		if text := data.Str(t); len(text) >= secret.ShortestInText {
-			secrets.Add(text)
-		}
-	case *data.List:
-		for _, item := range t.Items {
-			noteTexts(secrets, item)
-		}
-	case *data.Map:
-		for _, inner := range t.All() {
-			noteTexts(secrets, inner)
-		}
+	// Each host that is given it has it among its own secrets.
+	openedFor(d.env).Store(packed(ciphertext), true)
+	if d.env.Secrets.Add(plain); d.beforeParsing {
+		parsed, _ := yamlio.Load("", plain, yamlio.Salt) // it need not be YAML
+		d.env.Secrets.AddAll(parsed)
 	}
+	return plain, nil
 }
 
 func tableOfRun(env *module.Env) *memo.Table {
 	if env.Secrets == nil {
 		return env.Memo
 	}
-	return &env.Secrets.Work
+	return env.Secrets.Work()
 }

@@ -58,7 +58,7 @@ func (c *Call) apply(name string, body Func, input Value) Value {
 	if text, ok := result.(string); ok {
 		c.run.makeText(len(text))
 	}
-	return result
+	return c.observed(result)
 }
 
 func (c *Call) invoke(callee Value) Value {

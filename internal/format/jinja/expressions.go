@@ -24,7 +24,7 @@ type nameExpr struct {
 
 func (n *nameExpr) eval(r *run, s *scope) Value {
 	r.line = n.line
-	return r.lookup(n.name, s)
+	return r.observed(nil, r.lookup(n.name, s))
 }
 
 func (r *run) evalItems(items []expr, s *scope) []Value {
@@ -183,7 +183,7 @@ func (a *attributeExpr) of(r *run, subject Value) Value {
 		return found
 	}
 	if found, ok := r.element(subject, a.key); ok {
-		return found
+		return r.observed(nil, found)
 	}
 	return r.missing(subject, a.key, a.subject)
 }
@@ -196,7 +196,7 @@ type itemExpr struct {
 func (i *itemExpr) eval(r *run, s *scope) Value {
 	subject, key := i.subject.eval(r, s), i.key.eval(r, s)
 	r.line = i.line
-	return r.item(subject, key, i.subject)
+	return r.observed(nil, r.item(subject, key, i.subject))
 }
 
 type sliceExpr struct {
@@ -214,7 +214,7 @@ func (e *sliceExpr) eval(r *run, s *scope) Value {
 		}
 	}
 	r.line = e.line
-	return r.slice(subject, bounds)
+	return r.observed(subject, r.slice(subject, bounds))
 }
 
 type keywordExpr struct {

@@ -44,6 +44,8 @@ type Engine struct {
 	AllowUndefined bool
 	// Unmapped spares the record of where each line came from, for output that is not parsed further.
 	Unmapped bool
+	// Observe, if set, sees each value that a template reads, and each that a filter, method or slice makes from another.
+	Observe func(from, value Value)
 	// Host is passed on to functions, as [Call.Host].
 	Host any
 }

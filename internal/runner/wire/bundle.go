@@ -16,6 +16,7 @@ type Bundle struct {
 	Chunks   []state.Chunk
 	OnlyID   string // run just this id, and what it needs
 	Manifest Manifest
+	Secrets  []string // which texts in the pillar and the chunks are secret
 }
 
 // Locking says what a state run does about the host's run lock.
@@ -29,7 +30,7 @@ type Services struct {
 	Files fileserver.Files
 	// Call runs the functions that a host may call, and Pillar answers the message of that name. Either may be nil.
 	Call   module.Caller
-	Pillar func(ctx context.Context, grains *data.Map) (*data.Map, error)
+	Pillar func(ctx context.Context, grains *data.Map) (pillar *data.Map, secrets []string, err error)
 	// Library answers Borrow. It is nil without salt_python.
 	Library plugin.Library
 }

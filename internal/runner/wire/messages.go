@@ -134,6 +134,7 @@ type Grain struct{ Name string }
 func (m *Grain) code(c *coder) { c.text(&m.Name) }
 
 // Pillar asks the controller to compile this host's pillar again, for the grains as they are now.
+// The answer is a map of the "pillar" and its "secrets".
 type Pillar struct{ Grains *data.Map }
 
 func (m *Pillar) code(c *coder) { c.dict(&m.Grains) }
@@ -154,6 +155,7 @@ type Apply struct {
 	Holder   string // who is running, for others who find the host locked
 	Scope    string // runs of different scopes do not exclude each other
 	Manifest Manifest
+	Secrets  []string // see Bundle
 }
 
 func (m *Apply) code(c *coder) {
@@ -167,6 +169,7 @@ func (m *Apply) code(c *coder) {
 	c.flag(&m.NoLock)
 	c.text(&m.Holder)
 	c.text(&m.Scope)
+	c.texts(&m.Secrets)
 	m.Manifest.code(c)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -74,6 +75,9 @@ func (t Template) RenderText(ctx context.Context, env *module.Env, name, text st
 }
 
 func (t Template) render(ctx context.Context, env *module.Env, template render.Source, own *data.Map) (string, error) {
+	if t.Engine != "jinja" && !env.Secrets.Empty() {
+		secret.NoteRead(ctx) // what another engine reads cannot be followed
+	}
 	template = t.complete(env, template, own)
 	return state.Once(ctx, rendering{template.Ref, template.Name, template.Text, own.Text("name")}, func() (string, error) {
 		return render.Text(ctx, env, string(t.Engine), template)

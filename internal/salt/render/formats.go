@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -50,7 +51,7 @@ func parse(format, text string) (value data.Value, line int, err error) {
 }
 
 // load is the renderers that make data of text.
-func (d *Document) load(env *module.Env, format, text string) error {
+func (d *Document) load(ctx context.Context, env *module.Env, format, text string) error {
 	if format == "json" && strings.HasPrefix(text, "#!") {
 		text = text[strings.IndexByte(text+"\n", '\n'):]
 	}
@@ -65,7 +66,7 @@ func (d *Document) load(env *module.Env, format, text string) error {
 		return &diag.Error{Pos: d.Pos(line), Err: err}
 	}
 	if err != nil {
-		return diag.Errorf(d.Pos(line), "%w%s", err, excerpt(env, text, line))
+		return diag.Errorf(d.Pos(line), "%w%s", err, excerpt(ctx, env, text, line))
 	}
 	if data.Truth(value) || format == "json" {
 		d.Value = value
@@ -88,22 +89,22 @@ func loadFilter(format string) jinja.Func {
 		c.Reserve(len(text) / 32)
 		value, line, err := parse(format, text)
 		if err != nil {
-			c.Failf("%w%s", err, excerpt(c.Host().(*host).env, text, line))
+			c.Failf("%w%s", err, excerpt(c.Context(), c.Host().(*host).env, text, line))
 		}
 		return value
 	}
 }
 
 // excerpt shows the lines around a fault in rendered text.
-func excerpt(env *module.Env, text string, line int) string {
+func excerpt(ctx context.Context, env *module.Env, text string, line int) string {
 	const around, longest = 3, 160
-	if line == 0 {
+	if line == 0 || ctx.Value(noExcerptsKey{}) != nil {
 		return ""
 	}
 	var b strings.Builder
 	b.WriteString("\n  in the rendered text:")
 	number := 0
-	for content := range strings.Lines(text) {
+	for content := range strings.Lines(env.Secrets.HideByLine(text)) {
 		if number++; number < line-around {
 			continue
 		} else if number > line+around {
@@ -113,7 +114,7 @@ func excerpt(env *module.Env, text string, line int) string {
 		if number == line {
 			marker = '>'
 		}
-		fmt.Fprintf(&b, "\n  %c %4d | %.*s", marker, number, longest, env.Secrets.Hide(strings.TrimRight(content, "\r\n")))
+		fmt.Fprintf(&b, "\n  %c %4d | %.*s", marker, number, longest, strings.TrimRight(content, "\r\n"))
 	}
 	return b.String()
 }

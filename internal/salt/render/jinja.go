@@ -41,7 +41,7 @@ func runJinja(ctx context.Context, env *module.Env, source Source, asData bool) 
 	vars := h.variables(source, asData || source.SLS != "")
 	engine := jinja.Engine{
 		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env, source, vars).load,
-		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData,
+		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData, Observe: observer(ctx, env.Secrets),
 	}
 	result, err := engine.Render(ctx, template, vars)
 	// Jinja drops the last newline, and Salt puts one back.

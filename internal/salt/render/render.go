@@ -163,7 +163,7 @@ func (d *Document) apply(ctx context.Context, env *module.Env, source Source, st
 	case step.name == "stateconf":
 		return d.stateconf(ctx, env, source, text, step.args)
 	case step.name != "jinja":
-		return d.load(env, step.name, text)
+		return d.load(ctx, env, step.name, text)
 	case step.args != "" && step.args != "-s":
 		return diag.Errorf(d.Pos(0), "the renderer \"jinja\" has no option %q", step.args)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 // CarryOut plans a state and, in a dry run, predicts the plan. Otherwise it applies the plan and then plans
@@ -23,18 +24,19 @@ func CarryOut(ctx context.Context, env *module.Env, s State) Result {
 			return Result{Outcome: Failed, Comment: err.Error()}
 		}
 	}
+	ctx, readSecret := secret.Watch(ctx)
 	plan, err := s.Plan(ctx, env)
 	result := conclude(ctx, env, plan, err)
 	if !env.Test && result.Outcome == Succeeded && len(plan.converging()) > 0 {
 		lookAgain(ctx, env, s, &result)
 	}
-	return result
+	return screen(ctx, env, result, plan.sensitivity(env, readSecret()))
 }
 
 // React carries out a state's reaction to a change. A reaction always acts, so there is no second look.
 func React(ctx context.Context, env *module.Env, watcher Watcher) Result {
 	plan, err := watcher.OnWatch(ctx, env)
-	return conclude(ctx, env, plan, err)
+	return screen(ctx, env, conclude(ctx, env, plan, err), plan.sensitivity(env, false))
 }
 
 func conclude(ctx context.Context, env *module.Env, plan *Plan, err error) Result {

@@ -45,6 +45,7 @@ type Step struct {
 	run       func(context.Context) error
 	reports   data.Map
 	predicted data.Map
+	texts     []string // see Rewrites
 
 	always, mayRepeat, prepares bool
 }

@@ -25,7 +25,7 @@ func (p *Plan) WriteFile(path, before, after string, options atomicfile.Options)
 	options.InPlace = true
 	return p.Add("write "+path, func(context.Context) error {
 		return atomicfile.Write(path, strings.NewReader(after), options)
-	}).Predicts(key, textdiff.Unified(before, after))
+	}).Rewrites(before, after).Predicts(key, textdiff.Unified(before, after))
 }
 
 // FinishWrite adds a step that completes a killed run's write of a file, if there

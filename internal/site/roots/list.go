@@ -28,7 +28,7 @@ func (r *Roots) List(_ context.Context, folder fileserver.Ref) ([]fileserver.Ent
 		case isAbsent(err):
 		case err != nil:
 			return nil, err // half a listing would have file.recurse clean away the rest
-		case stat.IsDir() && r.judge(root, full) == served:
+		case stat.IsDir() && r.serves(root, full):
 			roots = append(roots, root)
 		}
 	}
@@ -82,9 +82,9 @@ func (r *Roots) describe(root, name string, item fs.DirEntry) (fileserver.Entry,
 	entry := fileserver.Entry{Path: name, Dir: item.IsDir()}
 	switch {
 	case item.Type().IsRegular():
-		return entry, true
+		return entry, !r.never.mayHold(item.Name()) || r.serves(root, full)
 	case item.IsDir():
-		return entry, r.judge(root, full) == served
+		return entry, r.serves(root, full)
 	case item.Type()&fs.ModeSymlink == 0 || r.options.IgnoreLinks:
 		return entry, false
 	}
@@ -92,5 +92,6 @@ func (r *Roots) describe(root, name string, item fs.DirEntry) (fileserver.Entry,
 	if stat, err := os.Stat(full); err == nil {
 		entry.Dir = stat.IsDir()
 	}
-	return entry, r.judge(root, full) != withheld
+	_, withheld := r.judge(root, full)
+	return entry, withheld == ""
 }

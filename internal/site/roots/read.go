@@ -95,11 +95,11 @@ func (r *Roots) locate(ref fileserver.Ref) (fileserver.Info, error) {
 		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(full) || r.isIgnored(ref.Path) {
 			continue
 		}
-		switch r.judge(root, full) {
+		switch served, withheld := r.judge(root, full); {
 		case served:
 			return fileserver.Info{Size: stat.Size(), Mode: stat.Mode(), Origin: full}, nil
-		case withheld:
-			return fileserver.Info{}, fmt.Errorf("%s lies under pillar_roots, which are never served to a host", ref)
+		case withheld != "":
+			return fileserver.Info{}, fmt.Errorf("%s is never served to a host: it is part of %s", ref, withheld)
 		}
 	}
 	return fileserver.Info{}, fileserver.NotFound(ref)

@@ -25,8 +25,6 @@ type Options struct {
 	IgnoreRegexps []string      `arg:"file_ignore_regex"`
 	FollowLinks   arg.Opt[bool] `arg:"fileserver_followsymlinks"`
 	IgnoreLinks   bool          `arg:"fileserver_ignoresymlinks"`
-	// Never holds trees that are refused even where they lie inside a root.
-	Never *Roots
 }
 
 // anyEnv, as the name of an environment, stands for all that are not listed.
@@ -39,7 +37,7 @@ type Roots struct {
 	folders map[string][]string
 	options Options
 	ignored []*pyre.Regexp
-	never   []string // real paths
+	never   *withholding // nil if all is served
 
 	found       sync.Map // fileserver.Ref to *file
 	listings    memo.Table
@@ -71,11 +69,7 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 		}
 		r.ignored = append(r.ignored, compiled)
 	}
-	var err error
-	if options.Never != nil {
-		r.never, err = options.Never.realFolders()
-	}
-	return r, err
+	return r, nil
 }
 
 func expand(patterns ...string) ([]string, error) {
@@ -96,7 +90,8 @@ func expand(patterns ...string) ([]string, error) {
 	return folders, nil
 }
 
-func (r *Roots) realFolders() ([]string, error) {
+// Patterns returns the roots of all environments, with a glob for those of __env__.
+func (r *Roots) Patterns() []string {
 	var patterns []string
 	for env, folders := range r.folders {
 		for _, folder := range folders {
@@ -107,14 +102,7 @@ func (r *Roots) realFolders() ([]string, error) {
 			}
 		}
 	}
-	folders, err := expand(patterns...)
-	var resolved []string
-	for _, folder := range folders {
-		if real, err := filepath.EvalSymlinks(folder); err == nil {
-			resolved = append(resolved, real)
-		}
-	}
-	return resolved, err
+	return patterns
 }
 
 // Envs implements [fileserver.Files].
@@ -148,40 +136,4 @@ func (r *Roots) isIgnored(name string) bool {
 		}
 	}
 	return slices.ContainsFunc(r.options.IgnoreGlobs, func(pattern string) bool { return glob.Match(pattern, name) })
-}
-
-type verdict int
-
-const (
-	served verdict = iota
-	absent
-	withheld
-)
-
-// judge says whether what exists at full, below root, may be served.
-func (r *Roots) judge(root, full string) verdict {
-	follow := r.options.FollowLinks.Or(true)
-	if follow && len(r.never) == 0 {
-		return served
-	}
-	realRoot, rootErr := filepath.EvalSymlinks(root)
-	real, err := filepath.EvalSymlinks(full)
-	if err != nil || rootErr != nil {
-		return absent
-	}
-	inRoot := within(realRoot, real)
-	if !follow && !inRoot {
-		return absent
-	}
-	for _, never := range r.never {
-		// A file root that lies inside a pillar root was named on purpose.
-		if within(never, real) && (!inRoot || len(realRoot) <= len(never)) {
-			return withheld
-		}
-	}
-	return served
-}
-
-func within(folder, name string) bool {
-	return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
 }

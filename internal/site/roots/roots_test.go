@@ -64,7 +64,7 @@ func TestNothingOutsideTheRootsIsServed(t *testing.T) {
 		"salt/ok": "", "salt/pillar/secret.sls": "", "salt/alias": "-> pillar/secret.sls", "salt/folder": "-> pillar", "outside": "", "envs/qa/x": "",
 	})
 	pillar := mustOpen(t, data.NewMap("base", []string{dir + "/salt/pillar"}), Options{})
-	r := mustOpen(t, data.NewMap("base", []string{dir + "/salt"}, "__env__", []string{dir + "/envs/__env__"}), Options{Never: pillar})
+	r := mustOpen(t, data.NewMap("base", []string{dir + "/salt"}, "__env__", []string{dir + "/envs/__env__"}), Options{}).Withholding("pillar_roots", pillar.Patterns()...)
 	for _, ref := range []fileserver.Ref{{Saltenv: "base", Path: "../outside"}, {Saltenv: "base", Path: dir + "/outside"}, {Saltenv: "base", Path: "ok/../../outside"}, {Saltenv: "..", Path: "outside"}} {
 		if _, err := r.Read(t.Context(), ref); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%v: %v", ref, err)

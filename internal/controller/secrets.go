@@ -1,0 +1,91 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/external/decrypt"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/pillar"
+)
+
+// secretsIn tells a host which of the values that it is given are secret. It names nothing else, and nothing of another host's.
+func (h *hostRun) secretsIn(given ...data.Value) []string {
+	return h.site.Secrets.For(h.host.ID).SpelledOut(data.Tuple(given))
+}
+
+func declarationsOf(chunks []state.Chunk) data.Tuple {
+	all := make(data.Tuple, len(chunks))
+	for i, chunk := range chunks {
+		all[i] = chunk.Low
+	}
+	return all
+}
+
+// redactor stands before a job's observer. States are masked earlier, by eventHider, since a host's result is made of them.
+type redactor struct {
+	Observer
+	secrets  *secret.Set
+	function *module.Function
+}
+
+func (r redactor) Step(id, what string) { r.Observer.Step(id, r.secrets.Hide(what)) }
+
+// Done leaves alone the answer of a function that only reads: the user has asked to see it.
+func (r redactor) Done(result Result) {
+	if r.function != nil && r.function.Reach == module.ChangesHost {
+		if _, masked := outcome.States(result.Value); !masked {
+			result.Value = r.secrets.HideIn(result.Value)
+		}
+	}
+	r.Observer.Done(result)
+}
+
+// refuseCiphertext keeps a message that no renderer has decrypted from being deployed as if it were the password.
+func (h *hostRun) refuseCiphertext(ctx context.Context, env *module.Env, chunks []state.Chunk, override *data.Map) error {
+	const complaint = "%s holds ciphertext that no renderer decrypted: start its file with #!jinja|yaml|%s, or name it in keep_ciphertext"
+	const mostLocated = 5 // each compiles the pillar again
+	isMeant := func(name string) bool {
+		return slices.ContainsFunc(h.settings.KeepCiphertext, func(kept string) bool { return glob.Match(kept, name) || glob.Match(kept+":*", name) })
+	}
+	var errs []error
+	inPillar := map[string]bool{}
+	for _, left := range decrypt.Leftovers(env, env.Pillar) {
+		inPillar[left.Message] = true
+		if key := strings.Join(left.Path, ":"); !isMeant(key) {
+			var source diag.Pos
+			if len(errs) < mostLocated {
+				source.File = h.sourceOf(ctx, env.Target, override, left.Path)
+			}
+			errs = append(errs, diag.Errorf(source, complaint, "the pillar key "+key, left.Renderer))
+		}
+	}
+	for _, chunk := range chunks {
+		for _, left := range decrypt.Leftovers(env, chunk.Low) {
+			if id := chunk.Low.Text("__id__"); !inPillar[left.Message] && !isMeant(id) {
+				errs = append(errs, diag.Errorf(chunk.Pos, complaint, "the state "+id, left.Renderer))
+				break
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// sourceOf returns the file and line that set a pillar key last, or "".
+func (h *hostRun) sourceOf(ctx context.Context, target data.Target, override *data.Map, path []string) string {
+	explained, _ := pillar.Explain(ctx, h.pillar, h.siteEnv(target), data.Clone(override), strings.Join(path, "\x00"), "\x00")
+	sources, _ := data.Items(explained.Get("sources"))
+	if len(sources) == 0 {
+		return ""
+	}
+	last, _ := sources[len(sources)-1].(*data.Map)
+	return last.Text("source")
+}
