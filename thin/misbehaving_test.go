@@ -125,6 +125,10 @@ func TestMisbehavingHost(t *testing.T) {
 			go f.ignoreInput()
 			f.flood(1, &wire.Call{Function: "mine.get"})
 		}},
+		"floods the pillar": {want: "its pillar more than 1000", behave: func(f fakeRunner, _ uint32) {
+			go f.ignoreInput()
+			f.flood(1, &wire.Pillar{Grains: new(data.Map)})
+		}},
 		"floods requests": {want: "more than 100000 requests", behave: func(f fakeRunner, _ uint32) {
 			go f.ignoreInput()
 			f.flood(1, &wire.List{Folder: fileserver.Ref{Path: "/etc"}})
