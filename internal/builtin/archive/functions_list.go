@@ -82,9 +82,10 @@ func listMembers(ctx context.Context, env *module.Env, a listArgs) (data.Value, 
 	var all []string
 	byKind := map[unpack.Kind][]string{}
 	for _, entry := range entries {
-		if entry.Kind == unpack.Folder {
+		switch entry.Kind {
+		case unpack.Folder:
 			entry.Name = strings.TrimRight(entry.Name, "/") + "/"
-		} else if entry.Kind == unpack.Hardlink {
+		case unpack.Hardlink:
 			entry.Kind = unpack.File
 		}
 		if parts := strings.SplitN(entry.Name, "/", a.Strip+1); len(parts) > a.Strip && parts[a.Strip] != "" {

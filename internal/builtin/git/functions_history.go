@@ -115,8 +115,10 @@ func mergeBase(ctx context.Context, _ *module.Env, a baseArgs) (data.Value, erro
 		when(a.Independent, "--independent"), when(a.ForkPoint != "", "--fork-point"))
 	printed, err := a.do(ctx, invocation{passed: a.passed, verb: command, operands: append([]string{a.ForkPoint}, a.Refs...)})
 	switch none := shell.Exited(err, 1) != nil; {
-	case a.IsAncestor && (none || err == nil):
-		return !none, nil
+	case a.IsAncestor && none:
+		return false, nil //nolint:nilerr // that status is git's no
+	case a.IsAncestor:
+		return err == nil, err
 	case none:
 		return nil, errors.New("the revisions have no common ancestor")
 	case a.All:
