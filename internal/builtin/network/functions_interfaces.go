@@ -24,6 +24,8 @@ func init() {
 	}
 	module.Register("network.subnets", module.ReadsHost, subnetArgs{}, subnets, module.NoPillar)
 	module.Register("network.subnets6", module.ReadsHost, subnetArgs{v6: true}, subnets, module.NoPillar)
+	module.Register("network.ip_networks", module.ReadsHost, networksArgs{}, ipNetworks, module.NoPillar)
+	module.Register("network.ip_networks6", module.ReadsHost, networksArgs{v6: true}, ipNetworks, module.NoPillar)
 	module.Register("network.in_subnet", module.ReadsHost, cidrArgs{}, inSubnet, module.NoPillar)
 	module.Register("network.interfaces", module.ReadsHost, struct{}{}, interfaces, module.NoPillar)
 	module.Register("network.interface", module.ReadsHost, interfaceArgs{}, oneInterface, module.NoPillar)
@@ -32,6 +34,7 @@ func init() {
 	module.Register("network.hwaddr", module.ReadsHost, interfaceArgs{}, hardwareAddress, module.NoPillar)
 	module.Register("network.get_hostname", module.ReadsHost, struct{}{}, hostname, module.NoPillar)
 	module.Register("network.get_fqdn", module.Pure, struct{}{}, fqdn, module.NoPillar)
+	module.Register("network.fqdns", module.Pure, struct{}{}, fqdns, module.NoPillar)
 }
 
 // link is a network interface with its addresses.
@@ -110,9 +113,22 @@ type subnetArgs struct {
 }
 
 // subnets lists the IPv4 networks that the host is in, or as subnets6 the IPv6 networks.
-func subnets(_ context.Context, _ *module.Env, a subnetArgs) ([]string, error) {
+func subnets(ctx context.Context, env *module.Env, a subnetArgs) ([]string, error) {
+	return ipNetworks(ctx, env, networksArgs{Interfaces: a.Interfaces, v6: a.v6})
+}
+
+type networksArgs struct {
+	Interfaces arg.Words `arg:"interface"`        // Names or globs of the interfaces to look at.
+	Loopback   bool      `arg:"include_loopback"` // List the loopback network too.
+	v6         bool
+
+	_ struct{} `unsupported:"verbose"`
+}
+
+// ipNetworks lists the IPv4 networks that the host is in, or as ip_networks6 the IPv6 networks.
+func ipNetworks(_ context.Context, _ *module.Env, a networksArgs) ([]string, error) {
 	return sortedTexts(a.Interfaces, func(p netip.Prefix) (string, bool) {
-		return p.Masked().String(), p.Addr().Is6() == a.v6 && !p.Addr().IsLoopback()
+		return p.Masked().String(), p.Addr().Is6() == a.v6 && (a.Loopback || !p.Addr().IsLoopback())
 	})
 }
 
@@ -200,4 +216,9 @@ func hostname(context.Context, *module.Env, struct{}) (string, error) { return o
 // fqdn returns the host's fully qualified name.
 func fqdn(_ context.Context, env *module.Env, _ struct{}) (data.Value, error) {
 	return env.Grains.Get("fqdn"), nil
+}
+
+// fqdns returns, under that key, the names that DNS has for the host's addresses.
+func fqdns(_ context.Context, env *module.Env, _ struct{}) (*data.Map, error) {
+	return data.NewMap("fqdns", env.Grains.Get("fqdns")), nil
 }

@@ -1,4 +1,4 @@
-// Package status is status.time.
+// Package status tells how the host is doing, from /proc.
 package status
 
 import (
