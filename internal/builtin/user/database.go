@@ -58,6 +58,7 @@ type newUser struct {
 	OwnGroup                        arg.Opt[bool] // create a group of the same name
 	SharedUID, System               bool
 	CreateHome, NoLastlog           bool
+	FilesOnly                       bool // pay no heed to a directory service
 }
 
 // newGroup is a group to create.
@@ -65,6 +66,7 @@ type newGroup struct {
 	Name           string
 	GID            arg.Opt[ID]
 	Shared, System bool
+	FilesOnly      bool // pay no heed to a directory service
 }
 
 // open returns the way to change this machine's accounts.

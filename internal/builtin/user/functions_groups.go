@@ -22,14 +22,13 @@ type newGroupArgs struct {
 	GID       arg.Opt[ID] `arg:"gid"`                // The group's id; by default the next free one.
 	System    bool        `arg:"system"`             // Take the id from the system range.
 	NonUnique bool        `arg:"non_unique,keyword"` // Allow an id that another group has.
-
-	_ struct{} `unsupported:"local"`
+	Scope
 }
 
 // addGroup creates a group.
 func addGroup(ctx context.Context, env *module.Env, a newGroupArgs) (bool, error) {
 	return change(ctx, env, []string{a.Name}, func(db database) error {
-		return db.AddGroup(ctx, newGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System})
+		return db.AddGroup(ctx, newGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System, FilesOnly: a.passesDirectory(a.Name)})
 	})
 }
 

@@ -46,8 +46,9 @@ type Account struct {
 	CreateHome bool            `arg:"createhome"`    // Create the home folder if it is missing.
 	NoLogInit  bool            `arg:"nologinit"`     // Leave a new user out of lastlog and faillog.
 	UserGroup  arg.Opt[bool]   `arg:"usergroup"`     // Whether the primary group is one named after the user.
+	Scope
 
-	_ struct{} `unsupported:"local root" inert:"loginclass"`
+	_ struct{} `unsupported:"root" inert:"loginclass"`
 }
 
 // Names is a list of users or groups, which may also be written as one text with commas.
@@ -97,6 +98,7 @@ func (a Account) Create(ctx context.Context, db database) error {
 	err := db.AddUser(ctx, newUser{
 		Name: a.Name, Group: a.Group, Gecos: a.WithGecos(Gecos{}).String(), Home: a.Home, Shell: a.Shell, UID: a.UID,
 		OwnGroup: a.UserGroup, SharedUID: !a.Unique, System: a.System, CreateHome: a.CreateHome, NoLastlog: a.NoLogInit,
+		FilesOnly: a.passesDirectory(a.Name),
 	})
 	if err != nil || !a.Groups.Set {
 		return err
@@ -126,7 +128,7 @@ type deleteArgs struct {
 	Remove bool `arg:"remove"` // Also delete the home folder and mail.
 	Force  bool `arg:"force"`  // Delete a user who is logged in.
 
-	_ struct{} `unsupported:"local"`
+	_ struct{} `inert:"local"` // userdel removes no other
 }
 
 // deleteUser removes a user.

@@ -13,6 +13,9 @@ import (
 // shadowUtils changes accounts with useradd and its kin.
 type shadowUtils struct{ files plainFiles }
 
+// filesOnly is the options by which useradd and groupadd read the account files themselves. A prefix of "/" would count as none.
+var filesOnly = []string{"--prefix", "/."}
+
 // commandLine is a program and its options.
 type commandLine []string
 
@@ -36,6 +39,7 @@ func (c commandLine) runIfAnyOption(ctx context.Context, name string) error {
 
 func (shadowUtils) AddUser(ctx context.Context, u newUser) error {
 	c := commandLine{"useradd"}
+	c.addIf(u.FilesOnly, filesOnly...)
 	c.addIf(u.UID.Set, "-u", u.UID.Value.String())
 	c.addIf(u.UID.Set && u.SharedUID, "-o")
 	c.addIf(u.Group != "", "-g", u.Group)
@@ -120,6 +124,7 @@ func (shadowUtils) DeleteUser(ctx context.Context, name string, purge, force boo
 
 func (shadowUtils) AddGroup(ctx context.Context, g newGroup) error {
 	c := commandLine{"groupadd"}
+	c.addIf(g.FilesOnly, filesOnly...)
 	c.addIf(g.GID.Set, "-g", g.GID.Value.String())
 	c.addIf(g.GID.Set && g.Shared, "-o")
 	c.addIf(g.System, "-r")

@@ -22,8 +22,7 @@ type Absent struct {
 	Name  string `arg:"name,required"` // The user.
 	Purge bool   `arg:"purge"`         // Also delete the home folder and mail.
 	Force bool   `arg:"force"`         // Remove a user who is logged in.
-
-	_ struct{} `unsupported:"local"`
+	Scope
 }
 
 // Validate implements [state.Validator].
@@ -38,7 +37,7 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := account.LookupUser(s.Name)
+	current, err := s.findUser(s.Name)
 	if errors.Is(err, account.ErrUnknown) {
 		return s.planLeftHome(env)
 	}
@@ -61,7 +60,7 @@ func (s Absent) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		if deleteErr == nil {
 			deleteErr = s.note(env).Drop()
 		}
-		if _, err := account.LookupUser(s.Name); deleteErr != nil && errors.Is(err, account.ErrUnknown) {
+		if _, err := s.findUser(s.Name); deleteErr != nil && errors.Is(err, account.ErrUnknown) {
 			p.Changes.Set(s.Name, "removed")
 		}
 		removed, err := missingGroups(groups...)

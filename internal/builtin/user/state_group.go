@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -26,8 +25,7 @@ type GroupPresent struct {
 	DelUsers  Names          `arg:"delusers"`      // Users who must not be members.
 	Members   arg.Opt[Names] `arg:"members"`       // All the members, instead of addusers and delusers.
 	NonUnique bool           `arg:"non_unique"`    // Allow an id that another group has.
-
-	_ struct{} `unsupported:"local"`
+	Scope
 }
 
 // Validate implements [state.Validator].
@@ -52,7 +50,7 @@ func (s GroupPresent) Plan(_ context.Context, env *module.Env) (*state.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	current, missing := account.LookupGroup(s.Name)
+	current, missing := s.findGroup(s.Name)
 	if err := unlessUnknown(missing); err != nil {
 		return nil, err
 	}
@@ -71,14 +69,14 @@ func (s GroupPresent) Plan(_ context.Context, env *module.Env) (*state.Plan, err
 				p.Changes.Set("Final", "All changes applied successfully")
 				return nil
 			}
-			created, err := account.LookupGroup(s.Name)
+			created, err := s.findGroup(s.Name)
 			p.Changes.Update(describeGroup(created))
 			return err
 		})
 	}
 	switch {
 	case missing != nil:
-		group := newGroup{Name: s.Name, GID: s.GID, Shared: s.NonUnique, System: s.System}
+		group := newGroup{Name: s.Name, GID: s.GID, Shared: s.NonUnique, System: s.System, FilesOnly: s.passesDirectory(s.Name)}
 		step := add("create the group "+s.Name, func(ctx context.Context) error { return db.AddGroup(ctx, group) }).Predicts("name", s.Name)
 		if s.GID.Set {
 			step.Predicts("gid", int64(s.GID.Value))
@@ -106,8 +104,7 @@ func (s GroupPresent) Plan(_ context.Context, env *module.Env) (*state.Plan, err
 // GroupAbsent removes a group.
 type GroupAbsent struct {
 	Name string `arg:"name,required"` // The group.
-
-	_ struct{} `unsupported:"local"`
+	Scope
 }
 
 // Validate implements [state.Validator].
@@ -122,7 +119,7 @@ func (s GroupAbsent) Plan(_ context.Context, env *module.Env) (*state.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := account.LookupGroup(s.Name); err != nil {
+	if _, err := s.findGroup(s.Name); err != nil {
 		return state.Unchanged("There is no group %s", s.Name), unlessUnknown(err)
 	}
 	p := new(state.Plan)

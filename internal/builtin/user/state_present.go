@@ -52,7 +52,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	p := new(state.Plan)
-	current, err := account.LookupUser(s.Name)
+	current, err := s.findUser(s.Name)
 	if errors.Is(err, account.ErrUnknown) {
 		s.planCreation(p, db)
 		s.planFirstLogin(p, db, s.Name)
@@ -103,7 +103,7 @@ func missingGroups(names ...string) (missing []string, err error) {
 func (s Present) planCreation(p *state.Plan, db database) {
 	step := p.Add("create the user "+s.Name, func(ctx context.Context) error {
 		createErr := s.Create(ctx, db)
-		created, err := account.LookupUser(s.Name)
+		created, err := s.findUser(s.Name)
 		if err != nil {
 			return cmp.Or(createErr, err)
 		}
