@@ -117,3 +117,16 @@ func change(ctx context.Context, env *module.Env, names []string, do func(databa
 	}
 	return err == nil, err
 }
+
+// attempt is change for a function that answers false if the change cannot be made.
+func attempt(ctx context.Context, env *module.Env, names []string, do func(database) error) (bool, error) {
+	var refusal error
+	done, err := change(ctx, env, names, func(db database) error {
+		refusal = do(db)
+		return nil
+	})
+	if refusal != nil {
+		return env.AnswerFalse(ctx, refusal), nil
+	}
+	return done, err
+}

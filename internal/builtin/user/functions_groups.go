@@ -27,14 +27,14 @@ type newGroupArgs struct {
 
 // addGroup creates a group.
 func addGroup(ctx context.Context, env *module.Env, a newGroupArgs) (bool, error) {
-	return change(ctx, env, []string{a.Name}, func(db database) error {
+	return attempt(ctx, env, []string{a.Name}, func(db database) error {
 		return db.AddGroup(ctx, newGroup{Name: a.Name, GID: a.GID, Shared: a.NonUnique, System: a.System, FilesOnly: a.passesDirectory(a.Name)})
 	})
 }
 
 // deleteGroup removes a group.
 func deleteGroup(ctx context.Context, env *module.Env, a groupName) (bool, error) {
-	return change(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteGroup(ctx, a.Name) })
+	return attempt(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteGroup(ctx, a.Name) })
 }
 
 type gidArgs struct {
@@ -45,7 +45,7 @@ type gidArgs struct {
 
 // changeGID changes a group's id.
 func changeGID(ctx context.Context, env *module.Env, a gidArgs) (bool, error) {
-	return change(ctx, env, []string{a.Name}, func(db database) error { return db.SetGID(ctx, a.Name, int(a.GID), a.NonUnique) })
+	return attempt(ctx, env, []string{a.Name}, func(db database) error { return db.SetGID(ctx, a.Name, int(a.GID), a.NonUnique) })
 }
 
 type memberArgs struct {
@@ -54,7 +54,7 @@ type memberArgs struct {
 }
 
 func (a memberArgs) edit(ctx context.Context, env *module.Env, members func([]string) []string) (bool, error) {
-	return change(ctx, env, []string{a.Name, a.User}, func(db database) error {
+	return attempt(ctx, env, []string{a.Name, a.User}, func(db database) error {
 		group, err := account.LookupGroup(a.Name)
 		if err != nil {
 			return err
@@ -80,5 +80,5 @@ type membersArgs struct {
 
 // setMembers replaces a group's members.
 func setMembers(ctx context.Context, env *module.Env, a membersArgs) (bool, error) {
-	return change(ctx, env, []string{a.Name}, func(db database) error { return db.SetMembers(ctx, a.Name, a.Members) })
+	return attempt(ctx, env, []string{a.Name}, func(db database) error { return db.SetMembers(ctx, a.Name, a.Members) })
 }

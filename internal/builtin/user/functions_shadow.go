@@ -170,7 +170,7 @@ func generateHash(_ context.Context, _ *module.Env, a hashArgs) (string, error) 
 }
 
 func changeShadow(ctx context.Context, env *module.Env, name string, edit func(Shadow) (Shadow, error)) (bool, error) {
-	return change(ctx, env, []string{name}, func(db database) error {
+	return attempt(ctx, env, []string{name}, func(db database) error {
 		if _, err := account.LookupUser(name); err != nil {
 			return err
 		}
@@ -196,7 +196,10 @@ type passwordArgs struct {
 // setPassword stores a password hash.
 func setPassword(ctx context.Context, env *module.Env, a passwordArgs) (bool, error) {
 	env.Secrets.Add(a.Hash)
-	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), checkField("password", a.Hash) })
+	if err := checkField("password", a.Hash); err != nil {
+		return false, err
+	}
+	return changeShadow(ctx, env, a.Name, func(s Shadow) (Shadow, error) { return s.WithHash(a.Hash), nil })
 }
 
 // deletePassword lets a user log in without a password.
