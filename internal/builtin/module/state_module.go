@@ -82,9 +82,13 @@ func (Wait) Plan(context.Context, *module.Env) (*state.Plan, error) {
 
 func (c call) make(ctx context.Context, env *module.Env, p *state.Plan) error {
 	ctx, markedFailed := module.TrackFailure(ctx)
-	value, err := env.Call(ctx, c.function, c.args)
+	var reason error
+	value, err := env.Call(module.WithReason(ctx, &reason), c.function, c.args)
 	if err != nil {
 		return err
+	}
+	if reason != nil && value == false {
+		return fmt.Errorf("%s: %w", c.function, reason)
 	}
 	failed := meansFailure(value) || markedFailed()
 	if !failed || c.key == flatKey {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	_ "github.com/xssh/xssh/internal/builtin/cmd"
+	_ "github.com/xssh/xssh/internal/builtin/file"
 	_ "github.com/xssh/xssh/internal/builtin/test"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
@@ -34,6 +35,8 @@ func TestRun(t *testing.T) {
 	host := statetest.New(t)
 	host.Fails(`test.echo: the argument "text" is required`, "module.run", "name", "test.echo")
 	host.Fails("TypeError: why", "module.run", "name", "test.raise_exception", "m_name", "TypeError", "args", []string{"why"})
+	host.Write("full/file", "")
+	host.Fails("directory not empty", "module.run", "name", "file.rmdir", "path", host.Path("full"))
 	host.Unchanged("module.wait", "name", "test.exception")
 }
 

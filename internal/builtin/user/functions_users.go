@@ -120,7 +120,7 @@ func addUser(ctx context.Context, env *module.Env, a Account) (bool, error) {
 	if err := a.Validate(); err != nil {
 		return false, err
 	}
-	return change(ctx, env, nil, func(db database) error { return a.Create(ctx, db) })
+	return attempt(ctx, env, nil, func(db database) error { return a.Create(ctx, db) })
 }
 
 type deleteArgs struct {
@@ -133,7 +133,7 @@ type deleteArgs struct {
 
 // deleteUser removes a user.
 func deleteUser(ctx context.Context, env *module.Env, a deleteArgs) (bool, error) {
-	return change(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
+	return attempt(ctx, env, []string{a.Name}, func(db database) error { return db.DeleteUser(ctx, a.Name, a.Remove, a.Force) })
 }
 
 func changeUser(ctx context.Context, env *module.Env, name string, moveHome bool, edit func(*account.User) error) (bool, error) {

@@ -40,7 +40,9 @@ func TestFunctions(t *testing.T) {
 	moduletest.CheckIn(t, h.Env, []moduletest.Case{
 		{Function: "group.add", Args: arg.Of("crew", 4000), Want: "True"},
 		{Function: "group.add", Args: arg.Of("deck", 4001), Want: "True"},
-		{Function: "group.add", Args: arg.Of("crew"), WantErr: "already exists"},
+		{Function: "group.add", Args: arg.Of("crew"), Want: "False"},
+		{Function: "user.delete", Args: arg.Of("nobody-here"), Want: "False"},
+		{Function: "shadow.lock_password", Args: arg.Of("nobody-here"), Want: "False"},
 		{Function: "group.add", Args: arg.Of("minus", -1), WantErr: "whole number"},
 		{Function: "user.add", Args: arg.List{Positional: arg.Of("ana", 5000, "deck").Positional, Keywords: data.NewMap("nologinit", true)}, Want: "True"},
 		{Function: "user.add", Args: arg.Of("bo", 5001, "deck", "deck"), Want: "True"},
