@@ -1,10 +1,14 @@
 """Imports Salt and its libraries from the installation that salt_python names, a file at a time, through xssh."""
 
+import ast
+import contextlib
 import functools
 import importlib
 import importlib.abc
 import importlib.machinery
+import io
 import os
+import re
 import sys
 import types
 from typing import Any, Dict, List, Optional, Set
@@ -39,6 +43,17 @@ class Library:
         parent, _, stem = name.rpartition(".")
         return dict(found, name=stem, origin=BORROWED + path, file=HOME + path, parent=name if found["package"] else parent)
 
+    def default(self, key: str) -> Any:
+        """Salt's modules keep their defaults in a table of its config module, which is too costly to import for that."""
+        source = self.source("salt.modules.config")
+        table = re.search(r"(?ms)^DEFAULTS = (\{$.*?^\})", source["text"] if source else "")
+        entries: Any = ast.parse(table[1] if table else "{}", mode="eval").body
+        for name, value in zip(entries.keys, entries.values):
+            with contextlib.suppress(ValueError):  # a few are computed
+                if ast.literal_eval(name) == key:
+                    return ast.literal_eval(value)
+        return ""
+
 
 class SaltPackage(types.ModuleType):
     """Salt's modules often use a part of Salt that they do not import, since a minion has imported it long before."""
@@ -68,7 +83,11 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         if name != top and getattr(sys.modules.get(top), "__loader__", None) is not self:
             return None
         source = self.library.source(name)
-        return importlib.machinery.ModuleSpec(name, self, loader_state=source, is_package=source["package"]) if source else None
+        if source is None:
+            return None
+        spec = importlib.machinery.ModuleSpec(name, self, loader_state=source)
+        spec.submodule_search_locations = [os.path.dirname(source["file"])] if source["package"] else None
+        return spec
 
     def create_module(self, spec: importlib.machinery.ModuleSpec) -> Optional[types.ModuleType]:
         return SaltPackage(spec.name) if spec.name in ("salt", "salt.utils") else None
@@ -119,6 +138,21 @@ def adapt_jinja(module: Any, finder: Finder) -> None:
     module.FileSystemLoader.get_source = get_source
 
 
+def adapt_files(module: Any, finder: Finder) -> None:
+    """Salt opens some of its own files."""
+    original = module.fopen
+
+    @functools.wraps(original)
+    def fopen(*args: Any, **kwargs: Any) -> Any:
+        found = args and isinstance(args[0], str) and re.fullmatch(HOME + r"salt/templates/(.+)|" + HOME + r"(.+)\.pyc?", args[0])
+        if not found:
+            return original(*args, **kwargs)
+        text = finder.library.answer("template", found[1]) if found[1] else (finder.library.source(found[2].replace("/", ".")) or {}).get("text")
+        return original(*args, **kwargs) if text is None else io.StringIO(text)
+
+    module.fopen = fopen
+
+
 def adapt_certifi(module: Any, _: Finder) -> None:
     """Its bundle of authorities is not lent. The host's own serves."""
     paths = importlib.import_module("ssl").get_default_verify_paths()
@@ -140,6 +174,7 @@ ADAPTERS: Dict[str, Function] = {
     "salt.loader.context": adapt_context,
     "salt.pillar": lambda module, _: setattr(module, "get_pillar", refuse("pillar compiler")),
     "salt.state": lambda module, _: setattr(module.State, "__init__", refuse("state engine")),
+    "salt.utils.files": adapt_files,
     "salt.utils.templates": adapt_templates,
     "salt.version": adapt_version,
 }
@@ -184,8 +219,7 @@ class BorrowingScope(Scope):
             refused = not callbacks.is_plain([args, kwargs]) or self.ask("refuses", name, args, kwargs)
             result = (refused and self.borrow("modules", name) or found)(*args, **kwargs)
             if name in ("config.option", "config.get") and result == "" and len(args) == 1 and not kwargs:
-                # Salt's modules keep their defaults in a table of its config module.
-                return self.load_borrowed("modules", "salt.modules.config")[1].DEFAULTS.get(args[0], "") if "." in args[0] else ""
+                return self.library.default(args[0]) if "." in args[0] else ""
             return result
 
         return call

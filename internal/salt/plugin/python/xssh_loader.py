@@ -121,7 +121,8 @@ def package_of(kind: str) -> str:
 
 
 def execute(source: Source, names: Dict[str, Any]) -> types.ModuleType:
-    module = types.ModuleType("salt.loaded.ext.{kind}.{name}".format(**source))
+    name = "salt.loaded.{}.{kind}.{name}".format("int" if source["origin"].startswith(BORROWED) else "ext", **source)
+    module = sys.modules[name] = types.ModuleType(name)
     vars(module).update(names, __file__=source.get("file", source["origin"]), __package__=source.get("parent", package_of(source["kind"])))
     if source["package"] and "parent" not in source:
         module.__package__, module.__path__ = "{}.{}".format(module.__package__, source["name"]), []
