@@ -3,10 +3,12 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
 func init() {
@@ -15,7 +17,9 @@ func init() {
 
 // check compiles the states, then checks their functions, arguments, requisites, salt://
 // sources and file templates. It reports all faults at once and changes nothing.
+// With salt_python it lists what is borrowed.
 func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+	ctx, whileRendering := plugin.TrackBorrowed(ctx)
 	got, err := h.runStates(ctx, a.request(compileStage))
 	if got.high == nil {
 		return nil, err
@@ -25,7 +29,12 @@ func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 	limits := engine.Limits{Offline: h.job.Offline, NeverSeen: h.neverSeen, NoPillar: !namesPillar(h.site.Config.Opts)}
 	warnings, checkErr := engine.Check(ctx, &onHost, got.chunks, limits)
 	h.warnings = h.messages(errors.Join(warnings...))
-	return orError(data.NewMap("states", len(got.chunks)), errors.Join(err, checkErr))
+	summary := data.NewMap("states", len(got.chunks))
+	if borrowed := append(engine.Borrowed(ctx, &onHost, got.chunks), whileRendering()...); len(borrowed) > 0 {
+		slices.Sort(borrowed)
+		summary.Set("borrowed", slices.Compact(borrowed))
+	}
+	return orError(summary, errors.Join(err, checkErr))
 }
 
 // namesPillar is false only for a config that has turned the pillar off, as one for CI may.

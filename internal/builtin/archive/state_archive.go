@@ -11,6 +11,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/unpack"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -57,7 +58,7 @@ func (s Extracted) Edits(*module.Env) []string { return []string{hostfs.Expand(s
 func (s Extracted) Validate() error {
 	for _, url := range s.Source.URLs() {
 		if format := s.format(url); format == "rar" {
-			return errors.New("xssh does not support rar archives")
+			return diag.Unsupportedf("xssh does not support rar archives")
 		} else if _, err := unpack.ParseOptions(s.Options, format); err != nil && format != "" {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // signing is the arguments that certificates and requests share.
@@ -34,7 +35,7 @@ func (s signing) check() error {
 	_, badExtension := s.encode(parties{})
 	var badDigest error
 	if s.algorithm("rsa") == 0 {
-		badDigest = fmt.Errorf("xssh supports the digest sha256, sha384 or sha512, not %q", s.Digest)
+		badDigest = diag.Unsupportedf("xssh supports the digest sha256, sha384 or sha512, not %q", s.Digest)
 	}
 	return errors.Join(badName, badExtension, badDigest)
 }

@@ -2,7 +2,6 @@ package x509
 
 import (
 	"encoding/asn1"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -10,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // The tags of a GeneralName in RFC 5280.
@@ -43,7 +43,7 @@ func generalName(t term) (asn1.RawValue, error) {
 			return asn1.RawValue{}, fmt.Errorf("%s:%q must be ASCII without spaces; write an international domain in its xn-- form", t.key, text)
 		}
 		if kind == "email" && text == "copy" {
-			return asn1.RawValue{}, errors.New("xssh does not support email:copy")
+			return asn1.RawValue{}, diag.Unsupportedf("xssh does not support email:copy")
 		}
 		return tagged(map[string]int{"dns": tagDNS, "email": tagMail, "uri": tagURI}[kind], []byte(text)), nil
 	case "ip", "ip address":
@@ -56,7 +56,7 @@ func generalName(t term) (asn1.RawValue, error) {
 		der, err := encodeName(t.value)
 		return wrapped(tagDirectory, asn1.RawValue{FullBytes: der}), err
 	}
-	return asn1.RawValue{}, fmt.Errorf("xssh supports names of the types DNS, IP, email, URI, RID and dirName, not %q", t.key)
+	return asn1.RawValue{}, diag.Unsupportedf("xssh supports names of the types DNS, IP, email, URI, RID and dirName, not %q", t.key)
 }
 
 // each encodes every term.

@@ -10,7 +10,8 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"fmt"
+
+	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Faults in reading a private key.
@@ -40,7 +41,7 @@ func (k keyKind) Bits() int {
 func (k keyKind) Check() error {
 	switch bits := k.Bits(); {
 	case k.Algo != "rsa" && k.Algo != "ec" && k.Algo != "ed25519":
-		return fmt.Errorf("xssh supports the algo rsa, ec or ed25519, not %q", k.Algo)
+		return diag.Unsupportedf("xssh supports the algo rsa, ec or ed25519, not %q", k.Algo)
 	case k.Algo == "rsa" && (bits < 1024 || bits > 16384):
 		return errors.New("the keysize of an rsa key is from 1024 to 16384")
 	case k.Algo == "ec" && bits != 256 && bits != 384 && bits != 521:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
 )
@@ -35,7 +36,7 @@ func New(name string, options *data.Map, unicode bool) (Format, error) {
 	case "keyvalue":
 		format = &keyValueFormat{Separator: "=", LineEnding: "\n"}
 	default:
-		return nil, fmt.Errorf("xssh does not support the serializer %q: it has json, yaml, toml, configparser and keyvalue", name)
+		return nil, diag.Unsupportedf("xssh does not support the serializer %q: it has json, yaml, toml, configparser and keyvalue", name)
 	}
 	if _, err := arg.Bind(format, arg.List{Keywords: options}); err != nil {
 		return nil, fmt.Errorf("the options of the %s serializer: %w", name, err)

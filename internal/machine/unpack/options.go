@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/shlex"
 )
@@ -51,7 +52,7 @@ func ParseOptions(text string, format Format) (Options, error) {
 		case format == Tar:
 			o.members = append(o.members, o.matching.pattern(words[i], false))
 		default:
-			err = fmt.Errorf("xssh does not support the %s option %q", format, words[i])
+			err = diag.Unsupportedf("xssh does not support the %s option %q", format, words[i])
 		}
 	}
 	return o, err
@@ -84,7 +85,7 @@ func (o *Options) setLong(name, value string) (err error) {
 		"--show-transformed-names", "--show-transformed", "--show-stored-names":
 	default:
 		if !o.matching.set(name) {
-			return fmt.Errorf("xssh does not support the tar option %q", name)
+			return diag.Unsupportedf("xssh does not support the tar option %q", name)
 		}
 	}
 	return nil
@@ -99,7 +100,7 @@ func (o *Options) setLetters(letters string, format Format) error {
 		if flag := flags[letter]; flag != nil {
 			*flag = true
 		} else if !strings.ContainsRune(idle, letter) {
-			return fmt.Errorf("xssh does not support the %s option \"-%c\"", format, letter)
+			return diag.Unsupportedf("xssh does not support the %s option \"-%c\"", format, letter)
 		}
 	}
 	return nil

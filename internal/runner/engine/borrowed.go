@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -17,15 +19,18 @@ func (n *node) handOver(env *module.Env) {
 	n.function = state.Substitute(env, n.function, trial.args)
 }
 
-// Borrowed returns the names of the states among the chunks that Salt's code would run, sorted.
-func Borrowed(env *module.Env, chunks []state.Chunk) (names []string) {
-	for _, chunk := range chunks {
-		if n := (&node{Chunk: chunk, function: state.Find(env, chunk.Function())}); n.function != nil {
-			if n.handOver(env); n.function.Borrowed {
-				names = append(names, chunk.Function())
-			}
-		}
+// Borrowed returns the names of Salt's states among the chunks, and of Salt's functions that they call.
+func Borrowed(ctx context.Context, env *module.Env, chunks []state.Chunk) (names []string) {
+	host, _ := env.Custom.(*plugin.Host)
+	if !env.Borrows() {
+		return nil
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	for _, chunk := range chunks {
+		n := newNode(ctx, env, chunk)
+		if n.function != nil && n.function.Borrowed {
+			names = append(names, chunk.Function())
+		}
+		names = append(names, slices.DeleteFunc(n.claimed, func(name string) bool { return host.Offers(plugin.Modules, name) })...)
+	}
+	return names
 }

@@ -27,6 +27,7 @@ type node struct {
 	precededBy []*node // those whose prereq names it
 	faults     []error
 	warnings   []string
+	claimed    []string // the functions that it calls and that are written in Python
 
 	marks      [phases]mark  // of the search for cycles
 	done       chan struct{} // made when it starts, and closed once result is set

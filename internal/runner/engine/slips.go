@@ -64,13 +64,12 @@ func (n *node) reads(ctx context.Context, env *module.Env, name string) bool {
 	word := regexp.MustCompile(`(^|[^.\w])` + regexp.QuoteMeta(name) + `\b`)
 	inPython := func(kind plugin.Kind, function string) bool {
 		host, ok := env.Custom.(*plugin.Host)
-		return ok && slices.ContainsFunc(host.Sources(kind), func(source plugin.Source) bool {
+		return ok && (host.SaltReads(kind, function, name) || slices.ContainsFunc(host.Sources(kind), func(source plugin.Source) bool {
 			return slices.Contains(source.Families, module.Family(function)) && word.MatchString(source.Text)
-		})
+		}))
 	}
 	if n.function != state.Lookup(n.Function()) {
-		// Salt's own modules, whose text is not at hand, take these.
-		return name == "create" || name == "Name" || inPython(plugin.States, n.Function())
+		return inPython(plugin.States, n.Function())
 	}
 	bound, _, _ := n.function.Bind(n.args) // its faults are reported later
 	if caller, ok := bound.(state.Caller); ok {

@@ -25,7 +25,7 @@ func (n *node) refuseUnsupported(env *module.Env, s state.State) {
 			more = append(more, source.URLs...)
 		}
 	}
-	n.fault(checkSupport(reflect.ValueOf(s), more))
+	n.fault(checkSupport(env, reflect.ValueOf(s), more))
 	if caller, ok := s.(state.Caller); ok {
 		for _, call := range caller.Calls() {
 			n.checkCall(env, call)
@@ -37,14 +37,14 @@ func (n *node) refuseUnsupported(env *module.Env, s state.State) {
 var urlArguments = []string{"key_url", "path", "source_hash"}
 
 // checkSupport looks through bound arguments for template engines and URLs.
-func checkSupport(bound reflect.Value, urls []string) error {
+func checkSupport(env *module.Env, bound reflect.Value, urls []string) error {
 	var errs []error
 	for _, param := range arg.SpecOf(bound.Type()).Params {
 		field := bound.FieldByIndex(param.Field.Index)
 		switch {
 		case field.Type() == reflect.TypeFor[fetch.Engine]():
 			if engine := field.String(); engine != "" && !isSlot(engine) {
-				errs = append(errs, render.CheckEngine(engine))
+				errs = append(errs, render.CheckEngineIn(env, engine))
 			}
 		case field.Type() == reflect.TypeFor[fetch.List]():
 			for _, candidate := range field.Interface().(fetch.List) {
@@ -70,19 +70,21 @@ func (n *node) checkCall(env *module.Env, call state.Call) {
 	function := module.Lookup(call.Function)
 	switch {
 	case isSlot(call.Function):
-	case env.Claimed(call.Function): // it may load only once an earlier state has installed what it needs
+	case env.Claimed(call.Function) || env.TakenOver(call.Function, call.Args):
+		// It may load only once an earlier state has installed what it needs.
+		n.claimed = append(n.claimed, call.Function)
 	case function == nil:
-		n.fault(module.Unknown(call.Function))
+		n.fault(env.Missing(call.Function))
 	case function.Reach == module.Fleet && !function.Is(module.HostMayCall):
 		n.fault(OnlyOnController(call.Function))
 	default:
-		for _, err := range diag.Split(checkArguments(function, call.Args)) {
+		for _, err := range diag.Split(checkArguments(env, function, call.Args)) {
 			n.fault(fmt.Errorf("%s: %w", call.Function, err))
 		}
 	}
 }
 
-func checkArguments(function *module.Function, args arg.List) error {
+func checkArguments(env *module.Env, function *module.Function, args arg.List) error {
 	if err := function.RefuseDryRun(args.Keywords); err != nil {
 		return err
 	}
@@ -92,5 +94,5 @@ func checkArguments(function *module.Function, args arg.List) error {
 		return err
 	}
 	_, err := arg.Bind(bound.Interface(), args)
-	return errors.Join(err, checkSupport(bound.Elem(), nil))
+	return errors.Join(err, checkSupport(env, bound.Elem(), nil))
 }

@@ -31,14 +31,10 @@ func (h *Host) handsOver(kind Kind, name string, defaults any, args arg.List) bo
 		return err != nil
 	}
 	spec, all := arg.SpecOf(reflect.TypeOf(defaults)), args.Keywords
-	var own []string
-	for _, param := range spec.Params {
-		own = append(own, param.Name)
-	}
 	args.Keywords = new(data.Map)
 	for key, value := range all.All() {
 		word := data.Str(key)
-		read := slices.Contains(s.params, word) || s.open && (slices.Contains(spec.Unsupported, word) || s.mentions(word) && diag.Suggest(word, own) == "")
+		read := s.reads(word) || s.open && slices.Contains(spec.Unsupported, word)
 		if spec.Takes(word) || !read {
 			args.Keywords.Set(key, value)
 		}
@@ -66,6 +62,16 @@ func (h *Host) Substitute(builtin *state.Function, args *data.Map) *state.Functi
 	return h.borrowedState(builtin.Name)
 }
 
+func (s *signature) reads(word string) bool {
+	return slices.Contains(s.params, word) || s.open && slices.Contains(s.keywords, word)
+}
+
+// SaltReads reports whether Salt's function of that name is known to read an argument.
+func (h *Host) SaltReads(kind Kind, function, argument string) bool {
+	s, _ := h.loan.find(kind, function) // a use of the function reports it
+	return s != nil && s.reads(argument)
+}
+
 func (s *signature) mentions(word string) bool {
 	_, found := slices.BinarySearch(s.words, word)
 	return found
@@ -82,7 +88,7 @@ func (s *signature) check(args *data.Map) error {
 		if slices.Contains(s.params, word) {
 			continue
 		}
-		if hint := diag.Suggest(word, slices.Concat(s.params, fromEngine, state.Requisites)); !s.open || !s.mentions(word) && isSlip(word, s.params) {
+		if hint := diag.Suggest(word, slices.Concat(s.params, fromEngine, state.Requisites)); !s.open || !s.mentions(word) && diag.Slip(word, s.params) != "" {
 			errs = append(errs, fmt.Errorf("unknown argument %q%s", word, hint))
 		}
 	}
@@ -94,4 +100,15 @@ func (s *signature) check(args *data.Map) error {
 	return errors.Join(errs...)
 }
 
-func isSlip(word string, params []string) bool { return diag.Suggest(word, params) != "" }
+// Warnings names the arguments that **kwargs would most likely swallow. Those of a template are its variables.
+func (s customState) Warnings() (warnings []string) {
+	if s.signature == nil || !s.signature.open || data.Truth(s.Arguments.Get("template")) {
+		return nil
+	}
+	for _, key := range s.Arguments.Keys() {
+		if word := data.Str(key); !s.signature.mentions(word) && diag.Slip(word, s.signature.params) == "" {
+			warnings = append(warnings, fmt.Sprintf("Salt's %s does not name the argument %q, which may have no effect%s", s.function, word, diag.Suggest(word, s.signature.params)))
+		}
+	}
+	return warnings
+}

@@ -59,7 +59,8 @@ func (l *loan) ask(question Question, subject string) (data.Value, error) {
 type signature struct {
 	params, required []string
 	open             bool     // it has **kwargs
-	words            []string // what its module could look for there, sorted
+	keywords         []string // what its module is seen to look for there
+	words            []string // all the names in its module, sorted
 }
 
 // find returns nil if there is no library, or it has no such function.
@@ -75,7 +76,7 @@ func (l *loan) find(kind Kind, name string) (*signature, error) {
 		if len(variants) == 0 && (function != "" || described == nil) {
 			return nil, err
 		}
-		s := &signature{words: texts(described.Get("words"))}
+		s := &signature{words: texts(described.Get("words")), keywords: texts(described.Get("keywords"))}
 		for i, variant := range variants {
 			fields, _ := variant.(*data.Map)
 			required := texts(fields.Get("required"))

@@ -159,7 +159,7 @@ func (p *process) answer(r *request, question *data.Map, args []data.Value) {
 		err = p.send(data.NewMap("answer", question.Get("ask"), "result", result))
 	}
 	if err != nil {
-		_ = p.send(data.NewMap("answer", question.Get("ask"), "error", err.Error())) // a text always encodes
+		_ = p.send(data.NewMap("answer", question.Get("ask"), "error", err.Error(), "unsupported", errors.Is(err, errors.ErrUnsupported))) // a text always encodes
 	}
 }
 

@@ -128,7 +128,7 @@ type description struct {
 		Params, Required []string
 		Open             bool
 	}
-	Words []string
+	Words, Keywords []string
 }
 
 // describe parses modules. Their names come from the survey, never from a host.
@@ -176,7 +176,7 @@ func (in *Installation) family(s *survey, subject string) (data.Value, error) {
 			functions.Get(name).(*data.List).Append(data.NewMap("module", modules[i], "params", f.Params, "required", f.Required, "open", f.Open))
 		}
 	}
-	return data.NewMap("functions", functions, "words", d.Words), nil
+	return data.NewMap("functions", functions, "words", d.Words, "keywords", d.Keywords), nil
 }
 
 // names answers [plugin.AskNames].

@@ -136,15 +136,31 @@ def text_of(node: Optional[ast.AST]) -> Optional[str]:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
+def keyword_in(node: ast.AST) -> Optional[str]:
+    """Return the x of kwargs["x"], kwargs.get("x"), kwargs.pop("x") or "x" in kwargs."""
+    if isinstance(node, ast.Subscript):
+        owner, key = node.value, node.slice
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        owner, key = node.func.value, node.args[0]
+    elif isinstance(node, ast.Compare):
+        owner, key = node.comparators[0], node.left
+    else:
+        return None
+    return text_of(key) if isinstance(owner, ast.Name) and owner.id == "kwargs" else None
+
+
 def describe(paths: List[str], helpers: List[str]) -> Dict[str, Any]:
-    """Return the functions of each file, and the words that any of the files could look for in **kwargs."""
+    """Return the functions of each file, the words that any of the files holds, and those that it looks for in **kwargs."""
     trees = [ast.parse(read(path), path) for path in paths + helpers]
     words: Set[str] = set()
+    keywords: Set[Optional[str]] = set()
     for node in (node for tree in trees for node in ast.walk(tree)):
+        keywords.add(keyword_in(node))
         word = node.arg if isinstance(node, ast.arg) else text_of(node)
         if word and word.isidentifier():
             words.add(word)
-    return {"functions": [functions_in(tree) for tree in trees[: len(paths)]], "words": sorted(words)}
+    functions = [functions_in(tree) for tree in trees[: len(paths)]]
+    return {"functions": functions, "words": sorted(words), "keywords": sorted(filter(None, keywords))}
 
 
 def main() -> None:

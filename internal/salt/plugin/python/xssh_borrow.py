@@ -202,6 +202,10 @@ class BorrowingScope(Scope):
         self.offered: Dict[str, Dict[str, Function]] = {}
         self.for_salt = Functions(self.find_for_salt, lambda: self.list_names("functions"))
 
+    def enter(self, env: Dict[str, Any]) -> None:
+        super().enter(env)
+        self.opts.setdefault("features", {"x509_v2": True})  # the built-in x509 states are those
+
     def list_names(self, what: str) -> List[str]:
         return sorted({*super().list_names(what), *(self.library.answer("names", "states" if what == "states" else "modules") or ())})
 
@@ -217,7 +221,14 @@ class BorrowingScope(Scope):
 
         def call(*args: Any, **kwargs: Any) -> Any:
             refused = not callbacks.is_plain([args, kwargs]) or self.ask("refuses", name, args, kwargs)
-            result = (refused and self.borrow("modules", name) or found)(*args, **kwargs)
+            salts = self.borrow("modules", name) if refused else None
+            try:
+                result = (salts or found)(*args, **kwargs)
+            except Exception as fault:
+                other = self.borrow("modules", name) if not salts and getattr(fault, "unsupported", False) else None
+                if other is None:
+                    raise
+                result = other(*args, **kwargs)
             if name in ("config.option", "config.get") and result == "" and len(args) == 1 and not kwargs:
                 return self.library.default(args[0]) if "." in args[0] else ""
             return result

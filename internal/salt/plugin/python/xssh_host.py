@@ -52,7 +52,9 @@ class Host:
     def ask(self, what: str, *args: Any) -> Any:
         answer = self.channel.ask({"id": self.request_id(), "what": what, "args": args})
         if "error" in answer:
-            raise callbacks.error("CommandExecutionError", answer["error"])
+            fault = callbacks.error("CommandExecutionError", answer["error"])
+            vars(fault)["unsupported"] = answer["unsupported"]
+            raise fault
         return answer["result"]
 
     def explain(self, fault: BaseException) -> str:
