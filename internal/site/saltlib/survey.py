@@ -89,7 +89,7 @@ def survey() -> Dict[str, Any]:
     families: Dict[str, List[str]] = {}
     for kind, package, folder in folders:
         for name, path in modules_in(folder) if os.path.isdir(folder) else ():
-            virtual = QUOTED_NAME.findall("\n".join(VIRTUAL_NAMES.findall(read(path))))
+            virtual = QUOTED_NAME.findall("\n".join(VIRTUAL_NAMES.findall("\n" + read(path))))
             for family in {name, *virtual}:
                 families.setdefault(kind + "." + family, []).append(package + "." + name)
     stamp = os.path.join(home, "_version.txt")
