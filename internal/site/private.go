@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -42,12 +43,12 @@ func (s *Site) withoutPrivateFiles() *roots.Roots {
 }
 
 // Withholding returns a copy of the site that keeps further files and folders from hosts. kind says what they are part of.
-// One that is itself a file root is still served, since the states are there too.
+// One that is a file root, or holds one, is still served, since the states are there too.
 func (s *Site) Withholding(kind string, paths []string) *Site {
 	fileRoots := s.Files.Patterns()
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		absolute, _ := filepath.Abs(path)
-		return slices.Contains(fileRoots, absolute)
+		return slices.ContainsFunc(fileRoots, func(root string) bool { return strings.HasPrefix(root+"/", absolute+"/") })
 	})
 	derived := *s
 	derived.HostFiles = s.HostFiles.Withholding(kind, paths...)
