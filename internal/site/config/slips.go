@@ -16,7 +16,7 @@ import (
 // mattering lists the settings that decide what is done to which host. Any key may stand in a config,
 // for Salt's daemons or for config.get, so only one that is a slip away from these is refused.
 var mattering = []string{
-	"allow_undefined", "backup_mode", "ca_bundle", "cachedir", "cmd_safe", "decrypt_pillar", "decrypt_pillar_default",
+	"age_keydir", "allow_undefined", "backup_mode", "ca_bundle", "cachedir", "cmd_safe", "decrypt_pillar", "decrypt_pillar_default",
 	"decrypt_pillar_delimiter", "decrypt_pillar_renderers", "default_include", "default_top", "disabled_requisites", "env_order",
 	"environment", "exclude_ext_pillar", "ext_inventory", "ext_pillar", "ext_pillar_first", "extension_modules", "failhard",
 	"file_ignore_glob", "file_ignore_regex", "file_roots", "fileserver_backend", "fileserver_followsymlinks",
