@@ -126,7 +126,7 @@ func attempt(ctx context.Context, env *module.Env, names []string, do func(datab
 		return nil
 	})
 	if refusal != nil {
-		return env.AnswerFalse(ctx, refusal), nil
+		done = env.AnswerFalse(ctx, refusal)
 	}
 	return done, err
 }
