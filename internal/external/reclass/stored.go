@@ -7,5 +7,5 @@ import (
 
 // Dirs implements [external.Stored].
 func (inv *Inventory) Dirs() []string {
-	return slices.AppendSeq([]string{inv.settings.nodesDir, inv.settings.classesDir}, maps.Values(inv.settings.classesDirByEnv))
+	return slices.AppendSeq([]string{inv.nodesDir, inv.classesDir}, maps.Values(inv.classesDirByEnv))
 }
