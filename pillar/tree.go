@@ -79,7 +79,7 @@ func (c *compilation) environments() []string {
 
 // assigned returns the names that a section gives the host, each at its first match.
 func (c *compilation) assigned(section topfile.Section) ([]topfile.Item, error) {
-	matching, err := c.tree.Matching(c.env, section.Entries, false)
+	matching, err := c.tree.Matching(c.env, section.Entries, topfile.PassRetired)
 	if err != nil {
 		return nil, err
 	}

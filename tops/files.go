@@ -23,7 +23,7 @@ type envTop struct {
 	sections []topfile.Section
 }
 
-func (r *Resolver) fromFiles(ctx context.Context, env *module.Env, path string, preview bool) (*assignments, error) {
+func (r *Resolver) fromFiles(ctx context.Context, env *module.Env, path string, leniency topfile.Leniency) (*assignments, error) {
 	var read []envTop
 	for _, saltenv := range r.saltenvsToRead(env.Saltenv) {
 		files, err := r.tree.Read(ctx, env, saltenv, path)
@@ -41,7 +41,7 @@ func (r *Resolver) fromFiles(ctx context.Context, env *module.Env, path string, 
 		if env.Saltenv != "" && section.Saltenv != env.Saltenv {
 			continue
 		}
-		if err := r.assign(ctx, top, env, section.Saltenv, section.Entries, preview); err != nil {
+		if err := r.assign(ctx, top, env, section.Saltenv, section.Entries, leniency); err != nil {
 			return nil, err
 		}
 	}
@@ -98,8 +98,8 @@ func (r *Resolver) merge(read []envTop) topfile.Merged {
 }
 
 // assign adds what the matching entries name.
-func (r *Resolver) assign(ctx context.Context, top *assignments, env *module.Env, saltenv string, entries []*topfile.Entry, preview bool) error {
-	matching, err := r.tree.Matching(env, entries, preview)
+func (r *Resolver) assign(ctx context.Context, top *assignments, env *module.Env, saltenv string, entries []*topfile.Entry, leniency topfile.Leniency) error {
+	matching, err := r.tree.Matching(env, entries, leniency)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (r *Resolver) assign(ctx context.Context, top *assignments, env *module.Env
 		for _, item := range entry.Items {
 			switch {
 			case item.Subfilter != nil:
-				if err := r.assign(ctx, top, env, saltenv, item.Subfilter, preview); err != nil {
+				if err := r.assign(ctx, top, env, saltenv, item.Subfilter, leniency); err != nil {
 					return err
 				}
 			case item.Saltenv != "" && !r.hasSaltenv(item.Saltenv):

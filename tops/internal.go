@@ -34,8 +34,8 @@ func New(s *site.Site) (*Resolver, error) {
 
 // ResolveIn returns the SLS names of each saltenv for the host of env, whose pillar is set.
 // topFile replaces state_top, for state.top. It is for xssh's own use.
-func ResolveIn(ctx context.Context, r *Resolver, env *module.Env, topFile string) (*data.Map, error) {
-	top, err := r.resolve(ctx, env, topFile, false)
+func ResolveIn(ctx context.Context, r *Resolver, env *module.Env, topFile string, leniency topfile.Leniency) (*data.Map, error) {
+	top, err := r.resolve(ctx, env, topFile, leniency)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func ResolveIn(ctx context.Context, r *Resolver, env *module.Env, topFile string
 // Preview returns what state.show_top and state.explain_top print. It only warns of a broken target, and of a
 // custom module that is configured but not yet in the tree, so that the rest can be tried meanwhile. It is for xssh's own use.
 func Preview(ctx context.Context, r *Resolver, env *module.Env) (matches, explanation *data.Map, err error) {
-	top, err := r.resolve(ctx, env, "", true)
+	top, err := r.resolve(ctx, env, "", topfile.PassBroken)
 	if err != nil {
 		return nil, nil, err
 	}

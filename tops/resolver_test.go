@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/site/topfile"
 	"github.com/xssh/xssh/internal/test/sitetest"
 )
 
@@ -17,7 +18,7 @@ func resolve(t *testing.T, archive string, target data.Target) (*assignments, er
 	}
 	env := s.Env(target)
 	env.Pillar = data.NewMap("team", "search")
-	return r.resolve(t.Context(), env, "", false)
+	return r.resolve(t.Context(), env, "", topfile.Strict)
 }
 
 const threeEnvs = `

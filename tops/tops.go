@@ -78,7 +78,7 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 	}
 	env := r.site.Env(target)
 	env.Pillar = data.Clone(pillar.Copy())
-	top, err := r.resolve(ctx, env, "", false)
+	top, err := r.resolve(ctx, env, "", topfile.Strict)
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +90,13 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 }
 
 // resolve merges the top files with the top modules. A preview passes over a custom module that is not written yet.
-func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, preview bool) (*assignments, error) {
-	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile), preview)
+func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, leniency topfile.Leniency) (*assignments, error) {
+	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile), leniency)
 	faults := []error{err}
 	fromModules := new(assignments)
 	for _, m := range r.modules {
 		answer, err := m.ask(ctx, env)
-		if preview && errors.As(err, new(custom.NotYetWritten)) {
+		if leniency == topfile.PassBroken && errors.As(err, new(custom.NotYetWritten)) {
 			env.Log.Warn(fmt.Sprintf("this top lacks the top module %s, and no state will run until it is there: %v", m.name, err))
 			continue
 		}

@@ -55,6 +55,10 @@ func TestSlipsStopTheRun(t *testing.T) {
 		{line: "--local state.apply", file: "salt/top.sls", text: top + ", 'not (a or b)': [other]}", status: exitFailed, want: `"(a"`},
 		{line: "--local state.apply", file: "salt/top.sls", text: top + ", '( a or G@os:b)': [other]}", status: exitFailed, want: `"G@os:b)"`},
 		{line: "--local state.apply", file: "pillar/top.sls", text: "base: {'N@wbe': [x]}", status: exitFailed, want: "top.sls:1"},
+		{line: "--local state.apply", file: "salt/top.sls", text: top + ", 'N@retired': [other]}", status: exitFailed, want: `"retired"`},
+		{line: "--local state.show_lowstate", file: "salt/top.sls", text: top + ", 'N@retired': [other]}", want: `no group "retired"`},
+		{line: "--local pillar.items", file: "pillar/top.sls", text: "base: {retired: [match: nodegroup, x]}", want: `no group "retired"`},
+		{line: "--local pillar.items", file: "pillar/top.sls", text: "base: {'not N@retired': [x]}", status: exitFailed, want: `"retired"`},
 		{line: "--local state.show_top", file: "salt/top.sls", text: top + ", 'N@wbe': [other]}", want: "wbe"},
 
 		{line: "-C 'not G@rol:db' cmd.run " + touch, status: exitUsage, want: `did you mean "role"`},

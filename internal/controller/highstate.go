@@ -14,6 +14,7 @@ import (
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/internal/site/topfile"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/thin"
 	"github.com/xssh/xssh/tops"
@@ -145,7 +146,11 @@ func (h *hostRun) resolveTop(ctx context.Context, env *hostEnv, want request) (*
 		return nil, errors.New("the list of SLS names is empty")
 	}
 	defer h.timed(h.host, "work out the top")()
-	assigned, err := tops.ResolveIn(ctx, h.tops, env.top, want.topFile)
+	leniency := topfile.Strict
+	if want.stopAfter == renderStage {
+		leniency = topfile.PassRetired // the states are only shown
+	}
+	assigned, err := tops.ResolveIn(ctx, h.tops, env.top, want.topFile, leniency)
 	if err != nil {
 		return nil, err
 	}

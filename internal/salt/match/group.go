@@ -34,6 +34,15 @@ func Groups(s Subject) ([]string, error) {
 	return names, nil
 }
 
+// UnknownGroupError matches [ErrUnknownGroup]. Hint is empty unless some group has a similar name.
+type UnknownGroupError struct{ Name, Hint string }
+
+func (e *UnknownGroupError) Error() string {
+	return fmt.Sprintf("%v %q%s", ErrUnknownGroup, e.Name, e.Hint)
+}
+
+func (e *UnknownGroupError) Unwrap() error { return ErrUnknownGroup }
+
 // inGroup unites the nodegroup and the inventory group of one name.
 func (e evaluation) inGroup(name string) (bool, error) {
 	definition, defined := nodegroup(e.Opts.Map("nodegroups"), name)
@@ -42,7 +51,7 @@ func (e evaluation) inGroup(name string) (bool, error) {
 		if listed || err != nil || e.Opts.Map("inventory_groups").Has(name) {
 			return listed, err
 		}
-		return false, fmt.Errorf("%w %q%s", ErrUnknownGroup, name, diag.Suggest(name, groupNames(e.Opts)))
+		return false, &UnknownGroupError{name, diag.Suggest(name, groupNames(e.Opts))}
 	}
 	if slices.Contains(e.openGroups, name) {
 		return false, malformed("N@"+name, "the nodegroup contains itself: %s -> %s", strings.Join(e.openGroups, " -> "), name)

@@ -130,9 +130,25 @@ func (t *Tree) Expand(ctx context.Context, saltenv, pattern string) ([]string, e
 	})
 }
 
-// Matching returns the entries that pick the host. A broken expression or an unknown group is an
-// error, since some host would go without what it assigns; in a preview it is a warning, and picks none.
-func (t *Tree) Matching(env *module.Env, entries []*Entry, preview bool) ([]*Entry, error) {
+// Leniency says which faulty targets only get a warning, and pick no host.
+type Leniency int
+
+const (
+	// Strict lets none pass, since some host would go without what the target assigns.
+	Strict Leniency = iota
+	// PassRetired lets pass a target that is nothing but a group, if no group has a name like it. Real trees keep such lines.
+	PassRetired
+	// PassBroken lets pass any broken expression or unknown group.
+	PassBroken
+)
+
+func (e *Entry) namesRetiredGroup(err error) bool {
+	unknown, ok := errors.AsType[*match.UnknownGroupError](err)
+	return ok && unknown.Hint == "" && unknown.Name == strings.TrimPrefix(e.Target, "N@")
+}
+
+// Matching returns the entries that pick the host.
+func (t *Tree) Matching(env *module.Env, entries []*Entry, leniency Leniency) ([]*Entry, error) {
 	subject := t.site.Subject(env)
 	var matching []*Entry
 	var errs []error
@@ -141,8 +157,9 @@ func (t *Tree) Matching(env *module.Env, entries []*Entry, preview bool) ([]*Ent
 		case matched:
 			matching = append(matching, entry)
 		case err == nil:
-		case preview && (errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrUnknownGroup)):
-			t.Warn(entry.Pos, "no state will run until this target is mended: "+err.Error())
+		case leniency == PassRetired && entry.namesRetiredGroup(err),
+			leniency == PassBroken && (errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrUnknownGroup)):
+			t.Warn(entry.Pos, "this target matches no host: "+err.Error())
 		default:
 			errs = append(errs, &diag.Error{Pos: entry.Pos, Err: err})
 		}
