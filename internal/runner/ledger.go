@@ -103,3 +103,9 @@ func (l ledger) Remove(key string) error {
 	}
 	return errors.Join(errs...)
 }
+
+// Boot is empty where the kernel does not say, so no restart is ever seen there.
+func (ledger) Boot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
+}

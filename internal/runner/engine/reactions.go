@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"sync"
 
@@ -17,6 +18,8 @@ type Ledger interface {
 	// Add returns once the key would survive a crash. The note is for a person who looks.
 	Add(key, note string) error
 	Remove(key string) error
+	// Boot returns what differs after the host has restarted.
+	Boot() string
 }
 
 // reaction is what a state does, by one kind of requisite, when another state has changed.
@@ -25,6 +28,9 @@ type reaction struct {
 	key, note string
 	earlier   bool // an earlier run left it owed
 	causes    int  // the groups with a member that is changing, or has changed
+	// begun is the key that says that it is under way, or was when an earlier run broke off.
+	begun    string
+	rebooted bool // the host has restarted since then
 }
 
 // reactions is all those of a run.
@@ -68,9 +74,13 @@ func findReactions(g *graph, ledger Ledger, dryRun bool) (*reactions, error) {
 	}
 	owed, err := ledger.Owed()
 	for _, key := range owed {
-		if r := all.byKey[key]; r != nil {
+		of, boot, begun := strings.Cut(key, begunIn)
+		switch r := all.byKey[of]; {
+		case r != nil && begun:
+			r.begun, r.rebooted = key, boot != hashed(ledger.Boot())
+		case r != nil:
 			r.earlier = true
-		} else {
+		case !begun:
 			err = errors.Join(err, all.handOn(key))
 		}
 	}
@@ -104,7 +114,7 @@ func (all *reactions) link(n *node, kind string, subjects ...*group) {
 	}
 	r := n.reactions[kind]
 	if r == nil {
-		id := hashed(kind + "\x00" + n.label())
+		id := hashed(kind + "\x00" + n.Low.Text("__sls__") + "\x00" + n.label())
 		r = &reaction{key: id + "-" + hashed(n.tag), note: kind + " at " + n.Pos.String()}
 		all.byKey[r.key], all.byID[id] = r, append(all.byID[id], r)
 		if n.reactions == nil {
@@ -136,17 +146,75 @@ func (all *reactions) beforeChange(n *node) error {
 	return nil
 }
 
+// begunIn joins a reaction's key and the boot in which it was begun.
+const begunIn = ".begun-in-"
+
+var errRebooted = errors.New("the host restarted while an earlier run made this reaction, so its outcome is unknown; " +
+	"it may be what restarted the host, so it is not made again")
+
+// beforeReaction notes that a reaction which can do anything has begun. One that a restart of the host
+// cut short is an error, once: to make up for a reboot would reboot the host on every run.
+func (all *reactions) beforeReaction(n *node) error {
+	_, callsFunctions := n.function.Defaults.(state.Caller)
+	if !n.function.Is(state.CommandShell) && !callsFunctions && state.Lookup(n.Function()) == n.function {
+		return nil
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	var errs []error
+	for r := range n.reactionsDue() {
+		dropped := r.rebooted && r.causes == 0
+		if dropped {
+			errs = append(errs, errRebooted)
+		}
+		if all.ledger == nil {
+			continue
+		}
+		if errs = append(errs, all.unbegin(r)); dropped {
+			errs = append(errs, all.ledger.Remove(r.key))
+		} else {
+			r.rebooted = false
+			r.begun = r.key + begunIn + hashed(all.ledger.Boot())
+			_ = all.ledger.Add(r.begun, r.note) // a full disk must not hold up the reaction
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (all *reactions) unbegin(r *reaction) error {
+	key := r.begun
+	if r.begun = ""; key == "" {
+		return nil
+	}
+	return all.ledger.Remove(key)
+}
+
+func (n *node) reactionsDue() iter.Seq[*reaction] {
+	return func(yield func(*reaction) bool) {
+		for _, kind := range n.reacting {
+			if r := n.reactions[kind]; r != nil && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
 // afterState keeps the reactions to n if it has changed something, and then drops those that n has made.
-func (all *reactions) afterState(n *node) error {
+// One that fails while the run is being stopped may have been ended by the host's shutdown.
+func (all *reactions) afterState(n *node, stopping bool) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	errs := []error{all.count(n, n.result.Changes.Len() > 0 && n.result.Outcome != state.Pending)}
-	if all.ledger == nil || n.result.Outcome != state.Succeeded {
+	if all.ledger == nil {
 		return errs[0]
 	}
-	for _, kind := range n.reacting {
-		if r := n.reactions[kind]; r != nil {
+	succeeded := n.result.Outcome == state.Succeeded
+	for r := range n.reactionsDue() {
+		if succeeded {
 			errs = append(errs, all.ledger.Remove(r.key))
+		}
+		if succeeded || !stopping && !r.rebooted {
+			errs = append(errs, all.unbegin(r))
 		}
 	}
 	return errors.Join(errs...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
@@ -15,9 +16,12 @@ type memoryLedger struct {
 	keys map[string]bool
 	adds int
 	full bool
+	boot string
 }
 
 func (l *memoryLedger) Owed() ([]string, error) { return slices.Collect(maps.Keys(l.keys)), nil }
+
+func (l *memoryLedger) Boot() string { return l.boot }
 
 func (l *memoryLedger) Add(key, _ string) error {
 	if l.full {
@@ -89,5 +93,52 @@ func TestAReactionIsRecordedOnceAndBeforeTheChange(t *testing.T) {
 		if got := summary(returns); got != want || full != (err != nil) || ledger.adds > 1 {
 			t.Errorf("full=%v: got %s after %d writes, and for the first file %v", full, got, ledger.adds, err)
 		}
+	}
+}
+
+// cutLedger keeps what it holds when a reaction has begun, as a host does that goes down at that moment.
+type cutLedger struct {
+	*memoryLedger
+	atCut map[string]bool
+}
+
+func (l *cutLedger) Add(key, note string) error {
+	err := l.memoryLedger.Add(key, note)
+	if strings.Contains(key, begunIn) {
+		l.atCut = maps.Clone(l.keys)
+	}
+	return err
+}
+
+func TestAReactionThatTookTheHostDownIsNotMadeAgain(t *testing.T) {
+	const reboot = "\nb: {cmd.run: [name: 'true', onchanges: [a]]}"
+	for name, test := range map[string]struct{ boot, first, want string }{
+		"the host restarted":         {"new", "a: KEEP", "a b!"},
+		"only the runner was killed": {"", "a: KEEP", "a b*"},
+		"a new change calls for it":  {"new", "a: CHANGE", "a* b*"},
+	} {
+		cut := &cutLedger{memoryLedger: &memoryLedger{keys: map[string]bool{}}}
+		testkit.Must(results(t, newEnv(), Options{Ledger: cut}, "a: CHANGE"+reboot))
+		after := Options{Ledger: &memoryLedger{keys: cut.atCut, boot: test.boot}}
+		first, second := testkit.Must(results(t, newEnv(), after, test.first+reboot)), testkit.Must(results(t, newEnv(), after, "a: KEEP"+reboot))
+		if summary(first) != test.want || summary(second) != "a b" || len(cut.atCut) > 0 {
+			t.Errorf("%s: got %q and then %q; left: %v", name, summary(first), summary(second), cut.atCut)
+		}
+	}
+}
+
+func TestAnotherSLSWithTheSameIDLeavesAReactionOwed(t *testing.T) {
+	options := Options{Ledger: &memoryLedger{keys: map[string]bool{}}}
+	run := func(sls, text string) (ran string) {
+		chunks := chunksOf(t, text)
+		for _, chunk := range chunks {
+			chunk.Low.Set("__sls__", sls)
+		}
+		testkit.Check(t, Run(t.Context(), newEnv(), chunks, options, func(e outcome.Event) { ran += e.Return.Map("changes").Text("stdout") }))
+		return ran
+	}
+	run("shop", "a: CHANGE\nb: {cmd.wait: [name: 'false', watch: [a]]}")
+	if got := run("blog", "a: KEEP\nb: {cmd.wait: [name: echo blog, watch: [a]]}") + run("shop", "a: KEEP\nb: {cmd.wait: [name: echo shop, watch: [a]]}"); got != "shop" {
+		t.Errorf("these reacted: %q", got)
 	}
 }

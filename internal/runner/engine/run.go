@@ -60,6 +60,16 @@ func (r *run) ended(ctx context.Context) bool {
 	return r.stopped || r.halted.Load()
 }
 
+// stopping is like ended, but for the states under way, which have goroutines of their own.
+func (r *run) stopping() bool {
+	select {
+	case <-r.options.Stop:
+		return true
+	default:
+		return false
+	}
+}
+
 // complete runs what a node needs and then starts the node, unless it has started or the run has ended.
 func (r *run) complete(ctx context.Context, n *node) {
 	if n.done != nil {
@@ -160,6 +170,9 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 	// These change what the whole process shares.
 	alone := n.reloadGrains || n.reloadPillar || n.umask.Set
 	r.start(n, n.parallel && !alone, func(env *module.Env) result {
+		if err := r.reactions.beforeReaction(n); err != nil {
+			return failure("Not run: " + err.Error())
+		}
 		outcome := r.persist(ctx, env, n, how)
 		if slices.ContainsFunc(n.reacting, n.owes) {
 			outcome.Comment = joinLines(outcome.Comment, "An earlier run made the change that this reacts to")
@@ -181,7 +194,7 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 		defer close(n.done)
 		start := time.Now()
 		n.result = work(env)
-		if err := r.reactions.afterState(n); err != nil {
+		if err := r.reactions.afterState(n, r.stopping()); err != nil {
 			n.result.Outcome, n.result.Comment = state.Failed, joinLines(n.result.Comment, "Could not update the reactions that are owed: "+err.Error())
 		}
 		if n.result.Outcome == state.Pending {
