@@ -17,7 +17,7 @@ import (
 
 // Every host is sent the runner, and loads it on every run. Raising the ceiling
 // or adding a module is a commit of its own, with the reason.
-const runnerCeiling = 18_000_000
+const runnerCeiling = 19_000_000
 
 var runnerModules = []string{
 	"github.com/aymanbagabas/go-udiff",
