@@ -45,6 +45,9 @@ func filterings(t *testing.T, secret string) (expressions, traces []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(filters.Library().Filters)) {
 		for _, shape := range []string{"pillar.s|%s", "[pillar.s]|%s", "{'k': pillar.s}|%s", "pillar.s|%s(7)", "pillar.s|%s('g', '-')"} {
+			if (name == "permutations" || strings.HasPrefix(name, "combinations")) && strings.HasPrefix(shape, "pillar") {
+				continue // a secret's characters have too many
+			}
 			expression := fmt.Sprintf(shape, name)
 			text, err := printed(expression, secret)
 			if err != nil {
