@@ -106,6 +106,9 @@ func TestMisbehavingHost(t *testing.T) {
 		"calls a function": {want: "only ask for mine.get", behave: func(f fakeRunner, _ uint32) {
 			f.send(1, &wire.Call{Function: "pillar.items"})
 		}},
+		"borrows unbidden": {want: "salt_python is not set", behave: func(f fakeRunner, _ uint32) {
+			f.send(1, &wire.Borrow{Question: "import", Subject: "salt"})
+		}},
 		"sends escapes": {want: "\\x1b]0;title", behave: func(f fakeRunner, id uint32) {
 			f.send(id, &wire.Done{Faults: []string{"\x1b]0;title\a"}})
 		}},

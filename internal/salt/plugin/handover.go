@@ -21,7 +21,7 @@ func bind(defaults any, args arg.List) error {
 }
 
 // handsOver reports whether a built-in refuses arguments that Salt's function
-// of its name is known to read, and finds no fault with the others.
+// of its name takes, and finds no fault with the others.
 func (h *Host) handsOver(kind Kind, name string, defaults any, args arg.List) bool {
 	if h.loan == nil || args.Keywords.Len() == 0 || h.Offers(kind, name) || bind(defaults, args) == nil {
 		return false
@@ -31,10 +31,16 @@ func (h *Host) handsOver(kind Kind, name string, defaults any, args arg.List) bo
 		return err != nil
 	}
 	spec, all := arg.SpecOf(reflect.TypeOf(defaults)), args.Keywords
+	known := slices.Concat(s.params, spec.Unsupported, fromEngine, state.Requisites)
+	for _, param := range spec.Params {
+		known = append(append(known, param.Name), param.Aliases...)
+	}
 	args.Keywords = new(data.Map)
 	for key, value := range all.All() {
 		word := data.Str(key)
 		read := s.reads(word) || s.open && slices.Contains(spec.Unsupported, word)
+		// Salt's state also takes what its **kwargs swallows, which earns a warning, unless it looks like a misspelling.
+		read = read || s.open && kind == States && diag.Suggest(word, known) == ""
 		if spec.Takes(word) || !read {
 			args.Keywords.Set(key, value)
 		}
@@ -106,7 +112,12 @@ func (s customState) Warnings() (warnings []string) {
 		return nil
 	}
 	for _, key := range s.Arguments.Keys() {
-		if word := data.Str(key); !s.signature.mentions(word) && diag.Slip(word, s.signature.params) == "" {
+		word := data.Str(key)
+		used := s.signature.mentions(word)
+		if builtin := state.Lookup(s.function); builtin != nil {
+			used = builtin.Spec().Knows(word) || s.signature.reads(word)
+		}
+		if !used && diag.Slip(word, s.signature.params) == "" {
 			warnings = append(warnings, fmt.Sprintf("Salt's %s does not name the argument %q, which may have no effect%s", s.function, word, diag.Suggest(word, s.signature.params)))
 		}
 	}

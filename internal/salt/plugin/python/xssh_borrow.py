@@ -10,6 +10,7 @@ import io
 import os
 import re
 import sys
+import threading
 import types
 from typing import Any, Dict, List, Optional, Set
 
@@ -18,6 +19,8 @@ from xssh_loader import BORROWED, Dunder, Function, Functions, Scope, Source, Un
 
 # Where borrowed files claim to be. No path below a device exists, so nobody can plant a file beside them.
 HOME = "/dev/null/salt_python/"
+
+OWN = ("salt", "saltext")
 
 # What the standard library itself looks for in vain. To ask for these would start the survey of Salt for nothing.
 STANDARD = {"org", "java", "nt", "msvcrt", "winreg", "_winapi", "_winreg", *getattr(sys, "stdlib_module_names", ())}
@@ -77,7 +80,7 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[importlib.machinery.ModuleSpec]:
         top = name.partition(".")[0]
-        if top in STANDARD or self.first != (top in ("salt", "saltext")):
+        if top in STANDARD or self.first != (top in OWN):
             return None
         # A library is the host's or it is borrowed, never a mixture.
         if name != top and getattr(sys.modules.get(top), "__loader__", None) is not self:
@@ -293,8 +296,23 @@ class BorrowingScope(Scope):
             return None
 
 
+def import_salt_in_turn() -> None:
+    """Salt's modules import each other in circles. Threads that enter a circle together would be given half-made modules."""
+    machinery: Any = sys.modules["_frozen_importlib"]
+    find_and_load, turn = machinery._find_and_load, threading.RLock()
+
+    def in_turn(name: str, *args: Any) -> Any:
+        if name.partition(".")[0] not in OWN:
+            return find_and_load(name, *args)
+        with turn:
+            return find_and_load(name, *args)
+
+    machinery._find_and_load = in_turn
+
+
 def install(ask: Function, current: callbacks.Current) -> Library:
     library = Library(ask)
+    import_salt_in_turn()
     sys.meta_path.insert(0, Finder(library, current, first=True))
     sys.meta_path.append(Finder(library, current, first=False))
     return library

@@ -23,7 +23,7 @@ class Host:
         self.channel = Channel()
         self.current = threading.local()
         self.active: Dict[int, Scope] = {}  # by request
-        self.lock = threading.Lock()
+        self.lock, self.rendering = threading.Lock(), threading.Lock()
         self.new_scope: Callable[[], Scope] = functools.partial(Scope, sources, self.ask)
         sys.meta_path.append(TreeFinder(sources))
         # xssh sends only the one of these that is needed.
@@ -131,7 +131,12 @@ class Host:
                 low = {key: value for key, value in low.items() if key in inspect.signature(function).parameters}
             kwargs = state_arguments(function, kwargs, low, lenient=request["function"] == "mod_watch")
         if request["kind"] == "renderers":
-            return run_renderer(function, request["args"], dict(kwargs, renderers=callbacks.renderers(scope)))
+            # Salt's pyobjects gathers states in a global, where two hosts' would mix, and a failed render's would stay.
+            alone = request["borrowed"] and request["family"] == "pyobjects"
+            with self.rendering if alone else threading.Lock():
+                if alone:
+                    sys.modules["salt.utils.pyobjects"].Registry.empty()
+                return run_renderer(function, request["args"], dict(kwargs, renderers=callbacks.renderers(scope)))
         if request["kind"] == "pillar":
             return with_edits(function, request["args"], kwargs)
         return function(*request["args"], **kwargs)
