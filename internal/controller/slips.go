@@ -21,6 +21,9 @@ func (r *jobRun) refuseDryRun() error {
 	if !r.site.Plugins.Claims(r.job.Function) {
 		return r.function.RefuseDryRun(r.job.Args.Keywords)
 	}
+	if !r.site.Plugins.Offers(plugin.Modules, r.job.Function) {
+		return r.site.Plugins.CheckCall(r.job.Function, r.job.Args.Keywords)
+	}
 	for key, value := range r.job.Args.Keywords.All() {
 		if name := data.Str(key); module.AsksForDryRun(name, value) && !r.customFunctionReads(name) {
 			return module.NoDryRun(name)

@@ -153,7 +153,7 @@ func (r *rehearsal) Read(ctx context.Context, ref fileserver.Ref) (string, error
 }
 
 func (r *rehearsal) render(ctx context.Context, draft fetch.Draft) error {
-	if err := render.CheckEngine(string(draft.Engine)); err != nil {
+	if err := render.CheckEngine(r.env, string(draft.Engine)); err != nil {
 		return err
 	}
 	source, err := draft.Load(ctx, r.env)

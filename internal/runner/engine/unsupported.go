@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -44,7 +45,7 @@ func checkSupport(env *module.Env, bound reflect.Value, urls []string) error {
 		switch {
 		case field.Type() == reflect.TypeFor[fetch.Engine]():
 			if engine := field.String(); engine != "" && !isSlot(engine) {
-				errs = append(errs, render.CheckEngineIn(env, engine))
+				errs = append(errs, render.CheckEngine(env, engine))
 			}
 		case field.Type() == reflect.TypeFor[fetch.List]():
 			for _, candidate := range field.Interface().(fetch.List) {
@@ -73,6 +74,11 @@ func (n *node) checkCall(env *module.Env, call state.Call) {
 	case env.Claimed(call.Function) || env.TakenOver(call.Function, call.Args):
 		// It may load only once an earlier state has installed what it needs.
 		n.claimed = append(n.claimed, call.Function)
+		if host, ok := env.Custom.(*plugin.Host); ok {
+			for _, err := range diag.Split(host.CheckCall(call.Function, call.Args.Keywords)) {
+				n.fault(fmt.Errorf("%s: %w", call.Function, err))
+			}
+		}
 	case function == nil:
 		n.fault(env.Missing(call.Function))
 	case function.Reach == module.Fleet && !function.Is(module.HostMayCall):

@@ -86,21 +86,44 @@ func (s *signature) mentions(word string) bool {
 // fromEngine is what a state function may get although it is not among its own arguments.
 var fromEngine = []string{"name", "saltenv", "state", "fun", "order", "test", "runas", "umask", "creates", "onlyif", "unless", "retry", "parallel"}
 
+func (s *signature) checkName(word string) error {
+	if slices.Contains(s.params, word) || s.open && (s.mentions(word) || diag.Slip(word, s.params) == "") {
+		return nil
+	}
+	return fmt.Errorf("unknown argument %q%s", word, diag.Suggest(word, s.params))
+}
+
 // check finds, before anything runs, the arguments that Salt's state would refuse, and the slips that its **kwargs would swallow.
 func (s *signature) check(args *data.Map) error {
 	var errs []error
 	for _, key := range args.Keys() {
-		word := data.Str(key)
-		if slices.Contains(s.params, word) {
-			continue
-		}
-		if hint := diag.Suggest(word, slices.Concat(s.params, fromEngine, state.Requisites)); !s.open || !s.mentions(word) && diag.Slip(word, s.params) != "" {
-			errs = append(errs, fmt.Errorf("unknown argument %q%s", word, hint))
-		}
+		errs = append(errs, s.checkName(data.Str(key)))
 	}
 	for _, name := range s.required {
 		if !args.Has(name) && !slices.Contains(fromEngine, name) {
 			errs = append(errs, fmt.Errorf("the argument %q is required", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// CheckCall refuses the keywords that Salt's function would swallow to the user's cost: a slip, or a dry run that it does not have.
+func (h *Host) CheckCall(function string, keywords *data.Map) error {
+	if h.Offers(Modules, function) {
+		return nil
+	}
+	s, err := h.loan.find(Modules, function)
+	if s == nil {
+		return err
+	}
+	var errs []error
+	for key, value := range keywords.All() {
+		switch word := data.Str(key); {
+		case slices.Contains(s.params, word):
+		case module.AsksForDryRun(word, value):
+			errs = append(errs, module.NoDryRun(word))
+		default:
+			errs = append(errs, s.checkName(word))
 		}
 	}
 	return errors.Join(errs...)

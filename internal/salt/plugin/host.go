@@ -216,6 +216,9 @@ func (h *Host) Call(ctx context.Context, env *module.Env, function string, args 
 			return result, true, err
 		}
 	}
+	if err := h.CheckCall(function, args.Keywords); err != nil {
+		return nil, true, err
+	}
 	noteBorrowed(ctx, function)
 	result, err := h.run(ctx, env, nil, Modules, function, true, args)
 	return result, true, fromSalt("it", err)

@@ -178,7 +178,7 @@ func (d *Document) apply(ctx context.Context, env *module.Env, source Source, st
 // Text renders a file template with the named engine, such as "jinja".
 func Text(ctx context.Context, env *module.Env, engine string, source Source) (string, error) {
 	source = source.withDefaults(env)
-	if err := CheckEngineIn(env, engine); err != nil {
+	if err := CheckEngine(env, engine); err != nil {
 		return "", &diag.Error{Pos: diag.Pos{File: source.Name}, Err: err}
 	}
 	if engine == "jinja" {
@@ -199,19 +199,18 @@ func Text(ctx context.Context, env *module.Env, engine string, source Source) (s
 // saltsEngines are the template engines that can be borrowed, as the renderers of their names.
 var saltsEngines = []string{"cheetah", "genshi", "mako", "wempy"}
 
-// CheckEngineIn returns an error unless Text knows the template engine, or can borrow it.
-func CheckEngineIn(env *module.Env, engine string) error {
+// CheckEngine returns an error unless Text knows the template engine, or can borrow it.
+func CheckEngine(env *module.Env, engine string) error {
 	switch {
 	case !slices.Contains(saltsEngines, engine):
-		return CheckEngine(engine)
+		return checkBuiltinEngine(engine)
 	case stageOf(env, engine) == nil:
-		return fmt.Errorf("%w%s", CheckEngine(engine), env.BorrowHint())
+		return fmt.Errorf("%w%s", checkBuiltinEngine(engine), env.BorrowHint())
 	}
 	return nil
 }
 
-// CheckEngine returns an error unless the template engine is built in.
-func CheckEngine(engine string) error {
+func checkBuiltinEngine(engine string) error {
 	if engine == "jinja" || engine == "py" && stages[engine] != nil {
 		return nil
 	}

@@ -30,7 +30,7 @@ func install(t *testing.T) (python, site string) {
 		"salt/utils/huge.py":        strings.Repeat("#", maxFile+1),
 		"salt/templates/a.jinja":    "template",
 		"salt/modules/lamp_dark.py": "__virtualname__ = 'lamp'\ndef __virtual__():\n    return False, 'no bulb'\ndef colour(): pass\ndef dim(): pass\n",
-		"salt/modules/lamp_lit.py":  "import salt.utils.used\ndef __virtual__():\n    return 'lamp'\ndef colour():\n    return salt.utils.used.helper.WORD\n",
+		"salt/modules/lamp_lit.py":  "import salt.utils.used\ndef __virtual__():\n    return 'lamp'\ndef colour():\n    return salt.utils.used.helper.WORD\ndef swap(watts=1, **kwargs): pass\n",
 		"salt/states/lamp.py":       "def lit(name, watts, **kwargs):\n    return kwargs.get('shade')\n",
 		"helper.py":                 "WORD = 'teal'",
 		"native/__init__.py":        "",
@@ -106,6 +106,11 @@ func TestModulesAndExtensionsAreBorrowed(t *testing.T) {
 	for name, want := range map[string]string{"lamp.dim": "lamp_dark.py declined to load: no bulb", "lamp.fly": "does not provide it either"} {
 		if _, err := env.Call(t.Context(), name, arg.List{}); err == nil || !strings.Contains(err.Error(), want) || env.Has(t.Context(), name) {
 			t.Errorf("%s: %v, want %s", name, err, want)
+		}
+	}
+	for keyword, want := range map[string]string{"test": "no dry run", "wats": `did you mean "watts"`} {
+		if _, err := env.Call(t.Context(), "lamp.swap", arg.List{Keywords: data.NewMap(keyword, true)}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("lamp.swap %s=True: %v, want %s", keyword, err, want)
 		}
 	}
 	warnings := func(args ...any) string {
