@@ -21,7 +21,7 @@ func TestScanFindsModulesInLoadOrder(t *testing.T) {
 	host.Serve("_tops/c.py", "")
 	sources, err := Scan(t.Context(), host.Env.Files, Folders{ModuleDirs: []string{host.Path("one"), host.Path("two")}, Extensions: host.Path("ext")})
 	var origins []string
-	for _, source := range sources {
+	for _, source := range ForFleet(sources).Sources(Tops) {
 		origins = append(origins, strings.TrimPrefix(source.Origin, host.Dir+"/"))
 	}
 	const want = "two/tops/pkg/__init__.py two/tops/z.py one/_tops/b.py ext/tops/a.py salt://_tops/c.py"
