@@ -35,11 +35,12 @@ const subdictMatch = "data.subdict_match"
 var operators = []string{"eq", "ne", "lt", "le", "gt", "ge", "contains", "is_", "is_not", subdictMatch}
 
 // Calls implements [state.Caller].
-func (s Until) Calls() []string {
+func (s Until) Calls() []state.Call {
+	calls := []state.Call{{Function: s.Name, Args: arg.List{Positional: s.Args, Keywords: s.Kwargs}}}
 	if slices.Contains(operators, s.Operator) || s.Validate() != nil {
-		return []string{s.Name}
+		return calls
 	}
-	return []string{s.Name, s.Operator}
+	return append(calls, state.Call{Function: s.Operator, Args: arg.Of(nil, s.Expected)})
 }
 
 // Validate implements [state.Validator].
