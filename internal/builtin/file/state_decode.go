@@ -38,12 +38,7 @@ func (s Decode) Precheck() error {
 // Edits implements [state.Editor].
 func (s Decode) Edits(*module.Env) []string { return []string{s.Name} }
 
-// Plan implements [state.State].
-func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	path, err := hostfs.Absolute(s.Name)
-	if err != nil {
-		return nil, err
-	}
+func (s Decode) decoded(env *module.Env) ([]byte, error) {
 	if s.ContentsPillar != "" {
 		// Asked for as a list, so that a null is refused.
 		value, err := lookUp(env.Pillar, "pillar key", data.NewList(s.ContentsPillar), ":")
@@ -52,7 +47,16 @@ func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		}
 		s.EncodedData = data.Str(value)
 	}
-	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
+	return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
+}
+
+// Plan implements [state.State].
+func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+	path, err := hostfs.Absolute(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := s.decoded(env)
 	if err != nil {
 		return nil, err
 	}

@@ -79,13 +79,8 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 	if f.skipped() {
 		return state.Unchanged("%s does not exist, and create is false", path), nil
 	}
-	if s.DatasetPillar != "" {
-		if s.Dataset, err = lookUp(env.Pillar, "pillar key", s.DatasetPillar, ":"); err != nil {
-			return nil, err
-		}
-	}
-	if s.Dataset == nil {
-		return nil, errors.New("there is no data: give dataset or dataset_pillar")
+	if s.Dataset, err = s.dataset(env); err != nil {
+		return nil, err
 	}
 	if f.perms, err = s.resolve(env); err != nil {
 		return nil, err
@@ -98,6 +93,16 @@ func (s Serialize) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		return nil, err
 	}
 	return f.plan(ctx, env)
+}
+
+func (s Serialize) dataset(env *module.Env) (dataset data.Value, err error) {
+	if dataset = s.Dataset; s.DatasetPillar != "" {
+		dataset, err = lookUp(env.Pillar, "pillar key", s.DatasetPillar, ":")
+	}
+	if dataset == nil && err == nil {
+		err = errors.New("there is no data: give dataset or dataset_pillar")
+	}
+	return dataset, err
 }
 
 // content returns nil if the file holds all the data already, however it is laid out.

@@ -33,6 +33,16 @@ func (s CheckPillar) Validate() error {
 	return nil
 }
 
+// Consults returns what the state takes from the pillar when it runs: the type of each key.
+func (s CheckPillar) Consults(env *module.Env) data.Value {
+	types := new(data.Map)
+	for _, key := range slices.Concat(s.Present, s.Boolean, s.Integer, s.String, s.Listing, s.Dictionary) {
+		value, _ := nested.Get(env.Pillar, key, ":")
+		types.Set(key, data.TypeName(value))
+	}
+	return types
+}
+
 // Plan implements [state.State].
 func (s CheckPillar) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	p := &state.Plan{Comment: "Pillar has all the keys"}

@@ -30,6 +30,15 @@ func findPolicy(env *module.Env, name string) (*data.Map, error) {
 	return nil, errors.New("it is not under " + policiesKey + " in the pillar or the config" + diag.Suggest(name, known))
 }
 
+// Consults returns what the state takes from the pillar or the config when it runs.
+func (c certificateSpec) Consults(env *module.Env) data.Value {
+	if c.Policy == "" {
+		return nil
+	}
+	policy, _ := findPolicy(env, c.Policy) // the run reports one that is missing
+	return data.NewMap("signing_policy", policy.Copy())
+}
+
 // underPolicy returns the arguments with those of their signing policy laid over them.
 func (c certificateSpec) underPolicy(env *module.Env) (_ certificateSpec, err error) {
 	if c.Policy == "" {

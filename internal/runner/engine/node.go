@@ -27,7 +27,8 @@ type node struct {
 	precededBy []*node // those whose prereq names it
 	faults     []error
 	warnings   []string
-	claimed    []string // the functions that it calls and that are written in Python
+	calls      []state.Call // of its arguments, slots and conditions
+	claimed    []string     // the functions that it calls and that are written in Python
 
 	marks      [phases]mark  // of the search for cycles
 	done       chan struct{} // made when it starts, and closed once result is set

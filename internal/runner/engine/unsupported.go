@@ -69,6 +69,7 @@ func isSlot(text string) bool { return strings.HasPrefix(text, slotPrefix) }
 // checkCall checks a call that a state, a condition or a slot will make on the host.
 func (n *node) checkCall(env *module.Env, call state.Call) {
 	function := module.Lookup(call.Function)
+	n.calls = append(n.calls, call)
 	switch {
 	case isSlot(call.Function):
 	case env.Claimed(call.Function) || env.TakenOver(call.Function, call.Args):

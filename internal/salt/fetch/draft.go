@@ -12,12 +12,14 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// Draft is one template that a state will render, for a check to try beforehand.
+// Draft is one text that a state will render or copy, for a check or a comparison to try beforehand.
 type Draft struct {
 	Template
 	// URLs is where it may be. Without any it is Text, for which Name stands in messages.
 	URLs       []string
 	Name, Text string
+	// Path is the file that gets the text as its whole content, if any does.
+	Path string
 	// Own returns the state's own variables, given the URL that was found. It may be nil.
 	Own func(url string) *data.Map
 	// Later is the variables that only the run can give.
@@ -28,7 +30,7 @@ type Draft struct {
 
 // Drafter is a state whose templates have variables of the state's own, or are not just its sources.
 type Drafter interface {
-	// Drafts is called only if an engine is named, and does not look at the host.
+	// Drafts does not look at the host.
 	Drafts(ctx context.Context, env *module.Env) ([]Draft, error)
 }
 
@@ -39,18 +41,24 @@ func (t Template) template() Template { return t }
 
 // DraftsOf returns the templates that a state will render.
 func DraftsOf(ctx context.Context, env *module.Env, s state.State) (drafts []Draft, err error) {
-	with, ok := s.(templated)
-	if !ok || with.template().Engine == "" {
+	if with, ok := s.(templated); !ok || with.template().Engine == "" {
 		return nil, nil
 	}
+	return AllDrafts(ctx, env, s)
+}
+
+// AllDrafts is [DraftsOf] with what the state takes as it is, too. Those drafts name no engine.
+func AllDrafts(ctx context.Context, env *module.Env, s state.State) (drafts []Draft, err error) {
 	if drafter, ok := s.(Drafter); ok {
 		return drafter.Drafts(ctx, env)
 	}
 	if sourcer, ok := s.(state.Sourcer); ok {
 		for _, source := range sourcer.Sources() {
-			if source.Use == state.Template {
-				drafts = append(drafts, Draft{Template: with.template(), URLs: source.URLs})
+			draft := Draft{URLs: source.URLs}
+			if with, ok := s.(templated); ok && source.Use == state.Template {
+				draft.Template = with.template()
 			}
+			drafts = append(drafts, draft)
 		}
 	}
 	return drafts, nil

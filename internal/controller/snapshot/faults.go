@@ -1,0 +1,39 @@
+package snapshot
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/xssh/xssh/internal/base/diag"
+)
+
+// AllFaults returns what would stop the host, and what would fail one of its states.
+func (s *Snapshot) AllFaults() []error {
+	if s == nil {
+		return nil
+	}
+	faults := s.Faults[:len(s.Faults):len(s.Faults)]
+	for i := range s.States {
+		state := &s.States[i]
+		for _, fault := range state.Faults {
+			faults = append(faults, diag.Errorf(state.Pos, "%q: %w", state.ID(), fault))
+		}
+		for _, part := range state.Parts {
+			if part.Err != nil && state.Faults == nil { // those have said that a source is missing
+				faults = append(faults, diag.Errorf(state.Pos, "%q: %w", state.ID(), part.Err))
+			}
+		}
+	}
+	return faults
+}
+
+var incidental = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\S+:\d+: "|:\d+\b| \(did you mean .*`)
+})
+
+// Fault returns what stays the same of an error when the lines around it are edited.
+func Fault(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return incidental().ReplaceAllString(first, "")
+}
