@@ -6,10 +6,15 @@ package acl
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/alter"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -163,11 +168,40 @@ func edit(ctx context.Context, option string, t entryType, names []string, perms
 		}
 		specs[i] = spec + ":" + perms
 	}
+	if err := announce(ctx, recurse, paths); err != nil {
+		return err
+	}
 	_, err := run(ctx, "setfacl", []string{option, strings.Join(specs, ",")}, recurse, paths...)
 	return err
 }
 
+// announce names the files that setfacl will change. It follows a symbolic link only at the top.
+func announce(ctx context.Context, recurse bool, paths []string) error {
+	if !alter.Heard(ctx) {
+		return nil
+	}
+	var all []string
+	for _, path := range paths {
+		top, err := atomicfile.Resolve(path)
+		if all = append(all, top); err == nil && recurse && hostfs.IsDir(top) {
+			err = hostfs.Walk(top, func(name string, info fs.FileInfo) error {
+				if !hostfs.IsLink(info) {
+					all = append(all, filepath.Join(top, name))
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return alter.Before(ctx, alter.Attributes, all...)
+}
+
 func wipe(ctx context.Context, recurse bool, paths ...string) error {
+	if err := announce(ctx, recurse, paths); err != nil {
+		return err
+	}
 	_, err := run(ctx, "setfacl", []string{"--remove-all"}, recurse, paths...)
 	return err
 }

@@ -82,7 +82,7 @@ func (a *archive) read(ctx context.Context) (members []unpack.Entry, err error) 
 		for _, entry := range entries {
 			listing.WriteString(string(entry.Kind) + entry.Name + "\x00")
 		}
-		if err := remember(a.env, a.listingName(), listing.String()); err != nil {
+		if err := remember(ctx, a.env, a.listingName(), listing.String()); err != nil {
 			a.env.Log.Warn("the archive will be fetched again, since its listing cannot be kept: " + err.Error())
 		}
 	}
@@ -130,9 +130,9 @@ func (a *archive) lastExtracted() string {
 	return recall(a.env, a.recordName())
 }
 
-func (a *archive) noteExtracted() error {
+func (a *archive) noteExtracted(ctx context.Context) error {
 	if !a.tracked {
 		return nil
 	}
-	return remember(a.env, a.recordName(), a.identity)
+	return remember(ctx, a.env, a.recordName(), a.identity)
 }

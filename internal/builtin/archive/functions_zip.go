@@ -50,7 +50,7 @@ func makeZip(ctx context.Context, env *module.Env, a zipArgs) ([]string, error) 
 	content, pipe := io.Pipe()
 	defer content.Close()
 	go func() { pipe.CloseWithError(writeZip(ctx, pipe, members)) }()
-	return names, atomicfile.Write(path, content, atomicfile.Options{})
+	return names, hostfs.Write(ctx, path, content, atomicfile.Options{})
 }
 
 // packed is a file on its way into an archive.
@@ -199,7 +199,7 @@ func (a extractZipArgs) extract(ctx context.Context, env *module.Env, file *os.F
 	if _, err := env.CacheDir(cacheDir); err != nil {
 		return err
 	}
-	if err := hostfs.MakeDirs(top, hostfs.Perms{}); err != nil {
+	if err := hostfs.MakeDirs(ctx, top, hostfs.Perms{}); err != nil {
 		return err
 	}
 	target, err := unpack.Survey(top, members, &links{env: env})

@@ -50,7 +50,7 @@ func (j *job) plan(needed bool) error {
 	}
 	wrong, err := j.wronglyOwned(target)
 	if len(wrong) > 0 {
-		j.steps.Add("set the owner", j.inTarget(func(_ context.Context, target *unpack.Target) error { return j.setOwner(target) })).
+		j.steps.Add("set the owner", j.inTarget(func(ctx context.Context, target *unpack.Target) error { return j.setOwner(ctx, target) })).
 			Predicts("updated ownership", true)
 	}
 	return err
@@ -83,11 +83,11 @@ func (j *job) planExtraction(doomed []string) {
 		if err := j.fetch(ctx); err != nil {
 			return err
 		}
-		return j.begun.mark(j.members, true)
+		return j.begun.mark(ctx, j.members, true)
 	})
 	switch {
 	case j.CleanParent && hostfs.IsDir(j.top):
-		j.add("remove "+j.top, func(context.Context) error { return hostfs.Remove(j.top) }).
+		j.add("remove "+j.top, func(ctx context.Context) error { return hostfs.Remove(ctx, j.top) }).
 			Reports("removed", "Directory "+j.top+"/ was removed prior to the extraction")
 		doomed = nil
 	case j.Clean:
@@ -100,7 +100,7 @@ func (j *job) planExtraction(doomed []string) {
 		j.planRemoval(doomed)
 	}
 	if j.CleanParent || !hostfs.IsDir(j.top) {
-		j.add("create "+j.top, func(context.Context) error { return hostfs.MakeDirs(j.top, hostfs.Perms{User: j.owner.User}) }).
+		j.add("create "+j.top, func(ctx context.Context) error { return hostfs.MakeDirs(ctx, j.top, hostfs.Perms{User: j.owner.User}) }).
 			Reports("directories_created", []string{j.top + "/"})
 	}
 	step := j.add("extract it into "+j.top, j.inTarget(j.extract)).Predicts("extracted_files", j.names(j.members))
@@ -114,9 +114,9 @@ func (j *job) planRemoval(names []string) {
 	for _, name := range names {
 		paths = append(paths, filepath.Join(j.top, name))
 	}
-	j.add("remove "+strings.Join(paths, ", "), j.inTarget(func(_ context.Context, target *unpack.Target) error {
+	j.add("remove "+strings.Join(paths, ", "), j.inTarget(func(ctx context.Context, target *unpack.Target) error {
 		for i, name := range names {
-			if err := target.RemoveAll(name); err != nil {
+			if err := target.RemoveAll(ctx, name); err != nil {
 				if i > 0 {
 					j.steps.Changes.Set("removed", paths[:i])
 				}
@@ -137,11 +137,11 @@ func (j *job) extract(ctx context.Context, target *unpack.Target) error {
 	if err != nil {
 		return err
 	}
-	if err := j.setOwner(target); err != nil {
+	if err := j.setOwner(ctx, target); err != nil {
 		return fmt.Errorf("cannot set the owner: %w", err)
 	}
-	if err := j.noteExtracted(); err != nil {
+	if err := j.noteExtracted(ctx); err != nil {
 		return err
 	}
-	return j.begun.mark(j.members, false)
+	return j.begun.mark(ctx, j.members, false)
 }

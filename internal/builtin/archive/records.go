@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -43,7 +44,7 @@ func (u unfinished) hasAny(members []unpack.Entry) bool {
 }
 
 // mark adds or removes the members. Directories do not count, since archives that have nothing to do with each other share them.
-func (u unfinished) mark(members []unpack.Entry, begun bool) error {
+func (u unfinished) mark(ctx context.Context, members []unpack.Entry, begun bool) error {
 	for _, member := range members {
 		if name := filepath.Clean(member.Name); begun && member.Kind != unpack.Folder {
 			u.files[name] = true
@@ -52,9 +53,9 @@ func (u unfinished) mark(members []unpack.Entry, begun bool) error {
 		}
 	}
 	if len(u.files) == 0 {
-		return os.RemoveAll(u.env.CachePath(cacheDir, u.name))
+		return hostfs.Remove(ctx, u.env.CachePath(cacheDir, u.name))
 	}
-	if err := remember(u.env, u.name, strings.Join(slices.Sorted(maps.Keys(u.files)), "\x00")+"\x00"); err != nil {
+	if err := remember(ctx, u.env, u.name, strings.Join(slices.Sorted(maps.Keys(u.files)), "\x00")+"\x00"); err != nil {
 		return fmt.Errorf("cannot keep track of the extraction in the host's cachedir: %w", err)
 	}
 	return nil
@@ -102,10 +103,10 @@ func recall(env *module.Env, name string) string {
 	return string(text)
 }
 
-func remember(env *module.Env, name, text string) error {
+func remember(ctx context.Context, env *module.Env, name, text string) error {
 	dir, err := env.CacheDir(cacheDir)
 	if err != nil {
 		return err
 	}
-	return hostfs.WriteText(filepath.Join(dir, name), text)
+	return hostfs.WriteText(ctx, filepath.Join(dir, name), text)
 }

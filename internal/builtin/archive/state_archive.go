@@ -150,7 +150,7 @@ func (s Extracted) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 		p.Warnings = append(p.Warnings, "source_hash_update has no effect without source_hash")
 	}
 	if last == "" && p.Empty() && !env.Test {
-		return p, a.noteExtracted()
+		return p, a.noteExtracted(ctx)
 	}
 	return p, nil
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -73,13 +74,13 @@ func compare(top string, target *unpack.Target, members []unpack.Entry, force bo
 	return incomplete, misfits, nil
 }
 
-func (j *job) setOwner(target *unpack.Target) error {
+func (j *job) setOwner(ctx context.Context, target *unpack.Target) error {
 	wrong, err := j.wronglyOwned(target)
 	if err != nil {
 		return err
 	}
 	for _, name := range wrong {
-		if err := target.Apply(j.owner, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := target.Apply(ctx, j.owner, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		j.steps.Changes.Set("updated ownership", true)

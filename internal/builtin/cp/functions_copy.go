@@ -40,7 +40,7 @@ func orMissing(ctx context.Context, err error, missing data.Value) (data.Value, 
 }
 
 // destination says where a file goes: to the cache if dest is empty, and under its own name if dest is a directory.
-func destination(env *module.Env, file *fetch.File, dest string, makeDirs bool) (string, error) {
+func destination(ctx context.Context, env *module.Env, file *fetch.File, dest string, makeDirs bool) (string, error) {
 	if dest == "" {
 		name, err := file.CacheName()
 		if err != nil {
@@ -53,14 +53,14 @@ func destination(env *module.Env, file *fetch.File, dest string, makeDirs bool) 
 		dest = filepath.Join(dest, fetch.BaseName(file.URL))
 	}
 	if makeDirs {
-		return dest, hostfs.MakeDirs(filepath.Dir(dest), hostfs.Perms{})
+		return dest, hostfs.MakeDirs(ctx, filepath.Dir(dest), hostfs.Perms{})
 	}
 	return dest, nil
 }
 
 // save puts a file at its destination, unless it is there already, and returns the path.
 func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, makeDirs bool) (data.Value, error) {
-	dest, err := destination(env, file, dest, makeDirs)
+	dest, err := destination(ctx, env, file, dest, makeDirs)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, m
 		return nil, err
 	}
 	defer stream.Close()
-	return dest, atomicfile.Write(dest, stream, atomicfile.Options{})
+	return dest, hostfs.Write(ctx, dest, stream, atomicfile.Options{})
 }
 
 // renderNames renders paths that are templates themselves.
@@ -136,7 +136,7 @@ func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error
 	for _, entry := range entries {
 		dest, counts := filepath.Join(a.Dest, strings.TrimPrefix(entry.Path, above)), false
 		if entry.Dir {
-			counts, err = holdsNothing(entry, entries), hostfs.MakeDirs(dest, hostfs.Perms{})
+			counts, err = holdsNothing(entry, entries), hostfs.MakeDirs(ctx, dest, hostfs.Perms{})
 		} else {
 			var saved data.Value
 			saved, err = saveEntry(ctx, env, dir, entry, dest)
@@ -209,9 +209,9 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 		}
 		a.Dest = folder
 	}
-	dest, err := destination(env, file, a.Dest, a.MakeDirs)
+	dest, err := destination(ctx, env, file, a.Dest, a.MakeDirs)
 	if err != nil {
 		return nil, err
 	}
-	return dest, atomicfile.Write(dest, strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return dest, hostfs.Write(ctx, dest, strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -63,6 +64,9 @@ func (f *wholeFile) unlocked(ctx context.Context, change func() error) error {
 }
 
 func chattr(ctx context.Context, path string, changes ...string) error {
+	if err := alter.Before(ctx, alter.Attributes, path); err != nil {
+		return err
+	}
 	_, err := shell.Output(ctx, slices.Concat([]string{"chattr"}, changes, []string{path})...)
 	return err
 }

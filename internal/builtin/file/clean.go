@@ -135,8 +135,8 @@ func (c *cleaning) plan(p *state.Plan, itemized bool) error {
 	for _, name := range c.names {
 		path := filepath.Join(c.top, name)
 		all.Append(path)
-		step := p.Add("remove "+path, func(context.Context) error {
-			err := hostfs.Inside(c.top, (*os.Root).RemoveAll, name)
+		step := p.Add("remove "+path, func(ctx context.Context) error {
+			err := hostfs.RemoveInside(ctx, c.top, name)
 			if err == nil {
 				done.Append(path)
 				p.Changes.Set("removed", done)

@@ -82,10 +82,10 @@ func (c *content) writeTo(ctx context.Context, path string, options atomicfile.O
 	}
 	defer stream.Close()
 	if c.source == nil || c.source.Sum != (fetch.Sum{}) {
-		return atomicfile.Write(path, stream, options)
+		return hostfs.Write(ctx, path, stream, options)
 	}
 	hash := sha256.New()
-	err = atomicfile.Write(path, io.TeeReader(stream, hash), options)
+	err = hostfs.Write(ctx, path, io.TeeReader(stream, hash), options)
 	c.known = fetch.Sum{Type: "sha256", Hex: hex.EncodeToString(hash.Sum(nil))}
 	return err
 }

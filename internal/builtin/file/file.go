@@ -48,12 +48,12 @@ func needParent(env *module.Env, path string, makeDirs bool) error {
 }
 
 // withParent returns a step that creates the missing folders above a path, and then acts.
-func withParent(path string, perms hostfs.Perms, act func() error) func(context.Context) error {
-	return func(context.Context) error {
-		if err := hostfs.MakeDirs(filepath.Dir(path), perms); err != nil {
+func withParent(path string, perms hostfs.Perms, act func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := hostfs.MakeDirs(ctx, filepath.Dir(path), perms); err != nil {
 			return err
 		}
-		return act()
+		return act(ctx)
 	}
 }
 

@@ -97,21 +97,21 @@ func restoreBackup(ctx context.Context, env *module.Env, a backupArgs) (*data.Ma
 			return err
 		}
 		if present == nil {
-			return hostfs.CopyAsIs(kept, path)
+			return hostfs.CopyAsIs(ctx, kept, path)
 		}
 		text, err := hostfs.ReadText(kept)
 		if err != nil {
 			return err
 		}
 		f := wholeFile{Writing: Writing{Backup: "minion"}, path: path, old: present}
-		if err := f.backUp(env); err != nil {
+		if err := f.backUp(ctx, env); err != nil {
 			return err
 		}
-		return hostfs.WriteText(path, text)
+		return hostfs.WriteText(ctx, path, text)
 	})
 }
 
 // deleteBackup deletes one of a file's copies.
-func deleteBackup(_ context.Context, env *module.Env, a backupArgs) (*data.Map, error) {
-	return a.use(env, "Removed", os.Remove)
+func deleteBackup(ctx context.Context, env *module.Env, a backupArgs) (*data.Map, error) {
+	return a.use(env, "Removed", func(kept string) error { return hostfs.Unlink(ctx, kept) })
 }

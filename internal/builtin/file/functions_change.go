@@ -40,8 +40,8 @@ type touchArgs struct {
 }
 
 // touch creates an empty file, or sets the times of one that exists.
-func touch(_ context.Context, _ *module.Env, a touchArgs) (bool, error) {
-	return true, hostfs.Touch(hostfs.Expand(a.Name), a.Atime, a.Mtime)
+func touch(ctx context.Context, _ *module.Env, a touchArgs) (bool, error) {
+	return true, hostfs.Touch(ctx, hostfs.Expand(a.Name), a.Atime, a.Mtime)
 }
 
 type mkdirArgs struct {
@@ -51,26 +51,26 @@ type mkdirArgs struct {
 	Mode  arg.Mode       `arg:"mode"`                   // Their permissions.
 }
 
-func (a mkdirArgs) make(path string) error {
+func (a mkdirArgs) make(ctx context.Context, path string) error {
 	owner, err := hostfs.Resolve(a.User, a.Group, false)
 	if err != nil {
 		return err
 	}
-	return hostfs.MakeDirs(filepath.Clean(path), owner.WithMode(a.Mode))
+	return hostfs.MakeDirs(ctx, filepath.Clean(path), owner.WithMode(a.Mode))
 }
 
 // mkdir creates a directory and its missing parents.
-func mkdir(_ context.Context, _ *module.Env, a mkdirArgs) (bool, error) {
-	return true, a.make(hostfs.Expand(a.Path))
+func mkdir(ctx context.Context, _ *module.Env, a mkdirArgs) (bool, error) {
+	return true, a.make(ctx, hostfs.Expand(a.Path))
 }
 
 // makedirs creates the directories up to the last slash of a path.
-func makedirs(_ context.Context, _ *module.Env, a mkdirArgs) (data.Value, error) {
+func makedirs(ctx context.Context, _ *module.Env, a mkdirArgs) (data.Value, error) {
 	dir := filepath.Dir(hostfs.Expand(a.Path))
 	if hostfs.IsDir(dir) {
 		return fmt.Sprintf("Directory '%s' already exists", dir), nil
 	}
-	return nil, a.make(dir)
+	return nil, a.make(ctx, dir)
 }
 
 type removeArgs struct {
@@ -80,7 +80,7 @@ type removeArgs struct {
 }
 
 // remove deletes a file, link or whole directory, and reports whether there was one.
-func remove(_ context.Context, _ *module.Env, a removeArgs) (bool, error) {
+func remove(ctx context.Context, _ *module.Env, a removeArgs) (bool, error) {
 	path, err := hostfs.Absolute(a.Path)
 	if err != nil {
 		return false, err
@@ -88,7 +88,7 @@ func remove(_ context.Context, _ *module.Env, a removeArgs) (bool, error) {
 	if info, err := hostfs.Stat(path, false); info == nil {
 		return false, err
 	}
-	return true, hostfs.Remove(path)
+	return true, hostfs.Remove(ctx, path)
 }
 
 type rmdirArgs struct {
@@ -108,7 +108,7 @@ func rmdir(ctx context.Context, env *module.Env, a rmdirArgs) (data.Value, error
 		return nil, cmp.Or(err, fmt.Errorf("%s is not a directory", path))
 	}
 	p := pruning{recurse: a.Recurse, olderThan: a.OlderThan}
-	succeeded := p.prune(path) || a.Recurse && p.err() == nil
+	succeeded := p.prune(ctx, path) || a.Recurse && p.err() == nil
 	if !succeeded {
 		module.MarkFailed(ctx)
 	}
@@ -141,7 +141,7 @@ type copyArgs struct {
 }
 
 // copyPath copies a file with its owner and mode, or with recurse a directory.
-func copyPath(_ context.Context, _ *module.Env, a copyArgs) (bool, error) {
+func copyPath(ctx context.Context, _ *module.Env, a copyArgs) (bool, error) {
 	from, to, err := a.paths()
 	if err == nil {
 		from, err = filepath.EvalSymlinks(from)
@@ -153,17 +153,17 @@ func copyPath(_ context.Context, _ *module.Env, a copyArgs) (bool, error) {
 	case err != nil:
 		return false, err
 	case !hostfs.IsDir(from):
-		return true, hostfs.CopyAsIs(from, to)
+		return true, hostfs.CopyAsIs(ctx, from, to)
 	case !a.Recurse:
 		return false, errors.New("copying a directory needs recurse=True")
 	}
-	if err := hostfs.MakeDirs(filepath.Dir(to), hostfs.Perms{}); err != nil {
+	if err := hostfs.MakeDirs(ctx, filepath.Dir(to), hostfs.Perms{}); err != nil {
 		return false, err
 	}
 	if a.RemoveExisting {
-		err = hostfs.Copy(from, to, func(original hostfs.Perms, _ bool) hostfs.Perms { return hostfs.Perms{Mode: original.Mode} })
+		err = hostfs.Copy(ctx, from, to, func(original hostfs.Perms, _ bool) hostfs.Perms { return hostfs.Perms{Mode: original.Mode} })
 	} else {
-		err = mergeInto(from, to)
+		err = mergeInto(ctx, from, to)
 	}
 	if err != nil {
 		return false, err
@@ -173,40 +173,40 @@ func copyPath(_ context.Context, _ *module.Env, a copyArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, hostfs.KeptPerms(top).Apply(hostfs.Anywhere{}, to)
+	return true, hostfs.KeptPerms(top).Apply(ctx, hostfs.Anywhere{}, to)
 }
 
 // mergeInto copies content alone: new files follow the umask, and old ones keep their owner and mode.
-func mergeInto(from, to string) error {
+func mergeInto(ctx context.Context, from, to string) error {
 	if hostfs.Within(to, from) {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
-	if err := hostfs.MakeDirs(to, hostfs.Perms{}); err != nil {
+	if err := hostfs.MakeDirs(ctx, to, hostfs.Perms{}); err != nil {
 		return err
 	}
 	return hostfs.Walk(from, func(name string, info fs.FileInfo) error {
 		original, duplicate := filepath.Join(from, name), filepath.Join(to, name)
 		switch {
 		case info.IsDir():
-			return hostfs.MakeDirs(duplicate, hostfs.Perms{})
+			return hostfs.MakeDirs(ctx, duplicate, hostfs.Perms{})
 		case info.Mode().IsRegular():
-			return hostfs.CopyFile(original, duplicate, hostfs.Perms{})
+			return hostfs.CopyFile(ctx, original, duplicate, hostfs.Perms{})
 		}
 		target, err := os.Readlink(original)
 		if err != nil {
 			return fmt.Errorf("cannot copy the special file %s", original)
 		}
-		return hostfs.Symlink(target, duplicate, hostfs.Perms{})
+		return hostfs.Symlink(ctx, target, duplicate, hostfs.Perms{})
 	})
 }
 
 // rename renames a file or directory within one filesystem.
-func rename(_ context.Context, _ *module.Env, a pairArgs) (bool, error) {
+func rename(ctx context.Context, _ *module.Env, a pairArgs) (bool, error) {
 	from, to, err := a.paths()
 	if err != nil {
 		return false, err
 	}
-	return true, os.Rename(from, to)
+	return true, hostfs.Rename(ctx, from, to)
 }
 
 type moveArgs struct {
@@ -231,7 +231,7 @@ func move(ctx context.Context, env *module.Env, a moveArgs) (data.Value, error) 
 	if old, _ := hostfs.Stat(to, false); old != nil && (into || hostfs.IsDir(from)) {
 		return nil, fmt.Errorf("%s exists", to)
 	}
-	return result, hostfs.Move(from, to)
+	return result, hostfs.Move(ctx, from, to)
 }
 
 type linkArgs struct {
@@ -248,7 +248,7 @@ type symlinkArgs struct {
 }
 
 // symlink creates a symbolic link.
-func symlink(_ context.Context, _ *module.Env, a symlinkArgs) (bool, error) {
+func symlink(ctx context.Context, _ *module.Env, a symlinkArgs) (bool, error) {
 	path, err := hostfs.Absolute(a.Path)
 	if err != nil {
 		return false, err
@@ -257,18 +257,18 @@ func symlink(_ context.Context, _ *module.Env, a symlinkArgs) (bool, error) {
 		return true, nil
 	}
 	if a.Force || a.Atomic {
-		return true, hostfs.Symlink(a.Src, path, hostfs.Perms{})
+		return true, hostfs.Symlink(ctx, a.Src, path, hostfs.Perms{})
 	}
-	return true, os.Symlink(a.Src, path)
+	return true, hostfs.NewSymlink(ctx, a.Src, path)
 }
 
 // link creates a hard link.
-func link(_ context.Context, _ *module.Env, a linkArgs) (bool, error) {
+func link(ctx context.Context, _ *module.Env, a linkArgs) (bool, error) {
 	from, to, err := pairArgs{a.Src, a.Path}.paths()
 	if err != nil {
 		return false, err
 	}
-	return true, os.Link(from, to)
+	return true, hostfs.NewHardlink(ctx, from, to)
 }
 
 type modeArgs struct {
@@ -278,7 +278,7 @@ type modeArgs struct {
 
 // setMode sets a file's permissions, and returns them.
 func setMode(ctx context.Context, env *module.Env, a modeArgs) (string, error) {
-	if err := os.Chmod(hostfs.Expand(a.Path), hostfs.FileMode(a.Mode)); err != nil {
+	if err := hostfs.Chmod(ctx, hostfs.Expand(a.Path), hostfs.FileMode(a.Mode)); err != nil {
 		return "", err
 	}
 	return getMode(ctx, env, statArgs{a.Path, true})
@@ -290,22 +290,22 @@ type chownArgs struct {
 	Group hostfs.Account `arg:"group"`         // The group to own it.
 }
 
-func (a chownArgs) apply(change func(path string, uid, gid int) error) (data.Value, error) {
+func (a chownArgs) apply(ctx context.Context, change func(ctx context.Context, path string, uid, gid int) error) (data.Value, error) {
 	owner, err := hostfs.Resolve(a.User, a.Group, false)
 	if err != nil {
 		return nil, err
 	}
-	return nil, change(hostfs.Expand(a.Path), owner.User.Number.Or(-1), owner.Group.Number.Or(-1))
+	return nil, change(ctx, hostfs.Expand(a.Path), owner.User.Number.Or(-1), owner.Group.Number.Or(-1))
 }
 
 // chown sets the user and group of a file.
-func chown(_ context.Context, _ *module.Env, a chownArgs) (data.Value, error) {
-	return a.apply(os.Chown)
+func chown(ctx context.Context, _ *module.Env, a chownArgs) (data.Value, error) {
+	return a.apply(ctx, hostfs.Chown)
 }
 
 // lchown sets the user and group of a file or of a symbolic link itself.
-func lchown(_ context.Context, _ *module.Env, a chownArgs) (data.Value, error) {
-	return a.apply(os.Lchown)
+func lchown(ctx context.Context, _ *module.Env, a chownArgs) (data.Value, error) {
+	return a.apply(ctx, hostfs.Lchown)
 }
 
 type chgrpArgs struct {
@@ -314,6 +314,6 @@ type chgrpArgs struct {
 }
 
 // chgrp sets the group of a file.
-func chgrp(_ context.Context, _ *module.Env, a chgrpArgs) (data.Value, error) {
-	return chownArgs{Path: a.Path, Group: a.Group}.apply(os.Chown)
+func chgrp(ctx context.Context, _ *module.Env, a chgrpArgs) (data.Value, error) {
+	return chownArgs{Path: a.Path, Group: a.Group}.apply(ctx, hostfs.Chown)
 }

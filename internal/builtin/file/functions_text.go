@@ -163,13 +163,13 @@ func (a linesArgs) save(ctx context.Context, verb string, read func(string) (str
 	path := hostfs.Expand(a.Path)
 	report := fmt.Sprintf("%s %d lines to \"%s\"", verb, len(a.Lines), path)
 	if read == nil {
-		return report, hostfs.WriteText(path, lines.String())
+		return report, hostfs.WriteText(ctx, path, lines.String())
 	}
 	text, err := read(path)
 	if err != nil {
 		return "", err
 	}
-	return report, hostfs.Saving{}.Save(path, text, combine(text, lines.String()))
+	return report, hostfs.Saving{}.Save(ctx, path, text, combine(text, lines.String()))
 }
 
 // write replaces the content of a file with lines.
@@ -211,7 +211,7 @@ func (e Editing) edit(ctx context.Context, path string, saving hostfs.Saving, ap
 		err = atomicfile.Finish(path)
 	}
 	if err == nil && after != before && !e.DryRun {
-		err = saving.Save(path, before, after)
+		err = saving.Save(ctx, path, before, after)
 	}
 	if e.ShowChanges {
 		return textdiff.Unified(before, after), err

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/alter"
 )
 
 // pruning is the removal of empty directories, for file.rmdir and file.pruned.
@@ -21,7 +23,7 @@ type pruning struct {
 }
 
 // prune removes a directory if it is empty, after those below it, and reports whether it is gone.
-func (p *pruning) prune(dir string) (gone bool) {
+func (p *pruning) prune(ctx context.Context, dir string) (gone bool) {
 	info, err := os.Lstat(dir)
 	if err != nil {
 		return p.fail(dir, err)
@@ -32,7 +34,7 @@ func (p *pruning) prune(dir string) (gone bool) {
 	entries, readErr := os.ReadDir(dir)
 	left := len(entries)
 	for _, entry := range entries {
-		if p.recurse && entry.IsDir() && p.prune(filepath.Join(dir, entry.Name())) {
+		if p.recurse && entry.IsDir() && p.prune(ctx, filepath.Join(dir, entry.Name())) {
 			left--
 		}
 	}
@@ -46,7 +48,9 @@ func (p *pruning) prune(dir string) (gone bool) {
 	case p.dry:
 		err = readErr
 	default:
-		err = syscall.Rmdir(dir)
+		if err = alter.Before(ctx, alter.Tree, dir); err == nil {
+			err = syscall.Rmdir(dir)
+		}
 	}
 	if err != nil {
 		return p.fail(dir, err)

@@ -74,8 +74,8 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	p := new(state.Plan)
-	step := p.Add("copy "+from+" to "+to, withParent(to, perms.WithMode(s.DirMode), func() error {
-		return s.copy(from, to, perms)
+	step := p.Add("copy "+from+" to "+to, withParent(to, perms.WithMode(s.DirMode), func(ctx context.Context) error {
+		return s.copy(ctx, from, to, perms)
 	})).Reports(to, from)
 	if s.Force {
 		step.Always()
@@ -118,12 +118,12 @@ func predictCopy(ctx context.Context, env *module.Env, step *state.Step, from, t
 	return err
 }
 
-func (s Copy) copy(from, to string, perms hostfs.Perms) error {
+func (s Copy) copy(ctx context.Context, from, to string, perms hostfs.Perms) error {
 	from, err := filepath.EvalSymlinks(from)
 	if err != nil {
 		return err
 	}
-	return hostfs.Copy(from, to, func(original hostfs.Perms, top bool) hostfs.Perms {
+	return hostfs.Copy(ctx, from, to, func(original hostfs.Perms, top bool) hostfs.Perms {
 		switch {
 		case s.Preserve:
 			return original
@@ -179,8 +179,8 @@ func (s Rename) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return nil, err
 	}
 	p := new(state.Plan)
-	p.Add("move "+from+" to "+to, withParent(to, hostfs.Perms{}, func() error {
-		return hostfs.Move(from, to)
+	p.Add("move "+from+" to "+to, withParent(to, hostfs.Perms{}, func(ctx context.Context) error {
+		return hostfs.Move(ctx, from, to)
 	})).Reports(to, from)
 	return p, nil
 }

@@ -70,6 +70,6 @@ func (s Decode) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil || old == want.Hex && p.Empty() {
 		return p, err
 	}
-	p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
+	p.Add("write "+path, func(ctx context.Context) error { return hostfs.WriteText(ctx, path, string(decoded)) }).Reports("old", old).Reports("new", want.Hex)
 	return p, nil
 }

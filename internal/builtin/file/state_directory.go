@@ -102,7 +102,7 @@ func leadsToDir(path string, info fs.FileInfo) (bool, error) {
 }
 
 func planNewDirectory(p *state.Plan, path string, perms hostfs.Perms) *state.Step {
-	return p.Add("create "+path, func(context.Context) error { return hostfs.MakeDirs(path, perms) })
+	return p.Add("create "+path, func(ctx context.Context) error { return hostfs.MakeDirs(ctx, path, perms) })
 }
 
 // recursion returns the words of the recurse argument.
@@ -135,14 +135,14 @@ func (s Directory) clearWay(p *state.Plan, path string, info fs.FileInfo) error 
 	case s.BackupName != "":
 		return planBackup(p, path, s.BackupName, s.Force, hostfs.Move)
 	case s.Force:
-		p.Add("remove "+path, func(context.Context) error { return os.Remove(path) }).Reports("forced", kind+" was forcibly replaced")
+		p.Add("remove "+path, func(ctx context.Context) error { return hostfs.Unlink(ctx, path) }).Reports("forced", kind+" was forcibly replaced")
 		return nil
 	}
 	return fmt.Errorf("%s exists and is a %s: set force or backupname to replace it", path, strings.ToLower(kind))
 }
 
 // planBackup adds a step that moves a path out of the way, to an absolute path or a name beside it.
-func planBackup(p *state.Plan, path, backup string, force bool, move func(from, to string) error) error {
+func planBackup(p *state.Plan, path, backup string, force bool, move func(ctx context.Context, from, to string) error) error {
 	if !filepath.IsAbs(backup) {
 		if filepath.Base(backup) != backup {
 			return fmt.Errorf("the backupname %s is neither an absolute path nor a file name", backup)
@@ -153,7 +153,7 @@ func planBackup(p *state.Plan, path, backup string, force bool, move func(from, 
 	if taken != nil && !force {
 		return fmt.Errorf("%s cannot be moved to %s, which exists: set force to replace it", path, backup)
 	}
-	p.Add("move "+path+" to "+backup, func(context.Context) error { return move(path, filepath.Clean(backup)) }).Predicts("backup", backup)
+	p.Add("move "+path+" to "+backup, func(ctx context.Context) error { return move(ctx, path, filepath.Clean(backup)) }).Predicts("backup", backup)
 	return err
 }
 
@@ -219,14 +219,14 @@ type treePerms struct {
 
 func (t treePerms) enforce(name string, info fs.FileInfo, perms hostfs.Perms) {
 	path := filepath.Join(t.top, name)
-	apply := func() error { return perms.ApplyInside(t.top, name) }
+	apply := func(ctx context.Context) error { return perms.ApplyInside(ctx, t.top, name) }
 	if name == "." {
-		apply = func() error { return perms.Apply(hostfs.Anywhere{}, path) }
+		apply = func(ctx context.Context) error { return perms.Apply(ctx, hostfs.Anywhere{}, path) }
 	}
 	if hostfs.IsLink(info) && t.follow {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			if followed, err := os.Lstat(target); err == nil {
-				info, apply = followed, func() error { return perms.Apply(hostfs.Anywhere{}, target) }
+				info, apply = followed, func(ctx context.Context) error { return perms.Apply(ctx, hostfs.Anywhere{}, target) }
 			}
 		}
 	}
@@ -234,8 +234,8 @@ func (t treePerms) enforce(name string, info fs.FileInfo, perms hostfs.Perms) {
 	if changes == nil {
 		return
 	}
-	step := t.p.Add("set the owner or mode of "+path, func(context.Context) error {
-		err := apply()
+	step := t.p.Add("set the owner or mode of "+path, func(ctx context.Context) error {
+		err := apply(ctx)
 		if err == nil {
 			t.p.Changes.Update(changes)
 		}

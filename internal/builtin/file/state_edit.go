@@ -70,8 +70,8 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err := needParent(env, path, e.makeDirs); err != nil {
 		return nil, err
 	}
-	step := p.Add("edit "+path, withParent(path, hostfs.Perms{}, func() error {
-		return e.saving.Save(path, before, after)
+	step := p.Add("edit "+path, withParent(path, hostfs.Perms{}, func(ctx context.Context) error {
+		return e.saving.Save(ctx, path, before, after)
 	}))
 	if e.mayRepeat {
 		step.MayRepeat()

@@ -77,8 +77,8 @@ func (s Symlink) plan(env *module.Env, path string, owner hostfs.Perms) (*state.
 		if filepath.Clean(was) == filepath.Clean(s.Target) {
 			if owner.ChangesTo(info) != nil {
 				user, group := owner.Names()
-				p.Add("set the owner of "+path, func(context.Context) error {
-					return owner.Apply(hostfs.Anywhere{}, path)
+				p.Add("set the owner of "+path, func(ctx context.Context) error {
+					return owner.Apply(ctx, hostfs.Anywhere{}, path)
 				}).Reports("ownership", data.Str(user)+":"+data.Str(group))
 			}
 			return p, nil
@@ -91,8 +91,8 @@ func (s Symlink) plan(env *module.Env, path string, owner hostfs.Perms) (*state.
 	if err := needParent(env, path, s.MakeDirs); err != nil {
 		return nil, err
 	}
-	step := p.Add("link "+path+" to "+s.Target, withParent(path, owner.WithMode(s.Mode), func() error {
-		return hostfs.Symlink(s.Target, path, owner)
+	step := p.Add("link "+path+" to "+s.Target, withParent(path, owner.WithMode(s.Mode), func(ctx context.Context) error {
+		return hostfs.Symlink(ctx, s.Target, path, owner)
 	})).Reports("new", path).Predicts("target", s.Target)
 	if was != "" {
 		step.Predicts("change", path).Predicts("old target", was)
@@ -103,7 +103,7 @@ func (s Symlink) plan(env *module.Env, path string, owner hostfs.Perms) (*state.
 func (s Symlink) clearWay(p *state.Plan, path string, info fs.FileInfo) error {
 	switch {
 	case s.BackupName != "" && s.DisallowCopyAndUnlink:
-		return planBackup(p, path, s.BackupName, s.Force, os.Rename)
+		return planBackup(p, path, s.BackupName, s.Force, hostfs.Rename)
 	case s.BackupName != "":
 		return planBackup(p, path, s.BackupName, s.Force, hostfs.Move)
 	case info.IsDir():
@@ -161,8 +161,8 @@ func (s Hardlink) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 		return nil, err
 	}
 	p := new(state.Plan)
-	step := p.Add("link "+path+" to "+target, withParent(path, owner.OrMine().WithMode(s.DirMode), func() error {
-		return hostfs.Hardlink(target, path)
+	step := p.Add("link "+path+" to "+target, withParent(path, owner.OrMine().WithMode(s.DirMode), func(ctx context.Context) error {
+		return hostfs.Hardlink(ctx, target, path)
 	})).Reports("new", path)
 	if lone {
 		step.Reports("forced", "File for hard link was forcibly replaced")

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -72,11 +73,14 @@ func (s Mknod) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	bits, mode, kind := s.kind()
 	p := new(state.Plan)
 	if info == nil {
-		p.Add("create the "+kind+" "+path, func(context.Context) error {
+		p.Add("create the "+kind+" "+path, func(ctx context.Context) error {
+			if err := alter.Before(ctx, alter.Content, path); err != nil {
+				return err
+			}
 			if err := mknod(unix.Mknod, path, bits|0o600, unix.Mkdev(uint32(s.Major), uint32(s.Minor))); err != nil {
 				return &fs.PathError{Op: "mknod", Path: path, Err: err}
 			}
-			return perms.Apply(hostfs.Anywhere{}, path)
+			return perms.Apply(ctx, hostfs.Anywhere{}, path)
 		}).Reports("new", path)
 		return p, nil
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -83,6 +85,9 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	}
 	p := new(state.Plan)
 	p.Add("patch "+path, func(ctx context.Context) error {
+		if err := announcePatched(ctx, path, forward.Stdout); err != nil {
+			return err
+		}
 		result, err := run(ctx, "--forward", "--batch")
 		if err != nil {
 			return err
@@ -97,6 +102,36 @@ func (s Patch) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil
 	}).Predicts("diff", text).MayRepeat() // a patch with too little context fits again
 	return p, nil
+}
+
+// announcePatched finds the files that a patch changes in what its dry run has printed.
+func announcePatched(ctx context.Context, path, printed string) error {
+	var paths []string
+	if !hostfs.IsDir(path) {
+		paths = []string{path}
+	}
+	last := path
+	for line := range strings.Lines(printed) {
+		verb, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		if verb == "Hunk" {
+			paths = append(paths, last+".orig") // patch keeps a copy of a file that did not match exactly
+		}
+		if verb != "checking" && verb != "patching" || !hostfs.IsDir(path) {
+			continue
+		}
+		name, source, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "file "), "symbolic link "), " (renamed from ")
+		name, _, _ = strings.Cut(name, " (copied from ")
+		for _, name := range []string{strings.TrimSuffix(source, ")"), name} {
+			if words, err := shlex.Split(name); err == nil && len(words) == 1 {
+				name = words[0]
+			}
+			if name != "" {
+				last = filepath.Join(path, name)
+				paths = append(paths, last)
+			}
+		}
+	}
+	return alter.Before(ctx, alter.Content, paths...)
 }
 
 func (s Patch) options() ([]string, error) {

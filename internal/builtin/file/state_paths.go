@@ -43,7 +43,7 @@ func (s Absent) Plan(context.Context, *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	info, err := hostfs.Stat(path, false)
 	if info != nil {
-		p.Add("remove "+path, func(context.Context) error { return hostfs.Remove(path) }).Reports("removed", hostfs.Expand(s.Name))
+		p.Add("remove "+path, func(ctx context.Context) error { return hostfs.Remove(ctx, path) }).Reports("removed", hostfs.Expand(s.Name))
 	}
 	return p, err
 }
@@ -114,8 +114,8 @@ func (s Touch) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	case fixed && sameSecond(accessed, s.Atime.Value) && sameSecond(modified, s.Mtime.Value):
 		return p, nil
 	}
-	step := p.Add("touch "+path, withParent(path, hostfs.Perms{}, func() error {
-		return hostfs.Touch(path, s.Atime, s.Mtime)
+	step := p.Add("touch "+path, withParent(path, hostfs.Perms{}, func(ctx context.Context) error {
+		return hostfs.Touch(ctx, path, s.Atime, s.Mtime)
 	})).Reports(key, path)
 	if !fixed {
 		step.Always()

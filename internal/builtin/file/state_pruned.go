@@ -32,7 +32,7 @@ func (s Pruned) Validate() error {
 func (s Pruned) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
 
 // Plan implements [state.State].
-func (s Pruned) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
+func (s Pruned) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	path, err := hostfs.Absolute(s.Name)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (s Pruned) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	if exists, err := hostfs.DirExists(path); !exists {
 		return state.Unchanged("There is no directory %s", path), err
 	}
-	foreseen := s.prune(path, true)
+	foreseen := s.prune(ctx, path, true)
 	switch err := s.fault(foreseen); {
 	case err != nil && env.Test:
 		return state.PendingIf(env.EarlierPending, err)
@@ -48,8 +48,8 @@ func (s Pruned) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		return state.Unchanged("Nothing in %s is to be removed", path), nil
 	}
 	p := new(state.Plan)
-	p.Add("remove what is empty of "+path, func(context.Context) error {
-		done := s.prune(path, false)
+	p.Add("remove what is empty of "+path, func(ctx context.Context) error {
+		done := s.prune(ctx, path, false)
 		err := s.fault(done)
 		if err != nil {
 			p.Changes.Update(done.report())
@@ -61,9 +61,9 @@ func (s Pruned) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 	return p, nil
 }
 
-func (s Pruned) prune(path string, dry bool) *pruning {
+func (s Pruned) prune(ctx context.Context, path string, dry bool) *pruning {
 	p := &pruning{recurse: s.Recurse || s.IgnoreErrors, olderThan: s.OlderThan, dry: dry}
-	p.prune(path)
+	p.prune(ctx, path)
 	return p
 }
 

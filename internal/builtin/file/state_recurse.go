@@ -270,7 +270,7 @@ func (c *copying) planDirectory(path string, enforce bool) error {
 		if !c.Clean {
 			return fmt.Errorf("%s exists and is not a directory", path)
 		}
-		c.p.Add("remove "+path, func(context.Context) error { return hostfs.Remove(path) })
+		c.p.Add("remove "+path, func(ctx context.Context) error { return hostfs.Remove(ctx, path) })
 		info = nil
 	}
 	switch {
@@ -296,7 +296,7 @@ func (c *copying) planFile(ctx context.Context, env *module.Env, path string, re
 	case c.fresh[filepath.Dir(path)]:
 	case c.Clean && c.Replace && hostfs.IsDir(path):
 		c.fresh[path] = true
-		c.p.Add("remove "+path, func(context.Context) error { return hostfs.Remove(path) })
+		c.p.Add("remove "+path, func(ctx context.Context) error { return hostfs.Remove(ctx, path) })
 	default:
 		if err := f.look(); err != nil {
 			return err

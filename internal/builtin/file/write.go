@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -110,7 +111,7 @@ func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, err
 func (f *wholeFile) planPerms(p *state.Plan) {
 	if changes := f.perms.ChangesTo(f.old); changes != nil {
 		p.Add("set the owner or mode of "+f.path, func(ctx context.Context) error {
-			return f.unlocked(ctx, func() error { return f.perms.Apply(hostfs.Anywhere{}, f.path) })
+			return f.unlocked(ctx, func() error { return f.perms.Apply(ctx, hostfs.Anywhere{}, f.path) })
 		}).ReportsAll(changes)
 	}
 }
@@ -135,7 +136,7 @@ func (f *wholeFile) planNew(ctx context.Context, env *module.Env, p *state.Plan)
 			if err := f.content.download(ctx); err != nil {
 				return err
 			}
-			if err := hostfs.MakeDirs(filepath.Dir(f.path), f.perms.WithMode(dirMode)); err != nil {
+			if err := hostfs.MakeDirs(ctx, filepath.Dir(f.path), f.perms.WithMode(dirMode)); err != nil {
 				return err
 			}
 		}
@@ -209,7 +210,7 @@ func (f *wholeFile) write(ctx context.Context, env *module.Env) error {
 		if err := f.check(ctx, temporary, options.Suffix); err != nil {
 			return err
 		}
-		return f.backUp(env)
+		return f.backUp(ctx, env)
 	}
 	return f.unlocked(ctx, func() error { return f.content.writeTo(ctx, f.path, options) })
 }
@@ -223,7 +224,7 @@ func (c Checking) check(ctx context.Context, candidate, suffix string) error {
 		// Not hidden, since some checkers pass over such a file.
 		elsewhere := filepath.Join(c.TmpDir, strings.TrimPrefix(atomicfile.TemporaryIn(""), ".")+suffix)
 		defer os.Remove(elsewhere)
-		if err := hostfs.CopyAsIs(candidate, elsewhere); err != nil {
+		if err := hostfs.CopyAsIs(alter.Unseen(ctx), candidate, elsewhere); err != nil {
 			return err
 		}
 		candidate = elsewhere
@@ -244,7 +245,7 @@ func (c Checking) check(ctx context.Context, candidate, suffix string) error {
 	return nil
 }
 
-func (f *wholeFile) backUp(env *module.Env) error {
+func (f *wholeFile) backUp(ctx context.Context, env *module.Env) error {
 	mode := cmp.Or(f.Backup, env.Opts.Text("backup_mode"))
 	if mode != "minion" && mode != "both" || f.old == nil || hostfs.IsLink(f.old) {
 		return nil
@@ -255,5 +256,5 @@ func (f *wholeFile) backUp(env *module.Env) error {
 	}
 	now := time.Now()
 	name := fmt.Sprintf("%s_%s%06d_%d", filepath.Base(f.path), now.Format("Mon_Jan_02_15:04:05_"), now.Nanosecond()/1000, now.Year())
-	return hostfs.CopyAsIs(f.path, filepath.Join(dir, name))
+	return hostfs.CopyAsIs(alter.Unseen(ctx), f.path, filepath.Join(dir, name))
 }

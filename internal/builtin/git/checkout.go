@@ -88,9 +88,9 @@ func occupants(dir string, force bool, forceArgument string) ([]fs.DirEntry, err
 	return entries, err
 }
 
-func removeEntries(dir string, entries []fs.DirEntry) error {
+func removeEntries(ctx context.Context, dir string, entries []fs.DirEntry) error {
 	for _, entry := range entries {
-		if err := hostfs.Remove(filepath.Join(dir, entry.Name())); err != nil {
+		if err := hostfs.Remove(ctx, filepath.Join(dir, entry.Name())); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,7 @@ func (j job) planClone(force bool, options []string, finish func(context.Context
 		cloned, err := os.ReadDir(fresh.repo.Dir)
 		if err == nil {
 			j.Changes.Set("forced clone", true)
-			err = removeEntries(target, old)
+			err = removeEntries(ctx, target, old)
 		}
 		for _, entry := range cloned {
 			if err == nil {

@@ -122,5 +122,5 @@ func removeWorktree(ctx context.Context, env *module.Env, a repoArgs) (bool, err
 	} else if !added || !hostfs.IsFile(a.Dir+"/.git") {
 		return false, fmt.Errorf("%s is not the top of a work tree that git worktree has added", a.Dir)
 	}
-	return true, hostfs.Remove(a.Dir)
+	return true, hostfs.Remove(ctx, a.Dir)
 }

@@ -46,7 +46,7 @@ func (s Present) Plan(context.Context, *module.Env) (*state.Plan, error) {
 			if _, err := s.In("/").Run(ctx, "--version"); err != nil {
 				return err
 			}
-			return removeEntries(s.Name, old)
+			return removeEntries(ctx, s.Name, old)
 		}).Reports("forced init", true)
 	}
 	args := []string{"init"}

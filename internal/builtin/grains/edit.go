@@ -3,7 +3,6 @@ package grains
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -158,7 +157,7 @@ func Lock(ctx context.Context, env *module.Env) (unlock func(), err error) {
 
 // Save writes edits to the host's grains file, and makes them count for the rest of the run.
 // The caller is a [state.Editor] of the file, or holds [Lock].
-func Save(env *module.Env, edits ...Edit) error {
+func Save(ctx context.Context, env *module.Env, edits ...Edit) error {
 	path := grains.FileOf(env.Opts)
 	saved, err := grains.Saved(env.Opts)
 	if err != nil {
@@ -169,10 +168,10 @@ func Save(env *module.Env, edits ...Edit) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := hostfs.MkdirAll(ctx, filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{}); err != nil {
+	if err := hostfs.Write(ctx, path, strings.NewReader(text), atomicfile.Options{}); err != nil {
 		return err
 	}
 	apply(env.Grains, edits)

@@ -42,7 +42,7 @@ func setvals(ctx context.Context, env *module.Env, a setvalsArgs) (*data.Map, er
 	for key, value := range a.Grains.All() {
 		edits = append(edits, Edit{Key: data.Str(key), Value: value, Delete: a.Destructive && value == nil})
 	}
-	return a.Grains, Save(env, edits...)
+	return a.Grains, Save(ctx, env, edits...)
 }
 
 type setvalArgs struct {
@@ -83,7 +83,7 @@ func set(ctx context.Context, env *module.Env, a setArgs) (*data.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return data.NewMap("comment", "", "changes", data.NewMap(edit.Key, edit.Value), "result", true), Save(env, edit)
+	return data.NewMap("comment", "", "changes", data.NewMap(edit.Key, edit.Value), "result", true), Save(ctx, env, edit)
 }
 
 type delkeyArgs struct {
@@ -125,7 +125,7 @@ func appendValue(ctx context.Context, env *module.Env, a appendArgs) (*data.Map,
 	if err != nil {
 		return nil, err
 	}
-	return saveList(env, a.Key, a.Delimiter, nested.Join(list, asList(a.Value)))
+	return saveList(ctx, env, a.Key, a.Delimiter, nested.Join(list, asList(a.Value)))
 }
 
 type removeArgs struct {
@@ -146,15 +146,15 @@ func removeValue(ctx context.Context, env *module.Env, a removeArgs) (*data.Map,
 		return nil, err
 	}
 	list.Items = slices.DeleteFunc(list.Items, func(item data.Value) bool { return data.Equal(item, a.Value) })
-	return saveList(env, a.Key, a.Delimiter, list)
+	return saveList(ctx, env, a.Key, a.Delimiter, list)
 }
 
-func saveList(env *module.Env, path, delimiter string, list *data.List) (*data.Map, error) {
+func saveList(ctx context.Context, env *module.Env, path, delimiter string, list *data.List) (*data.Map, error) {
 	edit, err := assign(env, path, delimiter, list, true)
 	if err != nil {
 		return nil, err
 	}
-	return data.NewMap(edit.Key, edit.Value), Save(env, edit)
+	return data.NewMap(edit.Key, edit.Value), Save(ctx, env, edit)
 }
 
 // asList returns a list as it is, and anything else as a list of itself.

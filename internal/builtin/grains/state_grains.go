@@ -39,7 +39,7 @@ func (g grain) lookup(env *module.Env) (value data.Value, exists bool, err error
 
 func (g grain) planSave(env *module.Env, edit Edit) (*state.Plan, *state.Step) {
 	p := new(state.Plan)
-	return p, p.Add("save the grain "+g.Name, func(context.Context) error { return Save(env, edit) })
+	return p, p.Add("save the grain "+g.Name, func(ctx context.Context) error { return Save(ctx, env, edit) })
 }
 
 // checkLasts refuses an edit of the grains file that the next run would not see.

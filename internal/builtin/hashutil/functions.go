@@ -150,7 +150,7 @@ func decodeFile(ctx context.Context, env *module.Env, a decodeFileArgs) (bool, e
 	if err != nil {
 		return false, err
 	}
-	return true, hostfs.WriteText(a.Path, textedit.Chunks(decoded)[0])
+	return true, hostfs.WriteText(ctx, a.Path, textedit.Chunks(decoded)[0])
 }
 
 // signArgs are the arguments of hashutil.hmac_compute.

@@ -38,7 +38,7 @@ func editFile(ctx context.Context, env *module.Env, invalid error, change func(s
 		return false, err
 	}
 	if after := change(before); after != before {
-		err = hostfs.WriteText(file(env), after)
+		err = hostfs.WriteText(ctx, file(env), after)
 	}
 	return true, err
 }

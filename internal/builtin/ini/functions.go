@@ -41,8 +41,8 @@ func (d dialect) Read(path string) (*ini.File, string, error) {
 }
 
 // Write saves a file.
-func (d dialect) Write(path, before string, file *ini.File) error {
-	return hostfs.Saving{Encoding: d.Encoding}.Save(hostfs.Expand(path), before, file.Text(d.NoSpaces))
+func (d dialect) Write(ctx context.Context, path, before string, file *ini.File) error {
+	return hostfs.Saving{Encoding: d.Encoding}.Save(ctx, hostfs.Expand(path), before, file.Text(d.NoSpaces))
 }
 
 // edit saves the file if change returns anything but null.
@@ -54,7 +54,7 @@ func (d dialect) edit(ctx context.Context, path string, change func(*ini.File) d
 		return nil, err
 	}
 	if result := change(file); result != nil {
-		return result, d.Write(path, before, file)
+		return result, d.Write(ctx, path, before, file)
 	}
 	return nil, nil
 }

@@ -41,7 +41,7 @@ func (f File) plan(edit func(file *ini.File, changes *data.Map)) (*state.Plan, e
 	if edit(file, changes); changes.Len() == 0 {
 		return p, nil
 	}
-	p.Add("edit "+f.Name, func(context.Context) error { return f.Write(f.Name, before, file) }).
+	p.Add("edit "+f.Name, func(ctx context.Context) error { return f.Write(ctx, f.Name, before, file) }).
 		ReportsAll(changes).Predicts("diff", textdiff.Unified(before, file.Text(f.NoSpaces)))
 	return p, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -165,12 +164,12 @@ func (f Family) Save(ctx context.Context, env *module.Env, path string) error {
 	defer unlock()
 	text, err := f.Dump(ctx, env)
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
+		err = hostfs.MkdirAll(ctx, filepath.Dir(path), 0o755)
 	}
 	if err != nil {
 		return err
 	}
-	return hostfs.WriteText(path, text)
+	return hostfs.WriteText(ctx, path, text)
 }
 
 // essence returns saved rules without their dates and counters.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,11 +146,11 @@ func (c Change) planBootList(env *module.Env, p *state.Plan, done string) error 
 	if err != nil || len(wrong) == 0 {
 		return err
 	}
-	step := p.Add("write "+path, func(context.Context) error {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	step := p.Add("write "+path, func(ctx context.Context) error {
+		if err := hostfs.MkdirAll(ctx, filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		return hostfs.WriteText(path, after)
+		return hostfs.WriteText(ctx, path, after)
 	})
 	for _, name := range wrong {
 		step.Reports(string(name), done)

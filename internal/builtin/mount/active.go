@@ -180,7 +180,7 @@ func (m Mount) isCoveredMountOf(ctx context.Context, env *module.Env, device str
 }
 
 // makePoint creates a missing mount point.
-func makePoint(point, user string) error {
+func makePoint(ctx context.Context, point, user string) error {
 	var owner hostfs.Account
 	if user != "" {
 		if err := owner.Decode(user); err != nil {
@@ -191,7 +191,7 @@ func makePoint(point, user string) error {
 	if err != nil || exists(point) {
 		return err
 	}
-	return hostfs.MakeDirs(unescape(point), perms)
+	return hostfs.MakeDirs(ctx, unescape(point), perms)
 }
 
 // Check refuses an entry that mount would misread.

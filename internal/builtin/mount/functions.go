@@ -106,7 +106,7 @@ func setFstab(ctx context.Context, env *module.Env, a setArgs) (string, error) {
 	if err = errors.Join(err, a.Line.Validate(), a.Table.Validate()); err != nil || a.Test || env.Test || edit.Before == edit.After {
 		return edit.Verdict(), err
 	}
-	return edit.Verdict(), hostfs.WriteText(a.Config, edit.After)
+	return edit.Verdict(), hostfs.WriteText(ctx, a.Config, edit.After)
 }
 
 type removeArgs struct {
@@ -124,7 +124,7 @@ func removeFstab(ctx context.Context, env *module.Env, a removeArgs) (bool, erro
 	if err != nil || edit.Old == nil {
 		return true, err
 	}
-	return true, hostfs.WriteText(a.Config, edit.After)
+	return true, hostfs.WriteText(ctx, a.Config, edit.After)
 }
 
 type mountArgs struct {
@@ -141,7 +141,7 @@ func mount(ctx context.Context, _ *module.Env, a mountArgs) (bool, error) {
 	e := entry{Device: a.Device, Point: a.Name, Type: a.Type, Options: a.Options}
 	err := shell.CheckOperands("the mount point, device and type", a.Name, a.Device, a.Type)
 	if err == nil && a.MakePoint {
-		err = makePoint(a.Name, a.User)
+		err = makePoint(ctx, a.Name, a.User)
 	}
 	if err != nil {
 		return false, err

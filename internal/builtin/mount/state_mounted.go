@@ -80,7 +80,7 @@ func (s Mounted) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 func (s Mounted) planFresh(env *module.Env, p *state.Plan) error {
 	switch missing := !exists(s.Name); {
 	case missing && s.MakePoint:
-		p.Add("create "+s.Name, func(context.Context) error { return makePoint(s.Name, s.User) })
+		p.Add("create "+s.Name, func(ctx context.Context) error { return makePoint(ctx, s.Name, s.User) })
 	case missing && s.Mount:
 		return state.Lacks("the mount point %s does not exist, and mkmnt is not set", s.Name)
 	}

@@ -66,5 +66,5 @@ func serial(ctx context.Context, env *module.Env, a serialArgs) (data.Value, err
 	if !a.Update || env.Test {
 		return next, nil
 	}
-	return next, grains.Save(env, grains.Edit{Key: key, Value: next})
+	return next, grains.Save(ctx, env, grains.Edit{Key: key, Value: next})
 }

@@ -48,26 +48,26 @@ func globalKeyrings(dir string) []string {
 }
 
 // save writes keys in the form that apt expects from the file's name.
-func save(path string, keys []publicKey) error {
+func save(ctx context.Context, path string, keys []publicKey) error {
 	content := joinKeys(keys)
 	if strings.HasSuffix(path, ".asc") {
 		content = armor(content)
 	}
-	if err := hostfs.MakeDirs(filepath.Dir(path), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
+	if err := hostfs.MakeDirs(ctx, filepath.Dir(path), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, strings.NewReader(content), atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: true}})
+	return hostfs.Write(ctx, path, strings.NewReader(content), atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: true}})
 }
 
 // drop takes keys out of a keyring, which is removed if none is left.
-func (r keyring) drop(unwanted func(publicKey) bool) error {
+func (r keyring) drop(ctx context.Context, unwanted func(publicKey) bool) error {
 	switch kept := slices.DeleteFunc(slices.Clone(r.keys), unwanted); len(kept) {
 	case len(r.keys):
 		return nil
 	case 0:
-		return os.Remove(r.path)
+		return hostfs.Unlink(ctx, r.path)
 	default:
-		return save(r.path, kept)
+		return save(ctx, r.path, kept)
 	}
 }
 
@@ -106,7 +106,7 @@ func (t trust) holds(rings []keyring, keys []publicKey) bool {
 }
 
 // add has apt trust the keys, in place of other copies of them.
-func (t trust) add(keys []publicKey) error {
+func (t trust) add(ctx context.Context, keys []publicKey) error {
 	rings, err := t.read()
 	if err != nil || t.holds(rings, keys) {
 		return err
@@ -114,19 +114,19 @@ func (t trust) add(keys []publicKey) error {
 	replaced := func(old publicKey) bool { return slices.ContainsFunc(keys, old.sameAs) }
 	switch ring := rings[0]; {
 	case t.exclusive:
-		return save(ring.path, keys)
+		return save(ctx, ring.path, keys)
 	case len(t.signedBy) > 0 && ring.damage != nil:
 		return fmt.Errorf("%s cannot be added to, since %w; with aptkey set to False it would be replaced", ring.path, ring.damage)
 	case len(t.signedBy) > 0:
-		return save(ring.path, append(slices.DeleteFunc(ring.keys, replaced), keys...))
+		return save(ctx, ring.path, append(slices.DeleteFunc(ring.keys, replaced), keys...))
 	}
 	path := fmt.Sprintf("%s/trusted.gpg.d/xssh-%.8x.gpg", t.dir, sha256.Sum256([]byte(joinKeys(keys))))
-	errs := []error{save(path, keys)}
+	errs := []error{save(ctx, path, keys)}
 	for _, ring := range rings {
 		// apt may stop at an expired copy. The other files belong to packages or to the administrator.
 		name := filepath.Base(ring.path)
 		if errs[0] == nil && ring.path != path && (name == "trusted.gpg" || strings.HasPrefix(name, "xssh-")) {
-			errs = append(errs, ring.drop(replaced))
+			errs = append(errs, ring.drop(ctx, replaced))
 		}
 	}
 	return errors.Join(errs...)
@@ -213,7 +213,7 @@ func (s definition) planKey(ctx context.Context, p *state.Plan, env *module.Env,
 		if err != nil {
 			return err
 		}
-		return t.add(keys)
+		return t.add(ctx, keys)
 	})
 	switch {
 	case sourceChanges:
@@ -231,7 +231,7 @@ func planDistrust(p *state.Plan, dir, id string) error {
 	unwanted := func(key publicKey) bool { return key.hasID(id) }
 	for _, ring := range rings {
 		if slices.ContainsFunc(ring.keys, unwanted) {
-			p.Add("take the key "+id+" out of "+ring.path, func(context.Context) error { return ring.drop(unwanted) }).Reports("keyid", id)
+			p.Add("take the key "+id+" out of "+ring.path, func(ctx context.Context) error { return ring.drop(ctx, unwanted) }).Reports("keyid", id)
 		}
 	}
 	return err

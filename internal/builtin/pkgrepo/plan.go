@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/builtin/pkg"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -140,7 +140,7 @@ func write(p *state.Plan, edits ...fileEdit) (last *state.Step) {
 			last = p.WriteFile(e.Path, e.Before, e.After, atomicfile.Options{Mode: arg.Mode{Bits: 0o644, Set: e.Before == ""}})
 			continue
 		}
-		last = p.Add("remove "+e.Path, func(context.Context) error { return os.Remove(e.Path) }).
+		last = p.Add("remove "+e.Path, func(ctx context.Context) error { return hostfs.Unlink(ctx, e.Path) }).
 			Predicts("diff of "+e.Path, textdiff.Unified(e.Before, ""))
 	}
 	return last

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/machine/alter"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
@@ -216,9 +218,10 @@ func (d Systemd) disable(ctx context.Context, unit string, o Options) error {
 			err = d.run(ctx, "systemctl", "disable", "--runtime", unit)
 		}
 	}
+	ctx = alter.Unseen(ctx) // they end as they were
 	for link, target := range links {
 		if _, gone := os.Lstat(link); gone != nil {
-			err = errors.Join(err, os.MkdirAll(path.Dir(link), 0o755), os.Symlink(target, link))
+			err = errors.Join(err, hostfs.MkdirAll(ctx, path.Dir(link), 0o755), hostfs.NewSymlink(ctx, target, link))
 		}
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -115,6 +116,9 @@ func (f File) Write(ctx context.Context, text string) error {
 		return err
 	}
 	defer root.Close()
+	if err := alter.Before(ctx, alter.Content, filepath.Join(root.Name(), name)); err != nil {
+		return err
+	}
 	if old, err := root.Lstat(name); err == nil {
 		return replace(root, name, text, hostfs.PermsOf(old).Options())
 	} else if !errors.Is(err, fs.ErrNotExist) {

@@ -122,11 +122,11 @@ func (s setting) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 		}).Reports(string(s.Name), s.Value)
 	}
 	if after != before {
-		p.Add("write "+s.Config, func(context.Context) error {
-			if err := os.MkdirAll(filepath.Dir(s.Config), 0o755); err != nil {
+		p.Add("write "+s.Config, func(ctx context.Context) error {
+			if err := hostfs.MkdirAll(ctx, filepath.Dir(s.Config), 0o755); err != nil {
 				return err
 			}
-			return hostfs.WriteText(s.Config, after)
+			return hostfs.WriteText(ctx, s.Config, after)
 		}).Reports(string(s.Name), s.Value).Predicts("diff", textdiff.Unified(before, after))
 	}
 	return p, nil

@@ -84,14 +84,14 @@ func (z zone) planUse(env *module.Env, p *state.Plan) error {
 		return err
 	}
 	if after := edit(before); after != before {
-		p.Add("write "+path, func(context.Context) error { return hostfs.WriteText(path, after) })
+		p.Add("write "+path, func(ctx context.Context) error { return hostfs.WriteText(ctx, path, after) })
 	}
 	p.Add("set the time zone to "+string(z), func(ctx context.Context) error {
 		if hasSystemd(env) {
 			// Only so that a running timedated hears of it: the link below is what counts, and needs no D-Bus.
 			_, _ = shell.Output(ctx, "timedatectl", "set-timezone", string(z))
 		}
-		return hostfs.Symlink(env.SystemPath(zoneinfo)+string(z), env.SystemPath(localtime), hostfs.Perms{})
+		return hostfs.Symlink(ctx, env.SystemPath(zoneinfo)+string(z), env.SystemPath(localtime), hostfs.Perms{})
 	}).Reports("timezone", string(z))
 	return nil
 }
@@ -129,7 +129,7 @@ func setClockMode(ctx context.Context, env *module.Env, local bool) error {
 	if err != nil {
 		return err
 	}
-	return hostfs.WriteText(env.SystemPath(adjtime), withClockMode(text, local))
+	return hostfs.WriteText(ctx, env.SystemPath(adjtime), withClockMode(text, local))
 }
 
 // withClockMode returns an adjtime file that keeps the drift that was measured.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -26,7 +27,7 @@ func updateUser(ctx context.Context, env *module.Env, db database, from, to acco
 	if !moveHome {
 		return db.ChangeUser(ctx, from, to, false)
 	}
-	if err := hostfs.MakeDirs(filepath.Dir(filepath.Clean(to.Home)), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
+	if err := hostfs.MakeDirs(alter.Lasting(ctx), filepath.Dir(filepath.Clean(to.Home)), hostfs.Perms{Mode: arg.Mode{Bits: 0o755, Set: true}}); err != nil {
 		return err
 	}
 	// usermod writes the entry before it moves the files, and this process may be killed along with it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
@@ -22,10 +23,10 @@ type plainFiles struct{ root string }
 
 const usersGID = "100"
 
-func (p plainFiles) AddUser(_ context.Context, u newUser) error {
+func (p plainFiles) AddUser(ctx context.Context, u newUser) error {
 	home := cmp.Or(u.Home, "/home/"+u.Name)
 	var uid, gid string
-	err := p.edit(func(t tables) (err error) {
+	err := p.edit(ctx, func(t tables) (err error) {
 		if err = t.passwd.vacant(nameColumn, u.Name); err != nil {
 			return err
 		}
@@ -43,11 +44,11 @@ func (p plainFiles) AddUser(_ context.Context, u newUser) error {
 	if err != nil || !u.CreateHome {
 		return err
 	}
-	return p.createHome(filepath.Join(p.root, home), uid, gid)
+	return p.createHome(ctx, filepath.Join(p.root, home), uid, gid)
 }
 
 // createHome makes a home from the skeleton, unless something is already there.
-func (p plainFiles) createHome(home, uid, gid string) error {
+func (p plainFiles) createHome(ctx context.Context, home, uid, gid string) error {
 	if there, err := hostfs.Stat(home, false); there != nil || err != nil {
 		return err
 	}
@@ -59,11 +60,11 @@ func (p plainFiles) createHome(home, uid, gid string) error {
 	owner := ownerOf(account.User{UID: user, GID: group})
 	skeleton, err := filepath.EvalSymlinks(filepath.Join(p.root, "etc/skel"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return hostfs.MakeDirs(home, owner)
+		return hostfs.MakeDirs(alter.Lasting(ctx), home, owner)
 	} else if err != nil {
 		return err
 	}
-	return hostfs.Copy(skeleton, home, func(original hostfs.Perms, _ bool) hostfs.Perms { return owner.WithMode(original.Mode) })
+	return hostfs.Copy(alter.Lasting(ctx), skeleton, home, func(original hostfs.Perms, _ bool) hostfs.Perms { return owner.WithMode(original.Mode) })
 }
 
 // primaryGroup returns the gid for a new user, and adds the user's own group if there is to be one.
@@ -95,9 +96,9 @@ func (t tables) addGroup(g newGroup) (gid string, err error) {
 	return gid, err
 }
 
-func (p plainFiles) ChangeUser(_ context.Context, from, to account.User, moveHome bool) error {
+func (p plainFiles) ChangeUser(ctx context.Context, from, to account.User, moveHome bool) error {
 	home := filepath.Join(p.root, to.Home)
-	err := p.edit(func(t tables) error {
+	err := p.edit(ctx, func(t tables) error {
 		row, err := t.passwd.named(from.Name)
 		if err == nil && to.UID != from.UID {
 			err = t.passwd.vacant(idColumn, account.FormatID(to.UID))
@@ -106,7 +107,7 @@ func (p plainFiles) ChangeUser(_ context.Context, from, to account.User, moveHom
 			err = t.rename(from.Name, to.Name)
 		}
 		if err == nil && moveHome {
-			err = hostfs.Move(filepath.Join(p.root, from.Home), home)
+			err = hostfs.Move(alter.Lasting(ctx), filepath.Join(p.root, from.Home), home)
 		}
 		if err == nil {
 			copy(row, []string{to.Name, row[1], account.FormatID(to.UID), account.FormatID(to.GID), to.Gecos, to.Home, to.Shell})
@@ -167,8 +168,8 @@ func reown(home string, from, to account.User) error {
 	})
 }
 
-func (p plainFiles) SetGroups(_ context.Context, user string, groups []string) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) SetGroups(ctx context.Context, user string, groups []string) error {
+	return p.edit(ctx, func(t tables) error {
 		_, err := t.passwd.named(user)
 		for _, name := range groups {
 			_, missing := t.group.named(name)
@@ -181,8 +182,8 @@ func (p plainFiles) SetGroups(_ context.Context, user string, groups []string) e
 	})
 }
 
-func (p plainFiles) ChangeShadow(_ context.Context, _, to Shadow) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) ChangeShadow(ctx context.Context, _, to Shadow) error {
+	return p.edit(ctx, func(t tables) error {
 		user, err := t.passwd.named(to.Name)
 		if err != nil {
 			return err
@@ -197,8 +198,8 @@ func (p plainFiles) ChangeShadow(_ context.Context, _, to Shadow) error {
 	})
 }
 
-func (p plainFiles) DeleteUser(_ context.Context, name string, purge, force bool) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) DeleteUser(ctx context.Context, name string, purge, force bool) error {
+	return p.edit(ctx, func(t tables) error {
 		user, err := t.passwd.named(name)
 		if err != nil {
 			return err
@@ -225,15 +226,15 @@ func (p plainFiles) DeleteUser(_ context.Context, name string, purge, force bool
 	})
 }
 
-func (p plainFiles) AddGroup(_ context.Context, g newGroup) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) AddGroup(ctx context.Context, g newGroup) error {
+	return p.edit(ctx, func(t tables) error {
 		_, err := t.addGroup(g)
 		return err
 	})
 }
 
-func (p plainFiles) SetGID(_ context.Context, group string, gid int, shared bool) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) SetGID(ctx context.Context, group string, gid int, shared bool) error {
+	return p.edit(ctx, func(t tables) error {
 		row, missing := t.group.named(group)
 		id, err := t.group.chooseID(arg.Some(ID(gid)), shared, false)
 		if err = cmp.Or(missing, err); err != nil {
@@ -249,8 +250,8 @@ func (p plainFiles) SetGID(_ context.Context, group string, gid int, shared bool
 	})
 }
 
-func (p plainFiles) SetMembers(_ context.Context, group string, members []string) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) SetMembers(ctx context.Context, group string, members []string) error {
+	return p.edit(ctx, func(t tables) error {
 		row, err := t.group.named(group)
 		for _, name := range members {
 			_, missing := t.passwd.named(name)
@@ -263,8 +264,8 @@ func (p plainFiles) SetMembers(_ context.Context, group string, members []string
 	})
 }
 
-func (p plainFiles) DeleteGroup(_ context.Context, name string) error {
-	return p.edit(func(t tables) error {
+func (p plainFiles) DeleteGroup(ctx context.Context, name string) error {
+	return p.edit(ctx, func(t tables) error {
 		row, err := t.group.named(name)
 		if err != nil {
 			return err

@@ -96,7 +96,7 @@ func TestHomeIsMadeFromTheSkeleton(t *testing.T) {
 	host.Write("etc/skel/.profile", "ours")
 	host.Write("home/old/kept", "theirs")
 	for _, name := range []string{"new", "old"} {
-		if err := (plainFiles{host.Dir}).createHome(host.Path("home/"+name), fmt.Sprint(os.Getuid()), fmt.Sprint(os.Getgid())); err != nil {
+		if err := (plainFiles{host.Dir}).createHome(t.Context(), host.Path("home/"+name), fmt.Sprint(os.Getuid()), fmt.Sprint(os.Getgid())); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -200,7 +201,7 @@ func (s Present) planHome(p *state.Plan, u account.User) error {
 	if home, err := hostfs.Stat(u.Home, true); err != nil || home != nil && home.IsDir() {
 		return err
 	}
-	p.Add("create the home "+u.Home, func(context.Context) error { return hostfs.MakeDirs(u.Home, ownerOf(u)) }).Predicts("home", u.Home)
+	p.Add("create the home "+u.Home, func(ctx context.Context) error { return hostfs.MakeDirs(alter.Lasting(ctx), u.Home, ownerOf(u)) }).Predicts("home", u.Home)
 	return nil
 }
 

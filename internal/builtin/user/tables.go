@@ -1,6 +1,7 @@
 package user
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
@@ -94,7 +96,7 @@ func (t *table) chooseID(wanted arg.Opt[ID], shared, system bool) (string, error
 	return "", fmt.Errorf("no %s id from %d to %d is free", t.kind, first, last)
 }
 
-func (t *table) save(newMode uint32) error {
+func (t *table) save(ctx context.Context, newMode uint32) error {
 	var text strings.Builder
 	for _, row := range t.rows {
 		text.WriteString(strings.Join(row, ":") + "\n")
@@ -102,7 +104,7 @@ func (t *table) save(newMode uint32) error {
 	if text.String() == t.original {
 		return nil
 	}
-	return atomicfile.Write(t.path, strings.NewReader(text.String()), atomicfile.Options{Mode: arg.Mode{Bits: newMode, Set: t.original == ""}})
+	return hostfs.Write(alter.Lasting(ctx), t.path, strings.NewReader(text.String()), atomicfile.Options{Mode: arg.Mode{Bits: newMode, Set: t.original == ""}})
 }
 
 type tables struct{ passwd, shadow, group *table }
@@ -111,7 +113,7 @@ type tables struct{ passwd, shadow, group *table }
 var editing sync.Mutex
 
 // edit changes the account files under the lock of lckpwdf(3), and writes nothing if the change fails.
-func (p plainFiles) edit(change func(tables) error) error {
+func (p plainFiles) edit(ctx context.Context, change func(tables) error) error {
 	editing.Lock()
 	defer editing.Unlock()
 	lock, err := os.OpenFile(filepath.Join(p.root, "etc/.pwd.lock"), os.O_WRONLY|os.O_CREATE, 0o600)
@@ -132,8 +134,8 @@ func (p plainFiles) edit(change func(tables) error) error {
 		return err
 	}
 	// passwd comes last, so that no user appears without a group or a shadow entry.
-	if err := errors.Join(group.save(0o644), shadow.save(0o600)); err != nil {
+	if err := errors.Join(group.save(ctx, 0o644), shadow.save(ctx, 0o600)); err != nil {
 		return err
 	}
-	return passwd.save(0o644)
+	return passwd.save(ctx, 0o644)
 }

@@ -1,6 +1,7 @@
 package hostfs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,18 +10,22 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
 // MakeDirs creates a folder and its missing parents, and gives each one that it creates the owner and mode.
-func MakeDirs(path string, perms Perms) error {
+func MakeDirs(ctx context.Context, path string, perms Perms) error {
 	if IsDir(path) {
 		return nil
 	}
 	if parent := filepath.Dir(path); parent != path {
-		if err := MakeDirs(parent, perms); err != nil {
+		if err := MakeDirs(ctx, parent, perms); err != nil {
 			return err
 		}
+	}
+	if err := alter.Before(ctx, alter.Content, path); err != nil {
+		return err
 	}
 	first := fs.ModePerm
 	if perms.Mode.Set {
@@ -32,11 +37,11 @@ func MakeDirs(path string, perms Perms) error {
 		}
 		return err
 	}
-	return perms.Apply(Anywhere{}, path)
+	return perms.Apply(alter.Unseen(ctx), Anywhere{}, path)
 }
 
 // Remove deletes a file or a whole tree. It follows no symbolic link, and refuses the root folder.
-func Remove(path string) error {
+func Remove(ctx context.Context, path string) error {
 	info, err := Stat(path, false)
 	if info == nil {
 		return err
@@ -44,21 +49,30 @@ func Remove(path string) error {
 	if root, err := os.Stat("/"); err != nil || os.SameFile(root, info) {
 		return errors.New("refusing to remove the root directory")
 	}
+	if err := alter.Before(ctx, alter.Tree, path); err != nil {
+		return err
+	}
 	return os.RemoveAll(path)
 }
 
 // Symlink makes path a symbolic link, in one step, in place of anything there but a folder.
-func Symlink(target, path string, owner Perms) error {
+func Symlink(ctx context.Context, target, path string, owner Perms) error {
+	if err := alter.Before(ctx, alter.Content, path); err != nil {
+		return err
+	}
 	return replace(path, func(temporary string) error {
 		if err := os.Symlink(target, temporary); err != nil {
 			return err
 		}
-		return owner.Apply(Anywhere{}, temporary)
+		return owner.Apply(alter.Unseen(ctx), Anywhere{}, temporary)
 	})
 }
 
 // Hardlink is [Symlink] for a hard link.
-func Hardlink(target, path string) error {
+func Hardlink(ctx context.Context, target, path string) error {
+	if err := beforeLink(ctx, target, path); err != nil {
+		return err
+	}
 	return replace(path, func(temporary string) error { return os.Link(target, temporary) })
 }
 
@@ -77,9 +91,11 @@ func replace(path string, create func(temporary string) error) error {
 }
 
 // CopyFile copies a file's content to a path, in place of any file or link there.
-func CopyFile(from, to string, perms Perms) error { return copyFile(from, to, perms.Options()) }
+func CopyFile(ctx context.Context, from, to string, perms Perms) error {
+	return copyFile(ctx, from, to, perms.Options())
+}
 
-func copyFile(from, to string, options atomicfile.Options) error {
+func copyFile(ctx context.Context, from, to string, options atomicfile.Options) error {
 	if err := atomicfile.Finish(from); err != nil {
 		return err
 	}
@@ -89,25 +105,28 @@ func copyFile(from, to string, options atomicfile.Options) error {
 	}
 	defer file.Close()
 	options.NoFollow = true
-	return atomicfile.Write(to, file, options)
+	return Write(ctx, to, file, options)
 }
 
 // Copy copies a file, link or tree with its modes and times, in place of whatever
 // is at the destination, which stays until the copy is whole. Dress is given the
 // owner and mode of each original, and returns those for its copy.
-func Copy(from, to string, dress func(original Perms, top bool) Perms) error {
+func Copy(ctx context.Context, from, to string, dress func(original Perms, top bool) Perms) error {
 	if Within(to, from) && to != from {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
 	temporary := temporaryBeside(to)
 	defer os.RemoveAll(temporary)
-	if err := copyTree(from, temporary, dress, true); err != nil {
+	if err := copyTree(alter.Unseen(ctx), from, temporary, dress, true); err != nil {
 		return err
 	}
-	return renameOver(temporary, to)
+	if err := alter.Before(ctx, alter.Tree, to); err != nil {
+		return err
+	}
+	return renameOver(ctx, temporary, to)
 }
 
-func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
+func copyTree(ctx context.Context, from, to string, dress func(Perms, bool) Perms, top bool) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return err
@@ -119,16 +138,16 @@ func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
 		if err != nil {
 			return err
 		}
-		return Symlink(target, to, perms)
+		return Symlink(ctx, target, to, perms)
 	case info.Mode().IsRegular():
 		// A program that ran as its old owner must not come to run as the new one.
 		if original := PermsOf(info); !top && (perms.User.Number != original.User.Number || perms.Group.Number != original.Group.Number) {
 			perms.Mode.Bits &^= 0o6000
 		}
-		err = CopyFile(from, to, perms)
+		err = CopyFile(ctx, from, to, perms)
 	case info.IsDir():
-		if err = copyChildren(from, to, dress); err == nil {
-			err = perms.Apply(Anywhere{}, to)
+		if err = copyChildren(ctx, from, to, dress); err == nil {
+			err = perms.Apply(ctx, Anywhere{}, to)
 		}
 	default:
 		err = fmt.Errorf("cannot copy the special file %s", from)
@@ -143,7 +162,7 @@ func copyTree(from, to string, dress func(Perms, bool) Perms, top bool) error {
 	return setTimes(to, time.Now(), modified)
 }
 
-func copyChildren(from, to string, dress func(Perms, bool) Perms) error {
+func copyChildren(ctx context.Context, from, to string, dress func(Perms, bool) Perms) error {
 	children, err := os.ReadDir(from)
 	if err != nil {
 		return err
@@ -152,7 +171,7 @@ func copyChildren(from, to string, dress func(Perms, bool) Perms) error {
 		return err
 	}
 	for _, child := range children {
-		if err := copyTree(filepath.Join(from, child.Name()), filepath.Join(to, child.Name()), dress, false); err != nil {
+		if err := copyTree(ctx, filepath.Join(from, child.Name()), filepath.Join(to, child.Name()), dress, false); err != nil {
 			return err
 		}
 	}
@@ -160,23 +179,26 @@ func copyChildren(from, to string, dress func(Perms, bool) Perms) error {
 }
 
 // Move renames a file, link or tree, across filesystems too, in place of whatever is at the destination.
-func Move(from, to string) error {
+func Move(ctx context.Context, from, to string) error {
 	if from != to && (Within(from, to) || Within(to, from)) {
 		return fmt.Errorf("cannot move %s to %s, since one holds the other", from, to)
 	}
-	err := renameOver(from, to)
+	if err := alter.Before(ctx, alter.Tree, from, to); err != nil {
+		return err
+	}
+	err := renameOver(ctx, from, to)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	err = Copy(from, to, func(original Perms, _ bool) Perms { return original.kept() })
+	err = Copy(ctx, from, to, func(original Perms, _ bool) Perms { return original.kept() })
 	if err != nil {
 		return err
 	}
-	return Remove(from)
+	return Remove(ctx, from)
 }
 
 // renameOver is a rename that also works where one side is a folder. If it fails, the destination is as it was.
-func renameOver(from, to string) error {
+func renameOver(ctx context.Context, from, to string) error {
 	moving, err := os.Lstat(from)
 	if err != nil {
 		return err
@@ -193,7 +215,7 @@ func renameOver(from, to string) error {
 	aside := temporaryBeside(to)
 	if err := os.Rename(to, aside); errors.Is(err, syscall.EXDEV) {
 		// An overlay filesystem cannot rename a folder of a lower layer.
-		if err := Remove(to); err != nil {
+		if err := Remove(ctx, to); err != nil {
 			return err
 		}
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package hostfs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
@@ -78,7 +80,7 @@ type Backup struct {
 	Mine bool
 }
 
-func (b Backup) make(path string) error {
+func (b Backup) make(ctx context.Context, path string) error {
 	info, err := Stat(path, true)
 	if b.Suffix == "" || info == nil {
 		return err
@@ -88,7 +90,7 @@ func (b Backup) make(path string) error {
 		options = Mine().WithMode(ModeOf(info.Mode().Perm())).Options()
 	}
 	options.CopyOf = path // or the directory's default ACL would open the copy to more users than the file
-	return copyFile(path, path+string(b.Suffix), options)
+	return copyFile(ctx, path, path+string(b.Suffix), options)
 }
 
 // Saving says how an edited text is stored.
@@ -100,38 +102,41 @@ type Saving struct {
 }
 
 // Save encodes an edited text and writes it, once the backup is made.
-func (s Saving) Save(path, before, after string) error {
+func (s Saving) Save(ctx context.Context, path, before, after string) error {
 	stored, err := s.Encoding.ToBytes(after)
 	if err == nil {
 		path, err = atomicfile.Resolve(path)
 	}
 	if err == nil {
-		err = s.Backup.make(path)
+		err = s.Backup.make(ctx, path)
 	}
 	if err != nil {
 		return err
 	}
 	if s.Replace {
-		return atomicfile.Write(path, strings.NewReader(stored), atomicfile.Options{KeepLinks: true})
+		return Write(ctx, path, strings.NewReader(stored), atomicfile.Options{KeepLinks: true})
+	}
+	if err := alter.Before(ctx, alter.Content, path); err != nil {
+		return err
 	}
 	if added, ok := strings.CutPrefix(stored, before); ok && !s.Encoding.Given() && IsFile(path) && !atomicfile.IsKernelFile(path) {
 		if err := atomicfile.Append(path, added); !errors.Is(err, syscall.EACCES) && !errors.Is(err, syscall.ETXTBSY) {
 			return err
 		}
 	}
-	return WriteText(path, stored)
+	return WriteText(ctx, path, stored)
 }
 
 // CopyAsIs copies a file with its mode and, for root, its owner.
-func CopyAsIs(from, to string) error {
+func CopyAsIs(ctx context.Context, from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return err
 	}
-	return CopyFile(from, to, KeptPerms(info))
+	return CopyFile(ctx, from, to, KeptPerms(info))
 }
 
 // WriteText sets the text of a file, which keeps its inode, or creates it.
-func WriteText(path, text string) error {
-	return atomicfile.Write(path, strings.NewReader(text), atomicfile.Options{InPlace: true})
+func WriteText(ctx context.Context, path, text string) error {
+	return Write(ctx, path, strings.NewReader(text), atomicfile.Options{InPlace: true})
 }

@@ -44,7 +44,7 @@ func TestInsideGoesOnAfterAFileHasVanished(t *testing.T) {
 	if err := os.WriteFile(dir+"/last", nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	err := Perms{Mode: ModeOf(0o400)}.ApplyInside(dir, "gone", "last")
+	err := Perms{Mode: ModeOf(0o400)}.ApplyInside(t.Context(), dir, "gone", "last")
 	if info, _ := os.Stat(dir + "/last"); err != nil || info.Mode() != 0o400 {
 		t.Errorf("got the mode %v and the error %v", info.Mode(), err)
 	}

@@ -1,16 +1,19 @@
 package hostfs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"syscall"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
@@ -209,6 +212,7 @@ func (p Perms) without(have Perms) Perms {
 
 // Tree is somewhere to change files: [Anywhere], or an [os.Root] that keeps changes inside a folder.
 type Tree interface {
+	Name() string
 	Lstat(name string) (fs.FileInfo, error)
 	Lchown(name string, uid, gid int) error
 	Chmod(name string, mode fs.FileMode) error
@@ -217,23 +221,36 @@ type Tree interface {
 // Anywhere is the whole filesystem.
 type Anywhere struct{}
 
+func (Anywhere) Name() string                              { return "" }
 func (Anywhere) Lstat(name string) (fs.FileInfo, error)    { return os.Lstat(name) }
 func (Anywhere) Lchown(name string, uid, gid int) error    { return os.Lchown(name, uid, gid) }
 func (Anywhere) Chmod(name string, mode fs.FileMode) error { return os.Chmod(name, mode) }
 
-// ApplyInside is [Perms.Apply] for names [Inside] a folder.
-func (p Perms) ApplyInside(folder string, names ...string) error {
-	return Inside(folder, func(root *os.Root, name string) error { return p.Apply(root, name) }, names...)
+func pathIn(tree Tree, name string) string {
+	if tree.Name() == "" {
+		return name
+	}
+	return filepath.Join(tree.Name(), name)
+}
+
+// ApplyInside is [Perms.Apply] for names in a folder, which no symbolic link can lead out of.
+func (p Perms) ApplyInside(ctx context.Context, folder string, names ...string) error {
+	return inside(folder, func(root *os.Root, name string) error { return p.Apply(ctx, root, name) }, names...)
 }
 
 // Apply gives a file this owner and mode. Of a symbolic link it changes only the owner.
-func (p Perms) Apply(tree Tree, name string) error {
+func (p Perms) Apply(ctx context.Context, tree Tree, name string) error {
 	info, err := tree.Lstat(name)
 	if err != nil {
 		return err
 	}
 	have := PermsOf(info)
 	wrong := p.without(have)
+	if wrong.User.Number.Set || wrong.Group.Number.Set || wrong.Mode.Set && !IsLink(info) {
+		if err := alter.Before(ctx, alter.Attributes, pathIn(tree, name)); err != nil {
+			return err
+		}
+	}
 	if wrong.User.Number.Set || wrong.Group.Number.Set {
 		if err := tree.Lchown(name, wrong.User.Number.Or(-1), wrong.Group.Number.Or(-1)); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package hostfs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/alter"
 )
 
 // Times returns when a file was last read, written, and changed in any way.
@@ -46,7 +48,10 @@ func utimes(path string, accessed, modified time.Time) error {
 }
 
 // Touch creates a file if there is none, and sets its times, in seconds since 1970; unset means now.
-func Touch(path string, accessed, modified arg.Opt[float64]) error {
+func Touch(ctx context.Context, path string, accessed, modified arg.Opt[float64]) error {
+	if err := BeforeFollowing(ctx, alter.Attributes, path); err != nil {
+		return err
+	}
 	if _, err := os.Stat(path); err != nil {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 		if err != nil {

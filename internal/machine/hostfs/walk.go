@@ -1,10 +1,13 @@
 package hostfs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/xssh/xssh/internal/machine/alter"
 )
 
 // Walk visits all that is below a folder, in order of name and each folder
@@ -39,9 +42,17 @@ func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
 	return nil
 }
 
-// Inside makes a change to each name, which no symbolic link can lead out of
+// RemoveInside is [Remove] for a name in a folder, which no symbolic link can lead out of.
+func RemoveInside(ctx context.Context, folder, name string) error {
+	if err := alter.Before(ctx, alter.Tree, filepath.Join(folder, name)); err != nil {
+		return err
+	}
+	return inside(folder, (*os.Root).RemoveAll, name)
+}
+
+// inside makes a change to each name, which no symbolic link can lead out of
 // the folder, even one made since a [Walk]. That a file has vanished is no fault.
-func Inside(folder string, change func(root *os.Root, name string) error, names ...string) error {
+func inside(folder string, change func(root *os.Root, name string) error, names ...string) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err

@@ -17,12 +17,17 @@ import (
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // Extract unpacks an archive into a target that exists. Each file appears whole or not at all.
 // It returns the members that it has put in place, also if it fails.
 func Extract(ctx context.Context, archive *os.File, format Format, target *Target, options Options) (done []Entry, err error) {
+	if err := target.announce(ctx, options.KeepOld); err != nil {
+		return nil, err
+	}
+	ctx = alter.Unseen(ctx)
 	options.IgnoreOwners = options.IgnoreOwners || os.Geteuid() != 0
 	x := extraction{Options: options, target: target, made: map[string]bool{".": true}, owners: map[[2]string]hostfs.Perms{}}
 	err = scan(archive, format, func(m member) error {
@@ -31,7 +36,7 @@ func Extract(ctx context.Context, archive *os.File, format Format, target *Targe
 			return err
 		}
 		m.Name = filepath.Clean(name)
-		if err := x.put(m); err != nil {
+		if err := x.put(ctx, m); err != nil {
 			return fmt.Errorf("%s: %w", m.Name, err)
 		}
 		done = append(done, Entry{m.Kind, name})
@@ -39,7 +44,7 @@ func Extract(ctx context.Context, archive *os.File, format Format, target *Targe
 	})
 	// Last, since a directory's mode may forbid writing to it, and writing changes its time.
 	for _, m := range slices.Backward(x.dirs) {
-		err = errors.Join(err, target.in(m.Name, func(root *os.Root, name string) error { return x.dress(m, root, name) }))
+		err = errors.Join(err, target.in(m.Name, func(root *os.Root, name string) error { return x.dress(ctx, m, root, name) }))
 	}
 	return done, err
 }
@@ -52,7 +57,7 @@ type extraction struct {
 	owners map[[2]string]hostfs.Perms // by user and group name
 }
 
-func (x *extraction) put(m member) error {
+func (x *extraction) put(ctx context.Context, m member) error {
 	if x.IgnoreModes {
 		m.mode = arg.Mode{}
 	}
@@ -76,8 +81,8 @@ func (x *extraction) put(m member) error {
 		}
 	}
 	draft := draftOf(name)
-	if err = x.create(m, root, draft); errors.Is(err, fs.ErrExist) && root.Remove(draft) == nil {
-		err = x.create(m, root, draft)
+	if err = x.create(ctx, m, root, draft); errors.Is(err, fs.ErrExist) && root.Remove(draft) == nil {
+		err = x.create(ctx, m, root, draft)
 	}
 	if err == nil {
 		err = x.noteLink(m, root, draft)
@@ -105,7 +110,7 @@ func (x *extraction) makeDir(name string) error {
 	return x.target.in(name, func(root *os.Root, name string) error { return root.MkdirAll(name, 0o777) })
 }
 
-func (x *extraction) create(m member, root *os.Root, draft string) error {
+func (x *extraction) create(ctx context.Context, m member, root *os.Root, draft string) error {
 	switch m.Kind {
 	case Hardlink:
 		old, err := x.rename(Entry{File, m.link}, hardlinkTargets)
@@ -135,7 +140,7 @@ func (x *extraction) create(m member, root *os.Root, draft string) error {
 			return err
 		}
 	}
-	return x.dress(m, root, draft)
+	return x.dress(ctx, m, root, draft)
 }
 
 // noteLink records a symbolic link before it gets its name. A hard link to one is one too.
@@ -177,7 +182,7 @@ func copySparse(file *os.File, content io.Reader) error {
 	}
 }
 
-func (x *extraction) dress(m member, root *os.Root, name string) error {
+func (x *extraction) dress(ctx context.Context, m member, root *os.Root, name string) error {
 	perms, err := x.owner(m)
 	if err != nil {
 		return err
@@ -191,14 +196,14 @@ func (x *extraction) dress(m member, root *os.Root, name string) error {
 		}
 		perms.Mode.Bits &= uint32(info.Mode().Perm())
 	}
-	if err := perms.Apply(root, name); err != nil || m.Kind == Symlink || x.IgnoreTimes || m.modified.IsZero() {
+	if err := perms.Apply(ctx, root, name); err != nil || m.Kind == Symlink || x.IgnoreTimes || m.modified.IsZero() {
 		return err
 	}
-	return setModified(root, name, m.modified)
+	return setModified(ctx, root, name, m.modified)
 }
 
 // setModified is [os.Root.Chtimes], which on a 32-bit machine wraps round in 2038.
-func setModified(root *os.Root, name string, when time.Time) error {
+func setModified(ctx context.Context, root *os.Root, name string, when time.Time) error {
 	if when.Unix() <= math.MaxInt {
 		return root.Chtimes(name, time.Time{}, when)
 	}
@@ -208,7 +213,7 @@ func setModified(root *os.Root, name string, when time.Time) error {
 	}
 	defer file.Close()
 	// By its descriptor, so that no link can lead out of the root.
-	return hostfs.Touch(fmt.Sprint("/proc/self/fd/", file.Fd()), arg.Opt[float64]{}, arg.Some(float64(when.Unix())))
+	return hostfs.Touch(ctx, fmt.Sprint("/proc/self/fd/", file.Fd()), arg.Opt[float64]{}, arg.Some(float64(when.Unix())))
 }
 
 // owner prefers the archive's names to its numbers, as tar does.

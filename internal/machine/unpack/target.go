@@ -1,6 +1,7 @@
 package unpack
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
@@ -27,9 +29,10 @@ type Target struct {
 	// Blocked is what stands where the archive needs a directory, but is none and leads to none that may be used.
 	Blocked []string
 
-	links Links
-	dirs  map[string]string // the real path of "." and of each link that is followed
-	roots map[string]*os.Root
+	links   Links
+	members []Entry
+	dirs    map[string]string // the real path of "." and of each link that is followed
+	roots   map[string]*os.Root
 }
 
 // Survey finds the links on the way to the members, and decides which to follow. The top need not exist.
@@ -41,7 +44,7 @@ func Survey(top string, members []Entry, links Links) (*Target, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	t.dirs["."] = real
+	t.dirs["."], t.members = real, members
 	listed := map[string]bool{} // by directory: whether it is a member itself
 	for _, member := range members {
 		name := filepath.Clean(member.Name)
@@ -213,12 +216,37 @@ func (t *Target) in(name string, act func(root *os.Root, name string) error) err
 	return act(root, rest)
 }
 
+// announce says at once all that extracting the members may change.
+func (t *Target) announce(ctx context.Context, keepOld bool) error {
+	if !alter.Heard(ctx) {
+		return nil
+	}
+	var paths []string
+	for _, member := range t.members {
+		name := filepath.Clean(member.Name)
+		if keepOld && member.Kind != Folder {
+			if _, err := os.Lstat(t.path(name)); err == nil {
+				continue
+			}
+		}
+		if member.Kind != Folder || !t.Follows(name) {
+			paths = append(paths, t.path(name))
+		}
+	}
+	return alter.Before(ctx, alter.Content, paths...)
+}
+
 // RemoveAll deletes a name with all that it holds. Of a link it deletes only the link.
-func (t *Target) RemoveAll(name string) error { return t.in(name, (*os.Root).RemoveAll) }
+func (t *Target) RemoveAll(ctx context.Context, name string) error {
+	if err := alter.Before(ctx, alter.Tree, t.path(name)); err != nil {
+		return err
+	}
+	return t.in(name, (*os.Root).RemoveAll)
+}
 
 // Apply gives a name an owner and mode.
-func (t *Target) Apply(perms hostfs.Perms, name string) error {
-	return t.in(name, func(root *os.Root, name string) error { return perms.Apply(root, name) })
+func (t *Target) Apply(ctx context.Context, perms hostfs.Perms, name string) error {
+	return t.in(name, func(root *os.Root, name string) error { return perms.Apply(ctx, root, name) })
 }
 
 // link makes a hard link, whose two names may be on either side of a link that is followed.

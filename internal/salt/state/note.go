@@ -3,7 +3,9 @@ package state
 import (
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -24,7 +26,7 @@ func (n Note) Read() (string, error) { return hostfs.ReadIfAny(n.Env.CachePath(n
 func (n Note) Write(text string) error {
 	_, err := n.Env.CacheDir(notesDir)
 	if err == nil {
-		err = hostfs.WriteText(n.Env.CachePath(notesDir, n.Name), text)
+		err = atomicfile.Write(n.Env.CachePath(notesDir, n.Name), strings.NewReader(text), atomicfile.Options{InPlace: true})
 	}
 	if err != nil {
 		return fmt.Errorf("cannot keep track of the work in the host's cachedir: %w", err)

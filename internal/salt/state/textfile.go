@@ -6,6 +6,7 @@ import (
 
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -23,8 +24,8 @@ func (p *Plan) WriteFile(path, before, after string, options atomicfile.Options)
 		}
 	}
 	options.InPlace = true
-	return p.Add("write "+path, func(context.Context) error {
-		return atomicfile.Write(path, strings.NewReader(after), options)
+	return p.Add("write "+path, func(ctx context.Context) error {
+		return hostfs.Write(ctx, path, strings.NewReader(after), options)
 	}).Rewrites(before, after).Predicts(key, textdiff.Unified(before, after))
 }
 
