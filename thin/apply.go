@@ -25,7 +25,7 @@ func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	s.peer.Allow(int64(len(bundle.Chunks)) * allowancePerState)
 	exchange, err := s.peer.Request(&wire.Apply{
 		Chunks: bundle.Chunks, OnlyID: bundle.OnlyID, Locking: locking, Holder: s.options.Holder, Scope: s.lockScope(), Manifest: bundle.Manifest,
-		Secrets: bundle.Secrets,
+		Secrets: bundle.Secrets, Origin: bundle.Origin,
 	})
 	if err != nil {
 		return s.orBroken(fmt.Errorf("sending the states: %w", err))

@@ -30,7 +30,7 @@ func lower(declarations []*declaration) ([]state.Chunk, error) {
 			}
 			for _, low := range lows {
 				low.Set("fun", function)
-				chunks = append(chunks, state.Chunk{Low: low, Pos: b.pos})
+				chunks = append(chunks, state.Chunk{Low: low, Pos: b.pos, IDPos: d.pos})
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 // Job is what the user asked for.
 type Job struct {
+	ID       string       // see NewJobID; a job without one is given one
 	Target   match.Target // unused when masterless
 	Function string
 	Args     arg.List
@@ -65,6 +66,7 @@ type Observer interface {
 
 // Summary is what is known of a job as a whole.
 type Summary struct {
+	ID      string
 	Targets []*roster.Host // in id order
 	Dry     bool           // states were only predicted
 }

@@ -34,6 +34,9 @@ type jobRun struct {
 // Run checks a job and then runs it on its targets. An error means that nothing was run.
 // Once ctx ends, the hosts that have not started are skipped.
 func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summary, error) {
+	if job.ID == "" {
+		job.ID = NewJobID()
+	}
 	r := &jobRun{Controller: c, job: job, function: module.Lookup(job.Function)}
 	r.observer = redactor{observer, c.site.Secrets, r.function}
 	var err error
@@ -48,7 +51,7 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 		return Summary{}, err
 	}
 	r.runBatches(ctx)
-	return Summary{Targets: r.targets, Dry: r.dry.Load() || r.asksForDryRun()}, nil
+	return Summary{ID: job.ID, Targets: r.targets, Dry: r.dry.Load() || r.asksForDryRun()}, nil
 }
 
 func (r *jobRun) runBatches(ctx context.Context) {

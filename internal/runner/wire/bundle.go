@@ -17,6 +17,7 @@ type Bundle struct {
 	OnlyID   string // run just this id, and what it needs
 	Manifest Manifest
 	Secrets  []string // which texts in the pillar and the chunks are secret
+	Origin   Origin
 }
 
 // Locking says what a state run does about the host's run lock.

@@ -156,6 +156,7 @@ type Apply struct {
 	Scope    string // runs of different scopes do not exclude each other
 	Manifest Manifest
 	Secrets  []string // see Bundle
+	Origin   Origin
 }
 
 func (m *Apply) code(c *coder) {
@@ -163,6 +164,8 @@ func (m *Apply) code(c *coder) {
 		c.dict(&chunk.Low)
 		c.text(&chunk.Pos.File)
 		number(c, &chunk.Pos.Line)
+		c.text(&chunk.IDPos.File)
+		number(c, &chunk.IDPos.Line)
 	})
 	c.text(&m.OnlyID)
 	c.flag(&m.Queue)
@@ -170,6 +173,7 @@ func (m *Apply) code(c *coder) {
 	c.text(&m.Holder)
 	c.text(&m.Scope)
 	c.texts(&m.Secrets)
+	m.Origin.code(c)
 	m.Manifest.code(c)
 }
 

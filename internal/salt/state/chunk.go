@@ -13,6 +13,8 @@ type Chunk struct {
 	Low *data.Map
 	// Pos is the line that names the function.
 	Pos diag.Pos
+	// IDPos is the line of the id.
+	IDPos diag.Pos
 }
 
 // Function returns the name of the chunk's state function, such as "file.managed".

@@ -1,0 +1,62 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/runner/wire"
+)
+
+const jobIDLayout = "20060102150405.000000"
+
+var lastJob struct {
+	sync.Mutex
+	started time.Time
+}
+
+// NewJobID returns an id in the form of Salt's, which sorts after all that this process has made.
+func NewJobID() string {
+	lastJob.Lock()
+	defer lastJob.Unlock()
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	if !now.After(lastJob.started) {
+		now = lastJob.started.Add(time.Microsecond)
+	}
+	lastJob.started = now
+	return strings.Replace(now.Format(jobIDLayout), ".", "", 1)
+}
+
+// CheckJobID refuses what is not in the form of Salt's ids, which may end in an underscore and a number.
+func CheckJobID(id string) error {
+	const digits, longest = 20, 40
+	stamp, suffix, suffixed := strings.Cut(id, "_")
+	if len(stamp) != digits || len(id) > longest || suffixed && suffix == "" || strings.Trim(stamp+suffix, "0123456789") != "" {
+		return fmt.Errorf("%q is not a job id, which has 20 digits, such as 20260131093000123456", id)
+	}
+	return nil
+}
+
+// whoRuns returns the user and this machine. As in Salt, a user who came through sudo is named as sudo_NAME.
+var whoRuns = sync.OnceValues(func() (user, machine string) {
+	machine, _ = os.Hostname()
+	if invoker := os.Getenv("SUDO_USER"); invoker != "" {
+		return "sudo_" + invoker, machine
+	}
+	if found, err := account.LookupUID(os.Getuid()); err == nil {
+		return found.Name, machine
+	}
+	return cmp.Or(os.Getenv("USER"), strconv.Itoa(os.Getuid())), machine
+})
+
+// origin says where the job came from.
+func (r *jobRun) origin() wire.Origin {
+	origin := wire.Origin{ID: r.job.ID, Function: r.job.Function}
+	origin.User, origin.Controller = whoRuns()
+	return origin
+}

@@ -1,0 +1,20 @@
+package wire
+
+// Origin names a state run, and says where it came from. It holds no secret.
+type Origin struct {
+	ID         string // as Salt writes a job's id: the controller's time in UTC, from the year to the microsecond
+	Function   string // such as state.apply
+	User       string // who started it, on the controller
+	Controller string // that machine's name
+	Commit     string // of the tree; empty if it is in no git repository
+	Dirty      bool   // the tree differed from the commit
+}
+
+func (o *Origin) code(c *coder) {
+	c.text(&o.ID)
+	c.text(&o.Function)
+	c.text(&o.User)
+	c.text(&o.Controller)
+	c.text(&o.Commit)
+	c.flag(&o.Dirty)
+}
