@@ -42,7 +42,7 @@ func newSite(t testing.TB, files []txtar.File, masterless bool) (*site.Site, *st
 		}
 		return slog.Attr{}
 	}
-	s, err := site.New(cfg, slog.New(slog.NewTextHandler(new(strings.Builder), &slog.HandlerOptions{ReplaceAttr: onlyMessages})))
+	s, err := site.New(t.Context(), cfg, slog.New(slog.NewTextHandler(new(strings.Builder), &slog.HandlerOptions{ReplaceAttr: onlyMessages})), site.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

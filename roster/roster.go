@@ -35,7 +35,7 @@ type Roster struct {
 // It reads no Saltfile. Relative paths in the config count from the working folder,
 // and warnings go to the default logger of [log/slog].
 func Open(ctx context.Context, configDir string) (*Roster, error) {
-	s, err := site.Open(configDir)
+	s, err := site.Open(ctx, configDir)
 	if err != nil {
 		return nil, err
 	}

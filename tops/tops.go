@@ -50,7 +50,7 @@ type Environment struct {
 // It reads no Saltfile. Relative paths in the config count from the working folder,
 // and warnings go to the default logger of [log/slog].
 func Open(ctx context.Context, configDir string) (*Resolver, error) {
-	opened, err := site.Open(configDir)
+	opened, err := site.Open(ctx, configDir)
 	if err != nil {
 		return nil, err
 	}

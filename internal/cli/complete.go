@@ -83,7 +83,7 @@ func (in invocation) positionalCandidates(typed string) []string {
 	words := in.flags.words
 	if !in.flags.local {
 		if len(words) == 0 {
-			return in.fromSite(func(s *site.Site) []string {
+			return in.fromSite(ctx, func(s *site.Site) []string {
 				return targetNames(ctx, s, slices.Contains(in.flags.matchers, "nodegroup"))
 			})
 		}
@@ -103,7 +103,7 @@ func (in invocation) positionalCandidates(typed string) []string {
 	position := len(slices.DeleteFunc(words[1:], func(word string) bool { return strings.Contains(word, "=") }))
 	for i, param := range arg.SpecOf(reflect.TypeOf(module.Lookup(words[0]).Defaults)).Params {
 		if param.Name == "mods" && i == position {
-			names = append(names, in.fromSite(func(s *site.Site) []string {
+			names = append(names, in.fromSite(ctx, func(s *site.Site) []string {
 				sls, _ := fileserver.ListSLS(ctx, s.Files, "base")
 				return slices.DeleteFunc(sls, func(name string) bool { return name == "top" })
 			})...)
@@ -114,12 +114,12 @@ func (in invocation) positionalCandidates(typed string) []string {
 	return names
 }
 
-func (in invocation) fromSite(list func(*site.Site) []string) []string {
+func (in invocation) fromSite(ctx context.Context, list func(*site.Site) []string) []string {
 	cfg, _, err := in.loadConfig()
 	if err != nil {
 		return nil
 	}
-	s, err := site.New(cfg, slog.New(slog.DiscardHandler))
+	s, err := site.New(ctx, cfg, slog.New(slog.DiscardHandler), site.Options{Offline: true})
 	if err != nil {
 		return nil
 	}

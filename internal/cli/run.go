@@ -52,7 +52,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 		}
 		cfg.Opts.Set("ssh_passwd", password)
 	}
-	place, err := site.New(cfg, show.logs.logger())
+	place, err := site.New(ctx, cfg, show.logs.logger(), site.Options{Offline: job.Offline, Saltenv: job.Args.Keywords.Text("saltenv")})
 	if err != nil {
 		return exitUsage, err
 	}

@@ -42,7 +42,7 @@ ext_pillar: [reclass: {}, saltclass: {path: sc}, stack: stack/list.cfg, file_tre
 	for link, target := range map[string]string{"app/key": "../keys/web1", "app/history": "../.git"} {
 		testkit.Check(t, os.Symlink(target, link))
 	}
-	s := testkit.Must(site.New(testkit.Must(config.Load("etc", false)), slog.New(slog.DiscardHandler)))
+	s := testkit.Must(site.New(t.Context(), testkit.Must(config.Load("etc", false)), slog.New(slog.DiscardHandler), site.Options{}))
 	defer s.Close()
 	c := testkit.Must(New(t.Context(), s, Options{}))
 	defer c.Close()

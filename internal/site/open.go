@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -13,7 +14,7 @@ import (
 
 // Open is for the public packages. It reads the master config in a folder or, if it has only that, the minion config.
 // Warnings go to the default logger.
-func Open(configDir string) (*Site, error) {
+func Open(ctx context.Context, configDir string) (*Site, error) {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
 			_, err := os.Stat(filepath.Join(configDir, name))
@@ -28,5 +29,5 @@ func Open(configDir string) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(cfg, slog.Default())
+	return New(ctx, cfg, slog.Default(), Options{})
 }

@@ -36,8 +36,16 @@ type Site struct {
 	fleet func(id string) module.Caller
 }
 
+// Options is what the config does not say of a run.
+type Options struct {
+	// Offline takes what was last fetched.
+	Offline bool
+	// Saltenv is the environment that the run asks for, if any.
+	Saltenv string
+}
+
 // New opens the trees that a config names.
-func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
+func New(ctx context.Context, cfg *config.Config, log *slog.Logger, _ Options) (*Site, error) {
 	var options roots.Options
 	faults := []error{cfg.Decode(&options)}
 	open := func(key string, options roots.Options) *roots.Roots {
@@ -55,7 +63,7 @@ func New(cfg *config.Config, log *slog.Logger) (*Site, error) {
 		return nil, err
 	}
 	s.HostFiles = s.withoutPrivateFiles()
-	modules, err := plugin.Scan(context.Background(), s.Files, folders)
+	modules, err := plugin.Scan(ctx, s.Files, folders)
 	s.Plugins = plugin.ForFleet(modules)
 	return s, errors.Join(err, s.openSalt())
 }

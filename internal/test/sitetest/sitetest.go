@@ -50,7 +50,7 @@ func Open(t testing.TB, root string) *site.Site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := site.New(cfg, slog.New(slog.DiscardHandler))
+	s, err := site.New(t.Context(), cfg, slog.New(slog.DiscardHandler), site.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
