@@ -45,7 +45,7 @@ func readAnsible(ctx context.Context, s *site.Site, path string, asRoster bool) 
 	inventory, err := ansible.Load(path, ansible.Options{
 		Warn: func(message string) { s.Log.Warn(message) },
 		RunScript: func(path string) (string, error) {
-			return askCommand(ctx, path, shell.Command{Argv: []string{path, "--list"}}, commandTimeout)
+			return askCommand(ctx, s, path, shell.Command{Argv: []string{path, "--list"}}, commandTimeout)
 		},
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
@@ -62,7 +63,7 @@ func readRosters(ctx context.Context, s *site.Site) ([]*listing, error) {
 }
 
 func pathSetting(s *site.Site, key, fallback string) string {
-	return hostfs.Expand(cmp.Or(s.Config.Opts.Text(key), fallback))
+	return relocate.Of(s.Config.Opts).Path(hostfs.Expand(cmp.Or(s.Config.Opts.Text(key), fallback)))
 }
 
 func usualRosterFile(s *site.Site) string { return filepath.Join(s.Config.Dir, "roster") }

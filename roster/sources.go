@@ -23,6 +23,7 @@ import (
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -78,13 +79,19 @@ func findFile(s *site.Site, options data.Value) (string, error) {
 	if !ok || path == "" {
 		return "", errors.New("needs the path of a file")
 	}
-	path = hostfs.Expand(path)
-	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
-		if _, err := os.Stat(filepath.Join(s.Config.Dir, path)); err == nil {
-			return filepath.Join(s.Config.Dir, path), nil
+	path, _ = locateFile(s, path)
+	return path, nil
+}
+
+func locateFile(s *site.Site, path string) (found string, besideConfig bool) {
+	path, move := hostfs.Expand(path), relocate.Of(s.Config.Opts)
+	if _, err := os.Stat(move.Path(path)); err != nil && !filepath.IsAbs(path) {
+		beside := move.Path(filepath.Join(move.Restore(s.Config.Dir), path))
+		if _, err := os.Stat(beside); err == nil {
+			return beside, true
 		}
 	}
-	return path, nil
+	return move.Path(path), false
 }
 
 func yamlInventory(_ context.Context, s *site.Site, source field) (*listing, error) {
@@ -119,18 +126,18 @@ func commandInventory(ctx context.Context, s *site.Site, source field) (*listing
 	if line, ok := given.Command.(string); ok {
 		command.Argv = []string{"/bin/sh", "-c", line}
 	}
-	if path, _ := findFile(s, words[0]); strings.Contains(words[0], "/") && path != hostfs.Expand(words[0]) {
+	if _, besideConfig := locateFile(s, words[0]); strings.Contains(words[0], "/") && besideConfig {
 		command.Dir = s.Config.Dir
 	}
-	output, err := askCommand(ctx, words[0], command, cmp.Or(time.Duration(given.Timeout*float64(time.Second)), commandTimeout))
+	output, err := askCommand(ctx, s, words[0], command, cmp.Or(time.Duration(given.Timeout*float64(time.Second)), commandTimeout))
 	if err != nil {
 		return nil, err
 	}
 	return parseInventory("the output of "+words[0], output)
 }
 
-func askCommand(ctx context.Context, name string, command shell.Command, timeout time.Duration) (string, error) {
-	output, err := external.Commands{Timeout: timeout}.Output(ctx, name, command)
+func askCommand(ctx context.Context, s *site.Site, name string, command shell.Command, timeout time.Duration) (string, error) {
+	output, err := external.Commands{Timeout: timeout, Move: relocate.Of(s.Config.Opts)}.Output(ctx, name, command)
 	if err == nil && strings.TrimSpace(output) == "" {
 		err = fmt.Errorf("%s printed nothing; an empty inventory is {}", name)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -15,7 +16,7 @@ import (
 func terraformRoster(_ context.Context, s *site.Site) (*listing, error) {
 	path := rosterFile(s)
 	if path == usualRosterFile(s) {
-		path = "terraform.tfstate"
+		path = relocate.Of(s.Config.Opts).Path("terraform.tfstate")
 	}
 	content, err := textenc.ReadFile(path)
 	if err != nil {

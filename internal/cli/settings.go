@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/site/config"
 )
@@ -45,11 +46,15 @@ type settings struct {
 
 // loadConfig lays the flags over the Saltfile over the config. It also returns warnings about them.
 func (in invocation) loadConfig() (*config.Config, []error, error) {
+	return in.loadMovedConfig(relocate.Move{})
+}
+
+func (in invocation) loadMovedConfig(move relocate.Move) (*config.Config, []error, error) {
 	masterless, section := in.flags.local, "salt-ssh"
 	if masterless {
 		section = "salt-call"
 	}
-	saltfile, err := config.Saltfile(in.flags.saltfile.Value, section)
+	saltfile, err := config.Saltfile(move, in.flags.saltfile.Value, section)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +69,7 @@ func (in invocation) loadConfig() (*config.Config, []error, error) {
 			dir = hostfs.Expand(named)
 		}
 	}
-	cfg, err := config.Load(dir, masterless, saltfile, flagged)
+	cfg, err := config.LoadMoved(move, dir, masterless, saltfile, flagged)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
@@ -19,6 +20,7 @@ import (
 // Commands runs the commands of sources, under a time limit.
 type Commands struct {
 	Timeout time.Duration
+	Move    relocate.Move
 	hint    string // which setting the limit is
 }
 
@@ -28,12 +30,13 @@ func CommandsOf(opts *data.Map) (Commands, error) {
 	if err := arg.Decode(&seconds, opts.Get("source_timeout")); err != nil || !(seconds > 0 && seconds < 1e9) {
 		return Commands{}, errors.New("source_timeout must be a number of seconds above 0")
 	}
-	return Commands{Timeout: time.Duration(seconds * float64(time.Second)), hint: " (the limit is source_timeout)"}, nil
+	return Commands{Timeout: time.Duration(seconds * float64(time.Second)), Move: relocate.Of(opts), hint: " (the limit is source_timeout)"}, nil
 }
 
 // Output returns what a command printed, if it ran to a clean end.
 // Its errors call the command by name only, since arguments may hold a token.
 func (c Commands) Output(ctx context.Context, name string, command shell.Command) (string, error) {
+	command = c.Move.Command(command)
 	command.Timeout = c.Timeout
 	result, err := command.Run(ctx)
 	switch {
@@ -106,5 +109,5 @@ func (c Commands) Python(ctx context.Context, env *module.Env, kind plugin.Kind,
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("it gave no answer in %v (the limit is source_timeout)", c.Timeout))
 	defer cancel()
-	return host.Run(ctx, env, kind, function, args)
+	return host.Run(ctx, env, kind, function, c.Move.Args(args))
 }

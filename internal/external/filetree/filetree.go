@@ -19,6 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -100,7 +101,7 @@ func subfolders(root, kind string, names ...string) []string {
 }
 
 func (f *Source) roots(env *module.Env) ([]string, error) {
-	roots := []string{f.Root}
+	roots := []string{relocate.Of(f.site.Config.Opts).Path(f.Root)}
 	if !filepath.IsAbs(f.Root) {
 		if env.Pillarenv == "" {
 			return nil, fmt.Errorf("root_dir %q is relative to the pillar roots of the pillarenv, and none is set", f.Root)

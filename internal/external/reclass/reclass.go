@@ -16,6 +16,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/pyre"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -53,6 +54,11 @@ func ForSite(s *site.Site, given data.Value) (*Inventory, error) {
 	parsed, warnings, err := parseSettings(given, base)
 	if err != nil {
 		return nil, err
+	}
+	move := relocate.Of(s.Config.Opts)
+	parsed.nodesDir, parsed.classesDir = move.Path(parsed.nodesDir), move.Path(parsed.classesDir)
+	for environment, dir := range parsed.classesDirByEnv {
+		parsed.classesDirByEnv[environment] = move.Path(dir)
 	}
 	type key string
 	return memo.Get(s.Shared, key(fmt.Sprintf("%#v", parsed)), func() (*Inventory, error) {

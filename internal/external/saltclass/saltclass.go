@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/external/plainjinja"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -52,7 +53,7 @@ func ForSite(s *site.Site, given data.Value) (*Inventory, error) {
 	if _, err := arg.Bind(&settings, arg.List{Keywords: pairs.Map}); err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(hostfs.Expand(settings.Path))
+	dir, err := filepath.Abs(relocate.Of(s.Config.Opts).Path(hostfs.Expand(settings.Path)))
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/xssh/xssh/internal/external/plainjinja"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/format/yamlio"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -58,7 +59,7 @@ func (s *Source) PillarFor(ctx context.Context, env *module.Env) (external.Pilla
 	}
 	b := builder{Source: s, env: env, stack: new(data.Map)}
 	for _, list := range lists {
-		if err := b.addList(ctx, list); err != nil {
+		if err := b.addList(ctx, relocate.Of(env.Opts).Path(list)); err != nil {
 			return external.PillarData{}, err
 		}
 	}
@@ -121,7 +122,7 @@ func (b *builder) addList(ctx context.Context, list string) error {
 		return err
 	}
 	for _, pattern := range listedPatterns(rendered.Text) {
-		paths, err := memo.Get(&b.found, [2]string{dir, pattern}, func() ([]string, error) { return glob.Files(dir, pattern) })
+		paths, err := memo.Get(&b.found, [2]string{dir, pattern}, func() ([]string, error) { return glob.Files(dir, relocate.Of(b.env.Opts).Text(pattern)) })
 		if err != nil {
 			return err
 		}

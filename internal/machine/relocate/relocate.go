@@ -127,7 +127,7 @@ func (m Move) Args(args arg.List) arg.List {
 		return args
 	}
 	move := func(text string) string {
-		if !filepath.IsAbs(text) && strings.ContainsAny(text, "./") && (exists(text) || exists(m.Path(text))) {
+		if !filepath.IsAbs(text) && strings.ContainsAny(strings.Trim(text, "./"), "./") && (exists(text) || exists(m.Path(text))) {
 			return m.keepingSlash(text)
 		}
 		return m.Text(text)

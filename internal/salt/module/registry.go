@@ -11,6 +11,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/machine/relocate"
 )
 
 // Reach says what a function touches, and so where it runs.
@@ -117,6 +118,9 @@ func (e *Env) Has(ctx context.Context, name string) bool {
 // Call runs a function by name, in the process where it belongs.
 func (e *Env) Call(ctx context.Context, name string, args arg.List) (data.Value, error) {
 	f, claimed := Lookup(name), e.Claimed(name) || e.TakenOver(name, args)
+	if e.Host == nil && (claimed || f != nil && (f.Reach == ReadsHost || f.Reach == ChangesHost)) {
+		args = relocate.Of(e.Opts).Args(args) // a pillar file may read the controller's own copy of the tree
+	}
 	switch {
 	case f == nil && !claimed:
 		return nil, e.Missing(name)

@@ -30,6 +30,8 @@ const (
 	AlwaysDry
 	// ReportsDrift functions make a predicted change count as drift: in the exit status, and in a table by default.
 	ReportsDrift
+	// ComparesCommit functions take a revision first, and give how each host differs from that commit.
+	ComparesCommit
 	// SharedErrors functions have each error printed once, under the first host that has it.
 	SharedErrors
 	// ReportsWarnings functions have the run's warnings in their results, and take --strict.

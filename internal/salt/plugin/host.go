@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -82,7 +83,7 @@ func (h *Host) do(ctx context.Context, env *module.Env, running *state.Running, 
 	h.mu.Lock()
 	var err error
 	if h.process == nil || !h.process.alive() {
-		h.process, err = start(h.python, h.sources, h.loan != nil)
+		h.process, err = start(h.python, relocate.Of(env.Opts).Dir(), h.sources, h.loan != nil)
 	}
 	process := h.process
 	h.mu.Unlock()

@@ -59,13 +59,13 @@ type request struct {
 
 var errNoPython = state.Lacks("it is written in Python, and there is no python3 here")
 
-func start(python string, sources []Source, borrows bool) (*process, error) {
+func start(python, dir string, sources []Source, borrows bool) (*process, error) {
 	if python = cmp.Or(python, shell.Which("python3")); python == "" {
 		return nil, errNoPython
 	}
 	p := &process{command: exec.Command(python, "-B", "-c", bootstrap), pending: map[int64]*request{}, ended: make(chan struct{})}
 	var stderr tail.Buffer
-	p.command.Stderr, p.command.WaitDelay = &stderr, time.Second
+	p.command.Dir, p.command.Stderr, p.command.WaitDelay = dir, &stderr, time.Second
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var err error
 	if p.stdin, err = p.command.StdinPipe(); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/jinja"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -66,16 +67,17 @@ func (l *loader) belowRoot(name string) string {
 	if !path.IsAbs(name) {
 		return name
 	}
+	moved := relocate.Of(l.opts).Path(name)
 	for _, key := range []string{"file_roots", "pillar_roots"} {
 		roots, _ := data.Items(l.opts.Map(key).Get(l.root.Ref.Saltenv))
 		for _, root := range roots {
 			dir, _ := filepath.Abs(data.Str(root)) // it fails only without a current folder
-			below, ok := strings.CutPrefix(path.Clean(name), dir+"/")
+			below, ok := strings.CutPrefix(path.Clean(moved), dir+"/")
 			if !ok {
 				continue
 			}
 			// An earlier root may hide that file. A runner is not told where files lie.
-			if info, err := l.files.Stat(l.ctx, fileserver.Ref{Saltenv: l.root.Ref.Saltenv, Path: below}); err == nil && (info.Origin == "" || sameFile(info.Origin, name)) {
+			if info, err := l.files.Stat(l.ctx, fileserver.Ref{Saltenv: l.root.Ref.Saltenv, Path: below}); err == nil && (info.Origin == "" || sameFile(info.Origin, moved)) {
 				return below
 			}
 		}

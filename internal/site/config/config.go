@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/machine/relocate"
 )
 
 // Config is the merged configuration, with Salt's defaults filled in.
@@ -23,7 +24,13 @@ type Config struct {
 // Load reads master and master.d, or if masterless minion and minion.d.
 // Each of over, such as the Saltfile and the flags, beats the ones before it.
 func Load(dir string, masterless bool, over ...*Layer) (*Config, error) {
-	layer, err := readFolder(dir, fileName(masterless))
+	return LoadMoved(relocate.Move{}, dir, masterless, over...)
+}
+
+// LoadMoved is [Load] for a site that is read from a copy of its work tree.
+func LoadMoved(move relocate.Move, dir string, masterless bool, over ...*Layer) (*Config, error) {
+	dir = move.Path(dir)
+	layer, err := readFolder(move, dir, fileName(masterless))
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +50,9 @@ func Load(dir string, masterless bool, over ...*Layer) (*Config, error) {
 	if err := errors.Join(c.checkShapes(), c.refuseUnsupported(), c.refuseSlips()); err != nil {
 		return nil, err
 	}
-	return c, c.placePaths(layer.Opts)
+	err = c.placePaths(layer.Opts)
+	c.relocate(move)
+	return c, err
 }
 
 func fileName(masterless bool) string {

@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 )
 
 // Layer is settings from one place.
@@ -51,12 +52,12 @@ func (l *Layer) adoptPositions(other *Layer) {
 	}
 }
 
-func readFolder(dir, name string) (*Layer, error) {
+func readFolder(move relocate.Move, dir, name string) (*Layer, error) {
 	if _, err := os.Stat(dir); err != nil && dir != DefaultDir {
 		return nil, fmt.Errorf("cannot read the config folder: %w", err)
 	}
 	file := filepath.Join(dir, name)
-	layer, err := readFile(file)
+	layer, err := readFile(move.Path(file))
 	if errors.Is(err, fs.ErrNotExist) {
 		layer, err = newLayer(nil, file), nil
 	}
@@ -68,7 +69,7 @@ func readFolder(dir, name string) (*Layer, error) {
 	}
 	own := &Layer{Opts: layer.Opts.Copy(), positions: layer.positions}
 	for _, key := range []string{"default_include", "include"} {
-		included, err := readIncludes(own, key, []string{file})
+		included, err := readIncludes(move, own, key, []string{file})
 		if err != nil {
 			return nil, err
 		}
@@ -78,14 +79,15 @@ func readFolder(dir, name string) (*Layer, error) {
 }
 
 // readIncludes reads the files that a key of from names. chain ends with from's own file.
-func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
+func readIncludes(move relocate.Move, from *Layer, key string, chain []string) (*Layer, error) {
 	var patterns []string
 	if err := arg.Decode(&patterns, from.Opts.Get(key)); err != nil {
 		return nil, diag.Errorf(from.positions[key], "%s %w", key, err)
 	}
 	all := newLayer(nil, "")
 	for _, pattern := range patterns {
-		files, err := glob.Files(filepath.Dir(chain[len(chain)-1]), hostfs.Expand(pattern))
+		dir := filepath.Dir(chain[len(chain)-1])
+		files, err := glob.Files(dir, movedPattern(move, dir, hostfs.Expand(pattern)))
 		if err != nil {
 			return nil, diag.Errorf(from.positions[key], "%s: %w", key, err)
 		}
@@ -93,11 +95,11 @@ func readIncludes(from *Layer, key string, chain []string) (*Layer, error) {
 			if slices.Contains(chain, file) {
 				return nil, diag.Errorf(from.positions[key], "config files include each other: %s", strings.Join(append(chain, file), " -> "))
 			}
-			layer, err := readFile(file)
+			layer, err := readFile(move.Path(file))
 			if err != nil {
 				return nil, err
 			}
-			included, err := readIncludes(layer, "include", append(chain, file))
+			included, err := readIncludes(move, layer, "include", append(chain, file))
 			if err != nil {
 				return nil, err
 			}

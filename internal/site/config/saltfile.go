@@ -9,11 +9,12 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 )
 
 // Saltfile reads a program's section, such as salt-ssh, from the named
 // Saltfile or else the first one that exists in the usual places.
-func Saltfile(named, section string) (*Layer, error) {
+func Saltfile(move relocate.Move, named, section string) (*Layer, error) {
 	if named == "" {
 		named = os.Getenv("SALT_SALTFILE")
 	}
@@ -22,7 +23,7 @@ func Saltfile(named, section string) (*Layer, error) {
 		candidates = []string{named}
 	}
 	for _, file := range candidates {
-		whole, err := readFile(file)
+		whole, err := readFile(move.Path(file))
 		if named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && file != "Saltfile") {
 			continue
 		}
