@@ -12,11 +12,11 @@ type flags struct {
 	given    []option
 	opts     data.Map // the config keys that flags set
 	matchers []matcher
+	rolloutFlags
 
 	local, offline, hosts, strict    bool
 	help, version, man, mergeReports bool
 	delimiter, shard                 arg.Opt[string]
-	batchSize, batchBy, maxFail      arg.Opt[string]
 	saltfile, fileRoot, pillarRoot   arg.Opt[string]
 	completion                       arg.Opt[string]
 	reports                          []string
@@ -49,11 +49,9 @@ func (f *flags) groups() []group {
 			{"offline", "", &f.offline, "never connect; use the roster's grains over the last ones seen"},
 			{"strict", "", &f.strict, "make the warnings of state.check fail it"},
 			{"max-procs", "N", key("ssh_max_procs"), "hosts to work on at once"},
-			{"batch-size b batch", "N|N%", &f.batchSize, "hosts in a batch; each batch ends before the next starts"},
-			{"batch-by", "GRAIN", &f.batchBy, "make a batch of each value of a grain"},
-			{"max-fail", "N|N%", &f.maxFail, "start no more hosts once more than this many have failed"},
 			{"no-parse", "NAMES", key("no_parse"), "keep the values of these KEY=VALUE arguments as text"},
 		}},
+		f.rolloutGroup(),
 		{"Files", []option{
 			{"config-dir c", "DIR", key("config_dir"), "the folder of master, minion and roster (default /etc/salt)"},
 			{"saltfile", "FILE", &f.saltfile, "read default flags from this file (default ./Saltfile)"},
@@ -66,6 +64,7 @@ func (f *flags) groups() []group {
 		}},
 		{loggingIn, []option{
 			{"user", "NAME", key("ssh_user"), "the user to log in as"},
+			{"port", "N", key("ssh_port"), "the port to connect to"},
 			{"priv", "FILE", key("ssh_priv"), "the private key"},
 			{"priv-passwd", "TEXT", key("ssh_priv_passwd"), "the key's passphrase"},
 			{"passwd", "TEXT", key("ssh_passwd"), "the password, for login and sudo"},

@@ -129,24 +129,6 @@ func (in invocation) target(expression string) (match.Target, error) {
 	return match.Target{Kind: "compound", Expression: engine + delimiter + "@" + expression}, nil
 }
 
-func (f *flags) rollout() (rollout controller.Rollout, err error) {
-	rollout.BatchBy = f.batchBy.Value
-	if f.batchSize.Set {
-		if rollout.BatchSize, err = controller.ParseAmount(f.batchSize.Value); err != nil {
-			return rollout, fmt.Errorf("--batch-size: %w", err)
-		}
-		if rollout.BatchSize.IsZero() {
-			return rollout, errors.New("--batch-size must be more than 0")
-		}
-	}
-	if f.maxFail.Set {
-		if rollout.MaxFail, err = controller.ParseAmount(f.maxFail.Value); err != nil {
-			return rollout, fmt.Errorf("--max-fail: %w", err)
-		}
-	}
-	return rollout, nil
-}
-
 // schedulers lists the variables by which each tells a job its place among its peers.
 var schedulers = []struct {
 	index, count string

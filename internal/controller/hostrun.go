@@ -24,6 +24,7 @@ type hostRun struct {
 	host      *roster.Host
 	conn      *hostConn // nil until connect, and when offline
 	connected bool
+	abort     <-chan struct{} // the job's Abort, or the end of the host's time
 	// status is what the function made of the host, if it returns no error.
 	status    Status
 	warnings  []string  // of a check
@@ -34,13 +35,13 @@ type hostRun struct {
 }
 
 func (r *jobRun) newHostRun(host *roster.Host) *hostRun {
-	return &hostRun{jobRun: r, host: host, status: OK}
+	return &hostRun{jobRun: r, host: host, status: OK, abort: r.job.Abort}
 }
 
 func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
 	start := time.Now()
 	h := r.newHostRun(host)
-	value, err := h.act(ctx)
+	value, err := h.actInTime(ctx)
 	h.disconnect()
 	result := Result{ID: host.ID, Status: h.status, Value: value, Warnings: h.warnings, Duration: time.Since(start)}
 	if err == nil {

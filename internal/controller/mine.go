@@ -64,9 +64,13 @@ func (r *jobRun) mineGet(ctx context.Context, asker string, args arg.List, fromH
 	}
 	hosts = slices.DeleteFunc(hosts, func(host *roster.Host) bool { return host.ID == asker && q.ExcludeSelf })
 	var answers sync.Map
-	r.forEach(hosts, func(host *roster.Host) {
-		answers.Store(host, r.settle(ctx, host, q, undecided[host], r.askMine(ctx, host, q, undecided[host])))
-	})
+	if err := r.forOthersToo(ctx, func(ctx context.Context) {
+		r.forEach(hosts, func(host *roster.Host) {
+			answers.Store(host, r.settle(ctx, host, q, undecided[host], r.askMine(ctx, host, q, undecided[host])))
+		})
+	}); err != nil {
+		return nil, fmt.Errorf("mine.get: %w", err)
+	}
 	var errs []error
 	var offered []string
 	picked := false

@@ -20,7 +20,7 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	hider := eventHider{secrets: h.site.Secrets, tags: map[string]string{}}
 	bundle.Secrets = h.secretsIn(declarationsOf(bundle.Chunks), bundle.Setup.Pillar)
 	bundle.Origin = h.origin()
-	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.job.Abort, func(event outcome.Event) {
+	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.abort, func(event outcome.Event) {
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true
 			h.observer.Step(h.host.ID, describeTag(event.Tag))
@@ -33,6 +33,9 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	})
 	if err == nil {
 		return returns, nil
+	}
+	if timedOut(ctx) {
+		err = fmt.Errorf("%w: %w", context.Cause(ctx), err)
 	}
 	if returns.Len() == 0 && len(underWay) == 0 {
 		return nil, err

@@ -6,120 +6,166 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
 )
 
-// Rollout says how to spread a job over time.
+// Rollout says which of a job's targets run, and how they are spread over time. The zero value starts all at once.
 type Rollout struct {
-	BatchSize *Amount
-	BatchBy   string // a grain: hosts with the same value run together
-	MaxFail   *Amount
+	Only   func(id string) bool // if set, the targets that it refuses are left out
+	Subset int                  // if set, only so many targets run, picked at random
+
+	BatchSizes []Amount // the last repeats
+	BatchBy    Grouping
+	BatchWait  time.Duration // between batches
+	// MaxFail is how many hosts may fail before no more start. Without batches, it makes hosts start in waves of 1, 2, 4...
+	MaxFail *Amount
+	// FailHard starts no batch after one in which a host has failed.
+	FailHard bool
+
+	Timeout time.Duration // for each host, from its start
 }
 
-// Amount is a number of hosts, or a percentage of the targets.
-type Amount struct {
-	number  float64
-	percent bool
+// Batched reports whether batches were asked for.
+func (o Rollout) Batched() bool { return o.BatchSizes != nil || o.BatchBy.Grain != "" }
+
+// limit returns how many hosts may fail, and what to tell the hosts that are skipped once more have.
+func (o Rollout) limit(total int) (tolerated int64, why string) {
+	switch {
+	case o.FailHard && o.Batched():
+		return 0, "a host of an earlier batch failed (failhard)"
+	case o.MaxFail == nil:
+		return math.MaxInt64, ""
+	}
+	tolerated = int64(o.MaxFail.of(total))
+	return tolerated, fmt.Sprintf("more than %d of the hosts failed (--max-fail)", tolerated)
 }
 
-// ParseAmount reads "3" or "25%".
-func ParseAmount(text string) (*Amount, error) {
-	digits, percent := strings.CutSuffix(text, "%")
-	number, err := strconv.ParseFloat(digits, 64)
-	valid := number >= 0 && (percent && number <= 100 || !percent && number == math.Trunc(number) && number <= math.MaxInt32)
-	if err != nil || !valid {
-		return nil, fmt.Errorf("%q is neither a number of hosts nor a percentage", text)
+// takeFailHard lets failhard, as an argument or in the config, count for the batches too.
+// A function that knows no such argument is not given it.
+func (r *jobRun) takeFailHard() error {
+	rollout, args := &r.job.Rollout, &r.job.Args
+	if !rollout.Batched() {
+		return nil
 	}
-	return &Amount{number: number, percent: percent}, nil
+	value := args.Keywords.Get("failhard")
+	if value == nil {
+		rollout.FailHard = rollout.FailHard || rollout.MaxFail == nil && data.Truth(r.site.Config.Opts.Get("failhard"))
+		return nil
+	}
+	var asked bool
+	if err := arg.Decode(&asked, value); err != nil {
+		return fmt.Errorf("failhard %w", err)
+	}
+	rollout.FailHard = rollout.FailHard || asked
+	if !r.function.Is(module.CompilesStates) && (r.function == nil || !r.function.Spec().Takes("failhard")) {
+		args.Keywords = args.Keywords.Copy()
+		args.Keywords.Delete("failhard")
+	}
+	return nil
 }
 
-// IsZero reports whether the amount is no hosts, however many there are.
-func (a *Amount) IsZero() bool { return a.number == 0 }
-
-func (a *Amount) of(total int) int {
-	if a.percent {
-		return int(a.number * float64(total) / 100)
+// narrow returns those of the matching hosts that are to run, in their order.
+func (j Job) narrow(hosts []*roster.Host) []*roster.Host {
+	hosts = slices.DeleteFunc(hosts, func(host *roster.Host) bool {
+		return !j.Shard.Holds(host.ID) || j.Rollout.Only != nil && !j.Rollout.Only(host.ID)
+	})
+	if j.Rollout.Subset == 0 {
+		return hosts
 	}
-	return int(a.number)
+	// A mistyped id is no candidate, and must fail every time.
+	candidates := slices.DeleteFunc(slices.Clone(hosts), isUnlisted)
+	spared := map[*roster.Host]bool{}
+	for _, i := range rand.Perm(len(candidates))[min(j.Rollout.Subset, len(candidates)):] {
+		spared[candidates[i]] = true
+	}
+	return slices.DeleteFunc(hosts, func(host *roster.Host) bool { return spared[host] })
 }
 
-func (o Rollout) batched() bool { return o.BatchSize != nil || o.BatchBy != "" }
+// isUnlisted reports whether a host is only an id that no roster has.
+func isUnlisted(host *roster.Host) bool { return host.Err != nil && host.Sources == nil }
 
-func (o Rollout) tolerated(total int) int64 {
-	if o.MaxFail == nil {
-		return math.MaxInt64
-	}
-	return int64(o.MaxFail.of(total))
-}
-
-func (r *jobRun) batches(ctx context.Context) [][]*roster.Host {
-	groups := [][]*roster.Host{r.targets}
-	if r.job.Rollout.BatchBy != "" {
-		groups = r.groupByGrain(ctx, r.job.Rollout.BatchBy)
-	}
-	if r.job.Rollout.BatchSize == nil {
-		return groups
-	}
-	var batches [][]*roster.Host
+// split cuts groups of hosts into batches. The list of sizes runs on from one group to the next.
+func (o Rollout) split(groups [][]*roster.Host, total, atOnce int) (batches [][]*roster.Host) {
 	for _, group := range groups {
-		batches = slices.AppendSeq(batches, slices.Chunk(group, max(1, r.job.Rollout.BatchSize.of(len(r.targets)))))
+		for len(group) > 0 {
+			size := min(len(group), o.batchSize(len(batches), total, atOnce))
+			batches, group = append(batches, group[:size]), group[size:]
+		}
 	}
 	return batches
 }
 
-// groupByGrain orders the groups by their first id. A host without the grain
-// could belong to any of them, so it runs alone, at the end.
-func (r *jobRun) groupByGrain(ctx context.Context, path string) [][]*roster.Host {
-	var values sync.Map
-	r.forEach(r.targets, func(host *roster.Host) {
-		if value, ok := r.grainOf(ctx, host, path); ok {
-			values.Store(host, data.Str(value))
-		}
-	})
-	var groups, strays [][]*roster.Host
-	places := map[any]int{}
-	for _, host := range r.targets {
-		value, ok := values.Load(host)
-		if !ok {
-			r.site.Log.Warn("its grain "+path+" is unknown, so it runs in a batch of its own, after the others", "host", host.ID)
-			strays = append(strays, []*roster.Host{host})
-			continue
-		}
-		if _, known := places[value]; !known {
-			places[value] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[places[value]] = append(groups[places[value]], host)
+func (o Rollout) batchSize(index, total, atOnce int) int {
+	switch wave := 1 << min(index, 30); {
+	case o.BatchSizes != nil:
+		return max(1, o.BatchSizes[min(index, len(o.BatchSizes)-1)].of(total))
+	case o.Batched() || o.MaxFail == nil:
+		return total
+	case wave < atOnce || o.BatchWait > 0:
+		return min(wave, atOnce)
 	}
-	return append(groups, strays...)
+	return total // the waves have reached full width, and from here a slow host need not hold up the rest
 }
 
-// grainOf asks the host only if the roster does not say.
-func (r *jobRun) grainOf(ctx context.Context, host *roster.Host, path string) (data.Value, bool) {
-	if value, ok := nested.Get(host.Grains(), path, ":"); ok {
-		return value, true
+func (r *jobRun) runBatches(ctx context.Context, groups [][]*roster.Host) {
+	var failures atomic.Int64
+	rollout, atOnce := r.job.Rollout, r.concurrency()
+	tolerated, tooMany := rollout.limit(len(r.targets))
+	for i, batch := range rollout.split(groups, len(r.targets), atOnce) {
+		stopped := failures.Load() > tolerated
+		if i > 0 && !stopped {
+			r.pause(ctx, rollout.BatchWait)
+		}
+		queues := !rollout.Batched() && len(batch) > atOnce
+		r.forEach(batch, func(host *roster.Host) {
+			switch {
+			case ctx.Err() != nil:
+				r.observer.Done(skipped(host, "the run was interrupted"))
+			case isUnlisted(host):
+				failures.Add(1)
+				r.observer.Done(Result{ID: host.ID, Status: Unreachable, Value: host.Err.Error(), Errors: []string{host.Err.Error()}})
+			case stopped, queues && failures.Load() > tolerated:
+				r.observer.Done(skipped(host, tooMany))
+			default:
+				result := r.runHost(ctx, host)
+				if result.Failed() {
+					failures.Add(1)
+				}
+				r.observer.Done(result)
+			}
+		})
 	}
-	h := r.newHostRun(host)
-	defer h.disconnect()
-	target, err := h.connect(ctx)
-	if err != nil {
-		return nil, false
+}
+
+func (r *jobRun) pause(ctx context.Context, length time.Duration) {
+	if length == 0 || ctx.Err() != nil {
+		return
 	}
-	return nested.Get(target.Grains, path, ":")
+	r.site.Log.Info(fmt.Sprintf("waiting %v before the next batch", length))
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}
+
+func skipped(host *roster.Host, why string) Result {
+	message := "not started: " + why
+	return Result{ID: host.ID, Status: Skipped, Value: message, Errors: []string{message}}
 }
 
 // Shard is one of Count shares of the targets, counted from 1. The zero value is all of them.
 type Shard struct{ Index, Count int }
 
-// holds depends on the id alone, so that a host keeps its shard as others come and go.
-func (s Shard) holds(id string) bool {
+// Holds depends on the id alone, so that a host keeps its shard as others come and go.
+func (s Shard) Holds(id string) bool {
 	if s.Count == 0 {
 		return true
 	}

@@ -2,9 +2,7 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -39,44 +37,26 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	}
 	r := &jobRun{Controller: c, job: job, function: module.Lookup(job.Function)}
 	r.observer = redactor{observer, c.site.Secrets, r.function}
-	var err error
+	err := r.takeFailHard()
+	if err != nil {
+		return Summary{}, err
+	}
 	if r.action, err = r.chooseAction(); err != nil {
 		return Summary{}, err
 	}
 	if r.targets, err = roster.Select(ctx, c.Roster, job.Target, job.Offline); err != nil {
 		return Summary{}, err
 	}
-	r.targets = slices.DeleteFunc(r.targets, func(host *roster.Host) bool { return !job.Shard.holds(host.ID) })
+	r.targets = job.narrow(r.targets)
+	groups, err := r.groups(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
 	if err := observer.Start(len(r.targets)); err != nil {
 		return Summary{}, err
 	}
-	r.runBatches(ctx)
+	r.runBatches(ctx, groups)
 	return Summary{ID: job.ID, Targets: r.targets, Dry: r.dry.Load() || r.asksForDryRun()}, nil
-}
-
-func (r *jobRun) runBatches(ctx context.Context) {
-	var failures atomic.Int64
-	tolerated := r.job.Rollout.tolerated(len(r.targets))
-	for _, batch := range r.batches(ctx) {
-		stopped := failures.Load() > tolerated
-		r.forEach(batch, func(host *roster.Host) {
-			switch {
-			case ctx.Err() != nil:
-				r.observer.Done(skipped(host, "the run was interrupted"))
-			case host.Err != nil && host.Sources == nil: // an id that no roster has
-				failures.Add(1)
-				r.observer.Done(Result{ID: host.ID, Status: Unreachable, Value: host.Err.Error(), Errors: []string{host.Err.Error()}})
-			case stopped, !r.job.Rollout.batched() && failures.Load() > tolerated:
-				r.observer.Done(skipped(host, fmt.Sprintf("more than %d of the hosts failed (--max-fail)", tolerated)))
-			default:
-				result := r.runHost(ctx, host)
-				if result.Failed() {
-					failures.Add(1)
-				}
-				r.observer.Done(result)
-			}
-		})
-	}
 }
 
 // asksForDryRun is for a job in which no host got far enough to decide, as in a shard that has none.
@@ -86,11 +66,6 @@ func (r *jobRun) asksForDryRun() bool {
 		test = data.Truth(r.site.Config.Opts.Get("test"))
 	}
 	return r.function.Is(module.AlwaysDry) || r.function.Is(module.CompilesStates) && meansDryRun(test)
-}
-
-func skipped(host *roster.Host, why string) Result {
-	message := "not started: " + why
-	return Result{ID: host.ID, Status: Skipped, Value: message, Errors: []string{message}}
 }
 
 // forEach starts work on the hosts in order, as many at once as allowed, and waits for all.
