@@ -83,6 +83,8 @@ func (s Copy) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if !s.Preserve {
 		step.ReportsAll(perms.Changes(hostfs.Mine().WithMode(hostfs.ModeOf(original.Mode()))))
 	}
+	pinFile(ctx, from)
+	pinFile(ctx, to)
 	if env.Test && isPublic(original) && (old == nil || isPublic(old)) {
 		err = predictCopy(ctx, env, step, from, to, old)
 	}

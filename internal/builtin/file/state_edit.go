@@ -80,7 +80,7 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	case after == before:
 		step.Reports("new", path)
 	case e.hideDiff:
-		step.Reports("diff", true)
+		step.Rewrites(before, after).Reports("diff", true)
 	default:
 		step.Rewrites(before, after).Reports("diff", textdiff.Unified(before, after))
 	}

@@ -84,6 +84,7 @@ func (f *wholeFile) skipped() bool {
 func (f *wholeFile) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	p := new(state.Plan)
 	p.FinishWrite(f.path)
+	f.pin(ctx)
 	same, err := f.old != nil && f.content == nil, error(nil)
 	switch {
 	case f.old == nil || same || hostfs.IsLink(f.old):

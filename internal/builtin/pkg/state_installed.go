@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	state.Register("pkg.installed", Installed{}, state.Uninterruptible)
-	state.Register("pkg.latest", Latest{}, state.Uninterruptible)
+	state.Register("pkg.installed", Installed{}, state.Uninterruptible, state.FarReaching)
+	state.Register("pkg.latest", Latest{}, state.Uninterruptible, state.FarReaching)
 }
 
 // Installed keeps packages installed, at the given versions if there are any.

@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	state.Register("pkg.removed", Removed{}, state.Uninterruptible)
-	state.Register("pkg.purged", Purged{}, state.Uninterruptible)
+	state.Register("pkg.removed", Removed{}, state.Uninterruptible, state.FarReaching)
+	state.Register("pkg.purged", Purged{}, state.Uninterruptible, state.FarReaching)
 }
 
 // Removed keeps packages off the host; with a version, only if they are at that version. A name may have wildcards, or with pacman be that of a group.

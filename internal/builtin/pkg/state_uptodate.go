@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("pkg.uptodate", UpToDate{}, state.Uninterruptible) }
+func init() { state.Register("pkg.uptodate", UpToDate{}, state.Uninterruptible, state.FarReaching) }
 
 // UpToDate upgrades the installed packages. It fails if a package list cannot be fetched.
 type UpToDate struct {

@@ -46,6 +46,9 @@ func (s Certificate) Warnings() []string {
 
 // Plan implements [state.State].
 func (s Certificate) Plan(ctx context.Context, env *module.Env) (_ *state.Plan, err error) {
+	if pin := state.RunningIn(ctx).Pin; pin != nil && s.Policy != "" {
+		pin.NeedsPillar = true
+	}
 	if s.certificateSpec, err = s.underPolicy(env); err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ func (r *run) apply(ctx context.Context, env *module.Env, n *node, how manner) (
 		}
 		outcome.name = args.Get("name")
 	}
-	running := state.Running{Chunk: n.Chunk, Pending: r.pendingSoFar(), Required: func() (required []state.Chunk) {
+	running := state.Running{Chunk: n.Chunk, Pending: r.pendingSoFar(), Pin: n.pin, Required: func() (required []state.Chunk) {
 		for other := range n.needed("require", "require_any", "watch", "watch_any") {
 			required = append(required, other.Chunk)
 		}
@@ -110,7 +110,10 @@ func (r *run) apply(ctx context.Context, env *module.Env, n *node, how manner) (
 		running.BeforeChange = func() error { return r.reactions.beforeChange(n) }
 	}
 	if how != onlyWatch {
-		outcome.Result = state.CarryOut(state.WithRunning(ctx, running), env, bound)
+		own := func(ctx context.Context, env *module.Env) state.Result { return state.CarryOut(ctx, env, bound) }
+		if outcome.Result, err = r.options.Approval.carryOut(ctx, env, n, running, own); err != nil {
+			return outcome, err
+		}
 	}
 	if how != plainly && !outcome.Reacted && outcome.Outcome != state.Failed {
 		watcher, ok := bound.(state.Watcher)
@@ -118,7 +121,12 @@ func (r *run) apply(ctx context.Context, env *module.Env, n *node, how manner) (
 			return outcome, fmt.Errorf("%s cannot react to listen", n.Function())
 		}
 		running.Changed = changedAmong(slices.Collect(n.needed("watch", "watch_any")))
-		outcome.Result = withReaction(outcome.Result, state.React(state.WithRunning(ctx, running), env, watcher))
+		react := func(ctx context.Context, env *module.Env) state.Result { return state.React(ctx, env, watcher) }
+		reaction, err := r.options.Approval.carryOut(ctx, env, n, running, react)
+		if err != nil {
+			return outcome, err
+		}
+		outcome.Result = withReaction(outcome.Result, reaction)
 	}
 	outcome.Warnings = append(warnings, outcome.Warnings...)
 	return outcome, nil

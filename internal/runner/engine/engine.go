@@ -26,6 +26,10 @@ type Options struct {
 	Recompile func(ctx context.Context, grains *data.Map) (*data.Map, error)
 	// Ledger keeps the reactions that are owed. It may be nil.
 	Ledger Ledger
+	// Pin adds a [Forecast] to each result of a dry run.
+	Pin bool
+	// Approval holds the run to a saved plan. It may be nil.
+	Approval *Approval
 }
 
 // ErrStopped is what Run returns when Options.Stop or its context ended it early.

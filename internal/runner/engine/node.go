@@ -33,7 +33,8 @@ type node struct {
 	marks      [phases]mark  // of the search for cycles
 	done       chan struct{} // made when it starts, and closed once result is set
 	result     result
-	prediction *result // for prereq
+	prediction *result    // for prereq
+	pin        *state.Pin // with Options.Pin
 
 	reactions map[string]*reaction // its own, by kind
 	reacting  []string             // the kinds that are due in this run

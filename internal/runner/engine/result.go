@@ -51,6 +51,9 @@ func (n *node) report(number int, start time.Time) *data.Map {
 	if r.untriggered {
 		report.Set("__state_ran__", false)
 	}
+	if n.pin != nil {
+		n.reportForecast(report)
+	}
 	var warnings []string
 	for _, warning := range slices.Concat(n.warnings, r.Warnings) {
 		if !slices.Contains(warnings, warning) {

@@ -188,12 +188,16 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 	number, env := r.started, r.envFor(n, n.dryRun)
 	r.started++
+	if r.options.Pin {
+		n.pin = new(state.Pin)
+	}
 	n.done = make(chan struct{})
 	r.emit(outcome.Event{Tag: n.tag})
 	finish := func() {
 		defer close(n.done)
 		start := time.Now()
 		n.result = work(env)
+		r.options.Approval.afterState(n)
 		if err := r.reactions.afterState(n, r.stopping()); err != nil {
 			n.result.Outcome, n.result.Comment = state.Failed, joinLines(n.result.Comment, "Could not update the reactions that are owed: "+err.Error())
 		}
@@ -271,6 +275,6 @@ func changedAmong(nodes []*node) (changed []state.Chunk) {
 func (n *node) listener() *node {
 	l := &node{Chunk: n.Chunk, globals: n.globals, id: "listener_" + n.id, saltenv: n.saltenv, function: n.function, args: n.args, bound: n.bound}
 	l.reactions, l.reacting = n.reactions, []string{"listen"}
-	l.tag = state.Chunk{Low: data.NewMap("state", n.Low.Get("state"), "__id__", l.id, "name", n.Low.Get("name"), "fun", "mod_watch")}.Tag()
+	l.tag = n.ListenerTag()
 	return l
 }

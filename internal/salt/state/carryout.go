@@ -44,7 +44,9 @@ func conclude(ctx context.Context, env *module.Env, plan *Plan, err error) Resul
 	case err != nil:
 		return Result{Outcome: Failed, Comment: err.Error()}
 	case env.Test:
-		return plan.Predict()
+		predicted := plan.Predict()
+		RunningIn(ctx).Pin.addPlan(plan, predicted)
+		return predicted
 	}
 	if before := RunningIn(ctx).BeforeChange; before != nil && !plan.Empty() {
 		if err := before(); err != nil {

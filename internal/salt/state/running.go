@@ -17,6 +17,8 @@ type Running struct {
 	Changed []Chunk
 	// BeforeChange, if set, is called before the first step. An error fails the state.
 	BeforeChange func() error
+	// Pin is set in the dry run of a saved plan.
+	Pin *Pin
 }
 
 type runningKey struct{}

@@ -18,6 +18,8 @@ const (
 	CommandShell
 	// SetsGrains states change the grains that later states' templates see.
 	SetsGrains
+	// FarReaching states may change any file, account or service, as a package does.
+	FarReaching
 )
 
 // Is reports whether there is such a function, and it has the trait.
