@@ -75,7 +75,7 @@ func (s *logSink) write(level slog.Level, line string) {
 func (s *logSink) recordState(id string, event outcome.Event) {
 	if verdict := outcome.VerdictOf(event.Return); event.Return != nil && verdict != outcome.Clean {
 		tag, _ := outcome.ParseTag(event.Tag)
-		s.record(id, fmt.Sprintf("%s: %s (%s)", verdict, tag.ID, tag.Function), data.NewMap(
+		s.record(id, fmt.Sprintf("%s: %s (%s)%s", verdict, tag.ID, tag.Function, outcome.At(event.Return.Text(outcome.SourceKey))), data.NewMap(
 			"name", tag.Name, "comment", event.Return.Get("comment"), "changes", event.Return.Get("changes")))
 	}
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -92,24 +93,28 @@ func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) 
 }
 
 // drift sets what is wanted beside what is there: a status of in_sync, drifted,
-// failed or unreachable, and the ids of the pending states. It changes nothing.
+// failed or unreachable, and the ids and diffs of the pending states. It changes nothing.
 func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 	value, err := dryRun(ctx, h, a)
 	returns, _ := value.(*data.Map)
-	pending, failing := new(data.Map), new(data.Map)
+	pending, failing, sources := new(data.Map), new(data.Map), new(data.Map)
 	for _, entry := range returns.All() {
 		ret := entry.(*data.Map)
 		switch id, verdict := ret.Text("__id__"), outcome.VerdictOf(ret); {
 		case id == "":
 		case verdict == outcome.Pending:
-			pending.Set(id, true)
+			pending.Set(id, pending.Text(id)+cmp.Or(outcome.ChangesText(ret.Get("changes")), outcome.ChangesText(ret.Get("comment"))))
 		case verdict == outcome.Failed:
 			failing.Set(id, ret.Get("comment"))
+			sources.Set(id, ret.Text(outcome.SourceKey))
 		}
 	}
 	summary := data.NewMap("status", "in_sync", "pending", pending.Keys())
+	if pending.Len() > 0 {
+		summary.Set("diffs", pending)
+	}
 	if failing.Len() > 0 {
-		summary.Set("failed", failing)
+		summary.Update(data.NewMap("failed", failing, "sources", sources))
 	}
 	switch {
 	case err != nil:

@@ -15,7 +15,7 @@ func StateDifferences(states []outcome.State) (differences []Difference) {
 		if s.Verdict == outcome.Clean {
 			continue
 		}
-		title := fmt.Sprintf("%s: %s (%s)", verbs[s.Verdict], s.ID, s.Function)
+		title := fmt.Sprintf("%s: %s (%s)%s", verbs[s.Verdict], s.ID, s.Function, outcome.At(s.Source))
 		if s.Name != s.ID {
 			title += ": " + s.Name
 		}
@@ -23,7 +23,7 @@ func StateDifferences(states []outcome.State) (differences []Difference) {
 		if s.Verdict == outcome.Failed || !data.Truth(s.Changes) {
 			text.WriteString(Quoted(s.Comment))
 		}
-		writeChanges(&text, "", steady(s.Changes))
+		text.WriteString(outcome.ChangesText(steady(s.Changes)))
 		differences = append(differences, Difference{title, text.String()})
 	}
 	return differences
@@ -36,22 +36,4 @@ func Quoted(text string) string {
 		quoted.WriteString(" " + line + "\n")
 	}
 	return quoted.String()
-}
-
-// writeChanges gives each value after the keys that lead to it, and leaves a diff as it is.
-func writeChanges(w *strings.Builder, path string, changes data.Value) {
-	m, isMap := changes.(*data.Map)
-	text := data.Str(changes)
-	switch hunks, isDiff := strings.CutPrefix(text, "--- \n+++ \n"); {
-	case isMap:
-		for key, value := range m.All() {
-			writeChanges(w, path+data.Str(key)+": ", value)
-		}
-	case changes == nil && path == "":
-	case isDiff:
-		w.WriteString(Quoted(strings.TrimSuffix(strings.TrimSuffix(path, "diff: "), " ")))
-		w.WriteString(strings.TrimSuffix(hunks, "\n") + "\n")
-	default:
-		w.WriteString(Quoted(path + text))
-	}
 }

@@ -92,6 +92,9 @@ func (p *page) full(s outcome.State) {
 	if s.Name != s.ID {
 		field("Name", s.Name)
 	}
+	if s.Source != "" {
+		field("Source", s.Source)
+	}
 	field("Result", v.result)
 	field("Comment", s.Comment)
 	if p.showsTimes(s) {

@@ -19,6 +19,7 @@ var outputters = []outputter{
 	documents("txt", (*Printer).txt),
 	documents("raw", (*Printer).raw),
 	{name: "grouped", host: (*Printer).addToGroup, end: (*Printer).grouped},
+	{name: "plan", host: (*Printer).addToPlan, end: (*Printer).planPage},
 	{name: "jsonl", state: stateLine, host: (*Printer).hostLine, end: (*Printer).endLine},
 	{name: "table", host: (*Printer).hold, end: (*Printer).table},
 	documents("quiet", func(*Printer, []result) string { return "" }),

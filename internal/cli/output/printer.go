@@ -37,6 +37,7 @@ type Printer struct {
 	format  outputter
 	held    []result
 	groups  map[string]*group
+	plan    *planned
 
 	hosts, failures int
 }

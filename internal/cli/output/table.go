@@ -2,6 +2,7 @@ package output
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -60,6 +61,11 @@ func describeDrift(r result) (status string, c color, detail string) {
 	return "-", green, detail
 }
 
+// failedID names a state that has failed in a result of inventory.status.
+func failedID(drift *data.Map, id data.Value) string {
+	return data.Str(id) + outcome.At(drift.Map("sources").Text(id))
+}
+
 // driftDetail lists the pending states, and then whatever else the result says, such as an error.
 func driftDetail(m *data.Map) string {
 	const mostStates, longestNote = 6, 200
@@ -68,7 +74,14 @@ func driftDetail(m *data.Map) string {
 		parts = append(parts, FirstFew(pending, mostStates))
 	}
 	for key, value := range m.All() {
-		if name := data.Str(key); name != "status" && name != "pending" && data.Truth(value) {
+		if key == "failed" {
+			var failures []string
+			for id, comment := range m.Map(key).All() {
+				failures = append(failures, failedID(m, id)+": "+data.Str(comment))
+			}
+			value = data.From(failures)
+		}
+		if name := data.Str(key); !slices.Contains([]string{"status", "pending", "diffs", "sources"}, name) && data.Truth(value) {
 			note, _, _ := strings.Cut(strings.Join(outcome.Texts(value), ", "), "\n")
 			parts = append(parts, "("+name+": "+runewidth.Truncate(note, longestNote, "...")+")")
 		}

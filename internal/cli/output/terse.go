@@ -17,6 +17,9 @@ func (p *page) terse(s outcome.State) {
 		p.line(p.paint(boldRed, "Warnings:\n    "+hanging(strings.Join(s.Warnings, "\n"), 4)))
 	}
 	margin, text := p.terseText(s)
+	if s.Source != "" {
+		text += " - Source: " + s.Source
+	}
 	p.line(margin, p.paint(v.color, hanging(text, len("  Name: "))))
 }
 

@@ -30,12 +30,20 @@ func CheckPath(path string) error {
 	if _, err := encoderFor(path); err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("report %s: that is a folder", path)
+	if err := CheckWritable(path); err != nil {
+		return fmt.Errorf("report %s: %w", path, err)
+	}
+	return nil
+}
+
+// CheckWritable finds out before a run whether a file could be put at path.
+func CheckWritable(path string) error {
+	if info, err := os.Stat(filepath.Clean(path)); err == nil && info.IsDir() {
+		return errors.New("that is a folder")
 	}
 	probe, err := os.CreateTemp(filepath.Dir(path), ".xssh-report-")
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("report %s: cannot write in %s: %w", path, filepath.Dir(path), cause.Err)
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), cause.Err)
 	} else if err != nil {
 		return err
 	}

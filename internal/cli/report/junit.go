@@ -106,6 +106,9 @@ func (h *Host) junitCases(function string) []junitCase {
 			detail += "\n" + output.Nested(s.Changes)
 		}
 		if s.Verdict == outcome.Failed {
+			if s.Source != "" {
+				detail = s.Source + ": " + detail
+			}
 			c.Failure, stateFailed = note(detail), true
 		} else if s.Verdict != outcome.Clean || s.Warnings != nil {
 			c.Output = printable.Text(detail)

@@ -102,7 +102,7 @@ func (h *Host) reason() string {
 	command, _ := h.Return.(*data.Map)
 	switch code, isCommand := command.Get("retcode").(int64); {
 	case len(states) > 0:
-		return "state " + printable.Line(states[0].ID) + andMore(len(states)-1)
+		return "state " + printable.Line(states[0].ID+outcome.At(states[0].Source)) + andMore(len(states)-1)
 	case h.Status != controller.Failed:
 		return ""
 	case isCommand && code != 0:

@@ -53,10 +53,14 @@ type Event struct {
 	Return *data.Map // name, result, changes, comment, __run_num__, __id__, __sls__, start_time, duration
 }
 
+// SourceKey is where the controller puts a failed state's SLS file and line.
+const SourceKey = "__source__"
+
 // State is one state's result.
 type State struct {
 	Tag
 	SLS          string
+	Source       string // see SourceKey
 	Verdict      Verdict
 	Comment      string
 	Changes      data.Value
@@ -76,7 +80,7 @@ func States(v data.Value) ([]State, bool) {
 			return nil, false
 		}
 		states = append(states, State{
-			Tag: tag, SLS: ret.Text("__sls__"),
+			Tag: tag, SLS: ret.Text("__sls__"), Source: ret.Text(SourceKey),
 			Verdict: VerdictOf(ret), Comment: strings.TrimSpace(ret.Text("comment")), Changes: ret.Get("changes"),
 			Warnings: Texts(ret.Get("warnings")), Milliseconds: number(ret.Get("duration")), Return: ret,
 		})
@@ -85,6 +89,14 @@ func States(v data.Value) ([]State, bool) {
 		return cmp.Compare(number(a.Return.Get("__run_num__")), number(b.Return.Get("__run_num__")))
 	})
 	return states, states != nil
+}
+
+// At returns what follows a state's name to say where it is declared, or "" if that is not known.
+func At(source string) string {
+	if source == "" {
+		return ""
+	}
+	return " at " + source
 }
 
 // VerdictOf judges one state's return. One with no result has failed.

@@ -1,0 +1,38 @@
+package outcome
+
+import (
+	"strings"
+
+	"github.com/xssh/xssh/data"
+)
+
+// ChangesText returns a state's changes as the lines of a unified diff: a
+// file's diff as it is, and each other value as context, after the keys that lead to it.
+func ChangesText(changes data.Value) string {
+	var text strings.Builder
+	writeChanges(&text, "", changes)
+	return text.String()
+}
+
+func writeChanges(w *strings.Builder, path string, changes data.Value) {
+	if m, isMap := changes.(*data.Map); isMap {
+		for key, value := range m.All() {
+			writeChanges(w, path+data.Str(key)+": ", value)
+		}
+		return
+	}
+	if changes == nil && path == "" {
+		return
+	}
+	context := path + data.Str(changes)
+	hunks, isDiff := strings.CutPrefix(data.Str(changes), "--- \n+++ \n")
+	if isDiff {
+		context = strings.TrimSuffix(strings.TrimSuffix(path, "diff: "), " ")
+	}
+	for line := range strings.Lines(context) {
+		w.WriteString(" " + strings.TrimRight(line, "\r\n") + "\n")
+	}
+	if isDiff {
+		w.WriteString(strings.TrimSuffix(hunks, "\n") + "\n")
+	}
+}
