@@ -43,7 +43,7 @@ func loadSealedKeys(cfg *config.Config) ([]sealedKey, error) {
 			renderer := cmp.Or(renderers.Text(path), settings.Default)
 			if !slices.Contains(decrypt.Names(), renderer) || !slices.Contains(settings.Allowed, renderer) {
 				return nil, diag.Errorf(cfg.Pos("decrypt_pillar"),
-					"decrypt_pillar: the renderer %q must be gpg or age, and be among decrypt_pillar_renderers", renderer)
+					"decrypt_pillar: the renderer %q must be gpg, age or pass, and be among decrypt_pillar_renderers", renderer)
 			}
 			keys = append(keys, sealedKey{strings.Split(data.Str(path), cmp.Or(settings.Delimiter, ":")), renderer})
 		}

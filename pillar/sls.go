@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/external/decrypt"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/render"
 	"github.com/xssh/xssh/internal/site/topfile"
@@ -61,7 +62,7 @@ func (l *slsLoader) load(ctx context.Context, name string, variables *data.Map, 
 	}
 	var document *render.Document
 	if err == nil {
-		document, err = render.Data(ctx, l.env, render.Source{Ref: ref, Name: topfile.FileName(ref), Text: text, SLS: name, Vars: variables})
+		document, err = decrypt.Render(ctx, l.env, render.Source{Ref: ref, Name: topfile.FileName(ref), Text: text, SLS: name, Vars: variables})
 	}
 	if err != nil {
 		l.fail(fmt.Errorf("pillar SLS %s: %w", name, l.withoutText(err)))

@@ -47,6 +47,7 @@ func (f *flags) groups() []group {
 			{"local", "", &f.local, "run on this machine, as salt-call --local does"},
 			{"id", "ID", key("id"), "this machine's id, with --local"},
 			{"offline", "", &f.offline, "never connect; use the roster's grains over the last ones seen"},
+			{"no-decrypt", "", key("no_decrypt"), "put a placeholder for each secret; only for runs that change nothing"},
 			{"strict", "", &f.strict, "make the warnings of state.check fail it"},
 			{"max-procs", "N", key("ssh_max_procs"), "hosts to work on at once"},
 			{"no-parse", "NAMES", key("no_parse"), "keep the values of these KEY=VALUE arguments as text"},

@@ -42,6 +42,9 @@ func command[A any](name string, defaults A, body func(context.Context, *hostRun
 
 func (r *jobRun) chooseAction() (action, error) {
 	name := r.job.Function
+	if err := r.refusePlaceholders(); err != nil {
+		return nil, err
+	}
 	switch {
 	case r.job.Command != "":
 		return runRaw, nil

@@ -33,7 +33,7 @@ func (r *jobRun) siteEnv(target data.Target) *module.Env {
 
 func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostEnv {
 	top := h.siteEnv(target)
-	top.Pillar, top.Host, top.Controller = pillar, h.callHost, h.withOtherPillars(target, s, top.Controller)
+	top.Pillar, top.Host, top.Controller = pillar, h.withoutPlaceholders(h.callHost), h.withOtherPillars(target, s, top.Controller)
 
 	setup := h.runnerSetup(h.host, target, pillar)
 	setup.Opts.Set("saltenv", top.Opts.Get("saltenv"))

@@ -15,7 +15,7 @@ var (
 	sentToHost = strings.Fields(`
 		test failhard state_auto_order state_aggregate use_superseded backup_mode hash_type
 		renderer jinja_env jinja_sls_env jinja_trim_blocks jinja_lstrip_blocks allow_undefined
-		nodegroups inventory_groups pillar_merge_lists pillar_source_merging_strategy pillar_raise_on_missing`)
+		nodegroups inventory_groups pillar_merge_lists pillar_source_merging_strategy pillar_raise_on_missing no_decrypt`)
 	keptOnController = []string{"file_roots", "module_dirs", "extension_modules", "gpg_", "age_", "yaml_"}
 )
 

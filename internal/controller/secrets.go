@@ -51,7 +51,7 @@ func (r redactor) Done(result Result) {
 
 // refuseCiphertext keeps a message that no renderer has decrypted from being deployed as if it were the password.
 func (h *hostRun) refuseCiphertext(ctx context.Context, env *module.Env, chunks []state.Chunk, override *data.Map) error {
-	const complaint = "%s holds ciphertext that no renderer decrypted: start its file with #!jinja|yaml|%s, or name it in keep_ciphertext"
+	const complaint = "%s holds ciphertext that no renderer decrypted: %s, or name it in keep_ciphertext"
 	const mostLocated = 5 // each compiles the pillar again
 	isMeant := func(name string) bool {
 		return slices.ContainsFunc(h.settings.KeepCiphertext, func(kept string) bool { return glob.Match(kept, name) || glob.Match(kept+":*", name) })
@@ -65,13 +65,13 @@ func (h *hostRun) refuseCiphertext(ctx context.Context, env *module.Env, chunks 
 			if len(errs) < mostLocated {
 				source.File = h.sourceOf(ctx, env.Target, override, left.Path)
 			}
-			errs = append(errs, diag.Errorf(source, complaint, "the pillar key "+key, left.Renderer))
+			errs = append(errs, diag.Errorf(source, complaint, "the pillar key "+key, left.Remedy()))
 		}
 	}
 	for _, chunk := range chunks {
 		for _, left := range decrypt.Leftovers(env, chunk.Low) {
 			if id := chunk.Low.Text("__id__"); !inPillar[left.Message] && !isMeant(id) {
-				errs = append(errs, diag.Errorf(chunk.Pos, complaint, "the state "+id, left.Renderer))
+				errs = append(errs, diag.Errorf(chunk.Pos, complaint, "the state "+id, left.Remedy()))
 				break
 			}
 		}

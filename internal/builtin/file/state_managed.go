@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -244,6 +245,9 @@ func lookUp(tree *data.Map, what string, keys data.Value, delimiter string) (dat
 	var lines []string
 	for _, key := range textedit.Chunks(keys) {
 		value, ok := nested.Get(tree, key, cmp.Or(delimiter, ":"))
+		if !ok {
+			value, ok = placeholder.AtPath(tree, strings.Split(key, cmp.Or(delimiter, ":")))
+		}
 		if !ok {
 			return nil, fmt.Errorf("the %s %s does not exist", what, key)
 		}

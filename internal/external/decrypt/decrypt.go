@@ -1,5 +1,5 @@
-// Package decrypt holds the gpg and age renderers, which replace armoured
-// ciphertext by its plain text wherever it stands in a value.
+// Package decrypt opens what is kept encrypted in files: the armoured messages of the gpg and age renderers,
+// the entries of pass, and files of sops. It also makes such messages, for --encrypt and --rekey.
 //
 // Only the controller links it: keys never reach a host.
 package decrypt
@@ -16,9 +16,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/render"
 )
 
@@ -26,6 +28,8 @@ import (
 type cipher struct {
 	armour string // as in -----BEGIN armour-----
 	open   func(ctx context.Context, env *module.Env, keydir, ciphertext string) (string, error)
+	// sealer reads the recipients in NAME_recipients, or without any takes the keys in keydir.
+	sealer func(env *module.Env, keydir string, recipients []string) (sealer, error)
 }
 
 func (c cipher) ends() (begin, end string) {
@@ -33,66 +37,105 @@ func (c cipher) ends() (begin, end string) {
 }
 
 var ciphers = map[string]cipher{
-	"gpg": {armour: "PGP MESSAGE", open: openGPG},
-	"age": {armour: "AGE ENCRYPTED FILE", open: openAge},
+	"gpg": {armour: "PGP MESSAGE", open: openGPG, sealer: newGPGSealer},
+	"age": {armour: "AGE ENCRYPTED FILE", open: openAge, sealer: newAgeSealer},
 }
 
+func cipherNames() []string { return slices.Sorted(maps.Keys(ciphers)) }
+
 func init() {
-	for name := range ciphers {
-		render.RegisterStage(name, func(ctx context.Context, env *module.Env, _ render.Source, input data.Value, _ string) (data.Value, error) {
+	for _, name := range Names() {
+		render.RegisterStage(name, func(ctx context.Context, env *module.Env, source render.Source, input data.Value, _ string) (data.Value, error) {
+			text, beforeParsing := input.(string)
+			if !beforeParsing || name == passName {
+				return Value(ctx, env, name, input)
+			}
 			d := newDecrypter(env, name)
-			_, d.beforeParsing = input.(string)
-			return d.value(ctx, input)
+			d.beforeParsing = true
+			if message, ok := d.wholeMessage(text); ok && d.withheld && source.SLS != "" {
+				return jsonio.Dump(placeholder.Map(message), jsonio.Style{}) // which is YAML too
+			}
+			return d.text(ctx, text)
 		})
 	}
 }
 
 // Names returns the names of the renderers, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(ciphers)) }
+func Names() []string { return append(cipherNames(), passName) }
 
 // Value decrypts all that is in v, in place where v is a map or list, and notes
 // the plain texts in env.Secrets. name is one of [Names].
 func Value(ctx context.Context, env *module.Env, name string, v data.Value) (data.Value, error) {
-	return newDecrypter(env, name).value(ctx, v)
+	if name != passName {
+		return replaceTexts(ctx, v, newDecrypter(env, name).text)
+	}
+	store, err := openPassStore(onController(env))
+	if err != nil {
+		return nil, err
+	}
+	return replaceTexts(ctx, v, store.text)
+}
+
+// onController returns env with the controller's options. While a host's states render, they are the host's.
+func onController(env *module.Env) *module.Env {
+	master := env.Opts.Map("__master_opts__")
+	if !master.Has("config_dir") {
+		return env
+	}
+	controller := *env
+	controller.Opts = master
+	return &controller
 }
 
 func newDecrypter(env *module.Env, name string) decrypter {
-	// While a host's states render, config_dir is the host's.
-	if master := env.Opts.Map("__master_opts__"); master.Has("config_dir") {
-		controller := *env
-		controller.Opts, env = master, &controller
-	}
-	keydir := hostfs.Expand(env.Opts.Text(name + "_keydir"))
-	return decrypter{cipher: ciphers[name], env: env, keydir: cmp.Or(keydir, filepath.Join(env.Opts.Text("config_dir"), name+"keys"))}
+	env = onController(env)
+	keydir := cmp.Or(hostfs.Expand(env.Opts.Text(name+"_keydir")), filepath.Join(env.Opts.Text("config_dir"), name+"keys"))
+	return decrypter{cipher: ciphers[name], name: name, env: env, keydir: keydir, withheld: placeholder.Wanted(env.Opts)}
 }
 
 type decrypter struct {
 	cipher
-	env    *module.Env
-	keydir string
+	name     string
+	env      *module.Env
+	keydir   string
+	withheld bool // --no-decrypt
 	// beforeParsing is set in a pipeline such as gpg|yaml, where one plain text may hold many values.
 	beforeParsing bool
 }
 
-func (d decrypter) value(ctx context.Context, v data.Value) (_ data.Value, err error) {
+// replaceTexts puts what replace returns in place of each text in v.
+func replaceTexts(ctx context.Context, v data.Value, replace func(context.Context, string) (data.Value, error)) (_ data.Value, err error) {
 	switch t := v.(type) {
 	case string:
-		return d.text(ctx, t)
+		return replace(ctx, t)
 	case *data.List:
 		for i, item := range t.Items {
-			if t.Items[i], err = d.value(ctx, item); err != nil {
+			if t.Items[i], err = replaceTexts(ctx, item, replace); err != nil {
 				return nil, fmt.Errorf("%d: %w", i, err)
 			}
 		}
 	case *data.Map:
 		for key, inner := range t.All() {
-			if inner, err = d.value(ctx, inner); err != nil {
+			if inner, err = replaceTexts(ctx, inner, replace); err != nil {
 				return nil, fmt.Errorf("%v: %w", key, err)
 			}
 			t.Set(key, inner)
 		}
 	}
 	return v, nil
+}
+
+// wholeMessage returns, packed, what a file holds if that starts and ends as a message does, apart from comments.
+func (d decrypter) wholeMessage(text string) (string, bool) {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(line, "#") {
+			kept.WriteString(line)
+		}
+	}
+	begin, end := d.ends()
+	message := strings.TrimSpace(kept.String())
+	return packed(message), strings.HasPrefix(message, begin) && strings.HasSuffix(message, end)
 }
 
 func (d decrypter) text(ctx context.Context, text string) (data.Value, error) {
@@ -134,12 +177,12 @@ func unfold(body string) string {
 }
 
 func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) {
-	table, key := tableOfRun(d.env), [2]string{d.keydir, ciphertext}
-	plain, err := memo.Get(table, key, func() (string, error) { return d.open(ctx, d.env, d.keydir, ciphertext) })
+	if d.withheld {
+		openedFor(d.env).Store(packed(ciphertext), true)
+		return placeholder.For(d.name, packed(ciphertext)), nil
+	}
+	plain, err := onceARun(ctx, d.env, [2]string{d.keydir, ciphertext}, func() (string, error) { return d.open(ctx, d.env, d.keydir, ciphertext) })
 	if err != nil {
-		if ctx.Err() != nil {
-			table.Forget(key)
-		}
 		return "", err
 	}
 	// Each host that is given it has it among its own secrets.
@@ -149,6 +192,15 @@ func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) 
 		d.env.Secrets.AddAll(parsed)
 	}
 	return plain, nil
+}
+
+// onceARun does not remember work that was interrupted.
+func onceARun(ctx context.Context, env *module.Env, key any, work func() (string, error)) (string, error) {
+	result, err := memo.Get(tableOfRun(env), key, work)
+	if err != nil && ctx.Err() != nil {
+		tableOfRun(env).Forget(key)
+	}
+	return result, err
 }
 
 func tableOfRun(env *module.Env) *memo.Table {

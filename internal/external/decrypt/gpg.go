@@ -14,21 +14,25 @@ import (
 // gpg-agent runs out of locked memory when many ask it at once.
 var gpgTurns = make(chan struct{}, 4)
 
-func openGPG(ctx context.Context, env *module.Env, keydir, ciphertext string) (string, error) {
+func runGPG(ctx context.Context, env *module.Env, keydir, input string, args ...string) (shell.Result, error) {
 	// gpg would make the folder, and then only say that it has no key.
 	if _, err := os.Stat(keydir); err != nil {
-		return "", err
+		return shell.Result{}, err
 	}
 	runner, err := external.CommandsOf(env.Opts)
 	if err != nil {
-		return "", err
+		return shell.Result{}, err
 	}
 	gpgTurns <- struct{}{}
 	defer func() { <-gpgTurns }()
-	result, err := shell.Command{
-		Argv:  []string{"gpg", "--homedir", keydir, "--batch", "--no-tty", "--quiet", "--status-fd", "2", "--decrypt"},
-		Stdin: strings.NewReader(ciphertext), Timeout: runner.Timeout,
+	return shell.Command{
+		Argv:  append([]string{"gpg", "--homedir", keydir, "--batch", "--no-tty", "--quiet"}, args...),
+		Stdin: strings.NewReader(input), Timeout: runner.Timeout,
 	}.Run(ctx)
+}
+
+func openGPG(ctx context.Context, env *module.Env, keydir, ciphertext string) (string, error) {
+	result, err := runGPG(ctx, env, keydir, ciphertext, "--status-fd", "2", "--decrypt")
 	if err != nil {
 		return "", err
 	}
@@ -50,3 +54,29 @@ func openGPG(ctx context.Context, env *module.Env, keydir, ciphertext string) (s
 	}
 	return "", &shell.ExitError{Program: "gpg", Result: shell.Result{Code: result.Code, Stderr: strings.Join(complaints, "; ")}}
 }
+
+type gpgSealer struct {
+	env        *module.Env
+	keydir     string
+	recipients []string
+}
+
+func newGPGSealer(env *module.Env, keydir string, recipients []string) (sealer, error) {
+	return gpgSealer{env, keydir, recipients}, nil
+}
+
+func (g gpgSealer) seal(ctx context.Context, plain string) (string, error) {
+	// The config's word that a key is a recipient is all the trust there is. No key is looked for on the network.
+	args := []string{"--armor", "--encrypt", "--trust-model", "always", "--no-auto-key-locate", "--default-recipient-self"}
+	for _, recipient := range g.recipients {
+		args = append(args, "--recipient", recipient)
+	}
+	result, err := runGPG(ctx, g.env, g.keydir, plain, args...)
+	if err == nil && (result.Code != 0 || result.Truncated) {
+		err = &shell.ExitError{Program: "gpg", Result: shell.Result{Code: result.Code, Stderr: result.Stderr}}
+	}
+	return result.Stdout, err
+}
+
+// servesAll is false, since the default key need not be the one that a message was made for.
+func (gpgSealer) servesAll(string) bool { return false }

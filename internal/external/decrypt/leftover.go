@@ -17,6 +17,14 @@ type Leftover struct {
 	Message  string // without its white space
 }
 
+// Remedy says how to have the message decrypted.
+func (l Leftover) Remedy() string {
+	if l.Renderer == sopsName {
+		return "make its file a pillar SLS of its own, just as sops wrote it"
+	}
+	return "start its file with #!jinja|yaml|" + l.Renderer
+}
+
 // Leftovers returns the messages in v, less those that a renderer has decrypted
 // in env, as happens when an SLS file prints one from the pillar.
 func Leftovers(env *module.Env, v data.Value) (found []Leftover) {
@@ -46,10 +54,13 @@ func Leftovers(env *module.Env, v data.Value) (found []Leftover) {
 
 // unopenedIn returns the first such message in a text, and the renderer that it needs.
 func unopenedIn(env *module.Env, text string) (renderer, message string) {
+	if sopsTypeOf(text) != "" {
+		return sopsName, text
+	}
 	if !strings.Contains(text, "-----BEGIN ") {
 		return "", ""
 	}
-	for _, name := range Names() {
+	for _, name := range cipherNames() {
 		begin, end := ciphers[name].ends()
 		for _, rest := range strings.Split(text, begin)[1:] {
 			body, _, closed := strings.Cut(rest, end)

@@ -46,6 +46,8 @@ type Engine struct {
 	Unmapped bool
 	// Observe, if set, sees each value that a template reads, and each that a filter, method or slice makes from another.
 	Observe func(from, value Value)
+	// Missing, if set, may supply a key or attribute that a value lacks.
+	Missing func(owner Value, key string) (Value, bool)
 	// Host is passed on to functions, as [Call.Host].
 	Host any
 }

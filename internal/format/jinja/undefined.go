@@ -30,6 +30,11 @@ func (r *run) undefinedf(format string, args ...any) Value {
 }
 
 func (r *run) missing(owner, key Value, where expr) Value {
+	if name, isName := key.(string); isName && r.Missing != nil {
+		if supplied, ok := r.Missing(plain(owner), name); ok {
+			return supplied
+		}
+	}
 	return &undefined{lenient: r.AllowUndefined, key: key, run: r, owner: owner, where: where}
 }
 

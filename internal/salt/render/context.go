@@ -18,7 +18,8 @@ type host struct {
 	env *module.Env
 	// own is env with a copy of the options: those are shared between hosts,
 	// and a template may change them, or what config.get returns from them.
-	own func() *module.Env
+	own    func() *module.Env
+	engine *jinja.Engine
 }
 
 func newHost(ctx context.Context, env *module.Env) *host {
@@ -75,6 +76,9 @@ func (h *host) Call(c *jinja.Call, function string, args arg.List) data.Value {
 	result, err := h.own().Call(c.Context(), function, args)
 	if err != nil {
 		c.Fail(err)
+	}
+	if h.engine != nil && h.engine.Observe == nil {
+		h.engine.Observe = observer(h.ctx, h.env.Secrets) // the call may have revealed the first secret
 	}
 	return result
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/render/filters"
 )
 
@@ -43,7 +44,13 @@ func runJinja(ctx context.Context, env *module.Env, source Source, asData bool) 
 		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env, source, vars).load,
 		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData, Observe: observer(ctx, env.Secrets),
 	}
-	result, err := engine.Render(ctx, template, vars)
+	h.engine = &engine
+	var result *jinja.Result
+	if placeholder.Wanted(env.Opts) {
+		result, err = withPlaceholders(ctx, &engine, template, vars, env.Pillar)
+	} else {
+		result, err = engine.Render(ctx, template, vars)
+	}
 	// Jinja drops the last newline, and Salt puts one back.
 	if err == nil && strings.HasSuffix(source.Text, "\n") {
 		result.Text += "\n"

@@ -46,6 +46,9 @@ type Document struct {
 	printed *jinja.Result // if a template made the text
 }
 
+// DocumentOf returns the document of a file that was read as data, with no renderer.
+func DocumentOf(name string, value data.Value) *Document { return &Document{Value: value, name: name} }
+
 // Pos maps a line of the rendered text (data.Map.Line) to the template's file and line.
 func (d *Document) Pos(line int) diag.Pos {
 	if d.printed == nil || line == 0 {
