@@ -33,6 +33,11 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		Recompile: func(ctx context.Context, grains *data.Map) (*data.Map, error) { return r.recompile(ctx, env, grains) },
 		Ledger:    newLedger(r.options.StateDir, job.Scope),
 	}
+	if !env.Test && !r.options.Wiped {
+		recorder := hostRecord(r.options.StateDir, job.Scope).Recorder(job.Origin, env)
+		defer recorder.Close()
+		options.Follow = recorder.Follow
+	}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }
 

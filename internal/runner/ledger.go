@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
@@ -22,21 +23,23 @@ const (
 // ledger is the [engine.Ledger] of this user on this host. It has several places, since a disk may be full or a name taken.
 type ledger struct{ dirs []string }
 
-// newLedger keeps a masterless run with a root_dir apart, as the lock does.
-func newLedger(chosen, rootDir string) ledger {
+func newLedger(chosen, rootDir string) ledger { return ledger{stateDirs(chosen, rootDir, "owed")} }
+
+// stateDirs returns the places for one kind of thing that outlives a run, the best first.
+// It keeps a masterless run with a root_dir apart, as the lock does.
+func stateDirs(chosen, rootDir, kind string) (dirs []string) {
 	parents := []string{"/var/lib", os.Getenv("HOME"), "/var/tmp", "/tmp", "/dev/shm"}
 	if chosen = cmp.Or(chosen, os.Getenv("XSSH_STATE_DIR")); chosen != "" {
 		parents = []string{chosen}
 	} else if rootDir != "" {
 		parents = []string{filepath.Join(rootDir, "var/lib")}
 	}
-	var l ledger
 	for _, parent := range parents {
-		if filepath.IsAbs(parent) {
-			l.dirs = append(l.dirs, filepath.Join(parent, fmt.Sprint(".xssh-owed-", os.Geteuid())))
+		if dir := filepath.Join(parent, fmt.Sprint(".xssh-", kind, "-", os.Geteuid())); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
 		}
 	}
-	return l
+	return dirs
 }
 
 func (l ledger) Owed() (keys []string, _ error) {
@@ -73,14 +76,8 @@ func (l ledger) Add(key, note string) error {
 }
 
 func addEntry(dir, key, note string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+	if err := atomicfile.MakePrivateDir(dir); err != nil {
 		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if !atomicfile.IsPrivateDir(dir) {
-		return fmt.Errorf("%s is not this user's private folder", dir)
 	}
 	file, err := os.OpenFile(filepath.Join(dir, key), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -41,6 +41,7 @@ func Main(args []string) error {
 
 	// A running program needs no file, so wiping first also covers a runner that is killed.
 	wipeFolder(*wipe)
+	options.Wiped = *wipe > 0
 	if err := settle(*cwd, *umask, *path); err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ type Options struct {
 	GrainsFile string // default /etc/salt/grains
 	LockDir    string // default: $XSSH_LOCK_DIR, else a folder of the system
 	StateDir   string // for what outlives a run; default: $XSSH_STATE_DIR, else a folder of the system
+	Wiped      bool   // the runner is to leave no trace, so it records no history
 }
 
 type runner struct {
@@ -63,7 +64,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	peer := wire.NewPeer(in, out, wire.Config{In: wire.FromController, Out: wire.FromHost, Heartbeat: wire.DefaultHeartbeat, Patience: patience})
 	defer peer.End(io.EOF)
 	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), plugins: plugin.ForTarget(), tasks: map[uint32]*task{}}
-	_, _ = memo.Get(r.memo, lockDirKey{}, func() (string, error) { return options.LockDir, nil }) // for state.running
+	_, _ = memo.Get(r.memo, lockDirKey{}, func() (string, error) { return options.LockDir, nil })   // for state.running
+	_, _ = memo.Get(r.memo, stateDirKey{}, func() (string, error) { return options.StateDir, nil }) // for file.blame
 	var stop, abort context.CancelFunc
 	r.stopping, stop = context.WithCancel(context.Background())
 	r.aborting, abort = context.WithCancel(context.Background())

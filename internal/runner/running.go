@@ -31,11 +31,7 @@ func running(_ context.Context, env *module.Env, a runningArgs) ([]string, error
 		return runs, nil
 	}
 	dir, _ := memo.Get(env.Memo, lockDirKey{}, func() (string, error) { return "", nil })
-	scope := env.Opts.Text("root_dir") // of a masterless run only
-	if scope == "/" || env.Opts.Has("__master_opts__") {
-		scope = ""
-	}
-	for _, path := range lockPaths(dir, scope) {
+	for _, path := range lockPaths(dir, scopeOf(env)) {
 		text, held := peekAtLock(path)
 		who, rest, _ := strings.Cut(text, "\n")
 		where, _, _ := strings.Cut(rest, "\n")
@@ -44,6 +40,14 @@ func running(_ context.Context, env *module.Env, a runningArgs) ([]string, error
 		}
 	}
 	return runs, nil
+}
+
+// scopeOf returns the root_dir of a masterless run that has one.
+func scopeOf(env *module.Env) string {
+	if root := env.Opts.Text("root_dir"); root != "/" && !env.Opts.Has("__master_opts__") {
+		return root
+	}
+	return ""
 }
 
 // peekAtLock creates nothing. A run that starts meanwhile tries again, as it does for any holder.

@@ -47,6 +47,20 @@ func IsPrivateDir(dir string) bool {
 	return err == nil && info.IsDir() && isMine(info) && info.Mode()&0o077 == 0
 }
 
+// MakePrivateDir makes such a directory if there is none, and refuses whatever else has the name.
+func MakePrivateDir(dir string) error {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	if !IsPrivateDir(dir) {
+		return fmt.Errorf("%s is not this user's private folder", dir)
+	}
+	return nil
+}
+
 // record puts a change into the journal, by choice where a reboot spares it.
 func record(c *change, file *os.File) (entry *draft, err error) {
 	if c.path, err = filepath.Abs(c.path); err != nil {

@@ -26,6 +26,8 @@ type Options struct {
 	Recompile func(ctx context.Context, grains *data.Map) (*data.Map, error)
 	// Ledger keeps the reactions that are owed. It may be nil.
 	Ledger Ledger
+	// Follow is called before a state is carried out. It returns the state's context, and what to call with its result. It may be nil.
+	Follow func(context.Context, state.Chunk) (context.Context, func(state.Result))
 	// Pin adds a [Forecast] to each result of a dry run.
 	Pin bool
 	// Approval holds the run to a saved plan. It may be nil.

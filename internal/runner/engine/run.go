@@ -173,7 +173,7 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 		if err := r.reactions.beforeReaction(n); err != nil {
 			return failure("Not run: " + err.Error())
 		}
-		outcome := r.persist(ctx, env, n, how)
+		outcome := r.follow(ctx, n, func(ctx context.Context) result { return r.persist(ctx, env, n, how) })
 		if slices.ContainsFunc(n.reacting, n.owes) {
 			outcome.Comment = joinLines(outcome.Comment, "An earlier run made the change that this reacts to")
 		}
@@ -182,6 +182,17 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 		}
 		return outcome
 	})
+}
+
+// follow does a node's work under the eyes of Options.Follow.
+func (r *run) follow(ctx context.Context, n *node, work func(context.Context) result) result {
+	if r.options.Follow == nil || n.dryRun {
+		return work(ctx)
+	}
+	ctx, ended := r.options.Follow(ctx, n.Chunk)
+	outcome := work(ctx)
+	ended(outcome.Result)
+	return outcome
 }
 
 // start gives a node its number and has work find its result.
