@@ -26,6 +26,7 @@ var sources = map[string]opener{
 	"cmd_yaml":   opens(cmdpillar.YAML),
 	"cmd_yamlex": opens(cmdpillar.Yamlex),
 	"file_tree":  opens(filetree.New),
+	"git":        opens(openGit),
 	"nodegroups": opens(nodegroups.New),
 	"reclass":    opens(reclass.ForSite),
 	"saltclass":  opens(saltclass.ForSite),

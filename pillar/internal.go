@@ -5,25 +5,18 @@ import (
 	"errors"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/internal/site/topfile"
 )
 
 // This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
 
 // New checks the pillar settings of a site. It is for xssh's own use.
 func New(s *site.Site) (*Compiler, error) {
-	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true, SafeErrors: true}}
-	err := errors.Join(s.Config.Decode(&c.settings), s.Config.CheckPillarRoots())
-	if err != nil {
+	c, err := newTreeCompiler(s)
+	if err = errors.Join(err, s.Config.CheckPillarRoots()); err != nil {
 		return nil, err
-	}
-	if c.strategy, err = nested.ParseStrategy(c.settings.Strategy, c.settings.Renderer); err != nil {
-		return nil, diag.Errorf(s.Config.Pos("pillar_source_merging_strategy"), "pillar_source_merging_strategy: %w", err)
 	}
 	if c.sealed, err = loadSealedKeys(s.Config); err != nil {
 		return nil, err

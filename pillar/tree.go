@@ -8,8 +8,22 @@ import (
 
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/nested"
+	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/site/topfile"
 )
+
+// newTreeCompiler returns a compiler that has no external pillars yet.
+func newTreeCompiler(s *site.Site) (*Compiler, error) {
+	c := &Compiler{site: s, tree: topfile.NewTree(s, s.PillarFiles), settings: settings{MergeStatic: true, SafeErrors: true}}
+	err := s.Config.Decode(&c.settings)
+	if err != nil {
+		return nil, err
+	}
+	if c.strategy, err = nested.ParseStrategy(c.settings.Strategy, c.settings.Renderer); err != nil {
+		return nil, diag.Errorf(s.Config.Pos("pillar_source_merging_strategy"), "pillar_source_merging_strategy: %w", err)
+	}
+	return c, nil
+}
 
 // addTree merges the SLS that the pillar top files assign over a pillar.
 func (c *compilation) addTree(ctx context.Context, pillar layered) layered {
@@ -18,6 +32,10 @@ func (c *compilation) addTree(ctx context.Context, pillar layered) layered {
 		c.fail(fmt.Errorf("pillar top file: %w", c.withoutValues(err)))
 		return pillar
 	}
+	return c.addSections(ctx, pillar, sections)
+}
+
+func (c *compilation) addSections(ctx context.Context, pillar layered, sections topfile.Merged) layered {
 	for _, section := range sections {
 		items, err := c.assigned(section)
 		if err != nil {
@@ -59,7 +77,7 @@ func (c *compilation) readTops(ctx context.Context) (topfile.Merged, error) {
 func (c *compilation) environments() []string {
 	roots, current := c.site.PillarFiles, cmp.Or(c.env.Saltenv, "base")
 	if pinned := c.env.Pillarenv; pinned != "" {
-		if len(roots.Folders(pinned)) == 0 {
+		if !roots.HasEnv(pinned) && !c.site.Git.HasPillarenv(pinned) {
 			c.tree.Warn(diag.Pos{}, "pillar_roots has no environment "+pinned+", so the pillar tree gives nothing")
 		}
 		return []string{pinned}

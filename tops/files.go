@@ -65,7 +65,7 @@ func (r *Resolver) saltenvsToRead(pinned string) []string {
 	return saltenvs
 }
 
-func (r *Resolver) hasSaltenv(saltenv string) bool { return len(r.site.Files.Folders(saltenv)) > 0 }
+func (r *Resolver) hasSaltenv(saltenv string) bool { return r.site.Files.HasEnv(saltenv) }
 
 func (r *Resolver) merge(read []envTop) topfile.Merged {
 	sectionsOf := func(saltenv string) []topfile.Section {

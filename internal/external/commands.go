@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // Commands runs the commands of sources, under a time limit.
@@ -26,11 +27,11 @@ type Commands struct {
 
 // CommandsOf reads source_timeout, in seconds, from the options.
 func CommandsOf(opts *data.Map) (Commands, error) {
-	seconds := 60.0
-	if err := arg.Decode(&seconds, opts.Get("source_timeout")); err != nil || !(seconds > 0 && seconds < 1e9) {
-		return Commands{}, errors.New("source_timeout must be a number of seconds above 0")
+	timeout, err := config.SourceTimeout(opts)
+	if err != nil {
+		return Commands{}, err
 	}
-	return Commands{Timeout: time.Duration(seconds * float64(time.Second)), Move: relocate.Of(opts), hint: " (the limit is source_timeout)"}, nil
+	return Commands{Timeout: timeout, Move: relocate.Of(opts), hint: " (the limit is source_timeout)"}, nil
 }
 
 // Output returns what a command printed, if it ran to a clean end.

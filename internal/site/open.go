@@ -29,5 +29,8 @@ func Open(ctx context.Context, configDir string) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(ctx, cfg, slog.Default(), Options{})
+	// The caller's context is for the opening alone.
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	return New(lasting, cfg, slog.Default(), Options{})
 }

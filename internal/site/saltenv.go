@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/site/config"
 	"github.com/xssh/xssh/internal/site/roots"
 )
 
@@ -34,13 +35,22 @@ func (s *Site) Environments(minionOpts *data.Map) (saltenv, pillarenv string) {
 // Either may be empty.
 func (s *Site) CheckEnvironments(saltenv, pillarenv string) error {
 	// A saltenv also picks the pillar, for the pillar functions and under __env__.
-	if !hasEnvironment(s.Files, saltenv) && !hasEnvironment(s.PillarFiles, saltenv) {
-		return fmt.Errorf("file_roots has no saltenv %q%s", saltenv, diag.Suggest(saltenv, s.Files.Envs()))
+	if !hasEnvironment(s.Files, saltenv) && !s.Git.HasEnv(saltenv) && !s.HasPillarenv(saltenv) {
+		where := "file_roots has"
+		if slices.Contains(s.Config.Backends(), config.Gitfs) {
+			where = "file_roots and gitfs_remotes have"
+		}
+		return fmt.Errorf("%s no saltenv %q%s", where, saltenv, diag.Suggest(saltenv, s.Files.Envs()))
 	}
-	if !hasEnvironment(s.PillarFiles, pillarenv) && !s.isExternalPillarenv(pillarenv) {
+	if !s.HasPillarenv(pillarenv) && !s.isExternalPillarenv(pillarenv) {
 		return fmt.Errorf("pillar_roots has no pillarenv %q%s", pillarenv, diag.Suggest(pillarenv, s.PillarFiles.Envs()))
 	}
 	return nil
+}
+
+// HasPillarenv reports whether pillar_roots or a git pillar has an environment.
+func (s *Site) HasPillarenv(name string) bool {
+	return hasEnvironment(s.PillarFiles, name) || s.Git.HasPillarenv(name)
 }
 
 func hasEnvironment(tree *roots.Roots, name string) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/site/config"
+	"github.com/xssh/xssh/internal/site/gitfs"
 	"github.com/xssh/xssh/internal/site/roots"
 	"github.com/xssh/xssh/internal/site/saltlib"
 )
@@ -25,6 +26,7 @@ type Site struct {
 	Files       *roots.Roots
 	HostFiles   *roots.Roots // Files less pillar, keys, rosters and config: what a host may ask for
 	PillarFiles *roots.Roots
+	Git         *gitfs.Remotes
 	Secrets     *secret.Set
 	Plugins     *plugin.Host
 	Salt        *saltlib.Installation // nil without salt_python
@@ -42,12 +44,14 @@ type Options struct {
 	Offline bool
 	// Saltenv is the environment that the run asks for, if any.
 	Saltenv string
+	// Beside is a site that the run has already opened. A remote that both have is fetched once.
+	Beside *Site
 }
 
-// New opens the trees that a config names.
-func New(ctx context.Context, cfg *config.Config, log *slog.Logger, _ Options) (*Site, error) {
-	var options roots.Options
-	faults := []error{cfg.Decode(&options)}
+// New opens the trees that a config names. What git still has to do for them later ends with ctx.
+func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (*Site, error) {
+	var serving roots.Options
+	faults := []error{cfg.Decode(&serving)}
 	open := func(key string, options roots.Options) *roots.Roots {
 		tree, err := roots.Open(cfg.Opts.Map(key), options)
 		if err != nil {
@@ -57,9 +61,12 @@ func New(ctx context.Context, cfg *config.Config, log *slog.Logger, _ Options) (
 	}
 	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
 	s.PillarFiles = open("pillar_roots", roots.Options{})
-	s.Files = open("file_roots", options)
+	s.Files = open("file_roots", serving)
 	var folders plugin.Folders
 	if err := errors.Join(append(faults, cfg.Decode(&folders), cfg.Decode(&s.envs))...); err != nil {
+		return nil, err
+	}
+	if err := s.openBackends(ctx, options); err != nil {
 		return nil, err
 	}
 	s.HostFiles = s.withoutPrivateFiles()

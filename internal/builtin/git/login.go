@@ -69,9 +69,26 @@ func CutLogins(args []string) (bare, env []string) {
 	if anyPassword {
 		settings = slices.Insert(settings, 0, noHelpers)
 	}
-	// This is how git hands -c to its children. GIT_CONFIG_COUNT would need git 2.31.
+	return bare, append(env, settingsVariable(settings))
+}
+
+// LoginEnvironment returns the variables that give git a user and a password for the site of an http or https address.
+// Without a password, the user's own helpers are asked for that of the user first.
+func LoginEnvironment(address, user, password string) []string {
+	_, l := cutLogin(address)
+	l.user, l.password = user, password
+	first := noHelpers
+	if password == "" {
+		first = "credential." + l.site + ".username=" + user
+	}
+	helper, env := l.offer(l.site, 0)
+	return append(env, settingsVariable([]string{first, helper}))
+}
+
+// settingsVariable is how git hands -c to its children. GIT_CONFIG_COUNT would need git 2.31.
+func settingsVariable(settings []string) string {
 	for i, setting := range settings {
 		settings[i] = "'" + strings.ReplaceAll(setting, "'", `'\''`) + "'"
 	}
-	return bare, append(env, "GIT_CONFIG_PARAMETERS="+strings.Join(settings, " "))
+	return "GIT_CONFIG_PARAMETERS=" + strings.Join(settings, " ")
 }

@@ -33,17 +33,7 @@ func (c *Config) refuseUnsupported() error {
 	for _, key := range Unsupported(c.Opts) {
 		faults = append(faults, diag.Errorf(c.Pos(key), "xssh does not support the setting %s, which would change the result", key))
 	}
-	var servers struct {
-		Backends arg.Words `arg:"fileserver_backend"`
-	}
-	faults = append(faults, c.Decode(&servers))
-	for _, backend := range servers.Backends {
-		if backend != "roots" {
-			faults = append(faults, diag.Errorf(c.Pos("fileserver_backend"),
-				"xssh does not support the fileserver_backend %q: check the files out and list them in file_roots", backend))
-		}
-	}
-	return errors.Join(faults...)
+	return errors.Join(append(faults, c.checkBackends())...)
 }
 
 // checkShapes catches the settings that would otherwise read as empty, or as true, if mistyped.

@@ -45,13 +45,13 @@ func TestFilesMergeAsInSalt(t *testing.T) {
 
 func TestFaultsNameTheFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 1\nfileserver_backend: [roots, gitfs]": `master:2: xssh does not support the fileserver_backend "gitfs"`,
-		"\nproviders: {pkg: yum}":                  "master:2: xssh does not support the setting providers",
-		"file_roots: /srv/salt":                    "master:1: file_roots must be a map",
-		"test: 'False'":                            "master:1: test must be True or False",
-		"a: 1\na: 2":                               "master:2",
-		"- a":                                      "must be a map of settings",
-		"include: master":                          "master -> master",
+		"a: 1\nfileserver_backend: [roots, hgfs]": `master:2: xssh does not support the fileserver_backend "hgfs"`,
+		"\nproviders: {pkg: yum}":                 "master:2: xssh does not support the setting providers",
+		"file_roots: /srv/salt":                   "master:1: file_roots must be a map",
+		"test: 'False'":                           "master:1: test must be True or False",
+		"a: 1\na: 2":                              "master:2",
+		"- a":                                     "must be a map of settings",
+		"include: master":                         "master -> master",
 	} {
 		if _, err := load(t, map[string]string{"master": text}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", text, err)

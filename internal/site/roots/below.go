@@ -10,7 +10,7 @@ import (
 // paths from it. It follows links, and fails if there is no such folder.
 func FilesBelow(folder string) ([]string, error) {
 	found := map[string]fileserver.Entry{}
-	if err := new(Roots).walk(folder, ".", nil, found); err != nil {
+	if err := new(Roots).walk(Folder{Dir: folder}, ".", nil, found); err != nil {
 		return nil, err
 	}
 	var paths []string

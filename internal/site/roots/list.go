@@ -15,15 +15,23 @@ import (
 )
 
 // List implements [fileserver.Files]. Of two roots that hold a path, the first wins.
-func (r *Roots) List(_ context.Context, folder fileserver.Ref) ([]fileserver.Entry, error) {
+func (r *Roots) List(ctx context.Context, folder fileserver.Ref) ([]fileserver.Entry, error) {
 	name, ok := cleanPath(folder.Path)
 	if !ok {
 		return nil, nil
 	}
 	folder.Path = name
-	var roots []string
-	for _, root := range r.Folders(folder.Saltenv) {
-		full := filepath.Join(root, name)
+	candidates, err := r.Search(ctx, folder.Saltenv, name)
+	if err != nil {
+		return nil, err
+	}
+	var roots []Folder
+	for _, root := range candidates {
+		start, inside := root.below(name)
+		if !inside && root.leadIn(name) == nil {
+			continue
+		}
+		full := filepath.Join(root.Dir, start)
 		switch stat, err := os.Stat(full); {
 		case isAbsent(err):
 		case err != nil:
@@ -38,7 +46,13 @@ func (r *Roots) List(_ context.Context, folder fileserver.Ref) ([]fileserver.Ent
 	return memo.Get(&r.listings, folder, func() ([]fileserver.Entry, error) {
 		found := map[string]fileserver.Entry{}
 		for _, root := range roots {
-			if err := r.walk(root, name, nil, found); err != nil {
+			for _, dir := range root.leadIn(name) {
+				if _, shadowed := found[dir]; !shadowed {
+					found[dir] = fileserver.Entry{Path: dir, Dir: true}
+				}
+			}
+			start, _ := root.below(name)
+			if err := r.walk(root, start, nil, found); err != nil {
 				return nil, err
 			}
 		}
@@ -48,28 +62,29 @@ func (r *Roots) List(_ context.Context, folder fileserver.Ref) ([]fileserver.Ent
 
 // walk adds what is below a folder to found. above holds the folders that lead
 // there, to notice a link back to one of them.
-func (r *Roots) walk(root, folder string, above []fs.FileInfo, found map[string]fileserver.Entry) error {
-	here, err := os.Stat(filepath.Join(root, folder))
+func (r *Roots) walk(root Folder, folder string, above []fs.FileInfo, found map[string]fileserver.Entry) error {
+	here, err := os.Stat(filepath.Join(root.Dir, folder))
 	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(here, other) }) {
 		return nil
 	}
-	items, err := os.ReadDir(filepath.Join(root, folder))
+	items, err := os.ReadDir(filepath.Join(root.Dir, folder))
 	if err != nil {
 		return err
 	}
 	for _, item := range items {
-		entry, ok := r.describe(root, path.Join(folder, item.Name()), item)
+		name := path.Join(folder, item.Name())
+		entry, ok := r.describe(root, name, item)
 		if !ok {
 			continue
 		}
-		if _, shadowed := found[entry.Path]; !shadowed && !r.isIgnored(entry.Path) {
+		if _, shadowed := found[entry.Path]; !shadowed && !r.isIgnored(root, entry.Path) {
 			found[entry.Path] = entry
 		}
-		if entry.Dir && (entry.Link == "" || r.options.FollowLinks.Or(true)) {
-			if err := r.walk(root, entry.Path, append(above, here), found); err != nil {
+		if entry.Dir && (entry.Link == "" || root.Checkout != "" || r.options.FollowLinks.Or(true)) {
+			if err := r.walk(root, name, append(above, here), found); err != nil {
 				return err
 			}
 		}
@@ -77,21 +92,21 @@ func (r *Roots) walk(root, folder string, above []fs.FileInfo, found map[string]
 	return nil
 }
 
-func (r *Roots) describe(root, name string, item fs.DirEntry) (fileserver.Entry, bool) {
-	full := filepath.Join(root, name)
-	entry := fileserver.Entry{Path: name, Dir: item.IsDir()}
+func (r *Roots) describe(root Folder, name string, item fs.DirEntry) (fileserver.Entry, bool) {
+	full := filepath.Join(root.Dir, name)
+	entry := fileserver.Entry{Path: path.Join(root.Mount, name), Dir: item.IsDir()}
 	switch {
 	case item.Type().IsRegular():
 		return entry, !r.never.mayHold(item.Name()) || r.serves(root, full)
 	case item.IsDir():
 		return entry, r.serves(root, full)
-	case item.Type()&fs.ModeSymlink == 0 || r.options.IgnoreLinks:
+	case item.Type()&fs.ModeSymlink == 0 || r.options.IgnoreLinks && root.Checkout == "":
 		return entry, false
 	}
 	entry.Link, _ = os.Readlink(full)
-	if stat, err := os.Stat(full); err == nil {
+	served, withheld := r.judge(root, full)
+	if stat, err := os.Stat(full); err == nil && (served || root.Checkout == "") {
 		entry.Dir = stat.IsDir()
 	}
-	_, withheld := r.judge(root, full)
 	return entry, withheld == ""
 }

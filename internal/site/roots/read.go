@@ -32,8 +32,8 @@ type file struct {
 }
 
 // Stat implements [fileserver.Files].
-func (r *Roots) Stat(_ context.Context, ref fileserver.Ref) (fileserver.Info, error) {
-	f, err := r.load(ref)
+func (r *Roots) Stat(ctx context.Context, ref fileserver.Ref) (fileserver.Info, error) {
+	f, err := r.load(ctx, ref)
 	if err != nil {
 		return fileserver.Info{}, err
 	}
@@ -41,8 +41,8 @@ func (r *Roots) Stat(_ context.Context, ref fileserver.Ref) (fileserver.Info, er
 }
 
 // Open implements [fileserver.Files].
-func (r *Roots) Open(_ context.Context, ref fileserver.Ref) (io.ReadCloser, error) {
-	f, err := r.load(ref)
+func (r *Roots) Open(ctx context.Context, ref fileserver.Ref) (io.ReadCloser, error) {
+	f, err := r.load(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +53,8 @@ func (r *Roots) Open(_ context.Context, ref fileserver.Ref) (io.ReadCloser, erro
 }
 
 // Read implements [fileserver.Files].
-func (r *Roots) Read(_ context.Context, ref fileserver.Ref) (string, error) {
-	f, err := r.load(ref)
+func (r *Roots) Read(ctx context.Context, ref fileserver.Ref) (string, error) {
+	f, err := r.load(ctx, ref)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func (r *Roots) Read(_ context.Context, ref fileserver.Ref) (string, error) {
 	return string(content), err
 }
 
-func (r *Roots) load(ref fileserver.Ref) (*file, error) {
+func (r *Roots) load(ctx context.Context, ref fileserver.Ref) (*file, error) {
 	name, ok := cleanPath(ref.Path)
 	if !ok {
 		return nil, fileserver.NotFound(ref)
@@ -74,7 +74,7 @@ func (r *Roots) load(ref fileserver.Ref) (*file, error) {
 	known, ok := r.found.Load(ref)
 	if !ok {
 		// Only what exists is remembered: hosts choose the names that they ask for.
-		info, err := r.locate(ref)
+		info, err := r.locate(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -85,14 +85,22 @@ func (r *Roots) load(ref fileserver.Ref) (*file, error) {
 	return f, f.err
 }
 
-func (r *Roots) locate(ref fileserver.Ref) (fileserver.Info, error) {
-	for _, root := range r.Folders(ref.Saltenv) {
-		full := filepath.Join(root, ref.Path)
+func (r *Roots) locate(ctx context.Context, ref fileserver.Ref) (fileserver.Info, error) {
+	roots, err := r.Search(ctx, ref.Saltenv, ref.Path)
+	if err != nil {
+		return fileserver.Info{}, err
+	}
+	for _, root := range roots {
+		name, ok := root.below(ref.Path)
+		if !ok {
+			continue
+		}
+		full := filepath.Join(root.Dir, name)
 		stat, err := os.Stat(full)
 		if err != nil && !isAbsent(err) {
 			return fileserver.Info{}, err
 		}
-		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(full) || r.isIgnored(ref.Path) {
+		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(root, full) || r.isIgnored(root, ref.Path) {
 			continue
 		}
 		switch served, withheld := r.judge(root, full); {

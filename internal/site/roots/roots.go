@@ -33,11 +33,12 @@ const anyEnv = "__env__"
 // Roots serves folders on this machine. A file is read once, so that all hosts
 // of a run get the same version of it. The zero value has no files.
 type Roots struct {
-	envs    []string
-	folders map[string][]string
-	options Options
-	ignored []*pyre.Regexp
-	never   *withholding // nil if all is served
+	backends []Backend
+	envs     []string
+	folders  map[string][]string
+	options  Options
+	ignored  []*pyre.Regexp
+	never    *withholding // nil if all is served
 
 	found       sync.Map // fileserver.Ref to *file
 	listings    memo.Table
@@ -62,6 +63,7 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 			return nil, fmt.Errorf("the roots of %q: %w", env, err)
 		}
 	}
+	r.backends = []Backend{r.Listed()}
 	for _, pattern := range options.IgnoreRegexps {
 		compiled, err := pyre.Compile(pattern, 0)
 		if err != nil {
@@ -70,6 +72,11 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 		r.ignored = append(r.ignored, compiled)
 	}
 	return r, nil
+}
+
+// derive returns the same roots, with nothing read yet.
+func (r *Roots) derive() *Roots {
+	return &Roots{backends: r.backends, envs: r.envs, folders: r.folders, options: r.options, ignored: r.ignored, never: r.never}
 }
 
 func expand(patterns ...string) ([]string, error) {
@@ -108,7 +115,7 @@ func (r *Roots) Patterns() []string {
 // Envs implements [fileserver.Files].
 func (r *Roots) Envs() []string { return r.envs }
 
-// Folders returns the roots of an environment, in the order in which they are searched.
+// Folders returns the roots that the setting lists for an environment, in the order in which they are searched.
 func (r *Roots) Folders(saltenv string) []string {
 	if folders, ok := r.folders[saltenv]; ok && saltenv != anyEnv {
 		return folders
@@ -129,7 +136,10 @@ func cleanPath(name string) (string, bool) {
 	return name, filepath.IsLocal(name) && !strings.ContainsRune(name, 0)
 }
 
-func (r *Roots) isIgnored(name string) bool {
+func (r *Roots) isIgnored(root Folder, name string) bool {
+	if root.Checkout != "" {
+		return false
+	}
 	for _, pattern := range r.ignored {
 		if match, err := pattern.Search(name); match != nil || err != nil {
 			return true

@@ -32,7 +32,9 @@ func (r *Roots) Withholding(kind string, paths ...string) *Roots {
 			never.kinds[folded(real)], never.names[folded(filepath.Base(real))] = kind, true
 		}
 	}
-	return &Roots{envs: r.envs, folders: r.folders, options: r.options, ignored: r.ignored, never: never}
+	derived := r.derive()
+	derived.never = never
+	return derived
 }
 
 // realPath resolves the links in as much of a path as exists, since a run may yet make the rest, as --key-deploy does.
@@ -55,12 +57,15 @@ func folded(path string) string {
 func (w *withholding) mayHold(name string) bool { return w != nil && w.names[folded(name)] }
 
 // judge says whether what exists at full, below root, may be served and, if it is withheld, what it is part of.
-func (r *Roots) judge(root, full string) (served bool, withheld string) {
+func (r *Roots) judge(root Folder, full string) (served bool, withheld string) {
+	if root.Checkout != "" {
+		return r.judgeInCheckout(root, full)
+	}
 	follow := r.options.FollowLinks.Or(true)
 	if follow && r.never == nil {
 		return true, ""
 	}
-	realRoot, rootErr := filepath.EvalSymlinks(root)
+	realRoot, rootErr := filepath.EvalSymlinks(root.Dir)
 	real, err := filepath.EvalSymlinks(full)
 	if err != nil || rootErr != nil || !follow && !within(realRoot, real) {
 		return false, ""
@@ -69,6 +74,19 @@ func (r *Roots) judge(root, full string) (served bool, withheld string) {
 		withheld = r.never.kindOf(folded(realRoot), folded(real))
 	}
 	return withheld == "", withheld
+}
+
+// judgeInCheckout serves nothing outside the commit, which holds none of the controller's own files.
+func (r *Roots) judgeInCheckout(root Folder, full string) (served bool, withheld string) {
+	checkout, checkoutErr := filepath.EvalSymlinks(root.Checkout)
+	real, err := filepath.EvalSymlinks(full)
+	switch {
+	case err != nil || checkoutErr != nil || !within(checkout, real):
+		return false, ""
+	case r.never != nil && root.Pillar != nil && root.holdsPillar(checkout, folded(realPath(root.Dir)), folded(real)):
+		return false, "a git pillar"
+	}
+	return true, ""
 }
 
 // kindOf looks no higher than the root: one that lies inside a withheld folder was named on purpose.
@@ -85,7 +103,7 @@ func (w *withholding) kindOf(root, path string) string {
 	}
 }
 
-func (r *Roots) serves(root, full string) bool {
+func (r *Roots) serves(root Folder, full string) bool {
 	served, _ := r.judge(root, full)
 	return served
 }
