@@ -23,6 +23,8 @@ import (
 type Controller struct {
 	Roster *roster.Roster
 
+	opened   *site.Site // as New was given it
+	options  Options
 	site     *site.Site
 	settings settings
 	tops     *tops.Resolver
@@ -52,7 +54,7 @@ type Options struct {
 
 // New checks all that can be checked without a job. The caller closes the controller, and then the site.
 func New(ctx context.Context, s *site.Site, options Options) (*Controller, error) {
-	c := &Controller{idle: &connPool{limit: options.IdleConns}}
+	c := &Controller{opened: s, options: options, idle: &connPool{limit: options.IdleConns}}
 	c.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
 	mineDir := filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "mine")
 	c.lastMine.Dir, c.sentMine.Dir = filepath.Join(mineDir, "last"), filepath.Join(mineDir, "sent")

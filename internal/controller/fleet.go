@@ -41,20 +41,28 @@ func (f fleet) call(ctx context.Context, asker, name string, args arg.List) (dat
 	return nil, errors.New(name + " can be called only from the command line")
 }
 
-func (f fleet) callRunner(ctx context.Context, asker string, args arg.List) (data.Value, error) {
+// runnerCall returns the function that the arguments of saltutil.runner name, and its own arguments.
+func runnerCall(args arg.List) (string, arg.List, error) {
 	var a mine.Runner
 	if _, err := arg.Bind(&a, args); err != nil {
-		return nil, fmt.Errorf("saltutil.runner: %w", err)
+		return "", args, fmt.Errorf("saltutil.runner: %w", err)
 	}
 	args = arg.List{Positional: a.Args, Keywords: a.Map.Copy()}
 	args.Keywords.Update(a.More)
+	return a.Name, args, nil
+}
+
+func (f fleet) callRunner(ctx context.Context, asker string, args arg.List) (data.Value, error) {
+	name, args, err := runnerCall(args)
 	switch {
-	case f.site.Plugins.Offers(plugin.Runners, a.Name):
-		return f.customRunner(ctx, asker, a.Name, args)
-	case module.Lookup(a.Name).Is(module.HostMayCall) && module.Lookup(a.Name).Reach == module.Fleet:
-		return f.call(ctx, asker, a.Name, args)
+	case err != nil:
+		return nil, err
+	case f.site.Plugins.Offers(plugin.Runners, name):
+		return f.customRunner(ctx, asker, name, args)
+	case module.Lookup(name).Is(module.HostMayCall) && module.Lookup(name).Reach == module.Fleet:
+		return f.call(ctx, asker, name, args)
 	}
-	return nil, fmt.Errorf("saltutil.runner: xssh has no master, and offers only mine.get and the runners in salt://_runners, not %s", a.Name)
+	return nil, fmt.Errorf("saltutil.runner: outside an orchestration it offers only mine.get and the runners in salt://_runners, not %s", name)
 }
 
 // customRunner runs one of the tree's runners on the controller, with no host's grains or pillar.

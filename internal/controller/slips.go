@@ -25,19 +25,19 @@ func (r *jobRun) refuseDryRun() error {
 		return r.site.Plugins.CheckCall(r.job.Function, r.job.Args.Keywords)
 	}
 	for key, value := range r.job.Args.Keywords.All() {
-		if name := data.Str(key); module.AsksForDryRun(name, value) && !r.customFunctionReads(name) {
+		if name := data.Str(key); module.AsksForDryRun(name, value) && !PythonReads(r.site.Plugins.Sources(plugin.Modules), r.job.Function, name) {
 			return module.NoDryRun(name)
 		}
 	}
 	return nil
 }
 
-// customFunctionReads reports whether the job's Python function has an argument, or its module takes it from **kwargs.
-func (r *jobRun) customFunctionReads(argument string) bool {
-	family, function, _ := strings.Cut(r.job.Function, ".")
+// PythonReads reports whether a function of the tree has an argument, or its module takes it from **kwargs.
+func PythonReads(sources []plugin.Source, name, argument string) bool {
+	family, function, _ := strings.Cut(name, ".")
 	pattern := regexp.MustCompile(fmt.Sprintf(`def %s_?\s*\([^)]*\b%[2]s\b|kwargs(\.get\(|\.pop\(|\[)["']%[2]s["']`,
 		regexp.QuoteMeta(function), regexp.QuoteMeta(argument)))
-	return slices.ContainsFunc(r.site.Plugins.Sources(plugin.Modules), func(source plugin.Source) bool {
+	return slices.ContainsFunc(sources, func(source plugin.Source) bool {
 		return slices.Contains(source.Families, family) && pattern.MatchString(source.Text)
 	})
 }

@@ -35,7 +35,10 @@ func (m *Meter) slow() []string {
 func elapsed(since time.Time) string { return time.Since(since).Truncate(time.Second).String() }
 
 func (m *Meter) plainLine() string {
-	line := fmt.Sprintf("[%s] %d/%d done, %d running, %d failed", elapsed(m.started), m.done, m.total, len(m.running), m.failed)
+	line := fmt.Sprintf("[%s] %s, %d running, %d failed", elapsed(m.started), m.counted(), len(m.running), m.failed)
+	for _, stage := range m.stageLines(1) {
+		line += "; " + stage
+	}
 	if slow := m.slow(); len(slow) > 0 {
 		s := m.running[slow[0]]
 		line += fmt.Sprintf("; slowest: %s, %s at %s", printable.Line(slow[0]), elapsed(s.since), runewidth.Truncate(printable.Line(s.what), 80, "..."))
@@ -63,6 +66,9 @@ func (m *Meter) frame(columns, rows int) []string {
 		hostWidth = min(max(hostWidth, runewidth.StringWidth(printable.Line(host))), columns/3)
 	}
 	lines := []string{m.headline(columns)}
+	for _, stage := range m.stageLines(min(mostSlow, rows/3)) {
+		lines = append(lines, runewidth.Truncate(stage, columns, "..."))
+	}
 	for _, host := range slow {
 		s, name := m.running[host], runewidth.Truncate(printable.Line(host), hostWidth, "...")
 		name += strings.Repeat(" ", hostWidth-runewidth.StringWidth(name))
@@ -75,7 +81,7 @@ func (m *Meter) frame(columns, rows int) []string {
 // headline gives up the bar, then the time, then the running hosts, to fit. Failures go last.
 func (m *Meter) headline(columns int) string {
 	const narrowestBar, widestBar = 10, 40
-	done, failed := fmt.Sprintf("%d/%d done", m.done, m.total), ""
+	done, failed := m.counted(), ""
 	if m.failed > 0 {
 		failed = fmt.Sprintf("  %d failed", m.failed)
 	}

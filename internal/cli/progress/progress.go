@@ -31,6 +31,8 @@ type Meter struct {
 	mu                  sync.Mutex
 	total, done, failed int
 	running             map[string]step
+	stages              []stage
+	staged              bool
 	suspended           int
 	closed              bool
 	shown               string // the frame on the screen
@@ -144,14 +146,14 @@ func (m *Meter) Close() {
 func (m *Meter) tick() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.size == nil && m.suspended == 0 {
+	if m.size == nil && m.suspended == 0 && m.total > 0 {
 		fmt.Fprintln(m.w, m.plainLine())
 	}
 	m.redraw()
 }
 
 func (m *Meter) redraw() {
-	if m.size != nil && m.suspended == 0 && !m.closed && time.Since(m.started) >= liveAfter {
+	if m.size != nil && m.suspended == 0 && !m.closed && m.total > 0 && time.Since(m.started) >= liveAfter {
 		m.show(strings.Join(m.frame(m.size()), "\n"))
 	}
 }

@@ -28,6 +28,8 @@ type Env struct {
 	Test   bool // a dry run
 	// EarlierPending says that an earlier state of this dry run has yet to make its changes.
 	EarlierPending bool
+	// Orchestrates says that the host is the controller itself, under xssh --run.
+	Orchestrates bool
 
 	// Root stands before the system paths that modules use, such as /etc/hosts. It is empty except in tests.
 	Root string
