@@ -164,9 +164,9 @@ func isRanged(nodes []ast.Node) bool {
 
 var (
 	caseFile     = regexp.MustCompile(`(?m)^-- (.+) --\n`)
-	xsshStep     = regexp.MustCompile(`(?m)^(?:local|ssh|here .*\$XSSH) .*`)
+	xsshStep     = regexp.MustCompile(`(?m)^(?:local|ssh|run|here .*\$XSSH) .*`)
 	singleState  = regexp.MustCompile(` state\.single (\w+\.\w+)`)
-	applyingStep = regexp.MustCompile(`(?m)^converge | state\.(apply|sls|sls_id|highstate|top)\b`)
+	applyingStep = regexp.MustCompile(`(?m)^converge | state\.(apply|sls|sls_id|highstate|top|orchestrate)\b`)
 	templateCall = regexp.MustCompile(`\bsalt(?:\[['"](\w+\.\w+)['"]\]|\.(\w+\.\w+))\(`)
 	declaration  = regexp.MustCompile(`(?m)^  (\w+\.\w+)(?::|$)`)
 )

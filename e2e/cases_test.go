@@ -73,7 +73,7 @@ func runCase(t *testing.T, text string) {
 			s.converge(host, sls)
 			continue
 		}
-		isXssh := strings.HasPrefix(line, "ssh ") || strings.HasPrefix(line, "local ")
+		isXssh := strings.HasPrefix(line, "ssh ") || strings.HasPrefix(line, "local ") || strings.HasPrefix(line, "run ")
 		for _, fault := range wants[i].faults(s.step(line), isXssh) {
 			t.Errorf("$ %s\n%s", line, fault)
 		}

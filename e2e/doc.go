@@ -8,6 +8,7 @@
 //	-- steps --
 //	local web1 state.show_top  a masterless run with that id
 //	ssh web1 state.apply app   a run over SSH; the rest of the line is its arguments
+//	run state.orch release     a function of the controller, by --run
 //	sh web1 cat /etc/motd      a shell command on a host
 //	here cat out.txt           a shell command in the case's folder, with $XSSH set
 //	converge web1 app          a dry run changes nothing and predicts the real run; a second run changes nothing

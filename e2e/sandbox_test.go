@@ -128,7 +128,7 @@ type outcome struct {
 	stdout, stderr string
 }
 
-// step runs a line of a case: local, ssh, sh or here.
+// step runs a line of a case: local, ssh, run, sh or here.
 func (s *sandbox) step(line string) outcome {
 	s.t.Helper()
 	kind, rest, _ := strings.Cut(s.expand(line), " ")
@@ -147,6 +147,8 @@ func (s *sandbox) step(line string) outcome {
 		argv = append(argv, "--local", "--id")
 	case "ssh":
 		argv = append(argv, "--static")
+	case "run":
+		argv = append(argv, "--run")
 	default:
 		s.t.Fatalf("unknown step %q", kind)
 	}

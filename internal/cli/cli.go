@@ -87,7 +87,11 @@ func (in invocation) run() (int, error) {
 	}
 	ctx, abort, stop := in.interruptible()
 	defer stop()
-	status, err := in.runJob(ctx, abort)
+	work := in.runJob
+	if in.flags.run {
+		work = in.runFunction
+	}
+	status, err := work(ctx, abort)
 	if ctx.Err() != nil {
 		status = exitInterrupted
 	}

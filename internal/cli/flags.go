@@ -14,6 +14,7 @@ type flags struct {
 	matchers []matcher
 	rolloutFlags
 
+	run                              bool
 	local, offline, hosts, strict    bool
 	help, version, man, mergeReports bool
 	delimiter, shard                 arg.Opt[string]
@@ -45,6 +46,7 @@ func (f *flags) groups() []group {
 		{"How to run", []option{
 			{"raw r raw-shell", "", key("raw_shell"), "run a shell command, with no runner"},
 			{"local", "", &f.local, "run on this machine, as salt-call --local does"},
+			{"run", "", &f.run, "run a function of the controller, such as state.orchestrate, as salt-run does"},
 			{"id", "ID", key("id"), "this machine's id, with --local"},
 			{"offline", "", &f.offline, "never connect; use the roster's grains over the last ones seen"},
 			{"no-decrypt", "", key("no_decrypt"), "put a placeholder for each secret; only for runs that change nothing"},

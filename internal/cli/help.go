@@ -15,6 +15,7 @@ var usages = []string{
 	"xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...",
 	"xssh -r TARGET 'COMMAND'",
 	"xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...",
+	"xssh --run FUNCTION [ARG | KEY=VALUE]...",
 }
 
 // section is a titled list of terms and what they mean.
@@ -29,6 +30,7 @@ func helpSections() []section {
 		{"xssh '*' state.highstate test=True", "see what would change"},
 		{"xssh -N web state.apply nginx", "apply one SLS to a group"},
 		{"xssh '*' state.apply -b 10% --max-fail 0", "roll out, and stop at a failure"},
+		{"xssh --run state.orchestrate release", "run steps across hosts, in order"},
 		{"xssh web1 state.explain_top", "see why a host gets each SLS"},
 		{"xssh --offline '*' state.check", "find faults without connecting"},
 		{"xssh '*' inventory.status", "see which hosts have drifted"},

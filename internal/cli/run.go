@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // runJob returns exitUsage with any error that came before a host was touched.
@@ -45,22 +47,12 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	if show.function.Is(module.ReportsWarnings) {
 		show.logs.kept = map[string][]string{}
 	}
-	if s.AskPassword && !cfg.Masterless {
-		password, err := askPassword(ctx)
-		if err != nil {
-			return exitUsage, err
-		}
-		cfg.Opts.Set("ssh_passwd", password)
-	}
-	place, err := site.New(ctx, cfg, show.logs.logger(), site.Options{Offline: job.Offline, Saltenv: job.Args.Keywords.Text("saltenv")})
+	place, err := show.openSite(ctx, cfg, warnings, job.Args)
 	if err != nil {
 		return exitUsage, err
 	}
 	defer place.Close()
-	secrets, show.logs.secrets = place.Secrets, place.Secrets
-	for _, warning := range warnings {
-		place.Log.Warn(warning.Error())
-	}
+	secrets = place.Secrets
 	c, err := controller.New(ctx, place, controller.Options{})
 	if err != nil {
 		return exitUsage, err
@@ -79,6 +71,26 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 		return exitFailed, err
 	}
 	return exitStatus(account), nil
+}
+
+// openSite asks for the password if it is to, opens the trees, and gives the warnings about the config.
+func (d *display) openSite(ctx context.Context, cfg *config.Config, warnings []error, args arg.List) (*site.Site, error) {
+	if d.settings.AskPassword && !cfg.Masterless {
+		password, err := askPassword(ctx)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Opts.Set("ssh_passwd", password)
+	}
+	place, err := site.New(ctx, cfg, d.logs.logger(), site.Options{Offline: d.in.flags.offline, Saltenv: args.Keywords.Text("saltenv")})
+	if err != nil {
+		return nil, err
+	}
+	d.logs.secrets = place.Secrets
+	for _, warning := range warnings {
+		place.Log.Warn(warning.Error())
+	}
+	return place, nil
 }
 
 // forTheRecord also masks what the user asked to see, such as pillar.items: reports are kept and passed around.

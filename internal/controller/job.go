@@ -12,8 +12,10 @@ import (
 
 // Job is what the user asked for.
 type Job struct {
-	ID       string       // see NewJobID; a job without one is given one
-	Target   match.Target // unused when masterless
+	ID     string       // see NewJobID; a job without one is given one
+	Target match.Target // unused when masterless
+	// Hosts, if set, is what [Controller.Pick] has made of the target.
+	Hosts    []*roster.Host
 	Function string
 	Args     arg.List
 	// Command, if set, is a raw shell line to run in place of a function.

@@ -3,10 +3,19 @@ package controller
 import (
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 )
+
+// MostIdleConns is the [Options.IdleConns] that keeps as many connections as this process has files for, beside those in use.
+func MostIdleConns() int {
+	const usualLimit, filesPerConn = 1024, 4
+	limit := syscall.Rlimit{Cur: usualLimit}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // the usual limit will do
+	return int(min(limit.Cur, 1<<20)) / 2 / filesPerConn
+}
 
 // connPool keeps SSH connections between jobs. Past its limit it closes the one that has been idle longest.
 type connPool struct {

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -44,8 +45,10 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	if r.action, err = r.chooseAction(); err != nil {
 		return Summary{}, err
 	}
-	if r.targets, err = roster.Select(ctx, c.Roster, job.Target, job.Offline); err != nil {
-		return Summary{}, err
+	if r.targets = slices.Clone(job.Hosts); r.targets == nil {
+		if r.targets, err = roster.Select(ctx, c.Roster, job.Target, job.Offline); err != nil {
+			return Summary{}, err
+		}
 	}
 	r.targets = job.narrow(r.targets)
 	groups, err := r.groups(ctx)

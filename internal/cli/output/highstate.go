@@ -102,7 +102,10 @@ func (p *page) full(s outcome.State) {
 		field("Duration", s.Return.Text("duration")+" ms")
 	}
 	changes := page{options: p.options}
-	if data.Truth(s.Changes) {
+	if hosts := statesOfHosts(s.Changes); hosts != nil {
+		changes.line()
+		changes.indentedHosts(hosts)
+	} else if data.Truth(s.Changes) {
 		changes.line()
 		changes.nested(s.Changes, valueColumn, "", false)
 	}

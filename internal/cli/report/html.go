@@ -34,6 +34,7 @@ type (
 		Style              template.CSS
 		Missing            string
 		Sections           []sectionView
+		Steps              []stepView
 		Groups, MoreGroups []groupView
 	}
 	sectionView struct {
@@ -103,7 +104,7 @@ func (r *Run) view() pageView {
 	slices.SortStableFunc(groups, func(a, b groupView) int { return a.worst() - b.worst() })
 	shown := min(len(groups), mostOpenGroups)
 	return pageView{
-		Run: r, Style: template.CSS(pageStyle), Missing: r.missing(), Sections: r.sections(hosts),
+		Run: r, Style: template.CSS(pageStyle), Missing: r.missing(), Sections: r.sections(hosts), Steps: r.stepViews(),
 		Groups: groups[:shown], MoreGroups: groups[shown:],
 	}
 }

@@ -46,6 +46,9 @@ func encodeJSON(r *Run) ([]byte, error) {
 	}
 	doc.Set("succeeded", r.Succeeded())
 	doc.Set("summary", summary)
+	if r.Steps != nil {
+		doc.Set("steps", encodeSteps(r.Steps))
+	}
 	doc.Set("hosts", hosts)
 	text, err := jsonio.Dump(doc, jsonio.Style{Multiline: true, Indent: 2, Safe: true})
 	return []byte(text + "\n"), err
@@ -79,6 +82,9 @@ func Read(path string) (*Run, error) {
 		r.Selection = arg.Some(field[string](&f, doc, "selection"))
 	}
 	r.Shard, r.MissingShards = f.shards(doc)
+	if doc.Has("steps") {
+		r.Steps, r.StepsFailed = f.steps(doc), !field[bool](&f, doc, "succeeded")
+	}
 	hosts := field[*data.Map](&f, doc, "hosts")
 	for _, id := range hosts.Keys() {
 		r.Hosts[data.Str(id)] = f.host(field[*data.Map](&f, hosts, data.Str(id)))

@@ -82,6 +82,9 @@ func encodeJUnit(r *Run) ([]byte, error) {
 		doc.count(cases)
 		doc.Suites = append(doc.Suites, suite)
 	}
+	if r.Steps != nil {
+		add(strings.TrimSpace(r.Function+" "+r.Target), seconds(r.Duration), r.junitSteps()...)
+	}
 	for _, id := range r.ids() {
 		if h := r.Hosts[id]; h.Status != controller.NotTargeted {
 			add(id, seconds(h.Duration), h.junitCases(r.Function)...)

@@ -15,21 +15,16 @@ import (
 // RollCall writes a short account: how many hosts ended in each way, and which need attention and why.
 func RollCall(w io.Writer, run *Run) {
 	byStatus := run.idsByStatus()
-	var counts []string
-	for _, status := range []controller.Status{controller.OK, controller.Changed, controller.Failed, controller.Unreachable, controller.Skipped} {
-		if n := len(byStatus[status]); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, run.label(status)))
-		}
-	}
 	var b strings.Builder
+	if run.Steps != nil {
+		run.callSteps(&b)
+	}
 	others := len(byStatus[controller.NotTargeted])
 	fmt.Fprintf(&b, "%s in %s", output.Count(len(run.Hosts)-others, "host"), brief(run.Duration))
 	if run.Shard.Index > 0 {
 		fmt.Fprintf(&b, " (shard %d/%d)", run.Shard.Index, run.Shard.Count)
 	}
-	if counts != nil {
-		b.WriteString(": " + strings.Join(counts, ", "))
-	}
+	b.WriteString(run.tally(func(status controller.Status) int { return len(byStatus[status]) }))
 	if others > 0 {
 		fmt.Fprintf(&b, "; %d more not targeted", others)
 	}
@@ -45,6 +40,17 @@ func RollCall(w io.Writer, run *Run) {
 		fmt.Fprintf(&b, "  %-12s %s\n", "missing:", missing)
 	}
 	fmt.Fprint(w, b.String())
+}
+
+// tally returns the counts that are not zero after a colon, or nothing.
+func (r *Run) tally(count func(controller.Status) int) string {
+	text := ""
+	for _, status := range []controller.Status{controller.OK, controller.Changed, controller.Failed, controller.Unreachable, controller.Skipped} {
+		if n := count(status); n > 0 {
+			text += fmt.Sprintf(", %d %s", n, r.label(status))
+		}
+	}
+	return strings.Replace(text, ",", ":", 1)
 }
 
 // namesByReason gives the commonest reasons a line each, and the other hosts one line together.

@@ -28,6 +28,8 @@ type Run struct {
 	Shard            Shard // zero unless the run was one share of the targets
 	MissingShards    []int // set by Merge
 	Hosts            map[string]*Host
+	Steps            []Step // only under --run; see [Run.SetSteps]
+	StepsFailed      bool
 }
 
 // Shard is share number Index, from 1, of Count. In a merged run Index is 0.
@@ -50,8 +52,11 @@ func needsAttention(s controller.Status) bool {
 // statuses is in the order that people need them: the worst first.
 var statuses = []controller.Status{controller.Failed, controller.Unreachable, controller.Skipped, controller.Changed, controller.OK, controller.NotTargeted}
 
-// Succeeded reports whether every targeted host succeeded and no shard is missing.
+// Succeeded reports whether every targeted host succeeded and no shard is missing, or else whether the steps did.
 func (r *Run) Succeeded() bool {
+	if r.Steps != nil {
+		return !r.StepsFailed
+	}
 	for _, h := range r.Hosts {
 		if needsAttention(h.Status) {
 			return false

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	_ "github.com/xssh/xssh/internal/controller" // every function, the controller's own too
 	"github.com/xssh/xssh/internal/controller/manual"
+	_ "github.com/xssh/xssh/internal/controller/orchestrate" // its steps
 	"github.com/xssh/xssh/internal/salt/module"
 )
 

@@ -39,7 +39,7 @@ type checkingState struct {
 func (h *Host) State(name string) *state.Function {
 	switch {
 	case h.Offers(States, name):
-	case state.Lookup(name) == nil:
+	case state.Lookup(name) == nil, state.Lookup(name).Is(state.Orchestrates):
 		return h.borrowedState(name)
 	default:
 		return nil

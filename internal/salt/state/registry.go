@@ -111,12 +111,19 @@ type Extension interface {
 
 // Find returns the tree's own state function of that name, else the built-in one, else Salt's, else nil.
 func Find(env *module.Env, name string) *Function {
+	builtin := Lookup(name)
+	if builtin.Is(Orchestrates) {
+		if env.Orchestrates {
+			return builtin
+		}
+		builtin = nil
+	}
 	if custom, ok := env.Custom.(Extension); ok {
 		if function := custom.State(name); function != nil {
 			return function
 		}
 	}
-	return Lookup(name)
+	return builtin
 }
 
 // Substitute returns the function that is to get these arguments: the given one, or Salt's of its name.
@@ -129,6 +136,9 @@ func Substitute(env *module.Env, function *Function, args *data.Map) *Function {
 
 // Missing is [Unknown], with a word on borrowing.
 func Missing(env *module.Env, name string) error {
+	if Lookup(name).Is(Orchestrates) {
+		return fmt.Errorf("%s is a step of an orchestration, which xssh --run state.orchestrate runs", name)
+	}
 	return fmt.Errorf("%w%s", Unknown(name), env.BorrowHint())
 }
 

@@ -20,6 +20,8 @@ const (
 	SetsGrains
 	// FarReaching states may change any file, account or service, as a package does.
 	FarReaching
+	// Orchestrates states are the steps of an orchestration. Only the controller has them, and only under --run.
+	Orchestrates
 )
 
 // Is reports whether there is such a function, and it has the trait.

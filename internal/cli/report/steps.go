@@ -1,0 +1,212 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/controller/saltrun"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/salt/outcome"
+)
+
+// Step is one step of an orchestration, or of another function of --run. What its hosts returned is in [Run.Hosts].
+type Step struct {
+	ID, Function, Name string
+	Status             controller.Status
+	Comment            string
+	Changes            data.Value // on the controller
+	Duration           time.Duration
+	Hosts              map[string]controller.Status
+}
+
+// SetSteps makes the run one of steps. Each host gets its worst status, and the states of all its steps in their order.
+// Whether the run succeeded is not for the hosts to say, since a step may allow some to fail.
+func (r *Run) SetSteps(steps []saltrun.Step, succeeded bool) {
+	r.StepsFailed = !succeeded
+	notStarted := map[*Host][]string{}
+	for _, s := range steps {
+		step := Step{s.ID, s.Function, s.Name, s.Status, s.Comment, s.Changes, s.Duration, map[string]controller.Status{}}
+		for _, result := range s.Hosts {
+			if r.Hosts[result.ID] == nil {
+				r.Hosts[result.ID] = &Host{Status: controller.NotTargeted}
+			}
+			h := r.Hosts[result.ID]
+			step.Hosts[result.ID], h.Duration = result.Status, h.Duration+result.Duration
+			if slices.Index(statuses, result.Status) < slices.Index(statuses, h.Status) {
+				h.Status = result.Status
+			}
+			var errs []string
+			for _, text := range result.Errors {
+				errs = append(errs, s.ID+": "+text)
+			}
+			if result.Status == controller.Skipped {
+				notStarted[h] = append(notStarted[h], errs...)
+				continue
+			}
+			h.Errors = append(h.Errors, errs...)
+			h.addReturn(s, result)
+		}
+		r.Steps = append(r.Steps, step)
+	}
+	for h, errs := range notStarted {
+		if h.Status == controller.Skipped { // else they would stand before the failure that caused them
+			h.Errors = errs
+		}
+	}
+}
+
+// addReturn appends a step's states, with the step's id before theirs. Any other result counts as one state.
+func (h *Host) addReturn(step saltrun.Step, result controller.Result) {
+	all, _ := h.Return.(*data.Map)
+	if all == nil {
+		all = new(data.Map)
+	}
+	h.Return = all
+	add := func(tag outcome.Tag, ret *data.Map) {
+		ret.Update(data.NewMap("__run_num__", all.Len(), "__step__", step.ID))
+		for name, n := tag.Name, 2; all.Has(tag.Key()); n++ {
+			tag.Name = fmt.Sprintf("%s (%d)", name, n)
+		}
+		all.Set(tag.Key(), ret)
+	}
+	states, areStates := outcome.States(result.Value)
+	for _, s := range states {
+		s.ID = step.ID + " > " + s.ID
+		add(s.Tag, s.Return.Copy())
+	}
+	if areStates {
+		return
+	}
+	ret := data.NewMap("name", step.Name, "result", !result.Failed(), "changes", new(data.Map), "comment", "", "__id__", step.ID,
+		"duration", float64(result.Duration.Microseconds())/1000)
+	switch {
+	case result.Errors != nil:
+		ret.Set("comment", strings.Join(result.Errors, "\n"))
+	case result.Status == controller.Changed:
+		ret.Set("changes", data.NewMap("ret", result.Value))
+	case result.Value != nil:
+		ret.Set("comment", output.Nested(result.Value))
+	}
+	add(outcome.Tag{ID: step.ID, Name: step.Name, Function: step.Function}, ret)
+}
+
+// title tells apart the steps that one id makes with names.
+func (s Step) title() string {
+	if s.Name == "" || strings.HasSuffix(s.ID, s.Name) {
+		return printable.Line(s.ID)
+	}
+	return printable.Line(s.ID + " (" + runewidth.Truncate(s.Name, 60, "...") + ")")
+}
+
+// hostsByStatus says how the step's hosts ended, as in "web2 failed; web1, web3 changed".
+func (r *Run) hostsByStatus(s Step) string {
+	var parts []string
+	all := slices.SortedFunc(maps.Keys(s.Hosts), output.CompareIDs)
+	for _, status := range statuses {
+		if ids := slices.DeleteFunc(slices.Clone(all), func(id string) bool { return s.Hosts[id] != status }); len(ids) > 0 {
+			parts = append(parts, nameList(ids)+" "+r.label(status))
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// callSteps is the part of the roll call that has a line for each step.
+func (r *Run) callSteps(w io.Writer) {
+	const longestReason = 160
+	counts := map[controller.Status]int{}
+	for _, s := range r.Steps {
+		counts[s.Status]++
+	}
+	fmt.Fprintf(w, "%s%s\n", output.Count(len(r.Steps), "step"), r.tally(func(status controller.Status) int { return counts[status] }))
+	for _, s := range r.Steps {
+		detail := r.hostsByStatus(s)
+		if s.Status == controller.Skipped || s.Status == controller.Failed && len(s.Hosts) == 0 {
+			first, _, _ := strings.Cut(s.Comment, "\n")
+			detail = runewidth.Truncate(printable.Line(first), longestReason, "...")
+		}
+		if detail != "" {
+			detail = ": " + detail
+		}
+		fmt.Fprintf(w, "  %-13s %s%s\n", r.label(s.Status)+":", s.title(), detail)
+	}
+}
+
+func encodeSteps(steps []Step) *data.List {
+	list := new(data.List)
+	for _, s := range steps {
+		hosts := new(data.Map)
+		for _, id := range slices.SortedFunc(maps.Keys(s.Hosts), output.CompareIDs) {
+			hosts.Set(id, s.Hosts[id])
+		}
+		list.Append(data.NewMap("id", s.ID, "function", s.Function, "name", s.Name, "status", s.Status,
+			"comment", s.Comment, "changes", s.Changes, "duration", seconds(s.Duration), "hosts", hosts))
+	}
+	return list
+}
+
+func (f *fields) steps(doc *data.Map) (steps []Step) {
+	items, ok := data.Items(doc.Get("steps"))
+	f.require(ok && len(items) > 0, doc, "steps")
+	status := func(m *data.Map, key string) controller.Status {
+		value := controller.Status(field[string](f, m, key))
+		f.require(slices.Contains(statuses, value), m, key)
+		return value
+	}
+	for _, item := range items {
+		m, _ := item.(*data.Map)
+		s := Step{
+			ID: field[string](f, m, "id"), Function: field[string](f, m, "function"), Name: m.Text("name"), Status: status(m, "status"),
+			Comment: m.Text("comment"), Changes: m.Get("changes"), Duration: f.duration(m), Hosts: map[string]controller.Status{},
+		}
+		hosts := field[*data.Map](f, m, "hosts")
+		for _, id := range hosts.Keys() {
+			s.Hosts[data.Str(id)] = status(hosts, data.Str(id))
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+// junitSteps returns a case for each step.
+func (r *Run) junitSteps() (cases []junitCase) {
+	for _, s := range r.Steps {
+		c := junitCase{Name: printable.Line(s.Function) + ": " + s.title(), Time: seconds(s.Duration)}
+		detail := strings.TrimSpace(s.Comment + "\n" + r.hostsByStatus(s))
+		if data.Truth(s.Changes) {
+			detail += "\n" + output.Nested(s.Changes)
+		}
+		switch s.Status {
+		case controller.Failed:
+			c.Failure = note(detail)
+		case controller.Skipped:
+			c.Skipped = note(detail)
+		default:
+			c.Output = printable.Text(detail)
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// stepView is a step on the HTML page.
+type stepView struct {
+	Step
+	Title, Label, Summary string
+	Details               []detailView
+}
+
+func (r *Run) stepViews() (views []stepView) {
+	for _, s := range r.Steps {
+		views = append(views, stepView{s, s.title(), r.label(s.Status), r.hostsByStatus(s), details(s.Changes)})
+	}
+	return views
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/controller"
+	_ "github.com/xssh/xssh/internal/controller/orchestrate" // state.orchestrate and its steps
+	"github.com/xssh/xssh/internal/controller/saltrun"
+)
+
+// withRun is the flags that --run honours, besides those that set a config key.
+var withRun = []string{"run", "offline", "strict", "saltfile", "file-root", "pillar-root", "report"}
+
+// refuseBesideRun stops the flags that would have no effect: the function picks its hosts, and says how to run on them.
+func (f *flags) refuseBesideRun() error {
+	for _, o := range f.given {
+		if key := o.configKey(); !slices.Contains(withRun, o.name()) && (key == "" || key == "raw_shell" || key == "id") {
+			return fmt.Errorf("--run and --%s cannot be used together", o.name())
+		}
+	}
+	if len(f.words) == 0 {
+		return fmt.Errorf("name a function after --run: %s, or one in salt://_runners", strings.Join(saltrun.Names(), ", "))
+	}
+	return nil
+}
+
+// runFunction is xssh --run. It returns exitUsage with any error that came before the function was called.
+func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ int, err error) {
+	started := time.Now()
+	if err := errors.Join(in.flags.refuseBesideRun(), in.checkReportPaths()); err != nil {
+		return exitUsage, err
+	}
+	cfg, warnings, err := in.loadConfig()
+	if err != nil {
+		return exitUsage, err
+	}
+	show := &stepDisplay{display: display{in: in, name: in.flags.words[0]}}
+	if err := cfg.Decode(&show.settings); err != nil {
+		return exitUsage, err
+	}
+	if show.logs, err = newLogSink(show.settings, show.log); err != nil {
+		return exitUsage, err
+	}
+	defer func() { err = show.logs.secrets.HideInError(err) }()
+	args, err := functionArgs(in.flags.words[1:], show.settings.NoParse)
+	if err != nil {
+		return exitUsage, err
+	}
+	env := &saltrun.Env{Config: cfg, Log: show.logs.logger(), Journal: &saltrun.Journal{Observer: show}, Offline: in.flags.offline, Abort: abort}
+	if !saltrun.Lookup(show.name).Is(saltrun.ConfigOnly) {
+		if env.Site, err = show.openSite(ctx, cfg, warnings, args); err != nil {
+			return exitUsage, err
+		}
+		defer env.Site.Close()
+		env.Fleet = &saltrun.Fleet{Open: func(ctx context.Context) (*controller.Controller, error) {
+			c, err := controller.New(ctx, env.Site, controller.Options{IdleConns: controller.MostIdleConns()})
+			if err != nil {
+				return nil, usageError{err}
+			}
+			return c, nil
+		}}
+		defer env.Fleet.Close()
+	}
+	function, call, err := in.bindFunction(env, args)
+	if err != nil {
+		return exitUsage, err
+	}
+	if err := show.open(function); err != nil {
+		return exitUsage, err
+	}
+	value, err := call(ctx, env)
+	return show.conclude(env, function, value, err, started)
+}
+
+// usageError is a fault in the config or the roster that a function has met before doing anything.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func (in invocation) bindFunction(env *saltrun.Env, args arg.List) (*saltrun.Function, saltrun.Call, error) {
+	function, err := env.Find(in.flags.words[0])
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case in.flags.strict && !function.Is(saltrun.ReportsWarnings):
+		return nil, nil, errors.New("--strict is only for state.check")
+	case in.flags.offline && function.Defaults != nil && !function.Is(saltrun.Offline|saltrun.ConfigOnly):
+		return nil, nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", function.Name)
+	}
+	env.Strict = in.flags.strict
+	call, err := function.Bind(args)
+	return function, call, err
+}
