@@ -3,11 +3,13 @@ package thin
 import (
 	"context"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/state"
+	"github.com/xssh/xssh/sshrun"
 )
 
 // This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
@@ -31,4 +33,32 @@ func Pack(ctx context.Context, setup *wire.Setup, chunks []state.Chunk, onlyID s
 // found before anything ran come back joined. It is for xssh's own use.
 func Apply(ctx context.Context, s *Session, bundle *wire.Bundle, locking wire.Locking, abort <-chan struct{}, emit func(outcome.Event)) error {
 	return s.apply(ctx, bundle, locking, abort, emit)
+}
+
+// Put copies a file or folder to the host, and returns a summary. It is for xssh's own use.
+func Put(ctx context.Context, s *Session, local, remote string) (data.Value, error) {
+	return s.put(ctx, local, remote)
+}
+
+// Get copies a file or folder from the host to local, and nowhere else. It is for xssh's own use.
+func Get(ctx context.Context, s *Session, remote, local string) (data.Value, error) {
+	return s.get(ctx, remote, local)
+}
+
+// Command is a line for the user's shell, which needs no runner. It is for xssh's own use.
+type Command struct {
+	Line       string
+	TakesInput bool // its stdin must be able to end, even on a terminal
+	Killable   bool
+}
+
+// StartCommand starts a command, through sudo if the options say so.
+// If it is Killable, kill ends it with its children. It is for xssh's own use.
+func StartCommand(ctx context.Context, conn *sshrun.Conn, options Options, c Command) (_ *sshrun.Process, kill func(context.Context) error, _ error) {
+	return startCommand(ctx, conn, options, c)
+}
+
+// StartShell starts a login shell, through sudo if the options say so. It is for xssh's own use.
+func StartShell(ctx context.Context, conn *sshrun.Conn, options Options, window *sshrun.Terminal) (*sshrun.Process, error) {
+	return startShell(ctx, conn, options, window)
 }

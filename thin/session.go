@@ -44,6 +44,7 @@ type Session struct {
 	options sessionOptions
 	grains  *data.Map
 	setup   atomic.Pointer[configured]
+	console atomic.Pointer[module.Console] // takes the Output of the request under way
 	server  *server
 	explain func() error
 	hangUp  func()
@@ -118,11 +119,15 @@ func (s *Session) handle(id uint32, m wire.Message) error {
 		s.hello = nil
 		return nil
 	}
-	if record, ok := m.(*wire.Log); ok {
-		s.log(record)
-		return nil
+	switch m := m.(type) {
+	case *wire.Log:
+		s.log(m)
+	case *wire.Output:
+		s.takeOutput(m)
+	default:
+		return s.server.handle(id, m)
 	}
-	return s.server.handle(id, m)
+	return nil
 }
 
 func (s *Session) log(record *wire.Log) {
@@ -213,12 +218,14 @@ func (s *Session) configure(c configured) error {
 // call runs an execution function on the host. It is a module.Caller, and passes module.MarkFailed on.
 // When ctx ends, so does the function.
 func (s *Session) call(ctx context.Context, function string, args arg.List) (data.Value, error) {
-	done, err := s.ask(ctx, &wire.Call{Function: function, Args: args})
+	console := module.ConsoleOf(ctx)
+	done, err := s.follow(ctx, &wire.Call{Function: function, Args: args, Stream: console.Stdout != nil}, console)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function, err)
 	}
 	if done.Failed {
 		module.MarkFailed(ctx)
+		console.Status = done.Status
 	}
 	return done.Value, done.Err()
 }

@@ -153,7 +153,11 @@ func (r *runner) handle(id uint32, m wire.Message) error {
 		// Not a task: a slow name lookup must not keep the runner alive.
 		go func() { r.peer.Finish(id, &wire.Done{Value: r.grains.Get(m.Name)}) }()
 	case *wire.Call:
-		r.start(id, func(t *task) *wire.Done { return call(t, &env, m) })
+		r.start(id, func(t *task) *wire.Done { return r.call(t, &env, m) })
+	case *wire.Put:
+		r.start(id, func(t *task) *wire.Done { return r.put(t, m) })
+	case *wire.Get:
+		r.start(id, func(t *task) *wire.Done { return r.get(t, m) })
 	case *wire.Apply:
 		r.start(id, func(t *task) *wire.Done { return wire.Failure(r.apply(t, &env, m)) })
 	case *wire.Stop:
@@ -266,14 +270,22 @@ func survive(t *task, work func(*task) *wire.Done) (done *wire.Done) {
 	return work(t)
 }
 
-func call(t *task, env *module.Env, request *wire.Call) *wire.Done {
-	if module.Lookup(request.Function).Is(module.Uninterruptible) {
+func (r *runner) call(t *task, env *module.Env, request *wire.Call) *wire.Done {
+	function := module.Lookup(request.Function)
+	if function.Is(module.Uninterruptible) {
 		t.protect(1)
 	}
 	ctx, failed := module.TrackFailure(t.ctx)
+	console := new(module.Console)
+	if request.Stream {
+		console.Stdout, console.Stderr = output{t.ctx, r.peer, false}, output{t.ctx, r.peer, true}
+	}
+	if function.Is(module.RunsCommand) {
+		ctx = module.WithConsole(ctx, console)
+	}
 	value, err := env.Call(ctx, request.Function, request.Args)
 	if err != nil {
 		return wire.Failure(err)
 	}
-	return &wire.Done{Value: value, Failed: failed()}
+	return &wire.Done{Value: value, Failed: failed(), Status: console.Status}
 }

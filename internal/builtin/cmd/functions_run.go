@@ -18,12 +18,12 @@ func init() {
 	apart := runArgs{options: DefaultOptions()}
 	mixed := apart
 	mixed.RedirectStderr = true
-	module.Register("cmd.run", module.ChangesHost, mixed, run, module.NoPillar)
-	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell, module.NoPillar)
-	module.Register("cmd.run_stdout", module.ChangesHost, apart, runStdout, module.NoPillar)
-	module.Register("cmd.run_stderr", module.ChangesHost, apart, runStderr, module.NoPillar)
-	module.Register("cmd.run_all", module.ChangesHost, apart, runAll, module.NoPillar)
-	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode, module.NoPillar)
+	module.Register("cmd.run", module.ChangesHost, mixed, run, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.run_stdout", module.ChangesHost, apart, runStdout, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.run_stderr", module.ChangesHost, apart, runStderr, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.run_all", module.ChangesHost, apart, runAll, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground, module.NoPillar)
 	module.Register("cmd.which", module.ReadsHost, programArgs{}, which, module.NoPillar)
 	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec, module.NoPillar)
@@ -50,7 +50,7 @@ type templating struct {
 func (t templating) RunLine(ctx context.Context, env *module.Env, o options, line string) (output, error) {
 	for _, text := range []*string{&line, &o.Cwd} {
 		var err error
-		if *text, err = (fetch.Template{Engine: t.Engine}).RenderText(ctx, env, "the command", *text, nil); err != nil {
+		if *text, err = (fetch.Template{Engine: t.Engine}).RenderText(module.WithConsole(ctx, nil), env, "the command", *text, nil); err != nil {
 			return output{}, err
 		}
 	}
@@ -104,6 +104,7 @@ func (o options) noteOutcome(ctx context.Context, env *module.Env, out output) {
 	}
 	if out.Retcode != 0 && !o.IgnoreRetcode {
 		module.MarkFailed(ctx)
+		module.ConsoleOf(ctx).Status = out.Retcode
 	}
 }
 

@@ -19,10 +19,10 @@ func init() {
 	plain := scriptArgs{scriptFile: scriptFile{options: DefaultOptions()}}
 	templated := plain
 	templated.Engine = "jinja"
-	module.Register("cmd.script", module.ChangesHost, plain, script)
-	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode)
-	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode, module.NoPillar)
-	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll, module.NoPillar)
+	module.Register("cmd.script", module.ChangesHost, plain, script, module.RunsCommand)
+	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode, module.RunsCommand)
+	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll, module.NoPillar, module.RunsCommand)
 }
 
 // scriptFile is the arguments that say how a script is rendered and run.
@@ -43,7 +43,7 @@ func (s scriptFile) Run(ctx context.Context, env *module.Env, from fetch.List) (
 	if err != nil {
 		return output{}, err
 	}
-	content, err := s.open(ctx, file)
+	content, err := s.open(module.WithConsole(ctx, nil), file)
 	if err != nil {
 		return output{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/module"
 )
 
 // options is the arguments that say how a command is run.
@@ -145,6 +146,9 @@ func (o options) run(ctx context.Context, argv []string) (output, error) {
 		pid, err := command.Start(ctx)
 		return output{Pid: pid, background: true}, err
 	}
+	if console := module.ConsoleOf(ctx); !o.HideOutput {
+		command.LiveStdout, command.LiveStderr = console.Stdout, console.Stderr
+	}
 	result, err := command.Run(ctx)
 	out := output{
 		Pid: result.Pid, Retcode: result.Code, Stdout: o.text(result.Stdout), Stderr: o.text(result.Stderr),
@@ -159,7 +163,11 @@ func (o options) run(ctx context.Context, argv []string) (output, error) {
 		out.Retcode = cmp.Or(out.Retcode, 1)
 	case out.TimedOut:
 		out.Retcode = 1
-		out.Stdout = strings.TrimPrefix(fmt.Sprintf("%s\nTimed out after %v seconds", out.Stdout, o.Timeout), "\n")
+		notice := fmt.Sprintf("Timed out after %v seconds", o.Timeout)
+		out.Stdout = strings.TrimPrefix(out.Stdout+"\n"+notice, "\n")
+		if command.LiveStderr != nil {
+			fmt.Fprintln(command.LiveStderr, notice)
+		}
 	case err != nil:
 		return output{}, err
 	case slices.Contains(o.SuccessRetcodes, out.Retcode), holdsAny(out.Stdout, o.SuccessStdout), holdsAny(out.Stderr, o.SuccessStderr):

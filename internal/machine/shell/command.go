@@ -31,6 +31,8 @@ type Command struct {
 	Umask       arg.Mode
 	Timeout     time.Duration // ends the whole process group
 	MergeStderr bool
+	// LiveStdout and LiveStderr, if set, also get what Run collects, as it comes.
+	LiveStdout, LiveStderr io.Writer
 }
 
 // Result is what a program left behind.
@@ -59,7 +61,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	stdout, stderr := new(capture), new(capture)
+	stdout, stderr := &capture{live: c.LiveStdout}, &capture{live: c.LiveStderr}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if c.MergeStderr {
 		cmd.Stderr = stdout

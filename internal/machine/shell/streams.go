@@ -16,6 +16,7 @@ const keptHead, keptTail = 16 << 20, 64 << 10
 
 // capture collects a stream in bounded memory.
 type capture struct {
+	live       io.Writer
 	mu         sync.Mutex
 	head, tail []byte
 	dropped    int64
@@ -27,6 +28,9 @@ func (c *capture) Write(p []byte) (int, error) {
 	defer c.mu.Unlock()
 	if c.finished {
 		return len(p), nil
+	}
+	if c.live != nil {
+		_, _ = c.live.Write(p) // the program goes on though nobody watches
 	}
 	room := min(len(p), keptHead-len(c.head))
 	c.head, c.tail = append(c.head, p[:room]...), append(c.tail, p[room:]...)

@@ -41,14 +41,15 @@ func everyMessage() []Message {
 	return []Message{
 		&Hello{Version, "fault", everyType(), []string{"fqdn"}}, &Heartbeat{}, &Log{slog.LevelDebug, "text"},
 		&Setup{data.Target{ID: "id", Groups: []string{"g"}, Grains: everyType(), Saltenv: "s", Pillarenv: "p"}, everyType(), everyType(), true, []string{"e"}, slog.LevelWarn},
-		&Stop{true}, &Credit{1 << 20}, &Call{"f", arg.List{Positional: []data.Value{nil, "x"}, Keywords: everyType()}}, &Grain{"g"},
+		&Stop{true}, &Credit{1 << 20}, &Call{"f", arg.List{Positional: []data.Value{nil, "x"}, Keywords: everyType()}, true}, &Grain{"g"},
 		&Apply{
 			Chunks: []state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}, IDPos: diag.Pos{File: "g", Line: 2}}},
 			OnlyID: "id", Locking: Locking{true, true}, Holder: "holder", Scope: "scope", Manifest: bundle, Secrets: []string{"plum"},
 			Origin: Origin{"20260131093000123456", "state.apply", "ada", "laptop", "c0ffee", true},
 		},
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
-		&Done{everyType(), true, []string{"f"}, true}, &Pillar{everyType()}, &Borrow{"import", "salt"},
+		&Done{everyType(), true, -9, []string{"f"}, true}, &Pillar{everyType()}, &Borrow{"import", "salt"},
+		&Put{"path", "name", true}, &Get{"path"}, &Output{"line", true},
 	}
 }
 

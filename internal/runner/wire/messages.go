@@ -46,6 +46,7 @@ var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
 	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil), (*Borrow)(nil),
+	(*Put)(nil), (*Get)(nil), (*Output)(nil),
 }
 
 // Hello is the runner's first message.
@@ -120,12 +121,14 @@ func (m *Credit) code(c *coder) { number(c, &m.Bytes) }
 type Call struct {
 	Function string
 	Args     arg.List
+	Stream   bool // what its command prints is sent as Output
 }
 
 func (m *Call) code(c *coder) {
 	c.text(&m.Function)
 	each(c, &m.Args.Positional, c.value)
 	c.optionalMap(&m.Args.Keywords)
+	c.flag(&m.Stream)
 }
 
 // Grain asks for a lazy grain.
@@ -268,6 +271,7 @@ func (m *Manifest) code(c *coder) {
 type Done struct {
 	Value    data.Value
 	Failed   bool // the function called module.MarkFailed
+	Status   int  // see module.Console
 	Faults   []string
 	NotExist bool
 }
@@ -275,6 +279,7 @@ type Done struct {
 func (m *Done) code(c *coder) {
 	c.value(&m.Value)
 	c.flag(&m.Failed)
+	number(c, &m.Status)
 	c.texts(&m.Faults)
 	c.flag(&m.NotExist)
 }

@@ -36,6 +36,8 @@ const (
 	SharedErrors
 	// ReportsWarnings functions have the run's warnings in their results, and take --strict.
 	ReportsWarnings
+	// RunsCommand functions run one command of the user's, which a [Console] can follow.
+	RunsCommand
 	// NamesFunctions and NamesStates say what to offer in completion, for the first argument.
 	NamesFunctions
 	NamesStates
