@@ -40,7 +40,9 @@ func (d *display) Start(hosts int) error {
 	in, s := d.in, d.settings
 	options := s.outputOptions(in.stdout)
 	options.Static = options.Static || d.in.flags.hosts
-	if options.Format == "" && d.function.Is(module.ReportsDrift) {
+	if options.Format == "" && d.function.Is(module.ComparesCommit) {
+		options.Format = "diff"
+	} else if options.Format == "" && d.function.Is(module.ReportsDrift) {
 		options.Format = "table"
 	}
 	// Bad options must fail before the file is emptied.

@@ -17,7 +17,7 @@ type flags struct {
 	run                              bool
 	local, offline, hosts, strict    bool
 	help, version, man, mergeReports bool
-	delimiter, shard                 arg.Opt[string]
+	changedSince, delimiter, shard   arg.Opt[string]
 	saltfile, fileRoot, pillarRoot   arg.Opt[string]
 	completion                       arg.Opt[string]
 	reports                          []string
@@ -41,6 +41,7 @@ func (f *flags) groups() []group {
 			{"compound C", "", matcher("compound"), "TARGET is an expression, such as 'N@web and not web3'"},
 			{"delimiter", "CHAR", &f.delimiter, "separates the keys of -G and -P, in place of the colon"},
 			{"hosts H", "", &f.hosts, "list the hosts and their addresses"},
+			{"changed-since", "REF", &f.changedSince, "take only the hosts whose states or files differ from this git commit"},
 			{"shard", "K/N", &f.shard, "take share K of N; auto or auto/N reads K from Kubernetes or CI"},
 		}},
 		{"How to run", []option{
@@ -95,7 +96,7 @@ func (f *flags) groups() []group {
 			{"out-file-append output-file-append", "", key("output_file_append"), "add to that file"},
 			{"no-color no-colour", "", key("no_color"), "never use colour; so does NO_COLOR"},
 			{"force-color force-colour", "", key("force_color"), "use colour even without a terminal"},
-			{"report", "FILE", &f.reports, "write a .json, .xml (JUnit) or .html report; may be repeated"},
+			{"report", "FILE", &f.reports, "write a .json, .xml (JUnit), .html or .md report; may be repeated"},
 			{"merge-reports", "", &f.mergeReports, "merge the JSON reports that are named as arguments"},
 			{"log-level l", "LEVEL", key("log_level", "quiet", "error", "warning", "info", "debug"), "quiet, error, warning, info or debug, which shows where the time goes"},
 			{"log-file", "FILE", key("ssh_log_file"), "also log to this file"},

@@ -48,6 +48,7 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		return job, errors.New("--strict is only for state.check")
 	}
 	job.Offline = in.flags.offline
+	in.addComparison(&job, words[1:])
 	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err
 	}

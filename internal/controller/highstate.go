@@ -71,6 +71,7 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 		return got, err
 	}
 	got.env = h.buildEnv(target, hostPillar, want.scope)
+	h.env = got.env
 	got.env.setMode(h.isDry(want, got.env), want.Failhard)
 	if err := h.configureRunner(got.env); err != nil {
 		return got, err

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -25,6 +26,10 @@ type hostConn struct {
 	ssh     *sshrun.Conn // nil if masterless
 	session *thin.Session
 	custom  *data.Map // the grains of salt://_grains
+
+	// The commit's side of a comparison has no SSH connection of its own, and takes the lender's grains.
+	lender   *hostConn
+	giveBack func()
 
 	mu   sync.Mutex
 	read data.Map // the lazy grains that were asked for
@@ -67,6 +72,8 @@ func (r *jobRun) release(host *roster.Host, c *hostConn) {
 		_ = c.session.Close() // it cannot fail
 	}
 	switch {
+	case c.lender != nil:
+		c.giveBack()
 	case c.ssh == nil:
 	case c.session == nil || c.session.Err() != nil:
 		_ = c.ssh.Close() // the error is already reported
@@ -86,13 +93,19 @@ func (c *Controller) saveGrains(host *roster.Host, conn *hostConn) {
 }
 
 func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn) error {
+	switch {
+	case r.hasLeft(host):
+		return errLeft
+	case r.isOld():
+		return r.startOldRunner(ctx, host, c)
+	}
 	options, err := host.Runner()
 	if err != nil {
 		return err
 	}
 	options.Log = options.Log.WithGroup(RunnerLog)
 	if r.site.Config.Masterless {
-		c.session, err = thin.Local(ctx, thin.Options{GrainsFile: grains.FileOf(r.site.Config.Opts), Log: options.Log})
+		c.session, err = r.startLocalRunner(ctx, options)
 	} else if c.ssh, err = r.dial(ctx, host); err == nil {
 		defer r.timed(host, "start the runner")()
 		c.session, err = thin.Start(ctx, c.ssh, options)
@@ -100,6 +113,15 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	if err != nil {
 		return err
 	}
+	return r.prepareRunner(ctx, host, c)
+}
+
+func (c *Controller) startLocalRunner(ctx context.Context, options thin.Options) (*thin.Session, error) {
+	return thin.Local(ctx, thin.Options{GrainsFile: grains.FileOf(c.site.Config.Opts), Log: options.Log})
+}
+
+// prepareRunner gives a runner the tree's modules, and asks it for their grains.
+func (r *jobRun) prepareRunner(ctx context.Context, host *roster.Host, c *hostConn) error {
 	setup := r.runnerSetup(host, host.Target(nil), new(data.Map))
 	if shipment := r.site.Plugins.Shipment(r.site.Config.Masterless); shipment != nil {
 		setup.Opts.Set(plugin.OptsKey, shipment)
@@ -119,7 +141,7 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 
 // grains returns the host's own grains, for the caller to clone, noting which lazy ones get read.
 func (c *hostConn) grains() *data.Map {
-	greeted := c.session.Grains()
+	greeted := cmp.Or(c.lender, c).session.Grains()
 	own := greeted.Copy()
 	for _, key := range greeted.Keys() {
 		if !greeted.IsLazy(key) {

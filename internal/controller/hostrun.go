@@ -24,6 +24,7 @@ type hostRun struct {
 	host      *roster.Host
 	conn      *hostConn // nil until connect, and when offline
 	connected bool
+	env       *hostEnv        // nil until its pillar is compiled
 	abort     <-chan struct{} // the job's Abort, or the end of the host's time
 	// status is what the function made of the host, if it returns no error.
 	status    Status
@@ -137,12 +138,19 @@ func (h *hostRun) grainErr() error {
 	return nil
 }
 
-// callHost is the module.Caller for functions that touch the host. What one that only reads has
-// answered is kept until the next call that may change the host, which saves round trips.
+// callHost is the module.Caller for functions that touch the host.
 func (h *hostRun) callHost(ctx context.Context, name string, args arg.List) (data.Value, error) {
-	if h.conn == nil {
-		return nil, fmt.Errorf("%s needs the host, and the run is --offline", name)
+	switch {
+	case h.conn == nil:
+		return nil, unseen(name + " needs the host")
+	case h.compared != nil:
+		return h.compared.askOnce(ctx, h, name, args)
 	}
+	return h.askHost(ctx, name, args)
+}
+
+// askHost keeps what a function that only reads has answered until the next call that may change the host, which saves round trips.
+func (h *hostRun) askHost(ctx context.Context, name string, args arg.List) (data.Value, error) {
 	call, function := thin.Caller(h.conn.session), module.Lookup(name)
 	if function == nil || function.Reach != module.ReadsHost || function.Is(module.Volatile) || h.site.Plugins.Claims(name) {
 		defer h.answers.Clear()

@@ -21,8 +21,11 @@ type Job struct {
 	// Command, if set, is a raw shell line to run in place of a function.
 	Command string
 	Offline bool
-	Rollout Rollout
-	Shard   Shard
+	// ChangedSince narrows the targets to those that differ from a commit. That and state.diff need LoadConfig.
+	ChangedSince arg.Opt[string]
+	LoadConfig   ConfigLoader
+	Rollout      Rollout
+	Shard        Shard
 	// Abort, once closed after the context has ended, also ends the states under way.
 	Abort <-chan struct{}
 }

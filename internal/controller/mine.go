@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/builtin/mine"
+	"github.com/xssh/xssh/internal/controller/snapshot"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
@@ -66,7 +67,7 @@ func (r *jobRun) mineGet(ctx context.Context, asker string, args arg.List, fromH
 	var answers sync.Map
 	if err := r.forOthersToo(ctx, func(ctx context.Context) {
 		r.forEach(hosts, func(host *roster.Host) {
-			answers.Store(host, r.settle(ctx, host, q, undecided[host], r.askMine(ctx, host, q, undecided[host])))
+			answers.Store(host, r.answerOf(ctx, host, q, undecided[host]))
 		})
 	}); err != nil {
 		return nil, fmt.Errorf("mine.get: %w", err)
@@ -106,6 +107,9 @@ func (q mineQuery) fault(host *roster.Host, cause error) error {
 		return nil
 	}
 	message := fmt.Sprintf("mine.get: %s gave no answer for %s", host.ID, q.Function)
+	if errors.Is(cause, snapshot.ErrOffline) { // it quotes nothing
+		return fmt.Errorf("%s: %w", message, cause)
+	}
 	if q.fromHost && !errors.Is(cause, errUndeclared) {
 		return errors.New(message + ": run mine.get from the command line to see why")
 	}
@@ -117,9 +121,6 @@ var errUndeclared = errors.New("a file template may ask only for what is in mine
 // mineHosts sets the query's target, and returns the hosts that it may pick. For the undecided ones that depends on their own grains.
 func (r *jobRun) mineHosts(ctx context.Context, q *mineQuery) (hosts []*roster.Host, undecided map[*roster.Host]bool, err error) {
 	opts := r.site.Config.Opts
-	if r.job.Offline {
-		return nil, nil, errors.New("it needs the hosts, and the run is --offline")
-	}
 	if q.Roster != "" && q.Roster != opts.Text("roster") {
 		return nil, nil, fmt.Errorf("xssh asks the run's own roster, and cannot switch to %q", q.Roster)
 	}

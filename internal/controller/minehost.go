@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/controller/minestore"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -29,6 +30,7 @@ type hostMine struct {
 	answers  map[string]mineAnswer
 
 	warned sync.Map
+	once   memo.Table // of what is read from the cache, and put there
 }
 
 func (r *jobRun) mineOf(host *roster.Host) *hostMine {
@@ -114,6 +116,7 @@ func (h *hostRun) fillMine(ctx context.Context, m *hostMine, extra []data.Value)
 	if err != nil {
 		return err
 	}
+	h.env = env
 	var fromPillar arg.Pairs
 	if err := fromPillar.Decode(env.sls.Pillar.Get("mine_functions")); err != nil {
 		return fmt.Errorf("the pillar's mine_functions %w", err)

@@ -7,13 +7,15 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/controller/minestore"
 	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/roster"
 )
 
-// settle applies on_error to a host's answer.
+// settle applies on_error to a host's answer, and keeps a good one for later runs.
 func (r *jobRun) settle(ctx context.Context, host *roster.Host, q mineQuery, undecided bool, answer mineAnswer) mineAnswer {
 	warn := func(format string, args ...any) {
 		message := "mine.get: " + fmt.Sprintf(format, args...)
@@ -22,7 +24,7 @@ func (r *jobRun) settle(ctx context.Context, host *roster.Host, q mineQuery, und
 		}
 	}
 	switch {
-	case q.OnError == mine.Fail, ctx.Err() != nil, errors.Is(answer.err, errUndeclared):
+	case ctx.Err() != nil, errors.Is(answer.err, errUndeclared), answer.err != nil && q.OnError == mine.Fail:
 	case answer.err != nil && q.OnError == mine.Skip:
 		warn("%s is left out of %s: %v", host.ID, q.Function, answer.err)
 		return mineAnswer{}
@@ -35,34 +37,48 @@ func (r *jobRun) settle(ctx context.Context, host *roster.Host, q mineQuery, und
 			warn("the last answer of %s for %s is used: %v", host.ID, q.Function, answer.err)
 		}
 		return last
-	case q.OnError == mine.Last && answer.offered != nil:
-		if err := r.keepAnswer(host, q.Function, answer); err != nil {
+	case answer.offered != nil && !r.job.Offline && !r.isOld() && !placeholder.Wanted(r.site.Config.Opts):
+		type kept struct {
+			function string
+			given    bool // a host may be told less than the operator's templates
+		}
+		_, err := memo.Get(&r.mineOf(host).once, kept{q.Function, answer.given}, func() (any, error) { return nil, r.keepAnswer(host, q.Function, answer) })
+		if err != nil && q.OnError == mine.Last {
 			warn("the answer of %s for %s is not kept: %v", host.ID, q.Function, err)
 		}
 	}
 	return answer
 }
 
+var (
+	errGrainsUnseen = errors.New("no run has seen the grains that the target needs")
+	errNoneKept     = errors.New("no earlier answer was kept; on_error='skip' leaves the host out")
+)
+
+func (r *jobRun) pickedByLastGrains(host *roster.Host, target match.Target) (bool, error) {
+	h := r.newHostRun(host)
+	grains, err := h.lastSeenGrains()
+	if err != nil {
+		return false, err
+	}
+	picked, err := match.Matches(target.Kind, target.Expression, match.Subject{Target: host.Target(grains), Opts: r.site.Config.Opts})
+	if h.neverSeen || h.missed.err() != nil {
+		return false, errGrainsUnseen
+	}
+	return picked, err
+}
+
 // lastAnswer matches an undecided host on the grains last seen.
 func (r *jobRun) lastAnswer(host *roster.Host, q mineQuery, undecided bool) (mineAnswer, error) {
 	if undecided {
-		h := r.newHostRun(host)
-		grains, err := h.lastSeenGrains()
-		if err != nil {
-			return mineAnswer{}, err
-		}
-		picked, err := match.Matches(q.target.Kind, q.target.Expression, match.Subject{Target: host.Target(grains), Opts: r.site.Config.Opts})
-		if h.neverSeen || h.missed.err() != nil {
-			err = errors.New("no run has seen the grains that the target needs")
-		}
-		if err != nil || !picked {
+		if picked, err := r.pickedByLastGrains(host, q.target); err != nil || !picked {
 			return mineAnswer{}, err
 		}
 	}
 	record, err := r.lastMine.Load(host.ID)
 	value, given := record.Answers.Lookup(q.Function)
 	if err == nil && !given && !slices.Contains(record.Lacks, q.Function) {
-		err = errors.New("no earlier answer was kept; on_error='skip' leaves the host out")
+		err = errNoneKept
 	}
 	return mineAnswer{given: given, value: value}, err
 }

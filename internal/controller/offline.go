@@ -36,6 +36,15 @@ func (m *missedGrains) err() error {
 	return errors.Join(errs...)
 }
 
+// take is err for a caller that reports the grains itself, so that they no longer fail the host.
+func (m *missedGrains) take() error {
+	err := m.err()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.names = nil
+	return err
+}
+
 // lastSeenGrains returns the grains of an offline run. Reading one whose value is unknown fails the host.
 func (h *hostRun) lastSeenGrains() (*data.Map, error) {
 	seen, err := h.seen.Load(h.host.ID)

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -24,6 +23,7 @@ type jobRun struct {
 	action   action
 	observer Observer
 	targets  []*roster.Host
+	compared *comparison // nil unless it is a side of one
 
 	conns hostConns
 	mines sync.Map // by id; for this job only, since an earlier one may have changed the answers
@@ -45,10 +45,12 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	if r.action, err = r.chooseAction(); err != nil {
 		return Summary{}, err
 	}
-	if r.targets = slices.Clone(job.Hosts); r.targets == nil {
-		if r.targets, err = roster.Select(ctx, c.Roster, job.Target, job.Offline); err != nil {
-			return Summary{}, err
-		}
+	defer func() { r.compared.close() }()
+	if r.targets, err = r.selectTargets(ctx); err != nil {
+		return Summary{}, err
+	}
+	if r.targets, err = r.onlyChanged(ctx); err != nil {
+		return Summary{}, err
 	}
 	r.targets = job.narrow(r.targets)
 	groups, err := r.groups(ctx)

@@ -49,6 +49,6 @@ type Runner struct {
 var Defaults = Get{TargetType: "glob", OnError: Fail}
 
 func init() {
-	module.Declare("mine.get", Defaults, nil, module.UserData, module.HostMayCall)
+	module.Declare("mine.get", Defaults, nil, module.UserData, module.HostMayCall, module.Offline)
 	module.Declare("saltutil.runner", Runner{}, nil, module.NoPillar)
 }

@@ -20,6 +20,7 @@ var outputters = []outputter{
 	documents("raw", (*Printer).raw),
 	{name: "grouped", host: (*Printer).addToGroup, end: (*Printer).grouped},
 	{name: "plan", host: (*Printer).addToPlan, end: (*Printer).planPage},
+	{name: "diff", host: (*Printer).hold, end: (*Printer).diffPage},
 	{name: "jsonl", state: stateLine, host: (*Printer).hostLine, end: (*Printer).endLine},
 	{name: "table", host: (*Printer).hold, end: (*Printer).table},
 	documents("quiet", func(*Printer, []result) string { return "" }),

@@ -15,9 +15,13 @@ type planned struct {
 	broken, untouched int                     // hosts that gave no states, and hosts with nothing to show
 }
 
+func newPlanned() *planned {
+	return &planned{differences: map[string][]Difference{}, states: map[outcome.Verdict]int{}, hosts: map[outcome.Verdict]int{}}
+}
+
 func (p *Printer) addToPlan(r result) string {
 	if p.plan == nil {
-		p.plan = &planned{differences: map[string][]Difference{}, states: map[outcome.Verdict]int{}, hosts: map[outcome.Verdict]int{}}
+		p.plan = newPlanned()
 	}
 	states, areStates := outcome.States(r.value)
 	if drift, _ := r.value.(*data.Map); drift.Has("status") && drift.Has("pending") && !drift.Has("errors") {

@@ -21,8 +21,10 @@ func encoderFor(path string) (func(*Run) ([]byte, error), error) {
 		return encodeJUnit, nil
 	case ".html", ".htm":
 		return encodeHTML, nil
+	case ".md":
+		return encodeMarkdown, nil
 	}
-	return nil, fmt.Errorf("report %s: the name must end in .json, .xml (JUnit) or .html", path)
+	return nil, fmt.Errorf("report %s: the name must end in .json, .xml (JUnit), .html or .md", path)
 }
 
 // CheckPath finds out before a run whether Write could write to path.

@@ -57,9 +57,9 @@ func (c *comparer) compareParts(verb string, oldState, s *State, old, now *Part)
 	case now.Err != nil:
 		if old != nil && old.Err != nil {
 			c.unknown.Set(s.ID(), true)
-			c.say("unknown", s, now.Label, Quoted("it fails on both sides: "+now.Err.Error()))
+			c.say("unknown", s, now.Label, Quoted("it fails on both sides"))
 		}
-		if old == nil || old.Err == nil || Fault(old.Err) != Fault(now.Err) {
+		if old == nil || old.Err == nil || Fault(c.move.Restore(old.Err.Error())) != Fault(now.Err.Error()) {
 			c.report(verb, s, now.Label, Quoted("it fails"))
 		}
 	case now.hidden() || old != nil && old.hidden():
@@ -80,6 +80,9 @@ func (c *comparer) compareParts(verb string, oldState, s *State, old, now *Part)
 
 // hidden reports whether nothing is known of a part's content.
 func (p *Part) hidden() bool { return p.Unknown != "" && !p.silent }
+
+// Rendered reports whether a part has its content, though an earlier state of the run may yet change that.
+func (p *Part) Rendered() bool { return p.Unknown == "" || p.silent && p.Inputs != nil }
 
 func (p *Part) inputs() string {
 	if p.Inputs == nil {

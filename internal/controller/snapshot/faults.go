@@ -32,8 +32,8 @@ var incidental = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\S+:\d+: "|:\d+\b| \(did you mean .*`)
 })
 
-// Fault returns what stays the same of an error when the lines around it are edited.
-func Fault(err error) string {
-	first, _, _ := strings.Cut(err.Error(), "\n")
+// Fault returns what stays the same of an error's message when the lines around the fault are edited.
+func Fault(message string) string {
+	first, _, _ := strings.Cut(message, "\n")
 	return incidental().ReplaceAllString(first, "")
 }
