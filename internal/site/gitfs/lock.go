@@ -164,7 +164,7 @@ func (r *Remotes) Lock(ctx context.Context, only string) (path string, remotes *
 		return "", nil, err
 	}
 	remotes = r.describeLock()
-	text, err := yamlio.Dump(data.NewMap("version", formatVersion, "remotes", remotes), yamlio.Style{})
+	text, err := yamlio.Dump(data.NewMap("version", formatVersion, "remotes", remotes), yamlio.Style{KeepOrder: true, AllowUnicode: true})
 	if err != nil {
 		return "", nil, err
 	}
