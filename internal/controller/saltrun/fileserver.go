@@ -1,0 +1,54 @@
+package saltrun
+
+import (
+	"context"
+	"errors"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/site/gitfs"
+)
+
+func init() {
+	Register("fileserver.lock", lockArgs{}, lockRemotes, ConfigOnly)
+	Register("fileserver.update", struct{}{}, updateRemotes, ConfigOnly)
+}
+
+type lockArgs struct {
+	Remote string `arg:"remote,keyword"` // A glob. Only the remotes whose address it matches move on.
+}
+
+// lockRemotes fetches the git remotes, and pins their commits in xssh.lock.
+func lockRemotes(ctx context.Context, env *Env, args lockArgs) (data.Value, error) {
+	return withRemotes(env, func(remotes *gitfs.Remotes) (data.Value, error) {
+		path, pinned, err := remotes.Lock(ctx, args.Remote)
+		if err != nil {
+			return nil, err
+		}
+		return data.NewMap("file", path, "remotes", pinned), nil
+	})
+}
+
+// updateRemotes fetches the git remotes into the cache, for later runs that are offline. It leaves xssh.lock alone.
+func updateRemotes(ctx context.Context, env *Env, _ struct{}) (data.Value, error) {
+	return withRemotes(env, func(remotes *gitfs.Remotes) (data.Value, error) {
+		if err := remotes.Update(ctx); err != nil {
+			return nil, err
+		}
+		return true, nil
+	})
+}
+
+func withRemotes(env *Env, fetch func(*gitfs.Remotes) (data.Value, error)) (data.Value, error) {
+	if env.Offline {
+		return nil, errors.New("it fetches the remotes, so it cannot run --offline")
+	}
+	remotes, err := gitfs.Read(env.Config, env.Log)
+	if err != nil {
+		return nil, err
+	}
+	secrets := new(secret.Set)
+	secrets.Add(remotes.Secrets()...)
+	value, err := fetch(remotes)
+	return value, secrets.HideInError(err)
+}
