@@ -77,7 +77,7 @@ func (l listed) Folders(_ context.Context, saltenv, _ string) (folders []Folder,
 
 // Serving returns roots with the same options that search some back ends, in order.
 func (r *Roots) Serving(backends ...Backend) *Roots {
-	served := r.derive()
+	served := r.Fresh()
 	served.backends, served.envs = backends, nil
 	for _, backend := range backends {
 		served.envs = append(served.envs, slices.DeleteFunc(slices.Clone(backend.Envs()), func(env string) bool { return slices.Contains(served.envs, env) })...)

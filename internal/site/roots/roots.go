@@ -74,8 +74,8 @@ func Open(roots *data.Map, options Options) (*Roots, error) {
 	return r, nil
 }
 
-// derive returns the same roots, with nothing read yet.
-func (r *Roots) derive() *Roots {
+// Fresh returns the same roots, with nothing read yet.
+func (r *Roots) Fresh() *Roots {
 	return &Roots{backends: r.backends, envs: r.envs, folders: r.folders, options: r.options, ignored: r.ignored, never: r.never}
 }
 

@@ -32,7 +32,7 @@ func (r *Roots) Withholding(kind string, paths ...string) *Roots {
 			never.kinds[folded(real)], never.names[folded(filepath.Base(real))] = kind, true
 		}
 	}
-	derived := r.derive()
+	derived := r.Fresh()
 	derived.never = never
 	return derived
 }
