@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Measure how xssh grows with hosts, states and file size.
 
-  scale.py --xssh BINARY [--tree DIR] [offline | live | procs | file | states | tree]...
+  scale.py --xssh BINARY [--tree DIR] [offline | diff | live | procs | file | states | tree]...
 
   offline  state.check of 1,000 and 10,000 hosts, each with its own pillar
+  diff     state.diff of those 1,000 hosts beside their state.check, after a small edit and after one to 40 files of each
   live     a highstate on 1,000 targets that share four test hosts
   procs    256 targets 50 ms away, each busy for 2 s, with several values of --max-procs
   file     a managed file of 1 GiB, sent and then unchanged
@@ -41,7 +42,7 @@ class Run:
     results: dict[str, Any]
 
 
-def run(program: str, root: Path, *args: str) -> Run:
+def run(program: str, root: Path, *args: str, want: int = 0) -> Run:
     # GNU time is the parent, since Linux counts a parent's peak memory as its child's, and ours is large.
     argv = ["time", "--format=%M", "--output=peak", program, "-c", "etc", "--out=json", *args]
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
@@ -51,7 +52,7 @@ def run(program: str, root: Path, *args: str) -> Run:
         stdout.seek(0)
         stderr.seek(0)
         text = stdout.read().decode()
-        if status:
+        if status != want:
             sys.exit(f"{text[-1500:]}{stderr.read().decode()[-1500:]}\nscale: {program} failed")
     results: dict[str, Any] = {}
     decoder, at = json.JSONDecoder(), text.find("{")
@@ -102,16 +103,43 @@ def on(root: Path, host: str, script: str) -> str:
     return subprocess.run([race.LAB, "sh", root / "lab", host, script], check=True, capture_output=True, text=True).stdout.strip()
 
 
-def offline(root: Path, args: argparse.Namespace) -> str:
+def write_offline_fleet(root: Path, count: int) -> None:
     own_pillar = "apps:\n{% for app in range(10) %}\n  app{{ app }}: {port: {{ grains.n * 10 + app }}, env: {HOST: {{ grains.id }}}}\n{% endfor %}"
     race.write_files(root, {"pillar/own.sls": own_pillar, "pillar/top.sls": "base: {'*': [apps, own]}"})
+    race.write_files(root, {"lab/roster": "".join(f"h{n}: {{host: 127.0.0.1, grains: {{n: {n}}}}}\n" for n in range(count))})
+
+
+def offline(root: Path, args: argparse.Namespace) -> str:
     runs = []
     for count in (1_000, 10_000):
-        race.write_files(root, {"lab/roster": "".join(f"h{n}: {{host: 127.0.0.1, grains: {{n: {n}}}}}\n" for n in range(count))})
+        write_offline_fleet(root, count)
         runs.append(run(args.xssh, root, "--offline", "*", "state.check"))
         demand(list(runs[-1].results.values()) == [{"states": 100}] * count, "some host did not compile")
     small, large = runs
     return f"1,000 hosts {small.seconds:.2f} s, 10,000 {large.seconds:.2f} s ({large.seconds / small.seconds:.1f}x), {large.mebibytes:.0f} MiB"
+
+
+def diff(root: Path, args: argparse.Namespace) -> str:
+    write_offline_fleet(root, 1_000)
+    git = ["git", "-C", str(root), "-c", "user.name=scale", "-c", "user.email=scale@example.com", "-c", "commit.gpgsign=false"]
+    for words in (["init", "-q"], ["add", "etc", "lab", "pillar", "salt"], ["commit", "-qm", "before"]):
+        subprocess.run([*git, *words], check=True)
+    edits = {
+        "one state": ({"salt/apps.sls": race.SLS.replace("touch /srv", "touch {{ '-m ' if app == 'app0' }}/srv")}, 1),
+        "40 files": ({"salt/apps.sls": race.SLS, "salt/app.conf.j2": race.TEMPLATE.replace("port =", "listen =")}, 40),
+    }
+    parts = []
+    for label, (files, changed) in edits.items():
+        race.write_files(root, files)
+        pairs = []
+        for _ in range(3):
+            checked = run(args.xssh, root, "--offline", "*", "state.check")
+            compared = run(args.xssh, root, "--offline", "*", "state.diff", "HEAD", want=10)
+            demand([len(host["changed"]) for host in compared.results.values()] == [changed] * 1_000, "some change was not found")
+            pairs.append((compared.seconds / checked.seconds, checked.seconds, compared.seconds))
+        ratio, check_seconds, diff_seconds = sorted(pairs)[1]
+        parts.append(f"{label}: check {check_seconds:.2f} s, diff {diff_seconds:.2f} s ({ratio:.2f}x)")
+    return "; ".join(parts)
 
 
 def live(root: Path, args: argparse.Namespace) -> str:
@@ -194,11 +222,11 @@ def tree(root: Path, args: argparse.Namespace) -> str:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (offline, live, procs, file, states, tree)}
+    measures = {measure.__name__: measure for measure in (offline, diff, live, procs, file, states, tree)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--xssh", type=os.path.abspath, required=True)
     parser.add_argument("--tree", type=lambda path: Path(path).resolve())
-    parser.add_argument("names", nargs="*", default=["offline", "live", "procs", "file", "states"])
+    parser.add_argument("names", nargs="*", default=["offline", "diff", "live", "procs", "file", "states"])
     args = parser.parse_args()
     if unknown := set(args.names) - set(measures):
         parser.error(f"there is no measure {unknown.pop()}")
