@@ -135,6 +135,12 @@ func (d *display) Done(result controller.Result) {
 }
 
 func (d *display) print(result controller.Result) {
+	if d.linesOnly() {
+		for _, message := range result.Errors {
+			d.printLines(d.in.stdout, result.ID, message)
+		}
+		return
+	}
 	if d.in.flags.hosts {
 		result.Value = addressOf(result.Value)
 	}

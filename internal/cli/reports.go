@@ -21,6 +21,8 @@ func (in invocation) account(hosts *roster.Roster, job controller.Job, summary c
 	}
 	if job.Command != "" {
 		account.Function = "raw shell"
+	} else if job.Copy != nil {
+		account.Function = in.flags.gave("put", "get")
 	}
 	for _, host := range slices.Concat(hosts.Hosts, summary.Targets) {
 		entry := &report.Host{Status: controller.NotTargeted}

@@ -15,6 +15,7 @@ import (
 
 // rolloutFlags is the flags that make a controller.Rollout.
 type rolloutFlags struct {
+	dailyFlags
 	batchSize, batchBy, batchWait   arg.Opt[string]
 	maxFail, subset, retry, timeout arg.Opt[string]
 }

@@ -59,6 +59,12 @@ func flagsFirst(words []string) (rewritten []string, late []lateFlag, err error)
 		}
 		note(word, o.name())
 		flags = append(flags, "--"+o.name()+"="+value)
+		if strings.Contains(o.value, " ") { // it takes two
+			if len(words) == 0 || strings.HasPrefix(words[0], "-") {
+				return nil, nil, fmt.Errorf("%s needs two values: %s", dashed(spelling), o.value)
+			}
+			flags, words = append(flags, "--"+o.name()+"="+words[0]), words[1:]
+		}
 	}
 	return slices.Concat(flags, []string{"--"}, rest), late, nil
 }

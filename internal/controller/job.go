@@ -20,6 +20,12 @@ type Job struct {
 	Args     arg.List
 	// Command, if set, is a raw shell line to run in place of a function.
 	Command string
+	Sudo    bool   // Command runs through sudo, on the hosts whose settings ask for it
+	Stdin   *Input // for Command, all of it on each host; may be nil
+	// Stream, if set, gets the lines that the command prints, as they come. It is called from many goroutines.
+	Stream func(Line)
+	// Copy, if set, is done in place of a function.
+	Copy    *Copy
 	Offline bool
 	// ChangedSince narrows the targets to those that differ from a commit. That and state.diff need LoadConfig.
 	ChangedSince arg.Opt[string]

@@ -1,56 +1,118 @@
 package controller
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/thin"
 )
 
 const largestRawOutput = 64 << 20
 
-// runRaw runs the job's line in the login shell, with no runner and no sudo.
+// runRaw runs the job's line in the login shell, with no runner.
 func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
 	options, err := h.host.Runner()
 	if err != nil {
 		return nil, err
 	}
+	options.Sudo = options.Sudo && h.job.Sudo
 	conn, err := h.dial(ctx, h.host)
 	if err != nil {
 		return nil, err
 	}
 	defer h.idle.put(h.host, conn)
-	hangUp := func() { _ = conn.Close() }
-	defer context.AfterFunc(ctx, hangUp)()
 	defer h.timed(h.host, "run the command")()
-	process, err := conn.Start(ctx, h.job.Command, options.Terminal)
+	process, kill, err := thin.StartCommand(ctx, conn, options, thin.Command{
+		Line: h.job.Command, TakesInput: h.job.Stdin != nil, Killable: h.job.Rollout.Timeout > 0,
+	})
 	if err != nil {
 		return nil, err
 	}
-	_ = process.Stdin.Close() // fails only if the command has ended already
-	var output [2][]byte
-	var readers errgroup.Group
-	for i, stream := range []io.Reader{process.Stdout, process.Stderr} {
-		readers.Go(func() (err error) {
-			if output[i], err = io.ReadAll(io.LimitReader(stream, largestRawOutput+1)); len(output[i]) > largestRawOutput {
-				hangUp()
-				return fmt.Errorf("the command printed more than %d MiB", largestRawOutput>>20)
-			}
-			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
-		return nil, err
-	}
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	hungUp := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(hungUp)
+		if timedOut(ctx) && kill(ctx) != nil {
+			h.site.Log.Warn("the command could not be ended, and may still be running", "host", h.host.ID)
+		}
+		_ = conn.Close() // it cannot fail
+	})
+	defer h.feed(process.Stdin, fail)()
+	stdout, stderr := h.readOutput(process, fail)
 	code, err := process.Wait()
-	if err != nil {
+	result := data.NewMap("retcode", code, "stderr", stderr, "stdout", stdout)
+	if h.job.Stream != nil {
+		result = h.site.Secrets.HideIn(result).(*data.Map)
+	}
+	switch {
+	case !stop():
+		if <-hungUp; timedOut(ctx) {
+			result.Set("retcode", nil)
+			return result, context.Cause(ctx)
+		}
+		return nil, fmt.Errorf("the outcome of the command is unknown: %w", causeOf(ctx))
+	case err != nil:
 		return nil, fmt.Errorf("the outcome of the command is unknown: %w", err)
 	}
-	if code != 0 {
-		h.status = Failed
+	return result, exitError(code)
+}
+
+func causeOf(ctx context.Context) error {
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		return cause
 	}
-	return data.NewMap("retcode", code, "stderr", string(output[1]), "stdout", string(output[0])), nil
+	return errors.New("interrupted")
+}
+
+// exitError takes an exit status, or minus the number of a signal.
+func exitError(status int) error {
+	switch {
+	case status < 0:
+		return fmt.Errorf("ended by signal %d", -status)
+	case status > 0:
+		return fmt.Errorf("exit status %d", status)
+	}
+	return nil
+}
+
+// readOutput reads both streams to their end.
+func (h *hostRun) readOutput(process *sshrun.Process, fail func(error)) (stdout, stderr string) {
+	console, flush := h.newConsole()
+	defer flush()
+	read := func(stream io.Reader, live io.Writer) string {
+		// Reading ends with an error only if the connection does, which the exit status then tells.
+		if live != nil {
+			return readStreamed(io.TeeReader(stream, live))
+		}
+		text, _ := io.ReadAll(io.LimitReader(stream, largestRawOutput+1))
+		if len(text) > largestRawOutput {
+			fail(fmt.Errorf("it printed more than %d MiB; --stream has no limit", largestRawOutput>>20))
+		}
+		return string(text)
+	}
+	var other sync.WaitGroup
+	other.Go(func() { stderr = read(process.Stderr, console.Stderr) })
+	stdout = read(process.Stdout, console.Stdout)
+	other.Wait()
+	return stdout, stderr
+}
+
+// readStreamed keeps, for the result, the first lines of a stream that may have no end.
+func readStreamed(stream io.Reader) string {
+	const kept = 16 << 20
+	head, _ := io.ReadAll(io.LimitReader(stream, kept))
+	more, _ := io.Copy(io.Discard, stream)
+	if more == 0 {
+		return string(head)
+	}
+	whole := head[:bytes.LastIndexByte(head, '\n')+1]
+	return fmt.Sprintf("%s[%d bytes left out]\n", whole, more+int64(len(head)-len(whole)))
 }
