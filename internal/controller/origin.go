@@ -2,6 +2,7 @@ package controller
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -9,8 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/gitcmd"
 )
 
 const jobIDLayout = "20060102150405.000000"
@@ -54,9 +58,17 @@ var whoRuns = sync.OnceValues(func() (user, machine string) {
 	return cmp.Or(os.Getenv("USER"), strconv.Itoa(os.Getuid())), machine
 })
 
-// origin says where the job came from.
-func (r *jobRun) origin() wire.Origin {
-	origin := wire.Origin{ID: r.job.ID, Function: r.job.Function}
+// OriginOf says where a job comes from. The first call for a site in a repository runs git.
+func OriginOf(ctx context.Context, place *site.Site, job Job) wire.Origin {
+	type key struct{}
+	head, _ := memo.Get(place.Shared, key{}, func() (gitcmd.Head, error) {
+		head, err := place.Head(ctx)
+		if err != nil && ctx.Err() == nil {
+			place.Log.Warn("the history will name no commit: " + err.Error())
+		}
+		return head, nil
+	})
+	origin := wire.Origin{ID: job.ID, Function: job.Function, Commit: head.Commit, Dirty: head.Dirty}
 	origin.User, origin.Controller = whoRuns()
 	return origin
 }

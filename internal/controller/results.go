@@ -19,7 +19,9 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	returns, underWay := new(data.Map), map[string]bool{}
 	hider := eventHider{secrets: h.site.Secrets, tags: map[string]string{}}
 	bundle.Secrets = h.secretsIn(declarationsOf(bundle.Chunks), bundle.Setup.Pillar)
-	bundle.Origin = h.origin()
+	if !bundle.Setup.Test {
+		bundle.Origin = h.beforeChanges(ctx)
+	}
 	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.abort, func(event outcome.Event) {
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true

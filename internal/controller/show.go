@@ -113,6 +113,9 @@ func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 	if pending.Len() > 0 {
 		summary.Set("diffs", pending)
 	}
+	if err == nil {
+		summary.Update(h.driftCauses(ctx, value))
+	}
 	if failing.Len() > 0 {
 		summary.Update(data.NewMap("failed", failing, "sources", sources))
 	}
