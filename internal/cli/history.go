@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/history"
@@ -13,6 +14,17 @@ import (
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/site"
 )
+
+// jobID returns what --jid says, or a new id.
+func (s settings) jobID() (string, error) {
+	if s.JobID == "" {
+		return controller.NewJobID(), nil
+	}
+	if err := controller.CheckJobID(string(s.JobID)); err != nil {
+		return "", fmt.Errorf("--jid: %w", err)
+	}
+	return string(s.JobID), nil
+}
 
 // beginOrchestration names the job as Salt does, and returns what completes its entry in the history.
 func beginOrchestration(ctx context.Context, past *history.Writer, place *site.Site, job controller.Job) func(*report.Run, data.Value) {
@@ -27,6 +39,7 @@ func (d *stepDisplay) replay(ctx context.Context, env *saltrun.Env, call saltrun
 	if _, err := call(ctx, env); err != nil {
 		return exitUsage, err
 	}
+	d.settings.Static = true // one document, as from every function of --run
 	if err := d.Start(0); err != nil {
 		return exitUsage, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/cli/history"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -39,6 +40,9 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	if err != nil {
 		return exitUsage, err
 	}
+	if job.ID, err = s.jobID(); err != nil {
+		return exitUsage, err
+	}
 	job.Abort = abort
 	show := &display{in: in, settings: s, function: module.Lookup(job.Function), name: job.Function}
 	if show.logs, err = newLogSink(s, show.log); err != nil {
@@ -53,7 +57,11 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	}
 	defer place.Close()
 	secrets = place.Secrets
-	c, err := controller.New(ctx, place, controller.Options{})
+	past, err := history.NewWriter(place)
+	if err != nil {
+		return exitUsage, err
+	}
+	c, err := controller.New(ctx, place, controller.Options{History: past})
 	if err != nil {
 		return exitUsage, err
 	}

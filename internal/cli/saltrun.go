@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/cli/history"
 	"github.com/xssh/xssh/internal/controller"
 	_ "github.com/xssh/xssh/internal/controller/orchestrate" // state.orchestrate and its steps
 	"github.com/xssh/xssh/internal/controller/saltrun"
@@ -53,13 +54,17 @@ func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ 
 		return exitUsage, err
 	}
 	env := &saltrun.Env{Config: cfg, Log: show.logs.logger(), Journal: &saltrun.Journal{Observer: show}, Offline: in.flags.offline, Abort: abort}
+	var past *history.Writer
 	if !saltrun.Lookup(show.name).Is(saltrun.ConfigOnly) {
 		if env.Site, err = show.openSite(ctx, cfg, warnings, args); err != nil {
 			return exitUsage, err
 		}
 		defer env.Site.Close()
+		if past, err = history.NewWriter(env.Site); err != nil {
+			return exitUsage, err
+		}
 		env.Fleet = &saltrun.Fleet{Open: func(ctx context.Context) (*controller.Controller, error) {
-			c, err := controller.New(ctx, env.Site, controller.Options{IdleConns: controller.MostIdleConns()})
+			c, err := controller.New(ctx, env.Site, controller.Options{IdleConns: controller.MostIdleConns(), History: past})
 			if err != nil {
 				return nil, usageError{err}
 			}
@@ -71,8 +76,18 @@ func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ 
 	if err != nil {
 		return exitUsage, err
 	}
+	if function.Is(saltrun.ShowsPastRun) {
+		return show.replay(ctx, env, call)
+	}
+	id, err := show.settings.jobID()
+	if err != nil {
+		return exitUsage, err
+	}
 	if err := show.open(function); err != nil {
 		return exitUsage, err
+	}
+	if function.Is(saltrun.RunsStates) {
+		show.keep = beginOrchestration(ctx, past, env.Site, controller.Job{ID: id, Function: show.name, Args: args})
 	}
 	value, err := call(ctx, env)
 	return show.conclude(env, function, value, err, started)

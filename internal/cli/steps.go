@@ -15,7 +15,10 @@ import (
 )
 
 // stepDisplay is the saltrun.Observer that prints a function of --run.
-type stepDisplay struct{ display }
+type stepDisplay struct {
+	display
+	keep func(*report.Run, data.Value) // puts an orchestration into the history; nil for another function
+}
 
 func (d *stepDisplay) open(function *saltrun.Function) error {
 	if !function.Is(saltrun.RunsStates) {
@@ -40,6 +43,9 @@ func (d *stepDisplay) HostDone(step string, result controller.Result) {
 func (d *stepDisplay) conclude(env *saltrun.Env, function *saltrun.Function, value data.Value, fault error, started time.Time) (int, error) {
 	d.meter.Close()
 	account := d.account(env, value, fault, started)
+	if d.keep != nil {
+		d.keep(account, value)
+	}
 	if !function.Is(saltrun.ShowsSecrets | saltrun.RunsStates) {
 		value = d.logs.secrets.HideIn(value)
 	}
@@ -65,13 +71,18 @@ func (d *stepDisplay) conclude(env *saltrun.Env, function *saltrun.Function, val
 	return exitStatus(account), nil
 }
 
-// printValue lays an orchestration out as salt-run does or, in a format that only hosts' results have, host by host.
 func (d *stepDisplay) printValue(function *saltrun.Function, value data.Value, account *report.Run) error {
+	if function.Is(saltrun.RunsStates) {
+		return d.printOrchestration(value, account)
+	}
+	return d.printer.Value(value, !account.Succeeded())
+}
+
+// printOrchestration lays it out as salt-run does or, in a format that only hosts' results have, host by host.
+func (d *stepDisplay) printOrchestration(value data.Value, account *report.Run) error {
 	var errs []error
 	document, _ := value.(*data.Map)
 	switch format := d.settings.Format; {
-	case !function.Is(saltrun.RunsStates):
-		return d.printer.Value(value, !account.Succeeded())
 	case format == "" || format == "highstate":
 		for id, returns := range document.Map("data").All() {
 			errs = append(errs, d.printer.Host(data.Str(id), returns, !account.Succeeded()))
@@ -79,10 +90,16 @@ func (d *stepDisplay) printValue(function *saltrun.Function, value data.Value, a
 	case output.CheckValueFormat(format) == nil:
 		return d.printer.Value(value, !account.Succeeded())
 	default:
-		for id, host := range account.Hosts {
-			if host.Status != controller.NotTargeted {
-				errs = append(errs, d.printer.Host(id, host.Return, host.Status != controller.OK && host.Status != controller.Changed))
-			}
+		return d.printHosts(account)
+	}
+	return errors.Join(append(errs, d.printer.Close())...)
+}
+
+func (d *stepDisplay) printHosts(account *report.Run) error {
+	var errs []error
+	for id, host := range account.Hosts {
+		if host.Status != controller.NotTargeted {
+			errs = append(errs, d.printer.Host(id, host.Return, host.Status != controller.OK && host.Status != controller.Changed))
 		}
 	}
 	return errors.Join(append(errs, d.printer.Close())...)

@@ -50,6 +50,8 @@ type settings struct {
 type Options struct {
 	// IdleConns is how many connections are kept open for the next job.
 	IdleConns int
+	// History is told of each job that applies states. It may be nil.
+	History History
 }
 
 // New checks all that can be checked without a job. The caller closes the controller, and then the site.

@@ -39,7 +39,9 @@ func (r *jobRun) beginEntry(ctx context.Context) {
 	if r.options.History == nil || !r.mayApply() || len(r.targets) == 0 {
 		return
 	}
-	r.entry = sync.OnceValue(func() Entry { return r.options.History.Begin(r.job, OriginOf(ctx, r.site, r.job), r.targets, r.Roster.Hosts) })
+	r.entry = sync.OnceValue(func() Entry {
+		return r.options.History.Begin(r.job, OriginOf(ctx, r.site, r.job), r.targets, r.Roster.Hosts)
+	})
 	r.observer = historian{r.observer, r.entry}
 	go r.entry()
 }

@@ -40,8 +40,8 @@ func listJobs(_ context.Context, env *saltrun.Env, a listArgs) (data.Value, erro
 }
 
 type lookupArgs struct {
-	ID       arg.Text `arg:"jid,required"`     // The run's id.
-	_        struct{} `unsupported:"ext_source,returned" inert:"missing,display_progress"`
+	ID arg.Text `arg:"jid,required"` // The run's id.
+	_  struct{} `unsupported:"ext_source,returned" inert:"missing,display_progress"`
 }
 
 func (a lookupArgs) Validate() error { return controller.CheckJobID(string(a.ID)) }

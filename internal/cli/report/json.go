@@ -23,6 +23,12 @@ const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 func encodeJSON(r *Run) ([]byte, error) {
+	text, err := jsonio.Dump(r.Document(), jsonio.Style{Multiline: true, Indent: 2, Safe: true})
+	return []byte(text + "\n"), err
+}
+
+// Document returns what the JSON report holds.
+func (r *Run) Document() *data.Map {
 	doc := data.NewMap("version", formatVersion, "function", r.Function, "target", r.Target, "test", r.Test,
 		"started", r.Started.UTC().Format(timeLayout), "duration", seconds(r.Duration))
 	if r.Selection.Set {
@@ -38,11 +44,7 @@ func encodeJSON(r *Run) ([]byte, error) {
 		summary.Set(status, len(byStatus[status]))
 	}
 	for _, id := range r.ids() {
-		h := r.Hosts[id]
-		hosts.Set(id, data.NewMap("status", h.Status, "groups", h.Groups, "errors", h.Errors, "duration", seconds(h.Duration), "return", h.Return))
-		if len(h.Warnings) > 0 {
-			hosts.Map(id).Set("warnings", h.Warnings)
-		}
+		hosts.Set(id, r.Hosts[id].Document())
 	}
 	doc.Set("succeeded", r.Succeeded())
 	doc.Set("summary", summary)
@@ -50,8 +52,23 @@ func encodeJSON(r *Run) ([]byte, error) {
 		doc.Set("steps", encodeSteps(r.Steps))
 	}
 	doc.Set("hosts", hosts)
-	text, err := jsonio.Dump(doc, jsonio.Style{Multiline: true, Indent: 2, Safe: true})
-	return []byte(text + "\n"), err
+	return doc
+}
+
+// Document returns the host's part of the JSON report.
+func (h *Host) Document() *data.Map {
+	doc := data.NewMap("status", h.Status, "groups", h.Groups, "errors", h.Errors, "duration", seconds(h.Duration), "return", h.Return)
+	if len(h.Warnings) > 0 {
+		doc.Set("warnings", h.Warnings)
+	}
+	return doc
+}
+
+// HostFrom is the reverse of [Host.Document].
+func HostFrom(doc *data.Map) (*Host, error) {
+	var f fields
+	host := f.host(doc)
+	return host, f.fault
 }
 
 // Read reads a JSON report. It refuses one of a newer version, whose fields may mean something else.
@@ -65,6 +82,11 @@ func Read(path string) (*Run, error) {
 		return nil, err
 	}
 	doc, _ := value.(*data.Map)
+	return FromDocument(path, doc)
+}
+
+// FromDocument is the reverse of [Run.Document]. Errors name the path.
+func FromDocument(path string, doc *data.Map) (_ *Run, err error) {
 	f := fields{path: path}
 	version := field[int64](&f, doc, "version")
 	if version < 1 {

@@ -13,6 +13,9 @@ import (
 // selecting is the arguments that choose which states run. Others, such as pillar, may hold secrets.
 var selecting = []string{"mods", "id_", "topfn", "fun", "whitelist", "exclude", "saltenv", "pillarenv"}
 
+// Selects reports whether an argument is one of those.
+func Selects(name string) bool { return slices.Contains(selecting, name) }
+
 // Selection returns the arguments of a call that choose its states, such as "mods=web,db saltenv=dev".
 func Selection(function string, args arg.List) string {
 	f := module.Lookup(function)
@@ -31,7 +34,7 @@ func Selection(function string, args arg.List) string {
 		if !param.Keyword && !param.Extra && len(positional) > 0 {
 			value, positional = positional[0], positional[1:]
 		}
-		if value == nil || !slices.Contains(selecting, param.Name) {
+		if value == nil || !Selects(param.Name) {
 			continue
 		}
 		var words arg.Words

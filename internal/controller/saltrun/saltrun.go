@@ -59,6 +59,8 @@ const (
 	RunsStates
 	// ReportsWarnings functions list warnings in their result, and take --strict.
 	ReportsWarnings
+	// ShowsPastRun functions find a run of the history, which the command line prints and reports in place of their value.
+	ShowsPastRun
 )
 
 // Function is a function of --run.

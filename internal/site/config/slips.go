@@ -22,6 +22,7 @@ var mattering = []string{
 	"file_ignore_glob", "file_ignore_regex", "file_roots", "fileserver_backend", "fileserver_followsymlinks",
 	"fileserver_ignoresymlinks", "gitfs_base", "gitfs_remotes", "gitfs_root", "gpg_decrypt_must_succeed", "gpg_keydir", "grains",
 	"hash_type", "id", "ignore_host_keys", "include", "jinja_env", "jinja_lstrip_blocks", "jinja_sls_env", "jinja_trim_blocks",
+	"job_cache", "keep_jobs", "keep_jobs_seconds", "keep_jobs_size",
 	"known_hosts_file", "lock_saltenv", "master_tops", "master_tops_first", "mine_functions", "module_dirs", "no_host_keys",
 	"no_proxy", "nodegroups", "obfuscate_templates", "pillar", "pillar_includes_override_sls", "pillar_merge_lists", "pillar_opts",
 	"pillar_raise_on_missing", "pillar_roots", "pillar_safe_render_error", "pillar_source_merging_strategy", "pillarenv",
