@@ -20,10 +20,10 @@ func (s settings) jobID() (string, error) {
 	if s.JobID == "" {
 		return controller.NewJobID(), nil
 	}
-	if err := controller.CheckJobID(string(s.JobID)); err != nil {
+	if err := controller.CheckJobID(s.JobID); err != nil {
 		return "", fmt.Errorf("--jid: %w", err)
 	}
-	return string(s.JobID), nil
+	return s.JobID, nil
 }
 
 // beginOrchestration names the job as Salt does, and returns what completes its entry in the history.

@@ -39,7 +39,7 @@ type settings struct {
 	Color        arg.Opt[bool] `arg:"color"`
 	NoColor      bool          `arg:"no_color"`
 	ForceColor   bool          `arg:"force_color"`
-	JobID        arg.Text      `arg:"jid"`
+	JobID        string        `arg:"jid"`
 	LogLevel     string        `arg:"log_level"`
 	LogFile      string        `arg:"ssh_log_file"`
 	LogFileLevel string        `arg:"log_level_logfile"`

@@ -28,6 +28,9 @@ type jobRun struct {
 	conns hostConns
 	mines sync.Map // by id; for this job only, since an earlier one may have changed the answers
 	dry   atomic.Bool
+
+	entry   func() Entry // of the history
+	applied atomic.Bool  // some host was sent states that are not dry
 }
 
 // Run checks a job and then runs it on its targets. An error means that nothing was run.
@@ -60,8 +63,11 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	if err := observer.Start(len(r.targets)); err != nil {
 		return Summary{}, err
 	}
+	r.beginEntry(ctx)
 	r.runBatches(ctx, groups)
-	return Summary{ID: job.ID, Targets: r.targets, Dry: r.dry.Load() || r.asksForDryRun()}, nil
+	dry := r.dry.Load() || r.asksForDryRun()
+	r.entry().End(dry && !r.applied.Load())
+	return Summary{ID: job.ID, Targets: r.targets, Dry: dry}, nil
 }
 
 // asksForDryRun is for a job in which no host got far enough to decide, as in a shard that has none.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/controller/saltrun"
@@ -40,11 +39,11 @@ func listJobs(_ context.Context, env *saltrun.Env, a listArgs) (data.Value, erro
 }
 
 type lookupArgs struct {
-	ID arg.Text `arg:"jid,required"` // The run's id.
+	ID string   `arg:"jid,required"` // The run's id.
 	_  struct{} `unsupported:"ext_source,returned" inert:"missing,display_progress"`
 }
 
-func (a lookupArgs) Validate() error { return controller.CheckJobID(string(a.ID)) }
+func (a lookupArgs) Validate() error { return controller.CheckJobID(a.ID) }
 
 // lookupJID shows the results of a run again, by host.
 func lookupJID(ctx context.Context, env *saltrun.Env, a lookupArgs) (data.Value, error) {
@@ -52,7 +51,7 @@ func lookupJID(ctx context.Context, env *saltrun.Env, a lookupArgs) (data.Value,
 	if err != nil {
 		return nil, err
 	}
-	past, err := store.Lookup(string(a.ID))
+	past, err := store.Lookup(a.ID)
 	if err != nil {
 		return nil, err
 	}
