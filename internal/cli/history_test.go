@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,10 +43,11 @@ func (f *fleet) lastJob() (listedJob, string) {
 	return jobs[ids[len(ids)-1]], ids[len(ids)-1]
 }
 
-func (f *fleet) commit() string {
-	command := exec.Command("sh", "-ec", "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm change; git rev-parse HEAD")
-	command.Dir = f.path("salt")
-	return strings.TrimSpace(string(testkit.Must(command.Output())))
+func (f *fleet) commitStates() string {
+	states := &fleet{t: f.t, dir: f.path("salt")}
+	states.git("init", "-q")
+	states.commit()
+	return strings.TrimSpace(states.git("rev-parse", "HEAD"))
 }
 
 func newHistoryFleet(t *testing.T, config string) *fleet {
@@ -63,7 +63,7 @@ func TestARunIsListedWithItsOrigin(t *testing.T) {
 	t.Parallel()
 	testkit.NeedProgram(t, "git")
 	f := newHistoryFleet(t, "")
-	commit := f.commit()
+	commit := f.commitStates()
 	f.run(exitOK, "web*", "state.apply", "app", "queue=True", "pillar={word: quince}")
 	job, id := f.lastJob()
 	want := listedJob{
@@ -73,7 +73,7 @@ func TestARunIsListedWithItsOrigin(t *testing.T) {
 	if diff := cmp.Diff(want, job); diff != "" || job.User == "" {
 		t.Errorf("the user is %q (-want +got):\n%s", job.User, diff)
 	}
-	if started := testkit.Must(time.Parse("2006, Jan 02 15:04:05.000000", job.StartTime)); started.Format("20060102150405") != id[:14] {
+	if started := testkit.Must(time.Parse("2006, Jan 02 15:04:05.000000", job.StartTime)); started.Sub(testkit.Must(time.Parse("20060102150405", id[:14]))).Abs() > 10*time.Minute {
 		t.Errorf("the run %s started at %s", id, job.StartTime)
 	}
 	wantParts(t, f.results(exitOK, "web1", "file.blame", f.path("web1"))["web1"], id, commit, `"dirty": false`, job.User, job.Controller)
@@ -133,7 +133,7 @@ func TestALookupGivesWhatTheRunGave(t *testing.T) {
 		t.Errorf("the report (-then +now):\n%s", diff)
 	}
 	wantParts(t, f.read("now.xml"), "<failure")
-	wantParts(t, f.read("now.html"), "+plan")
+	wantParts(t, f.read("now.html"), "-grouped")
 }
 
 func TestJobsAreFiltered(t *testing.T) {

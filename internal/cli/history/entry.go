@@ -62,7 +62,7 @@ func (w *Writer) begin(job controller.Job, origin wire.Origin, targets, inventor
 		Selection: w.secrets.Hide(report.Selection(job.Function, job.Args)),
 		Target:    w.secrets.Hide(job.Target.Expression), TargetType: job.Target.Kind, Shard: [2]int{job.Shard.Index, job.Shard.Count},
 		User: origin.User, Controller: origin.Controller, Commit: origin.Commit, Dirty: origin.Dirty,
-		Started: time.Now().UTC(), Hosts: map[string]controller.Status{},
+		Started: time.Now().UTC().Truncate(time.Microsecond), Hosts: map[string]controller.Status{},
 	}}
 	for _, host := range targets {
 		e.hosts[host.ID], e.job.Hosts[host.ID] = host, ""
