@@ -45,6 +45,9 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	}
 	job.Abort = abort
 	show := &display{in: in, settings: s, function: module.Lookup(job.Function), name: job.Function}
+	if in.flags.stream {
+		job.Stream = show.line
+	}
 	if show.logs, err = newLogSink(s, show.log); err != nil {
 		return exitUsage, err
 	}
@@ -66,6 +69,9 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 		return exitUsage, err
 	}
 	defer c.Close()
+	if in.flags.shell {
+		return in.openShell(ctx, c, job.Target)
+	}
 	summary, err := c.Run(ctx, job, show)
 	if err != nil {
 		return exitUsage, err

@@ -55,6 +55,10 @@ func (in invocation) loadMovedConfig(move relocate.Move) (*config.Config, []erro
 	if masterless {
 		section = "salt-call"
 	}
+	distrusted, err := in.flags.enterProject()
+	if err != nil {
+		return nil, nil, err
+	}
 	saltfile, err := config.Saltfile(move, in.flags.saltfile.Value, section)
 	if err != nil {
 		return nil, nil, err
@@ -62,6 +66,9 @@ func (in invocation) loadMovedConfig(move relocate.Move) (*config.Config, []erro
 	warnings, err := dropKeysWithoutFlag(saltfile)
 	if err != nil {
 		return nil, nil, err
+	}
+	if distrusted != nil {
+		warnings = append(warnings, distrusted)
 	}
 	flagged := in.flags.layer()
 	dir := config.DefaultDir
