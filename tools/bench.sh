@@ -25,5 +25,7 @@ echo "$one_host"
 tools/chart.py <<<"$one_host" >docs/performance.svg
 race --rtt 50 --runs 9
 race --hosts 50
+race --runs 3 xssh-run salt-run
+race --rtt 50 --runs 9 xssh-run
 tools/scale.py --xssh bin/xssh
 [ -z "$tree" ] || tools/scale.py --xssh bin/xssh --tree "$tree" tree

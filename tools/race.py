@@ -6,7 +6,8 @@
 
 The job is 100 states a host: for each of 10 apps a directory, 4 templated files, 2 plain
 files, a symlink, a line in a shared file and a guarded command. TOOL is any of
-xssh, salt-ssh, ansible, mitogen, pyinfra (default: xssh); all but xssh come from PATH.
+xssh, salt-ssh, ansible, mitogen, pyinfra, xssh-run, salt-run (default: xssh); all but xssh come from PATH.
+`xssh-run` and `salt-run` apply the job as an orchestration of ten steps with `ssh: True`, an app a step.
 `mitogen` is Ansible with Mitogen, and needs --mitogen, the ansible_mitogen folder.
 
 For each tool it prints the first run on fresh hosts and the median of the converged runs,
@@ -69,6 +70,16 @@ SLS = """\
     - creates: /srv/{{ app }}/ready
 {% endfor %}
 """
+STEPS = """\
+{% for app, conf in pillar.apps.items() %}
+{{ app }}:
+  salt.state:
+    - tgt: '*'
+    - ssh: True
+    - sls: step
+    - pillar: {step: {{ {app: conf} | json }}}
+{% endfor %}
+"""
 PYINFRA = """\
 import json
 from pyinfra.operations import files, server
@@ -117,6 +128,8 @@ def write_job(root: Path) -> None:
         f"file_roots: {{base: [{root}/salt]}}\npillar_roots: {{base: [{root}/pillar]}}\n",
         "salt/top.sls": "base: {'*': [apps]}\n",
         "salt/apps.sls": SLS,
+        "salt/steps.sls": STEPS,
+        "salt/step.sls": SLS.replace("'apps'", "'step'"),
         "salt/app.conf.j2": TEMPLATE,
         "salt/plain": PLAIN,
         "pillar/top.sls": "base: {'*': [apps]}\n",
@@ -137,6 +150,8 @@ def command(tool: str, root: Path, hosts: list[str], args: argparse.Namespace) -
     """Return the argv and extra environment with which a tool applies the job."""
     if tool in ("xssh", "salt-ssh"):
         return [args.xssh if tool == "xssh" else tool, "-c", "etc", "*", "state.highstate"], {}
+    if tool in ("xssh-run", "salt-run"):
+        return [*([args.xssh, "--run"] if tool == "xssh-run" else [tool]), "-c", "etc", "state.orchestrate", "steps"], {}
     if tool == "pyinfra":
         data = {"ssh_config_file": f"{root}/lab/ssh_config", "ssh_known_hosts_file": f"{root}/lab/known_hosts"}
         (root / "inventory.py").write_text(f"hosts = {[(host, data) for host in hosts]!r}\n")
@@ -208,7 +223,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.write:
         return write_job(args.write.resolve())
-    if unknown := set(args.tools) - {"xssh", "salt-ssh", "ansible", "mitogen", "pyinfra"}:
+    if unknown := set(args.tools) - {"xssh", "salt-ssh", "ansible", "mitogen", "pyinfra", "xssh-run", "salt-run"}:
         parser.error(f"unknown tool {unknown.pop()}")
     if "mitogen" in args.tools and not args.mitogen:
         parser.error("mitogen needs --mitogen")
