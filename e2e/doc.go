@@ -17,7 +17,7 @@
 //	-- want.json --            a list, one object a step
 //
 // file_roots and pillar_roots default to salt/ and pillar/, and a file named
-// roster replaces the lab's. @ROOT@ is the case's folder, @LAB@ the lab's,
+// roster replaces the lab's. @ROOT@ is the case's folder, @LAB@ the lab's, @LABTOOL@ tools/lab.py,
 // @PORT:web1@ a host's port and @CLOSED@ a closed loopback port.
 //
 // A step's object holds some of "ok", "exit", "out" (the whole result), "has" (a part of it),

@@ -38,7 +38,7 @@ func newSandbox(t *testing.T, hosts []string, files map[string]string) *sandbox 
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	testkit.Check(t, os.Chmod(folder, 0o755))
 	s := &sandbox{t: t, root: filepath.Join(folder, "case"), lab: filepath.Join(folder, "lab")}
-	s.words = []string{"@ROOT@", s.root, "@LAB@", s.lab, "@CLOSED@", closedPort(t)}
+	s.words = []string{"@ROOT@", s.root, "@LAB@", s.lab, "@LABTOOL@", labScript(), "@CLOSED@", closedPort(t)}
 	for _, name := range []string{"salt", "pillar", "home", "var/cache"} {
 		testkit.Check(t, os.MkdirAll(filepath.Join(s.root, name), 0o755))
 	}

@@ -7,13 +7,13 @@ import (
 	"io"
 	"log/slog"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -81,6 +81,15 @@ func (in invocation) positionalCandidates(typed string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	words := in.flags.words
+	if in.flags.run {
+		if len(words) == 0 {
+			return saltrun.Names()
+		}
+		if function := saltrun.Lookup(words[0]); function != nil && !strings.Contains(typed, "=") {
+			return in.argumentCandidates(ctx, function.Spec(), words[1:], typed)
+		}
+		return nil
+	}
 	if !in.flags.local {
 		if len(words) == 0 {
 			return in.fromSite(ctx, func(s *site.Site) []string {
@@ -99,9 +108,12 @@ func (in invocation) positionalCandidates(typed string) []string {
 	case module.Lookup(words[0]) == nil:
 		return nil
 	}
-	var names []string
-	position := len(slices.DeleteFunc(words[1:], func(word string) bool { return strings.Contains(word, "=") }))
-	for i, param := range arg.SpecOf(reflect.TypeOf(module.Lookup(words[0]).Defaults)).Params {
+	return in.argumentCandidates(ctx, module.Lookup(words[0]).Spec(), words[1:], typed)
+}
+
+func (in invocation) argumentCandidates(ctx context.Context, spec *arg.Spec, given []string, typed string) (names []string) {
+	position := len(slices.DeleteFunc(given, func(word string) bool { return strings.Contains(word, "=") }))
+	for i, param := range spec.Params {
 		if param.Name == "mods" && i == position {
 			names = append(names, in.fromSite(ctx, func(s *site.Site) []string {
 				sls, _ := fileserver.ListSLS(ctx, s.Files, "base")

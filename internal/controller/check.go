@@ -12,15 +12,22 @@ import (
 )
 
 func init() {
-	command("state.check", applyArgs{}, check, module.CompilesStates, module.Offline, module.SharedErrors, module.ReportsWarnings)
+	command("state.check", checkArgs{}, check, module.CompilesStates, module.Offline, module.SharedErrors, module.ReportsWarnings)
+}
+
+type checkArgs struct {
+	applyArgs
+	TopFile string `arg:"topfn,keyword"` // Check what this top file assigns, as state.top would apply it.
 }
 
 // check compiles the states, then checks their functions, arguments, requisites, salt://
 // sources and file templates. It reports all faults at once and changes nothing.
 // With salt_python it lists what is borrowed.
-func check(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+func check(ctx context.Context, h *hostRun, a checkArgs) (data.Value, error) {
 	ctx, whileRendering := plugin.TrackBorrowed(ctx)
-	got, err := h.runStates(ctx, a.request(compileStage))
+	want := a.request(compileStage)
+	want.topFile = a.TopFile
+	got, err := h.runStates(ctx, want)
 	if got.high == nil {
 		return nil, err
 	}

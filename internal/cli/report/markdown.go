@@ -59,6 +59,7 @@ func (r *Run) markdownSummary() string {
 		b.WriteString(" (dry run)")
 	}
 	b.WriteString("\n\n")
+	r.markdownSteps(&b)
 	byStatus := r.idsByStatus()
 	for _, status := range statuses {
 		if ids := byStatus[status]; len(ids) > 0 && status != controller.NotTargeted {

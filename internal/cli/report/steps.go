@@ -91,6 +91,9 @@ func (h *Host) addReturn(step saltrun.Step, result controller.Result) {
 	switch {
 	case result.Errors != nil:
 		ret.Set("comment", strings.Join(result.Errors, "\n"))
+		if value := output.Nested(result.Value); result.Value != nil && value != ret.Text("comment") && !slices.Equal(outcome.Texts(result.Value), result.Errors) {
+			ret.Set("changes", data.NewMap("ret", result.Value)) // what a failed command has printed
+		}
 	case result.Status == controller.Changed:
 		ret.Set("changes", data.NewMap("ret", result.Value))
 	case result.Value != nil:
@@ -119,20 +122,25 @@ func (r *Run) hostsByStatus(s Step) string {
 	return strings.Join(parts, "; ")
 }
 
+// detailOf says in one line how a step's hosts ended, or else why it needs attention.
+func (r *Run) detailOf(s Step) string {
+	const longestReason = 160
+	if s.Status == controller.Skipped || s.Status == controller.Failed && len(s.Hosts) == 0 {
+		first, _, _ := strings.Cut(s.Comment, "\n")
+		return runewidth.Truncate(printable.Line(first), longestReason, "...")
+	}
+	return r.hostsByStatus(s)
+}
+
 // callSteps is the part of the roll call that has a line for each step.
 func (r *Run) callSteps(w io.Writer) {
-	const longestReason = 160
 	counts := map[controller.Status]int{}
 	for _, s := range r.Steps {
 		counts[s.Status]++
 	}
 	fmt.Fprintf(w, "%s%s\n", output.Count(len(r.Steps), "step"), r.tally(func(status controller.Status) int { return counts[status] }))
 	for _, s := range r.Steps {
-		detail := r.hostsByStatus(s)
-		if s.Status == controller.Skipped || s.Status == controller.Failed && len(s.Hosts) == 0 {
-			first, _, _ := strings.Cut(s.Comment, "\n")
-			detail = runewidth.Truncate(printable.Line(first), longestReason, "...")
-		}
+		detail := r.detailOf(s)
 		if detail != "" {
 			detail = ": " + detail
 		}
@@ -195,6 +203,29 @@ func (r *Run) junitSteps() (cases []junitCase) {
 		cases = append(cases, c)
 	}
 	return cases
+}
+
+// markdownSteps lists the steps. Past a limit it keeps to those that need attention, and then stops.
+func (r *Run) markdownSteps(b *strings.Builder) {
+	const roomForAll, roomForFailed = 10_000, 20_000
+	left := 0
+	for i, s := range r.Steps {
+		if b.Len() > roomForFailed || b.Len() > roomForAll && s.Status != controller.Failed {
+			left++
+			continue
+		}
+		fmt.Fprintf(b, "%d. **%s** %s", i+1, r.label(s.Status), codeSpan(s.title()))
+		if detail := r.detailOf(s); detail != "" {
+			b.WriteString(": " + codeSpan(detail))
+		}
+		b.WriteString("\n")
+	}
+	if left > 0 {
+		fmt.Fprintf(b, "\n%s did not fit a comment.\n", output.Count(left, "more step"))
+	}
+	if r.Steps != nil {
+		b.WriteString("\n")
+	}
 }
 
 // stepView is a step on the HTML page.

@@ -37,10 +37,15 @@ func callCustom(ctx context.Context, env *Env, name string, args arg.List) (data
 	defer env.Fleet.Outdate()
 	ctx, failed := module.TrackFailure(ctx)
 	value, err := env.Site.Plugins.Run(ctx, own, plugin.Runners, name, args)
-	if result, _ := value.(*data.Map); err == nil && (failed() || result.Has("Error")) { // as Salt's salt.runner reads it
+	if result, _ := value.(*data.Map); err == nil && (failed() || tellsOfFailure(result)) {
 		err = ErrFailed
 	}
 	return value, err
+}
+
+// tellsOfFailure knows the keys by which salt-run and Salt's steps judge a runner's result.
+func tellsOfFailure(result *data.Map) bool {
+	return result.Has("Error") || data.Truth(result.Get("retcode")) || data.Truth(result.Get("exit_code"))
 }
 
 // Ask calls a function for a template or for Python. Those get its value even if that tells of a failure, as in Salt.

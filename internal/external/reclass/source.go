@@ -11,6 +11,11 @@ import (
 
 // PillarFor implements [external.Pillar].
 func (inv *Inventory) PillarFor(_ context.Context, env *module.Env) (external.PillarData, error) {
+	if env.Orchestrates { // the controller need not be a node
+		if names, err := inv.Names(); err != nil || !slices.Contains(names, env.ID) {
+			return external.PillarData{}, err
+		}
+	}
 	node, err := inv.NodeOver(env.ID, env.Pillar)
 	if err != nil {
 		return external.PillarData{}, err

@@ -36,7 +36,9 @@ func (inv *Inventory) evaluate(ctx context.Context, env *module.Env) (*Node, err
 	d := descent{Inventory: inv, env: env, node: &Node{Name: env.ID, Pillars: new(data.Map)}}
 	switch own := paths[env.ID]; len(own) {
 	case 0:
-		env.Log.Warn("saltclass has no node of this name")
+		if !env.Orchestrates { // the controller need not be a node
+			env.Log.Warn("saltclass has no node of this name")
+		}
 		return d.node, nil
 	case 1:
 		return d.node, d.walk(ctx, own[0])
