@@ -63,6 +63,13 @@ func (in invocation) loadMovedConfig(move relocate.Move) (*config.Config, []erro
 	if err != nil {
 		return nil, nil, err
 	}
+	if in.flags.run { // the steps log in as salt-ssh does, so its section counts too
+		own, err := config.Saltfile(move, in.flags.saltfile.Value, "salt-run")
+		if err != nil {
+			return nil, nil, err
+		}
+		saltfile.Replace(own)
+	}
 	warnings, err := dropKeysWithoutFlag(saltfile)
 	if err != nil {
 		return nil, nil, err

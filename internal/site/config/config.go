@@ -35,7 +35,7 @@ func LoadMoved(move relocate.Move, dir string, masterless bool, over ...*Layer) 
 		return nil, err
 	}
 	for _, above := range over {
-		layer.replace(above)
+		layer.Replace(above)
 	}
 	c := &Config{Opts: defaults(masterless), Dir: dir, Masterless: masterless, given: layer.Opts, positions: layer.positions}
 	for key, value := range layer.Opts.All() {

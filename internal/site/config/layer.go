@@ -34,8 +34,8 @@ func newLayer(opts *data.Map, file string) *Layer {
 	return l
 }
 
-// replace lays other over l, key by key.
-func (l *Layer) replace(other *Layer) {
+// Replace lays other over l, key by key.
+func (l *Layer) Replace(other *Layer) {
 	l.Opts.Update(other.Opts)
 	l.adoptPositions(other)
 }
@@ -73,7 +73,7 @@ func readFolder(move relocate.Move, dir, name string) (*Layer, error) {
 		if err != nil {
 			return nil, err
 		}
-		layer.replace(included)
+		layer.Replace(included)
 	}
 	return layer, nil
 }
@@ -103,7 +103,7 @@ func readIncludes(move relocate.Move, from *Layer, key string, chain []string) (
 			if err != nil {
 				return nil, err
 			}
-			layer.replace(included)
+			layer.Replace(included)
 			all.merge(layer)
 		}
 	}
