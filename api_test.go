@@ -25,7 +25,7 @@ const module = "github.com/xssh/xssh"
 // forTheController is the functions that take internal types. Each is in its package's internal.go, and outside the promise.
 var forTheController = []string{
 	"pillar.CompileIn", "pillar.Dirs", "pillar.Explain", "pillar.New",
-	"roster.Match", "roster.Read", "roster.Select",
+	"roster.Login", "roster.Match", "roster.Read", "roster.Select",
 	"thin.Apply", "thin.Caller", "thin.Command", "thin.Configure", "thin.Get", "thin.Pack", "thin.Put", "thin.StartCommand", "thin.StartShell",
 	"tops.New", "tops.Preview", "tops.ResolveIn",
 }

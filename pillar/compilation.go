@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
+	"github.com/xssh/xssh/internal/site/stores"
 )
 
 // compilation is the work for one host.
@@ -62,14 +63,16 @@ func (c *compilation) compile(ctx context.Context, override *data.Map) (layered,
 	return pillar, nil
 }
 
-// publicOpts returns the config for pillar_opts, less what would let one host reach or list the others.
+// publicOpts returns the config for pillar_opts, less what would let one host reach or list the others, or read a store.
 func (c *compilation) publicOpts() *data.Map {
 	opts := data.NewMap("saltversion", c.env.Grains.Get("saltversion"))
 	for _, key := range c.env.Opts.Keys() {
 		switch key {
 		case "grains", "ssh_passwd", "ssh_priv_passwd", "roster_defaults", "inventory_groups":
 		default:
-			opts.Set(key, c.env.Opts.Get(key))
+			if value := c.env.Opts.Get(key); !stores.IsSetting(data.Str(key), value) {
+				opts.Set(key, value)
+			}
 		}
 	}
 	return opts

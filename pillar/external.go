@@ -16,6 +16,7 @@ import (
 	"github.com/xssh/xssh/internal/external/reclass"
 	"github.com/xssh/xssh/internal/external/saltclass"
 	"github.com/xssh/xssh/internal/external/stack"
+	"github.com/xssh/xssh/internal/external/vault"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/site"
 )
@@ -31,6 +32,7 @@ var sources = map[string]opener{
 	"reclass":    opens(reclass.ForSite),
 	"saltclass":  opens(saltclass.ForSite),
 	"stack":      opens(stack.New),
+	"vault":      opens(vault.New),
 }
 
 type opener func(s *site.Site, settings data.Value) (external.Pillar, error)

@@ -24,7 +24,7 @@ ext_pillar:
 		{"prose", "ext_pillar: [cmd_yaml: echo sorry]", "error: its output must be a map, not text"},
 		{"not JSON", "ext_pillar: [cmd_json: echo sorry]", "error: cmd_json failed for web1: its output:1"},
 		{"hangs", "source_timeout: 0.05\next_pillar: [cmd_json: sleep 60]", "error: timed out after 50ms"},
-		{"unknown", "ext_pillar: [vault: {}]", "error: the external pillar vault failed for web1: there is no such module"},
+		{"unknown", "ext_pillar: [consul: {}]", "error: the external pillar consul failed for web1: there is no such module"},
 	})
 }
 

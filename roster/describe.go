@@ -33,6 +33,11 @@ func (h *Host) Describe() (*data.Map, error) {
 			m.Set(key, data.Clone(value))
 		}
 	}
+	for _, name := range f.stored {
+		if m.Has(name) {
+			m.Set(name, h.roster.site.Secrets.HideIn(m.Get(name)))
+		}
+	}
 	return m, err
 }
 

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,6 +51,10 @@ type hostFields struct {
 
 	implied     []string // groups that match but are not listed
 	showTimeout bool
+
+	stored          []string // the fields that came from a store
+	storedPasswords []field  // still sdb:// addresses
+	loginErr        error    // why it cannot be connected to, though all else is known
 }
 
 // draft is a hostFields while its fields are read.
@@ -113,16 +118,15 @@ type builder struct {
 }
 
 // host takes fields with the weakest first. A later one replaces an earlier one whole, even with null.
-func (b *builder) host(id string, fields []field) *hostFields {
+func (b *builder) host(ctx context.Context, id string, fields []field) *hostFields {
 	d := draft{hostFields: hostFields{ID: id}, keepalive: true}
+	fields = b.lookUp(ctx, &d, fields)
 	for i, f := range fields {
 		set, known := setters[f.name]
 		switch {
 		case !known:
 			b.reportUnknown(f)
 		case slices.ContainsFunc(fields[i+1:], func(later field) bool { return later.name == f.name }):
-		case mentionsSDB(f.value):
-			b.check(id, f, errors.New("is an sdb:// value, which xssh does not look up"))
 		default:
 			b.check(id, f, set(&d, f.value))
 			if f.name == "minion_opts" {
@@ -138,6 +142,7 @@ func (b *builder) host(id string, fields []field) *hostFields {
 	h.showTimeout, h.Timeout = h.Timeout != 0, cmp.Or(h.Timeout, b.timeout)
 	h.SSHOptions = append(d.keepaliveOptions(), h.SSHOptions...)
 	h.Grains, h.MinionOpts = over(b.grains, h.Grains), over(b.minionOpts, h.MinionOpts)
+	b.dropStoreSettings(h.MinionOpts)
 	return &h
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/sshrun"
 )
 
 // This file is for xssh's controller. It takes internal types, and is outside the promise of compatibility.
@@ -21,6 +22,9 @@ func Read(ctx context.Context, s *site.Site) (*Roster, *site.Site, error) {
 	}
 	return r, r.site, nil
 }
+
+// Login is [Host.SSH] with a context for the stores that it may read. It is for xssh's own use.
+func Login(ctx context.Context, h *Host) (sshrun.Host, error) { return h.login(ctx) }
 
 // Match returns the listed hosts that a target picks by what the roster says of them. It is for xssh's own use.
 func Match(r *Roster, target match.Target) ([]*Host, error) { return r.matching(target) }

@@ -125,7 +125,7 @@ func TestFaults(t *testing.T) {
 		flat + "a: {grains: [x]}":                                          "must be a map, not a list",
 		flat + "a: {cmd_umask: 0999}":                                      "must be a umask",
 		flat + "a: {winrm: True}":                                          "winrm of the host \"a\" is not supported",
-		flat + "a: {passwd: 'sdb://vault/a'}":                              "passwd of the host \"a\" is an sdb:// value",
+		flat + "a: {groups: 'sdb://vault/a'}":                              "groups of the host \"a\" cannot come from sdb://",
 		flat + "a: {ssh_options: {Port: 2}}":                               "must be a list of Key=value",
 		flat + "a: {groups: {web: 1}}":                                     "groups of the host \"a\" must be a list",
 		master + "ssh_port: ssh\n" + flat + "a: x":                         "master:1: ssh_port must be a whole number",

@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +13,7 @@ import (
 )
 
 // adhocHost returns the host for a [user@]name that is in no roster.
-func adhocHost(s *site.Site, target string) (*hostFields, error) {
+func adhocHost(ctx context.Context, s *site.Site, target string) (*hostFields, error) {
 	b, err := newBuilder(s)
 	if err != nil {
 		return nil, err
@@ -26,7 +27,7 @@ func adhocHost(s *site.Site, target string) (*hostFields, error) {
 	}
 	// The target is the address, whatever roster_defaults say.
 	defaults := slices.DeleteFunc(slices.Clone(b.defaults), func(f field) bool { return f.name == "host" })
-	h := b.host(e.id, slices.Concat(b.settings, defaults, e.fields))
+	h := b.host(ctx, e.id, slices.Concat(b.settings, defaults, e.fields))
 	h.Groups = slices.Compact(slices.Sorted(slices.Values(b.groupsOf(e.id, nil))))
 	h.Sources = []string{"command line"}
 	return h, b.err()
@@ -41,7 +42,8 @@ type record struct {
 	partial bool
 }
 
-func (b *builder) join(listings []*listing, roster *Roster) error {
+func (b *builder) join(ctx context.Context, listings []*listing, roster *Roster) error {
+	b.prefetch(ctx, listings)
 	records := map[string]*record{}
 	for _, l := range listings {
 		b.addHosts(records, l)
@@ -51,11 +53,11 @@ func (b *builder) join(listings []*listing, roster *Roster) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(records)) {
 		r := records[id]
-		h := b.host(id, slices.Concat(b.settings, b.defaults, r.fields))
+		h := b.host(ctx, id, slices.Concat(b.settings, b.defaults, r.fields))
 		for _, name := range b.groupsOf(id, r.fields) {
 			r.groups[name] = true
 		}
-		h.Sources, h.Err, h.Partial, h.Groups = r.sources, r.fault, r.partial, slices.Sorted(maps.Keys(r.groups))
+		h.Sources, h.Err, h.Partial, h.Groups = r.sources, errors.Join(r.fault, h.Err), r.partial || h.Partial, slices.Sorted(maps.Keys(r.groups))
 		for _, name := range h.Groups {
 			roster.Groups[name] = append(roster.Groups[name], id)
 			if !r.groups[name] {

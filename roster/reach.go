@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -34,11 +35,15 @@ const homeKey = "~/.ssh/id_rsa"
 
 // SSH returns what [sshrun.Dialer.Dial] needs: the host's roster fields over the
 // config's defaults. It fails if Err is set, or if the config is a minion's.
-func (h *Host) SSH() (sshrun.Host, error) {
-	host, s := h.fields, h.roster.reach
-	if host.Err != nil {
-		return sshrun.Host{}, host.Err
+// A password that is an sdb:// address is looked up now.
+func (h *Host) SSH() (sshrun.Host, error) { return h.login(context.Background()) }
+
+func (h *Host) login(ctx context.Context) (sshrun.Host, error) {
+	host, err := h.withPasswords(ctx)
+	if err != nil {
+		return sshrun.Host{}, err
 	}
+	s := h.roster.reach
 	if h.roster.site.Config.Masterless {
 		return sshrun.Host{}, errors.New("a minion config does not say how to reach hosts: add a master config, which may be empty")
 	}
@@ -69,10 +74,11 @@ func exists(path string) bool {
 // Runner returns what [thin.Start] needs, such as sudo and thin_dir.
 // It fails if Err is set, or if the host's ssh_pre_flight script cannot be read.
 func (h *Host) Runner() (thin.Options, error) {
-	host, s := h.fields, h.roster.reach
-	if host.Err != nil {
-		return thin.Options{}, host.Err
+	host, err := h.withPasswords(context.Background())
+	if err != nil {
+		return thin.Options{}, err
 	}
+	s := h.roster.reach
 	options := thin.Options{
 		Sudo: host.Sudo, SudoUser: host.SudoUser, SudoPassword: host.Password, Terminal: host.TTY,
 		Dir: host.ThinDir, RandomDir: s.RandomThinDir,
@@ -85,7 +91,6 @@ func (h *Host) Runner() (thin.Options, error) {
 		options.CacheDir = filepath.Join(h.roster.site.Config.Opts.Text("cachedir"), "xssh")
 	}
 	if host.PreFlight != "" {
-		var err error
 		if options.PreFlight, err = os.ReadFile(hostfs.Expand(host.PreFlight)); err != nil {
 			return options, fmt.Errorf("ssh_pre_flight: %w", err)
 		}

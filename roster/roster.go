@@ -67,7 +67,7 @@ func (r *Roster) read(ctx context.Context, s *site.Site) error {
 		return err
 	}
 	r.site = s
-	if err := errors.Join(b.join(listings, r), s.Config.Decode(&r.reach)); err != nil {
+	if err := errors.Join(b.join(ctx, listings, r), s.Config.Decode(&r.reach)); err != nil {
 		return err
 	}
 	for _, host := range r.Hosts {

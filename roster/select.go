@@ -77,7 +77,7 @@ func (r *Roster) byAddress(ctx context.Context, target string, offline bool) ([]
 	if len(sameAddress) == 1 || offline || !resolves(ctx, target[strings.LastIndex(target, "@")+1:]) {
 		return sameAddress, nil
 	}
-	adhoc, err := adhocHost(r.site, target)
+	adhoc, err := adhocHost(ctx, r.site, target)
 	if err != nil {
 		return nil, err
 	}

@@ -218,22 +218,6 @@ func unquoteOption(text string) []string {
 	return options
 }
 
-func mentionsSDB(v data.Value) bool {
-	switch t := v.(type) {
-	case string:
-		return strings.HasPrefix(t, "sdb://")
-	case *data.List:
-		return slices.ContainsFunc(t.Items, mentionsSDB)
-	case *data.Map:
-		for _, value := range t.All() {
-			if mentionsSDB(value) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // checkID refuses an id that could not be targeted or shown, or that could lead out of a folder.
 func checkID(id string) error {
 	switch {

@@ -47,6 +47,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/ps"
 	_ "github.com/xssh/xssh/internal/builtin/random"
 	_ "github.com/xssh/xssh/internal/builtin/saltutil"
+	_ "github.com/xssh/xssh/internal/builtin/sdb"
 	_ "github.com/xssh/xssh/internal/builtin/service"
 	_ "github.com/xssh/xssh/internal/builtin/slsutil"
 	_ "github.com/xssh/xssh/internal/builtin/ssh"
@@ -59,6 +60,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/test"
 	_ "github.com/xssh/xssh/internal/builtin/timezone"
 	_ "github.com/xssh/xssh/internal/builtin/user"
+	_ "github.com/xssh/xssh/internal/builtin/vault"
 	_ "github.com/xssh/xssh/internal/builtin/virtualenv"
 	_ "github.com/xssh/xssh/internal/builtin/x509"
 )

@@ -91,6 +91,9 @@ func (in invocation) run() (int, error) {
 	if in.flags.run {
 		work = in.runFunction
 	}
+	if in.flags.encrypt.Set || in.flags.rekey {
+		work = in.handleKeys
+	}
 	status, err := work(ctx, abort)
 	if ctx.Err() != nil {
 		status = exitInterrupted

@@ -20,6 +20,8 @@ type flags struct {
 	changedSince, delimiter, shard   arg.Opt[string]
 	saltfile, fileRoot, pillarRoot   arg.Opt[string]
 	completion                       arg.Opt[string]
+	encrypt                          arg.Opt[string]
+	rekey                            bool
 	reports                          []string
 }
 
@@ -65,6 +67,10 @@ func (f *flags) groups() []group {
 			{"file-root", "DIR", &f.fileRoot, "use this folder as the only file root"},
 			{"pillar-root", "DIR", &f.pillarRoot, "use this folder as the only pillar root"},
 			{"salt-python", "FILE", key("salt_python"), "borrow what xssh lacks from the Salt of this python program"},
+		}},
+		{"Secrets", []option{
+			{"encrypt", "KEY:PATH", &f.encrypt, "encrypt stdin for the config's recipients, and print it as that pillar key"},
+			{"rekey", "", &f.rekey, "encrypt every message in the pillar roots again, for those recipients"},
 		}},
 		{loggingIn, []option{
 			{"user", "NAME", key("ssh_user"), "the user to log in as"},

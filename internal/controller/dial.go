@@ -30,7 +30,7 @@ func (r *jobRun) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, err
 		return conn, nil
 	}
 	defer r.timed(host, "connect")()
-	login, err := host.SSH()
+	login, err := roster.Login(ctx, host)
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ func (f fleet) call(ctx context.Context, asker, name string, args arg.List) (dat
 	switch _, isRunner := function.Defaults.(mine.Runner); {
 	case isRunner:
 		return f.callRunner(ctx, asker, args)
+	case function.Is(module.ReadsStore):
+		return f.site.Env(data.Target{ID: asker}).Call(ctx, name, args)
 	case function.Is(module.HostMayCall) && f.job == nil:
 		return nil, errors.New(name + " cannot be called while the roster is read")
 	case function.Is(module.HostMayCall):

@@ -101,6 +101,9 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 
 	// Pack: all that the host is given, as one value.
 	bundle := thin.Pack(ctx, got.env.setup, got.chunks, want.onlyID, h.hostFiles())
+	if err := h.readAhead(ctx, got.env, bundle); err != nil {
+		return got, err
+	}
 
 	// Apply: the runner streams the results.
 	got.returns, err = h.apply(ctx, bundle, wire.Locking{Queue: want.Queue.Or(h.settings.Queue), NoLock: want.Concurrent})

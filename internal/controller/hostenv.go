@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -22,6 +23,7 @@ type hostEnv struct {
 	setup *wire.Setup // for the runner
 
 	reloadPillar func(ctx context.Context, grains *data.Map) (pillar *data.Map, secrets []string, err error)
+	readAhead    sync.Map // the stores' answers that the host may ask for
 }
 
 // siteEnv returns a fresh environment for a host, whose functions run on the controller.
@@ -93,12 +95,15 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 	grains.Update(env.setup.Target.Grains)
 	env.setup.Target.Grains = grains
 	services := h.services(h.host)
-	services.Pillar = env.reloadPillar
+	services.Pillar, services.Call = env.reloadPillar, h.withStoreAnswers(env, services.Call)
 	return thin.Configure(h.conn.session, env.setup, services)
 }
 
 func (r *jobRun) services(host *roster.Host) wire.Services {
 	return wire.Services{Files: r.hostFiles(), Library: r.site.Salt.Lend(), Call: func(ctx context.Context, name string, args arg.List) (data.Value, error) {
+		if module.Lookup(name).Is(module.ReadsStore) {
+			return nil, errNotReadAhead
+		}
 		return r.callMine(ctx, host.ID, name, args, true)
 	}}
 }

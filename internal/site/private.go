@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,13 +31,14 @@ func (s *Site) withoutPrivateFiles() *roots.Roots {
 		}
 		config = append(config, pattern)
 	}
-	keys := []string{setting("pki_dir"), setting("ssh_priv")}
+	keys := []string{setting("pki_dir"), setting("ssh_priv"), setting("pass_gnupghome"), os.Getenv("SOPS_AGE_KEY_FILE")}
 	for _, cipher := range []string{"gpg", "age"} {
 		keys = append(keys, cmp.Or(setting(cipher+"_keydir"), beside(cipher+"keys")))
 	}
 	return s.Files.
 		Withholding("the config", config...).
 		Withholding("the keys", keys...).
+		Withholding("a store of secrets", append(s.Stores.Files(), setting("pass_dir"), os.Getenv("PASSWORD_STORE_DIR"))...).
 		Withholding("the roster", beside("roster"), beside("roster.d"), setting("roster_file"), setting("roster_dir")).
 		Withholding("what the controller records", setting("cachedir"), setting("ssh_log_file"), setting("output_file")).
 		Withholding("pillar_roots", s.PillarFiles.Patterns()...)

@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/site/gitfs"
 	"github.com/xssh/xssh/internal/site/roots"
 	"github.com/xssh/xssh/internal/site/saltlib"
+	"github.com/xssh/xssh/internal/site/stores"
 )
 
 // Site is one Salt directory, as it was when it was opened. Nothing is written into it afterwards, so it is safe for concurrent use.
@@ -28,6 +29,7 @@ type Site struct {
 	PillarFiles *roots.Roots
 	Git         *gitfs.Remotes
 	Secrets     *secret.Set
+	Stores      *stores.Stores
 	Plugins     *plugin.Host
 	Salt        *saltlib.Installation // nil without salt_python
 	Log         *slog.Logger
@@ -50,6 +52,11 @@ type Options struct {
 
 // New opens the trees that a config names. What git still has to do for them later ends with ctx.
 func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (*Site, error) {
+	secrets := new(secret.Set)
+	secretStores, err := stores.Open(ctx, cfg, secrets, log)
+	if err != nil {
+		return nil, err
+	}
 	var serving roots.Options
 	faults := []error{cfg.Decode(&serving)}
 	open := func(key string, options roots.Options) *roots.Roots {
@@ -59,7 +66,7 @@ func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Opti
 		}
 		return tree
 	}
-	s := &Site{Config: cfg, Secrets: new(secret.Set), Log: log, Shared: new(memo.Table)}
+	s := &Site{Config: cfg, Secrets: secrets, Stores: secretStores, Log: log, Shared: new(memo.Table)}
 	s.PillarFiles = open("pillar_roots", roots.Options{})
 	s.Files = open("file_roots", serving)
 	var folders plugin.Folders
@@ -94,7 +101,8 @@ func (s *Site) openSalt() (err error) {
 func (s *Site) Env(target data.Target) *module.Env {
 	env := module.NewEnv(target)
 	env.Files, env.Secrets, env.Log = s.Files, s.Secrets.For(target.ID), s.Log.With("host", target.ID)
-	env.Opts, env.Custom = s.Config.Opts.Copy(), s.Plugins
+	env.Opts, env.Custom, env.Stores = s.Config.Opts.Copy(), s.Plugins, s.Stores.Call
+	s.Stores.ShareConfigSecrets(env.Secrets)
 	for key, value := range s.Config.Opts.All() {
 		switch value.(type) {
 		case *data.Map, *data.List:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/builtin/sdb"
 	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -33,7 +34,8 @@ type getArgs struct {
 }
 
 // get returns a key from the first of the options, the grains, the pillar and the pillar's master key that has it.
-func get(_ context.Context, env *module.Env, a getArgs) (data.Value, error) {
+// An sdb:// address is looked up.
+func get(ctx context.Context, env *module.Env, a getArgs) (data.Value, error) {
 	candidates := sources(env, a.OmitOpts, a.OmitGrains, a.OmitPillar, a.OmitMaster)
 	if a.Merge != "" {
 		// Salt's merge takes no notice of the omit_ arguments.
@@ -41,8 +43,11 @@ func get(_ context.Context, env *module.Env, a getArgs) (data.Value, error) {
 	}
 	for _, source := range candidates {
 		value, ok := nested.Get(source, a.Key, a.Delimiter)
-		if text, isText := value.(string); isText && strings.HasPrefix(text, "sdb://") {
-			return nil, fmt.Errorf("%s is an sdb:// value, which xssh does not support", a.Key)
+		if sdb.IsURI(value) {
+			if claimed, _ := nested.Get(env.Grains, a.Key, a.Delimiter); data.Equal(claimed, value) && (source == env.Grains || a.Merge != "") {
+				return nil, fmt.Errorf("the grain %s is an sdb:// address, which is not looked up: a host could name any secret", a.Key)
+			}
+			return env.Call(ctx, "sdb.get", arg.Of(value))
 		}
 		if ok {
 			return value, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/placeholder"
@@ -34,6 +35,7 @@ func openPassStore(env *module.Env) (passStore, error) {
 		env: env, prefix: env.Opts.Text("pass_variable_prefix"), home: hostfs.Expand(env.Opts.Text("pass_gnupghome")),
 		dir: hostfs.Expand(cmp.Or(env.Opts.Text("pass_dir"), os.Getenv("PASSWORD_STORE_DIR"), "~/.password-store")),
 	}
+	s.dir = relocate.Of(env.Opts).IfCommitted(s.dir)
 	strict := env.Opts.Get("pass_strict_fetch")
 	s.lenient = s.prefix == "" || strict == false
 	switch {

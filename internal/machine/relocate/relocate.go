@@ -59,6 +59,14 @@ func (m Move) Path(path string) string {
 	return path
 }
 
+// IfCommitted is [Move.Path] for what may lie in the work tree without being in the repository, as secrets often do.
+func (m Move) IfCommitted(path string) string {
+	if moved := m.Path(path); moved != path && exists(moved) {
+		return moved
+	}
+	return path
+}
+
 var absolutePaths = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|[\s'"=:,(<])(~?/[^/\s'":,;|&<>()][^\s'":,;|&<>()]*)`)
 })

@@ -33,7 +33,7 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 	for _, n := range g.nodes {
 		own := checkState(ctx, env, n)
 		if own == nil {
-			own = templates.check(ctx, n)
+			own = errors.Join(templates.check(ctx, n), n.readStores(ctx, env))
 		}
 		for _, fault := range diag.Split(own) {
 			faults = append(faults, n.locate(fault))
@@ -43,6 +43,18 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 		}
 	}
 	return warnings, errors.Join(faults...)
+}
+
+// readStores makes the calls of a state's slots, conditions and arguments that read a store.
+func (n *node) readStores(ctx context.Context, env *module.Env) error {
+	var errs []error
+	for _, call := range n.calls {
+		if module.Lookup(call.Function).Is(module.ReadsStore) && !env.Claimed(call.Function) && !hasSlots(call.Args) {
+			_, err := env.Call(ctx, call.Function, call.Args)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // checkState finds the faults that would fail only this state.

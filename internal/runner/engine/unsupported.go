@@ -66,6 +66,10 @@ func checkSupport(env *module.Env, bound reflect.Value, urls []string) error {
 
 func isSlot(text string) bool { return strings.HasPrefix(text, slotPrefix) }
 
+func hasSlots(args arg.List) bool {
+	return slotsIn(args.Keywords) != nil || slotsIn(data.NewMap("args", &data.List{Items: args.Positional})) != nil
+}
+
 // checkCall checks a call that a state, a condition or a slot will make on the host.
 func (n *node) checkCall(env *module.Env, call state.Call) {
 	function := module.Lookup(call.Function)
@@ -96,7 +100,7 @@ func checkArguments(env *module.Env, function *module.Function, args arg.List) e
 		return err
 	}
 	bound := reflect.New(reflect.TypeOf(function.Defaults))
-	if slotsIn(args.Keywords) != nil || slotsIn(data.NewMap("args", &data.List{Items: args.Positional})) != nil {
+	if hasSlots(args) {
 		_, err := arg.CheckNames(bound.Interface(), args.Keywords)
 		return err
 	}

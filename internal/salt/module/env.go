@@ -44,6 +44,8 @@ type Env struct {
 	Host Caller
 	// Controller runs the functions that need the whole fleet. It may be nil.
 	Controller Caller
+	// Stores reads Vault and sdb. It is nil on a host, which asks the controller.
+	Stores Stores
 	// Custom holds the tree's own functions, which beat the built-in ones. It may be nil.
 	Custom Extension
 }

@@ -131,6 +131,9 @@ func (e *Env) Call(ctx context.Context, name string, args arg.List) (data.Value,
 			return result, naming(name, err)
 		}
 	}
+	if f.Is(ReadsStore) {
+		return e.readStore(ctx, name, args)
+	}
 	if f.Reach == Fleet && e.Controller != nil {
 		return e.Controller(ctx, name, args)
 	}

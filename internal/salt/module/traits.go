@@ -22,6 +22,8 @@ const (
 	Uninterruptible
 	// HostMayCall marks the Fleet functions that a host may ask the controller for.
 	HostMayCall
+	// ReadsStore marks the Fleet functions that [Env.Stores] answers.
+	ReadsStore
 	// Offline marks the Fleet functions that work without connecting. Pure ones do anyway.
 	Offline
 	// CompilesStates functions take test=, and print their errors as a list, as Salt's state functions do.

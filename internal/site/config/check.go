@@ -6,6 +6,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/builtin/sdb"
 )
 
 // unsupported lists the settings that would change a result and that xssh does not honour.
@@ -41,14 +42,14 @@ func (c *Config) checkShapes() error {
 	var faults []error
 	for _, key := range []string{"file_roots", "pillar_roots", "nodegroups", "ssh_list_nodegroups", "grains", "mine_functions"} {
 		var shape *data.Map
-		if value := c.Opts.Get(key); data.Truth(value) {
+		if value := c.Opts.Get(key); data.Truth(value) && !sdb.IsURI(value) {
 			if err := arg.Decode(&shape, value); err != nil {
 				faults = append(faults, diag.Errorf(c.Pos(key), "%s %w", key, err))
 			}
 		}
 	}
 	for _, key := range []string{"test", "failhard", "ignore_host_keys", "no_host_keys", "ssh_sudo", "ssh_wipe", "pillar_merge_lists", "ext_pillar_first", "master_tops_first", "pillar_opts"} {
-		if text, ok := c.Opts.Get(key).(string); ok {
+		if text, ok := c.Opts.Get(key).(string); ok && !sdb.IsURI(text) {
 			faults = append(faults, diag.Errorf(c.Pos(key), "%s must be True or False without quotes, not %q", key, text))
 		}
 	}

@@ -34,6 +34,7 @@ var mattering = []string{
 	"ssh_priv_passwd", "ssh_remote_port_forwards", "ssh_run_pre_flight", "ssh_sudo", "ssh_sudo_user", "ssh_timeout",
 	"ssh_update_roster", "ssh_use_home_key", "ssh_user", "ssh_wipe", "state_auto_order", "state_queue", "state_top",
 	"state_top_saltenv", "strict", "test", "timeout", "top_file_merging_strategy", "verify_ssl",
+	"age_recipients", "gpg_recipients", "no_decrypt", "pass_dir", "pass_gnupghome", "pass_strict_fetch", "pass_variable_prefix",
 	"git_pillar_base", "git_pillar_branch", "git_pillar_env", "git_pillar_fallback", "git_pillar_includes", "git_pillar_refspecs", "git_pillar_root",
 	"gitfs_disable_saltenv_mapping", "gitfs_fallback", "gitfs_mountpoint", "gitfs_ref_types", "gitfs_refspecs", "gitfs_saltenv",
 	"gitfs_saltenv_blacklist", "gitfs_saltenv_whitelist",

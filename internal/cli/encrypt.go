@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/external/decrypt"
+	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/secret"
+	"github.com/xssh/xssh/internal/site/config"
+	"github.com/xssh/xssh/internal/site/roots"
+	"github.com/xssh/xssh/internal/site/stores"
+)
+
+const largestSecret = 4 << 20
+
+// handleKeys runs --encrypt or --rekey. They open no site, so they need neither hosts nor remotes.
+func (in invocation) handleKeys(ctx context.Context, _ <-chan struct{}) (_ int, err error) {
+	command := "rekey"
+	if in.flags.encrypt.Set {
+		command = "encrypt"
+	}
+	for _, o := range in.flags.given {
+		if !slices.Contains([]string{command, "config-dir", "saltfile", "local", "id", "pillar-root", "log-level", "no-color"}, o.name()) {
+			return exitUsage, fmt.Errorf("--%s and --%s cannot be used together", command, o.name())
+		}
+	}
+	if len(in.flags.words) > 0 {
+		return exitUsage, fmt.Errorf("--%s takes no target, function or value; --encrypt reads its value from stdin", command)
+	}
+	cfg, _, err := in.loadConfig()
+	if err != nil {
+		return exitUsage, err
+	}
+	env := module.NewEnv(data.Target{})
+	env.Opts, env.Secrets = cfg.Opts, new(secret.Set)
+	defer func() { err = env.Secrets.HideInError(err) }()
+	if _, err := stores.Open(ctx, cfg, env.Secrets, env.Log); err != nil {
+		return exitUsage, err
+	}
+	if in.flags.encrypt.Set {
+		return in.encrypt(ctx, env)
+	}
+	return in.rekey(ctx, cfg, env)
+}
+
+func (in invocation) encrypt(ctx context.Context, env *module.Env) (int, error) {
+	path := strings.Split(in.flags.encrypt.Value, ":")
+	if slices.Contains(path, "") {
+		return exitUsage, errors.New("--encrypt needs a pillar key, such as db:password")
+	}
+	encrypter, err := decrypt.NewEncrypter(env)
+	if err != nil {
+		return exitUsage, err
+	}
+	plain, err := readSecret(ctx)
+	if err != nil {
+		return exitUsage, fmt.Errorf("--encrypt: %w", err)
+	}
+	text, err := encrypter.PillarFile(ctx, path, plain)
+	if err != nil {
+		return exitUsage, err
+	}
+	if _, err := io.WriteString(in.stdout, text); err != nil {
+		return exitFailed, err
+	}
+	return exitOK, nil
+}
+
+// readSecret reads all of stdin, or one line without echo if that is a terminal.
+func readSecret(ctx context.Context) (plain string, err error) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		plain, err = askPassword(ctx)
+	} else {
+		plain, err = readToEnd(ctx, io.LimitReader(os.Stdin, largestSecret+1))
+	}
+	switch line := strings.TrimRight(plain, "\r\n"); {
+	case err != nil:
+		return "", err
+	case len(plain) > largestSecret:
+		return "", fmt.Errorf("the value is larger than %d MiB", largestSecret>>20)
+	case line == "":
+		return "", errors.New("there is no value on stdin")
+	case !strings.Contains(line, "\n") && utf8.ValidString(line):
+		return strings.TrimPrefix(line, "\uFEFF"), nil // as echo or an editor leaves a password
+	}
+	return plain, nil
+}
+
+func readToEnd(ctx context.Context, from io.Reader) (string, error) {
+	var content strings.Builder
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(&content, from)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return content.String(), err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// rekeyed is a file's next content.
+type rekeyed struct {
+	path, before, after string
+	messages            int
+}
+
+// rekey writes nothing unless every message could be encrypted again.
+func (in invocation) rekey(ctx context.Context, cfg *config.Config, env *module.Env) (int, error) {
+	paths, err := pillarFiles(cfg)
+	if err != nil {
+		return exitUsage, err
+	}
+	var files []rekeyed
+	var errs []error
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		file := rekeyed{path: path, before: string(content)}
+		if err == nil {
+			file.after, file.messages, err = decrypt.Rekey(ctx, env, path, file.before)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return exitInterrupted, nil
+		case errors.Is(err, decrypt.ErrSops):
+			fmt.Fprintf(in.stderr, "xssh: %s is left alone, since %v: run sops updatekeys on it\n", printable.Text(path), err)
+		case err != nil:
+			errs = append(errs, err)
+		case file.messages > 0:
+			files = append(files, file)
+		}
+	}
+	if errs != nil {
+		return exitUsage, errors.Join(append(errs, errors.New("no file was changed"))...)
+	}
+	for _, file := range files {
+		if err := file.write(); err != nil {
+			return exitFailed, fmt.Errorf("%s: %w; keep the old key, and run --rekey again", file.path, err)
+		}
+		fmt.Fprintf(in.stdout, "%s: %d encrypted again\n", printable.Text(file.path), file.messages)
+	}
+	if files == nil {
+		fmt.Fprintln(in.stderr, "xssh: the pillar roots hold no message of age or gpg")
+	}
+	return exitOK, nil
+}
+
+func (f rekeyed) write() error {
+	return atomicfile.Write(f.path, strings.NewReader(f.after), atomicfile.Options{Check: func(string) error {
+		if now, err := os.ReadFile(f.path); err != nil || string(now) != f.before {
+			return errors.New("it has been changed meanwhile")
+		}
+		return nil
+	}})
+}
+
+// pillarFiles returns each file of the pillar roots once, however many environments or links lead to it.
+func pillarFiles(cfg *config.Config) (paths []string, err error) {
+	if err := cfg.CheckPillarRoots(); err != nil {
+		return nil, err
+	}
+	tree, err := roots.Open(cfg.Opts.Map("pillar_roots"), roots.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("pillar_roots: %w", err)
+	}
+	var dirs []string
+	for _, pattern := range tree.Patterns() {
+		matches, _ := glob.Files("/", pattern) // a plain name need not be a valid pattern
+		dirs = append(append(dirs, pattern), matches...)
+	}
+	for _, dir := range dirs {
+		if !hostfs.IsDir(dir) {
+			continue
+		}
+		names, err := roots.FilesBelow(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if slices.Contains(strings.Split(name, "/"), ".git") {
+				continue
+			}
+			if path, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil {
+				paths = append(paths, path)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
