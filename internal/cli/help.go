@@ -14,6 +14,7 @@ const purpose = "apply Salt trees to hosts over SSH"
 var usages = []string{
 	"xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...",
 	"xssh -r TARGET 'COMMAND'",
+	"xssh TARGET --put LOCAL REMOTE | --get REMOTE DIR | --ssh",
 	"xssh --encrypt KEY:PATH | --rekey",
 	"xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...",
 	"xssh --run FUNCTION [ARG | KEY=VALUE]...",
