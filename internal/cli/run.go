@@ -78,6 +78,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	}
 	err = show.close()
 	account := in.account(c.Roster, job, summary, forTheRecord(secrets, show.results), started)
+	account.Commits = in.commitsOf(place)
 	if !cfg.Masterless && !in.flags.hosts && s.LogLevel != "quiet" {
 		report.RollCall(in.stderr, account)
 	}
@@ -101,6 +102,7 @@ func (d *display) openSite(ctx context.Context, cfg *config.Config, warnings []e
 		return nil, err
 	}
 	d.logs.secrets = place.Secrets
+	d.in.noteHead(ctx, place)
 	for _, warning := range warnings {
 		place.Log.Warn(warning.Error())
 	}

@@ -132,6 +132,7 @@ func (d *stepDisplay) account(env *saltrun.Env, value data.Value, fault error, s
 	for i := range steps {
 		steps[i].Hosts = forTheRecord(secrets, steps[i].Hosts)
 	}
+	account.Commits = d.in.commitsOf(env.Site)
 	account.SetSteps(steps, fault == nil)
 	return account
 }

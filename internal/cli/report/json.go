@@ -39,6 +39,9 @@ func (r *Run) Document() *data.Map {
 	} else if r.Shard.Count > 0 {
 		doc.Set("merged", data.NewMap("count", r.Shard.Count, "missing", r.MissingShards))
 	}
+	if r.Commits != nil {
+		doc.Set("commits", encodeCommits(r.Commits))
+	}
 	summary, hosts, byStatus := new(data.Map), new(data.Map), r.idsByStatus()
 	for _, status := range statuses {
 		summary.Set(status, len(byStatus[status]))
@@ -104,6 +107,7 @@ func FromDocument(path string, doc *data.Map) (_ *Run, err error) {
 		r.Selection = arg.Some(field[string](&f, doc, "selection"))
 	}
 	r.Shard, r.MissingShards = f.shards(doc)
+	r.Commits = f.commits(doc)
 	if doc.Has("steps") {
 		r.Steps, r.StepsFailed = f.steps(doc), !field[bool](&f, doc, "succeeded")
 	}

@@ -23,8 +23,9 @@ type junitRun struct {
 
 type junitSuite struct {
 	junitTotals
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
+	Timestamp  string           `xml:"timestamp,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Cases      []junitCase      `xml:"testcase"`
 }
 
 type junitTotals struct {
@@ -74,7 +75,7 @@ func (t *junitTotals) count(cases []junitCase) {
 func encodeJUnit(r *Run) ([]byte, error) {
 	doc := junitRun{junitTotals: junitTotals{Name: printable.Line("xssh " + r.Function), Time: seconds(r.Duration)}}
 	add := func(name string, elapsed float64, cases ...junitCase) {
-		suite := junitSuite{junitTotals{Name: printable.Line(name), Time: elapsed}, r.Started.UTC().Format("2006-01-02T15:04:05"), cases}
+		suite := junitSuite{junitTotals{Name: printable.Line(name), Time: elapsed}, r.Started.UTC().Format("2006-01-02T15:04:05"), r.junitCommits(), cases}
 		for i := range cases {
 			cases[i].Class = suite.Name
 		}

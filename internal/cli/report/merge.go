@@ -37,6 +37,7 @@ func Merge(runs ...*Run) (*Run, error) {
 		if r.Selection.Set {
 			merged.Selection = r.Selection
 		}
+		merged.addCommits(r.Commits)
 		if err := merged.addHosts(r, ranIn); err != nil {
 			return nil, err
 		}

@@ -27,6 +27,7 @@ type Run struct {
 	Duration         time.Duration
 	Shard            Shard // zero unless the run was one share of the targets
 	MissingShards    []int // set by Merge
+	Commits          []Commit
 	Hosts            map[string]*Host
 	Steps            []Step // only under --run; see [Run.SetSteps]
 	StepsFailed      bool
