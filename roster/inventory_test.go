@@ -182,7 +182,7 @@ func TestMasterlessTakesOnlyGroupsFromTheRoster(t *testing.T) {
 
 func TestAdhoc(t *testing.T) {
 	s, _ := newSite(t, []txtar.File{{Name: "master", Data: []byte("ssh_port: 2\nssh_user: x\nroster_defaults: {sudo: True, host: other, user: y}")}}, false)
-	h, err := adhocHost(s, "me@example.com")
+	h, err := adhocHost(t.Context(), s, "me@example.com")
 	if err != nil {
 		t.Fatal(err)
 	}
