@@ -15,18 +15,13 @@ func (in invocation) noteHead(ctx context.Context, place *site.Site) {
 }
 
 // commitsOf returns the commits that a run has read, if a report will name them. The site may be nil.
-func (in invocation) commitsOf(place *site.Site) (commits []report.Commit) {
+func (in invocation) commitsOf(place *site.Site) []report.Commit {
 	if in.flags.reports == nil || place == nil {
 		return nil
 	}
-	// An interrupted run has a report too.
-	if head, err := place.Head(context.Background()); err != nil {
+	head, err := place.Head(context.Background()) // an interrupted run has a report too
+	if err != nil {
 		place.Log.Warn("the report names no commit of the site: " + err.Error())
-	} else if head.Commit != "" {
-		commits = append(commits, report.Commit{Source: report.Site, Ref: head.Branch, ID: head.Commit, Dirty: head.Dirty})
 	}
-	for _, used := range place.Git.Used() {
-		commits = append(commits, report.Commit{Source: used.Remote, Ref: used.Ref, ID: used.ID})
-	}
-	return commits
+	return report.Commits(head, place.Git.Used())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xssh/xssh/internal/cli/report"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/test/gittest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -39,13 +40,13 @@ func TestReportsNameTheCommitsThatTheLockPins(t *testing.T) {
 	dirty.Dirty = true
 
 	args := []string{"--offline", "*", "state.show_sls", "app"}
-	for _, format := range []string{"json", "html", "xml"} {
+	for _, format := range []string{"json", "html", "xml", "md"} {
 		args = append(args, "--report", f.path("run."+format))
 	}
 	stdout, _ = f.run(exitOK, args...)
 	wantParts(t, stdout, "pinned")
 	wantCommits("run.json", clean, remote)
-	for _, name := range []string{"run.html", "run.xml"} {
+	for _, name := range []string{"run.html", "run.xml", "run.md"} {
 		wantParts(t, f.read(name), own, pinned, formula.URL())
 	}
 
@@ -56,6 +57,11 @@ func TestReportsNameTheCommitsThatTheLockPins(t *testing.T) {
 	f.run(exitOK, "--merge-reports", f.path("run0.json"), f.path("run1.json"), "--report", f.path("run.json"), "--report", f.path("run.html"))
 	wantCommits("run.json", clean, remote, dirty)
 	wantParts(t, f.read("run.html"), own+"-dirty")
+
+	id := controller.NewJobID()
+	f.run(exitOK, "--local", "--jid", id, "state.apply", "app")
+	f.run(exitOK, "--local", "--run", "jobs.lookup_jid", id, "--report", f.path("run.json"))
+	wantCommits("run.json", report.Commit{Source: report.Site, ID: own, Dirty: true}, remote)
 
 	testkit.Check(t, os.Remove(f.path("xssh.lock")))
 	testkit.Check(t, os.RemoveAll(formula.Dir))

@@ -21,6 +21,7 @@ import (
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/site"
+	"github.com/xssh/xssh/internal/site/gitfs"
 	"github.com/xssh/xssh/roster"
 )
 
@@ -28,13 +29,14 @@ import (
 type Writer struct {
 	*Store
 	secrets *secret.Set
+	git     *gitfs.Remotes
 	parent  string // the orchestration under way
 }
 
 // NewWriter checks the history's settings. It touches no file.
 func NewWriter(place *site.Site) (*Writer, error) {
 	store, err := Open(place.Config, place.Log)
-	return &Writer{Store: store, secrets: place.Secrets}, err
+	return &Writer{Store: store, secrets: place.Secrets, git: place.Git}, err
 }
 
 // entry is a run that is being written. After its first error it writes nothing more.
@@ -181,6 +183,7 @@ func (e *entry) finish(dry bool) error {
 	}
 	// Only now are all secrets known.
 	e.job.Arguments, e.job.SLS, e.job.Ended = arguments(e.args, s.secrets), slices.Sorted(maps.Keys(e.sls)), time.Now().UTC()
+	e.job.Remotes = s.git.Used()
 	return errors.Join(err, e.writeJob(), s.tidy(e.job.ID, e.size))
 }
 

@@ -13,26 +13,28 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/site/gitfs"
 )
 
 // Job is what the history knows of a run, but for the results.
 type Job struct {
-	Version    int       `json:"version"`
-	ID         string    `json:"jid"`
-	Parent     string    `json:"parent,omitempty"` // the orchestration of which it is a step
-	Function   string    `json:"function"`
-	Arguments  []string  `json:"arguments"`
-	Selection  string    `json:"selection"`
-	Target     string    `json:"target"`
-	TargetType string    `json:"target_type"`
-	Shard      [2]int    `json:"shard,omitzero"` // the index and the count
-	User       string    `json:"user"`
-	Controller string    `json:"controller"`
-	Commit     string    `json:"commit"`
-	Dirty      bool      `json:"dirty"`
-	SLS        []string  `json:"sls"`
-	Started    time.Time `json:"started"`
-	Ended      time.Time `json:"ended,omitzero"` // unset while it runs, and if it was killed
+	Version    int            `json:"version"`
+	ID         string         `json:"jid"`
+	Parent     string         `json:"parent,omitempty"` // the orchestration of which it is a step
+	Function   string         `json:"function"`
+	Arguments  []string       `json:"arguments"`
+	Selection  string         `json:"selection"`
+	Target     string         `json:"target"`
+	TargetType string         `json:"target_type"`
+	Shard      [2]int         `json:"shard,omitzero"` // the index and the count
+	User       string         `json:"user"`
+	Controller string         `json:"controller"`
+	Commit     string         `json:"commit"`
+	Dirty      bool           `json:"dirty"`
+	Remotes    []gitfs.Commit `json:"remotes,omitempty"` // set when the run ends
+	SLS        []string       `json:"sls"`
+	Started    time.Time      `json:"started"`
+	Ended      time.Time      `json:"ended,omitzero"` // unset while it runs, and if it was killed
 	// Hosts has each targeted host. Until the run ends, their statuses are empty.
 	Hosts map[string]controller.Status `json:"hosts"`
 }

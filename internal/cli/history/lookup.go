@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/site/gitcmd"
 )
 
 const noResult = "the history has no result of this host: the run is still going, was killed, or could not be written down"
@@ -37,7 +38,8 @@ func (s *Store) Lookup(id string) (*Past, error) {
 	run := &report.Run{
 		Function: job.Function, Target: job.Target, Selection: arg.Some(job.Selection), Started: job.Started,
 		Duration: max(0, job.Ended.Sub(job.Started)), Shard: report.Shard{Index: job.Shard[0], Count: job.Shard[1]},
-		Hosts: map[string]*report.Host{},
+		Hosts:   map[string]*report.Host{},
+		Commits: report.Commits(gitcmd.Head{Commit: job.Commit, Dirty: job.Dirty}, job.Remotes),
 	}
 	for id := range job.Hosts {
 		run.Hosts[id] = &report.Host{Status: controller.Failed, Errors: []string{noResult}, Return: noResult}
@@ -73,6 +75,7 @@ func (p *Past) readLine(line string) error {
 	if fields.Has("report") {
 		whole, err := report.FromDocument("", fields.Map("report"))
 		if err == nil {
+			whole.Commits = p.Report.Commits
 			p.Report, p.Value = whole, fields.Get("value")
 		}
 		return err

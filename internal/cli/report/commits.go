@@ -1,10 +1,14 @@
 package report
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/site/gitcmd"
+	"github.com/xssh/xssh/internal/site/gitfs"
 )
 
 // Site is the source of the commit of the site's own work tree.
@@ -13,9 +17,20 @@ const Site = "site"
 // Commit is a commit that a run has read.
 type Commit struct {
 	Source string // [Site], or a remote's address
-	Ref    string // the branch, tag or id that led to it; empty for a detached work tree
+	Ref    string // the branch, tag or id that led to it; empty for a detached work tree, and for any in the history
 	ID     string
 	Dirty  bool // the work tree had changes that were not committed
+}
+
+// Commits returns the commit of the site's work tree, if it has one, and then those of its remotes.
+func Commits(head gitcmd.Head, remotes []gitfs.Commit) (commits []Commit) {
+	if head.Commit != "" {
+		commits = append(commits, Commit{Site, head.Branch, head.Commit, head.Dirty})
+	}
+	for _, used := range remotes {
+		commits = append(commits, Commit{Source: used.Remote, Ref: used.Ref, ID: used.ID})
+	}
+	return commits
 }
 
 // Place says where the commit came from, for people.
@@ -58,6 +73,17 @@ func (r *Run) addCommits(commits []Commit) {
 		if !slices.Contains(r.Commits, c) {
 			r.Commits = append(r.Commits, c)
 		}
+	}
+}
+
+// markdownCommits leaves most of a comment's room to the differences.
+func (r *Run) markdownCommits(b *strings.Builder) {
+	const most = 30
+	for _, c := range r.Commits[:min(most, len(r.Commits))] {
+		fmt.Fprintf(b, "- From %s at %s\n", codeSpan(c.Place()), codeSpan(c.Version()))
+	}
+	if len(r.Commits) > most {
+		fmt.Fprintf(b, "- From %d more commits, which the JSON report lists\n", len(r.Commits)-most)
 	}
 }
 

@@ -72,6 +72,7 @@ func (r *Run) markdownSummary() string {
 	if missing := r.missing(); missing != "" {
 		fmt.Fprintf(&b, "- **Missing**: %s\n", clipped(missing))
 	}
+	r.markdownCommits(&b)
 	return b.String()
 }
 

@@ -1,8 +1,8 @@
 package config
 
 import (
-	"path/filepath"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/xssh/xssh/data"

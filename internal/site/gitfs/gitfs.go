@@ -258,9 +258,9 @@ func (m *mirror) obtain(ctx context.Context, names []string) error {
 
 // Commit is a commit of a remote that a run has read.
 type Commit struct {
-	Remote string // the address, less credentials
-	Ref    string // the branch, tag or id that led to it
-	ID     string
+	Remote string `json:"source"` // the address, less credentials
+	Ref    string `json:"ref"`    // the branch, tag or id that led to it
+	ID     string `json:"commit"`
 }
 
 // Used returns the commits that have been read so far.
