@@ -13,6 +13,7 @@ type flags struct {
 	opts     data.Map // the config keys that flags set
 	matchers []matcher
 	rolloutFlags
+	dailyFlags
 
 	run                              bool
 	local, offline, hosts, strict    bool
@@ -58,9 +59,10 @@ func (f *flags) groups() []group {
 			{"no-parse", "NAMES", key("no_parse"), "keep the values of these KEY=VALUE arguments as text"},
 		}},
 		f.rolloutGroup(),
+		f.dailyGroup(),
 		{"Files", []option{
 			{"config-dir c", "DIR", key("config_dir"), "the folder of master, minion and roster (default /etc/salt)"},
-			{"saltfile", "FILE", &f.saltfile, "read default flags from this file (default ./Saltfile)"},
+			{"saltfile", "FILE", &f.saltfile, "read default flags from this file (default ./Saltfile, or one further up)"},
 			{"roster-file", "FILE", key("roster_file"), "the roster (default: beside the config)"},
 			{"roster", "KINDS", key("roster", "flat", "dir", "sshconfig", "sshknownhosts", "ansible", "terraform"), "flat, dir, sshconfig, sshknownhosts, ansible or terraform"},
 			{"update-roster", "", key("ssh_update_roster"), "add a host that was named by its address to the roster"},

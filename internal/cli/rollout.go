@@ -15,7 +15,6 @@ import (
 
 // rolloutFlags is the flags that make a controller.Rollout.
 type rolloutFlags struct {
-	dailyFlags
 	batchSize, batchBy, batchWait   arg.Opt[string]
 	maxFail, subset, retry, timeout arg.Opt[string]
 }
