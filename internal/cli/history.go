@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/history"
@@ -28,7 +29,10 @@ func (s settings) jobID() (string, error) {
 
 // beginOrchestration names the job as Salt does, and returns what completes its entry in the history.
 func beginOrchestration(ctx context.Context, past *history.Writer, place *site.Site, job controller.Job) func(*report.Run, data.Value) {
-	job.Function, job.Target = "runner."+job.Function, match.Target{Kind: "list"}
+	job.Function, job.Target = "runner."+job.Function, match.Target{Kind: "list", Expression: place.Config.Opts.Text("id")}
+	if machine, _ := os.Hostname(); job.Target.Expression == "" {
+		job.Target.Expression = machine + "_master"
+	}
 	return past.BeginOrchestration(job, func() wire.Origin { return controller.OriginOf(ctx, place, job) })
 }
 
