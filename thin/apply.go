@@ -22,10 +22,14 @@ func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 			return err
 		}
 	}
+	if bundle.Login != nil {
+		s.server.guard.Store(&guard{login: bundle.Login})
+		defer s.server.guard.Store(nil)
+	}
 	s.peer.Allow(int64(len(bundle.Chunks)) * allowancePerState)
 	exchange, err := s.peer.Request(&wire.Apply{
 		Chunks: bundle.Chunks, OnlyID: bundle.OnlyID, Locking: locking, Holder: s.options.Holder, Scope: s.lockScope(), Manifest: bundle.Manifest,
-		Secrets: bundle.Secrets, Origin: bundle.Origin,
+		Secrets: bundle.Secrets, Undo: bundle.Undo, Origin: bundle.Origin,
 	})
 	if err != nil {
 		return s.orBroken(fmt.Errorf("sending the states: %w", err))

@@ -20,6 +20,7 @@ const (
 	maxRequestsInAll = 100_000
 	maxMineCalls     = 10_000
 	maxPillarReloads = 1000
+	maxLogins        = 2 // after the run, and after its rollback
 	maxBorrows       = 20_000
 	maxBorrowedBytes = 128 << 20
 	streamPiece      = 128 << 10
@@ -35,8 +36,15 @@ type server struct {
 	requests, mineCalls, pillarReloads, borrows int
 	borrowedBytes                               atomic.Int64
 
+	guard atomic.Pointer[guard] // of the state run under way, if it has --guard-login
+
 	mu       sync.Mutex
 	underWay map[uint32]*request
+}
+
+type guard struct {
+	login func(context.Context) error
+	asked int
 }
 
 type request struct {
@@ -111,6 +119,13 @@ func (s *server) handle(id uint32, m wire.Message) error {
 			return fmt.Errorf("the host has asked for Salt's code more than %d times", maxBorrows)
 		}
 		return s.start(id, func(ctx context.Context, _ *request) *wire.Done { return s.lend(ctx, setup.Library, m) })
+	case *wire.Login:
+		g := s.guard.Load()
+		if g == nil || g.asked == maxLogins {
+			return errors.New("the host asks for a login that --guard-login does not call for")
+		}
+		g.asked++
+		return s.start(id, func(ctx context.Context, _ *request) *wire.Done { return wire.Failure(g.login(ctx)) })
 	case *wire.Stop:
 		if r := s.find(id); r != nil {
 			r.cancel()

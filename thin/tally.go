@@ -22,10 +22,17 @@ type tally struct {
 	failed    bool
 }
 
+const mostRollbackEvents = 100_000
+
 func newTally(bundle *wire.Bundle) *tally {
 	// A state starts and ends, and may do so again for each state that it listens to.
 	const eventsPerState, spareEvents = 8, 1000
 	t := &tally{owed: make(map[string]bool, len(bundle.Chunks)), underWay: map[string]bool{}, maxEvents: eventsPerState*len(bundle.Chunks) + spareEvents}
+	if bundle.Undo.Rollback {
+		t.maxEvents += mostRollbackEvents // only the host knows how many states that run had
+	} else if bundle.Undo.Save {
+		t.maxEvents *= 2
+	}
 	for _, chunk := range bundle.Chunks {
 		if bundle.OnlyID == "" || chunk.Low.Text("__id__") == bundle.OnlyID {
 			t.owed[chunk.Tag()] = true

@@ -47,13 +47,13 @@ func (r *jobRun) chooseAction() (action, error) {
 	}
 	switch {
 	case r.job.Command != "":
-		return runRaw, nil
+		return runRaw, r.checkUndo()
 	case r.function == nil && !r.site.Plugins.Claims(name):
 		return nil, r.unknownFunction()
 	case r.job.Offline && !r.function.WorksOffline():
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
 	}
-	if err := errors.Join(r.refuseDryRun(), r.checkEnvironments()); err != nil {
+	if err := errors.Join(r.refuseDryRun(), r.checkUndo(), r.checkEnvironments()); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if r.function != nil && r.function.Command != nil {

@@ -32,6 +32,7 @@ type Job struct {
 	LoadConfig   ConfigLoader
 	Rollout      Rollout
 	Shard        Shard
+	Undo         Undo
 	// Abort, once closed after the context has ended, also ends the states under way.
 	Abort <-chan struct{}
 }

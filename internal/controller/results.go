@@ -22,6 +22,7 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	if !bundle.Setup.Test {
 		bundle.Origin = h.beforeChanges(ctx)
 	}
+	h.addUndo(bundle)
 	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.abort, func(event outcome.Event) {
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true
@@ -42,6 +43,7 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	if returns.Len() == 0 && len(underWay) == 0 {
 		return nil, err
 	}
+	err = h.withGuardHint(err)
 	for _, tag := range slices.Sorted(maps.Keys(underWay)) {
 		returns.Set(tag, failure(describeTag(tag), "The outcome is unknown: the run broke off while this state was under way", returns.Len()))
 	}

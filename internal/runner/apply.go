@@ -31,12 +31,15 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 	options := engine.Options{
 		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather,
 		Recompile: func(ctx context.Context, grains *data.Map) (*data.Map, error) { return r.recompile(ctx, env, grains) },
-		Ledger:    newLedger(r.options.StateDir, job.Scope),
+		Ledger:    newLedger(r.options.StateDir, job.Scope), Undo: r.undoFor(job),
 	}
 	if !env.Test && !r.options.Wiped {
 		recorder := hostRecord(r.options.StateDir, job.Scope).Recorder(job.Origin, env)
 		defer recorder.Close()
 		options.Follow = recorder.Follow
+	}
+	if job.Undo.Rollback {
+		return engine.Rollback(t.ctx, env, job.Undo.Run, job.Undo.Force, options, func(event outcome.Event) { r.report(t, event) })
 	}
 	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }

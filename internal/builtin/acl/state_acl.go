@@ -16,10 +16,10 @@ import (
 )
 
 func init() {
-	state.Register("acl.present", Present{}, state.MakesNothing)
-	state.Register("acl.list_present", ListPresent{}, state.MakesNothing)
-	state.Register("acl.absent", Absent{}, state.MakesNothing)
-	state.Register("acl.list_absent", ListAbsent{}, state.MakesNothing)
+	state.Register("acl.present", Present{}, state.MakesNothing, state.Undoable)
+	state.Register("acl.list_present", ListPresent{}, state.MakesNothing, state.Undoable)
+	state.Register("acl.absent", Absent{}, state.MakesNothing, state.Undoable)
+	state.Register("acl.list_absent", ListAbsent{}, state.MakesNothing, state.Undoable)
 }
 
 // target is the arguments of all four states.

@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	state.Register("archive.extracted", Extracted{ExtractPerms: true, EnforceToplevel: true})
+	state.Register("archive.extracted", Extracted{ExtractPerms: true, EnforceToplevel: true}, state.Undoable)
 }
 
 // Extracted unpacks a tar or zip archive, if any of its members is missing or an earlier extraction did not finish.

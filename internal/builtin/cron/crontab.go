@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // errNoCron is the error for a host without the crontab program.
@@ -58,8 +59,36 @@ func write(ctx context.Context, user, text string) error {
 	if err != nil {
 		return err
 	}
+	if err := state.BeforeSetting(ctx, setting, user); err != nil {
+		return err
+	}
 	install.Stdin = strings.NewReader(text)
 	_, err = install.Output(ctx)
+	return err
+}
+
+// setting is a user's crontab, for a rollback.
+const setting = "crontab of"
+
+func init() {
+	state.RegisterSetting(setting, state.Setting{
+		Read:    func(ctx context.Context, _ *module.Env, user string) (string, error) { return read(ctx, user) },
+		Restore: restore,
+	})
+}
+
+// restore takes an empty crontab for none, as read does.
+func restore(ctx context.Context, _ *module.Env, user, was string) error {
+	if now, err := read(ctx, user); err != nil || now == was {
+		return err
+	}
+	if was != "" {
+		return write(ctx, user, was)
+	}
+	remove, err := crontab(user, "-r")
+	if err == nil {
+		_, err = remove.Output(ctx)
+	}
 	return err
 }
 

@@ -18,11 +18,11 @@ import (
 func init() {
 	root := owner{User: "root"}
 	always := schedule{Minute: "*", Hour: "*", DayMonth: "*", Month: "*", DayWeek: "*"}
-	state.Register("cron.present", Present{job: job{owner: root}, schedule: always})
-	state.Register("cron.absent", Absent{job: job{owner: root}})
-	state.Register("cron.env_present", VariablePresent{owner: root})
-	state.Register("cron.env_absent", VariableAbsent{owner: root})
-	state.Register("cron.file", File{owner: root, Replace: true})
+	state.Register("cron.present", Present{job: job{owner: root}, schedule: always}, state.Undoable)
+	state.Register("cron.absent", Absent{job: job{owner: root}}, state.Undoable)
+	state.Register("cron.env_present", VariablePresent{owner: root}, state.Undoable)
+	state.Register("cron.env_absent", VariableAbsent{owner: root}, state.Undoable)
+	state.Register("cron.file", File{owner: root, Replace: true}, state.Undoable)
 }
 
 type owner struct {

@@ -12,7 +12,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.accumulated", Accumulated{}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.accumulated", Accumulated{}, state.InProcess, state.MakesItsPath, state.Undoable)
+}
 
 // Accumulated gathers text for a later file.blockreplace, or for the accumulator variable of a file.managed template.
 type Accumulated struct {

@@ -16,9 +16,9 @@ import (
 
 func init() {
 	snippets := Snippets{Template: fetch.Template{Engine: "jinja"}}
-	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true}, state.InProcess, state.MakesItsPath)
-	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}}, state.InProcess, state.MakesItsPath)
-	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.append", Append{Addition: Addition{Snippets: snippets}, IgnoreWhitespace: true}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.prepend", Prepend{Addition: Addition{Snippets: snippets}}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.blockreplace", BlockReplace{Block: textedit.NewBlock(), Snippets: snippets, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Snippets is the arguments that bring text for an edit from files.

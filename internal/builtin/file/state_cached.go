@@ -12,7 +12,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.cached", Cached{}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.cached", Cached{}, state.InProcess, state.MakesItsPath, state.Undoable)
+}
 
 // Cached keeps a copy of a source in the host's cache, where cp.cache_file would put it. A path on the host is only checked.
 type Cached struct {

@@ -17,8 +17,8 @@ import (
 )
 
 func init() {
-	state.Register("file.copy", Copy{}, state.InProcess, state.MakesItsPath)
-	state.Register("file.rename", Rename{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.copy", Copy{}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.rename", Rename{}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Copy copies a file or directory that is on the host, unless the destination exists.

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	state.Register("file.decode", Decode{Checksum: "md5"}, state.InProcess, state.MakesItsPath)
+	state.Register("file.decode", Decode{Checksum: "md5"}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Decode writes base64 data to a file.

@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	state.Register("file.directory", Directory{AllowSymlink: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.directory", Directory{AllowSymlink: true}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Directory makes sure that a directory exists, with its owner and mode.

@@ -16,11 +16,11 @@ import (
 
 func init() {
 	comment := textedit.Comment{Char: "#"}
-	state.Register("file.replace", Replace{Replace: textedit.Replace{Flags: textedit.Multiline}, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath)
-	state.Register("file.line", Line{Line: textedit.Line{Indent: true}, ShowChanges: true}, state.InProcess, state.MakesItsPath)
-	state.Register("file.comment", Comment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath)
-	state.Register("file.uncomment", Uncomment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath)
-	state.Register("file.keyvalue", KeyValue{KeyValue: textedit.KeyValue{Separator: "=", Count: 1}, ShowChanges: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.replace", Replace{Replace: textedit.Replace{Flags: textedit.Multiline}, Backup: ".bak", ShowChanges: true}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.line", Line{Line: textedit.Line{Indent: true}, ShowChanges: true}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.comment", Comment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.uncomment", Uncomment{Comment: comment, Backup: ".bak"}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.keyvalue", KeyValue{KeyValue: textedit.KeyValue{Separator: "=", Count: 1}, ShowChanges: true}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // whenMissing is what an edit does without its file.

@@ -16,8 +16,8 @@ import (
 )
 
 func init() {
-	state.Register("file.symlink", Symlink{}, state.InProcess, state.MakesItsPath)
-	state.Register("file.hardlink", Hardlink{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.symlink", Symlink{}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.hardlink", Hardlink{}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Symlink makes sure that a symbolic link exists and says the right thing.

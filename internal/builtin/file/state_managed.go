@@ -26,7 +26,7 @@ import (
 func init() {
 	state.Register("file.managed", Managed{
 		Writing: defaultWriting, Replace: true, ContentsNewline: true, ContentsDelimiter: ":", AllowEmpty: true,
-	}, state.InProcess, state.MakesItsPath)
+	}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Managed gives a file its content, owner and mode.

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}, state.InProcess, state.MakesItsPath)
+	state.Register("file.mknod", Mknod{Mode: arg.Mode{Bits: 0o600, Set: true}}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Mknod makes sure that a named pipe or a device file exists.

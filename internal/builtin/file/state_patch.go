@@ -19,7 +19,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.patch", Patch{}, state.InProcess, state.MakesItsPath) }
+func init() {
+	state.Register("file.patch", Patch{}, state.InProcess, state.MakesItsPath, state.Undoable)
+}
 
 // Patch applies a patch to a file or directory with the patch program, if all of it applies.
 type Patch struct {

@@ -15,10 +15,10 @@ import (
 )
 
 func init() {
-	state.Register("file.absent", Absent{}, state.InProcess, state.MakesNothing)
-	state.Register("file.exists", Exists{}, state.InProcess, state.MakesItsPath)
-	state.Register("file.missing", Missing{}, state.InProcess, state.MakesItsPath)
-	state.Register("file.touch", Touch{}, state.InProcess, state.MakesItsPath)
+	state.Register("file.absent", Absent{}, state.InProcess, state.MakesNothing, state.Undoable)
+	state.Register("file.exists", Exists{}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.missing", Missing{}, state.InProcess, state.MakesItsPath, state.Undoable)
+	state.Register("file.touch", Touch{}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Absent deletes a file, a link, or a directory with all that it holds.

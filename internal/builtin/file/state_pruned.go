@@ -10,7 +10,9 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-func init() { state.Register("file.pruned", Pruned{}, state.InProcess, state.MakesNothing) }
+func init() {
+	state.Register("file.pruned", Pruned{}, state.InProcess, state.MakesNothing, state.Undoable)
+}
 
 // Pruned removes a directory if it is empty, and fails if it is not. It never removes a file.
 type Pruned struct {

@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.recurse", Recurse{Writing: defaultWriting, Replace: true}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Recurse copies a directory from the file server.

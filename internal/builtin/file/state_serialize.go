@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	state.Register("file.serialize", Serialize{Writing: defaultWriting}, state.InProcess, state.MakesItsPath)
+	state.Register("file.serialize", Serialize{Writing: defaultWriting}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Serialize writes data to a file as YAML, JSON, TOML, INI or KEY=VALUE lines.

@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	state.Register("file.tidied", Tidied{Matches: []string{".*"}, RmLinks: true}, state.InProcess, state.MakesItsPath)
+	state.Register("file.tidied", Tidied{Matches: []string{".*"}, RmLinks: true}, state.InProcess, state.MakesItsPath, state.Undoable)
 }
 
 // Tidied deletes what is old or large from a directory. Only a limit above 0 is tested,

@@ -35,6 +35,9 @@ func change(before, after any) *data.Map { return data.NewMap("old", before, "ne
 
 func (o object) add(summary string, args ...string) *state.Step {
 	return o.Add(summary, func(ctx context.Context) error {
+		if err := beforeChange(ctx, o.env); err != nil {
+			return err
+		}
 		if args[0] == "--permanent" {
 			if _, err := o.env.CacheDir(markDir); err != nil {
 				return err

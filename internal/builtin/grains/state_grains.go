@@ -15,12 +15,12 @@ import (
 
 func init() {
 	nestedBy := grain{pathArgs: pathArgs{Delimiter: ":"}}
-	state.Register("grains.exists", Exists{nestedBy})
-	state.Register("grains.present", Present{grain: nestedBy}, state.SetsGrains)
-	state.Register("grains.absent", Absent{grain: nestedBy}, state.SetsGrains)
-	state.Register("grains.list_present", ListPresent{grain: nestedBy}, state.SetsGrains)
-	state.Register("grains.list_absent", ListAbsent{grain: nestedBy}, state.SetsGrains)
-	state.Register("grains.append", Append{grain: nestedBy}, state.SetsGrains)
+	state.Register("grains.exists", Exists{nestedBy}, state.Undoable)
+	state.Register("grains.present", Present{grain: nestedBy}, state.SetsGrains, state.Undoable)
+	state.Register("grains.absent", Absent{grain: nestedBy}, state.SetsGrains, state.Undoable)
+	state.Register("grains.list_present", ListPresent{grain: nestedBy}, state.SetsGrains, state.Undoable)
+	state.Register("grains.list_absent", ListAbsent{grain: nestedBy}, state.SetsGrains, state.Undoable)
+	state.Register("grains.append", Append{grain: nestedBy}, state.SetsGrains, state.Undoable)
 }
 
 type grain struct {

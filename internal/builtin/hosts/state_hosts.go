@@ -14,9 +14,9 @@ import (
 )
 
 func init() {
-	state.Register("host.present", Present{})
-	state.Register("host.absent", Absent{})
-	state.Register("host.only", Only{})
+	state.Register("host.present", Present{}, state.Undoable)
+	state.Register("host.absent", Absent{}, state.Undoable)
+	state.Register("host.only", Only{}, state.Undoable)
 }
 
 // edit plans a change to the hosts file. The function returns the new text, and notes what to report.

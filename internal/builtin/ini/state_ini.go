@@ -15,10 +15,10 @@ import (
 
 func init() {
 	file := File{dialect: defaultDialect}
-	state.Register("ini.options_present", OptionsPresent{File: file})
-	state.Register("ini.options_absent", OptionsAbsent{File: file})
-	state.Register("ini.sections_present", SectionsPresent{File: file})
-	state.Register("ini.sections_absent", SectionsAbsent{File: file})
+	state.Register("ini.options_present", OptionsPresent{File: file}, state.Undoable)
+	state.Register("ini.options_absent", OptionsAbsent{File: file}, state.Undoable)
+	state.Register("ini.sections_present", SectionsPresent{File: file}, state.Undoable)
+	state.Register("ini.sections_absent", SectionsAbsent{File: file}, state.Undoable)
 }
 
 // File is the arguments that all ini states share.

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Family is ipv4 or ipv6; empty means ipv4.
@@ -54,6 +55,11 @@ var filter = Table{Table: "filter", Family: "ipv4"}
 func (t Table) Run(ctx context.Context, command, chain string, args ...string) (string, error) {
 	if err := shell.CheckOperands("the table and the chain", t.Table, chain); err != nil {
 		return "", err
+	}
+	if command != "--check" && command != "--list-rules" {
+		if err := state.BeforeSetting(ctx, rulesSetting, t.Family.program()); err != nil {
+			return "", err
+		}
 	}
 	argv := []string{t.Family.program(), "--wait", "--table", t.Table, command}
 	if chain != "" {

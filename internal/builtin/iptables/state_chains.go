@@ -16,10 +16,10 @@ import (
 )
 
 func init() {
-	state.Register("iptables.chain_present", ChainPresent{chain{Table: filter}})
-	state.Register("iptables.chain_absent", ChainAbsent{chain{Table: filter}})
-	state.Register("iptables.set_policy", SetPolicy{Table: filter})
-	state.Register("iptables.flush", Flush{Table: filter})
+	state.Register("iptables.chain_present", ChainPresent{chain{Table: filter}}, state.Undoable)
+	state.Register("iptables.chain_absent", ChainAbsent{chain{Table: filter}}, state.Undoable)
+	state.Register("iptables.set_policy", SetPolicy{Table: filter}, state.Undoable)
+	state.Register("iptables.flush", Flush{Table: filter}, state.Undoable)
 }
 
 // saving is a save argument: true, or the file to save to.

@@ -18,9 +18,9 @@ import (
 )
 
 func init() {
-	state.Register("iptables.append", Append{rules{rule: newRule(), action: "append"}})
-	state.Register("iptables.insert", Insert{rules{rule: newRule(), action: "insert"}})
-	state.Register("iptables.delete", Delete{rules{rule: newRule(), action: "delete"}})
+	state.Register("iptables.append", Append{rules{rule: newRule(), action: "append"}}, state.Undoable)
+	state.Register("iptables.insert", Insert{rules{rule: newRule(), action: "insert"}}, state.Undoable)
+	state.Register("iptables.delete", Delete{rules{rule: newRule(), action: "delete"}}, state.Undoable)
 }
 
 // changesKey is the key under which Salt reports every change to the packet filter.

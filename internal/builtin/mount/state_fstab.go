@@ -16,7 +16,7 @@ import (
 func init() {
 	state.Register("mount.swap", Swap{Persist: true, Config: fstab().Config})
 	state.Register("mount.fstab_present", FstabPresent{Table: fstab(), Mount: true})
-	state.Register("mount.fstab_absent", FstabAbsent{Config: fstab().Config})
+	state.Register("mount.fstab_absent", FstabAbsent{Config: fstab().Config}, state.Undoable)
 }
 
 func write(p *state.Plan, path string, edit Edit, word string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/builtin/pkg"
 	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/machine/alter"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/pkgmgr"
@@ -177,6 +178,9 @@ func (e fileEdit) removes() bool {
 
 func addCommand(p *state.Plan, summary string, argv ...string) *state.Step {
 	return p.Add(summary, func(ctx context.Context) error {
+		if err := alter.BeforeProgram(ctx); err != nil {
+			return err
+		}
 		_, err := shell.Output(ctx, argv...)
 		return err
 	})

@@ -5,8 +5,8 @@ import (
 )
 
 func init() {
-	state.Register("pkgrepo.managed", Managed{newDefinition()})
-	state.Register("pkgrepo.absent", Absent{})
+	state.Register("pkgrepo.managed", Managed{newDefinition()}, state.Undoable)
+	state.Register("pkgrepo.absent", Absent{}, state.Undoable)
 }
 
 // Managed keeps a package repository configured, for apt, dnf or zypper.

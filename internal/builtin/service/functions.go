@@ -186,7 +186,7 @@ func act(ctx context.Context, env *module.Env, a actionArgs) (bool, error) {
 	if err = errors.Join(err, checkName(a.Name)); err != nil {
 		return false, err
 	}
-	return true, m.Do(ctx, a.action, a.Name, a.Options)
+	return true, do(ctx, m, a.action, a.Name, "", a.Options)
 }
 
 type maskArgs struct {

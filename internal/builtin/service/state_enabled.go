@@ -12,8 +12,8 @@ import (
 )
 
 func init() {
-	state.Register("service.enabled", Enabled{})
-	state.Register("service.disabled", Disabled{})
+	state.Register("service.enabled", Enabled{}, state.Undoable)
+	state.Register("service.disabled", Disabled{}, state.Undoable)
 }
 
 // unit is the arguments that name a service and say how to act on it.
@@ -68,7 +68,7 @@ func (s unit) planBoot(ctx context.Context, p *state.Plan, m manager, enabled bo
 		return err
 	}
 	p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
-		if err := m.Do(ctx, action, s.Name, s.Options); err != nil {
+		if err := do(ctx, m, action, s.Name, "", s.Options); err != nil {
 			return err
 		}
 		boot, err := m.Boot(ctx, s.Name, s.Options)

@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	state.Register("service.masked", Masked{})
-	state.Register("service.unmasked", Unmasked{})
+	state.Register("service.masked", Masked{}, state.Undoable)
+	state.Register("service.unmasked", Unmasked{}, state.Undoable)
 }
 
 type mask struct {

@@ -13,8 +13,8 @@ import (
 )
 
 func init() {
-	state.Register("service.running", Running{})
-	state.Register("service.dead", Dead{})
+	state.Register("service.running", Running{}, state.Undoable)
+	state.Register("service.dead", Dead{}, state.Undoable)
 }
 
 // process is the arguments of the states that start and stop a service.
@@ -47,7 +47,7 @@ func (s process) look(ctx context.Context, env *module.Env) (manager, Status, er
 func (s process) act(p *state.Plan, m manager, action Action) *state.Step {
 	step := p.Add(fmt.Sprintf("%s %s", action, s.Name), func(ctx context.Context) error {
 		began := time.Now()
-		err := m.Do(ctx, action, s.Name, s.Options)
+		err := do(ctx, m, action, s.Name, s.Sig, s.Options)
 		if err == nil {
 			err = sleep(ctx, time.Duration(s.InitDelay*float64(time.Second)))
 		}
@@ -161,6 +161,8 @@ func (s Running) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, err
 	m, status, err := s.look(ctx, env)
 	action := restart
 	switch {
+	case !status.Running && state.RollingBack(ctx):
+		return state.Unchanged("%s is not running", s.Name), err
 	case !status.Running:
 		action = start
 	case s.Reload && s.Force:
@@ -198,7 +200,7 @@ func (s Dead) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 func (s Dead) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	m, status, err := s.look(ctx, env)
 	p := new(state.Plan)
-	if !status.stopped() {
+	if !status.stopped() && !state.RollingBack(ctx) {
 		s.act(p, m, stop).Reports(s.Name, true)
 	}
 	return p, err

@@ -168,6 +168,9 @@ func (d Systemd) Masked(name string, runtime bool) bool {
 
 // SetMask masks or unmasks a unit.
 func (d Systemd) SetMask(ctx context.Context, name string, runtime, masked bool) error {
+	if err := saveMask(ctx, name, runtime); err != nil {
+		return err
+	}
 	argv := []string{"systemctl", "unmask", unitName(name)}
 	if masked {
 		argv[1] = "mask"

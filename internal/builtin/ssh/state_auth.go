@@ -16,9 +16,9 @@ import (
 
 func init() {
 	defaults := keyring{Type: "ssh-rsa", Config: authorizedKeys}
-	state.Register("ssh_auth.present", KeyPresent{keys: keys{keyring: defaults}})
-	state.Register("ssh_auth.absent", KeyAbsent{keys: keys{keyring: defaults}})
-	state.Register("ssh_auth.manage", KeysManaged{keyring: defaults})
+	state.Register("ssh_auth.present", KeyPresent{keys: keys{keyring: defaults}}, state.Undoable)
+	state.Register("ssh_auth.absent", KeyAbsent{keys: keys{keyring: defaults}}, state.Undoable)
+	state.Register("ssh_auth.manage", KeysManaged{keyring: defaults}, state.Undoable)
 }
 
 // keyring is the arguments that name a user's authorized_keys file, and fill in what a key leaves out.

@@ -8,8 +8,8 @@ import (
 )
 
 func init() {
-	state.Register("ssh_known_hosts.present", HostPresent{Trust: Trust{Server: newServer()}})
-	state.Register("ssh_known_hosts.absent", HostAbsent{})
+	state.Register("ssh_known_hosts.present", HostPresent{Trust: Trust{Server: newServer()}}, state.Undoable)
+	state.Register("ssh_known_hosts.absent", HostAbsent{}, state.Undoable)
 }
 
 // knownHosts is the arguments that name a known_hosts file.

@@ -13,14 +13,14 @@ import (
 )
 
 func init() {
-	state.Register("test.nop", Nop{}, state.InProcess)
-	state.Register("test.succeed_without_changes", SucceedWithoutChanges{}, state.InProcess)
-	state.Register("test.succeed_with_changes", SucceedWithChanges{}, state.InProcess)
-	state.Register("test.fail_without_changes", FailWithoutChanges{}, state.InProcess)
-	state.Register("test.fail_with_changes", FailWithChanges{}, state.InProcess)
-	state.Register("test.configurable_test_state", Configurable{Changes: yes, Result: yes}, state.InProcess)
-	state.Register("test.show_notification", ShowNotification{}, state.InProcess)
-	state.Register("test.check_pillar", CheckPillar{}, state.InProcess)
+	state.Register("test.nop", Nop{}, state.InProcess, state.Undoable)
+	state.Register("test.succeed_without_changes", SucceedWithoutChanges{}, state.InProcess, state.Undoable)
+	state.Register("test.succeed_with_changes", SucceedWithChanges{}, state.InProcess, state.Undoable)
+	state.Register("test.fail_without_changes", FailWithoutChanges{}, state.InProcess, state.Undoable)
+	state.Register("test.fail_with_changes", FailWithChanges{}, state.InProcess, state.Undoable)
+	state.Register("test.configurable_test_state", Configurable{Changes: yes, Result: yes}, state.InProcess, state.Undoable)
+	state.Register("test.show_notification", ShowNotification{}, state.InProcess, state.Undoable)
+	state.Register("test.check_pillar", CheckPillar{}, state.InProcess, state.Undoable)
 }
 
 // Named is what all test states share: a name, and a reaction to watch.

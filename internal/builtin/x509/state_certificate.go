@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	state.Register("x509.certificate_managed", Certificate{File: defaultFile, certificateSpec: defaultCertificate, DaysRemaining: 90})
-	state.Register("x509.csr_managed", Request{File: defaultFile, signing: defaultSigning})
+	state.Register("x509.certificate_managed", Certificate{File: defaultFile, certificateSpec: defaultCertificate, DaysRemaining: 90}, state.Undoable)
+	state.Register("x509.csr_managed", Request{File: defaultFile, signing: defaultSigning}, state.Undoable)
 }
 
 // Certificate keeps a certificate, self-signed or signed by a CA whose key is on the host,

@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	state.Register("x509.crl_managed", RevocationList{File: defaultFile, DaysValid: 100, DaysRemaining: 30, Digest: "sha256", Encoding: pemEncoding})
+	state.Register("x509.crl_managed", RevocationList{File: defaultFile, DaysValid: 100, DaysRemaining: 30, Digest: "sha256", Encoding: pemEncoding}, state.Undoable)
 }
 
 // RevocationList keeps a CA's list of revoked certificates, and signs it again when it differs or is about to expire.

@@ -19,8 +19,8 @@ var privateMode = arg.Mode{Bits: 0o400, Set: true}
 func init() {
 	private := defaultFile
 	private.Mode = privateMode
-	state.Register("x509.private_key_managed", PrivateKey{File: private, keyKind: defaultKeyKind, Encoding: pemEncoding})
-	state.Register("x509.pem_managed", PEM{File: defaultFile})
+	state.Register("x509.private_key_managed", PrivateKey{File: private, keyKind: defaultKeyKind, Encoding: pemEncoding}, state.Undoable)
+	state.Register("x509.pem_managed", PEM{File: defaultFile}, state.Undoable)
 }
 
 // PrivateKey keeps a private key in a file, and makes a new one if its type or size differs.

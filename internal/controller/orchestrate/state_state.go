@@ -31,7 +31,12 @@ type States struct {
 	Test       arg.Opt[bool] `arg:"test"`       // Only predict the changes. False does not undo a test=True of the whole orchestration.
 	Queue      arg.Opt[bool] `arg:"queue"`      // Wait for another run on a host to end.
 	Concurrent bool          `arg:"concurrent"` // Run beside another run on a host.
-	_          struct{}      `unknown:"warn"`
+
+	Undoable bool `arg:"undoable"` // Keep on each host what the step replaces, as --undoable does.
+	RollbackOnFail bool `arg:"rollback_on_fail"` // Roll the step back on a host where a state fails, as --rollback-on-fail does.
+	GuardLogin bool `arg:"guard_login"` // Roll the step back on a host where a new login fails, as --guard-login does.
+
+	_ struct{} `unknown:"warn"`
 }
 
 // Validate implements [state.Validator].
@@ -76,7 +81,7 @@ func (s States) job(dry bool) controller.Job {
 		}
 	}
 	keywords.Set("concurrent", s.Concurrent)
-	return controller.Job{Function: function, Args: arg.List{Keywords: keywords}}
+	return controller.Job{Function: function, Args: arg.List{Keywords: keywords}, Undo: controller.Undo{Save: s.Undoable, OnFail: s.RollbackOnFail, GuardLogin: s.GuardLogin}}
 }
 
 func (s States) check(ctx context.Context, env *saltrun.Env) error {

@@ -70,6 +70,14 @@ func hookIn(ctx context.Context) Hook {
 	return hook
 }
 
+// BeforeProgram announces that a program is about to change paths which cannot be named, in a state that otherwise names them all.
+func BeforeProgram(ctx context.Context) error {
+	if hook := hookIn(ctx); hook != nil {
+		return hook(Change{Lasting: true})
+	}
+	return nil
+}
+
 // Before announces a change. After an error it must not be made. One call for many paths costs less than many calls.
 func Before(ctx context.Context, kind Kind, paths ...string) error {
 	hook := hookIn(ctx)

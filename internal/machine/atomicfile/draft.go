@@ -99,6 +99,14 @@ func TemporaryIn(dir string) string {
 	return filepath.Join(dir, fmt.Sprintf(".%s%s-%d-%s", temporaryPrefix, processTable(), os.Getpid(), rand.Text()[:randomLength]))
 }
 
+// MemberPrefix starts the name under which a member of an archive is first written.
+const MemberPrefix = ".xssh-extract-"
+
+// IsTemporary reports whether a name is that of a file which xssh has not finished: one of [TemporaryIn], or an archive's member.
+func IsTemporary(name string) bool {
+	return strings.HasPrefix(name, "."+temporaryPrefix) || strings.HasPrefix(name, MemberPrefix)
+}
+
 var swept sync.Map // of directories
 
 // Sweep removes the temporary files that killed runs have left in a directory, once in a run.

@@ -115,12 +115,12 @@ func Copy(ctx context.Context, from, to string, dress func(original Perms, top b
 	if Within(to, from) && to != from {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
+	if err := alter.Before(ctx, alter.Tree, to); err != nil {
+		return err
+	}
 	temporary := temporaryBeside(to)
 	defer os.RemoveAll(temporary)
 	if err := copyTree(alter.Unseen(ctx), from, temporary, dress, true); err != nil {
-		return err
-	}
-	if err := alter.Before(ctx, alter.Tree, to); err != nil {
 		return err
 	}
 	return renameOver(ctx, temporary, to)

@@ -55,8 +55,17 @@ func realPath(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(realPath(dir), filepath.Base(path))
+	if path = filepath.Clean(path); filepath.Dir(path) != path {
+		return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 	}
 	return path
+}
+
+// RealName resolves the links on the way to an absolute path, as far as it exists, and not one at its end.
+func RealName(path string) string {
+	dir, name := filepath.Split(path)
+	if name == "" || name == "." || name == ".." {
+		return realPath(path)
+	}
+	return filepath.Join(realPath(dir), name)
 }

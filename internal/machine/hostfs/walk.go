@@ -65,3 +65,21 @@ func inside(folder string, change func(root *os.Root, name string) error, names 
 	}
 	return nil
 }
+
+// OpenReal opens a directory, and makes sure that no part of its path has become a link since it was resolved.
+func OpenReal(dir string) (*os.Root, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	opened, openedErr := root.Stat(".")
+	real, realErr := filepath.EvalSymlinks(dir)
+	there, thereErr := os.Lstat(dir)
+	if err = errors.Join(openedErr, realErr, thereErr); err == nil && (real != dir || !os.SameFile(opened, there)) {
+		err = errors.New(dir + " was replaced meanwhile")
+	}
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return root, nil
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/machine/alter"
+	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
@@ -99,7 +100,7 @@ func (x *extraction) put(ctx context.Context, m member) error {
 
 // draftOf returns where a file is written first. It is the same on each run, so the next one removes what a kill has left.
 func draftOf(name string) string {
-	return filepath.Join(filepath.Dir(name), fmt.Sprintf(".xssh-extract-%.8x", sha256.Sum256([]byte(filepath.Base(name)))))
+	return filepath.Join(filepath.Dir(name), fmt.Sprintf("%s%.8x", atomicfile.MemberPrefix, sha256.Sum256([]byte(filepath.Base(name)))))
 }
 
 func (x *extraction) makeDir(name string) error {

@@ -182,30 +182,12 @@ func (t *Target) locate(name string) (root *os.Root, rest string, err error) {
 		return nil, "", fs.ErrNotExist
 	}
 	if t.roots[base] == nil {
-		if root, err = openReal(t.dirs[base]); err != nil {
+		if root, err = hostfs.OpenReal(t.dirs[base]); err != nil {
 			return nil, "", err
 		}
 		t.roots[base] = root
 	}
 	return t.roots[base], rest, nil
-}
-
-// openReal opens a directory, and makes sure that no part of its path has become a link since it was resolved.
-func openReal(dir string) (*os.Root, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	opened, openedErr := root.Stat(".")
-	real, realErr := filepath.EvalSymlinks(dir)
-	there, thereErr := os.Lstat(dir)
-	if err = errors.Join(openedErr, realErr, thereErr); err == nil && (real != dir || !os.SameFile(opened, there)) {
-		err = errors.New(dir + " was replaced meanwhile")
-	}
-	if err != nil {
-		return nil, errors.Join(err, root.Close())
-	}
-	return root, nil
 }
 
 func (t *Target) in(name string, act func(root *os.Root, name string) error) error {

@@ -32,6 +32,8 @@ type Options struct {
 	Pin bool
 	// Approval holds the run to a saved plan. It may be nil.
 	Approval *Approval
+	// Undo makes a real run one that can be rolled back. It may be nil.
+	Undo *Undo
 }
 
 // ErrStopped is what Run returns when Options.Stop or its context ended it early.
@@ -54,6 +56,7 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 	if r.reactions, err = findReactions(g, options.Ledger, env.Test); err != nil {
 		return fmt.Errorf("cannot tell which reactions are owed: %w", err)
 	}
+	r.startSaving()
 	for _, n := range roots {
 		r.complete(ctx, n)
 	}
@@ -62,6 +65,7 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 		r.notifyListeners(ctx, g.listens)
 		r.parallel.Wait()
 	}
+	r.finishSaving(ctx)
 	if r.stopped {
 		return ErrStopped
 	}

@@ -26,8 +26,9 @@ type Ledger interface {
 // It goes into the ledger before that change is made, and comes out once it has succeeded.
 type reaction struct {
 	key, note string
-	earlier   bool // an earlier run left it owed
-	causes    int  // the groups with a member that is changing, or has changed
+	watcher   *node // nil for onchanges, which a rollback does not set off
+	earlier   bool  // an earlier run left it owed
+	causes    int   // the groups with a member that is changing, or has changed
 	// begun is the key that says that it is under way, or was when an earlier run broke off.
 	begun    string
 	rebooted bool // the host has restarted since then
@@ -116,6 +117,9 @@ func (all *reactions) link(n *node, kind string, subjects ...*group) {
 	if r == nil {
 		id := hashed(kind + "\x00" + n.Low.Text("__sls__") + "\x00" + n.label())
 		r = &reaction{key: id + "-" + hashed(n.tag), note: kind + " at " + n.Pos.String()}
+		if kind != "onchanges" {
+			r.watcher = n
+		}
 		all.byKey[r.key], all.byID[id] = r, append(all.byID[id], r)
 		if n.reactions == nil {
 			n.reactions = map[string]*reaction{}

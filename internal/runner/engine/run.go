@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/runner/undo"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -24,6 +25,10 @@ type run struct {
 
 	parallel sync.WaitGroup
 	halted   atomic.Bool // by failhard
+	failed   atomic.Bool // some state has
+
+	recorder *undo.Recorder  // nil unless the run is being saved
+	ownTags  map[string]bool // those of a rollback
 
 	noting  sync.Mutex
 	pending []state.Chunk // only ever appended to
@@ -173,7 +178,7 @@ func (r *run) execute(ctx context.Context, n *node, how manner) {
 		if err := r.reactions.beforeReaction(n); err != nil {
 			return failure("Not run: " + err.Error())
 		}
-		outcome := r.follow(ctx, n, func(ctx context.Context) result { return r.persist(ctx, env, n, how) })
+		outcome := r.follow(ctx, n, func(ctx context.Context) result { return r.persistSaving(ctx, env, n, how) })
 		if slices.ContainsFunc(n.reacting, n.owes) {
 			outcome.Comment = joinLines(outcome.Comment, "An earlier run made the change that this reacts to")
 		}
@@ -216,6 +221,9 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 			r.noting.Lock()
 			r.pending = append(r.pending, n.Chunk)
 			r.noting.Unlock()
+		}
+		if n.result.Outcome == state.Failed {
+			r.failed.Store(true)
 		}
 		if n.result.Outcome == state.Failed && n.failhard && !r.env.Test {
 			r.halted.Store(true)

@@ -18,6 +18,9 @@ type Bundle struct {
 	Manifest Manifest
 	Secrets  []string // which texts in the pillar and the chunks are secret
 	Origin   Origin
+	Undo     Undo
+	// Login stays on the controller, where it answers the message of that name. It is nil without Undo.LoginWait.
+	Login func(context.Context) error
 }
 
 // Locking says what a state run does about the host's run lock.

@@ -46,10 +46,11 @@ func everyMessage() []Message {
 			Chunks: []state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}, IDPos: diag.Pos{File: "g", Line: 2}}},
 			OnlyID: "id", Locking: Locking{true, true}, Holder: "holder", Scope: "scope", Manifest: bundle, Secrets: []string{"plum"},
 			Origin: Origin{"20260131093000123456", "state.apply", "ada", "laptop", "c0ffee", true},
+			Undo:   Undo{true, 1 << 40, true, 30e9, true, "20260131092000123456", true},
 		},
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
 		&Done{everyType(), true, -9, []string{"f"}, true}, &Pillar{everyType()}, &Borrow{"import", "salt"},
-		&Put{"path", "name", true}, &Get{"path"}, &Output{"line", true},
+		&Put{"path", "name", true}, &Get{"path"}, &Output{"line", true}, &Login{},
 	}
 }
 

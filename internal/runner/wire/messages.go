@@ -46,7 +46,7 @@ var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
 	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil), (*Borrow)(nil),
-	(*Put)(nil), (*Get)(nil), (*Output)(nil),
+	(*Put)(nil), (*Get)(nil), (*Output)(nil), (*Login)(nil),
 }
 
 // Hello is the runner's first message.
@@ -160,6 +160,7 @@ type Apply struct {
 	Manifest Manifest
 	Secrets  []string // see Bundle
 	Origin   Origin
+	Undo     Undo
 }
 
 func (m *Apply) code(c *coder) {
@@ -177,6 +178,7 @@ func (m *Apply) code(c *coder) {
 	c.text(&m.Scope)
 	c.texts(&m.Secrets)
 	m.Origin.code(c)
+	m.Undo.code(c)
 	m.Manifest.code(c)
 }
 

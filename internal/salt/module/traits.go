@@ -40,6 +40,8 @@ const (
 	ReportsWarnings
 	// RunsCommand functions run one command of the user's, which a [Console] can follow.
 	RunsCommand
+	// TakesBack functions undo an earlier run, and cannot be undone themselves.
+	TakesBack
 	// NamesFunctions and NamesStates say what to offer in completion, for the first argument.
 	NamesFunctions
 	NamesStates

@@ -53,6 +53,9 @@ func conclude(ctx context.Context, env *module.Env, plan *Plan, err error) Resul
 			return Result{Outcome: Failed, Comment: "Not run: " + err.Error()}
 		}
 	}
+	if err := beginSaving(ctx, plan); err != nil {
+		return Result{Outcome: Failed, Comment: "Not run: " + err.Error()}
+	}
 	return plan.Apply(ctx)
 }
 

@@ -22,6 +22,8 @@ const (
 	FarReaching
 	// Orchestrates states are the steps of an orchestration. Only the controller has them, and only under --run.
 	Orchestrates
+	// Undoable states announce all that they change, as paths or as a [Setting], so a rollback takes them back in full.
+	Undoable
 )
 
 // Is reports whether there is such a function, and it has the trait.
