@@ -60,7 +60,7 @@ def run(program: str, root: Path, *args: str, want: int = 0) -> Run:
         document, end = decoder.raw_decode(text, at)
         results |= {host: summary(value) for host, value in document.items()}
         at = text.find("{", end)
-    return Run(seconds, int((root / "peak").read_text()) / 1024, results)
+    return Run(seconds, int((root / "peak").read_text().split()[-1]) / 1024, results)
 
 
 def summary(value: Any) -> Any:
