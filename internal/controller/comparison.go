@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/site/checkout"
 	"github.com/xssh/xssh/internal/site/config"
+	"github.com/xssh/xssh/internal/site/gitcmd"
 	"github.com/xssh/xssh/roster"
 )
 
@@ -46,12 +48,23 @@ func (r *jobRun) compareWith(ctx context.Context, revision string) (err error) {
 		return err
 	}
 	r.compared = c
+	r.warnOfOtherRepositories(top)
 	old, err := r.openCommit(ctx, c.checkout.Move)
 	if c.thenErr = err; err == nil {
 		c.then, c.gone, c.hostsThen = old.sideOf(r), old.sideOf(r), hostsByID(old.Roster)
 		c.gone.job.Offline = true
 	}
 	return ctx.Err()
+}
+
+// warnOfOtherRepositories says which roots the comparison cannot speak for, though they have a history too.
+func (r *jobRun) warnOfOtherRepositories(top string) {
+	type warned string
+	for _, root := range slices.Concat(r.site.Files.Patterns(), r.site.PillarFiles.Patterns()) {
+		if other := gitcmd.WorkTree(root); other != "" && !hostfs.Within(other, top) && r.once.First(warned(other)) {
+			r.site.Log.Warn(fmt.Sprintf("the repository %s is not compared: both sides read it as it is now, and only %s goes back", other, top))
+		}
+	}
 }
 
 func hostsByID(r *roster.Roster) map[string]*roster.Host {
@@ -71,7 +84,7 @@ func (r *jobRun) openCommit(ctx context.Context, move relocate.Move) (*Controlle
 	for _, key := range []string{"cachedir", "pki_dir"} {
 		cfg.Opts.Set(key, r.site.Config.Opts.Get(key))
 	}
-	s, err := site.New(ctx, cfg, slog.New(slog.DiscardHandler), site.Options{Offline: r.job.Offline, Saltenv: r.job.Args.Keywords.Text("saltenv")})
+	s, err := site.New(ctx, cfg, slog.New(slog.DiscardHandler), site.Options{Offline: r.job.Offline, Saltenv: r.job.Args.Keywords.Text("saltenv"), Beside: r.site})
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,9 @@ func renderFile(ctx context.Context, h *hostRun, a renderArgs) (data.Value, erro
 		if i > 0 && own != text {
 			return nil, diag.Errorf(writer.Pos, "%q and %q give %s different contents", writers[0].ID(), writer.ID(), a.Path)
 		}
-		text = own
+		if text = own; writer.Parts[0].Unknown != "" {
+			h.site.Log.Warn("a run may render "+a.Path+" otherwise: "+writer.Parts[0].Unknown, "host", h.host.ID)
+		}
 	}
 	if !utf8.ValidString(text) {
 		return data.Bytes(text), nil

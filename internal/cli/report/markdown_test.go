@@ -19,13 +19,13 @@ func compared(text string) *Host {
 func TestMarkdownShowsEachDifferenceOnceAndKeepsTextAsText(t *testing.T) {
 	const port = "changed: conf\n-80\n+81\n"
 	predicted := data.NewMap("file_|-motd_|-motd_|-managed", data.NewMap("result", nil, "changes", data.NewMap("diff", "--- \n+++ \n@@ -1 +1 @@\n-a\n+b\n")))
-	run := &Run{Function: "state.diff", Target: "*", Test: true, Hosts: map[string]*Host{
+	run := &Run{Function: "state.apply", Target: "*", Test: true, Hosts: map[string]*Host{
 		"web1": compared(port), "web2": compared(port), "idle": {Status: controller.NotTargeted},
 		"<b>@all": compared("added: `[a](b)\n ```\n+\x1b\r# heading\n"),
 		"db1":     {Status: controller.Changed, Return: predicted},
 		"db2":     {Status: controller.Unreachable, Errors: []string{"refused\n````\n<img>"}},
 	}}
-	want := strings.ReplaceAll(`## 'state.diff' on '*' (dry run)
+	want := strings.ReplaceAll(`## 'state.apply' on '*' (dry run)
 
 - **1 unreachable**: 'db2'
 - **4 would change**: '<b>@all', 'db1', 'web1', 'web2'

@@ -15,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
@@ -79,6 +80,9 @@ func (r *Run) idsByStatus() map[controller.Status][]string {
 
 // label returns a status in words for people.
 func (r *Run) label(s controller.Status) string {
+	if s == controller.Changed && module.Lookup(r.Function).Is(module.ComparesCommit) {
+		return "different"
+	}
 	if s == controller.Changed && r.Test {
 		return "would change"
 	}

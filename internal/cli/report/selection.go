@@ -11,7 +11,7 @@ import (
 )
 
 // selecting is the arguments that choose which states run. Others, such as pillar, may hold secrets.
-var selecting = []string{"mods", "id_", "topfn", "fun", "whitelist", "exclude", "saltenv", "pillarenv"}
+var selecting = []string{"ref", "mods", "id_", "topfn", "fun", "whitelist", "exclude", "saltenv", "pillarenv"}
 
 // Selects reports whether an argument is one of those.
 func Selects(name string) bool { return slices.Contains(selecting, name) }
