@@ -31,18 +31,22 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		}
 		words = words[1:]
 	}
-	if strings.TrimSpace(strings.Join(words, "")) == "" {
-		return job, errNoJob
-	}
-	if s.Raw {
-		if job.Command, err = in.rawCommand(words); err != nil {
-			return job, err
-		}
-	} else {
+	switch {
+	case in.flags.shell:
+		return job, in.flags.checkShell()
+	case in.flags.gave("put", "get") != "":
+		job.Copy, err = in.flags.copyJob(words)
+	case strings.TrimSpace(strings.Join(words, "")) == "":
+		err = errNoJob
+	case s.Raw:
+		job.Command, err = in.rawCommand(words)
+		job.Sudo, job.Stdin = in.flags.gave("sudo") != "", controller.NewInput(commandInput(os.Stdin))
+	default:
 		job.Function = words[0]
-		if job.Args, err = functionArgs(words[1:], s.NoParse); err != nil {
-			return job, err
-		}
+		job.Args, err = functionArgs(words[1:], s.NoParse)
+	}
+	if err != nil {
+		return job, err
 	}
 	if in.flags.strict && !module.Lookup(job.Function).Is(module.ReportsWarnings) {
 		return job, errors.New("--strict is only for state.check")

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,8 @@ func (r *jobRun) chooseAction() (action, error) {
 		return nil, err
 	}
 	switch {
+	case r.job.Copy != nil:
+		return r.job.Copy.action()
 	case r.job.Command != "":
 		return runRaw, r.checkUndo()
 	case r.function == nil && !r.site.Plugins.Claims(name):
@@ -53,7 +56,7 @@ func (r *jobRun) chooseAction() (action, error) {
 	case r.job.Offline && !r.function.WorksOffline():
 		return nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", name)
 	}
-	if err := errors.Join(r.refuseDryRun(), r.checkUndo(), r.checkEnvironments()); err != nil {
+	if err := errors.Join(r.checkStream(), r.refuseDryRun(), r.checkUndo(), r.checkEnvironments()); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if r.function != nil && r.function.Command != nil {
@@ -124,12 +127,17 @@ func (h *hostRun) callFunction(ctx context.Context, name string, args arg.List, 
 	defer h.timed(h.host, name)()
 	ctx, failed := module.TrackFailure(ctx)
 	own := arg.List{Positional: data.Clone(data.Tuple(args.Positional)), Keywords: data.Clone(args.Keywords)}
+	console, flush := h.newConsole()
+	defer flush()
+	if h.function.Is(module.RunsCommand) {
+		ctx = module.WithConsole(ctx, console)
+	}
 	value, err := call(ctx, name, own)
 	if failed() || !h.function.Is(module.UserData) && reportsFailure(value) {
 		h.status = Failed
 	}
 	// Lazy grains must be read while the host is still connected.
-	return resolveLazy(value), err
+	return resolveLazy(value), cmp.Or(err, exitError(console.Status))
 }
 
 // functionEnv is the first stages of a run, for work that compiles no states: it connects, and may compile the pillar.
