@@ -95,6 +95,13 @@ func (j *Job) Describe() *data.Map {
 	if j.Commit != "" {
 		fields.Set("Commit", j.Commit)
 	}
+	if j.Remotes != nil {
+		remotes := new(data.List)
+		for _, used := range j.Remotes {
+			remotes.Append(data.NewMap("source", used.Remote, "ref", used.Ref, "commit", used.ID))
+		}
+		fields.Set("Remotes", remotes)
+	}
 	if j.Parent != "" {
 		fields.Set("Orchestration", j.Parent)
 	}

@@ -45,6 +45,9 @@ func (r Record) Recorder(origin wire.Origin, env *module.Env) *Recorder {
 
 // Follow returns the context in which to carry out a state, and what to call with its result.
 func (r *Recorder) Follow(ctx context.Context, chunk state.Chunk) (context.Context, func(state.Result)) {
+	if r.origin.ID == "" { // the states belong to no job
+		return ctx, func(state.Result) {}
+	}
 	var touched touched
 	return alter.With(ctx, touched.hear), func(result state.Result) {
 		changed, failed := result.Changes.Len() > 0, result.Outcome == state.Failed
