@@ -64,11 +64,7 @@ func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ 
 			return exitUsage, err
 		}
 		env.Fleet = &saltrun.Fleet{Open: func(ctx context.Context) (*controller.Controller, error) {
-			c, err := controller.New(ctx, env.Site, controller.Options{IdleConns: controller.MostIdleConns(), History: past})
-			if err != nil {
-				return nil, usageError{err}
-			}
-			return c, nil
+			return controller.New(ctx, env.Site, controller.Options{IdleConns: controller.MostIdleConns(), History: past})
 		}}
 		defer env.Fleet.Close()
 	}
@@ -92,11 +88,6 @@ func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ 
 	value, err := call(ctx, env)
 	return show.conclude(env, function, value, err, started)
 }
-
-// usageError is a fault in the config or the roster that a function has met before doing anything.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
 
 func (in invocation) bindFunction(env *saltrun.Env, args arg.List) (*saltrun.Function, saltrun.Call, error) {
 	function, err := env.Find(in.flags.words[0])

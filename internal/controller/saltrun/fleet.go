@@ -30,7 +30,7 @@ func (f *Fleet) Controller(ctx context.Context) (*controller.Controller, error) 
 	}
 	c, err := open(ctx)
 	if err != nil {
-		return nil, err
+		return nil, UsageError{err}
 	}
 	f.current, f.outdated = c, false
 	return c, nil

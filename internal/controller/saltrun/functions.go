@@ -3,6 +3,7 @@ package saltrun
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -102,6 +103,19 @@ func hostsThatAre(ctx context.Context, env *Env, a pingArgs, key string) (data.V
 // runStep runs a job as a step of its own. With strict, a host that does not succeed makes it return [ErrFailed].
 func (e *Env) runStep(ctx context.Context, job controller.Job, strict bool) ([]controller.Result, error) {
 	step, started := Step{ID: e.StepID(job.Function), Function: job.Function, Name: job.Target.Expression, Status: controller.OK}, time.Now()
+	if e.Offline {
+		return nil, fmt.Errorf("%s needs the hosts, and the run is offline", job.Function)
+	}
+	c, err := e.Fleet.Controller(ctx)
+	if err == nil {
+		err = c.CheckCall(job)
+	}
+	if err == nil {
+		job.Hosts, err = c.Pick(ctx, job.Target, false)
+	}
+	if err != nil {
+		return nil, UsageError{err}
+	}
 	e.Journal.Expect(1)
 	results, err := e.Run(ctx, step.ID, job)
 	has := func(statuses ...controller.Status) bool {

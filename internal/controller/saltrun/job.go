@@ -3,7 +3,6 @@ package saltrun
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -33,19 +32,11 @@ func (e Expression) As(kind string) match.Target {
 	return target
 }
 
-// Run runs a job for a step, and returns its hosts' results in id order. An error means that nothing was run.
+// Run runs a step's job on the hosts that were picked for it, and returns their results in id order. An error means that nothing was run.
 func (e *Env) Run(ctx context.Context, step string, job controller.Job) ([]controller.Result, error) {
-	if e.Offline && !job.Offline {
-		return nil, fmt.Errorf("%s needs the hosts, and the run is offline", job.Function)
-	}
 	c, err := e.Fleet.Controller(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if job.Hosts == nil {
-		if job.Hosts, err = c.Pick(ctx, job.Target, job.Offline); err != nil {
-			return nil, err
-		}
 	}
 	ids := make([]string, len(job.Hosts))
 	for i, host := range job.Hosts {

@@ -78,6 +78,12 @@ type Call func(context.Context, *Env) (data.Value, error)
 // ErrFailed is a failure that the function's value explains.
 var ErrFailed = errors.New("it reported a failure")
 
+// UsageError is a fault in the call, the config or the roster, which a function has met before it did anything. It is exit status 2.
+type UsageError struct{ Err error }
+
+func (e UsageError) Error() string { return e.Err.Error() }
+func (e UsageError) Unwrap() error { return e.Err }
+
 var functions = map[string]*Function{}
 
 // Register adds a function. A is a struct that package arg can bind, and may have a method Validate() error.
