@@ -20,6 +20,13 @@ func Configure(s *Session, setup *wire.Setup, services wire.Services) error {
 	return s.configure(configured{setup, services})
 }
 
+// Renew has a runner that no job is using forget its last one, and greet with fresh grains. If it fails, the
+// session has ended. It is for xssh's own use.
+func Renew(ctx context.Context, s *Session) error { return s.renew(ctx) }
+
+// BootOf returns which start of its host the runner has greeted from. It is for xssh's own use.
+func BootOf(s *Session) wire.Boot { return s.boot }
+
 // Caller returns what runs execution functions on the host, and passes module.MarkFailed on. It is for xssh's own use.
 func Caller(s *Session) module.Caller { return s.call }
 

@@ -45,12 +45,13 @@ type Session struct {
 	grains  *data.Map
 	setup   atomic.Pointer[configured]
 	console atomic.Pointer[module.Console] // takes the Output of the request under way
-	server  *server
+	boot    wire.Boot
+	hello   atomic.Pointer[chan *wire.Hello] // set while a greeting is awaited
 	explain func() error
 	hangUp  func()
 
 	// Only the receiving goroutine touches these.
-	hello    chan<- *wire.Hello // nil once greeted
+	server   *server // nil until greeted; each greeting starts its limits anew
 	logBytes int
 }
 
@@ -62,39 +63,46 @@ func newSession(ctx context.Context, l streams, options sessionOptions) (*Sessio
 		config.Out.Compress = false
 	}
 	hello := make(chan *wire.Hello, 1)
-	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hello: hello, hangUp: sync.OnceFunc(l.HangUp)}
+	s := &Session{peer: wire.NewPeer(l.In, l.Out, config), link: l, options: options, hangUp: sync.OnceFunc(l.HangUp)}
 	s.setup.Store(&configured{setup: new(wire.Setup), Services: wire.Services{Files: fileserver.Empty{}}})
-	s.server = newServer(s.peer, s.setup.Load, options.Timing.Heartbeat)
+	s.hello.Store(&hello)
 	s.explain = sync.OnceValue(s.explainEnd)
 	context.AfterFunc(s.peer.Context(), func() {
 		_ = s.explain() // while the reason for the runner's exit can still be read
 		s.hangUp()
 	})
 	s.peer.Listen(s.handle)
+	if err := s.awaitGreeting(ctx, hello, options.Timing.Patience); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
 
-	var err error
+// awaitGreeting ends the session if it fails.
+func (s *Session) awaitGreeting(ctx context.Context, hello <-chan *wire.Hello, patience time.Duration) (err error) {
 	select {
 	case greeting := <-hello:
 		err = s.accept(greeting)
 	case <-s.peer.Context().Done():
 		err = s.Err()
-	case <-time.After(options.Timing.Patience):
-		err = fmt.Errorf("the runner did not greet within %v", options.Timing.Patience)
+	case <-time.After(patience):
+		err = fmt.Errorf("the runner did not greet within %v", patience)
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
 	if err != nil {
 		s.peer.End(err)
-		return nil, err
 	}
-	return s, nil
+	return err
 }
 
 func (s *Session) accept(hello *wire.Hello) error {
 	if len(hello.Lazy) > maxLazyGrains {
 		return fmt.Errorf("the host names more than %d lazy grains", maxLazyGrains)
 	}
-	s.grains = hello.Grains
+	age, _ := hello.Grains.Map(wire.BootKey).Get("age").(int64)
+	s.grains, s.boot = hello.Grains, wire.Boot{ID: hello.Grains.Map(wire.BootKey).Text("id"), Age: time.Duration(age)}
+	s.grains.Delete(wire.BootKey)
 	for _, name := range hello.Lazy {
 		s.grains.SetLazy(name, func() data.Value { return s.fetchGrain(name) })
 	}
@@ -105,18 +113,19 @@ func (s *Session) accept(hello *wire.Hello) error {
 }
 
 func (s *Session) handle(id uint32, m wire.Message) error {
-	if s.hello != nil {
-		hello, ok := m.(*wire.Hello)
+	if hello, ok := m.(*wire.Hello); ok || s.server == nil {
+		awaited := s.hello.Swap(nil)
 		switch {
-		case !ok:
+		case !ok || awaited == nil:
 			return wire.Unexpected(m)
 		case hello.Version != wire.Version:
 			return fmt.Errorf("the runner speaks protocol %d, not %d", hello.Version, wire.Version)
 		case hello.Fault != "":
 			return wire.Failure(errors.New(hello.Fault)).Err()
 		}
-		s.hello <- hello
-		s.hello = nil
+		s.server, s.logBytes = newServer(s.peer, s.setup.Load, s.options.Timing.Heartbeat), 0
+		s.peer.ForgetSpent()
+		*awaited <- hello
 		return nil
 	}
 	switch m := m.(type) {

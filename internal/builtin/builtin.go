@@ -56,6 +56,7 @@ import (
 	_ "github.com/xssh/xssh/internal/builtin/status"
 	_ "github.com/xssh/xssh/internal/builtin/sys"
 	_ "github.com/xssh/xssh/internal/builtin/sysctl"
+	_ "github.com/xssh/xssh/internal/builtin/system"
 	_ "github.com/xssh/xssh/internal/builtin/temp"
 	_ "github.com/xssh/xssh/internal/builtin/test"
 	_ "github.com/xssh/xssh/internal/builtin/timezone"

@@ -56,7 +56,7 @@ func (d *stepDisplay) conclude(env *saltrun.Env, function *saltrun.Function, val
 	if d.file != nil {
 		err = errors.Join(err, d.file.Close())
 	}
-	if errors.As(fault, new(usageError)) && len(env.Journal.Steps()) == 0 {
+	if errors.As(fault, new(saltrun.UsageError)) && len(env.Journal.Steps()) == 0 {
 		return exitUsage, errors.Join(fault, err)
 	}
 	if len(env.Journal.Steps()) > 0 && d.settings.LogLevel != "quiet" {

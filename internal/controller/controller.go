@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
@@ -31,6 +32,7 @@ type Controller struct {
 	pillar   *pillar.Compiler
 	dialer   *sshrun.Dialer
 	idle     *connPool
+	boots    *boots
 	seen     grainstore.Store
 	lastMine minestore.Store // for on_error='last'
 	sentMine minestore.Store // of mine.send
@@ -56,7 +58,7 @@ type Options struct {
 
 // New checks all that can be checked without a job. The caller closes the controller, and then the site.
 func New(ctx context.Context, s *site.Site, options Options) (*Controller, error) {
-	c := &Controller{opened: s, options: options, idle: &connPool{limit: options.IdleConns}}
+	c := &Controller{opened: s, options: options, boots: &boots{since: time.Now()}, idle: &connPool{limit: options.IdleConns}}
 	c.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
 	mineDir := filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "mine")
 	c.lastMine.Dir, c.sentMine.Dir = filepath.Join(mineDir, "last"), filepath.Join(mineDir, "sent")

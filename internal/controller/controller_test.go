@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -79,9 +78,6 @@ func TestTwoJobsShareOneConnection(t *testing.T) {
 	wantLogins(3, "only one is kept")
 
 	server.Cut()
-	for deadline := time.Now().Add(10 * time.Second); c.idle.idle[0].conn.Err() == nil && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
 	runOn(t, c, "web1", "test.ping")
 	wantLogins(4, "one that was lost is dialled again")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
+	"github.com/xssh/xssh/thin"
 )
 
 // unreachableError is a failure to connect or log in.
@@ -24,11 +25,35 @@ type unreachableError struct{ error }
 
 func (e unreachableError) Unwrap() error { return e.error }
 
-// dial returns a connection to the host: one that an earlier job has left, or else a new one.
+// dial returns a connection to the host: one that another job has made, or else a new one. It goes back to the pool.
 func (r *jobRun) dial(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
-	if conn := r.idle.take(host); conn != nil {
-		return conn, nil
+	conn, _, err := r.idle.get(ctx, host, r.logIn)
+	return conn, err
+}
+
+// attach returns a connection with a runner on it: one that an earlier job has left, if that still answers.
+// If only the runner could not be started, the connection comes with the error.
+func (r *jobRun) attach(ctx context.Context, host *roster.Host, options thin.Options) (*sshrun.Conn, *thin.Session, error) {
+	for retried := false; ; retried = true {
+		conn, reused, err := r.idle.get(ctx, host, r.logIn)
+		if err != nil {
+			return nil, nil, err
+		}
+		started := r.timed(host, "start the runner")
+		session := r.idle.takeRunner(conn)
+		if session == nil {
+			session, err = thin.Start(ctx, conn, options)
+		} else if err = thin.Renew(ctx, session); err != nil {
+			session = nil
+		}
+		if started(); err == nil || !reused || retried || ctx.Err() != nil {
+			return conn, session, err
+		}
+		r.idle.drop(conn) // it was lost unnoticed, or has no room for another session
 	}
+}
+
+func (r *jobRun) logIn(ctx context.Context, host *roster.Host) (*sshrun.Conn, error) {
 	defer r.timed(host, "connect")()
 	login, err := roster.Login(ctx, host)
 	if err != nil {

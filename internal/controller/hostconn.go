@@ -18,7 +18,7 @@ import (
 const RunnerLog = "runner"
 
 // hostConn is the connection to one host and the runner on it. A host's own
-// run and the mine share it while both need it. Each job starts a runner of its own, and so sees fresh grains.
+// run and the mine share it while both need it. Each job has the runner start afresh, and so sees fresh grains.
 type hostConn struct {
 	users   int // guarded by hostConns.mu
 	open    sync.Once
@@ -68,18 +68,21 @@ func (r *jobRun) release(host *roster.Host, c *hostConn) {
 	if !last {
 		return
 	}
+	if c.ssh != nil && c.lender == nil && c.session != nil && c.session.Err() == nil {
+		r.noteBoot(host, c.session)
+		r.saveGrains(host, c)
+		r.idle.leaveRunner(c.ssh, c.session)
+		r.idle.put(c.ssh)
+		return
+	}
 	if c.session != nil {
 		_ = c.session.Close() // it cannot fail
 	}
 	switch {
 	case c.lender != nil:
 		c.giveBack()
-	case c.ssh == nil:
-	case c.session == nil || c.session.Err() != nil:
-		_ = c.ssh.Close() // the error is already reported
-	default:
-		r.idle.put(host, c.ssh)
-		r.saveGrains(host, c)
+	case c.ssh != nil:
+		r.idle.drop(c.ssh)
 	}
 }
 
@@ -106,9 +109,8 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	options.Log = options.Log.WithGroup(RunnerLog)
 	if r.site.Config.Masterless {
 		c.session, err = r.startLocalRunner(ctx, options)
-	} else if c.ssh, err = r.dial(ctx, host); err == nil {
-		defer r.timed(host, "start the runner")()
-		c.session, err = thin.Start(ctx, c.ssh, options)
+	} else {
+		c.ssh, c.session, err = r.attach(ctx, host, options)
 	}
 	if err != nil {
 		return err

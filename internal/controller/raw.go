@@ -26,7 +26,7 @@ func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer h.idle.put(h.host, conn)
+	defer h.idle.put(conn)
 	defer h.timed(h.host, "run the command")()
 	process, kill, err := thin.StartCommand(ctx, conn, options, thin.Command{
 		Line: h.job.Command, TakesInput: h.job.Stdin != nil, Killable: h.job.Rollout.Timeout > 0,

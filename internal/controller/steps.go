@@ -8,7 +8,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/pillar"
 )
 
@@ -16,15 +15,8 @@ import (
 
 // unobserved returns a run for work that is no job of the user's, such as finding the hosts of a target.
 func (c *Controller) unobserved(offline bool) *jobRun {
-	return &jobRun{Controller: c, job: Job{Offline: offline}, observer: nobody{}}
+	return &jobRun{Controller: c, job: Job{Offline: offline}, observer: unobserved{}}
 }
-
-type nobody struct{}
-
-func (nobody) Start(int) error             { return nil }
-func (nobody) Step(string, string)         {}
-func (nobody) State(string, outcome.Event) {}
-func (nobody) Done(Result)                 {}
 
 // Reread returns a controller that reads the roster and the trees anew. It shares this one's connections, so only one of them is closed.
 func (c *Controller) Reread(ctx context.Context) (*Controller, error) {
@@ -32,7 +24,7 @@ func (c *Controller) Reread(ctx context.Context) (*Controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh.idle, fresh.dialer = c.idle, c.dialer
+	fresh.idle, fresh.dialer, fresh.boots = c.idle, c.dialer, c.boots
 	return fresh, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -34,6 +35,8 @@ const (
 	abortGrace = 5 * time.Second
 )
 
+var errEnding = errors.New("the runner was told to end")
+
 // Options is what a runner must know before it greets.
 type Options struct {
 	GrainsFile string // default /etc/salt/grains
@@ -49,6 +52,7 @@ type runner struct {
 	files   *remoteFiles
 	memo    *memo.Table
 	plugins *plugin.Host
+	environ []string    // the process's, before any job
 	env     *module.Env // only the receiving goroutine touches this field
 
 	// Ending stopping lets the steps under way finish; ending aborting does not.
@@ -63,19 +67,15 @@ type runner struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	peer := wire.NewPeer(in, out, wire.Config{In: wire.FromController, Out: wire.FromHost, Heartbeat: wire.DefaultHeartbeat, Patience: patience})
 	defer peer.End(io.EOF)
-	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), memo: new(memo.Table), plugins: plugin.ForTarget(), tasks: map[uint32]*task{}}
-	_, _ = memo.Get(r.memo, lockDirKey{}, func() (string, error) { return options.LockDir, nil })   // for state.running
-	_, _ = memo.Get(r.memo, stateDirKey{}, func() (string, error) { return options.StateDir, nil }) // for file.blame
+	r := &runner{options: options, peer: peer, files: newRemoteFiles(peer), environ: os.Environ(), tasks: map[uint32]*task{}}
 	var stop, abort context.CancelFunc
 	r.stopping, stop = context.WithCancel(context.Background())
 	r.aborting, abort = context.WithCancel(context.Background())
-	defer r.plugins.Close()
+	defer func() { _ = r.plugins.Close() }() // it cannot fail
 	defer abort()
 	defer stop()
 
-	if err := r.greet(); err != nil {
-		_ = peer.Send(0, &wire.Hello{Version: wire.Version, Fault: err.Error()}) // a text always encodes
-		peer.Flush()
+	if err := r.begin(); err != nil {
 		return err
 	}
 	peer.Listen(r.handle)
@@ -115,6 +115,8 @@ func (r *runner) greet() (err error) {
 		return err
 	}
 	hello := &wire.Hello{Version: wire.Version, Grains: r.grains.Copy()}
+	boot := currentBoot()
+	hello.Grains.Set(wire.BootKey, data.NewMap("id", boot.ID, "age", int64(boot.Age)))
 	for _, key := range r.grains.Keys() {
 		if r.grains.IsLazy(key) {
 			hello.Grains.Set(key, nil)
@@ -149,9 +151,11 @@ func (r *runner) handle(id uint32, m wire.Message) error {
 	switch m := m.(type) {
 	case *wire.Setup:
 		r.configure(m)
+	case *wire.Renew:
+		return r.renew()
 	case *wire.Grain:
 		// Not a task: a slow name lookup must not keep the runner alive.
-		go func() { r.peer.Finish(id, &wire.Done{Value: r.grains.Get(m.Name)}) }()
+		go func(grains *data.Map) { r.peer.Finish(id, &wire.Done{Value: grains.Get(m.Name)}) }(r.grains)
 	case *wire.Call:
 		r.start(id, func(t *task) *wire.Done { return r.call(t, &env, m) })
 	case *wire.Put:
@@ -243,7 +247,7 @@ func (r *runner) start(id uint32, work func(*task) *wire.Done) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.tasks == nil {
-		_ = r.peer.Send(id, wire.Failure(errors.New("the runner was told to end"))) // a text always encodes
+		_ = r.peer.Send(id, wire.Failure(errEnding)) // a text always encodes
 		return
 	}
 	t := &task{id: id}
