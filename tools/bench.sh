@@ -27,5 +27,6 @@ race --rtt 50 --runs 9
 race --hosts 50
 race --runs 3 xssh-run salt-run
 race --rtt 50 --runs 9 xssh-run
+tools/gitfs.py --xssh bin/xssh
 tools/scale.py --xssh bin/xssh
 [ -z "$tree" ] || tools/scale.py --xssh bin/xssh --tree "$tree" tree

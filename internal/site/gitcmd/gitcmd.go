@@ -68,7 +68,8 @@ func explain(ctx context.Context, err error, stderr *bytes.Buffer) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case exited:
-		return &shell.ExitError{Program: "git", Result: shell.Result{Code: exit.ExitCode(), Stderr: stderr.String()}}
+		text := strings.ReplaceAll(stderr.String(), "\r\n", "\n") // as ssh ends its lines
+		return &shell.ExitError{Program: "git", Result: shell.Result{Code: exit.ExitCode(), Stderr: text}}
 	}
 	return fmt.Errorf("cannot run git: %w", err)
 }

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -56,7 +57,7 @@ func Read(cfg *config.Config, log *slog.Logger) (*Remotes, error) {
 	}
 	if serves {
 		errs = append(errs, r.readFiles(cfg))
-	} else if cfg.Opts.Get("gitfs_remotes") != nil && cfg.Pos("fileserver_backend").File == "" {
+	} else if data.Truth(cfg.Opts.Get("gitfs_remotes")) && cfg.Pos("fileserver_backend").File == "" {
 		log.Warn(diag.Errorf(cfg.Pos("gitfs_remotes"), "gitfs_remotes has no effect until fileserver_backend lists gitfs").Error())
 	}
 	for _, source := range sources {

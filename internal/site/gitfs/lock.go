@@ -1,6 +1,7 @@
 package gitfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,6 +116,13 @@ func (r *Remotes) settleLocked(ctx context.Context, m *mirror, lock *lockFile, n
 		}
 	}
 	if err := m.mayFetch(offline); err != nil {
+		// The commit of a branch that was deleted since may be gone for good, and only a run that reads it need fail.
+		isNamed := func(name string) bool {
+			return slices.Contains(wanted, cmp.Or(locked.Branches[name], locked.Tags[name], name))
+		}
+		if last != nil && !slices.ContainsFunc(names, isNamed) {
+			return nil
+		}
 		return err
 	}
 	fetched, err := m.fetch(ctx)

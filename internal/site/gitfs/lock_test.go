@@ -65,6 +65,27 @@ remotes:
 	f.wantFiles(f.open(), "file", "two", "later:file", "later")
 }
 
+func TestLockedBranchThatIsGoneFailsOnlyItsOwnRuns(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t).serve("", "")
+	f.repo.Commit("file", "text")
+	gone := f.branch("merged", "file", "merged")
+	f.configure("gitfs_remotes: ['@HTTP@/tree']")
+	f.lock("")
+	f.repo.Git("branch", "-D", "merged")
+	f.repo.Git("reflog", "expire", "--expire=all", "--all")
+	f.repo.Git("prune", "--expire=all")
+	f.repo.Git("tag", "20260101")
+	f.dropCache()
+	for _, offline := range []bool{false, true} {
+		s := f.openWith(site.Options{Offline: offline})
+		f.wantLog("the environment merged has no top file")
+		f.wantFiles(s, "file", "text", "20260101:file", "")
+		_, err := f.read(s, "merged:file")
+		testkit.WantError(t, err, "has no commit "+gone)
+	}
+}
+
 func TestLockMovesOneRemoteOn(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

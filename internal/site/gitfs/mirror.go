@@ -122,8 +122,9 @@ func (m *mirror) cached(ctx context.Context, id string) (string, error) {
 		}
 	}
 	full, err := memo.Get(&m.once, key(id), func() (string, error) { return m.repo().Commit(ctx, id) })
-	if full == "" {
+	if !strings.HasPrefix(full, id) { // git would also take a tag of that name
 		m.once.Forget(key(id)) // a fetch may bring it, and hosts choose the names that they ask for
+		return "", err
 	}
 	return full, err
 }
