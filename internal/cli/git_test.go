@@ -59,16 +59,16 @@ func TestReportsNameTheCommitsThatTheLockPins(t *testing.T) {
 	wantParts(t, f.read("run.html"), own+"-dirty")
 
 	id := controller.NewJobID()
-	f.run(exitOK, "--local", "--jid", id, "state.apply", "app")
-	f.run(exitOK, "--local", "--run", "jobs.lookup_jid", id, "--report", f.path("run.json"))
+	f.run(exitOK, "--jid", id, "web1", "state.apply", "app")
+	f.run(exitOK, "--run", "jobs.lookup_jid", id, "--report", f.path("run.json"))
 	wantCommits("run.json", report.Commit{Source: report.Site, ID: own, Dirty: true}, remote)
 
 	testkit.Check(t, os.Remove(f.path("xssh.lock")))
 	testkit.Check(t, os.RemoveAll(formula.Dir))
 	_, stderr := f.run(exitUsage, "*", "test.ping")
 	wantParts(t, stderr, "cannot fetch "+formula.URL())
-	if connections := f.server.Connections.Load(); connections > 0 {
-		t.Errorf("%d hosts were connected to", connections)
+	if connections := f.server.Connections.Load(); connections != 1 {
+		t.Errorf("only the run that was applied should have connected, not %d", connections)
 	}
 }
 
