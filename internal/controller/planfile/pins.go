@@ -83,7 +83,7 @@ func (planned *Pins) Compare(now *Pins) error {
 		case !maps.Equal(was.Files, s.Files):
 			differs(s, "has another source than was planned: %s", strings.Join(was.Files.differing(s.Files), ", "))
 		case was.NeedsPillar && planned.Pillar != now.Pillar:
-			differs(s, "may read any of the pillar, which has changed")
+			differs(s, "may read any of the pillar or its stored secrets, and some have changed")
 		}
 	}
 	for _, s := range planned.States {
