@@ -29,7 +29,7 @@ func (s *Session) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	s.peer.Allow(int64(len(bundle.Chunks)) * allowancePerState)
 	exchange, err := s.peer.Request(&wire.Apply{
 		Chunks: bundle.Chunks, OnlyID: bundle.OnlyID, Locking: locking, Holder: s.options.Holder, Scope: s.lockScope(), Manifest: bundle.Manifest,
-		Secrets: bundle.Secrets, Undo: bundle.Undo, Origin: bundle.Origin,
+		Secrets: bundle.Secrets, Pin: bundle.Pin, Plan: bundle.Plan, Undo: bundle.Undo, Origin: bundle.Origin,
 	})
 	if err != nil {
 		return s.orBroken(fmt.Errorf("sending the states: %w", err))

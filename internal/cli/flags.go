@@ -23,6 +23,7 @@ type flags struct {
 	completion                       arg.Opt[string]
 	encrypt                          arg.Opt[string]
 	rekey                            bool
+	savePlan, applyPlan, showPlan    arg.Opt[string]
 	reports                          []string
 }
 
@@ -60,6 +61,11 @@ func (f *flags) groups() []group {
 		}},
 		f.rolloutGroup(),
 		f.dailyGroup(),
+		{"Plans", []option{
+			{"save-plan", "FILE", &f.savePlan, "save a dry run of states as a plan"},
+			{"show-plan", "FILE", &f.showPlan, "print a saved plan"},
+			{"apply-plan", "FILE", &f.applyPlan, "apply a saved plan, to the hosts for which it still holds"},
+		}},
 		{"Files", []option{
 			{"config-dir c", "DIR", key("config_dir"), "the folder of master, minion and roster (default /etc/salt)"},
 			{"saltfile", "FILE", &f.saltfile, "read default flags from this file (default ./Saltfile, or one further up)"},

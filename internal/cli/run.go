@@ -21,7 +21,7 @@ import (
 func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, err error) {
 	var secrets *secret.Set
 	defer func() { err = secrets.HideInError(err) }()
-	if len(in.flags.words) == 0 && !in.flags.hosts {
+	if len(in.flags.words) == 0 && !in.flags.hosts && !in.flags.applyPlan.Set {
 		return exitUsage, errNoJob
 	}
 	started := time.Now()
@@ -36,7 +36,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	if err := cfg.Decode(&s); err != nil {
 		return exitUsage, err
 	}
-	job, err := in.job(s)
+	job, plan, err := in.plannedJob(cfg, s)
 	if err != nil {
 		return exitUsage, err
 	}
@@ -76,7 +76,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 	if err != nil {
 		return exitUsage, err
 	}
-	err = show.close()
+	err = errors.Join(show.close(), plan.save(ctx, summary))
 	account := in.account(c.Roster, job, summary, forTheRecord(secrets, show.results), started)
 	account.Commits = in.commitsOf(place)
 	if !cfg.Masterless && !in.flags.hosts && s.LogLevel != "quiet" {

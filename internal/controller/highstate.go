@@ -105,6 +105,11 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 		return got, err
 	}
 
+	// Pin: a saved plan records the bundle, and one that is being applied must still match it.
+	if err := h.plan.pin(ctx, got.env, bundle); err != nil {
+		return got, err
+	}
+
 	// Apply: the runner streams the results.
 	got.returns, err = h.apply(ctx, bundle, wire.Locking{Queue: want.Queue.Or(h.settings.Queue), NoLock: want.Concurrent})
 	return got, err

@@ -96,6 +96,7 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 	env.setup.Target.Grains = grains
 	services := h.services(h.host)
 	services.Pillar, services.Call = env.reloadPillar, h.withStoreAnswers(env, services.Call)
+	h.plan.watch(env.setup, &services)
 	return thin.Configure(h.conn.session, env.setup, services)
 }
 

@@ -24,6 +24,7 @@ type hostRun struct {
 	host      *roster.Host
 	conn      *hostConn // nil until connect, and when offline
 	connected bool
+	plan      *hostPlan       // nil unless a plan is saved or applied
 	env       *hostEnv        // nil until its pillar is compiled
 	abort     <-chan struct{} // the job's Abort, or the end of the host's time
 	// status is what the function made of the host, if it returns no error.

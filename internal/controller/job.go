@@ -5,6 +5,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/controller/planfile"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/roster"
@@ -33,6 +34,9 @@ type Job struct {
 	Rollout      Rollout
 	Shard        Shard
 	Undo         Undo
+	// SavePlan asks for Summary.Planned. Plan is a saved plan to hold the run to.
+	SavePlan bool
+	Plan     *planfile.Plan
 	// Abort, once closed after the context has ended, also ends the states under way.
 	Abort <-chan struct{}
 }
@@ -79,6 +83,7 @@ type Observer interface {
 // Summary is what is known of a job as a whole.
 type Summary struct {
 	ID      string
-	Targets []*roster.Host // in id order
-	Dry     bool           // states were only predicted
+	Targets []*roster.Host            // in id order
+	Dry     bool                      // states were only predicted
+	Planned map[string]*planfile.Host // see Job.SavePlan
 }

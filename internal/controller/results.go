@@ -18,12 +18,17 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	defer h.timed(h.host, "apply the states")()
 	returns, underWay := new(data.Map), map[string]bool{}
 	hider := eventHider{secrets: h.site.Secrets, tags: map[string]string{}}
+	index := &chunkIndex{chunks: bundle.Chunks}
 	bundle.Secrets = h.secretsIn(declarationsOf(bundle.Chunks), bundle.Setup.Pillar)
 	if !bundle.Setup.Test {
 		bundle.Origin = h.beforeChanges(ctx)
 	}
 	h.addUndo(bundle)
 	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.abort, func(event outcome.Event) {
+		if event.Return != nil {
+			index.locate(event)
+			h.plan.note(ctx, event, index)
+		}
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true
 			h.observer.Step(h.host.ID, describeTag(event.Tag))

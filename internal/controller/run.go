@@ -25,9 +25,10 @@ type jobRun struct {
 	targets  []*roster.Host
 	compared *comparison // nil unless it is a side of one
 
-	conns hostConns
-	mines sync.Map // by id; for this job only, since an earlier one may have changed the answers
-	dry   atomic.Bool
+	conns  hostConns
+	mines  sync.Map // by id; for this job only, since an earlier one may have changed the answers
+	dry    atomic.Bool
+	drafts drafts
 
 	entry   func() Entry // of the history
 	applied atomic.Bool  // some host was sent states that are not dry
@@ -46,6 +47,9 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 		return Summary{}, err
 	}
 	if r.action, err = r.chooseAction(); err != nil {
+		return Summary{}, err
+	}
+	if err := r.takePlan(ctx); err != nil {
 		return Summary{}, err
 	}
 	defer func() { r.compared.close() }()
@@ -67,7 +71,7 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	r.runBatches(ctx, groups)
 	dry := r.dry.Load() || r.asksForDryRun()
 	r.entry().End(dry && !r.applied.Load())
-	return Summary{ID: job.ID, Targets: r.targets, Dry: dry}, nil
+	return Summary{ID: job.ID, Targets: r.targets, Dry: dry, Planned: r.planned()}, nil
 }
 
 // asksForDryRun is for a job in which no host got far enough to decide, as in a shard that has none.

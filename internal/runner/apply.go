@@ -23,15 +23,21 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 	}
 	defer unlock()
 	env.Secrets.Add(job.Secrets...)
+	r.files.learn(&job.Manifest, false)
+	options := engine.Options{
+		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather, Pin: job.Pin,
+		Recompile: func(ctx context.Context, grains *data.Map) (*data.Map, error) { return r.recompile(ctx, env, grains) },
+		Ledger:    newLedger(r.options.StateDir, job.Scope), Undo: r.undoFor(job),
+	}
+	if job.Plan != nil {
+		var err error
+		if options.Approval, err = engine.Verify(t.ctx, env, job.Chunks, options, job.Plan); err != nil {
+			return err
+		}
+	}
 	state.FinishWrites(env)
 	if env.Test {
 		unlock() // a dry run does not start in the midst of a real one, but never keeps one waiting
-	}
-	r.files.learn(&job.Manifest, false)
-	options := engine.Options{
-		OnlyID: job.OnlyID, Stop: t.stopping.Done(), Regather: r.regather,
-		Recompile: func(ctx context.Context, grains *data.Map) (*data.Map, error) { return r.recompile(ctx, env, grains) },
-		Ledger:    newLedger(r.options.StateDir, job.Scope), Undo: r.undoFor(job),
 	}
 	if !env.Test && !r.options.Wiped {
 		recorder := hostRecord(r.options.StateDir, job.Scope).Recorder(job.Origin, env)

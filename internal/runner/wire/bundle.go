@@ -21,6 +21,9 @@ type Bundle struct {
 	Undo     Undo
 	// Login stays on the controller, where it answers the message of that name. It is nil without Undo.LoginWait.
 	Login func(context.Context) error
+	// Pin asks a dry run for the forecasts of a saved plan. Plan is such forecasts, which the run is held to.
+	Pin  bool
+	Plan *data.Map
 }
 
 // Locking says what a state run does about the host's run lock.

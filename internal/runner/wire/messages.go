@@ -161,6 +161,8 @@ type Apply struct {
 	Secrets  []string // see Bundle
 	Origin   Origin
 	Undo     Undo
+	Pin      bool      // see Bundle
+	Plan     *data.Map // see Bundle
 }
 
 func (m *Apply) code(c *coder) {
@@ -177,6 +179,8 @@ func (m *Apply) code(c *coder) {
 	c.text(&m.Holder)
 	c.text(&m.Scope)
 	c.texts(&m.Secrets)
+	c.flag(&m.Pin)
+	c.optionalMap(&m.Plan)
 	m.Origin.code(c)
 	m.Undo.code(c)
 	m.Manifest.code(c)
