@@ -93,6 +93,9 @@ func (h *Host) withPasswords(ctx context.Context) (*hostFields, error) {
 			return nil, f.at.errorf("%s of the host %q: %w", f.name, h.fields.ID, err)
 		}
 	}
+	if placeholder.Is(d.Password) || placeholder.Is(d.KeyPassphrase) { // of a roster that is encrypted itself
+		return nil, fmt.Errorf("--no-decrypt has left a password of the host %q encrypted: add --offline", d.ID)
+	}
 	return &d.hostFields, nil
 }
 

@@ -50,7 +50,7 @@ func (in invocation) handleKeys(ctx context.Context, _ <-chan struct{}) (_ int, 
 	env := module.NewEnv(data.Target{})
 	env.Opts, env.Secrets = cfg.Opts, new(secret.Set)
 	defer func() { err = env.Secrets.HideInError(err) }()
-	if _, err := stores.Open(ctx, cfg, env.Secrets, env.Log); err != nil {
+	if _, err := stores.Open(ctx, cfg, env.Secrets, env.Log, nil); err != nil {
 		return exitUsage, err
 	}
 	if in.flags.encrypt.Set {

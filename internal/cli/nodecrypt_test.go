@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -43,6 +44,7 @@ func TestNoDecryptIsRefusedWhereAHostCouldChange(t *testing.T) {
 	for _, args := range [][]string{
 		{"web1", "state.apply", "app"}, {"web1", "state.apply", "app", "test=False"}, {"--local", "state.highstate"},
 		{"web1", "cmd.run", "true"}, {"-r", "web1", "true"}, {"--key-deploy", "web1", "test.ping"},
+		{"--run", "state.orchestrate", "app"},
 	} {
 		_, stderr := v.run(exitUsage, append([]string{"--no-decrypt"}, args...)...)
 		wantParts(t, stderr, "--no-decrypt cannot be used")
@@ -70,4 +72,33 @@ func TestKeysOfAFileThatIsEncryptedWholeAreSuppliedWhereNeeded(t *testing.T) {
 	}
 	v.local(exitOK, "--no-decrypt", "state.apply", "app", "test=True")
 	wantParts(t, v.local(exitFailed, "--no-decrypt", "state.check", "slip"), "nothing")
+}
+
+func TestADiffWithoutTheKeyMissesNoChangedCiphertext(t *testing.T) {
+	t.Parallel()
+	v := newVault(t, map[string]string{
+		"roster": "web1: {}", ".gitignore": "var\nagekeys", "pillar/top.sls": "base: {'*': [vault, whole]}", "salt/top.sls": "base: {'*': [app]}",
+		"salt/app.sls": "conf: {file.managed: [name: /etc/app.conf, source: salt://t.j2, template: jinja]}",
+		"salt/t.j2":    "port=80\npw={{ pillar.db.pw }}\nlevel={{ salt['pillar.get']('level', 1) }}\n",
+	})
+	whole := func(plain string) {
+		v.write("pillar/whole.sls", "#!age|yaml\n"+testkit.Must(strconv.Unquote(v.sealed(plain))))
+	}
+	commit := func() {
+		testkit.Run(t, "sh", "-ec", "cd "+v.dir+"; git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm change")
+	}
+	diff := func(status int) string {
+		return v.results(status, "--offline", "--no-decrypt", "web1", "state.diff", "HEAD")["web1"]
+	}
+	v.setPassword("marmalade")
+	whole("level: 2")
+	testkit.Check(t, os.RemoveAll(v.path("agekeys")))
+	commit()
+	diff(exitOK)
+	v.write("salt/t.j2", strings.Replace(v.read("salt/t.j2"), "80", "81", 1))
+	v.setPassword("quince")
+	wantParts(t, diff(exitDrift), `"changed": ["conf"]`, "+port=81", "-pw=placeholder-age-", "+pw=placeholder-age-")
+	commit()
+	whole("level: 3")
+	wantParts(t, diff(exitDrift), `"status": "unknown"`, "whose keys")
 }

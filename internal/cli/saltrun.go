@@ -13,6 +13,8 @@ import (
 	"github.com/xssh/xssh/internal/controller"
 	_ "github.com/xssh/xssh/internal/controller/orchestrate" // state.orchestrate and its steps
 	"github.com/xssh/xssh/internal/controller/saltrun"
+	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 )
 
 // withRun is the flags that --run honours, besides those that set a config key.
@@ -98,6 +100,9 @@ func (in invocation) bindFunction(env *saltrun.Env, args arg.List) (*saltrun.Fun
 		return nil, nil, errors.New("--strict is only for state.check")
 	case in.flags.offline && function.Defaults != nil && !function.Is(saltrun.Offline|saltrun.ConfigOnly):
 		return nil, nil, fmt.Errorf("%s needs the hosts, so it cannot run --offline", function.Name)
+	case placeholder.Wanted(env.Config.Opts) && !function.Is(saltrun.Offline|saltrun.ConfigOnly) &&
+		(!function.Is(saltrun.Predicts) || !module.AsksForDryRun("test", args.Keywords.Get("test"))):
+		return nil, nil, fmt.Errorf("--no-decrypt cannot be used with --run %s, unless that is a dry run with test=True", function.Name)
 	}
 	env.Strict = in.flags.strict
 	call, err := function.Bind(args)

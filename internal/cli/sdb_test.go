@@ -32,7 +32,7 @@ func TestSDBInTemplatesAndConfigValues(t *testing.T) {
 	f.wantLocal(`"quince"`, "config.get", "app:pw")
 	f.wantLocal(`true`, "config.get", "failhard")
 	wantParts(t, f.local(exitOK, "state.apply", "app"), "<hidden> <hidden>")
-	wantNone(t, f.local(exitOK, "state.apply", "file"), "quince")
+	wantNone(t, f.local(exitOK, "state.apply", "file"), "quince", "former")
 	for uri, want := range map[string]string{"sdb://kpet/a": `did you mean "kept"`, "sdb://redis/a": "no sdb driver redis", "sdb://kept": "sdb://PROFILE/KEY"} {
 		wantParts(t, f.local(exitFailed, "sdb.get", uri), want)
 	}

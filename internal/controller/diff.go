@@ -164,6 +164,7 @@ func (c *comparison) compareSides(ctx context.Context, d *hostDiff, before, afte
 	certain := len(d.Added)+len(d.Removed)+len(d.Changed) > 0
 	if before.env != nil && after.env != nil {
 		certain = c.compareSettings(d, before.env, after.env) || certain
+		d.compareSealed(before.env, after.env)
 	}
 	if needs := slices.Concat(after.needs, c.notIn(needsAfter, before.needs)); needs != nil {
 		title := "unknown: not all of its states can be compiled without the host"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -11,14 +12,16 @@ import (
 	"github.com/xssh/xssh/internal/salt/placeholder"
 )
 
+var errNoDecryptInShell = errors.New("--no-decrypt cannot be used with a raw command, a shell or a copy, which can change a host")
+
 // refusePlaceholders keeps --no-decrypt from any job that could write a placeholder where a secret belongs.
 func (r *jobRun) refusePlaceholders() error {
 	f := r.function
 	switch {
 	case !placeholder.Wanted(r.site.Config.Opts):
 		return nil
-	case r.job.Command != "":
-		return errors.New("--no-decrypt cannot be used with a raw command, which can change a host")
+	case r.job.Command != "" || r.job.Copy != nil:
+		return errNoDecryptInShell
 	case r.settings.KeyDeploy:
 		return errors.New("--no-decrypt cannot be used with --key-deploy, which changes a host")
 	case f == nil && !r.site.Plugins.Claims(r.job.Function):
@@ -48,4 +51,15 @@ func (h *hostRun) withoutPlaceholders(next module.Caller) module.Caller {
 		}
 		return next(ctx, name, args)
 	}
+}
+
+// compareSealed notes a change in a source whose keys are secret too. Any default in a template may then be wrong.
+func (d *hostDiff) compareSealed(before, after *module.Env) {
+	if !placeholder.Wanted(after.Opts) || slices.Equal(placeholder.Markers(before.Pillar), placeholder.Markers(after.Pillar)) {
+		return
+	}
+	if d.Differs = true; !slices.Contains(d.Unknown, wholeHost) {
+		d.Unknown = append(d.Unknown, wholeHost)
+	}
+	d.Note("unknown: a source of pillar has changed whose keys --no-decrypt cannot see", "")
 }

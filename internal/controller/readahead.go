@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/builtin/sdb"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -53,9 +54,16 @@ func (h *hostRun) readAhead(ctx context.Context, env *hostEnv, bundle *wire.Bund
 	return errors.Join(errs...)
 }
 
+// storeFunctions is the names of the functions that read a store.
+var storeFunctions = sync.OnceValue(func() []string {
+	return slices.DeleteFunc(module.Names(), func(name string) bool { return !module.Lookup(name).Is(module.ReadsStore) })
+})
+
 // mayReadStores spares most runs the second rendering.
 func mayReadStores(bundle *wire.Bundle) bool {
-	names := func(text string) bool { return strings.Contains(text, "vault") || strings.Contains(text, "sdb") }
+	names := func(text string) bool {
+		return strings.Contains(text, sdb.Scheme) || slices.ContainsFunc(storeFunctions(), func(name string) bool { return strings.Contains(text, name) })
+	}
 	return stores.Mentioned(bundle.Setup.Pillar) || names(data.Repr(declarationsOf(bundle.Chunks))) ||
 		slices.ContainsFunc(bundle.Manifest.Files, func(file wire.File) bool { return names(file.Content) })
 }
@@ -76,12 +84,4 @@ func (h *hostRun) withStoreAnswers(env *hostEnv, next module.Caller) module.Call
 		}
 		return module.StoreAnswer(value, env.sls.Secrets), err
 	}
-}
-
-// settingsOf returns the options and grains that a host is sent, if a store may have given some of them.
-func (h *hostRun) settingsOf(setup *wire.Setup) data.Value {
-	if !h.site.Stores.InUse(nil) {
-		return nil
-	}
-	return data.Tuple{setup.Opts, h.host.Grains()}
 }

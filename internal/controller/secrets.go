@@ -19,6 +19,9 @@ import (
 
 // secretsIn tells a host which of the values that it is given are secret. It names nothing else, and nothing of another host's.
 func (h *hostRun) secretsIn(given ...data.Value) []string {
+	if h.env != nil && h.site.Stores.InUse(nil) {
+		given = append(given, h.env.setup.Opts, h.host.Grains()) // sdb may have given some of them
+	}
 	return h.site.Secrets.For(h.host.ID).SpelledOut(data.Tuple(given))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -12,6 +13,9 @@ import (
 
 // OneHost returns the host that a target picks. It is an error if it picks more.
 func (c *Controller) OneHost(ctx context.Context, target match.Target) (*roster.Host, error) {
+	if placeholder.Wanted(c.site.Config.Opts) {
+		return nil, errNoDecryptInShell
+	}
 	hosts, err := roster.Select(ctx, c.Roster, target, false)
 	if err != nil {
 		return nil, err

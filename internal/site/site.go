@@ -46,14 +46,17 @@ type Options struct {
 	Offline bool
 	// Saltenv is the environment that the run asks for, if any.
 	Saltenv string
-	// Beside is a site that the run has already opened. A remote that both have is fetched once.
+	// Beside is a site that the run has already opened. They share their secrets, and a remote or a store that both have is read once.
 	Beside *Site
 }
 
 // New opens the trees that a config names. What git still has to do for them later ends with ctx.
 func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (*Site, error) {
-	secrets := new(secret.Set)
-	secretStores, err := stores.Open(ctx, cfg, secrets, log)
+	secrets, opened := new(secret.Set), (*stores.Stores)(nil)
+	if options.Beside != nil {
+		secrets, opened = options.Beside.Secrets, options.Beside.Stores
+	}
+	secretStores, err := stores.Open(ctx, cfg, secrets, log, opened)
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/render"
@@ -192,6 +194,13 @@ func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) 
 		d.env.Secrets.AddAll(parsed)
 	}
 	return plain, nil
+}
+
+// commandsOf runs programs in the current folder even for a copy of the work tree, since their keys are in no commit.
+func commandsOf(env *module.Env) (external.Commands, error) {
+	commands, err := external.CommandsOf(env.Opts)
+	commands.Move = relocate.Move{}
+	return commands, err
 }
 
 // onceARun does not remember work that was interrupted.

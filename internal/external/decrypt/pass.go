@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -84,7 +83,7 @@ func (s passStore) entry(name string) (ciphertext string, found bool, err error)
 func (s passStore) show(ctx context.Context, name string) (string, error) {
 	type key struct{ dir, name string }
 	plain, err := onceARun(ctx, s.env, key{s.dir, name}, func() (string, error) {
-		commands, err := external.CommandsOf(s.env.Opts)
+		commands, err := commandsOf(s.env)
 		if err != nil {
 			return "", err
 		}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -182,7 +181,7 @@ func (o sopsOpener) openValue(ciphertext, kind string, plain data.Value) (data.V
 func runSops(ctx context.Context, env *module.Env, text, inputType, outputType string) (string, error) {
 	type key string
 	return onceARun(ctx, env, key(text), func() (string, error) {
-		commands, err := external.CommandsOf(env.Opts)
+		commands, err := commandsOf(env)
 		if err != nil {
 			return "", err
 		}

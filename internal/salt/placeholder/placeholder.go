@@ -72,6 +72,24 @@ func markersOf(v data.Value) (markers []string) {
 	return markers
 }
 
+// Markers returns, sorted, the markers of all the maps in a pillar that [Map] stands for, each after its path.
+func Markers(pillar *data.Map) (found []string) {
+	var walk func(m *data.Map, path string, depth int)
+	walk = func(m *data.Map, path string, depth int) {
+		for _, marker := range markersOf(m) {
+			found = append(found, path+marker)
+		}
+		for key, value := range m.All() {
+			if inner, ok := value.(*data.Map); ok && depth < deepest {
+				walk(inner, path+data.Str(key)+":", depth+1)
+			}
+		}
+	}
+	walk(pillar, "", 0)
+	slices.Sort(found)
+	return found
+}
+
 // AtPath returns the placeholder for a path that root lacks, if a source whose keys are unknown may have it.
 func AtPath(root data.Value, path []string) (string, bool) {
 	var sources []string

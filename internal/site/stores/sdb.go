@@ -188,8 +188,12 @@ func (s *Stores) fromYAML(ctx context.Context, a address) (data.Value, error) {
 }
 
 func (s *Stores) mergedFiles(ctx context.Context, p profile) (*data.Map, error) {
-	type key string
-	return once(ctx, s, key(fmt.Sprintf("%q %s", p.Files, data.Repr(p.Merge.Copy()))), func() (*data.Map, error) {
+	type key struct {
+		move    relocate.Move
+		profile string
+	}
+	move := relocate.Of(s.cfg.Opts)
+	return once(ctx, s, key{move, fmt.Sprintf("%q %s", p.Files, data.Repr(p.Merge.Copy()))}, func() (*data.Map, error) {
 		how := struct {
 			Strategy  string `arg:"strategy"`
 			Renderer  string `arg:"renderer"`
@@ -207,7 +211,7 @@ func (s *Stores) mergedFiles(ctx context.Context, p profile) (*data.Map, error) 
 		}
 		merged := new(data.Map)
 		for _, file := range p.Files {
-			values, err := loadMap(relocate.Of(s.cfg.Opts).IfCommitted(hostfs.Expand(file)))
+			values, err := loadMap(move.IfCommitted(hostfs.Expand(file)))
 			if err != nil {
 				return nil, err
 			}

@@ -28,7 +28,6 @@ import (
 type Stores struct {
 	cfg      *config.Config
 	secrets  *secret.Set
-	log      *slog.Logger
 	withheld bool // --no-decrypt
 	inConfig []data.Value
 	work     *memo.Table
@@ -37,13 +36,24 @@ type Stores struct {
 // lookedUpLater is the config keys that are looked up only for the hosts, or the runs, that need them.
 var lookedUpLater = []string{"vault", "roster_defaults", "ssh_passwd", "ssh_priv_passwd"}
 
+// neededEarlier is the config keys that the command reads before it opens a site, or without doing so.
+var neededEarlier = strings.Fields("include default_include root_dir cachedir no_decrypt raw_shell ssh_askpass static output output_file ssh_log_file log_level")
+
 // Open replaces the sdb:// values of a config. It reads nothing else.
-func Open(ctx context.Context, cfg *config.Config, secrets *secret.Set, log *slog.Logger) (*Stores, error) {
-	s := &Stores{cfg: cfg, secrets: secrets, log: log, withheld: placeholder.Wanted(cfg.Opts), work: new(memo.Table)}
+// beside, which may be nil, is the stores of another config in the same run: what it has read of the same Vault is not read again.
+func Open(ctx context.Context, cfg *config.Config, secrets *secret.Set, log *slog.Logger, beside *Stores) (*Stores, error) {
+	s := &Stores{cfg: cfg, secrets: secrets, withheld: placeholder.Wanted(cfg.Opts), work: new(memo.Table)}
+	if beside != nil {
+		s.work = beside.work
+	}
 	found := new(data.Map)
 	var errs []error
 	for key, value := range cfg.Opts.All() {
 		if !Mentioned(value) || slices.Contains(lookedUpLater, data.Str(key)) {
+			continue
+		}
+		if slices.Contains(neededEarlier, data.Str(key)) {
+			errs = append(errs, diag.Errorf(cfg.Pos(data.Str(key)), "%s cannot come from sdb://, since it is needed before any store is read", key))
 			continue
 		}
 		value, err := replaceURIs(value, func(uri string) (data.Value, error) {
@@ -118,15 +128,22 @@ func once[T any](ctx context.Context, s *Stores, key any, work func() (T, error)
 }
 
 // Mentioned reports whether there is an sdb:// address anywhere in a value.
-func Mentioned(v data.Value) bool {
+func Mentioned(v data.Value) bool { return mentioned(v, 0) }
+
+// mentioned is also true of a value that nests without end, as a template can make one.
+func mentioned(v data.Value, depth int) bool {
+	const deepest = 200
+	if depth > deepest || sdb.IsURI(v) {
+		return true
+	}
 	m, _ := v.(*data.Map)
 	for _, inner := range m.All() {
-		if Mentioned(inner) {
+		if mentioned(inner, depth+1) {
 			return true
 		}
 	}
 	items, _ := data.Items(v)
-	return sdb.IsURI(v) || slices.ContainsFunc(items, Mentioned)
+	return slices.ContainsFunc(items, func(item data.Value) bool { return mentioned(item, depth+1) })
 }
 
 // replaceURIs returns a copy of v with each sdb:// address replaced.

@@ -1,10 +1,10 @@
 package stores
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -33,25 +33,26 @@ func (s *Stores) vaultSetting() data.Value {
 	return setting
 }
 
+// vault returns one client for each setting.
 func (s *Stores) vault(ctx context.Context) (*vaultapi.Client, error) {
-	type key struct{}
-	return once(ctx, s, key{}, func() (client *vaultapi.Client, err error) {
-		var settings vaultapi.Settings
-		var timeout time.Duration
-		setting, err := replaceURIs(s.vaultSetting(), func(uri string) (data.Value, error) {
-			if a, _ := s.parse(uri, nil); a.Driver == "vault" {
-				return nil, fmt.Errorf("the setting vault cannot itself come from vault, as %s would", uri)
-			}
-			return s.Credential(ctx, uri)
-		})
-		if err == nil {
-			settings, err = vaultapi.Parse(setting)
+	type key string
+	setting, err := replaceURIs(s.vaultSetting(), func(uri string) (data.Value, error) {
+		if a, _ := s.parse(uri, nil); a.Driver == "vault" {
+			return nil, fmt.Errorf("the setting vault cannot itself come from vault, as %s would", uri)
 		}
-		if err == nil {
-			timeout, err = config.SourceTimeout(s.cfg.Opts)
-		}
+		return s.Credential(ctx, uri)
+	})
+	if err != nil {
+		return nil, &diag.Error{Pos: s.cfg.Pos("vault"), Err: err}
+	}
+	return once(ctx, s, key(data.Repr(setting)), func() (*vaultapi.Client, error) {
+		settings, err := vaultapi.Parse(setting)
 		if err != nil {
 			return nil, &diag.Error{Pos: s.cfg.Pos("vault"), Err: err}
+		}
+		timeout, err := config.SourceTimeout(s.cfg.Opts)
+		if err != nil {
+			return nil, err
 		}
 		return vaultapi.New(settings, timeout, s.secrets)
 	})
@@ -59,16 +60,14 @@ func (s *Stores) vault(ctx context.Context) (*vaultapi.Client, error) {
 
 // ask makes one kind of request once for each path.
 func ask[T any](ctx context.Context, s *Stores, verb, path string, request func(*vaultapi.Client, context.Context, string) (T, error)) (answer T, err error) {
-	type key struct{ verb, path string }
-	clean, err := vaultapi.CleanPath(path)
-	if err == nil {
-		answer, err = once(ctx, s, key{verb, clean}, func() (none T, err error) {
-			client, err := s.vault(ctx)
-			if err != nil {
-				return none, err
-			}
-			return request(client, ctx, clean)
-		})
+	type key struct {
+		client     *vaultapi.Client
+		verb, path string
+	}
+	clean, pathErr := vaultapi.CleanPath(path)
+	client, err := s.vault(ctx)
+	if err = cmp.Or(pathErr, err); err == nil {
+		answer, err = once(ctx, s, key{client, verb, clean}, func() (T, error) { return request(client, ctx, clean) })
 	}
 	if err != nil {
 		err = fmt.Errorf("cannot %s %s in vault: %w", verb, path, err)
