@@ -52,7 +52,7 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		return job, errors.New("--strict is only for state.check")
 	}
 	job.Offline = in.flags.offline
-	in.addComparison(&job, words[1:])
+	in.addComparison(&job, words[min(1, len(words)):])
 	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err
 	}
