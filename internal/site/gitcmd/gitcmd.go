@@ -81,7 +81,7 @@ func (r Repo) Commit(ctx context.Context, revision string) (string, error) {
 	}
 	id, err := r.Output(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
 	if shell.Exited(err, 1) != nil {
-		return "", nil
+		err = nil
 	}
 	return id, err
 }

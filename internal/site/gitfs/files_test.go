@@ -122,8 +122,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"gitfs_remotes: [{'ssh://127.0.0.1:1/r': [privkey: '@DIR@/none']}]": "privkey",
 	} {
 		f.configure(text)
-		if err := f.wantRefusal(want); err != nil && strings.Contains(err.Error(), "ter2") {
-			t.Errorf("the password is in: %v", err)
+		if message := f.wantRefusal(want); strings.Contains(message, "ter2") {
+			t.Errorf("the password is in: %s", message)
 		}
 	}
 }

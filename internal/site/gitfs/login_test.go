@@ -68,7 +68,7 @@ func TestPasswordOverHTTP(t *testing.T) {
 		testkit.Check(t, os.Remove(path))
 
 		f.configure(strings.Replace(text, "hunter2", "hunter2-wrong", 1))
-		f.wantNoPasswordIn(fmt.Sprint(f.wantRefusal("cannot fetch "+f.server.URL+"/tree", "Authentication failed")))
+		f.wantNoPasswordIn(f.wantRefusal("cannot fetch "+f.server.URL+"/tree", "Authentication failed"))
 	}
 }
 
@@ -104,7 +104,7 @@ func TestTokenAsTheUserAndAnUnknownCertificate(t *testing.T) {
 	f.configure("gitfs_ssl_verify: False\ngitfs_remotes: ['https://" + token + "@@HOST@/tree']")
 	s := f.open()
 	f.wantFiles(s, "file", "text")
-	f.wantNoPasswordIn(fmt.Sprint(refusal), data.Repr(s.Config.Opts), s.Secrets.Hide(token))
+	f.wantNoPasswordIn(refusal, data.Repr(s.Config.Opts), s.Secrets.Hide(token))
 }
 
 func TestKeyOverSSH(t *testing.T) {
@@ -129,5 +129,5 @@ func TestKeyOverSSH(t *testing.T) {
 		t.Errorf("there were %d logins", logins)
 	}
 	f.configure(remote)
-	f.wantNoPasswordIn(data.Repr(s.Config.Opts), fmt.Sprint(f.wantRefusal("Permission denied")))
+	f.wantNoPasswordIn(data.Repr(s.Config.Opts), f.wantRefusal("Permission denied"))
 }

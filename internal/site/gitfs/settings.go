@@ -53,7 +53,7 @@ func (f *folder) Decode(v data.Value) error {
 	}
 	text = path.Clean(strings.Trim(strings.TrimPrefix(text, "salt://"), "/"))
 	if !filepath.IsLocal(text) {
-		return errors.New("must not lead up with ..")
+		return errors.New("must not have .. in it")
 	}
 	if *f = folder(text); text == "." {
 		*f = ""

@@ -2,6 +2,7 @@ package gitfs_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -56,7 +57,7 @@ func (f *fixture) configure(text string) {
 func (f *fixture) Write(line []byte) (int, error) {
 	f.log.Lock()
 	defer f.log.Unlock()
-	return f.log.Builder.Write(line)
+	return f.log.Write(line)
 }
 
 func (f *fixture) tryOpen(options site.Options) (*site.Site, error) {
@@ -72,11 +73,12 @@ func (f *fixture) openWith(options site.Options) *site.Site {
 	return s
 }
 
-func (f *fixture) wantRefusal(parts ...string) error {
+// wantRefusal returns the message.
+func (f *fixture) wantRefusal(parts ...string) string {
 	f.t.Helper()
 	_, err := f.tryOpen(site.Options{})
 	testkit.WantError(f.t, err, parts...)
-	return err
+	return fmt.Sprint(err)
 }
 
 func (f *fixture) remotes() *gitfs.Remotes {
