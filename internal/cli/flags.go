@@ -13,6 +13,7 @@ type flags struct {
 	opts     data.Map // the config keys that flags set
 	matchers []matcher
 	rolloutFlags
+	undoFlags
 	dailyFlags
 
 	run                              bool
@@ -60,6 +61,7 @@ func (f *flags) groups() []group {
 			{"no-parse", "NAMES", key("no_parse"), "keep the values of these KEY=VALUE arguments as text"},
 		}},
 		f.rolloutGroup(),
+		f.undoGroup(),
 		f.dailyGroup(),
 		{"Plans", []option{
 			{"save-plan", "FILE", &f.savePlan, "save a dry run of states as a plan"},

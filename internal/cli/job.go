@@ -51,7 +51,7 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 	if in.flags.strict && !module.Lookup(job.Function).Is(module.ReportsWarnings) {
 		return job, errors.New("--strict is only for state.check")
 	}
-	job.Offline = in.flags.offline
+	job.Offline, job.Undo = in.flags.offline, in.flags.undo()
 	in.addComparison(&job, words[min(1, len(words)):])
 	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err

@@ -38,6 +38,7 @@ var mattering = []string{
 	"git_pillar_base", "git_pillar_branch", "git_pillar_env", "git_pillar_fallback", "git_pillar_includes", "git_pillar_refspecs", "git_pillar_root",
 	"gitfs_disable_saltenv_mapping", "gitfs_fallback", "gitfs_mountpoint", "gitfs_ref_types", "gitfs_refspecs", "gitfs_saltenv",
 	"gitfs_saltenv_blacklist", "gitfs_saltenv_whitelist",
+	"guard_login_timeout", "undo_max_size", "undoable",
 }
 
 // CheckKey returns an error for a config key that is one slip away from one that matters.
