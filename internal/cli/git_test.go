@@ -89,6 +89,10 @@ func TestGitPillar(t *testing.T) {
 	if stdout, _ := f.run(exitOK, "--local", "pillar.items"); strings.Contains(stdout, "hunter2") || !strings.Contains(stdout, server.URL) {
 		t.Errorf("the config should be in the pillar without its password:\n%s", stdout)
 	}
+	testkit.Check(t, os.Remove(f.path("master")))
+	f.run(exitOK, "--local", "--run", "fileserver.lock")
+	repo.Git("checkout", "-q", "feature/x")
+	repo.Commit("app.sls", "port: after the lock")
 	for want, args := range map[string][]string{
 		"master " + server.URL + "/pillar app.sls:2": {"pillar.explain", "port"},
 		"81": {"pillar.get", "port", "pillarenv=feature/x"},

@@ -23,6 +23,9 @@ var withRun = []string{"run", "offline", "strict", "saltfile", "file-root", "pil
 // refuseBesideRun stops the flags that would have no effect: the function picks its hosts, and says how to run on them.
 func (f *flags) refuseBesideRun() error {
 	for _, o := range f.given {
+		if o.name() == "local" && len(f.words) > 0 && saltrun.Lookup(f.words[0]).Is(saltrun.ConfigOnly) {
+			continue // it only chooses the minion config
+		}
 		if key := o.configKey(); !slices.Contains(withRun, o.name()) && (key == "" || key == "raw_shell" || key == "id") {
 			return fmt.Errorf("--run and --%s cannot be used together", o.name())
 		}
