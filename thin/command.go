@@ -94,16 +94,21 @@ func (w *wrapped) awaitReady(ctx context.Context, withStderr bool) error {
 // killWait is how long a host has to take the order to end a command.
 const killWait = 3 * time.Second
 
-// kill ends the command's process group, from another session: sshd passes on no signal for root, and none past sudo.
+// killScript takes process groups and a process. It finds the children too, since under an old Dropbear they share
+// the connection's group. It prints a line once they have been told to end.
+const killScript = `trap "" HUP PIPE; exec 2>/dev/null
+tree() { echo "$1"; for f in $(grep -l "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status); do f=${f#/proc/}; tree "${f%%/*}"; done; }
+all="%s $(tree %d)"; kill -TERM $all; echo; sleep 2; kill -KILL $all`
+
+// kill ends the command and its children, from another session: sshd passes on no signal for root, and none past sudo.
 func (w *wrapped) kill(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killWait)
 	defer cancel()
-	targets := fmt.Sprintf("-%d %[1]d", w.pid)
+	groups := fmt.Sprint(-w.pid)
 	if w.options.Sudo && w.parent > 1 {
-		targets = fmt.Sprintf("-%d -%d %[1]d", w.pid, w.parent) // sudo may lead the group
+		groups += fmt.Sprint(" ", -w.parent) // sudo may lead the group
 	}
-	const script = `trap "" HUP PIPE; for p in %s; do kill -TERM $p 2>/dev/null && { echo; sleep 2; kill -KILL $p; exit; }; done`
-	killer, err := startWrapped(ctx, w.conn, w.options, "sh", fmt.Sprintf(script, targets), nil)
+	killer, err := startWrapped(ctx, w.conn, w.options, "sh", fmt.Sprintf(killScript, groups, w.pid), nil)
 	if err != nil {
 		return err
 	}

@@ -167,7 +167,7 @@ func TestCopiesGoUpAndComeDown(t *testing.T) {
 	testkit.Check(t, os.Symlink("/etc/passwd", f.path("up/far")))
 	wantParts(t, f.results(exitOK, "a", "--put", f.path("up"), f.path("there/app"))["a"], `"files": 2`)
 	for _, to := range []string{"there", "there/new/", "there/renamed"} {
-		f.run(exitOK, "--put", f.path("up/bin/tool"), f.path(to), "a")
+		f.run(exitOK, "--put", f.path("up/bin/tool"), f.dir+"/"+to, "a")
 	}
 	_, stderr := f.run(exitOK, "a", "--get", f.path("there"), f.path("down"))
 	wantParts(t, stderr, "app/far: a link to /etc/passwd")
@@ -189,18 +189,20 @@ func TestBadDailyWorkRunsNothing(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, map[string]string{"roster": twoHosts})
 	for line, want := range map[string]string{
-		"a --put x":                     "needs two values",
-		"a --put x --sudo":              "needs two values",
-		"a --put nowhere /srv":          "nowhere",
-		"a --put /dev/null /srv":        "neither a file nor a folder",
-		"a --put cli.go /srv test=True": "no dry run",
-		"a --put x y --get x y":         "one copy",
-		"a --get x cli.go":              "not a folder",
-		"a --get x y --offline":         "--get and --offline",
-		"a --stream state.apply":        "--stream is only for",
-		"--ssh *":                       "matches 2 hosts",
-		"--ssh a uptime":                "use -r",
-		"--ssh a --timeout 5":           "--ssh and --timeout",
+		"a --put x":                         "needs two values",
+		"a --put x --sudo":                  "needs two values",
+		"a --put nowhere there":             "nowhere",
+		"a --put /dev/null there":           "neither a file nor a folder",
+		"a --put cli.go there test=True":    "no dry run",
+		"a --put cli.go there --undoable":   "only for functions that apply states",
+		"a --put cli.go there --no-decrypt": "changes a host",
+		"a --put x y --get x y":             "one copy",
+		"a --get x cli.go":                  "not a folder",
+		"a --get x y --offline":             "--get and --offline",
+		"a --stream state.apply":            "--stream is only for",
+		"--ssh *":                           "matches 2 hosts",
+		"--ssh a uptime":                    "use -r",
+		"--ssh a --timeout 5":               "--ssh and --timeout",
 	} {
 		_, stderr := f.run(exitUsage, strings.Fields(line)...)
 		wantParts(t, stderr, want)
@@ -221,7 +223,7 @@ func TestASaltfileIsFoundUpwards(t *testing.T) {
 	hostsSeen := func(status int, flags ...string) string {
 		t.Chdir(f.path("deep/down"))
 		var out lockedText
-		if got := Main(append(flags, "--offline", "*", "test.echo", "x", "--out=txt"), &out, &out); got != status {
+		if got := Main(append(flags, "--offline", "*", "pillar.get", "k", "x", "--out=txt"), &out, &out); got != status {
 			t.Errorf("exit status %d: %s", got, out.String())
 		}
 		return out.String()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/outcome"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/thin"
 )
 
@@ -24,17 +25,20 @@ type Copy struct {
 	Local, Remote string
 }
 
-func (c *Copy) action() (action, error) {
-	if c.Local == "" || c.Remote == "" {
-		return nil, errors.New("a path to copy from or to is empty")
-	}
-	if !c.Get {
-		return c.put, checkReadable(c.Local)
+func (r *jobRun) checkCopy() error {
+	c := r.job.Copy
+	switch {
+	case c.Local == "" || c.Remote == "":
+		return errors.New("a path to copy from or to is empty")
+	case !c.Get && placeholder.Wanted(r.site.Config.Opts):
+		return errors.New("--no-decrypt cannot be used with --put, which changes a host")
+	case !c.Get:
+		return checkReadable(c.Local)
 	}
 	if info, err := os.Stat(c.Local); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", c.Local)
+		return fmt.Errorf("%s is not a folder", c.Local)
 	}
-	return c.get, nil
+	return nil
 }
 
 // checkReadable keeps hosts from being left with half of a folder.
@@ -56,7 +60,10 @@ func checkReadable(source string) error {
 	})
 }
 
-func (c *Copy) put(ctx context.Context, h *hostRun) (data.Value, error) {
+func (c *Copy) run(ctx context.Context, h *hostRun) (data.Value, error) {
+	if c.Get {
+		return c.get(ctx, h)
+	}
 	h.status = Changed
 	return h.copyWith(ctx, "upload", func() (data.Value, error) { return thin.Put(ctx, h.conn.session, c.Local, c.Remote) })
 }

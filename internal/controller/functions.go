@@ -48,7 +48,7 @@ func (r *jobRun) chooseAction() (action, error) {
 	}
 	switch {
 	case r.job.Copy != nil:
-		return r.job.Copy.action()
+		return r.job.Copy.run, errors.Join(r.checkCopy(), r.checkUndo())
 	case r.job.Command != "":
 		return runRaw, r.checkUndo()
 	case r.function == nil && !r.site.Plugins.Claims(name):
