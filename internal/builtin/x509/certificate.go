@@ -65,7 +65,7 @@ type certificateSpec struct {
 	Policy            string     `arg:"signing_policy,keyword"`                 // An entry of x509_signing_policies in the pillar or the config, whose arguments beat these.
 	signing
 
-	_ struct{} `unsupported:"ca_server copypath pkcs12_passphrase pkcs12_friendlyname" inert:"pkcs12_encryption_compat prepend_cn serial_bits text version"`
+	_ struct{} `unsupported:"ca_server copypath pkcs12_passphrase pkcs12_friendlyname" inert:"pkcs12_encryption_compat prepend_cn serial_bits text timeout version"`
 }
 
 // defaultCertificate holds the defaults of the arguments.

@@ -80,3 +80,25 @@ def outer():
 		t.Errorf("a nested call and an overlapping dry one see %s", got)
 	}
 }
+
+func TestASetHasTheSameOrderOnEveryRun(t *testing.T) {
+	testkit.NeedProgram(t, "python3")
+	t.Setenv("PYTHONHASHSEED", "")
+	run := func() string {
+		h := ForTarget()
+		defer h.Close()
+		h.sources = []Source{newSource(Modules, "probe", "probe.py", `
+import os
+
+def letters():
+    return "".join(set("abcdefghijklmnopqrstuvwxyz")) + " seed=" + os.environ.get("PYTHONHASHSEED", "none")
+`)}
+		env := module.NewEnv(data.Target{ID: "web1"})
+		env.Custom = h
+		return data.Str(testkit.Must(env.Call(t.Context(), "probe.letters", arg.List{})))
+	}
+	first, second := run(), run()
+	if first != second || !strings.HasSuffix(first, " seed=none") {
+		t.Errorf("got %q and then %q; want one order, and no seed for the programs that a module starts", first, second)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -29,6 +30,7 @@ var programs embed.FS
 const bootstrap = `import sys
 sys.path = [p for p in sys.path if p]
 import json, os, types
+if os.environ.pop("XSSH_OWN_HASHSEED", None): del os.environ["PYTHONHASHSEED"]
 size = int(os.read(0, 12))
 text = b""
 while len(text) < size: text += os.read(0, size - len(text)) or sys.exit(1)
@@ -64,6 +66,10 @@ func start(python, dir string, sources []Source, borrows bool) (*process, error)
 		return nil, errNoPython
 	}
 	p := &process{command: exec.Command(python, "-B", "-c", bootstrap), pending: map[int64]*request{}, ended: make(chan struct{})}
+	if os.Getenv("PYTHONHASHSEED") == "" {
+		// A set then has the same order on every run, so that a diff or a plan shows no change that nobody made.
+		p.command.Env = append(os.Environ(), "PYTHONHASHSEED=0", "XSSH_OWN_HASHSEED=1")
+	}
 	var stderr tail.Buffer
 	p.command.Dir, p.command.Stderr, p.command.WaitDelay = dir, &stderr, time.Second
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
