@@ -14,7 +14,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/outcome"
-	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/thin"
 )
 
@@ -30,8 +29,6 @@ func (r *jobRun) checkCopy() error {
 	switch {
 	case c.Local == "" || c.Remote == "":
 		return errors.New("a path to copy from or to is empty")
-	case !c.Get && placeholder.Wanted(r.site.Config.Opts):
-		return errors.New("--no-decrypt cannot be used with --put, which changes a host")
 	case !c.Get:
 		return checkReadable(c.Local)
 	}
