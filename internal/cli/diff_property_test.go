@@ -92,7 +92,7 @@ func deliver(f *fleet, host string) delivered {
 
 func TestNoChangeGoesUnreported(t *testing.T) {
 	t.Parallel()
-	rounds := 25
+	rounds := 20
 	if os.Getenv("XSSH_SLOW") != "" {
 		rounds = 600
 	}

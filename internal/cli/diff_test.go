@@ -121,6 +121,7 @@ func TestDiffFindsWhatAHostWouldGet(t *testing.T) {
 		{"custom grains", tree{sls: "s: test.nop"}, tree{"salt/_grains/g.py": "def g(): return {}\n"}, exitDrift, "unknown ?*", "_grains", ""},
 		{"setting", tree{sls: "s: test.nop"}, tree{"master.d/a.conf": "failhard: true"}, exitDrift, "differs", "failhard\n-False\n+True", ""},
 		{"quiet", tree{sls: "s: {file.managed: [name: /x, show_changes: false, context: {a: {{ pillar.port }}}, contents: 'p{{ pillar.port }}']}"}, tree{pillar: newPort}, exitDrift, "differs ~s", "context", "81"},
+		{"password", tree{sls: "s: {user.present: [password: p{{ pillar.port }}, shell: /a]}"}, tree{sls: "s: {user.present: [password: p81, shell: /b]}"}, exitDrift, "differs ~s", "+shell: /b\n password: <changed", "p8"},
 		{"private", tree{sls: "s: {file.managed: [name: /x, mode: 600, contents_pillar: port]}"}, tree{pillar: newPort}, exitDrift, "differs ~s", "private", "81"},
 		{"needs the host", tree{sls: managed, template: asks}, tree{pillar: newPort, "salt/unused": "x"}, exitOK, "unknown ?s", "cmd.run needs the host", ""},
 		{"behind the host", tree{sls: managed, template: asks + "{% include 'i' %}", "salt/i": "{{ pillar.port }}"}, tree{pillar: newPort}, exitDrift, "unknown ?s", "", ""},
@@ -226,6 +227,28 @@ func TestDiffChecksOutAsGitDoes(t *testing.T) {
 	f.wantDiff(exitDrift, "web1:differs ~run ~formula/a ~link", "--offline", "*", "state.diff", "ref=1.10", "mods=app")
 	_, stderr := newFleet(t, map[string]string{"roster": "web1: {user: root}"}).run(exitUsage, offlineDiff...)
 	wantParts(t, stderr, "git repository")
+}
+
+func TestDiffShowsNoSecretOfEitherSide(t *testing.T) {
+	t.Parallel()
+	f := newRepo(t, map[string]string{
+		"config": "ext_pillar: [{cmd_yaml: cat @DIR@/vault.yml, secret: True}]", "vault.yml": "word: first-quince",
+		"salt/t": "{{ pillar.word | upper }}\nport {{ pillar.port }}\n",
+		"salt/app.sls": `
+file: {file.managed: [name: /a, source: salt://t, template: jinja]}
+shown: {file.managed: [name: /b, source: salt://t, template: jinja, show_changes: true]}
+argument: {cmd.run: [name: 'login {{ pillar.word }}']}
+{{ pillar.word }}: test.nop`,
+	})
+	f.write("vault.yml", "word: second-medlar")
+	f.write("pillar/app.sls", "port: 81")
+	f.wantDiff(exitDrift, "web1:differs +<hidden> -<hidden> ~file ~shown ~argument", offlineDiff...)
+	stdout, stderr := f.run(exitDrift, append([]string{"--report", f.path("a.md"), "--report", f.path("var/a.xml"), "--report", f.path("var/a.html")}, offlineDiff...)...)
+	for _, text := range []string{stdout + stderr, f.read("a.md"), f.read("var/a.xml"), f.read("var/a.html")} {
+		if lower := strings.ToLower(text); strings.Contains(lower, "quince") || strings.Contains(lower, "medlar") || strings.Count(text, "port 81") != 1 {
+			t.Errorf("a secret is shown, or not just the one diff that is asked for:\n%s", text)
+		}
+	}
 }
 
 func TestDiffNamesHostsThatJoinOrLeave(t *testing.T) {

@@ -50,7 +50,7 @@ func helpSections() []section {
 	return append(sections, section{"Exit status", [][2]string{
 		{"0", "every targeted host succeeded"},
 		{"2", "bad usage, config, roster or inventory, or no host matched; nothing ran"},
-		{"10", "inventory.status only: some host has drifted, and none failed"},
+		{"10", "inventory.status and state.diff only: some host has drifted or differs, and none failed"},
 		{"20", "some host failed or was unreachable"},
 		{"130", "interrupted"},
 	}})

@@ -1,8 +1,10 @@
 package snapshot
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
@@ -97,22 +99,13 @@ func (c *comparer) argumentsDiff(old, now *State) string {
 	if before.Len()+after.Len() == 0 {
 		return ""
 	}
-	if refusesDiff(old) || refusesDiff(now) {
-		var names []string
-		for _, key := range slices.Concat(after.Keys(), before.Keys()) {
-			if before.Has(key) != after.Has(key) || !c.same(before.Get(key), after.Get(key), true, 0) {
-				names = append(names, data.Str(key))
-			}
-		}
-		slices.Sort(names)
-		return Quoted(strings.Join(slices.Compact(names), ", ") + ": " + refusedDiff)
-	}
 	secrets := c.env().Secrets
-	diff := textdiff.Unified(asYAML(secrets.HideIn(before)), asYAML(secrets.HideIn(after)))
-	switch {
-	case diff == "":
-		return Quoted("<changed; not shown, as it is a secret>")
-	case old != nil && now != nil && strings.Contains(diff, secret.Mask):
+	shownBefore, shownAfter, why := withoutPasswords(secrets.HideIn(before)), withoutPasswords(secrets.HideIn(after)), "<changed; not shown, as it holds a secret>"
+	if refusesDiff(old) || refusesDiff(now) {
+		shownBefore, shownAfter, why = new(data.Map), new(data.Map), refusedDiff
+	}
+	diff := textdiff.Unified(asYAML(shownBefore), asYAML(shownAfter))
+	if old != nil && now != nil && strings.Contains(diff, secret.Mask) {
 		diff = secrets.HideInDiff(diff)
 	}
 	var lines strings.Builder
@@ -121,7 +114,41 @@ func (c *comparer) argumentsDiff(old, now *State) string {
 			lines.WriteString(line)
 		}
 	}
+	var unseen []string
+	for _, key := range slices.Concat(after.Keys(), before.Keys()) {
+		if c.differIn(before, after, key) && !c.differIn(shownBefore.(*data.Map), shownAfter.(*data.Map), key) {
+			unseen = append(unseen, data.Str(key))
+		}
+	}
+	if slices.Sort(unseen); unseen != nil {
+		lines.WriteString(Quoted(strings.Join(slices.Compact(unseen), ", ") + ": " + why))
+	}
 	return lines.String()
+}
+
+func (c *comparer) differIn(before, after *data.Map, key data.Value) bool {
+	return before.Has(key) != after.Has(key) || !c.same(before.Get(key), after.Get(key), true, 0)
+}
+
+var passwordNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[_.-])(pass|passwd|password|passphrase|secret|token|(private|secret|api)_?key)$`)
+})
+
+// withoutPasswords masks, in place, what is named like a password. A run prints no argument, so a tree may not have marked it as a secret.
+func withoutPasswords(v data.Value) data.Value {
+	m, _ := v.(*data.Map)
+	for key, value := range m.All() {
+		if _, isFlag := value.(bool); !isFlag && data.Truth(value) && passwordNames().MatchString(data.Str(key)) {
+			m.Set(key, secret.Mask)
+		} else {
+			withoutPasswords(value)
+		}
+	}
+	items, _ := data.Items(v)
+	for _, item := range items {
+		withoutPasswords(item)
+	}
+	return v
 }
 
 func asYAML(v data.Value) string {

@@ -200,9 +200,7 @@ func (t *taker) consulted(ctx context.Context, s *State) (parts []Part) {
 	}
 	if consulter, ok := s.Bound.(consulter); ok {
 		if value := consulter.Consults(t.env); value != nil {
-			part := Part{Label: "what it reads of the pillar", Text: asYAML(value)}
-			part.ReadSecret = t.env.Secrets.SpelledOut(value) != nil
-			parts = append(parts, part)
+			parts = append(parts, Part{Label: "what it reads of the pillar", Text: asYAML(value), ReadSecret: true}) // a policy may hold a key
 		}
 	}
 	return parts

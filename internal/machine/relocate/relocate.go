@@ -79,6 +79,9 @@ func (m Move) Text(text string) string {
 	if filepath.IsAbs(text) && exists(m.Path(text)) { // it may hold spaces
 		return m.keepingSlash(text)
 	}
+	if strings.ContainsAny(m.WorkTree, ` '":,;|&<>()`) { // the pattern would take only its start
+		text = strings.ReplaceAll(text, m.WorkTree+"/", m.Copy+"/")
+	}
 	return absolutePaths().ReplaceAllStringFunc(text, func(found string) string {
 		at := strings.IndexAny(found, "~/")
 		return found[:at] + m.keepingSlash(found[at:])
