@@ -31,10 +31,14 @@ var words = sync.OnceValue(func() (w struct{ data, files, python, imports *regex
 
 // reach is the inputs that some code can read, beside its own text.
 type reach struct {
-	data   bool // the pillar, the grains and the options
-	files  bool // any file of the tree
-	python bool // the tree's modules
+	data   bool     // the pillar, the grains and the options
+	files  bool     // any file of the tree
+	python []string // the families of the tree's modules, or anyFamily
 }
+
+var everything = reach{true, true, []string{anyFamily}}
+
+func (r reach) isEmpty() bool { return !r.data && !r.files && r.python == nil }
 
 func reachOf(text string) reach {
 	files := words().files.MatchString(text)
@@ -42,14 +46,14 @@ func reachOf(text string) reach {
 }
 
 func (r reach) with(other reach) reach {
-	return reach{r.data || other.data, r.files || other.files, r.python || other.python}
+	return reach{r.data || other.data, r.files || other.files, slices.Concat(r.python, other.python)}
 }
 
 // sum returns a digest of the inputs.
 func (r reach) sum(ctx context.Context, env *module.Env, shared *memo.Table) string {
 	var code string
-	if r.python {
-		modules := modulesOf(env, shared)
+	if r.python != nil {
+		modules := modulesOf(env, shared, r.python)
 		r, code = r.with(modules.reach), modules.sum
 	}
 	parts := []string{code}
@@ -93,56 +97,36 @@ func treeSum(ctx context.Context, files fileserver.Files, shared *memo.Table, sa
 	return sum
 }
 
-// modules is the tree's Python that is sent to hosts.
-type modules struct {
-	reach
-	sum string
-}
-
-func modulesOf(env *module.Env, shared *memo.Table) modules {
-	type key struct{}
-	all, _ := memo.Get(shared, key{}, func() (m modules, _ error) {
-		host, ok := env.Custom.(*plugin.Host)
-		if !ok {
-			return m, nil
-		}
-		var text strings.Builder
-		sources, _ := data.Items(host.Shipment(!env.Opts.Has("__master_opts__")))
-		for _, source := range sources {
-			fields := source.(*data.Map)
-			text.WriteString(fields.Text("name") + "\x00" + fields.Text("text") + "\x00")
-		}
-		// Nearly every state reads whether the run is dry.
-		m.reach = reachOf(regexp.MustCompile(`__opts__\W+(get\W+)?test\b`).ReplaceAllString(text.String(), ""))
-		m.data, m.sum = m.data || env.Borrows(), sumOf(text.String())
-		return m, nil
-	})
-	return all
-}
-
 // inputsOf sums up what a template can read. One that is opaque is not Jinja, or is not at hand.
 func inputsOf(ctx context.Context, env *module.Env, shared *memo.Table, template string, opaque bool) string {
 	// Other settings may make tags of what does not look like any.
 	opaque = opaque || data.Truth(env.Opts.Get("jinja_env")) && strings.Contains(data.Repr(env.Opts.Get("jinja_env")), "_string") ||
 		env.Opts.Map("jinja_env").Has("line_statement_prefix")
-	r := reach{opaque, opaque, opaque}
+	var r reach
+	if opaque {
+		r = everything
+	}
 	texts, seen := []string{template}, map[string]bool{}
 	for i := 0; i < len(texts); i++ {
 		r = r.with(reachOf(texts[i]))
 		for _, found := range words().python.FindAllStringSubmatch(texts[i], -1) {
-			r.python = r.python || env.Claimed(found[1]+".")
+			if env.Claimed(found[1] + ".") {
+				r = r.with(reach{python: found[1:]})
+			}
 		}
 		for _, found := range words().imports.FindAllStringSubmatch(texts[i], -1) {
 			if name := found[1]; !seen[name] {
 				seen[name] = true
 				text, err := env.Files.Read(ctx, fileserver.Ref{Saltenv: env.Saltenv, Path: name})
 				if texts = append(texts, text); err != nil || strings.HasPrefix(name, ".") {
-					r = reach{true, true, true}
+					r = everything
 				}
 			}
 		}
 	}
-	r.python = r.python || r.files
+	if r.files {
+		r = everything
+	}
 	for _, key := range []string{"jinja_env", "jinja_trim_blocks", "jinja_lstrip_blocks", "allow_undefined"} {
 		texts = append(texts, data.Repr(env.Opts.Get(key)))
 	}
@@ -151,7 +135,7 @@ func inputsOf(ctx context.Context, env *module.Env, shared *memo.Table, template
 
 // AllInputs sums up all that a host's SLS files can read.
 func AllInputs(ctx context.Context, env *module.Env, shared *memo.Table) string {
-	return reach{true, true, true}.sum(ctx, env, shared)
+	return everything.sum(ctx, env, shared)
 }
 
 // CallInputs sums up what the answer to a call may depend on, beside the host and the arguments. For most calls it is empty.
@@ -159,24 +143,26 @@ func CallInputs(ctx context.Context, env *module.Env, shared *memo.Table, call s
 	r := reachOfCall(env, call)
 	for _, value := range call.Args.Positional {
 		if family, ok := value.(string); ok && !strings.ContainsAny(family, "/. ") && env.Claimed(family+".") {
-			r.python = true // it may ask what a module offers
+			r = r.with(reach{python: []string{family}}) // it may ask what a module offers
 		}
 	}
-	if r != (reach{}) {
+	if !r.isEmpty() {
 		return r.sum(ctx, env, shared)
 	}
 	return ""
 }
 
 func reachOfCall(env *module.Env, call state.Call) reach {
-	renders := data.Truth(call.Args.Keywords.Get("template"))
+	if data.Truth(call.Args.Keywords.Get("template")) {
+		return everything
+	}
 	names := appendURLs(appendURLs(nil, data.Tuple(call.Args.Positional), 0), call.Args.Keywords, 0) != nil
 	function := module.Lookup(call.Function)
-	return reach{
-		data:   renders || names || function != nil && function.Reach == module.Pure && reachOf(call.Function).data,
-		files:  renders || names,
-		python: renders || env.Claimed(call.Function),
+	r := reach{data: names || function != nil && function.Reach == module.Pure && reachOf(call.Function).data, files: names}
+	if env.Claimed(call.Function) {
+		r.python = []string{module.Family(call.Function)}
 	}
+	return r
 }
 
 // programs returns the code that a state will run on the host, and what that may read.
@@ -192,22 +178,24 @@ func (t *taker) programs(ctx context.Context, s *State) (parts []Part) {
 		}
 	}
 	if name := s.Chunk.Function(); s.Function != nil && s.Function != state.Lookup(name) {
-		r, names = reach{python: true}, append(names, name)
-		r.files = data.Truth(s.Low.Get("template"))
-		r.data = r.files || slices.ContainsFunc(s.Low.Keys(), func(key data.Value) bool { return reachOf(data.Str(key)).data })
+		r, names = reach{python: []string{module.Family(name)}}, append(names, name)
+		r.data = slices.ContainsFunc(s.Low.Keys(), func(key data.Value) bool { return reachOf(data.Str(key)).data })
+		if data.Truth(s.Low.Get("template")) {
+			r = everything
+		}
 		addCode(plugin.States, name)
 	} else if s.Low.Get("template") == "jinja" && len(s.Parts) == 0 {
 		r, names = reachOf(s.Low.Text("name")+s.Low.Text("cwd")), append(names, "its template")
 	}
 	for _, call := range s.Calls {
-		if own := reachOfCall(t.env, call); own != (reach{}) {
+		if own := reachOfCall(t.env, call); !own.isEmpty() {
 			r, names = r.with(own), append(names, call.Function)
 		}
 		if t.env.Claimed(call.Function) {
 			addCode(plugin.Modules, call.Function)
 		}
 	}
-	if r == (reach{}) {
+	if r.isEmpty() {
 		return parts
 	}
 	env := t.given.InSaltenv(s.Saltenv)
