@@ -19,8 +19,11 @@ func Platforms() []string {
 	return []string{"linux-amd64", "linux-arm64", "linux-arm", "freebsd-amd64", "freebsd-arm64", "darwin-amd64", "darwin-arm64"}
 }
 
-// The modules mostly wait for the system, so inlining gains them little, and would add a twentieth to the runner.
-const noInlining = "-gcflags=./internal/builtin/...=-l"
+// These packages mostly wait for the system or the network, so inlining gains them little, and would add a fifteenth to the runner.
+var notInlined = []string{
+	"./internal/builtin/...", "./internal/machine/pkgmgr", "./internal/runner/record", "./internal/runner/undo",
+	"./internal/salt/fetch", "./internal/salt/plugin", "net/http",
+}
 
 // Build returns a static, stripped runner. The same source and toolchain give the same bytes.
 func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
@@ -39,7 +42,11 @@ func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
 		return nil, err
 	}
 	goos, goarch, _ := strings.Cut(platform, "-")
-	build := exec.CommandContext(ctx, tool, "build", "-trimpath", "-buildvcs=false", noInlining, "-ldflags=-s -w -buildid= -funcalign=16", "-o", "runner", "./cmd/xssh-thin")
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -funcalign=16", "-o", "runner"}
+	for _, pattern := range notInlined {
+		args = append(args, "-gcflags="+pattern+"=-l")
+	}
+	build := exec.CommandContext(ctx, tool, append(args, "./cmd/xssh-thin")...)
 	build.Dir = folder
 	// The user's proxy and caches apply, but no setting that would change the program.
 	build.Env = append(build.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOWORK=off",
