@@ -56,7 +56,7 @@ func runCase(t *testing.T, text string) {
 	if len(wants) != len(steps) {
 		t.Fatalf("%d steps, but want.json has %d", len(steps), len(wants))
 	}
-	for mark, program := range map[string]string{"python3": "python3", ".py --": "python3", "gpg": "gpg", "command -v salt-call": "salt-call"} {
+	for mark, program := range map[string]string{"python3": "python3", ".py --": "python3", "gpg": "gpg", "sops encrypt": "sops", "vault server": "vault", "command -v salt-call": "salt-call"} {
 		if strings.Contains(text, mark) {
 			testkit.NeedProgram(t, program)
 		}

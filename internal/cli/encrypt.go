@@ -139,7 +139,7 @@ func (in invocation) rekey(ctx context.Context, cfg *config.Config, env *module.
 		}
 		switch {
 		case ctx.Err() != nil:
-			return exitInterrupted, nil
+			return exitInterrupted, errors.New("no file was changed")
 		case errors.Is(err, decrypt.ErrSops):
 			fmt.Fprintf(in.stderr, "xssh: %s is left alone, since %v: run sops updatekeys on it\n", printable.Text(path), err)
 		case err != nil:

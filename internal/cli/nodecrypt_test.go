@@ -55,12 +55,13 @@ func TestNoDecryptIsRefusedWhereAHostCouldChange(t *testing.T) {
 func TestKeysOfAFileThatIsEncryptedWholeAreSuppliedWhereNeeded(t *testing.T) {
 	t.Parallel()
 	v := newVault(t, map[string]string{
-		"pillar/top.sls": "base: {'*': [plain, vault]}", "pillar/plain.sls": "db: {host: db1}",
+		"config": "pillar_raise_on_missing: True", "pillar/top.sls": "base: {'*': [plain, vault]}", "pillar/plain.sls": "db: {host: db1}",
 		"salt/app.sls": `
 @DIR@/a:
   file.managed:
     - contents: {{ pillar.db.host }} {{ pillar.db.pw|upper }} {{ pillar['api'].token }} {{ pillar.level|default('usual') }}
-@DIR@/b: {file.managed: [contents_pillar: 'tls:key']}`,
+@DIR@/b: {file.managed: [contents_pillar: 'tls:key']}
+{{ salt['pillar.get']('api:token') }}: {test.check_pillar: [present: 'db:pw']}`,
 		"salt/slip.sls": "{{ grains.nothing }}",
 	})
 	v.write("pillar/vault.sls", "#!age|yaml\n"+testkit.Must(strconv.Unquote(v.sealed("{db: {pw: marmalade}, api: {token: quince}, tls: {key: medlar}}"))))

@@ -74,7 +74,8 @@ func TestAHostGetsOnlyTheSecretsThatItsStatesAskFor(t *testing.T) {
 		"pillar/top.sls": "base: {'*': [p]}", "pillar/p.sls": "pw: sdb://kept/pw",
 		"salt/app.sls": `
 @DIR@/out: {file.managed: [source: salt://t.j2, template: jinja]}
-@DIR@/slot: {file.managed: [contents: '__slot__:salt:sdb.get(sdb://kept/slot)']}`,
+@DIR@/slot: {file.managed: [contents: '__slot__:salt:sdb.get(sdb://kept/slot)']}
+called: {module.run: [sdb.get: [uri: 'sdb://kept/slot'], onlyif: [{fun: sdb.get, args: ['sdb://kept/pw']}]]}`,
 		"salt/t.j2":   "{% from 'map.j2' import pw %}{{ pw|upper }} {{ salt['config.get']('pw') }} {{ opts.get('vault') }} {{ pillar.master.get('kept') }} {{ pillar.master.get('vault') }}",
 		"salt/map.j2": "{% set pw = salt['sdb.get']('sdb://kept/pw') %}", "out": "former\n",
 		// The name that this reads is not there when the controller tries the template.

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"context"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func TestFunctions(t *testing.T) {
@@ -38,6 +40,21 @@ func TestFunctions(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%s %v %v: got %s, %v; want %s", test.function, test.args, test.keywords, got, err, test.want)
+		}
+	}
+}
+
+func TestAHostCannotNameASecretInAGrain(t *testing.T) {
+	env := module.NewEnv(data.Target{Grains: data.NewMap("claimed", "sdb://kept/another")})
+	env.Pillar = data.NewMap("claimed", "sdb://kept/own", "given", "sdb://kept/own")
+	env.Stores = func(_ context.Context, _ *module.Env, _ string, args arg.List) (data.Value, error) {
+		return "read " + data.Str(args.Positional[0]), nil
+	}
+	for _, keywords := range []*data.Map{nil, data.NewMap("merge", "recurse")} {
+		_, err := env.Call(t.Context(), "config.get", arg.List{Positional: []data.Value{"claimed"}, Keywords: keywords})
+		testkit.WantError(t, err, "the grain claimed")
+		if got, err := env.Call(t.Context(), "config.get", arg.List{Positional: []data.Value{"given"}, Keywords: keywords}); got != "read sdb://kept/own" {
+			t.Errorf("got %v, %v", got, err)
 		}
 	}
 }

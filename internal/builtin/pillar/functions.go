@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 )
 
 func init() {
@@ -71,6 +73,9 @@ func get(ctx context.Context, env *module.Env, a getArgs) (data.Value, error) {
 	value, found := lookup(pillar, a.Key, a.Delimiter)
 	switch {
 	case !found && !a.Default.Set && data.Truth(env.Opts.Get("pillar_raise_on_missing")):
+		if standIn, sealed := placeholder.AtPath(pillar, strings.Split(data.Str(a.Key), a.Delimiter)); sealed {
+			return standIn, nil
+		}
 		return nil, missing(a.Key)
 	case !found && a.Merge:
 		return data.Clone(a.Default.Or("")), nil

@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -53,6 +54,10 @@ func (s CheckPillar) Plan(_ context.Context, env *module.Env) (*state.Plan, erro
 	}{{s.Present, nil}, {s.Boolean, true}, {s.Integer, int64(0)}, {s.String, ""}, {s.Listing, new(data.List)}, {s.Dictionary, new(data.Map)}} {
 		for _, key := range check.keys {
 			value, _ := nested.Get(env.Pillar, key, ":")
+			if _, sealed := placeholder.AtPath(env.Pillar, strings.Split(key, ":")); value == nil && sealed {
+				lines = append(lines, fmt.Sprintf("The pillar key %q cannot be checked under --no-decrypt", key))
+				continue
+			}
 			got, want := data.TypeName(value), data.TypeName(check.like)
 			_, isBoolean := value.(bool)
 			switch {

@@ -227,7 +227,7 @@ func loadMap(path string) (*data.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := yamlio.Load(path, text, yamlio.Salt)
+	document, err := yamlio.Load(path, text, yamlio.Plain)
 	pos := diag.Pos{File: path}
 	if located, ok := errors.AsType[*diag.Error](err); ok {
 		pos = located.Pos
