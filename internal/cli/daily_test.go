@@ -231,6 +231,10 @@ func TestASaltfileIsFoundUpwards(t *testing.T) {
 	wantParts(t, f.read("deep/down/r.json"), `"version"`)
 	wantParts(t, hostsSeen(exitOK, "-c", "../../other"), "z: x")
 
+	f.write("deep/Saltfile", "salt-call: {config_dir: ..}")
+	wantParts(t, hostsSeen(exitUsage), "no host matches")
+	testkit.Check(t, os.Remove(f.path("deep/Saltfile")))
+
 	testkit.Check(t, os.Chmod(f.path("Saltfile"), 0o666))
 	wantParts(t, hostsSeen(exitUsage), "can be written by anyone")
 	testkit.Check(t, os.Chmod(f.path("Saltfile"), 0o644))

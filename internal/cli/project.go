@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/site/config"
 )
 
@@ -18,6 +19,13 @@ func (f *flags) enterProject() (warning, err error) {
 	project, warning := config.SaltfileAbove()
 	if project == "" {
 		return warning, nil
+	}
+	section := "salt-ssh"
+	if f.local {
+		section = "salt-call"
+	}
+	if saltfile, err := config.Saltfile(relocate.Move{}, filepath.Join(project, "Saltfile"), section); err != nil || saltfile.Opts.Len() == 0 {
+		return nil, err // one that says nothing to this program is no reason to move
 	}
 	here, err := os.Getwd()
 	if err != nil {
@@ -35,7 +43,8 @@ func (f *flags) anchor(o option, dir string) {
 	anchored := func(i int, value string) string {
 		kind := kinds[i%len(kinds)]
 		isPath := kind == "FILE" || kind == "DIR" || kind == "LOCAL"
-		if !isPath || value == "" || value == "-" || value == "agent-forwarding" || filepath.IsAbs(value) || value[0] == '~' {
+		isName := value == "-" || value == "agent-forwarding" || o.configKey() == "salt_python" && !strings.Contains(value, "/")
+		if !isPath || isName || value == "" || filepath.IsAbs(value) || value[0] == '~' {
 			return value
 		}
 		return dir + "/" + value

@@ -133,6 +133,9 @@ func (h *hostRun) callFunction(ctx context.Context, name string, args arg.List, 
 		ctx = module.WithConsole(ctx, console)
 	}
 	value, err := call(ctx, name, own)
+	if errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("%s: %w", name, causeOf(ctx))
+	}
 	if failed() || !h.function.Is(module.UserData) && reportsFailure(value) {
 		h.status = Failed
 	}

@@ -65,8 +65,9 @@ func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
 	return result, exitError(code)
 }
 
+// causeOf says in plain words why a context has ended.
 func causeOf(ctx context.Context) error {
-	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
 		return cause
 	}
 	return errors.New("interrupted")

@@ -1,7 +1,10 @@
 package controller
 
 import (
+	"context"
+	"errors"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -65,4 +68,22 @@ func TestBatchesOfTwentyHosts(t *testing.T) {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
+}
+
+func TestOneHostsTimeoutSparesTheWorkThatOthersUse(t *testing.T) {
+	r := &jobRun{job: Job{Rollout: Rollout{Timeout: time.Hour}}}
+	job, interrupt := context.WithCancel(t.Context())
+	host, timeOut := context.WithCancelCause(context.WithValue(job, jobContextKey{}, job))
+	shared := make(chan context.Context, 1)
+	err := r.forOthersToo(host, func(ctx context.Context) {
+		shared <- ctx
+		timeOut(timeoutError{})
+		<-ctx.Done()
+	})
+	work := <-shared
+	if !errors.As(err, new(timeoutError)) || work.Err() != nil {
+		t.Errorf("the host got %v, and the work %v", err, work.Err())
+	}
+	interrupt()
+	<-work.Done()
 }

@@ -99,7 +99,7 @@ func (a runArgs) output(ctx context.Context, env *module.Env) (out output, err e
 func cmdSafe(env *module.Env) bool { return env.Opts.Get("cmd_safe") != false }
 
 func (o options) noteOutcome(ctx context.Context, env *module.Env, out output) {
-	if out.Truncated {
+	if out.Truncated && module.ConsoleOf(ctx).Stdout == nil { // a stream has shown it all
 		env.Log.Warn(truncationWarning)
 	}
 	if out.Retcode != 0 && !o.IgnoreRetcode {
