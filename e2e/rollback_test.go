@@ -47,3 +47,14 @@ $XSSH -c etc --out=txt web1 cmd.run 'echo back in'`, labScript())
 		})
 	}
 }
+
+func TestTheHowToOnGoingBack(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, []string{"web1"}, map[string]string{
+		"Saltfile":        "salt-ssh: {config_dir: etc}\n",
+		"salt/app.sls":    "/srv/app.conf: {file.managed: [contents: new]}\nmigrate: {cmd.run: [name: 'true']}\n",
+		"salt/access.sls": "/root/.ssh/authorized_keys: file.absent\n",
+	})
+	s.asNewUser(strings.Join(shellBlocks(t, "../docs/how-to/roll-back.md"), ""),
+		"Would undo file.managed", "Undid file.managed", "What migrate (cmd.run) did cannot be undone", "A new login works again", "web1 was put back")
+}
