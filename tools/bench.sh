@@ -25,6 +25,7 @@ echo "$one_host"
 tools/chart.py <<<"$one_host" >docs/performance.svg
 race --rtt 50 --runs 9
 race --hosts 50
+tools/undo_cost.py --xssh bin/xssh
 race --runs 3 xssh-run salt-run
 race --rtt 50 --runs 9 xssh-run
 tools/gitfs.py --xssh bin/xssh
