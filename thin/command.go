@@ -92,7 +92,7 @@ func (w *wrapped) awaitReady(ctx context.Context, withStderr bool) error {
 }
 
 // killWait is how long a host has to take the order to end a command.
-const killWait = 3 * time.Second
+const killWait = 5 * time.Second
 
 // killScript takes process groups and a process. It finds the children too, since under an old Dropbear they share
 // the connection's group. It prints a line once they have been told to end.
@@ -159,6 +159,7 @@ func startCommand(ctx context.Context, conn *sshrun.Conn, options Options, c Com
 	if err != nil {
 		return nil, nil, err
 	}
+	_, _ = io.WriteString(w.Stdin, "go\n") // a failure shows in the exit status
 	if framed {
 		w.Stdin = framedInput{w.Stdin}
 	}

@@ -12,17 +12,13 @@ import (
 
 // enterProject moves up to the folder of a Saltfile, as git does to its repository, if there is no other config.
 // The paths in a Saltfile and a config start from there, and those in flags are made to keep their meaning.
-func (f *flags) enterProject() (warning, err error) {
+func (f *flags) enterProject(section string) (warning, err error) {
 	if f.gave("config-dir", "saltfile") != "" || config.InUsualPlaces(config.DefaultDir, f.local) {
 		return nil, nil
 	}
 	project, warning := config.SaltfileAbove()
 	if project == "" {
 		return warning, nil
-	}
-	section := "salt-ssh"
-	if f.local {
-		section = "salt-call"
 	}
 	if saltfile, err := config.Saltfile(relocate.Move{}, filepath.Join(project, "Saltfile"), section); err != nil || saltfile.Opts.Len() == 0 {
 		return nil, err // one that says nothing to this program is no reason to move

@@ -55,7 +55,7 @@ func (in invocation) loadMovedConfig(move relocate.Move) (*config.Config, []erro
 	if masterless {
 		section = "salt-call"
 	}
-	distrusted, err := in.flags.enterProject()
+	distrusted, err := in.flags.enterProject(section)
 	if err != nil {
 		return nil, nil, err
 	}

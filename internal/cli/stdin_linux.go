@@ -22,9 +22,7 @@ func (p *peekedPipe) Read(b []byte) (int, error) {
 	// Nothing can wait for more to arrive in a pipe that is not empty.
 	const lookEvery = 20 * time.Millisecond
 	for !p.taking {
-		fd := int(p.pipe.Fd())
-		ended := polls(fd, unix.POLLHUP)
-		content, full, err := contentOf(fd)
+		content, full, ended, err := p.look()
 		switch {
 		case len(content) > p.seen:
 			n := copy(b, content[p.seen:])
@@ -42,6 +40,18 @@ func (p *peekedPipe) Read(b []byte) (int, error) {
 		}
 	}
 	return p.pipe.Read(b)
+}
+
+func (p *peekedPipe) look() (content []byte, full, ended bool, err error) {
+	raw, err := p.pipe.SyscallConn()
+	if err != nil {
+		return nil, false, false, err
+	}
+	closed := raw.Control(func(fd uintptr) {
+		ended = polls(int(fd), unix.POLLHUP) // asked first, so that the content is then all there is
+		content, full, err = contentOf(int(fd))
+	})
+	return content, full, ended, errors.Join(closed, err)
 }
 
 func polls(fd int, event int16) bool {

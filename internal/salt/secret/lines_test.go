@@ -59,7 +59,7 @@ func TestOnlyALineThatMayBeginASecretWaits(t *testing.T) {
 		{"so far\n", []string{"all correct", "so far"}},
 		{"correct horse\n", []string{"<hidden>"}},
 		{"c\no\n", []string{"c", "o"}}, // too little to tell
-		{"rr\nect\n", nil},
+		{"rre\nct\n", nil},
 		{"horse\n", []string{"<hidden>"}},
 		{strings.Repeat("x", longestLine), []string{strings.Repeat("x", longestLine-4096)}},
 	} {
