@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/wire"
 )
 
@@ -14,6 +13,6 @@ const renewPatience = 10 * time.Second
 func (s *Session) renew(ctx context.Context) error {
 	hello := make(chan *wire.Hello, 1)
 	s.hello.Store(&hello)
-	_ = s.peer.Send(0, &wire.Renew{Version: wire.Version, Grains: new(data.Map)}) // it holds nothing that could fail to encode
+	_ = s.peer.Send(0, &wire.Renew{}) // it has no fields to fail on
 	return s.awaitGreeting(ctx, hello, min(renewPatience, s.options.Timing.Patience))
 }

@@ -100,9 +100,7 @@ func (s *Session) accept(hello *wire.Hello) error {
 	if len(hello.Lazy) > maxLazyGrains {
 		return fmt.Errorf("the host names more than %d lazy grains", maxLazyGrains)
 	}
-	age, _ := hello.Grains.Map(wire.BootKey).Get("age").(int64)
-	s.grains, s.boot = hello.Grains, wire.Boot{ID: hello.Grains.Map(wire.BootKey).Text("id"), Age: time.Duration(age)}
-	s.grains.Delete(wire.BootKey)
+	s.grains, s.boot = hello.Grains, hello.Boot
 	for _, name := range hello.Lazy {
 		s.grains.SetLazy(name, func() data.Value { return s.fetchGrain(name) })
 	}

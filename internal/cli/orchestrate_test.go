@@ -324,3 +324,26 @@ func TestTheControllerNeedNotBeAReclassNode(t *testing.T) {
 	steps, _ := f.orchestrate(exitOK)
 	wantSteps(t, steps, "step ok")
 }
+
+func TestWithoutTheKeysAnOrchestrationOnlyPredicts(t *testing.T) {
+	t.Parallel()
+	f := newOrchestration(t, map[string]string{"salt/app.sls": "app: test.nop", "salt/orch.sls": `
+here: {cmd.run: [name: touch @DIR@/ran]}
+there: {salt.function: [name: cmd.run, tgt: a, arg: [touch @DIR@/ran]]}
+states: {salt.state: [tgt: a, sls: app]}
+`})
+	_, stderr := f.run(exitUsage, "--run", "--no-decrypt", "state.orch", "orch")
+	wantParts(t, stderr, "test=True")
+	f.run(exitUsage, "--run", "--no-decrypt", "ssh.cmd", "a", "cmd.run", "arg=[touch "+f.path("ran")+"]")
+	f.run(exitOK, "--run", "--no-decrypt", "state.check", "orch")
+	f.orchestrate(exitOK, "--no-decrypt", "test=True")
+	f.wantNoFile("ran")
+}
+
+func TestTheSaltfileSectionOfSaltRun(t *testing.T) {
+	t.Parallel()
+	f := newOrchestration(t, map[string]string{"Saltfile": "salt-ssh: {output: yaml, output_indent: -1}\nsalt-run: {output: json}\n"})
+	if stdout, _ := f.run(exitOK, "--run", "--saltfile", f.path("Saltfile"), "manage.status", "tgt=a"); stdout != `{"up": ["a"], "down": []}`+"\n" {
+		t.Errorf("got %q", stdout)
+	}
+}

@@ -42,10 +42,14 @@ func command[A any](name string, defaults A, body func(context.Context, *hostRun
 }
 
 func (r *jobRun) chooseAction() (action, error) {
-	name := r.job.Function
 	if err := r.refusePlaceholders(); err != nil {
 		return nil, err
 	}
+	return r.bindAction()
+}
+
+func (r *jobRun) bindAction() (action, error) {
+	name := r.job.Function
 	switch {
 	case r.job.Copy != nil:
 		return r.job.Copy.run, errors.Join(r.checkCopy(), r.checkUndo())
@@ -133,6 +137,9 @@ func (h *hostRun) callFunction(ctx context.Context, name string, args arg.List, 
 		ctx = module.WithConsole(ctx, console)
 	}
 	value, err := call(ctx, name, own)
+	if err != nil && h.function.Is(module.EndsConnection) && ctx.Err() == nil && h.conn.session.Err() != nil {
+		return "the connection ended before the host could confirm", nil
+	}
 	if errors.Is(err, context.Canceled) {
 		err = fmt.Errorf("%s: %w", name, causeOf(ctx))
 	}

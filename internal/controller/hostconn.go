@@ -69,7 +69,6 @@ func (r *jobRun) release(host *roster.Host, c *hostConn) {
 		return
 	}
 	if c.ssh != nil && c.lender == nil && c.session != nil && c.session.Err() == nil {
-		r.noteBoot(host, c.session)
 		r.saveGrains(host, c)
 		r.idle.leaveRunner(c.ssh, c.session)
 		r.idle.put(c.ssh)
@@ -109,8 +108,8 @@ func (r *jobRun) startRunner(ctx context.Context, host *roster.Host, c *hostConn
 	options.Log = options.Log.WithGroup(RunnerLog)
 	if r.site.Config.Masterless {
 		c.session, err = r.startLocalRunner(ctx, options)
-	} else {
-		c.ssh, c.session, err = r.attach(ctx, host, options)
+	} else if c.ssh, c.session, err = r.attach(ctx, host, options); err == nil {
+		r.noteBoot(host, c.session)
 	}
 	if err != nil {
 		return err

@@ -42,6 +42,11 @@ func (r *jobRun) newHostRun(host *roster.Host) *hostRun {
 
 func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
 	start := time.Now()
+	if r.job.LetFinish {
+		var cancel context.CancelFunc
+		ctx, cancel = untilAbort(ctx, r.job.Abort)
+		defer cancel()
+	}
 	h := r.newHostRun(host)
 	value, err := h.actInTime(ctx)
 	h.disconnect()

@@ -39,6 +39,8 @@ type Job struct {
 	Plan     *planfile.Plan
 	// Abort, once closed after the context has ended, also ends the states under way.
 	Abort <-chan struct{}
+	// LetFinish has only Abort end a function under way, as it does a state.
+	LetFinish bool
 }
 
 // Status is a host's outcome in a word.

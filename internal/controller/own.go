@@ -125,15 +125,8 @@ func (o *OwnRun) compilePillar(ctx context.Context, compiler *pillar.Compiler) (
 // Apply runs the states in this process. When ctx ends those under way may finish, until abort is closed.
 // emit is given each event with its secrets hidden, and the tag of its chunk.
 func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, emit func(tag string, event outcome.Event)) error {
-	working, cancel := context.WithCancel(state.WithStopping(context.WithoutCancel(ctx), ctx.Done()))
+	working, cancel := untilAbort(state.WithStopping(ctx, ctx.Done()), abort)
 	defer cancel()
-	go func() {
-		select {
-		case <-abort:
-			cancel()
-		case <-working.Done():
-		}
-	}()
 	site := o.run.site
 	options := engine.Options{
 		Stop: ctx.Done(),

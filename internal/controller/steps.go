@@ -2,7 +2,7 @@ package controller
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/xssh/xssh/data"
@@ -18,6 +18,19 @@ func (c *Controller) unobserved(offline bool) *jobRun {
 	return &jobRun{Controller: c, job: Job{Offline: offline}, observer: unobserved{}}
 }
 
+// untilAbort returns a context that outlasts the first Ctrl-C, and ends at the second.
+func untilAbort(ctx context.Context, abort <-chan struct{}) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		select {
+		case <-abort:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
 // Reread returns a controller that reads the roster and the trees anew. It shares this one's connections, so only one of them is closed.
 func (c *Controller) Reread(ctx context.Context) (*Controller, error) {
 	fresh, err := New(ctx, c.opened.WithFreshFiles(), c.options)
@@ -31,7 +44,7 @@ func (c *Controller) Reread(ctx context.Context) (*Controller, error) {
 // CheckCall finds what is wrong with a job's function and its arguments, and runs nothing.
 func (c *Controller) CheckCall(job Job) error {
 	r := &jobRun{Controller: c, job: job, function: module.Lookup(job.Function)}
-	if _, err := r.chooseAction(); err != nil {
+	if _, err := r.bindAction(); err != nil {
 		return err
 	}
 	if r.function == nil || r.function.Command != nil || c.site.Plugins.Claims(job.Function) || c.site.Salt != nil {
@@ -42,7 +55,7 @@ func (c *Controller) CheckCall(job Job) error {
 		_, err = arg.Bind(reflect.New(reflect.TypeOf(r.function.Defaults)).Interface(), args)
 	}
 	if err != nil {
-		return errors.New(job.Function + ": " + err.Error())
+		return fmt.Errorf("%s: %w", job.Function, err)
 	}
 	return nil
 }

@@ -114,9 +114,7 @@ func (r *runner) greet() (err error) {
 	if r.grains, err = r.collectGrains(); err != nil {
 		return err
 	}
-	hello := &wire.Hello{Version: wire.Version, Grains: r.grains.Copy()}
-	boot := currentBoot()
-	hello.Grains.Set(wire.BootKey, data.NewMap("id", boot.ID, "age", int64(boot.Age)))
+	hello := &wire.Hello{Version: wire.Version, Grains: r.grains.Copy(), Boot: currentBoot()}
 	for _, key := range r.grains.Keys() {
 		if r.grains.IsLazy(key) {
 			hello.Grains.Set(key, nil)

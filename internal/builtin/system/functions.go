@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	module.Register("system.reboot", module.ChangesHost, rebootArgs{}, reboot, module.NoPillar)
+	module.Register("system.reboot", module.ChangesHost, rebootArgs{}, reboot, module.NoPillar, module.EndsConnection)
 }
 
 type rebootArgs struct {

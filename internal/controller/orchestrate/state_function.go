@@ -58,7 +58,7 @@ func (s Function) job() controller.Job {
 	if text, isText := s.Args.(string); isText {
 		items, _ = data.Items(data.From(strings.Fields(text)))
 	}
-	return controller.Job{Function: s.Name, Args: saltrun.HostArgs(items, s.Keywords)}
+	return controller.Job{Function: s.Name, Args: saltrun.HostArgs(items, s.Keywords), LetFinish: !module.Lookup(s.Name).Is(module.CompilesStates)}
 }
 
 func (s Function) check(ctx context.Context, env *saltrun.Env) error {

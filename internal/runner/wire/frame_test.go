@@ -39,7 +39,7 @@ func everyMessage() []Message {
 		Listings: []Listing{{ref, []fileserver.Entry{{Path: "p", Dir: true, Link: "l"}}}},
 	}
 	return []Message{
-		&Hello{Version, "fault", everyType(), []string{"fqdn"}}, &Heartbeat{}, &Log{slog.LevelDebug, "text"},
+		&Hello{Version, "fault", everyType(), []string{"fqdn"}, Boot{"id", 1 << 40}}, &Renew{}, &Heartbeat{}, &Log{slog.LevelDebug, "text"},
 		&Setup{data.Target{ID: "id", Groups: []string{"g"}, Grains: everyType(), Saltenv: "s", Pillarenv: "p"}, everyType(), everyType(), true, []string{"e"}, slog.LevelWarn},
 		&Stop{true}, &Credit{1 << 20}, &Call{"f", arg.List{Positional: []data.Value{nil, "x"}, Keywords: everyType()}, true}, &Grain{"g"},
 		&Apply{

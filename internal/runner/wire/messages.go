@@ -46,7 +46,7 @@ var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
 	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil), (*Borrow)(nil),
-	(*Put)(nil), (*Get)(nil), (*Output)(nil), (*Login)(nil),
+	(*Put)(nil), (*Get)(nil), (*Output)(nil), (*Login)(nil), (*Renew)(nil),
 }
 
 // Hello is the runner's first message.
@@ -55,6 +55,7 @@ type Hello struct {
 	Fault   string // why the runner cannot work, if it cannot
 	Grains  *data.Map
 	Lazy    []string // grains that are null here, and fetched by Grain
+	Boot    Boot
 }
 
 func (m *Hello) code(c *coder) {
@@ -65,6 +66,8 @@ func (m *Hello) code(c *coder) {
 	c.text(&m.Fault)
 	c.dict(&m.Grains)
 	c.texts(&m.Lazy)
+	c.text(&m.Boot.ID)
+	number(c, &m.Boot.Age)
 }
 
 // Heartbeat tells a long state from a stalled connection.

@@ -2,11 +2,10 @@ package wire
 
 import "time"
 
-// Renew is a Hello from the controller. It has a runner forget its job and greet again, which is far cheaper than starting another.
-type Renew = Hello
+// Renew has a runner forget its job and greet again, which is far cheaper than starting another.
+type Renew struct{}
 
-// BootKey is the entry of a Hello's grains that is no grain, but the host's [Boot].
-const BootKey = "__boot__"
+func (*Renew) code(*coder) {}
 
 // Boot tells one start of a host from the next. A part that the host does not know is zero.
 type Boot struct {

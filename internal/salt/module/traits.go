@@ -42,6 +42,8 @@ const (
 	RunsCommand
 	// TakesBack functions undo an earlier run, and cannot be undone themselves.
 	TakesBack
+	// EndsConnection functions may take the host down before it can answer, which is then no failure.
+	EndsConnection
 	// NamesFunctions and NamesStates say what to offer in completion, for the first argument.
 	NamesFunctions
 	NamesStates
