@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/internal/test/gittest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
@@ -18,25 +18,13 @@ func newRepo(t *testing.T, files map[string]string) *fleet {
 	all := map[string]string{".gitignore": "var\nout\nprivate*\n*.md\n", "roster": "{web1: {user: root}}", "salt/top.sls": "base: {'*': [app]}", "pillar/top.sls": "base: {'*': [app]}", "pillar/app.sls": "{port: 80, idle: 1}"}
 	maps.Copy(all, files)
 	f := newFleet(t, all)
-	f.git("init", "-q")
-	f.commit()
+	gittest.Init(t, f.dir).Commit()
 	return f
 }
 
-func (f *fleet) git(args ...string) string {
-	f.t.Helper()
-	settings := []string{"-C", f.dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "-c", "advice.addEmbeddedRepo=false"}
-	printed, err := exec.CommandContext(f.t.Context(), "git", append(settings, args...)...).CombinedOutput()
-	if err != nil {
-		f.t.Fatalf("git %q: %v\n%s", args, err, printed)
-	}
-	return string(printed)
-}
+func (f *fleet) git(args ...string) string { return gittest.Init(f.t, f.dir).Git(args...) }
 
-func (f *fleet) commit() {
-	f.git("add", "-A")
-	f.git("commit", "-q", "--allow-empty", "-m", "change")
-}
+func (f *fleet) commit() { gittest.Init(f.t, f.dir).Commit() }
 
 type hostDiff struct {
 	Status, Diff                             string
@@ -137,6 +125,7 @@ func TestDiffFindsWhatAHostWouldGet(t *testing.T) {
 		{"broken template", tree{sls: managed, template: "a"}, tree{template: "{{ nothing }}"}, exitFailed, "failed ~s", "", ""},
 		{"broken requisite", tree{sls: "{a: test.nop, b: {test.nop: [require: [a]]}}"}, tree{sls: "b: {test.nop: [require: [a]]}"}, exitFailed, "failed -a", "", ""},
 		{"old fault", tree{sls: managed}, tree{sls: "\n" + managed}, exitOK, "unknown ?s", "a fault on both sides", ""},
+		{"behind an old fault", tree{sls: managed, template: "{{ nothing }} a"}, tree{template: "{{ nothing }} b"}, exitDrift, "unknown ?s", "a fault on both sides", ""},
 		{"mended", tree{sls: "a: ["}, tree{sls: "a: test.nop"}, exitDrift, "differs ?*", "HEAD does not compile", "xssh-checkout"},
 		{"mended roster", tree{sls: "a: test.nop", "roster": "["}, tree{"roster": "web1: {user: root}"}, exitDrift, "differs ?*", "HEAD does not compile", "xssh-checkout"},
 	}
@@ -213,22 +202,33 @@ func TestDiffChecksOutAsGitDoes(t *testing.T) {
 		".gitattributes": "crlf text eol=crlf\ncrlf export-ignore\n", "salt/crlf": "a\r\n", "salt/run": "a", "salt/formula/a": "a", "linked": "a",
 		"salt/app.sls": "{% for name in ['crlf', 'run', 'formula/a', 'link'] %}{{ name }}: {file.managed: [name: /{{ name }}, source: salt://{{ name }}, mode: keep]}\n{% endfor %}",
 	})
-	formula := &fleet{t: t, dir: f.path("salt/formula")}
 	f.git("rm", "-rq", "--cached", "salt/formula")
-	formula.git("init", "-q")
-	formula.commit()
+	formula := gittest.Init(t, f.path("salt/formula"))
+	formula.Commit()
 	testkit.Check(t, os.Symlink(f.path("linked"), f.path("salt/link")))
 	f.commit()
 	f.git("tag", "1.10")
 	f.wantDiff(exitOK, "web1:same", "--offline", "*", "state.diff", "1.10")
 
-	formula.write("a", "b")
-	formula.commit()
+	formula.Commit("a", "b")
 	f.write("linked", "b")
 	testkit.Check(t, os.Chmod(f.path("salt/run"), 0o644))
 	f.wantDiff(exitDrift, "web1:differs ~run ~formula/a ~link", "--offline", "*", "state.diff", "ref=1.10", "mods=app")
 	_, stderr := newFleet(t, map[string]string{"roster": "web1: {user: root}"}).run(exitUsage, offlineDiff...)
 	wantParts(t, stderr, "git repository")
+}
+
+func TestDiffFollowsTheLockOfEachSide(t *testing.T) {
+	t.Parallel()
+	remote := gittest.Init(t, t.TempDir())
+	remote.Commit("app.sls", "a: test.nop")
+	f := newRepo(t, map[string]string{"config": "fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['" + remote.URL() + "']"})
+	f.run(exitOK, "--run", "fileserver.lock")
+	f.commit()
+	remote.Commit("app.sls", "b: test.nop")
+	f.wantDiff(exitOK, "web1:same", "*", "state.diff", "HEAD")
+	f.run(exitOK, "--run", "fileserver.lock")
+	f.wantDiff(exitDrift, "web1:differs +b -a", offlineDiff...)
 }
 
 func TestDiffShowsNoSecretOfEitherSide(t *testing.T) {
@@ -282,7 +282,8 @@ func TestDiffGivesBothSidesTheSameAnswers(t *testing.T) {
 	wantParts(t, f.wantDiff(exitDrift, "web1:differs ~late ~own", "*", "state.diff", "HEAD")["web1"].Diff, "-4 1\n+4 2\n", "-v: 80\n+v: 81\n")
 	f.commit()
 	f.write("salt/_modules/own.py", "def port(): return 1\n")
-	f.wantDiff(exitDrift, "local:differs ~own", "--local", "--id", "web1", "state.diff", "HEAD")
+	f.write("salt/t", "{{ salt['file.read']('@DIR@/made-later') }}")
+	f.wantDiff(exitDrift, "local:differs ~own ?late", "--local", "--id", "web1", "state.diff", "HEAD")
 }
 
 func TestOfflineMine(t *testing.T) {

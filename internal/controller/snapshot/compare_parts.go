@@ -57,7 +57,11 @@ func (c *comparer) compareParts(verb string, oldState, s *State, old, now *Part)
 	case now.Err != nil:
 		if old != nil && old.Err != nil {
 			c.unknown.Set(s.ID(), true)
-			c.say("unknown", s, now.Label, Quoted("it fails on both sides"))
+			why := "it fails on both sides"
+			if old.inputs() != now.inputs() {
+				c.differs, why = true, why+", and what it may read has changed"
+			}
+			c.say("unknown", s, now.Label, Quoted(why))
 		}
 		if old == nil || old.Err == nil || Fault(c.move.Restore(old.Err.Error())) != Fault(now.Err.Error()) {
 			c.report(verb, s, now.Label, Quoted("it fails"))

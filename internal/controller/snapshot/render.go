@@ -31,6 +31,7 @@ type taker struct {
 	inspection engine.Inspection
 
 	lacked string   // why the render under way cannot be believed
+	asked  string   // the first function that it has called on the host
 	grains []string // the unknown grains that it has read
 	texts  []string // the files that it has read
 }
@@ -43,6 +44,7 @@ func newTaker(given *module.Env, options Options) *taker {
 		if t.Offline {
 			return nil, t.lack(name + " needs the host")
 		}
+		t.asked = cmp.Or(t.asked, name)
 		return given.Host(ctx, name, args)
 	}
 	env.Controller = func(ctx context.Context, name string, args arg.List) (data.Value, error) {
@@ -77,7 +79,7 @@ func (t *taker) begin() {
 			return nil
 		})
 	}
-	t.lacked, t.grains, t.texts = "", nil, t.texts[:0]
+	t.lacked, t.asked, t.grains, t.texts = "", "", nil, t.texts[:0]
 }
 
 func (t *taker) lack(why string) error {
@@ -150,6 +152,8 @@ func (t *taker) render(ctx context.Context, s *State, part *Part, draft fetch.Dr
 	case t.lacked != "":
 	case s.Slots:
 		doubt = "its slots have no values yet"
+	case part.Err != nil && t.asked != "":
+		doubt = "it fails, but another state may change what " + t.asked + " answers"
 	case part.Err != nil && draft.IfMissing:
 		doubt = "it fails, but is rendered only if the file is missing"
 	}
@@ -164,29 +168,37 @@ func (t *taker) judged(ctx context.Context, s *State, part Part, draft fetch.Dra
 		_ = t.lack("its slots have no values yet")
 	}
 	if t.lacked == "" || jinja.IsSyntaxError(part.Err) {
+		if part.Err != nil {
+			_, part.Inputs = t.template(ctx, s, draft)
+		}
 		return part
 	}
 	part.Unknown, part.Err = t.lacked, nil
-	if part.silent && draft.Engine == "" {
-		return part
-	}
-	text, env := draft.Text, t.given.InSaltenv(s.Saltenv)
-	found, elsewhere := t.find(ctx, s, draft.URLs)
-	if found.Source.Path != "" && found.Err == nil {
-		text, part.Err = t.Files.Read(ctx, found.Source)
-	}
-	if !part.silent {
-		part.Text, part.Source = text, fileserver.Ref{}
-	}
-	var variables data.Value
-	if draft.Own != nil {
-		variables = draft.Own("")
-	}
-	part.Inputs = func() string {
-		sum := inputsOf(ctx, env, t.Shared, text, draft.Engine != "" && (draft.Engine != "jinja" || elsewhere != ""))
-		return sum + data.Repr(data.Tuple{variables, draft.Context.Copy(), draft.Defaults.Copy()})
+	switch {
+	case !part.silent:
+		part.Source = fileserver.Ref{}
+		part.Text, part.Inputs = t.template(ctx, s, draft)
+	case draft.Engine != "":
+		_, part.Inputs = t.template(ctx, s, draft)
 	}
 	return part
+}
+
+// template returns a draft's own text, and what sums up all that it may read.
+func (t *taker) template(ctx context.Context, s *State, draft fetch.Draft) (text string, inputs func() string) {
+	text = draft.Text
+	env := t.given.InSaltenv(s.Saltenv)
+	found, elsewhere := t.find(ctx, s, draft.URLs)
+	opaque := draft.Engine != "" && (draft.Engine != "jinja" || elsewhere != "")
+	if found.Source.Path != "" && found.Err == nil {
+		text, found.Err = t.Files.Read(ctx, found.Source)
+		opaque = opaque || found.Err != nil
+	}
+	variables := data.Tuple{draft.Context.Copy(), draft.Defaults.Copy()}
+	if draft.Own != nil {
+		variables = append(variables, draft.Own(""))
+	}
+	return text, func() string { return inputsOf(ctx, env, t.Shared, text, opaque) + data.Repr(variables) }
 }
 
 func samePath(a, b string) bool { return a != "" && path.Clean(a) == path.Clean(b) }

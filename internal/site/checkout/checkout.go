@@ -97,9 +97,9 @@ func records(listing string) []string {
 // mendLink makes a link that leaves the copy lead where it would from the work tree, or to the copy of that.
 func (c *Checkout) mendLink(name string) error {
 	link := filepath.Join(c.Copy, name)
-	target, err := os.Readlink(link)
-	if err != nil || !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
-		return nil // without core.symlinks it is a plain file
+	target, _ := os.Readlink(link) // without core.symlinks it is a plain file
+	if !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
+		return nil
 	}
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(c.WorkTree, filepath.Dir(name), target)
@@ -142,15 +142,17 @@ func (c *Checkout) linkIn(root *os.Root, from, name string) error {
 	info, err := root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if root.MkdirAll(filepath.Dir(name), 0o700) != nil {
-			return nil // the commit has a file in the way
+		if err := root.MkdirAll(filepath.Dir(name), 0o700); errors.Is(err, fs.ErrExist) {
+			return nil // the commit has a link that leads nowhere in the way
+		} else if err != nil {
+			return err
 		}
 		target := filepath.Join(from, name)
 		if real, err := filepath.EvalSymlinks(target); err == nil && real != target {
 			target = c.Path(real) // it is a link itself, perhaps to what the commit has
 		}
 		return root.Symlink(target, name)
-	case err != nil || !info.IsDir() || gitcmd.WorkTree(filepath.Join(from, name)) == filepath.Join(from, name):
+	case info == nil || !info.IsDir() || gitcmd.WorkTree(filepath.Join(from, name)) == filepath.Join(from, name):
 		return nil
 	}
 	entries, _ := os.ReadDir(filepath.Join(from, name)) // it may be a file by now
