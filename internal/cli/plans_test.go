@@ -65,8 +65,10 @@ func TestAPlanHoldsOnlyWhileItIsTrue(t *testing.T) {
 		"drift":               {"it: {file.managed: [name: @DIR@/it, contents: old]}", "it", "old", "edited", "it (file.managed) was planned as unchanged, and is not"},
 		"done by hand":        {"it: {file.managed: [name: @DIR@/it, contents: new]}", "it", "old", "new", "no longer has the change that was planned"},
 		"a condition":         {"it: {cmd.run: [name: 'true', unless: grep old @DIR@/it]}", "it", "old", "new", "it (cmd.run) was planned as unchanged"},
-		"a module":            {two, "salt/_modules/mine2.py", "1", "2", "the tree's own modules"},
-		"a frozen host":       {two, "pillar/p.sls", "other", "test: true\nother", "add test=False"},
+		"a salted name": {"it: {ssh_known_hosts.present: [name: git.test, config: @DIR@/known, enc: ssh-ed25519, key: AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}",
+			"pillar/p.sls", "walnut", "pecan", ""},
+		"a module":      {two, "salt/_modules/mine2.py", "1", "2", "the tree's own modules"},
+		"a frozen host": {two, "pillar/p.sls", "other", "test: true\nother", "add test=False"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,6 +131,29 @@ func TestAStatePlannedAsUnchangedNeedsACause(t *testing.T) {
 				t.Errorf("the file holds %q", f.read("it"))
 			}
 		})
+	}
+}
+
+func TestAPlanHoldsAStateInPython(t *testing.T) {
+	t.Parallel()
+	testkit.NeedProgram(t, "python3")
+	f := newFleet(t, map[string]string{
+		"salt/app.sls": "old: {flag.up: [name: @DIR@/old]}\nnew: {flag.up: [name: @DIR@/new]}", "old": "",
+		"pillar/top.sls": "base: {'*': [p]}", "pillar/p.sls": "word: one",
+		"salt/_states/flag.py": `import os
+def up(name):
+    changes = {} if os.path.exists(name) else {"new": name}
+    if not __opts__["test"]:
+        with open(name, "w") as flag:
+            flag.write(__pillar__["word"])
+    return {"name": name, "changes": changes, "comment": "", "result": None if changes and __opts__["test"] else True}`,
+	})
+	f.savePlan()
+	f.write("pillar/p.sls", "word: two")
+	wantParts(t, f.applyPlan(exitFailed), "new (flag.up) may read any of the pillar")
+	f.write("pillar/p.sls", "word: one")
+	if f.applyPlan(exitOK); f.read("new") != "one" || f.read("old") != "" {
+		t.Errorf("the files hold %q and %q", f.read("new"), f.read("old"))
 	}
 }
 

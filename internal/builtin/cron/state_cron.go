@@ -47,6 +47,7 @@ func (o owner) plan(ctx context.Context, env *module.Env, name string, change fu
 	if err != nil || !change(tab).Changed() {
 		return p, err
 	}
+	state.RunningIn(ctx).Pin.InPlaceOfChanges(before) // a job's time may be random
 	p.Add("change the crontab of "+o.User, func(ctx context.Context) error {
 		_, err := edit(ctx, env, o.User, change)
 		return err

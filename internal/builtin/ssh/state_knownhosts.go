@@ -51,6 +51,11 @@ func (s HostPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, er
 			return p, err
 		}
 	}
+	pinned := []string{text} // the name in each new line is hashed with a new salt
+	for _, key := range keys {
+		pinned = append(pinned, key.Key)
+	}
+	state.RunningIn(ctx).Pin.InPlaceOfChanges(pinned...)
 	p.Add("store the keys of "+s.Name, func(ctx context.Context) error { return file.Write(ctx, s.WithKeys(text, keys)) }).
 		Reports("old", orNull(stored)).Reports("new", keys)
 	return p, nil

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -24,7 +25,7 @@ import (
 const (
 	formatName    = "xssh-plan"
 	formatVersion = 1
-	largestFile   = 1 << 30
+	largestFile   = 256 << 20
 )
 
 // Plan is a dry run that can be made real.
@@ -118,15 +119,15 @@ func Write(path string, plan *Plan, key *Key) error {
 	if err != nil {
 		return err
 	}
+	if len(text) >= largestFile {
+		return fmt.Errorf("it would be larger than %d MiB; plan fewer hosts at once, as with --shard", largestFile>>20)
+	}
 	return atomicfile.Write(path, bytes.NewReader(append(text, '\n')), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
 }
 
 // Read refuses a file that is no plan, is damaged, or is of a newer version.
 func Read(path string) (*File, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > largestFile {
-		return nil, fmt.Errorf("%s is not a plan of xssh: it is larger than 1 GiB", path)
-	}
-	text, err := textenc.ReadFile(path)
+	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +149,20 @@ func Read(path string) (*File, error) {
 		return nil, fmt.Errorf("%s is damaged: it is not as it was saved; make a new plan", path)
 	}
 	return f, nil
+}
+
+// readText also takes a pipe, whose size is not known beforehand.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if len(content) > largestFile {
+		return "", fmt.Errorf("%s is not a plan that xssh can read: it is larger than %d MiB", path, largestFile>>20)
+	}
+	return textenc.Decode(string(content)), err
 }
 
 // ErrOtherKey is for a plan whose key this controller lacks.

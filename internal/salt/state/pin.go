@@ -18,7 +18,8 @@ type Pin struct {
 	// NeedsPillar is for a state to set if it reads pillar that neither its arguments nor its changes show.
 	NeedsPillar bool
 
-	sum [sha256.Size]byte
+	sum      [sha256.Size]byte
+	byChance bool // see InPlaceOfChanges
 }
 
 // AddContent adds the texts, or their hashes, of a file that the state manages.
@@ -29,10 +30,22 @@ func (p *Pin) AddContent(texts ...string) {
 	}
 }
 
+// InPlaceOfChanges is for a state whose changes hold something drawn at random, such as a salt, and so are never
+// predicted the same twice. It gives what, beside its arguments, they are made from.
+func (p *Pin) InPlaceOfChanges(texts ...string) {
+	if p != nil {
+		p.byChance = true
+		p.add(texts...)
+	}
+}
+
 // AddResult adds a result's outcome and changes. Comments are left out, as they may tell the time.
 func (p *Pin) AddResult(result Result) {
-	if p != nil {
-		p.add(fmt.Sprint(result.Outcome), steady(result.Changes))
+	if p == nil {
+		return
+	}
+	if p.add(fmt.Sprint(result.Outcome)); !p.byChance {
+		p.add(steady(result.Changes))
 	}
 }
 
