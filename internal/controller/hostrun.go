@@ -57,7 +57,7 @@ func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
 	result.Status, result.Errors = failureStatus(err), r.messages(err)
 	switch {
 	case value != nil:
-	case result.Status == Failed && r.function.Is(module.CompilesStates) && h.connected:
+	case result.Status == Failed && r.function.Is(module.CompilesStates) && !r.function.Is(module.TakesBack) && h.connected:
 		result.Value = data.From(result.Errors)
 	default:
 		result.Value = strings.Join(result.Errors, "\n")

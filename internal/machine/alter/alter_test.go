@@ -25,44 +25,47 @@ import (
 var changesPaths = regexp.MustCompile(`^((os|unix|syscall)\.(WriteFile|Create|OpenFile|OpenRoot|OpenInRoot|CopyFS|Mkdir(All|at)?|Remove(All)?|Rmdir|Unlink(at)?|` +
 	`Rename(at2?)?|(Sym)?[lL]ink(at)?|L?[cC]h(mod|own|times)|Fch(mod|own)at|Utimes\w*|Truncate|Mk(nod|fifo)(at)?|L?([sS]et|[rR]emove)xattr)|atomicfile\.(Write|Append|Overwrite))$`)
 
-// direct lists the files that may use them, and why. Prefer a function of hostfs to a new line here.
-var direct = map[string]string{
-	"builtin/archive/records.go":             "xssh's own notes",
-	"builtin/cmd/functions_script.go":        "temporary",
-	"builtin/docker/build.go":                "temporary",
-	"builtin/file/prune.go":                  announces,
-	"builtin/file/state_mknod.go":            announces,
-	"builtin/file/write.go":                  "temporary",
-	"builtin/firewalld/functions.go":         "xssh's own notes",
-	"builtin/firewalld/object.go":            "xssh's own notes",
-	"builtin/git/checkout.go":                "part of what git does",
-	"builtin/git/config_write.go":            "temporary",
-	"builtin/git/remote.go":                  "temporary",
-	"builtin/npm/functions.go":               "temporary",
-	"builtin/pip/files.go":                   "temporary",
-	"builtin/pip/index.go":                   "temporary",
-	"builtin/pip/target.go":                  "part of what pip does",
-	"builtin/pkg/install.go":                 "temporary",
-	"builtin/pkgrepo/keys.go":                "temporary",
-	"builtin/saltutil/sync.go":               "xssh's own copies",
-	"builtin/ssh/userfile.go":                announces,
-	"builtin/sysctl/functions.go":            "the kernel's, and no file",
-	"builtin/user/plainfiles.go":             "part of an account",
-	"builtin/user/state_absent.go":           "part of an account",
-	"builtin/user/tables.go":                 "a lock",
-	"builtin/virtualenv/state_virtualenv.go": "part of what virtualenv does",
-	"machine/hostfs/change.go":               announces,
-	"machine/hostfs/edit.go":                 announces,
-	"machine/hostfs/perms.go":                announces,
-	"machine/hostfs/primitives.go":           announces,
-	"machine/hostfs/times.go":                announces,
-	"machine/hostfs/walk.go":                 announces,
-	"machine/pkgmgr/apt.go":                  "part of what apt does",
-	"machine/unpack/target.go":               announces,
-	"salt/fetch/fetch.go":                    "temporary",
-	"salt/fetch/signature.go":                "temporary",
-	"salt/module/cache.go":                   "xssh's own folder",
-	"salt/state/note.go":                     "xssh's own notes",
+// direct lists the files that may use them, how often, and why. Prefer a function of hostfs to a change here.
+var direct = map[string]struct {
+	uses int
+	why  string
+}{
+	"builtin/archive/records.go":             {1, "xssh's own notes"},
+	"builtin/cmd/functions_script.go":        {1, "temporary"},
+	"builtin/docker/build.go":                {1, "temporary"},
+	"builtin/file/prune.go":                  {1, announces},
+	"builtin/file/state_mknod.go":            {1, announces},
+	"builtin/file/write.go":                  {1, "temporary"},
+	"builtin/firewalld/functions.go":         {1, "xssh's own notes"},
+	"builtin/firewalld/object.go":            {1, "xssh's own notes"},
+	"builtin/git/checkout.go":                {2, "part of what git does"},
+	"builtin/git/config_write.go":            {2, "temporary"},
+	"builtin/git/remote.go":                  {1, "temporary"},
+	"builtin/npm/functions.go":               {1, "temporary"},
+	"builtin/pip/files.go":                   {6, "temporary"},
+	"builtin/pip/index.go":                   {1, "temporary"},
+	"builtin/pip/target.go":                  {1, "part of what pip does"},
+	"builtin/pkg/install.go":                 {3, "temporary"},
+	"builtin/pkgrepo/keys.go":                {1, "temporary"},
+	"builtin/saltutil/sync.go":               {3, "xssh's own copies"},
+	"builtin/ssh/userfile.go":                {3, announces},
+	"builtin/sysctl/functions.go":            {1, "the kernel's, and no file"},
+	"builtin/user/plainfiles.go":             {3, "part of an account"},
+	"builtin/user/state_absent.go":           {1, "part of an account"},
+	"builtin/user/tables.go":                 {1, "a lock"},
+	"builtin/virtualenv/state_virtualenv.go": {1, "part of what virtualenv does"},
+	"machine/hostfs/change.go":               {13, announces},
+	"machine/hostfs/edit.go":                 {1, announces},
+	"machine/hostfs/perms.go":                {2, announces},
+	"machine/hostfs/primitives.go":           {9, announces},
+	"machine/hostfs/times.go":                {2, announces},
+	"machine/hostfs/walk.go":                 {2, announces},
+	"machine/pkgmgr/apt.go":                  {1, "part of what apt does"},
+	"machine/unpack/target.go":               {1, announces},
+	"salt/fetch/fetch.go":                    {1, "temporary"},
+	"salt/fetch/signature.go":                {2, "temporary"},
+	"salt/module/cache.go":                   {2, "xssh's own folder"},
+	"salt/state/note.go":                     {2, "xssh's own notes"},
 }
 
 const announces = "it announces its changes itself"
@@ -83,13 +86,12 @@ func TestNoCodeChangesAPathUnannounced(t *testing.T) {
 				return nil
 			}
 			used := selectorsIn(t, filepath.Join(internal, name))
-			switch i := slices.IndexFunc(used, changesPaths.MatchString); {
-			case i < 0:
-				return nil
-			case direct[name] == "":
-				t.Errorf("%s uses %s, which no history and no rollback hears of: use hostfs", name, used[i])
-			case direct[name] == announces && !slices.ContainsFunc(used, func(s string) bool { return strings.HasPrefix(s, "alter.") }):
-				t.Errorf("%s uses %s, and no longer announces anything", name, used[i])
+			changing := slices.DeleteFunc(slices.Clone(used), func(s string) bool { return !changesPaths.MatchString(s) })
+			switch allowed := direct[name]; {
+			case len(changing) != allowed.uses:
+				t.Errorf("%s uses %v, and is allowed %d such calls; no history and no rollback hears of them, so use hostfs", name, changing, allowed.uses)
+			case allowed.why == announces && !slices.ContainsFunc(used, func(s string) bool { return strings.HasPrefix(s, "alter.") }):
+				t.Errorf("%s uses %v, and no longer announces anything", name, changing)
 			}
 			found[name] = true
 			return nil

@@ -74,26 +74,11 @@ func (x Index) lastTo(path string) (at int, left Stamp) {
 
 // Names returns the names under which changes to a path are recorded: its own and, for a link, that of its file.
 func Names(path string) []string {
-	names := []string{throughLinks(path)}
+	names := []string{hostfs.RealName(path)}
 	if target, err := atomicfile.Resolve(path); err == nil {
-		names = append(names, throughLinks(filepath.Clean(target)))
+		names = append(names, hostfs.RealName(filepath.Clean(target)))
 	}
 	return slices.Compact(names)
-}
-
-// throughLinks resolves the links among a path's folders, so that a file has one name.
-func throughLinks(path string) string {
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
-}
-
-// realPath resolves a path as far as it exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if path == filepath.Dir(path) {
-		return path
-	}
-	return throughLinks(path)
 }
 
 // asStored is what JSON makes of a name that is not UTF-8.

@@ -22,7 +22,7 @@ func heirsFile(journal string) string {
 // heirs says what has become of inodes. It ignores their devices, as sameFile does.
 type heirs struct {
 	of    map[inode][]inode
-	files []string // to which news is added
+	files []*os.File // to which news is added
 }
 
 func (i inode) anywhere() inode { return inode{Number: i.Number, Born: i.Born} }
@@ -32,7 +32,9 @@ func (s Store) loadHeirs(j *Journal) heirs {
 	h := heirs{of: map[inode][]inode{}}
 	all, _ := s.list()
 	for _, k := range all {
-		h.files = append(h.files, heirsFile(k.path))
+		if file, err := os.OpenFile(heirsFile(k.path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+			h.files = append(h.files, file)
+		}
 	}
 	content, _ := os.ReadFile(heirsFile(j.file.Name()))
 	for line := range strings.Lines(string(content)) {
@@ -47,11 +49,14 @@ func (s Store) loadHeirs(j *Journal) heirs {
 // add notes that a file has been put back.
 func (h heirs) add(was, is inode) {
 	h.of[was.anywhere()] = append(h.of[was.anywhere()], is.anywhere())
-	for _, path := range h.files {
-		if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-			fmt.Fprintf(file, heirLine, was.Number, was.Born, is.Number, is.Born)
-			_ = file.Close() // see loadHeirs
-		}
+	for _, file := range h.files {
+		fmt.Fprintf(file, heirLine, was.Number, was.Born, is.Number, is.Born)
+	}
+}
+
+func (h heirs) close() {
+	for _, file := range h.files {
+		_ = file.Close() // see loadHeirs
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/xssh/xssh/data"
+	_ "github.com/xssh/xssh/internal/builtin/acl"
 	_ "github.com/xssh/xssh/internal/builtin/archive"
 	_ "github.com/xssh/xssh/internal/builtin/cmd"
 	_ "github.com/xssh/xssh/internal/builtin/file"

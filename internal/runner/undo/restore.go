@@ -180,7 +180,7 @@ func (r *Rollback) put(at place, e *entry, have *image) error {
 		}
 		return dress(at, want, false)
 	}
-	return r.replace(at, want)
+	return r.replace(at, want, have)
 }
 
 // clear removes what is at a place. A directory that still holds something stays, or is moved if it is in the way.
@@ -229,7 +229,7 @@ func (r *Rollback) rewrite(at place, want, have *image) error {
 }
 
 // replace makes a file, link or special file under another name, and renames it.
-func (r *Rollback) replace(at place, want *image) (err error) {
+func (r *Rollback) replace(at place, want, have *image) (err error) {
 	draft := place{at.Root, atomicfile.TemporaryIn("")}
 	defer at.Remove(draft.name)
 	anchor := r.anchors[want]
@@ -237,7 +237,7 @@ func (r *Rollback) replace(at place, want *image) (err error) {
 	case anchor != "":
 		err = r.link(anchor, draft, want)
 	case want.isFile():
-		err = r.create(draft, want)
+		err = r.create(draft, want, have.exists())
 	case want.isLink():
 		err = at.Symlink(string(want.Value), draft.name)
 	default:
@@ -261,13 +261,21 @@ func (r *Rollback) replace(at place, want *image) (err error) {
 	return err
 }
 
-func (r *Rollback) create(at place, want *image) error {
+// syncedSingly is how many files are synced each by itself. The rest of a large tree is synced at once, while the journal is still there.
+const syncedSingly = 100
+
+func (r *Rollback) create(at place, want *image, replaces bool) error {
 	file, err := at.OpenFile(at.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, r.journal.content(want))
-	return errors.Join(err, file.Sync(), file.Close())
+	if r.synced++; replaces || r.synced <= syncedSingly {
+		err = errors.Join(err, file.Sync())
+	} else {
+		r.unsynced[want.Inode.Device] = at.Name()
+	}
+	return errors.Join(err, file.Close())
 }
 
 func withDir(at place, use func(*os.File) error) error {

@@ -37,7 +37,9 @@ type Rollback struct {
 	anchors  map[*image]string // for a file with several names, one that has it
 	names    map[*image]int    // how many of those the run has touched
 	heirs    heirs
-	warnings []string // of the task under way
+	synced   int               // how many files have been, one by one
+	unsynced map[uint64]string // a directory on each filesystem with files that have not
+	warnings []string          // of the task under way
 }
 
 // Task is one part of a rollback, reported as a state is.
@@ -49,7 +51,10 @@ type Task struct {
 
 // Prepare checks that a run can be taken back. Without force it refuses if anything has been changed since.
 func (s Store) Prepare(ctx context.Context, env *module.Env, j *Journal, force bool) (*Rollback, error) {
-	r := &Rollback{journal: j, env: env, ownTill: j.written.UnixNano(), restored: map[*entry]error{}, anchors: map[*image]string{}, names: map[*image]int{}}
+	r := &Rollback{
+		journal: j, env: env, ownTill: j.written.UnixNano(),
+		restored: map[*entry]error{}, anchors: map[*image]string{}, names: map[*image]int{}, unsynced: map[uint64]string{},
+	}
 	switch {
 	case j.written.IsZero():
 		r.ownTill = time.Now().UnixNano()
@@ -257,7 +262,10 @@ func (r *Rollback) conclude(ctx context.Context) state.Result {
 			}
 		}
 	}
-	// The journal is about to go, so the new names have to be on the disk.
+	// The journal is about to go, so all has to be on the disk.
+	for _, dir := range r.unsynced {
+		errs = append(errs, syncFilesystem(dir))
+	}
 	for dir := range dirs {
 		_ = atomicfile.SyncDir(dir) // it may be gone
 	}
@@ -316,6 +324,7 @@ func (r *Rollback) Reactions() (chunks []state.Chunk, withheld []string) {
 
 // End drops the journal of a run that is taken back. Otherwise it keeps it, for another try.
 func (r *Rollback) End(ctx context.Context, succeeded bool) error {
+	r.heirs.close()
 	switch j := r.journal; {
 	case r.env.Test:
 		return nil

@@ -85,3 +85,12 @@ func makeNode(dir *os.File, name string, want *image) error {
 }
 
 func syncData(file *os.File) error { return os.NewSyscallError("sync", unix.Fdatasync(int(file.Fd()))) }
+
+func syncFilesystem(dir string) error {
+	opened, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	return os.NewSyscallError("sync", unix.Syncfs(int(opened.Fd())))
+}

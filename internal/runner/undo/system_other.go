@@ -5,6 +5,7 @@ package undo
 import (
 	"errors"
 	"os"
+	"syscall"
 )
 
 // Times of birth, flags, extended attributes and special files are handled on Linux only.
@@ -24,3 +25,5 @@ func setAttributes(_ *os.File, _, _ map[string]text) error { return errors.ErrUn
 func makeNode(*os.File, string, *image) error { return errors.ErrUnsupported }
 
 func syncData(file *os.File) error { return file.Sync() }
+
+func syncFilesystem(string) error { return syscall.Sync() }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/xssh/xssh/internal/test/testkit"
 )
 
 func (h *host) sees(script, want string) {
@@ -179,6 +181,7 @@ func TestAnImmutableFileComesBack(t *testing.T) {
 }
 
 func TestAPatchedTreeComesBack(t *testing.T) {
+	testkit.NeedProgram(t, "patch")
 	h := newHost(t)
 	h.sh(`mkdir old new new/sub; seq 9 > 'old/a b'; seq 9 | sed s/5/five/ > 'new/a b'; echo x > new/sub/file; echo x > old/gone
 		diff -Nru old new > ../patch || true; sed -i 1i0 'old/a b'`)
@@ -187,4 +190,16 @@ func TestAPatchedTreeComesBack(t *testing.T) {
 	h.sees("ls old", "a b a b.orig sub")
 	h.expect(true, job{})
 	h.isAs(before)
+}
+
+func TestALargeTreeComesBackWithItsACL(t *testing.T) {
+	testkit.NeedProgram(t, "setfacl")
+	h := newHost(t)
+	h.sh("mkdir big shared; touch shared/file; seq 150 | split -l 1 - big/; setfacl -m u:1:r big/aa; setfacl -d -m u:2:rw big")
+	before, lists := h.snapshot(), h.sh("getfacl big big/aa big/ab shared shared/file")
+	h.apply("file.absent {name: '@/big'}", "acl.present {name: '@/shared', acl_type: user, acl_name: root, perms: rw, recurse: true}")
+	h.expect(true, job{})
+	if h.isAs(before); h.sh("getfacl big big/aa big/ab shared shared/file") != lists {
+		t.Errorf("the ACLs were:\n%s", lists)
+	}
 }
