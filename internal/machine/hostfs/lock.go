@@ -61,7 +61,7 @@ func realPath(path string) string {
 	return path
 }
 
-// RealName resolves the links on the way to an absolute path, as far as it exists, and not one at its end.
+// RealName resolves the links on the way to an absolute path, as far as it exists, and one at its end only if a slash follows.
 func RealName(path string) string {
 	dir, name := filepath.Split(path)
 	if name == "" || name == "." || name == ".." {

@@ -140,7 +140,7 @@ func (t *touched) changed(cache string) map[string]status {
 		clean, _ := hostfs.Absolute(path) // it is absolute already
 		dir := filepath.Dir(clean)
 		if realDirs[dir] == "" {
-			realDirs[dir] = realPath(dir)
+			realDirs[dir] = hostfs.RealName(dir + "/")
 		}
 		name := filepath.Join(realDirs[dir], filepath.Base(clean))
 		if paths[name] = now; t.trees[path] {
