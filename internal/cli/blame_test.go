@@ -166,3 +166,23 @@ by-id: {ssh_known_hosts.present: [name: example.org, config: @DIR@/hosts, enc: s
 	table, _ := f.run(exitDrift, "web1", "inventory.status", "app")
 	wantParts(t, table, "(host_edited: edited, ", "(tree_moved_on: moved, moved-tree)")
 }
+
+func TestAStateFromARemoteIsBlamedOnItsCommit(t *testing.T) {
+	t.Parallel()
+	formula := gittest.Init(t, t.TempDir())
+	f := newFleet(t, map[string]string{
+		"config":       "fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['" + formula.URL() + "']\n",
+		"salt/app.sls": "include: [formula]\nown: {file.managed: [name: @DIR@/own]}",
+	})
+	theirs := formula.Commit("formula.sls", "theirs: {file.managed: [name: "+f.path("theirs")+"]}")
+	own := f.commitStates()
+	f.write("salt/new", "")
+	f.local(exitOK, "state.apply", "app")
+	for path, want := range map[string]string{
+		"own":    `"commit": "` + own + `", "dirty": true, "id"`,
+		"theirs": `"commit": "` + theirs + `", "dirty": false, "remote": "` + formula.URL() + `"`,
+	} {
+		wantParts(t, f.results(exitOK, "--local", "file.blame", f.path(path))["local"], want)
+	}
+	wantParts(t, f.results(exitOK, "--local", "state.history")["local"], `"commit": "`+own+`", "dirty": true, "changes"`, `"remote_commit": "`+theirs)
+}

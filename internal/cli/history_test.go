@@ -283,3 +283,15 @@ func TestAnOrchestrationIsKeptWithItsSteps(t *testing.T) {
 	wantParts(t, rollCall+f.read("now.json"), "2 steps", `"steps"`)
 	wantParts(t, f.results(exitOK, "web1", "file.blame", f.path("web1"))["web1"], ids[1])
 }
+
+func TestAnAppliedPlanIsKept(t *testing.T) {
+	t.Parallel()
+	f := newHistoryFleet(t, "")
+	f.run(exitOK, "web1", "state.apply", "app", "test=True", "--save-plan", f.path("plan"))
+	f.run(exitOK, "--apply-plan", f.path("plan"))
+	jobs, ids := f.jobs()
+	if len(ids) != 1 || jobs[ids[0]].Summary["changed"] != 1 {
+		t.Fatalf("the history has %+v", jobs)
+	}
+	wantParts(t, f.results(exitOK, "web1", "file.blame", f.path("web1"))["web1"], ids[0])
+}
