@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/internal/test/gittest"
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/roster"
 )
 
@@ -47,10 +48,12 @@ func (r *jobRun) beginEntry(ctx context.Context) {
 }
 
 // beforeChanges waits until the job is in the history, and returns its origin.
-func (r *jobRun) beforeChanges(ctx context.Context) wire.Origin {
+func (r *jobRun) beforeChanges(ctx context.Context, chunks []state.Chunk) wire.Origin {
 	r.applied.Store(true)
 	r.entry()
-	return OriginOf(ctx, r.site, r.job)
+	origin := OriginOf(ctx, r.site, r.job)
+	origin.Remotes = remoteSLS(ctx, r.site, chunks)
+	return origin
 }
 
 // historian adds results to the history on their way to an observer.

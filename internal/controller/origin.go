@@ -13,8 +13,11 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/fileserver"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/site/gitcmd"
+	"github.com/xssh/xssh/internal/site/gitfs"
 )
 
 const jobIDLayout = "20060102150405.000000"
@@ -71,4 +74,25 @@ func OriginOf(ctx context.Context, place *site.Site, job Job) wire.Origin {
 	origin := wire.Origin{ID: job.ID, Function: job.Function, Commit: head.Commit, Dirty: head.Dirty}
 	origin.User, origin.Controller = whoRuns()
 	return origin
+}
+
+// remoteSLS returns those SLS of some chunks that a git remote has served.
+func remoteSLS(ctx context.Context, place *site.Site, chunks []state.Chunk) (found []wire.RemoteSLS) {
+	used, seen := place.Git.Used(), map[wire.RemoteSLS]bool{}
+	if len(used) == 0 {
+		return nil
+	}
+	for _, chunk := range chunks {
+		sls := wire.RemoteSLS{Saltenv: chunk.Low.Text("__env__"), SLS: chunk.Low.Text("__sls__")}
+		if seen[sls] || chunk.IDPos.File == "" {
+			continue
+		}
+		seen[sls] = true
+		info, _ := place.Files.Stat(ctx, fileserver.Ref{Saltenv: sls.Saltenv, Path: chunk.IDPos.File}) // what is no file is from no remote
+		if commit, ok := gitfs.CommitHolding(used, info.Origin); ok {
+			sls.Remote, sls.Commit = commit.Remote, commit.ID
+			found = append(found, sls)
+		}
+	}
+	return found
 }

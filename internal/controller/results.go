@@ -21,7 +21,7 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 	index := &chunkIndex{chunks: bundle.Chunks}
 	bundle.Secrets = h.secretsIn(declarationsOf(bundle.Chunks), bundle.Setup.Pillar)
 	if !bundle.Setup.Test {
-		bundle.Origin = h.beforeChanges(ctx)
+		bundle.Origin = h.beforeChanges(ctx, bundle.Chunks)
 	}
 	h.addUndo(bundle)
 	err := thin.Apply(ctx, h.conn.session, bundle, locking, h.abort, func(event outcome.Event) {

@@ -52,6 +52,9 @@ func blame(_ context.Context, env *module.Env, a blameArgs) (*data.Map, error) {
 	}
 	answer := data.NewMap("path", path)
 	answer.Update(describeRun(*change))
+	if change.Remote != "" { // the commit must be the one that has the line
+		answer.Update(data.NewMap("commit", change.RemoteCommit, "dirty", false, "remote", change.Remote))
+	}
 	answer.Update(describeState(*change))
 	answer.Set("edited_since", edited)
 	return answer, nil
@@ -107,6 +110,9 @@ func history(_ context.Context, env *module.Env, a historyArgs) (*data.List, err
 		described := describeState(change)
 		if described.Set("paths", paths); change.MorePaths > 0 {
 			described.Set("more_paths", change.MorePaths)
+		}
+		if change.Remote != "" {
+			described.Update(data.NewMap("remote", change.Remote, "remote_commit", change.RemoteCommit))
 		}
 		statesOf[change.Run].Append(described)
 	}

@@ -32,9 +32,9 @@ type States struct {
 	Queue      arg.Opt[bool] `arg:"queue"`      // Wait for another run on a host to end.
 	Concurrent bool          `arg:"concurrent"` // Run beside another run on a host.
 
-	Undoable bool `arg:"undoable"` // Keep on each host what the step replaces, as --undoable does.
+	Undoable       bool `arg:"undoable"`         // Keep on each host what the step replaces, as --undoable does.
 	RollbackOnFail bool `arg:"rollback_on_fail"` // Roll the step back on a host where a state fails, as --rollback-on-fail does.
-	GuardLogin bool `arg:"guard_login"` // Roll the step back on a host where a new login fails, as --guard-login does.
+	GuardLogin     bool `arg:"guard_login"`      // Roll the step back on a host where a new login fails, as --guard-login does.
 
 	_ struct{} `unknown:"warn"`
 }

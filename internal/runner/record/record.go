@@ -44,6 +44,9 @@ type Change struct {
 	SLS    string `json:"sls,omitempty"`
 	Line   string `json:"line,omitempty"` // FILE:LINE
 	Failed bool   `json:"failed,omitempty"`
+	// These are set if the SLS came from a git remote.
+	Remote       string `json:"remote,omitempty"`
+	RemoteCommit string `json:"remote_commit,omitempty"`
 
 	Paths     map[string]Stamp `json:"paths,omitempty"`      // as the state left them
 	MorePaths int              `json:"more_paths,omitempty"` // how many did not fit

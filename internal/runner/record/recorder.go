@@ -70,6 +70,11 @@ func (r *Recorder) add(chunk state.Chunk, paths map[string]status, failed bool) 
 	if chunk.IDPos.File != "" {
 		change.Line = hide(chunk.IDPos.String())
 	}
+	for _, sls := range r.origin.Remotes {
+		if sls.SLS == chunk.Low.Text("__sls__") && sls.Saltenv == chunk.Low.Text("__env__") {
+			change.Remote, change.RemoteCommit = sls.Remote, sls.Commit
+		}
+	}
 	// An id that is also the name may be a command line, with a password that no pillar has made known as one.
 	if end := strings.IndexAny(change.ID, " \t\n="); end >= 0 && len(paths) == 0 && id == chunk.Low.Text("name") {
 		change.ID = change.ID[:end] + " ..."

@@ -49,7 +49,7 @@ type State struct {
 	reactions []*reaction
 	touched   []*entry
 	trees     map[string]bool // whatever it leaves in these is its own
-	busy      bool     // it has announced a change, and not ended
+	busy      bool            // it has announced a change, and not ended
 }
 
 type stateDone struct {

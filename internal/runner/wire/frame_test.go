@@ -45,7 +45,7 @@ func everyMessage() []Message {
 		&Apply{
 			Chunks: []state.Chunk{{Low: everyType(), Pos: diag.Pos{File: "f", Line: 3}, IDPos: diag.Pos{File: "g", Line: 2}}},
 			OnlyID: "id", Locking: Locking{true, true}, Holder: "holder", Scope: "scope", Manifest: bundle, Secrets: []string{"plum"},
-			Origin: Origin{"20260131093000123456", "state.apply", "ada", "laptop", "c0ffee", true},
+			Origin: Origin{"20260131093000123456", "state.apply", "ada", "laptop", "c0ffee", true, []RemoteSLS{{"base", "app", "file:///formula", "decade"}}},
 			Undo:   Undo{true, 1 << 40, true, 30e9, true, "20260131092000123456", true},
 		},
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
