@@ -30,6 +30,9 @@ func keyDir(cfg *config.Config) string { return cfg.Opts.Text("pki_dir") }
 // plannedJob is [invocation.job] for a command line that may save or apply a plan.
 func (in invocation) plannedJob(cfg *config.Config, s settings) (job controller.Job, p planning, err error) {
 	f := in.flags
+	if plan, other := f.gave("save-plan", "apply-plan"), f.gave("ssh", "put", "get"); plan != "" && other != "" {
+		return job, p, fmt.Errorf("--%s and --%s cannot be used together", plan, other)
+	}
 	if f.applyPlan.Set {
 		if p.applied, err = f.openPlan(cfg, s); err != nil {
 			return job, p, err
