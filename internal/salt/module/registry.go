@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -47,20 +48,26 @@ var functions = make(map[string]*Function, 600) // room for all, as every runner
 // Register adds a function. A is a struct that package arg can bind, and the
 // result is converted by [data.From].
 func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error), traits ...Traits) {
+	register(name, reach, defaults, body, traits)
+}
+
+// register is not generic, since a copy for each function would add a megabyte to the runner.
+func register(name string, reach Reach, defaults, body any, traits []Traits) {
 	call := func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
-		bound := defaults
-		warnings, err := arg.Bind(&bound, args)
+		bound := reflect.New(reflect.TypeOf(defaults))
+		bound.Elem().Set(reflect.ValueOf(defaults))
+		warnings, err := arg.Bind(bound.Interface(), args)
 		if err != nil {
 			return nil, err
 		}
 		for _, warning := range warnings {
 			env.Log.Warn(name + ": " + warning)
 		}
-		result, err := body(ctx, env, bound)
-		if err != nil {
+		results := reflect.ValueOf(body).Call([]reflect.Value{reflect.ValueOf(&ctx).Elem(), reflect.ValueOf(env), bound.Elem()})
+		if err, failed := results[1].Interface().(error); failed {
 			return nil, err
 		}
-		return data.From(result), nil
+		return data.From(results[0].Interface()), nil
 	}
 	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 }
