@@ -51,6 +51,7 @@ func TestExamplesRunAsTheirReadmesSay(t *testing.T) {
 	t.Parallel()
 	for name, wants := range map[string][]string{
 		"masterless": {"master_tops ext_nodes", "web.sls:2", "+workers = 8", "Succeeded: 2 (changed=2)"},
+		"rolling":    {"drain-web1", "restore-web2", "steps:"},
 		"reclass":    {"role.balancer", "master_tops reclass", "192.0.2.12:8081", "nodes/web2.yml:5"},
 	} {
 		s := newSandbox(t, nil, nil)
