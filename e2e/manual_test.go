@@ -43,7 +43,7 @@ func TestGettingStartedAndThenTheReadme(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, []string{"web1"}, nil)
 	// Root's default cache is the machine's own, which a test must leave alone.
-	guide := strings.Replace(strings.Join(shellBlocks(t, "../docs/getting-started.md"), ""), "\nfile_roots:", "\nroot_dir: var\nfile_roots:", 1)
+	guide := strings.Replace(strings.Join(shellBlocks(t, "../docs/tutorial.md"), ""), "\nfile_roots:", "\nroot_dir: var\nfile_roots:", 1)
 	s.asNewUser(guide+shellBlocks(t, "../README.md")[1], "+web1 runs Debian for Example Bakery", "site.sls:1", "in_sync", "source_hash")
 }
 

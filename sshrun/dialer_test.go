@@ -229,14 +229,14 @@ func TestParseForward(t *testing.T) {
 }
 
 func TestOptionListsMatchTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../docs/ssh.md")
+	manual, err := os.ReadFile("../docs/reference/ssh.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, list := range [][]string{honouredOptions, skippedOptions, refusedOptions} {
 		for _, key := range list {
 			if !strings.Contains(strings.ToLower(string(manual)), "`"+key+"`") {
-				t.Errorf("docs/ssh.md does not list %s", key)
+				t.Errorf("docs/reference/ssh.md does not list %s", key)
 			}
 		}
 	}

@@ -6,7 +6,7 @@
 // it took is then noted in the user's cache directory, and that one is offered first from then on.
 //
 // Make one [Dialer] for all hosts, call [Dialer.Dial] for each, and then [Conn.Start].
-// The repository's docs/ssh.md lists the ssh options that are honoured.
+// The repository's docs/reference/ssh.md lists the ssh options that are honoured.
 package sshrun
 
 import "time"

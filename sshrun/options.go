@@ -12,7 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/ssh/sshconfig"
 )
 
-// What becomes of each of ssh's options. docs/ssh.md has the same lists.
+// What becomes of each of ssh's options. docs/reference/ssh.md has the same lists.
 var (
 	honouredOptions = []string{
 		"addressfamily", "bindaddress", "canonicaldomains", "canonicalizefallbacklocal", "canonicalizehostname",

@@ -5,7 +5,7 @@ import (
 	"runtime/metrics"
 )
 
-// The limits, which docs/templates.md states.
+// The limits, which docs/reference/templates.md states.
 const (
 	maxSteps       = 20_000_000
 	maxCallDepth   = 400

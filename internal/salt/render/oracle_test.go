@@ -31,7 +31,7 @@ func (g grammar) expand(d oracle.Dice, text string, depth int) string {
 	return g.expand(d, before, depth) + g.expand(d, d.Pick(choices...), depth-1) + g.expand(d, after, depth)
 }
 
-// The grammar leaves out the rows of docs/moving-from-salt-ssh.md, and a few inputs that only Salt refuses,
+// The grammar leaves out the rows of docs/reference/differences.md, and a few inputs that only Salt refuses,
 // such as a list that starts with text in the xml filter.
 var language = grammar{
 	"int": `0 ¦ 1 ¦ 2 ¦ 3 ¦ 7 ¦ 10 ¦ -1 ¦ -4 ¦ 255 ¦ 1_000 ¦ 0x1F ¦ 1234567 ¦ 9223372036854775807
