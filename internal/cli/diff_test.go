@@ -342,6 +342,11 @@ func TestChangedSince(t *testing.T) {
 	wantParts(t, f.read("none.md"), "No host")
 	f.write("salt/app.sls", "a: test.succeed_without_changes")
 	want(exitOK, "web1", "test.ping")
+	want(exitOK, "web1", "state.test", "--save-plan", f.path("private.plan"))
+	f.run(exitUsage, "--apply-plan", f.path("private.plan"), "--changed-since", "HEAD")
+	if applied := f.results(exitOK, "--apply-plan", f.path("private.plan")); len(applied) != 1 {
+		t.Errorf("the plan was applied to %v", applied)
+	}
 	want(exitOK, "", "state.apply", "once")
 	f.write("salt/once.sls", "d: test.nop")
 	want(exitOK, "web1 db1", "state.check", "once", "--offline")

@@ -65,7 +65,7 @@ func (in invocation) plannedJob(cfg *config.Config, s settings) (job controller.
 }
 
 func (f *flags) openPlan(cfg *config.Config, s settings) (*planfile.Plan, error) {
-	if f.matchers != nil || f.hosts || f.offline || s.Raw || f.savePlan.Set {
+	if f.matchers != nil || f.hosts || f.changedSince.Set || f.offline || s.Raw || f.savePlan.Set {
 		return nil, errors.New("a plan names its hosts and its states, so --apply-plan takes no flag that chooses them, nor --offline or --save-plan")
 	}
 	file, err := planfile.Read(f.applyPlan.Value)
