@@ -82,6 +82,8 @@ func (in invocation) run() (int, error) {
 		return exitOK, nil
 	case in.flags.completion.Set:
 		return in.printCompletionScript()
+	case in.flags.init:
+		return in.initSite()
 	case in.flags.showPlan.Set:
 		return in.showPlan()
 	case in.flags.mergeReports:

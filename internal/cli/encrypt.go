@@ -35,10 +35,8 @@ func (in invocation) handleKeys(ctx context.Context, _ <-chan struct{}) (_ int, 
 	if in.flags.encrypt.Set {
 		command = "encrypt"
 	}
-	for _, o := range in.flags.given {
-		if !slices.Contains([]string{command, "config-dir", "saltfile", "local", "id", "pillar-root", "log-level", "no-color"}, o.name()) {
-			return exitUsage, fmt.Errorf("--%s and --%s cannot be used together", command, o.name())
-		}
+	if err := in.flags.refuseAllBut(command, "config-dir", "saltfile", "local", "id", "pillar-root", "log-level", "no-color"); err != nil {
+		return exitUsage, err
 	}
 	if len(in.flags.words) > 0 {
 		return exitUsage, fmt.Errorf("--%s takes no target, function or value; --encrypt reads its value from stdin", command)

@@ -16,7 +16,7 @@ type flags struct {
 	undoFlags
 	dailyFlags
 
-	run                              bool
+	run, init                        bool
 	local, offline, hosts, strict    bool
 	help, version, man, mergeReports bool
 	changedSince, delimiter, shard   arg.Opt[string]
@@ -37,6 +37,9 @@ const (
 // groups is the table of flags. It also feeds the help, the man page and completion.
 func (f *flags) groups() []group {
 	return []group{
+		{"Starting a site", []option{
+			{"init", "", &f.init, "write a small site to DIR, or here; with --roster sshconfig, for your ssh config's hosts"},
+		}},
 		{"Choosing hosts (a glob on the id by default)", []option{
 			{"pcre E", "", matcher("pcre"), "TARGET is a regular expression"},
 			{"list L", "", matcher("list"), "TARGET is a list of ids, with commas"},

@@ -15,6 +15,7 @@ var usages = []string{
 	"xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...",
 	"xssh -r TARGET 'COMMAND'",
 	"xssh TARGET --put LOCAL REMOTE | --get REMOTE DIR | --ssh",
+	"xssh --init [DIR]",
 	"xssh --encrypt KEY:PATH | --rekey",
 	"xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...",
 	"xssh --run FUNCTION [ARG | KEY=VALUE]...",

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -151,4 +152,14 @@ func dashed(spelling string) string {
 		return "-" + spelling
 	}
 	return "--" + spelling
+}
+
+// refuseAllBut fails for a flag that would have no effect on a command.
+func (f *flags) refuseAllBut(command string, honoured ...string) error {
+	for _, o := range f.given {
+		if o.name() != command && !slices.Contains(honoured, o.name()) {
+			return fmt.Errorf("--%s and --%s cannot be used together", command, o.name())
+		}
+	}
+	return nil
 }

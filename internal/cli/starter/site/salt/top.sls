@@ -1,0 +1,4 @@
+# Which states each host gets.
+base:
+  '*':
+    - hello
