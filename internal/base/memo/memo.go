@@ -2,6 +2,7 @@
 package memo
 
 import (
+	"context"
 	"errors"
 	"sync"
 )
@@ -31,6 +32,32 @@ func Get[T any](t *Table, key any, compute func() (T, error)) (T, error) {
 	})
 	return c.value, c.err
 }
+
+// GetWithin is [Get] for work that stops when ctx ends. Such an end is its caller's alone,
+// as when one host times out: the next caller, or one that was waiting, does the work again.
+func GetWithin[T any](ctx context.Context, t *Table, key any, compute func() (T, error)) (T, error) {
+	for {
+		computed := false
+		value, err := Get(t, key, func() (T, error) {
+			computed = true
+			value, err := compute()
+			if err != nil && ctx.Err() != nil {
+				t.Forget(key)
+				err = &interrupted{err}
+			}
+			return value, err
+		})
+		cut, wasCut := err.(*interrupted) //nolint:errorlint // only this function wraps it
+		if !wasCut {
+			return value, err
+		}
+		if computed {
+			return value, cut.error
+		}
+	}
+}
+
+type interrupted struct{ error }
 
 // Forget makes the next Get of a key compute it again.
 func (t *Table) Forget(key any) { t.cells.Delete(key) }

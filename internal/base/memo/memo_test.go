@@ -1,6 +1,10 @@
 package memo
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"testing"
+)
 
 func TestGetComputesOnceUntilForgotten(t *testing.T) {
 	var table Table
@@ -27,5 +31,25 @@ func TestAPanicLeavesAnErrorAndNotTheZeroValue(t *testing.T) {
 	}()
 	if value, err := Get(&table, "key", func() ([]string, error) { return nil, nil }); err == nil {
 		t.Errorf("got %v and no error", value)
+	}
+}
+
+func TestWorkThatOneCallerGaveUpIsDoneAgainForOneThatWaited(t *testing.T) {
+	var table Table
+	ctx, cancel := context.WithCancel(t.Context())
+	begun, first := make(chan struct{}), make(chan error)
+	go func() {
+		_, err := GetWithin(ctx, &table, "key", func() (string, error) {
+			close(begun)
+			<-ctx.Done()
+			return "", ctx.Err()
+		})
+		first <- err
+	}()
+	<-begun
+	go cancel()
+	value, err := GetWithin(t.Context(), &table, "key", func() (string, error) { return "done", nil })
+	if cut := <-first; value != "done" || err != nil || !errors.Is(cut, context.Canceled) {
+		t.Errorf("the first caller got %v, and the second %q, %v", cut, value, err)
 	}
 }

@@ -183,7 +183,7 @@ func (d decrypter) once(ctx context.Context, ciphertext string) (string, error) 
 		openedFor(d.env).Store(packed(ciphertext), true)
 		return placeholder.For(d.name, packed(ciphertext)), nil
 	}
-	plain, err := onceARun(ctx, d.env, [2]string{d.keydir, ciphertext}, func() (string, error) { return d.open(ctx, d.env, d.keydir, ciphertext) })
+	plain, err := memo.GetWithin(ctx, tableOfRun(d.env), [2]string{d.keydir, ciphertext}, func() (string, error) { return d.open(ctx, d.env, d.keydir, ciphertext) })
 	if err != nil {
 		return "", err
 	}
@@ -201,15 +201,6 @@ func commandsOf(env *module.Env) (external.Commands, error) {
 	commands, err := external.CommandsOf(env.Opts)
 	commands.Move = relocate.Move{}
 	return commands, err
-}
-
-// onceARun does not remember work that was interrupted.
-func onceARun(ctx context.Context, env *module.Env, key any, work func() (string, error)) (string, error) {
-	result, err := memo.Get(tableOfRun(env), key, work)
-	if err != nil && ctx.Err() != nil {
-		tableOfRun(env).Forget(key)
-	}
-	return result, err
 }
 
 func tableOfRun(env *module.Env) *memo.Table {

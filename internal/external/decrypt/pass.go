@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -82,7 +83,7 @@ func (s passStore) entry(name string) (ciphertext string, found bool, err error)
 
 func (s passStore) show(ctx context.Context, name string) (string, error) {
 	type key struct{ dir, name string }
-	plain, err := onceARun(ctx, s.env, key{s.dir, name}, func() (string, error) {
+	plain, err := memo.GetWithin(ctx, tableOfRun(s.env), key{s.dir, name}, func() (string, error) {
 		commands, err := commandsOf(s.env)
 		if err != nil {
 			return "", err

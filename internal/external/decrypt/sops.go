@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -180,7 +181,7 @@ func (o sopsOpener) openValue(ciphertext, kind string, plain data.Value) (data.V
 // runSops decrypts a file's text, which need not lie on the disk.
 func runSops(ctx context.Context, env *module.Env, text, inputType, outputType string) (string, error) {
 	type key string
-	return onceARun(ctx, env, key(text), func() (string, error) {
+	return memo.GetWithin(ctx, tableOfRun(env), key(text), func() (string, error) {
 		commands, err := commandsOf(env)
 		if err != nil {
 			return "", err

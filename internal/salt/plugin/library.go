@@ -42,7 +42,7 @@ func (l *loan) ask(question Question, subject string) (data.Value, error) {
 	// No caller's context: the answer is shared, and the channel's end also ends the wait.
 	ctx := context.Background()
 	if question != AskImport {
-		return memo.Get(&l.answers, [2]string{string(question), subject}, func() (data.Value, error) { return l.library(ctx, question, subject) })
+		return memo.GetWithin(ctx, &l.answers, [2]string{string(question), subject}, func() (data.Value, error) { return l.library(ctx, question, subject) })
 	}
 	if known, ok := l.imports.Load(subject); ok {
 		return known, nil

@@ -22,7 +22,7 @@ import (
 
 // fetch returns the remote's refs as they are now. Only the first call of a run asks the remote.
 func (m *mirror) fetch(ctx context.Context) (refs, error) {
-	return memo.Get(m.fetches, m.dir, func() (found refs, err error) {
+	return memo.GetWithin(ctx, m.fetches, m.dir, func() (found refs, err error) {
 		source := m.sourceSum()
 		last, err := m.last()
 		switch {

@@ -121,7 +121,7 @@ func (m *mirror) cached(ctx context.Context, id string) (string, error) {
 			return id, nil
 		}
 	}
-	full, err := memo.Get(&m.once, key(id), func() (string, error) { return m.repo().Commit(ctx, id) })
+	full, err := memo.GetWithin(ctx, &m.once, key(id), func() (string, error) { return m.repo().Commit(ctx, id) })
 	if !strings.HasPrefix(full, id) { // git would also take a tag of that name
 		m.once.Forget(key(id)) // a fetch may bring it, and hosts choose the names that they ask for
 		return "", err
@@ -132,7 +132,7 @@ func (m *mirror) cached(ctx context.Context, id string) (string, error) {
 // checkout returns the folder of a commit.
 func (m *mirror) checkout(ctx context.Context, commit string) (string, error) {
 	type key string
-	return memo.Get(&m.once, key(commit), func() (string, error) {
+	return memo.GetWithin(ctx, &m.once, key(commit), func() (string, error) {
 		dir, err := m.trees.Commit(ctx, m.repo(), commit)
 		if errors.Is(err, fs.ErrNotExist) { // which would read as a file that the tree merely lacks
 			return "", fmt.Errorf("%s has no commit %s, or the cache in %s is damaged", m.address, commit, m.dir)

@@ -13,6 +13,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/builtin/sdb"
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/format/textenc"
@@ -193,7 +194,7 @@ func (s *Stores) mergedFiles(ctx context.Context, p profile) (*data.Map, error) 
 		profile string
 	}
 	move := relocate.Of(s.cfg.Opts)
-	return once(ctx, s, key{move, fmt.Sprintf("%q %s", p.Files, data.Repr(p.Merge.Copy()))}, func() (*data.Map, error) {
+	return memo.GetWithin(ctx, s.work, key{move, fmt.Sprintf("%q %s", p.Files, data.Repr(p.Merge.Copy()))}, func() (*data.Map, error) {
 		how := struct {
 			Strategy  string `arg:"strategy"`
 			Renderer  string `arg:"renderer"`

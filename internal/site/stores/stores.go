@@ -118,15 +118,6 @@ func IsSetting(key string, value data.Value) bool {
 	return slices.Contains([]string{"vault", "pass_dir", "pass_gnupghome", "pass_strict_fetch", "pass_variable_prefix"}, key) || isProfile(value)
 }
 
-// once does not remember work that was interrupted.
-func once[T any](ctx context.Context, s *Stores, key any, work func() (T, error)) (T, error) {
-	result, err := memo.Get(s.work, key, work)
-	if err != nil && ctx.Err() != nil {
-		s.work.Forget(key)
-	}
-	return result, err
-}
-
 // Mentioned reports whether there is an sdb:// address anywhere in a value.
 func Mentioned(v data.Value) bool { return mentioned(v, 0) }
 

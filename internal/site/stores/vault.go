@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/builtin/vault"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/placeholder"
@@ -45,7 +46,7 @@ func (s *Stores) vault(ctx context.Context) (*vaultapi.Client, error) {
 	if err != nil {
 		return nil, &diag.Error{Pos: s.cfg.Pos("vault"), Err: err}
 	}
-	return once(ctx, s, key(data.Repr(setting)), func() (*vaultapi.Client, error) {
+	return memo.GetWithin(ctx, s.work, key(data.Repr(setting)), func() (*vaultapi.Client, error) {
 		settings, err := vaultapi.Parse(setting)
 		if err != nil {
 			return nil, &diag.Error{Pos: s.cfg.Pos("vault"), Err: err}
@@ -67,7 +68,7 @@ func ask[T any](ctx context.Context, s *Stores, verb, path string, request func(
 	clean, pathErr := vaultapi.CleanPath(path)
 	client, err := s.vault(ctx)
 	if err = cmp.Or(pathErr, err); err == nil {
-		answer, err = once(ctx, s, key{client, verb, clean}, func() (T, error) { return request(client, ctx, clean) })
+		answer, err = memo.GetWithin(ctx, s.work, key{client, verb, clean}, func() (T, error) { return request(client, ctx, clean) })
 	}
 	if err != nil {
 		err = fmt.Errorf("cannot %s %s in vault: %w", verb, path, err)
