@@ -34,7 +34,7 @@ func (o owner) Edits(env *module.Env) []string { return []string{lockPath(env, o
 
 // read takes the crontab as empty if the user does not exist, and in a dry run if cron is not yet installed.
 func (o owner) read(ctx context.Context, env *module.Env) (string, error) {
-	text, err := read(ctx, o.User)
+	text, err := spoolOf(env).read(ctx, env, o.User)
 	if errors.Is(err, account.ErrUnknown) || env.Test && errors.Is(err, errNoCron) {
 		return "", nil
 	}

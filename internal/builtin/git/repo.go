@@ -81,13 +81,20 @@ type Head struct {
 
 // Head looks at the work tree.
 func (r Repo) Head(ctx context.Context) (head Head, err error) {
-	if head.Commit, err = r.Commit(ctx, "HEAD"); err != nil {
-		return head, err
+	head, plain := r.plainHead()
+	if !plain {
+		if head.Commit, err = r.Commit(ctx, "HEAD"); err != nil {
+			return Head{}, err
+		}
+		ref, _, err := r.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+		if head.Branch = strings.TrimPrefix(ref, "refs/heads/"); err != nil {
+			return head, err
+		}
 	}
-	ref, _, errRef := r.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	// This fails for a repository that git does not trust, and for a commit that it cannot read.
 	status, err := r.Run(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
-	head.Branch, head.Dirty = strings.TrimPrefix(ref, "refs/heads/"), status != ""
-	return head, errors.Join(errRef, err)
+	head.Dirty = status != ""
+	return head, err
 }
 
 // Refs is the object of each reference. A tag that is itself an object also has its commit, under its name with ^{}.
@@ -131,6 +138,9 @@ func (refs Refs) Tag(name string) string {
 
 // Setting returns one value of the repository's configuration, or "".
 func (r Repo) Setting(ctx context.Context, key string) (string, error) {
+	if value, ok := r.plainSetting(key); ok {
+		return value, nil
+	}
 	value, _, err := r.Ask(ctx, "config", "--local", "--get", key)
 	return value, err
 }

@@ -39,9 +39,11 @@ func (u update) planUpdate(ctx context.Context) (err error) {
 		return err
 	}
 	moves := switches || u.UpdateHead && !arrived || arrived && u.head.Dirty
-	commit, err := u.repo.Commit(ctx, u.goal.commit)
-	if err != nil {
-		return err
+	commit := u.head.Commit
+	if commit != u.goal.commit {
+		if commit, err = u.repo.Commit(ctx, u.goal.commit); err != nil {
+			return err
+		}
 	}
 	if mine := u.ours.Tag(u.Rev); u.goal.kind == tag && commit != "" && mine != "" && mine != commit && u.ForceReset == never {
 		return fmt.Errorf("the tag %s is %.7s here, but %.7s on the remote: force_reset would replace it", u.Rev, mine, commit)

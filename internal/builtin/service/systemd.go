@@ -85,7 +85,12 @@ func (d Systemd) Status(ctx context.Context, name, _ string) (Status, error) {
 		return Status{Exists: exists}, err
 	}
 	look := func() (map[string]string, error) {
-		return d.Show(ctx, name, "LoadState", "ActiveState", "SubState", "InvocationID", "NeedDaemonReload")
+		properties := []string{"LoadState", "ActiveState", "SubState", "InvocationID", "NeedDaemonReload"}
+		// systemctl rewrites odd names, and says best what is wrong with a unit that is not loaded.
+		if unit, err := d.askBus(unitName(name), properties); err == nil && unit["LoadState"] == "loaded" {
+			return unit, nil
+		}
+		return d.Show(ctx, name, properties...)
 	}
 	unit, err := look()
 	unread := unit["LoadState"] == "not-found" && d.hasFile(name)
