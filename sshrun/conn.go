@@ -65,6 +65,15 @@ func (c *Conn) keepAlive(link *link, interval time.Duration, allowed int) {
 	}
 }
 
+// RoundTrip returns how long the server takes to answer a request that costs it nothing.
+func (c *Conn) RoundTrip(ctx context.Context) (time.Duration, error) {
+	return await(ctx, func() (time.Duration, error) {
+		began := time.Now()
+		_, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil)
+		return time.Since(began), err
+	})
+}
+
 // Err returns why the connection ended, or nil while it lasts.
 func (c *Conn) Err() error { return context.Cause(c.alive) }
 
