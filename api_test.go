@@ -26,7 +26,7 @@ const module = "github.com/xssh/xssh"
 var forTheController = []string{
 	"pillar.CompileIn", "pillar.Dirs", "pillar.Explain", "pillar.New",
 	"roster.Login", "roster.Match", "roster.Read", "roster.Select",
-	"thin.Apply", "thin.BootOf", "thin.Caller", "thin.Command", "thin.Configure", "thin.Get", "thin.Pack", "thin.Put", "thin.Renew", "thin.StartCommand", "thin.StartShell",
+	"thin.Apply", "thin.BootOf", "thin.Caller", "thin.Calls", "thin.Command", "thin.Configure", "thin.Get", "thin.Pack", "thin.Put", "thin.Renew", "thin.StartCommand", "thin.StartShell",
 	"tops.New", "tops.Preview", "tops.ResolveIn",
 }
 

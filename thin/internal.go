@@ -30,9 +30,16 @@ func BootOf(s *Session) wire.Boot { return s.boot }
 // Caller returns what runs execution functions on the host, and passes module.MarkFailed on. It is for xssh's own use.
 func Caller(s *Session) module.Caller { return s.call }
 
-// Pack returns the bundle for some chunks, with the files that they are likely to ask for. It is for xssh's own use.
-func Pack(ctx context.Context, setup *wire.Setup, chunks []state.Chunk, onlyID string, files fileserver.Files) *wire.Bundle {
-	return &wire.Bundle{Setup: setup, Chunks: chunks, OnlyID: onlyID, Manifest: manifestOf(ctx, files, chunks)}
+// Calls runs functions on the host one after another, for one round trip, and stops at the first error. With guessing,
+// only the first is sure to be answered, and only its error counts. It is for xssh's own use.
+func Calls(ctx context.Context, s *Session, requests []module.Request, guessing bool) ([]*wire.Answer, error) {
+	return s.calls(ctx, requests, guessing)
+}
+
+// Pack returns the bundle for some chunks, with the files that they are likely to ask for, which include
+// those named. It is for xssh's own use.
+func Pack(ctx context.Context, setup *wire.Setup, chunks []state.Chunk, onlyID string, files fileserver.Files, likely ...fileserver.Ref) *wire.Bundle {
+	return &wire.Bundle{Setup: setup, Chunks: chunks, OnlyID: onlyID, Manifest: manifestOf(ctx, files, chunks, likely...)}
 }
 
 // Apply sends a bundle and streams the results. When ctx ends the state under way may finish, until abort is closed.

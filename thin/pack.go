@@ -47,13 +47,16 @@ type packer struct {
 	neededLeft, likelyLeft int64
 }
 
-func manifestOf(ctx context.Context, files fileserver.Files, chunks []state.Chunk) wire.Manifest {
+func manifestOf(ctx context.Context, files fileserver.Files, chunks []state.Chunk, likely ...fileserver.Ref) wire.Manifest {
 	p := &packer{
 		ctx: ctx, files: confined{files}, neededLeft: roomForNeeded, likelyLeft: roomForLikely,
 		place: map[fileserver.Ref]int{}, packed: map[fileserver.Ref]need{}, listed: map[fileserver.Ref]bool{},
 	}
 	for _, chunk := range chunks {
 		p.addChunk(chunk)
+	}
+	for _, ref := range likely {
+		p.addFile(ref, needContent)
 	}
 	return p.manifest
 }

@@ -238,6 +238,11 @@ func (s *Session) call(ctx context.Context, function string, args arg.List) (dat
 }
 
 func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, error) {
+	return s.askEach(ctx, request, func(*wire.Answer) bool { return false })
+}
+
+// askEach passes the answers that come before the Done to take, which returns false for one that is out of place.
+func (s *Session) askEach(ctx context.Context, request wire.Message, take func(*wire.Answer) bool) (*wire.Done, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -245,20 +250,35 @@ func (s *Session) ask(ctx context.Context, request wire.Message) (*wire.Done, er
 	if err != nil {
 		return nil, s.orBroken(err)
 	}
-	answer, err := exchange.Next(ctx)
-	switch answer := answer.(type) {
-	case *wire.Done:
-		return answer, nil
-	case nil:
-		// Hanging up before this has arrived would let the function run on.
-		exchange.Stop(true)
-		confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Timing.AbortWait)
-		defer cancel()
-		_, _ = exchange.Next(confirm)
-	default:
+	for {
+		answer, err := exchange.Next(ctx)
+		switch answer := answer.(type) {
+		case *wire.Done:
+			return answer, nil
+		case nil:
+			s.abandon(ctx, exchange)
+			return nil, s.orBroken(err)
+		case *wire.Answer:
+			if take(answer) {
+				continue
+			}
+		}
 		s.peer.End(wire.Unexpected(answer))
+		return nil, s.orBroken(nil)
 	}
-	return nil, s.orBroken(err)
+}
+
+// abandon waits for the runner to confirm, since hanging up before it has heard would let the function run on.
+func (s *Session) abandon(ctx context.Context, exchange *wire.Exchange) {
+	exchange.Stop(true)
+	confirm, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Timing.AbortWait)
+	defer cancel()
+	for {
+		answer, _ := exchange.Next(confirm)
+		if _, more := answer.(*wire.Answer); !more {
+			return
+		}
+	}
 }
 
 // Close ends the runner.

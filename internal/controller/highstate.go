@@ -16,7 +16,6 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site/topfile"
 	"github.com/xssh/xssh/pillar"
-	"github.com/xssh/xssh/thin"
 	"github.com/xssh/xssh/tops"
 )
 
@@ -64,6 +63,7 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 	if target, err = want.applyTo(target, h.site); err != nil {
 		return got, err
 	}
+	defer h.foresee()()
 
 	// Pillar. It can ask for a dry run, so that is decided here.
 	hostPillar, err := h.compilePillar(ctx, target, want.Pillar)
@@ -100,7 +100,7 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 	}
 
 	// Pack: all that the host is given, as one value.
-	bundle := thin.Pack(ctx, got.env.setup, got.chunks, want.onlyID, h.hostFiles())
+	bundle := h.pack(ctx, got.env, got.chunks, want.onlyID)
 	if err := h.readAhead(ctx, got.env, bundle); err != nil {
 		return got, err
 	}
@@ -192,7 +192,7 @@ func (h *hostRun) render(ctx context.Context, env *hostEnv, top *data.Map, want 
 	if want.data != nil {
 		high, err = compile.FromData(data.Clone(want.data))
 	} else {
-		high, err = compile.Load(ctx, env.sls, top)
+		high, err = compile.Load(ctx, h.forRendering(env.sls), top)
 	}
 	if high != nil && want.Exclude != nil {
 		if excludeErr := high.Exclude(ctx, env.sls.Files, data.Clone(want.Exclude)); excludeErr != nil {

@@ -35,7 +35,7 @@ func (r *jobRun) siteEnv(target data.Target) *module.Env {
 
 func (h *hostRun) buildEnv(target data.Target, pillar *data.Map, s scope) *hostEnv {
 	top := h.siteEnv(target)
-	top.Pillar, top.Host, top.Controller = pillar, h.withoutPlaceholders(h.callHost), h.withOtherPillars(target, s, top.Controller)
+	top.Pillar, top.Host, top.Controller = pillar, h.withoutPlaceholders(h.callHost), h.withOtherPillars(target, s, h.thenForgetAnswers(top.Controller))
 
 	setup := h.runnerSetup(h.host, target, pillar)
 	setup.Opts.Set("saltenv", top.Opts.Get("saltenv"))
@@ -96,6 +96,7 @@ func (h *hostRun) configureRunner(env *hostEnv) error {
 	env.setup.Target.Grains = grains
 	services := h.services(h.host)
 	services.Pillar, services.Call = env.reloadPillar, h.withStoreAnswers(env, services.Call)
+	services.Files = h.foresight.watch(services.Files)
 	h.plan.watch(env.setup, &services)
 	return thin.Configure(h.conn.session, env.setup, services)
 }

@@ -11,11 +11,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
-	"github.com/xssh/xssh/thin"
 )
 
 // hostRun is a job's work on one host.
@@ -33,7 +31,8 @@ type hostRun struct {
 	neverSeen bool      // offline, and no run has seen its grains
 	reported  *data.Map // grains that are newer than those with which the runner greeted
 	missed    missedGrains
-	answers   sync.Map // what ReadsHost functions have said since the host last may have changed
+	answers   sync.Map   // what ReadsHost functions have said since the host last may have changed
+	foresight *foresight // nil unless states are being run over SSH
 }
 
 func (r *jobRun) newHostRun(host *roster.Host) *hostRun {
@@ -142,36 +141,4 @@ func (h *hostRun) grainErr() error {
 		return h.conn.session.Err()
 	}
 	return nil
-}
-
-// callHost is the module.Caller for functions that touch the host.
-func (h *hostRun) callHost(ctx context.Context, name string, args arg.List) (data.Value, error) {
-	switch {
-	case h.conn == nil:
-		return nil, unseen(name + " needs the host")
-	case h.compared != nil:
-		return h.compared.askOnce(ctx, h, name, args)
-	}
-	return h.askHost(ctx, name, args)
-}
-
-// askHost keeps what a function that only reads has answered until the next call that may change the host, which saves round trips.
-func (h *hostRun) askHost(ctx context.Context, name string, args arg.List) (data.Value, error) {
-	call, function := thin.Caller(h.conn.session), module.Lookup(name)
-	if function == nil || function.Reach != module.ReadsHost || function.Is(module.Volatile) || h.site.Plugins.Claims(name) {
-		defer h.answers.Clear()
-		return call(ctx, name, args)
-	}
-	question := data.Repr(data.NewList(name, data.Tuple(args.Positional), args.Keywords.Copy()))
-	if answer, ok := h.answers.Load(question); ok {
-		return data.Clone(answer), nil
-	}
-	tracked, failed := module.TrackFailure(ctx)
-	answer, err := call(tracked, name, args)
-	if failed() {
-		module.MarkFailed(ctx)
-	} else if err == nil {
-		h.answers.Store(question, data.Clone(answer))
-	}
-	return answer, err
 }

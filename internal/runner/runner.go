@@ -156,6 +156,8 @@ func (r *runner) handle(id uint32, m wire.Message) error {
 		go func(grains *data.Map) { r.peer.Finish(id, &wire.Done{Value: grains.Get(m.Name)}) }(r.grains)
 	case *wire.Call:
 		r.start(id, func(t *task) *wire.Done { return r.call(t, &env, m) })
+	case *wire.Calls:
+		r.start(id, func(t *task) *wire.Done { return r.calls(t, &env, m) })
 	case *wire.Put:
 		r.start(id, func(t *task) *wire.Done { return r.put(t, m) })
 	case *wire.Get:

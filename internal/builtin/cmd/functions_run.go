@@ -25,9 +25,9 @@ func init() {
 	module.Register("cmd.run_all", module.ChangesHost, apart, runAll, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground, module.NoPillar)
-	module.Register("cmd.which", module.ReadsHost, programArgs{}, which, module.NoPillar)
-	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec, module.NoPillar)
-	module.Register("cmd.which_bin", module.ReadsHost, programsArgs{}, whichBin, module.NoPillar)
+	module.Register("cmd.which", module.ReadsHost, programArgs{}, which, module.NoPillar, module.Harmless)
+	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec, module.NoPillar, module.Harmless)
+	module.Register("cmd.which_bin", module.ReadsHost, programsArgs{}, whichBin, module.NoPillar, module.Harmless)
 	module.Register("cmd.shells", module.ReadsHost, struct{}{}, shells, module.NoPillar)
 }
 

@@ -12,10 +12,10 @@ import (
 )
 
 func init() {
-	module.Register("environ.get", module.ReadsHost, getArgs{Default: ""}, get)
+	module.Register("environ.get", module.ReadsHost, getArgs{Default: ""}, get, module.Harmless)
 	module.Register("environ.item", module.ReadsHost, itemArgs{Default: ""}, item)
 	module.Register("environ.items", module.ReadsHost, struct{}{}, items)
-	module.Register("environ.has_value", module.ReadsHost, hasArgs{}, hasValue)
+	module.Register("environ.has_value", module.ReadsHost, hasArgs{}, hasValue, module.Harmless)
 	module.Register("environ.setval", module.ChangesHost, setvalArgs{}, setval)
 	module.Register("environ.setenv", module.ChangesHost, setenvArgs{}, setenv)
 }

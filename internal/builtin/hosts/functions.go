@@ -15,9 +15,9 @@ import (
 
 func init() {
 	module.Register("hosts.list_hosts", module.ReadsHost, struct{}{}, listHosts)
-	module.Register("hosts.get_ip", module.ReadsHost, nameArgs{}, addressOf)
+	module.Register("hosts.get_ip", module.ReadsHost, nameArgs{}, addressOf, module.Harmless)
 	module.Register("hosts.get_alias", module.ReadsHost, addressArgs{}, namesOf)
-	module.Register("hosts.has_pair", module.ReadsHost, pairArgs{}, hasPair)
+	module.Register("hosts.has_pair", module.ReadsHost, pairArgs{}, hasPair, module.Harmless)
 	module.Register("hosts.add_host", module.ChangesHost, pairArgs{}, addHost)
 	module.Register("hosts.rm_host", module.ChangesHost, pairArgs{}, removeHost)
 	module.Register("hosts.set_host", module.ChangesHost, lineArgs{}, setHost)

@@ -21,7 +21,7 @@ import (
 func init() {
 	module.Register("kmod.available", module.ReadsHost, struct{}{}, available)
 	module.Register("kmod.check_available", module.ReadsHost, moduleArgs{}, checkAvailable)
-	module.Register("kmod.is_loaded", module.ReadsHost, moduleArgs{}, isLoaded)
+	module.Register("kmod.is_loaded", module.ReadsHost, moduleArgs{}, isLoaded, module.Harmless)
 	module.Register("kmod.mod_list", module.ReadsHost, listArgs{}, list)
 	module.Register("kmod.load", module.ChangesHost, loadArgs{}, load)
 	module.Register("kmod.remove", module.ChangesHost, removeArgs{Comment: true}, remove)

@@ -15,7 +15,7 @@ import (
 
 func init() {
 	module.Register("mount.active", module.ReadsHost, activeArgs{}, active)
-	module.Register("mount.is_mounted", module.ReadsHost, pointArgs{}, isMounted)
+	module.Register("mount.is_mounted", module.ReadsHost, pointArgs{}, isMounted, module.Harmless)
 	module.Register("mount.fstab", module.ReadsHost, fstab(), listFstab)
 	module.Register("mount.swaps", module.ReadsHost, struct{}{}, listSwaps)
 	module.Register("mount.set_fstab", module.ChangesHost, setArgs{Table: fstab()}, setFstab)

@@ -19,20 +19,20 @@ import (
 
 func init() {
 	for _, name := range []string{"network.ip_addrs", "network.ipaddrs"} {
-		module.Register(name, module.ReadsHost, listArgs{}, ipAddrs, module.NoPillar)
-		module.Register(name+"6", module.ReadsHost, listArgs{v6: true}, ipAddrs, module.NoPillar)
+		module.Register(name, module.ReadsHost, listArgs{}, ipAddrs, module.NoPillar, module.Harmless)
+		module.Register(name+"6", module.ReadsHost, listArgs{v6: true}, ipAddrs, module.NoPillar, module.Harmless)
 	}
 	module.Register("network.subnets", module.ReadsHost, subnetArgs{}, subnets, module.NoPillar)
 	module.Register("network.subnets6", module.ReadsHost, subnetArgs{v6: true}, subnets, module.NoPillar)
 	module.Register("network.ip_networks", module.ReadsHost, networksArgs{}, ipNetworks, module.NoPillar)
 	module.Register("network.ip_networks6", module.ReadsHost, networksArgs{v6: true}, ipNetworks, module.NoPillar)
-	module.Register("network.in_subnet", module.ReadsHost, cidrArgs{}, inSubnet, module.NoPillar)
-	module.Register("network.interfaces", module.ReadsHost, struct{}{}, interfaces, module.NoPillar)
+	module.Register("network.in_subnet", module.ReadsHost, cidrArgs{}, inSubnet, module.NoPillar, module.Harmless)
+	module.Register("network.interfaces", module.ReadsHost, struct{}{}, interfaces, module.NoPillar, module.Harmless)
 	module.Register("network.interface", module.ReadsHost, interfaceArgs{}, oneInterface, module.NoPillar)
-	module.Register("network.interface_ip", module.ReadsHost, interfaceArgs{}, interfaceIP, module.NoPillar)
-	module.Register("network.hw_addr", module.ReadsHost, interfaceArgs{}, hardwareAddress, module.NoPillar)
+	module.Register("network.interface_ip", module.ReadsHost, interfaceArgs{}, interfaceIP, module.NoPillar, module.Harmless)
+	module.Register("network.hw_addr", module.ReadsHost, interfaceArgs{}, hardwareAddress, module.NoPillar, module.Harmless)
 	module.Register("network.hwaddr", module.ReadsHost, interfaceArgs{}, hardwareAddress, module.NoPillar)
-	module.Register("network.get_hostname", module.ReadsHost, struct{}{}, hostname, module.NoPillar)
+	module.Register("network.get_hostname", module.ReadsHost, struct{}{}, hostname, module.NoPillar, module.Harmless)
 	module.Register("network.get_fqdn", module.Pure, struct{}{}, fqdn, module.NoPillar)
 	module.Register("network.fqdns", module.Pure, struct{}{}, fqdns, module.NoPillar)
 }

@@ -14,8 +14,8 @@ import (
 )
 
 func init() {
-	module.Register("pkg.list_pkgs", module.ReadsHost, listArgs{}, listPackages)
-	module.Register("pkg.version", module.ReadsHost, versionArgs{}, installedVersion)
+	module.Register("pkg.list_pkgs", module.ReadsHost, listArgs{}, listPackages, module.Harmless)
+	module.Register("pkg.version", module.ReadsHost, versionArgs{}, installedVersion, module.Harmless)
 	module.Register("pkg.version_cmp", module.ReadsHost, compareArgs{}, compareVersions)
 	module.Register("pkg.normalize_name", module.ReadsHost, nameArgs{}, normalizeName)
 	module.Register("pkg.latest_version", module.ReadsHost, latestArgs{Refresh: true}, latestVersion)

@@ -11,11 +11,11 @@ import (
 func init() {
 	module.Register("service.available", module.ReadsHost, questionArgs{}, available)
 	module.Register("service.missing", module.ReadsHost, questionArgs{}, missing)
-	module.Register("service.enabled", module.ReadsHost, questionArgs{}, enabled)
+	module.Register("service.enabled", module.ReadsHost, questionArgs{}, enabled, module.Harmless)
 	module.Register("service.disabled", module.ReadsHost, questionArgs{}, disabled)
 	module.Register("service.status", module.ReadsHost, statusArgs{}, status)
 	module.Register("service.show", module.ReadsHost, questionArgs{}, show)
-	module.Register("service.masked", module.ReadsHost, maskArgs{}, masked)
+	module.Register("service.masked", module.ReadsHost, maskArgs{}, masked, module.Harmless)
 	module.Register("service.get_all", module.ReadsHost, struct{}{}, listAll)
 	module.Register("service.get_running", module.ReadsHost, struct{}{}, listRunning)
 	module.Register("service.get_enabled", module.ReadsHost, struct{}{}, listEnabled)

@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	module.Register("sysctl.get", module.ReadsHost, keyArgs{}, get)
+	module.Register("sysctl.get", module.ReadsHost, keyArgs{}, get, module.Harmless)
 	module.Register("sysctl.show", module.ReadsHost, showArgs{}, show)
 	module.Register("sysctl.default_config", module.ReadsHost, struct{}{}, defaultConfig)
 	module.Register("sysctl.assign", module.ChangesHost, assignArgs{}, assign)

@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	module.Register("timezone.get_zone", module.ReadsHost, struct{}{}, getZone)
+	module.Register("timezone.get_zone", module.ReadsHost, struct{}{}, getZone, module.Harmless)
 	module.Register("timezone.get_zonecode", module.ReadsHost, struct{}{}, getZoneCode)
 	module.Register("timezone.get_offset", module.ReadsHost, struct{}{}, getOffset)
 	module.Register("timezone.get_hwclock", module.ReadsHost, struct{}{}, getClock)

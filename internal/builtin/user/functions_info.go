@@ -14,12 +14,12 @@ import (
 )
 
 func init() {
-	module.Register("user.info", module.ReadsHost, userName{}, userInfo)
+	module.Register("user.info", module.ReadsHost, userName{}, userInfo, module.Harmless)
 	module.Register("user.getent", module.ReadsHost, everyone{}, allUsers)
-	module.Register("user.list_users", module.ReadsHost, everyone{}, listUsers)
-	module.Register("user.list_groups", module.ReadsHost, userName{}, listGroups)
-	module.Register("user.primary_group", module.ReadsHost, userName{}, primaryGroup)
-	module.Register("group.info", module.ReadsHost, groupName{}, groupInfo)
+	module.Register("user.list_users", module.ReadsHost, everyone{}, listUsers, module.Harmless)
+	module.Register("user.list_groups", module.ReadsHost, userName{}, listGroups, module.Harmless)
+	module.Register("user.primary_group", module.ReadsHost, userName{}, primaryGroup, module.Harmless)
+	module.Register("group.info", module.ReadsHost, groupName{}, groupInfo, module.Harmless)
 	module.Register("group.getent", module.ReadsHost, everyone{}, allGroups)
 }
 

@@ -19,10 +19,11 @@ type Call struct {
 	Args     []Value
 	Keywords []Keyword
 
-	run    *run
-	scope  *scope
-	markup bool // Input was Markup
-	room   [3]Value
+	run     *run
+	scope   *scope
+	markup  bool // Input was Markup
+	mayWait bool
+	room    [3]Value
 }
 
 // Keyword is an argument given by name.

@@ -269,7 +269,9 @@ type callExpr struct {
 	arguments
 }
 
-func (e *callExpr) eval(r *run, s *scope) Value {
+func (e *callExpr) eval(r *run, s *scope) Value { return e.call(r, s, false) }
+
+func (e *callExpr) call(r *run, s *scope, mayWait bool) Value {
 	var callee Value
 	if a, ok := e.callee.(*attributeExpr); ok {
 		subject := a.subject.eval(r, s)
@@ -284,7 +286,7 @@ func (e *callExpr) eval(r *run, s *scope) Value {
 		callee = e.callee.eval(r, s)
 	}
 	c := e.evalCall(r, s)
-	r.line = e.line
+	r.line, c.mayWait = e.line, mayWait
 	return c.invoke(callee)
 }
 

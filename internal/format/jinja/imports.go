@@ -10,6 +10,7 @@ import (
 
 // load returns the first of the named templates that exists. With optional that may be nil.
 func (r *run) load(names Value, how string, optional bool) *unit {
+	r.settle() // a command may write the file
 	candidates, several := data.Items(names)
 	if !several {
 		candidates = []Value{names}

@@ -80,13 +80,19 @@ func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (res
 	if r.library == nil {
 		r.library = builtins()
 	}
+	r.final = r.out
+	defer func() {
+		// What was put off had been reached before the fault, and its own would have come first.
+		defer r.recoverFault(&err)
+		r.settle()
+	}()
 	defer r.recoverFault(&err)
 	r.unit = &unit{Source: source}
 	r.checkIn()
 	r.compile(r.unit)
 	r.out.text.Grow(len(source.Text))
 	r.runTemplate(r.unit, new(scope))
-	return &Result{Text: r.out.text.String(), marks: r.out.marks}, nil
+	return r.result(), nil
 }
 
 // run is the state of one render.
@@ -96,6 +102,9 @@ type run struct {
 	library *Library
 	vars    *data.Map
 	out     *output
+	final   *output // what out is when nothing is being captured
+	holes   []hole
+	settled int // how many of the holes
 	budget
 
 	unit       *unit // the template being run, and the line in it

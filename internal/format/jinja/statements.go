@@ -49,7 +49,9 @@ func (p *printStatement) execute(r *run, s *scope) flow {
 		return flowNext // a template that extends another prints only in its blocks
 	}
 	r.line = p.line
-	r.print(p.value.eval(r, s), p.line)
+	if value, now := r.evalOrPutOff(p.value, s, true); now {
+		r.print(value, p.line)
+	}
 	return flowNext
 }
 
@@ -71,7 +73,7 @@ type doStatement struct {
 
 func (d *doStatement) execute(r *run, s *scope) flow {
 	r.line = d.line
-	d.value.eval(r, s)
+	r.evalOrPutOff(d.value, s, false)
 	return flowNext
 }
 

@@ -51,6 +51,7 @@ func everyMessage() []Message {
 		&Fetch{[]fileserver.Ref{ref}}, &List{ref}, &Open{ref}, &Event{Tag: "started"}, &Data{"d"}, &bundle,
 		&Done{everyType(), true, -9, []string{"f"}, true}, &Pillar{everyType()}, &Borrow{"import", "salt"},
 		&Put{"path", "name", true}, &Get{"path"}, &Output{"line", true}, &Login{},
+		&Calls{[]Call{{"f", arg.List{Positional: []data.Value{"x"}, Keywords: everyType()}, true}}, true}, &Answer{Done{everyType(), true, 1, []string{"f"}, true}},
 	}
 }
 

@@ -46,7 +46,7 @@ var kinds = [...]Message{
 	(*Hello)(nil), (*Heartbeat)(nil), (*Log)(nil), (*Setup)(nil), (*Stop)(nil), (*Credit)(nil),
 	(*Call)(nil), (*Grain)(nil), (*Apply)(nil), (*Fetch)(nil), (*List)(nil), (*Open)(nil),
 	(*Event)(nil), (*Data)(nil), (*Manifest)(nil), (*Done)(nil), (*Pillar)(nil), (*Borrow)(nil),
-	(*Put)(nil), (*Get)(nil), (*Output)(nil), (*Login)(nil), (*Renew)(nil),
+	(*Put)(nil), (*Get)(nil), (*Output)(nil), (*Login)(nil), (*Renew)(nil), (*Calls)(nil), (*Answer)(nil),
 }
 
 // Hello is the runner's first message.

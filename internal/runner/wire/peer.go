@@ -70,7 +70,7 @@ func (p *Peer) Listen(handle func(id uint32, m Message) error) {
 			id, m, err := p.decoder.Next()
 			switch m.(type) {
 			case nil, *Heartbeat:
-			case *Event, *Data, *Manifest, *Done:
+			case *Event, *Data, *Manifest, *Answer, *Done:
 				err = p.deliver(id, m)
 			default:
 				err = handle(id, m)

@@ -42,6 +42,8 @@ type Env struct {
 	// Host runs the functions that touch the host. It is nil where they run in
 	// this process: in the runner, and for pillar, which is the controller's business.
 	Host Caller
+	// HostInOrder is Host for several commands at once. It may be nil.
+	HostInOrder InOrder
 	// Controller runs the functions that need the whole fleet. It may be nil.
 	Controller Caller
 	// Stores reads Vault and sdb. It is nil on a host, which asks the controller.

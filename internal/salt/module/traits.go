@@ -16,6 +16,8 @@ const (
 	ProvesHost
 	// Volatile functions read the host, but may answer differently each time.
 	Volatile
+	// Harmless functions read the host quickly, and with no effect of any kind, so they may be asked on a guess.
+	Harmless
 	// SetsGrains functions change the grains that later templates see.
 	SetsGrains
 	// Uninterruptible functions are let finish, since killing one leaves a database that no later run can use.

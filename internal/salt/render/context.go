@@ -20,6 +20,7 @@ type host struct {
 	// and a template may change them, or what config.get returns from them.
 	own    func() *module.Env
 	engine *jinja.Engine
+	queue  *commandQueue
 }
 
 func newHost(ctx context.Context, env *module.Env) *host {
@@ -73,6 +74,7 @@ func placeOf(file, folder string) *data.Map {
 
 // Call implements [filters.Host].
 func (h *host) Call(c *jinja.Call, function string, args arg.List) data.Value {
+	c.Settle()
 	result, err := h.own().Call(c.Context(), function, args)
 	if err != nil {
 		c.Fail(err)
@@ -150,6 +152,9 @@ func (f *functions) call(c *jinja.Call) data.Value {
 	}
 	for _, k := range c.Keywords {
 		args.Keywords.Set(k.Name, export(k.Value, k.Name == "default"))
+	}
+	if f.mayQueue(c, c.Name, args) {
+		return f.enqueue(c, c.Name, args)
 	}
 	return f.Call(c, c.Name, args)
 }

@@ -64,6 +64,7 @@ func formatDate(c *jinja.Call) data.Value {
 
 func dateOf(c *jinja.Call) time.Time {
 	if c.Input == nil || c.Input == "now" {
+		c.Settle() // now is after the commands that were reached
 		return time.Now()
 	}
 	const year10000 = 253402300800
