@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -50,7 +49,7 @@ func (h *Host) login(ctx context.Context) (sshrun.Host, error) {
 	login := sshrun.Host{
 		Address: host.Address, Port: host.Port, User: host.User, Password: host.Password,
 		KeyFile: host.KeyFile, KeyPassphrase: host.KeyPassphrase, IdentitiesOnly: host.IdentitiesOnly,
-		Timeout: time.Duration(host.Timeout * float64(time.Second)),
+		Timeout: clock.Seconds(host.Timeout),
 		Options: host.SSHOptions, RemoteForwards: host.RemoteForwards,
 		KnownHostsFile: hostfs.Expand(s.KnownHosts),
 	}
@@ -88,7 +87,7 @@ func (h *Host) Runner() (thin.Options, error) {
 		Log: h.roster.site.Log.With("host", host.ID),
 	}
 	if _, err := os.UserCacheDir(); err != nil {
-		options.CacheDir = filepath.Join(h.roster.site.Config.Opts.Text("cachedir"), "xssh")
+		options.CacheDir = h.roster.site.Config.CachePath()
 	}
 	if host.PreFlight != "" {
 		if options.PreFlight, err = os.ReadFile(hostfs.Expand(host.PreFlight)); err != nil {

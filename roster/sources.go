@@ -15,6 +15,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/external/reclass"
@@ -129,7 +130,7 @@ func commandInventory(ctx context.Context, s *site.Site, source field) (*listing
 	if _, besideConfig := locateFile(s, words[0]); strings.Contains(words[0], "/") && besideConfig {
 		command.Dir = s.Config.Dir
 	}
-	output, err := askCommand(ctx, s, words[0], command, cmp.Or(time.Duration(given.Timeout*float64(time.Second)), commandTimeout))
+	output, err := askCommand(ctx, s, words[0], command, cmp.Or(clock.Seconds(given.Timeout), commandTimeout))
 	if err != nil {
 		return nil, err
 	}

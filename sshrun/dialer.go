@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/format/printable"
 )
@@ -125,10 +126,8 @@ func (d *Dialer) connect(ctx context.Context, r *route, lent lender, depth int) 
 		default:
 			return nil, r.failed(err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, r.failed(fmt.Errorf("%w: %w", context.Cause(ctx), err))
-		case <-time.After(pause):
+		if cause := clock.Sleep(ctx, pause); cause != nil {
+			return nil, r.failed(fmt.Errorf("%w: %w", cause, err))
 		}
 	}
 }

@@ -4,7 +4,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/xssh/xssh/internal/base/arg"
@@ -59,9 +58,8 @@ type Options struct {
 // New checks all that can be checked without a job. The caller closes the controller, and then the site.
 func New(ctx context.Context, s *site.Site, options Options) (*Controller, error) {
 	c := &Controller{opened: s, options: options, boots: &boots{since: time.Now()}, idle: &connPool{limit: options.IdleConns}}
-	c.seen.Dir = filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "grains")
-	mineDir := filepath.Join(s.Config.Opts.Text("cachedir"), "xssh", "mine")
-	c.lastMine.Dir, c.sentMine.Dir = filepath.Join(mineDir, "last"), filepath.Join(mineDir, "sent")
+	c.seen.Dir = s.Config.CachePath("grains")
+	c.lastMine.Dir, c.sentMine.Dir = s.Config.CachePath("mine", "last"), s.Config.CachePath("mine", "sent")
 	err := s.Config.Decode(&c.settings)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/thin"
@@ -70,10 +71,7 @@ func (c *Controller) AwaitRestart(ctx context.Context, host *roster.Host, timeou
 		}
 		// The last look is not to come long before the end.
 		left := timeout - time.Since(start)
-		select {
-		case <-time.After(max(min(pause, left/2), firstPause)):
-		case <-waiting.Done():
-		}
+		_ = clock.Sleep(waiting, max(min(pause, left/2), firstPause)) // the loop looks at the context
 	}
 	if why = fmt.Errorf("gave up after %v: %w", timeout, why); ctx.Err() != nil {
 		status, why = Failed, errors.New("the wait was interrupted")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -56,7 +57,7 @@ func (r *jobRun) undo() (u wire.Undo, _ error) {
 	}
 	u = wire.Undo{Save: settings.Undoable || asked != Undo{}, MaxSize: size, OnFail: asked.OnFail}
 	if asked.GuardLogin {
-		u.LoginWait = time.Duration(settings.LoginWait * float64(time.Second))
+		u.LoginWait = clock.Seconds(settings.LoginWait)
 	}
 	return u, nil
 }
@@ -111,12 +112,10 @@ func (h *hostRun) loginAgain(ctx context.Context, limit time.Duration) error {
 	}
 	conn, err := h.dialer.Dial(ctx, login)
 	for pause := 100 * time.Millisecond; pause < 2*time.Second && (errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET)); pause *= 2 {
-		select {
-		case <-ctx.Done():
-			return h.site.Secrets.HideInError(err)
-		case <-time.After(pause):
-			conn, err = h.dialer.Dial(ctx, login)
+		if clock.Sleep(ctx, pause) != nil {
+			break
 		}
+		conn, err = h.dialer.Dial(ctx, login)
 	}
 	if err != nil {
 		return h.site.Secrets.HideInError(err)

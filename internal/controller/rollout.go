@@ -13,6 +13,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/roster"
 )
@@ -150,10 +151,7 @@ func (r *jobRun) pause(ctx context.Context, length time.Duration) {
 		return
 	}
 	r.site.Log.Info(fmt.Sprintf("waiting %v before the next batch", length))
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
+	_ = clock.Sleep(ctx, length) // after an interrupt, the next batch is skipped
 }
 
 func skipped(host *roster.Host, why string) Result {

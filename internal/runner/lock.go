@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/xssh/xssh/internal/base/clock"
 )
 
 // A lock file holds three lines: who runs, where, and this word once that run has been told to end.
@@ -55,10 +57,8 @@ func acquireLock(stopping context.Context, paths []string, holder string, queue 
 		case time.Now().After(doubtEnds):
 			return nil, fmt.Errorf("states are already running on this host: the run lock is held by %s; pass queue=True to wait for it", description)
 		}
-		select {
-		case <-stopping.Done():
+		if clock.Sleep(stopping, pause) != nil {
 			return nil, fmt.Errorf("stopped while waiting for the run lock, held by %s", description)
-		case <-time.After(pause):
 		}
 	}
 }

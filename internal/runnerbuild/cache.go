@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/machine/filelock"
 )
 
 const unusedLife = 30 * 24 * time.Hour
@@ -25,7 +25,8 @@ func Cached(ctx context.Context, folders []string, name string, create func() ([
 	}
 	for _, folder := range folders {
 		path := filepath.Join(folder, name)
-		lock, err := lockFile(ctx, path)
+		// Each file has its own lock, so one slow build holds up no other. Without locks, two processes merely do the same work.
+		lock, _, err := filelock.Wait(ctx, path+".lock")
 		if ctx.Err() != nil && err != nil {
 			return nil, err
 		}
@@ -40,7 +41,7 @@ func Cached(ctx context.Context, folders []string, name string, create func() ([
 		if err == nil {
 			pruneUnused(folder)
 			// A cache that cannot be written costs only time.
-			_ = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+			_ = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Private())
 		}
 		return content, err
 	}
@@ -65,27 +66,6 @@ func read(path string) ([]byte, error) {
 	_, err = content.ReadFrom(file)
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // in use
 	return content.Bytes(), err
-}
-
-// lockFile waits for the process that is making a file. Each file has its own lock, so one slow build holds up no other.
-func lockFile(ctx context.Context, path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	lock, err := os.OpenFile(path+".lock", os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	// Without locks, as on some network filesystems, two processes merely do the same work.
-	for errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-ctx.Done():
-			_ = lock.Close()
-			return nil, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-	return lock, nil
 }
 
 func pruneUnused(folder string) {

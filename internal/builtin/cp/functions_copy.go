@@ -213,5 +213,5 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 	if err != nil {
 		return nil, err
 	}
-	return dest, hostfs.Write(ctx, dest, strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return dest, hostfs.Write(ctx, dest, strings.NewReader(text), atomicfile.Private())
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/builtin/config"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -49,7 +50,7 @@ func connect(ctx context.Context, env *module.Env, timeout float64) (*engine, er
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, place)
 	}
-	e := &engine{transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}, timeout: time.Duration(timeout * float64(time.Second))}
+	e := &engine{transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}, timeout: clock.Seconds(timeout)}
 
 	ctx, cancel := e.limit(ctx)
 	defer cancel()

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/procfs"
 	"github.com/xssh/xssh/internal/machine/shell"
@@ -140,7 +140,7 @@ func connect(ctx context.Context, _ *module.Env, a connectArgs) (*data.Map, erro
 	if network == "" || a.Protocol != "tcp" {
 		return nil, errors.New("xssh supports the proto tcp, and the family ipv4 or ipv6")
 	}
-	dialer := net.Dialer{Timeout: time.Duration(a.Timeout * float64(time.Second))}
+	dialer := net.Dialer{Timeout: clock.Seconds(a.Timeout)}
 	conn, err := dialer.DialContext(ctx, network, net.JoinHostPort(a.Host, a.Port))
 	if err != nil {
 		return data.NewMap("result", false, "comment", err.Error()), nil

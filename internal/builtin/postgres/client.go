@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/builtin/config"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -55,7 +56,7 @@ func (c connection) Client(env *module.Env) Client {
 		client.psql = cmp.Or(shell.Which(filepath.Join(dir, "psql")), client.psql)
 	}
 	if seconds, err := strconv.ParseFloat(setting("timeout"), 64); err == nil {
-		client.timeout = time.Duration(seconds * float64(time.Second))
+		client.timeout = clock.Seconds(seconds)
 	}
 	return client
 }

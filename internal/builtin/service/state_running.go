@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -49,7 +50,7 @@ func (s process) act(p *state.Plan, m manager, action Action) *state.Step {
 		began := time.Now()
 		err := do(ctx, m, action, s.Name, s.Sig, s.Options)
 		if err == nil {
-			err = sleep(ctx, time.Duration(s.InitDelay*float64(time.Second)))
+			err = clock.Sleep(ctx, clock.Seconds(s.InitDelay))
 		}
 		if err == nil && !s.NoBlock {
 			err = s.confirm(ctx, m, action)
@@ -104,21 +105,12 @@ func (s process) confirm(ctx context.Context, m manager, action Action) error {
 		case look == looks:
 			return nil
 		}
-		if err := sleep(ctx, lookInterval); err != nil {
+		if err := clock.Sleep(ctx, lookInterval); err != nil {
 			return err
 		}
 		if status, err = m.Status(ctx, s.Name, s.Sig); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
 	}
 }
 

@@ -124,7 +124,7 @@ func (f File) Write(ctx context.Context, text string) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	private := atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}}
+	private := atomicfile.Private()
 	if os.Geteuid() == 0 {
 		private.UID, private.GID = arg.Some(f.Owner.UID), arg.Some(f.Owner.GID)
 	}

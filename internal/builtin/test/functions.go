@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -50,12 +50,8 @@ type sleepArgs struct {
 
 // sleep waits on the host, then returns True.
 func sleep(ctx context.Context, _ *module.Env, a sleepArgs) (bool, error) {
-	select {
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
-	case <-time.After(time.Duration(a.Seconds * float64(time.Second))):
-		return true, nil
-	}
+	err := clock.Sleep(ctx, clock.Seconds(a.Seconds))
+	return err == nil, err
 }
 
 type randSleepArgs struct {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/site/gitfs"
 )
@@ -49,7 +50,7 @@ func (s *Store) readJob(id string) (*Job, error) {
 	err = json.Unmarshal(text, job) // it fills in the version even if another field has a new type
 	switch {
 	case job.Version > formatVersion:
-		return nil, fmt.Errorf("%s is a run of version %d, and this xssh reads up to version %d; use a newer xssh", path, job.Version, formatVersion)
+		return nil, diag.NewerFormat(path, "run", job.Version, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	case job.Version < 1:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/site/config"
@@ -47,7 +48,7 @@ func Open(cfg *config.Config, log *slog.Logger) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		dir: filepath.Join(cfg.Opts.Text("cachedir"), "xssh", "jobs"), off: !settings.On.Or(true),
+		dir: cfg.CachePath("jobs"), off: !settings.On.Or(true),
 		maxSize: defaultSize, log: log,
 	}
 	var errs []error
@@ -56,9 +57,8 @@ func Open(cfg *config.Config, log *slog.Logger) (*Store, error) {
 			errs = append(errs, diag.Errorf(cfg.Pos(key), "%s must not be negative; 0 keeps runs of any age", key))
 		}
 	}
-	const century = 100 * 365 * 24 * 3600 // more would overflow
 	seconds := settings.Seconds.Or(settings.Hours.Or(defaultAge.Hours()) * 3600)
-	s.maxAge = time.Duration(min(seconds, century) * float64(time.Second))
+	s.maxAge = clock.Seconds(seconds)
 	if settings.Size != nil {
 		var err error
 		if s.maxSize, _, err = hostfs.ParseSize(data.Str(settings.Size)); err != nil {

@@ -95,5 +95,5 @@ func (s Store) Save(id string, record Record) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Private())
 }

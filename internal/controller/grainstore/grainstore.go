@@ -5,19 +5,11 @@
 package grainstore
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/format/jsonio"
-	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/controller/hostfile"
 )
 
 const formatVersion = 1
@@ -46,32 +38,18 @@ var universal = strings.Fields(`
 	init systemd machine_id transactional zfs_support locale_info pythonexecutable pythonversion
 	uid gid username groupname shell path systempath cwd ps master saltversion saltversioninfo`)
 
-func (s Store) path(id string) string { return filepath.Join(s.Dir, url.PathEscape(id)+".json") }
-
 // Load returns what was last saved, and for a host never reached, the grains that every host has, all unread.
 func (s Store) Load(id string) (Seen, error) {
-	text, err := os.ReadFile(s.path(id))
-	if errors.Is(err, fs.ErrNotExist) {
-		return Seen{Grains: new(data.Map), Unread: slices.Clone(universal)}, nil
-	}
-	if err != nil {
-		return Seen{}, err
-	}
-	return s.parse(id, string(text))
+	return decode(hostfile.Read(s.Dir, id, formatVersion))
 }
 
-func (s Store) parse(id, text string) (Seen, error) {
-	document, err := jsonio.Load(s.path(id), text)
-	if err != nil {
-		return Seen{}, err
-	}
-	fields, _ := document.(*data.Map)
-	if !data.Equal(fields.Get("version"), int64(formatVersion)) {
-		return Seen{}, fmt.Errorf("%s is not in format version %d: delete it, or use the xssh that wrote it", s.path(id), formatVersion)
+func decode(file hostfile.File) (Seen, error) {
+	if !file.Exists() {
+		return Seen{Grains: new(data.Map), Unread: slices.Clone(universal)}, nil
 	}
 	var seen Seen
-	if _, err := arg.Bind(&seen, arg.List{Keywords: fields}); err != nil {
-		return Seen{}, fmt.Errorf("%s: %w", s.path(id), err)
+	if err := file.Decode(&seen); err != nil {
+		return Seen{}, err
 	}
 	return seen, nil
 }
@@ -80,8 +58,8 @@ func (s Store) parse(id, text string) (Seen, error) {
 // that an earlier run read keeps that value.
 func (s Store) Save(id string, grains *data.Map) error {
 	// A file that cannot be read or parsed is simply replaced.
-	old, _ := os.ReadFile(s.path(id))
-	before, _ := s.parse(id, string(old))
+	file := hostfile.Read(s.Dir, id, formatVersion)
+	before, _ := decode(file)
 	known, unread := new(data.Map), []string{}
 	for _, key := range grains.Keys() {
 		switch {
@@ -94,17 +72,9 @@ func (s Store) Save(id string, grains *data.Map) error {
 			unread = append(unread, data.Str(key))
 		}
 	}
-	text, err := jsonio.Dump(data.NewMap("version", formatVersion, "grains", known, "unread", unread), jsonio.Style{})
+	text, err := file.Encode(data.NewMap("grains", known, "unread", unread))
 	if err != nil {
 		return err
 	}
-	// Texts are compared, since a tuple is read back as a list.
-	text += "\n"
-	if string(old) == text {
-		return nil
-	}
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return file.Write(text)
 }

@@ -40,7 +40,7 @@ func TestLoad(t *testing.T) {
 		t.Errorf("a host never reached: %v, %v", seen, err)
 	}
 	for _, text := range []string{`{"version": 2, "grains": {}}`, `{"version": 1}`, `{"version": 1, "gra`} {
-		if err := os.WriteFile(store.path("web"), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(store.Dir, "web.json"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := store.Load("web"); err == nil || !strings.Contains(err.Error(), "web.json") {
@@ -54,7 +54,7 @@ func TestUnchangedGrainsAreNotWrittenAgain(t *testing.T) {
 	var files [2]os.FileInfo
 	for pid := range files {
 		saveErr := store.Save("web", data.NewMap("osrelease_info", data.Tuple{int64(12)}, "pid", pid))
-		file, err := os.Open(store.path("web")) // kept open, so that a new file cannot get its inode
+		file, err := os.Open(filepath.Join(store.Dir, "web.json")) // kept open, so that a new file cannot get its inode
 		if err != nil {
 			t.Fatal(saveErr, err)
 		}

@@ -7,18 +7,11 @@ package minestore
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/format/jsonio"
-	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/controller/hostfile"
 )
 
 const (
@@ -45,28 +38,18 @@ func (r *Record) Forget(name string) {
 	r.Lacks = slices.DeleteFunc(r.Lacks, func(other string) bool { return other == name })
 }
 
-func (s *Store) path(id string) string { return filepath.Join(s.Dir, url.PathEscape(id)+".json") }
-
 // Load returns a host's record, which is empty if there is none.
 func (s *Store) Load(id string) (Record, error) {
-	text, err := os.ReadFile(s.path(id))
-	if errors.Is(err, fs.ErrNotExist) {
+	return decode(hostfile.Read(s.Dir, id, formatVersion))
+}
+
+func decode(file hostfile.File) (Record, error) {
+	if !file.Exists() {
 		return Record{Answers: new(data.Map)}, nil
 	}
-	if err != nil {
-		return Record{}, err
-	}
-	document, err := jsonio.Load(s.path(id), string(text))
-	if err != nil {
-		return Record{}, err
-	}
-	fields, _ := document.(*data.Map)
-	if !data.Equal(fields.Get("version"), int64(formatVersion)) {
-		return Record{}, fmt.Errorf("%s is not in format version %d: delete it, or use the xssh that wrote it", s.path(id), formatVersion)
-	}
 	var record Record
-	if _, err := arg.Bind(&record, arg.List{Keywords: fields}); err != nil {
-		return Record{}, fmt.Errorf("%s: %w", s.path(id), err)
+	if err := file.Decode(&record); err != nil {
+		return Record{}, err
 	}
 	return record, nil
 }
@@ -75,37 +58,29 @@ func (s *Store) Load(id string) (Record, error) {
 func (s *Store) Edit(id string, change func(*Record)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	record, err := s.Load(id)
+	file := hostfile.Read(s.Dir, id, formatVersion)
+	record, err := decode(file)
 	if err != nil {
 		return err
 	}
 	if change(&record); record.Answers.Len() == 0 && len(record.Lacks) == 0 {
-		if err := os.Remove(s.path(id)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return file.Remove()
 	}
 	if !Fits(record.Answers) {
 		return ErrUnfit
 	}
 	slices.Sort(record.Lacks)
-	text, err := jsonio.Dump(data.NewMap("version", formatVersion, "answers", record.Answers, "lacks", record.Lacks), jsonio.Style{})
+	text, err := file.Encode(data.NewMap("answers", record.Answers, "lacks", record.Lacks))
 	if err != nil {
 		return err
 	}
-	if text += "\n"; len(text) > largestFile {
+	if len(text) > largestFile {
 		return fmt.Errorf("one host's answers may take at most %d MB", largestFile>>20)
 	}
-	if old, _ := os.ReadFile(s.path(id)); string(old) == text {
-		return nil
-	}
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return file.Write(text)
 }
 
-// ErrUnfit is the error for an answer that does not [Fits].
+// ErrUnfit is the error for an answer that [Fits] refuses.
 var ErrUnfit = errors.New("only what JSON can hold is kept, with text for keys")
 
 // Fits reports whether a value would be read back as it is, but for tuples, which become lists.

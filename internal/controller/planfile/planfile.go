@@ -16,7 +16,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -122,7 +122,7 @@ func Write(path string, plan *Plan, key *Key) error {
 	if len(text) >= largestFile {
 		return fmt.Errorf("it would be larger than %d MiB; plan fewer hosts at once, as with --shard", largestFile>>20)
 	}
-	return atomicfile.Write(path, bytes.NewReader(append(text, '\n')), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return atomicfile.Write(path, bytes.NewReader(append(text, '\n')), atomicfile.Private())
 }
 
 // Read refuses a file that is no plan, is damaged, or is of a newer version.
@@ -140,7 +140,7 @@ func Read(path string) (*File, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged, or is not a plan of xssh: %w", path, err)
 	case head.Version > formatVersion:
-		return nil, fmt.Errorf("%s is a plan of version %d, and this xssh reads up to version %d; use a newer xssh", path, head.Version, formatVersion)
+		return nil, diag.NewerFormat(path, "plan", head.Version, formatVersion)
 	case head.Format != formatName:
 		return nil, fmt.Errorf("%s is not a plan of xssh; make one with --save-plan", path)
 	}

@@ -37,6 +37,9 @@ type Options struct {
 	CopyOf string
 }
 
+// Private returns the options for a file that only its owner may read.
+func Private() Options { return Options{Mode: arg.Mode{Bits: 0o600, Set: true}} }
+
 // Write replaces the file at path, following a symbolic link, and keeps its
 // extended attributes. An error from content leaves the old file.
 //

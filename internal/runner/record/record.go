@@ -16,7 +16,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 )
 
@@ -137,7 +136,7 @@ func rewrite(path string, added []byte) error {
 		}
 	}
 	text := slices.Concat([]byte(versionLine), bytes.Join(lines, nil), added)
-	return atomicfile.Write(path, bytes.NewReader(text), atomicfile.Options{Mode: arg.Mode{Bits: 0o600, Set: true}})
+	return atomicfile.Write(path, bytes.NewReader(text), atomicfile.Private())
 }
 
 // Changes returns all that is recorded, the oldest first.

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/xssh/xssh/internal/base/clock"
 )
 
 // Pause waits for so many seconds. It gives up, with an error, once the run is told to stop.
 func Pause(ctx context.Context, seconds float64) error {
 	select {
-	case <-time.After(time.Duration(seconds * float64(time.Second))):
+	case <-time.After(clock.Seconds(seconds)):
 		return nil
 	case <-Stopping(ctx):
 		return errors.New("the run was stopped")

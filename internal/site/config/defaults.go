@@ -89,6 +89,11 @@ func personalCache(configDir string) string {
 	return filepath.Join(base, "xssh", "sites", fmt.Sprintf("%x", sum[:6]))
 }
 
+// CachePath returns the place of one kind of thing that xssh keeps in the cachedir, apart from what Salt keeps there.
+func (c *Config) CachePath(names ...string) string {
+	return filepath.Join(c.Opts.Text("cachedir"), "xssh", filepath.Join(names...))
+}
+
 // DefaultKeyFile returns where salt-ssh keeps its key.
 func (c *Config) DefaultKeyFile() string {
 	return filepath.Join(c.Opts.Text("pki_dir"), "ssh", "salt-ssh.rsa")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/base/diag"
 )
 
@@ -52,5 +53,5 @@ func SourceTimeout(opts *data.Map) (time.Duration, error) {
 	if err := arg.Decode(&seconds, opts.Get("source_timeout")); err != nil || !(seconds > 0 && seconds < 1e9) {
 		return 0, errors.New("source_timeout must be a number of seconds above 0")
 	}
-	return time.Duration(seconds * float64(time.Second)), nil
+	return clock.Seconds(seconds), nil
 }

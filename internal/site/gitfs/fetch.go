@@ -2,7 +2,6 @@ package gitfs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -11,10 +10,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/machine/filelock"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/site/gitcmd"
@@ -66,35 +66,18 @@ func (m *mirror) noteFetched() { _ = os.Chtimes(m.refsFile(), time.Time{}, time.
 
 // exclusively waits until no other run writes to the mirror, and makes it fit for work.
 func (m *mirror) exclusively(ctx context.Context, work func() error) error {
-	if err := os.MkdirAll(m.dir, 0o700); err != nil {
-		return err
-	}
-	lock, err := os.OpenFile(filepath.Join(m.dir, "fetch.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	lock, exclusive, err := filelock.Wait(ctx, filepath.Join(m.dir, "fetch.lock"))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	for err = syscall.EWOULDBLOCK; errors.Is(err, syscall.EWOULDBLOCK); {
-		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil && pause(ctx, 10*time.Millisecond) != nil {
-			return context.Cause(ctx)
-		}
-	}
-	if err == nil { // on a filesystem without locks, git's own must do
+	if exclusive { // on a filesystem without locks, git's own must do
 		m.sweep()
 	}
 	if err := m.create(ctx); err != nil {
 		return err
 	}
 	return work()
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }
 
 func (m *mirror) create(ctx context.Context) error {
@@ -153,7 +136,7 @@ func (m *mirror) download(ctx context.Context, what []string) (err error) {
 	args := slices.Concat(ownSettings, []string{"fetch", "--quiet", "--force", "--update-shallow", "--no-recurse-submodules"}, what)
 	for wait := 100 * time.Millisecond; ; wait *= 2 {
 		_, err = repo.Output(ctx, args...)
-		if err == nil || wait > 2*time.Second || !turnedAway.MatchString(err.Error()) || pause(ctx, wait+rand.N(wait)) != nil {
+		if err == nil || wait > 2*time.Second || !turnedAway.MatchString(err.Error()) || clock.Sleep(ctx, wait+rand.N(wait)) != nil {
 			return err
 		}
 	}

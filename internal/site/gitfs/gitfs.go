@@ -46,7 +46,7 @@ type Remotes struct {
 
 // Read checks the settings of gitfs, if that back end is on, and of the git external pillars. It fetches nothing.
 func Read(cfg *config.Config, log *slog.Logger) (*Remotes, error) {
-	r := &Remotes{log: log, cacheDir: filepath.Join(cfg.Opts.Text("cachedir"), "xssh", "git"), lockFile: filepath.Join(cfg.Dir, LockName), fetches: new(memo.Table)}
+	r := &Remotes{log: log, cacheDir: cfg.CachePath("git"), lockFile: filepath.Join(cfg.Dir, LockName), fetches: new(memo.Table)}
 	var errs []error
 	sources, serves := pillarSources(cfg.Opts), slices.Contains(cfg.Backends(), config.Gitfs)
 	if serves || sources != nil {

@@ -52,7 +52,7 @@ func readLock(path string) (*lockFile, error) {
 	}
 	switch version, _ := doc.Get("version").(int64); {
 	case version > formatVersion:
-		return nil, newerLockError{fmt.Errorf("%s is of version %d, and this xssh reads up to version %d; use a newer xssh", path, version, formatVersion)}
+		return nil, newerLockError{diag.NewerFormat(path, "lock file", int(version), formatVersion)}
 	case version < 1:
 		return nil, damaged(doc, "version", "a number")
 	}

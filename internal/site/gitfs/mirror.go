@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -76,7 +77,7 @@ func (m *mirror) last() (*lastFetch, error) {
 		return nil, nil // a fetch mends it
 	}
 	if last.Version > formatVersion {
-		return nil, fmt.Errorf("%s is of version %d, and this xssh reads up to version %d; use a newer xssh, or remove that folder", m.refsFile(), last.Version, formatVersion)
+		return nil, fmt.Errorf("%w, or remove that folder", diag.NewerFormat(m.refsFile(), "cache", last.Version, formatVersion))
 	}
 	return last, nil
 }

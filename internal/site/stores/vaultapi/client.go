@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/salt/secret"
 )
@@ -179,9 +180,7 @@ func (c *Client) send(ctx context.Context, r request) (*data.Map, error) {
 		if refused, ok := errors.AsType[*refusal](err); ok {
 			pause = max(pause, min(refused.retryAfter, longestWait))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, pause) != nil {
 			return nil, err
 		}
 	}
