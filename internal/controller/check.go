@@ -23,6 +23,8 @@ type checkArgs struct {
 // check compiles the states, then checks their functions, arguments, requisites, salt://
 // sources and file templates. It reports all faults at once and changes nothing.
 // With salt_python it lists what is borrowed.
+//
+//manual:idle test queue concurrent failhard
 func check(ctx context.Context, h *hostRun, a checkArgs) (data.Value, error) {
 	ctx, whileRendering := plugin.TrackBorrowed(ctx)
 	want := a.request(compileStage)

@@ -73,6 +73,8 @@ func applySLS(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) 
 }
 
 // dryRun is state.apply with test=True.
+//
+//manual:idle test failhard
 func dryRun(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 	return applySLS(ctx, h, a)
 }

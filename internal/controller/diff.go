@@ -26,6 +26,8 @@ type diffArgs struct {
 
 // diff compiles the host from the work tree and from a git commit, and shows how what it would get
 // differs: its states, their arguments and order, their source files and their rendered templates.
+//
+//manual:idle test queue concurrent failhard
 func diff(ctx context.Context, h *hostRun, a diffArgs) (data.Value, error) {
 	d, err := h.compared.compareHost(ctx, h, a.request(compileStage))
 	if d == nil {

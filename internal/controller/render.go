@@ -25,6 +25,8 @@ type renderArgs struct {
 const largestRendered = 16 << 20
 
 // renderFile gives the text that a file state would write to a path, and writes nothing.
+//
+//manual:idle test queue concurrent failhard
 func renderFile(ctx context.Context, h *hostRun, a renderArgs) (data.Value, error) {
 	compiled := h.compileSide(ctx, a.request(compileStage), a.Path)
 	if err := errors.Join(append(compiled.needs, compiled.err)...); err != nil {

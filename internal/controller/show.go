@@ -28,12 +28,16 @@ func init() {
 }
 
 // showTop shows which SLS the host gets, for each environment.
+//
+//manual:idle test queue concurrent failhard exclude
 func showTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
 	return orError(got.top, err)
 }
 
 // explainTop shows, for each SLS, the top file line or top module that assigned it.
+//
+//manual:idle test queue concurrent failhard exclude
 func explainTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
 	return orError(got.explained, err)
@@ -48,21 +52,29 @@ func orError[T any](value T, err error) (data.Value, error) {
 }
 
 // showHighstate shows the rendered declarations of the highstate.
+//
+//manual:idle test queue concurrent failhard
 func showHighstate(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 	return showSLS(ctx, h, slsArgs{runArgs: a})
 }
 
 // showSLS shows the rendered declarations of the named SLS.
+//
+//manual:idle test queue concurrent failhard
 func showSLS(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) {
 	return showRendered(ctx, h, a, (*compile.High).Show)
 }
 
 // showLowstate shows the compiled chunks of the highstate, in order.
+//
+//manual:idle test queue concurrent failhard
 func showLowstate(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 	return showRendered(ctx, h, slsArgs{runArgs: a}, (*compile.High).ShowLowstate)
 }
 
 // showLowSLS shows the chunks of the named SLS, in order, before extend, exclude and the _in requisites take effect.
+//
+//manual:idle test queue concurrent failhard exclude
 func showLowSLS(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) {
 	return showRendered(ctx, h, a, (*compile.High).ShowLowSLS)
 }
@@ -78,6 +90,8 @@ func showRendered[T any](ctx context.Context, h *hostRun, a slsArgs, describe fu
 }
 
 // showStates lists the SLS that the highstate would run, includes and all.
+//
+//manual:idle test queue concurrent failhard
 func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: compileStage})
 	if err != nil && !errors.Is(err, errNoStates) {
@@ -94,6 +108,8 @@ func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) 
 
 // drift sets what is wanted beside what is there: a status of in_sync, drifted,
 // failed or unreachable, and the ids and diffs of the pending states. It changes nothing.
+//
+//manual:idle test failhard
 func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 	value, err := dryRun(ctx, h, a)
 	returns, _ := value.(*data.Map)

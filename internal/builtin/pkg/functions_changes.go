@@ -26,6 +26,8 @@ type refreshArgs struct {
 }
 
 // refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
 func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Map, error) {
 	h, err := Open(env)
 	if err != nil {
@@ -38,6 +40,8 @@ func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Ma
 }
 
 // install installs or upgrades packages, and returns the old and new versions of all that changed.
+//
+//manual:idle dist_upgrade
 func install(ctx context.Context, env *module.Env, in installation) (*data.Map, error) {
 	in.Pkgs = commaList(in.selection)
 	if err := in.Validate(); err != nil {
@@ -73,6 +77,8 @@ type removeArgs struct {
 }
 
 // remove removes packages, whose names may have wildcards; as pkg.purge, with their configuration.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade cache_valid_time
 func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, error) {
 	a.Pkgs = commaList(a.selection)
 	h, err := Open(env)
@@ -94,6 +100,8 @@ type upgradeArgs struct {
 }
 
 // upgrade upgrades all packages, and returns the old and new versions of those that changed.
+//
+//manual:idle install_recommends only_upgrade sysupgrade
 func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, error) {
 	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
 	if err != nil {

@@ -16,6 +16,8 @@ func init() {
 }
 
 // Removed keeps packages off the host; with a version, only if they are at that version. A name may have wildcards, or with pacman be that of a group.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade cache_valid_time
 type Removed struct {
 	selection
 	IgnoreEpoch arg.Opt[bool] `arg:"ignore_epoch"` // Whether to compare versions without their epochs.
@@ -30,6 +32,8 @@ func (s Removed) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 // Purged keeps packages and their configuration off the host.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade cache_valid_time
 type Purged struct{ Removed }
 
 // Plan implements [state.State].

@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the generated files")
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	packages, used := map[string]map[string]string{}, map[string]string{}
-	files, undocumented := manual.Reference(func(name string) string {
+	files, faults := manual.Reference(func(name string) string {
 		home := name[:strings.IndexAny(name, ". ")]
 		if packages[home] == nil {
 			packages[home] = readComments(t, home)
@@ -33,13 +33,14 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		}
 		return used[name]
 	})
-	for _, name := range undocumented {
-		t.Errorf("%s has no doc comment", name)
+	for _, fault := range faults {
+		t.Error(fault)
 	}
+	files["settings.md"] = settingsPage(t)
 	table, _ := json.MarshalIndent(used, "", "")
 	wanted := map[string]string{"comments.json": string(table) + "\n"}
 	for name, text := range files {
-		wanted["../../../docs/reference/"+name] = text
+		wanted["../../../docs/reference/"+name] = "<!-- go generate ./... writes this page: see internal/controller/manual. -->\n\n" + text
 	}
 	for path, text := range wanted {
 		if *update {
@@ -52,7 +53,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 }
 
-// readComments also gives, as "HOME testing", the paragraph of the package comment that starts with "Tested".
+// readComments also gives, as "HOME testing", the paragraph of the package comment that starts with "Tested",
+// and as "NAME idle" the words of a //manual:idle directive.
 func readComments(t *testing.T, home string) map[string]string {
 	found := map[string]string{}
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -60,6 +62,11 @@ func readComments(t *testing.T, home string) map[string]string {
 		for _, group := range groups {
 			if group != nil && found[home+"."+name] == "" {
 				found[home+"."+name] = oneLine(group.Text())
+				for _, line := range group.List {
+					if names, ok := strings.CutPrefix(line.Text, "//manual:idle "); ok {
+						found[home+"."+name+" idle"] = names
+					}
+				}
 			}
 		}
 	}

@@ -1,16 +1,21 @@
 // Package manual describes every state and execution function, from the
 // registries and the doc comments of their Go source. It is sys.doc and sys.state_doc,
 // and the origin of the reference in docs/. Only the controller links it.
+//
+// Related functions often share one struct of arguments. The directive "//manual:idle NAME...", in the
+// comment of a function or of that struct, leaves out those for which it has no use.
 package manual
 
 //go:generate go test -run TestGeneratedFilesAreCurrent -update
 
 import (
+	"cmp"
 	_ "embed" // for comments.json
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,7 +41,9 @@ var embedded = sync.OnceValue(func() comments {
 type entry struct {
 	name, summary string
 	home          string // the Go package that implements it
+	example       string
 	arguments     []argument
+	idle          []string // accepted for the sake of its kin, and of no use to it
 	spec          *arg.Spec
 }
 
@@ -44,7 +51,9 @@ type argument struct{ name, note, summary string }
 
 func (c comments) ofState(name string) entry {
 	defaults := state.Lookup(name).Defaults
-	return c.describe(name, typeName(reflect.TypeOf(defaults)), defaults)
+	e := c.describe(name, typeName(reflect.TypeOf(defaults)), defaults)
+	e.example = examples()[name]
+	return e
 }
 
 func (c comments) ofFunction(name string) entry {
@@ -59,7 +68,11 @@ func (c comments) describe(name, goName string, defaults any) entry {
 	value := reflect.ValueOf(defaults)
 	e := entry{name: name, summary: withoutSubject(c(goName), goName), spec: arg.SpecOf(value.Type())}
 	e.home, _, _ = strings.Cut(goName, ".")
+	e.idle = strings.Fields(cmp.Or(c(goName+" idle"), c(typeName(value.Type())+" idle")))
 	for _, param := range e.spec.Params {
+		if slices.Contains(e.idle, param.Name) {
+			continue
+		}
 		a := argument{name: param.Name, summary: c(typeName(param.Owner) + "." + param.Field.Name)}
 		switch field := value.FieldByIndex(param.Field.Index); {
 		case param.Rest:
@@ -124,6 +137,9 @@ func (e entry) notes() (notes []string) {
 	if len(e.spec.Inert) > 0 {
 		notes = append(notes, "Accepted, with no bearing on the result: "+strings.Join(e.spec.Inert, ", ")+".")
 	}
+	if len(e.idle) > 0 {
+		notes = append(notes, "The other keywords of related functions are accepted too.")
+	}
 	if e.spec.WarnUnknown {
 		notes = append(notes, "Any other argument is ignored with a warning.")
 	}
@@ -133,6 +149,9 @@ func (e entry) notes() (notes []string) {
 // text is what sys.doc prints.
 func (e entry) text() string {
 	paragraphs := []string{e.summary}
+	if e.example != "" {
+		paragraphs = append(paragraphs, "  "+strings.ReplaceAll(e.example, "\n", "\n  "))
+	}
 	var lines []string
 	for _, a := range e.arguments {
 		if a.note != "" {
