@@ -23,7 +23,6 @@ func TestHowToUseFormulasFromGit(t *testing.T) {
 	pillar.Git("branch", "-m", "main")
 	s.write("home/.gitconfig", "[url \""+forge+"/\"]\ninsteadOf = https://git.example.com/\ninsteadOf = git@git.example.com:\n")
 
-	start := strings.Replace(shellBlocks(t, "../docs/tutorial.md")[0], "\nfile_roots:", "\nroot_dir: var\nfile_roots:", 1)
-	s.asNewUser(start+strings.Join(shellBlocks(t, "../docs/how-to/formulas-from-git.md"), ""),
+	s.asNewUser(startTutorial(t)+strings.Join(shellBlocks(t, "../docs/how-to/formulas-from-git.md"), ""),
 		"+server none by v1.0", "main git@git.example.com:ops/pillar.git ntp.sls:2", "+server time.example.com by v2.0", `"commit": "`+upgraded)
 }

@@ -18,19 +18,18 @@ motd:
 reload:
   cmd.wait: [name: cp /srv/app/app.conf /srv/app/loaded, watch: [file: app-config]]
 `})
-	const author = "export GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.com GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@example.com\n"
-	s.asNewUser(author+`git init -q; git add -A; git commit -qm first
+	s.asNewUser(`git init -q; git add -A; git commit -qm first
 xssh web1 state.highstate >/dev/null
 xssh -r web1 'echo debug=1 >> /srv/app/app.conf'
 sed -i s/hello/welcome/ salt/app.sls; git commit -qam motd
 `+strings.Join(shellBlocks(t, "../docs/how-to/find-drift.md"), ""),
 		"web1  drifted      app-config, motd, reload (host_edited: app-config) (tree_moved_on: motd)", "-debug=1", "edited_since:\n        True", "1 in_sync")
 
-	s.asNewUser(author + "sed -i s/workers=4/workers=0/ salt/app.sls; git commit -qam bad; xssh web1 state.highstate --undoable")
+	s.asNewUser("sed -i s/workers=4/workers=0/ salt/app.sls; git commit -qam bad; xssh web1 state.highstate --undoable")
 	bad := strings.TrimSpace(s.run("git", "rev-parse", "HEAD").stdout)
 	blocks := shellBlocks(t, "../docs/how-to/incident.md")
 	last := len(blocks) - 1
-	s.asNewUser(author+strings.Join(blocks[:last], "")+`
+	s.asNewUser(strings.Join(blocks[:last], "")+`
 xssh -r web1 'echo loaded: $(cat /srv/app/loaded)'
 xssh web1 file.blame /srv/app/app.conf --out=json | grep -c -e '"function": "state.rollback"' -e '"edited_since": false' | sed 's/^/blamed: /'
 xssh --run jobs.list_jobs search_function=state.rollback --out=json | grep -c Function | sed 's/^/rollbacks: /'
