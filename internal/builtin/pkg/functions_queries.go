@@ -130,6 +130,8 @@ type offersArgs struct {
 }
 
 // listOffers returns the versions of packages that the repositories have, newest first.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
 func listOffers(ctx context.Context, env *module.Env, a offersArgs) (map[string][]string, error) {
 	h, err := Open(env)
 	if len(a.Names) == 0 {
@@ -149,6 +151,8 @@ type latestArgs struct {
 
 // latestVersion returns the version that a package could be installed at or
 // raised to, or "" if there is none; for several packages, a map of those.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
 func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, error) {
 	h, err := Open(env)
 	if err = errors.Join(err, checkNames(a.Names...)); err != nil || len(a.Names) == 0 {
@@ -181,6 +185,8 @@ func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, err
 }
 
 // upgradeAvailable reports whether the repositories have a newer version of a package.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
 func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool, error) {
 	if len(a.Names) != 1 {
 		return false, errors.New("name one package")
@@ -190,6 +196,8 @@ func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool,
 }
 
 // listUpgrades returns the version to which each outdated package could be raised.
+//
+//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_conf_new
 func listUpgrades(ctx context.Context, env *module.Env, a upgradeArgs) (map[string]string, error) {
 	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
 	if err != nil {
