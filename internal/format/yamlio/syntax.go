@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // parse returns the root node, or nil for a text with no document.
@@ -27,6 +28,11 @@ func parse(name, text string) (*yaml.Node, error) {
 	}
 	if err != nil {
 		return nil, locate(name, text, err)
+	}
+	if root != nil && !textenc.IsASCII(text) {
+		if err := checkSpaces(name, root); err != nil {
+			return nil, err
+		}
 	}
 	return root, nil
 }
@@ -127,8 +133,8 @@ func locate(name, text string, fault error) error {
 	advice := hint(problem, lines[index])
 	// After a key it joins that line to the next, where the fault then shows.
 	for i := max(0, index-1); i <= index; i++ {
-		if strings.Contains(lines[i], ":\u00a0") || strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\u00a0") {
-			index, advice = i, " (a no-break space stands where a plain space should)"
+		if found := falseLayoutInLine.FindStringSubmatch(lines[i]); found != nil {
+			index, advice = i, " ("+misplaced(found[1])+")"
 			break
 		}
 	}
