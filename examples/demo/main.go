@@ -1,10 +1,12 @@
-// Command demo starts three SSH hosts on loopback and applies examples/fleet
-// to them, below a temporary folder. Run it from the root of the repository:
+// Command demo starts three SSH hosts on loopback and takes a copy of examples/fleet through a
+// highstate, drift, a diff, an orchestration and a rollback, all below a temporary folder.
+// It needs git, and no root. Run it from the root of the repository:
 //
 //	go run ./examples/demo
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -12,10 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/crypto/ssh"
-
 	"github.com/xssh/xssh/internal/cli"
-	"github.com/xssh/xssh/internal/test/sshtest"
+	"github.com/xssh/xssh/internal/site/gitcmd"
 )
 
 func main() {
@@ -33,64 +33,79 @@ func demo(tree string, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
+	t := tour{folder: folder, out: out}
+	if err := t.makeSite(tree); err != nil {
+		return err
+	}
 	stop, err := startHosts(folder)
 	defer stop()
 	if err != nil {
 		return err
 	}
-	config := fmt.Sprintf("cachedir: %q\nfile_roots: {base: [%q]}\npillar_roots: {base: [%q]}\n", folder+"/cache", tree+"/salt", tree+"/pillar")
-	if err := os.WriteFile(folder+"/master", []byte(config), 0o600); err != nil {
-		return err
-	}
 
-	xssh := func(comment string, wantStatus int, args ...string) {
-		if err != nil {
-			return
-		}
-		fmt.Fprintf(out, "\n# %s\n$ xssh %s\n", comment, strings.ReplaceAll(strings.Join(args, " "), "*", "'*'"))
-		if status := cli.Main(append(args, "-c", folder), out, out); status != wantStatus {
-			err = fmt.Errorf("xssh exited with status %d", status)
-		}
-	}
-	xssh("Who answers? The first run ever also builds the runner, which takes a moment.", 0, "*", "test.ping")
-	xssh("Why does web1 get its states?", 0, "web1", "state.explain_top")
-	xssh("Apply them all.", 0, "*", "state.highstate", "--state-output=terse")
-	if err == nil {
-		err = os.WriteFile(folder+"/web2/srv/sites/shop.conf", []byte("name shop;\nlisten 9999;\n"), 0o644)
-	}
-	xssh("Someone has edited a file on web2.", 10, "*", "inventory.status")
-	xssh("Mend it.", 0, "web2", "state.highstate", "--state-output=changes")
-	return err
+	t.xssh("Who answers? The first run ever also builds the runner, which takes a moment.", 0, "*", "test.ping")
+	t.xssh("Why does web1 get its states?", 0, "web1", "state.explain_top")
+	t.xssh("Apply them all.", 0, "*", "state.highstate", "--state-output=terse")
+
+	t.edit("web2/srv/sites/shop.conf", "8001", "9999")
+	t.xssh("Someone has edited a file on web2.", 10, "*", "inventory.status")
+	t.xssh("Mend it.", 0, "web2", "state.highstate", "--state-output=changes")
+
+	t.edit("site/pillar/web.sls", "8001", "8080")
+	t.xssh("The shop gets a new port in pillar/web.sls. What does that change, and where?", 10, "*", "state.diff", "HEAD")
+	t.xssh("Release it with an orchestration: the database first, then one web server at a time.", 0, "--run", "state.orchestrate", "release", "--out=plan")
+	t.xssh("That was the wrong port. Take the release back.", 0, "web*", "state.rollback", "--out=plan")
+	t.xssh("The old file is back.", 0, "web*", "-r", "grep listen srv/sites/shop.conf", "--out=grouped")
+	return t.err
 }
 
-// startHosts also writes the roster, the key and the known_hosts that reach them.
-func startHosts(folder string) (stop func(), err error) {
-	var servers []*sshtest.Server
-	stop = func() {
-		for _, server := range servers {
-			_ = server.Close() // the demo is over either way
+// tour does nothing more once a step has failed.
+type tour struct {
+	folder string
+	out    io.Writer
+	err    error
+}
+
+// makeSite commits a copy of the tree, for state.diff to compare with, and writes the config.
+func (t *tour) makeSite(tree string) error {
+	site := filepath.Join(t.folder, "site")
+	if err := os.CopyFS(site, os.DirFS(tree)); err != nil {
+		return err
+	}
+	own := []string{"-c", "user.name=demo", "-c", "user.email=demo@localhost", "-c", "commit.gpgsign=false", "-c", "core.hooksPath=" + os.DevNull}
+	for _, args := range [][]string{{"init"}, {"add", "--force", "."}, append(own, "commit", "-m", "Start")} {
+		if _, err := (gitcmd.Repo{Dir: site}).Output(context.Background(), args...); err != nil {
+			return err
 		}
 	}
-	key := sshtest.NewKey()
-	var roster, knownHosts string
-	for _, id := range []string{"web1", "web2", "db1"} {
-		home := filepath.Join(folder, id)
-		if err := os.Mkdir(home, 0o700); err != nil {
-			return stop, err
-		}
-		server, err := sshtest.Start(sshtest.Options{Home: home, Keys: []ssh.PublicKey{key.PublicKey()}})
-		if err != nil {
-			return stop, err
-		}
-		servers = append(servers, server)
-		knownHosts += server.KnownHostsLine()
-		roster += fmt.Sprintf("%s: {host: %s, port: %d, priv: %q, ssh_options: [%q], groups: [%s], grains: {root: %q}}\n",
-			id, server.Host, server.Port, folder+"/key", "UserKnownHostsFile="+folder+"/known_hosts", strings.TrimRight(id, "12"), home+"/srv")
+	config := fmt.Sprintf("cachedir: %q\nfile_roots: {base: [%q]}\npillar_roots: {base: [%q]}\n", t.folder+"/cache", site+"/salt", site+"/pillar")
+	return os.WriteFile(filepath.Join(t.folder, "master"), []byte(config), 0o600)
+}
+
+func (t *tour) xssh(comment string, wantStatus int, args ...string) {
+	if t.err != nil {
+		return
 	}
-	for name, text := range map[string]string{"roster": roster, "known_hosts": knownHosts} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
-			return stop, err
+	fmt.Fprintf(t.out, "\n# %s\n$ xssh", comment)
+	for _, word := range args {
+		if strings.ContainsAny(word, "* ") {
+			word = "'" + word + "'"
 		}
+		fmt.Fprint(t.out, " ", word)
 	}
-	return stop, key.Save(folder + "/key")
+	fmt.Fprintln(t.out)
+	if status := cli.Main(append(args, "-c", t.folder), t.out, t.out); status != wantStatus {
+		t.err = fmt.Errorf("xssh exited with status %d", status)
+	}
+}
+
+func (t *tour) edit(name, old, replacement string) {
+	if t.err != nil {
+		return
+	}
+	path := filepath.Join(t.folder, name)
+	var text []byte
+	if text, t.err = os.ReadFile(path); t.err == nil {
+		t.err = os.WriteFile(path, []byte(strings.Replace(string(text), old, replacement, 1)), 0o600)
+	}
 }
