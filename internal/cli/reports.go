@@ -19,6 +19,9 @@ func (in invocation) account(hosts *roster.Roster, job controller.Job, summary c
 		Selection: arg.Some(report.Selection(job.Function, job.Args)),
 		Started:   started, Duration: time.Since(started), Hosts: map[string]*report.Host{},
 	}
+	if in.flags.reports != nil {
+		account.User, account.Controller = controller.WhoRuns()
+	}
 	if job.Command != "" {
 		account.Function = "raw shell"
 	} else if job.Copy != nil {

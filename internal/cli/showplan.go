@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/controller/planfile"
 	"github.com/xssh/xssh/internal/format/jsonio"
@@ -20,8 +22,11 @@ import (
 
 // showPlan prints a saved plan as its dry run's results, or without its key, its outline.
 func (in invocation) showPlan() (int, error) {
-	if f := in.flags; len(f.words) > 0 || f.applyPlan.Set || f.savePlan.Set || f.reports != nil {
-		return exitUsage, errors.New("--show-plan takes only the file, and flags that say how to print it")
+	if f := in.flags; len(f.words) > 0 || f.applyPlan.Set || f.savePlan.Set {
+		return exitUsage, errors.New("--show-plan takes only the file, and flags that say how to print or report it")
+	}
+	if err := in.checkReportPaths(); err != nil {
+		return exitUsage, err
 	}
 	file, err := planfile.Read(in.flags.showPlan.Value)
 	if err != nil {
@@ -41,7 +46,9 @@ func (in invocation) showPlan() (int, error) {
 		plan, err = file.Open(file.NamedKey())
 	}
 	var results map[string]controller.Result
-	if errors.Is(err, planfile.ErrOtherKey) {
+	if errors.Is(err, planfile.ErrOtherKey) && in.flags.reports != nil {
+		err = fmt.Errorf("a report of a plan needs its key: %w", cmp.Or(keyErr, err))
+	} else if errors.Is(err, planfile.ErrOtherKey) {
 		show.log("warning: only the outline is shown: " + printable.Text(cmp.Or(keyErr, err).Error()))
 		results, err = outlineOf(file), nil
 	} else if err == nil {
@@ -61,7 +68,32 @@ func (in invocation) showPlan() (int, error) {
 	if err := show.close(); err != nil {
 		return exitFailed, err
 	}
+	if in.flags.reports != nil {
+		if err := in.writeReports(accountOfPlan(plan, file.Created, results)); err != nil {
+			return exitFailed, err
+		}
+	}
 	return exitOK, nil
+}
+
+// accountOfPlan is the report of the plan's dry run, without the states that were in order.
+func accountOfPlan(plan *planfile.Plan, created time.Time, results map[string]controller.Result) *report.Run {
+	args, _ := functionArgs(plan.Args, plan.NoParse) // they were parsed when the plan was made
+	account := &report.Run{
+		Function: plan.Function, Target: plan.Target.Expression, Selection: arg.Some(report.Selection(plan.Function, args)),
+		Test: true, Started: created, Hosts: map[string]*report.Host{},
+	}
+	for id, result := range results {
+		host := &report.Host{Status: controller.OK, Errors: plan.Hosts[id].Errors, Return: result.Value}
+		states, _ := outcome.States(result.Value)
+		if result.Failed() || slices.ContainsFunc(states, func(s outcome.State) bool { return s.Verdict == outcome.Failed }) {
+			host.Status = controller.Failed
+		} else if len(states) > 0 {
+			host.Status = controller.Changed
+		}
+		account.Hosts[id] = host
+	}
+	return account
 }
 
 func unplanned(id string, why ...string) controller.Result {

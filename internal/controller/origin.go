@@ -49,8 +49,8 @@ func CheckJobID(id string) error {
 	return nil
 }
 
-// whoRuns returns the user and this machine. As in Salt, a user who came through sudo is named as sudo_NAME.
-var whoRuns = sync.OnceValues(func() (user, machine string) {
+// WhoRuns returns the user and this machine. As in Salt, a user who came through sudo is named as sudo_NAME.
+var WhoRuns = sync.OnceValues(func() (user, machine string) {
 	machine, _ = os.Hostname()
 	if invoker := os.Getenv("SUDO_USER"); invoker != "" {
 		return "sudo_" + invoker, machine
@@ -72,7 +72,7 @@ func OriginOf(ctx context.Context, place *site.Site, job Job) wire.Origin {
 		return head, nil
 	})
 	origin := wire.Origin{ID: job.ID, Function: job.Function, Commit: head.Commit, Dirty: head.Dirty}
-	origin.User, origin.Controller = whoRuns()
+	origin.User, origin.Controller = WhoRuns()
 	return origin
 }
 

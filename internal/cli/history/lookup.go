@@ -38,7 +38,7 @@ func (s *Store) Lookup(id string) (*Past, error) {
 	run := &report.Run{
 		Function: job.Function, Target: job.Target, Selection: arg.Some(job.Selection), Started: job.Started,
 		Duration: max(0, job.Ended.Sub(job.Started)), Shard: report.Shard{Index: job.Shard[0], Count: job.Shard[1]},
-		Hosts:   map[string]*report.Host{},
+		User: job.User, Controller: job.Controller, Hosts: map[string]*report.Host{},
 		Commits: report.Commits(gitcmd.Head{Commit: job.Commit, Dirty: job.Dirty}, job.Remotes),
 	}
 	for id := range job.Hosts {
@@ -75,7 +75,7 @@ func (p *Past) readLine(line string) error {
 	if fields.Has("report") {
 		whole, err := report.FromDocument("", fields.Map("report"))
 		if err == nil {
-			whole.Commits = p.Report.Commits
+			whole.Commits, whole.User, whole.Controller = p.Report.Commits, p.Report.User, p.Report.Controller
 			p.Report, p.Value = whole, fields.Get("value")
 		}
 		return err

@@ -18,7 +18,7 @@ func DifferencesOf(value data.Value, failed bool) (differences []Difference) {
 			differences = append(differences, Difference{"failed", Quoted(fault)})
 		}
 		return append(differences, sectionsOf(m.Text("diff"))...)
-	case m.Has("status") && m.Has("pending") && !m.Has("errors"):
+	case isDrift(m):
 		drift := newPlanned()
 		drift.addDrift("", m)
 		return drift.differences[""]
@@ -34,6 +34,14 @@ func DifferencesOf(value data.Value, failed bool) (differences []Difference) {
 	}
 	return []Difference{{"returned", Quoted(Nested(value))}}
 }
+
+// HoldsDifferences reports whether a result is that of state.diff or of inventory.status.
+func HoldsDifferences(value data.Value) bool {
+	m, _ := value.(*data.Map)
+	return isComparison(m) || isDrift(m)
+}
+
+func isDrift(m *data.Map) bool { return m.Has("status") && m.Has("pending") && !m.Has("errors") }
 
 func isComparison(m *data.Map) bool { return m.Has("added") && m.Has("removed") && m.Has("diff") }
 

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -33,6 +32,9 @@ type (
 		*Run
 		Style              template.CSS
 		Missing            string
+		SLS                []string
+		SharedTitle        string
+		Shared, MoreShared []sharedView
 		Sections           []sectionView
 		Steps              []stepView
 		Groups, MoreGroups []groupView
@@ -53,6 +55,7 @@ type (
 		Number             int
 		Open               bool
 		Notable, Clean     []stateView
+		Differences        []differenceView
 	}
 	stateView struct {
 		outcome.State
@@ -80,7 +83,7 @@ func encodeHTML(r *Run) ([]byte, error) {
 }
 
 func (r *Run) view() pageView {
-	const mostOpenHosts, mostOpenGroups = 3, 12
+	const mostOpenHosts, mostOpenGroups, mostShared = 3, 12, 20
 	var hosts []*hostView
 	members := map[string][]*hostView{}
 	failures := len(r.idsByStatus()[controller.Failed])
@@ -102,10 +105,11 @@ func (r *Run) view() pageView {
 		groups = append(groups, groupView{name, len(members[name]), r.sections(members[name])})
 	}
 	slices.SortStableFunc(groups, func(a, b groupView) int { return a.worst() - b.worst() })
-	shown := min(len(groups), mostOpenGroups)
+	shown, shared := min(len(groups), mostOpenGroups), r.sharedViews()
 	return pageView{
 		Run: r, Style: template.CSS(pageStyle), Missing: r.missing(), Sections: r.sections(hosts), Steps: r.stepViews(),
-		Groups: groups[:shown], MoreGroups: groups[shown:],
+		Groups: groups[:shown], MoreGroups: groups[shown:], SLS: slices.DeleteFunc(r.sls(), func(name string) bool { return name == "" }),
+		SharedTitle: r.sharedTitle(), Shared: shared[:min(len(shared), mostShared)], MoreShared: shared[min(len(shared), mostShared):],
 	}
 }
 
@@ -143,6 +147,9 @@ func (h *Host) view() *hostView {
 				v.Summary += fmt.Sprintf(", %d %s", counts[verdict], verdict)
 			}
 		}
+	} else if output.HoldsDifferences(h.Return) {
+		v.Differences = differenceViews(h.differences())
+		v.Summary = summaryOf(v.Differences)
 	} else if h.Return != nil && (len(h.Errors) == 0 || !slices.Equal(outcome.Texts(h.Return), h.Errors)) {
 		v.Value = output.Nested(h.Return)
 		if !strings.Contains(v.Value, "\n") {
@@ -170,27 +177,17 @@ func details(changes data.Value) []detailView {
 		}
 		view := detailView{Name: data.Str(key)}
 		for line := range strings.Lines(text) {
-			class := ""
-			if strings.HasPrefix(text, "---") && isText {
-				class = diffClass(line, len(view.Lines))
+			shown := diffLine(strings.TrimSuffix(line, "\n"))
+			if !isText || !strings.HasPrefix(text, "---") {
+				shown.Class = ""
+			} else if len(view.Lines) < 2 { // the names of the two files
+				shown.Class = "hunk"
 			}
-			view.Lines = append(view.Lines, lineView{class, cmp.Or(strings.TrimSuffix(line, "\n"), " ")})
+			view.Lines = append(view.Lines, shown)
 		}
 		if view.Lines != nil {
 			views = append(views, view)
 		}
 	}
 	return views
-}
-
-func diffClass(line string, index int) string {
-	switch {
-	case index < 2, line[0] == '@':
-		return "hunk"
-	case line[0] == '+':
-		return "add"
-	case line[0] == '-':
-		return "del"
-	}
-	return ""
 }

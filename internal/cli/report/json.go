@@ -34,6 +34,9 @@ func (r *Run) Document() *data.Map {
 	if r.Selection.Set {
 		doc.Set("selection", r.Selection.Value)
 	}
+	if r.User != "" {
+		doc.Update(data.NewMap("user", r.User, "controller", r.Controller))
+	}
 	if r.Shard.Index > 0 {
 		doc.Set("shard", data.NewMap("index", r.Shard.Index, "count", r.Shard.Count))
 	} else if r.Shard.Count > 0 {
@@ -100,6 +103,7 @@ func FromDocument(path string, doc *data.Map) (_ *Run, err error) {
 	r := &Run{
 		Function: field[string](&f, doc, "function"), Target: field[string](&f, doc, "target"),
 		Test: field[bool](&f, doc, "test"), Duration: f.duration(doc), Hosts: map[string]*Host{},
+		User: doc.Text("user"), Controller: doc.Text("controller"),
 	}
 	r.Started, err = time.Parse(time.RFC3339, field[string](&f, doc, "started"))
 	f.require(err == nil, doc, "started")

@@ -2,10 +2,8 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/printable"
@@ -21,32 +19,13 @@ const (
 
 // encodeMarkdown writes a pull-request comment. All that comes from a host or a tree is in code spans and fences, where it stays text.
 func encodeMarkdown(r *Run) ([]byte, error) {
-	byHost := map[string][]output.Difference{}
-	for id, host := range r.Hosts {
-		value := host.Return
-		if value == nil && host.Errors != nil {
-			value = data.From(host.Errors)
-		}
-		byHost[id] = output.DifferencesOf(value, needsAttention(host.Status))
-	}
-	groups := output.Share(byHost)
-	// What failed comes first, so that it is the last to be left out.
-	slices.SortStableFunc(groups, func(a, b output.Shared) int { return rankOf(a) - rankOf(b) })
-
-	head := r.markdownSummary()
+	groups, head := r.shared(), r.markdownSummary()
 	for most := largestComment; ; most = most * 3 / 4 {
 		body, whole := markdownBody(groups, max(most, shortestDifference), largestComment-len(head))
 		if whole || most <= shortestDifference {
 			return []byte(head + body), nil
 		}
 	}
-}
-
-func rankOf(group output.Shared) int {
-	if slices.ContainsFunc(group.Differences, func(d output.Difference) bool { return strings.HasPrefix(d.Title, "failed") }) {
-		return 0
-	}
-	return 1
 }
 
 func (r *Run) markdownSummary() string {

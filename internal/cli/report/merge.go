@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,7 @@ func Merge(runs ...*Run) (*Run, error) {
 		if r.Selection.Set {
 			merged.Selection = r.Selection
 		}
+		merged.User, merged.Controller = withName(merged.User, r.User), withName(merged.Controller, r.Controller)
 		merged.addCommits(r.Commits)
 		if err := merged.addHosts(r, ranIn); err != nil {
 			return nil, err
@@ -55,6 +57,14 @@ func Merge(runs ...*Run) (*Run, error) {
 		}
 	}
 	return merged, nil
+}
+
+// withName adds a name to a list with commas, unless it is there.
+func withName(names, name string) string {
+	if name == "" || slices.Contains(strings.Split(names, ", "), name) {
+		return names
+	}
+	return strings.TrimPrefix(names+", "+name, ", ")
 }
 
 // job is what all shards of a run have in common.

@@ -24,6 +24,7 @@ type Run struct {
 	Function, Target string
 	Selection        arg.Opt[string] // see [Selection]; unset in a report from before it was recorded
 	Test             bool
+	User, Controller string // who ran it, and on which machine; empty in a report from before they were recorded
 	Started          time.Time
 	Duration         time.Duration
 	Shard            Shard // zero unless the run was one share of the targets
@@ -76,6 +77,18 @@ func (r *Run) idsByStatus() map[controller.Status][]string {
 		ids[status] = append(ids[status], id)
 	}
 	return ids
+}
+
+// sls returns the SLS from which any host has a state, in order.
+func (r *Run) sls() []string {
+	names := map[string]bool{}
+	for _, h := range r.Hosts {
+		states, _ := outcome.States(h.Return)
+		for _, s := range states {
+			names[s.SLS] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 // label returns a status in words for people.
