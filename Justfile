@@ -2,7 +2,7 @@
 default:
     @just --list
 
-# Apply examples/fleet to SSH hosts that run in process.
+# Take examples/fleet through a highstate, a diff, an orchestration and a rollback, on SSH hosts that run in process.
 demo:
     go run ./examples/demo
 
@@ -25,9 +25,10 @@ generate:
 ci:
     bash .ci/run
 
-# Build the release archives and packages in dist/. Needs GNU tar.
-dist:
-    bash packaging/dist.sh
+# Build the release archives and packages in dist/. Needs GNU tar. With a PLATFORM, such as linux-amd64, only that one.
+[positional-arguments]
+dist *PLATFORM:
+    bash packaging/dist.sh "$@"
 
 # Time xssh beside its peers, and at scale. Needs root on Debian. TREE is a folder with salt/ and pillar/.
 bench TREE="":

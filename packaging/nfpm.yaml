@@ -4,9 +4,15 @@ arch: ${ARCH}
 platform: linux
 version: ${VERSION}
 section: admin
-maintainer: xssh maintainers
-description: Apply Salt trees to hosts over SSH, with nothing installed on them
+maintainer: ${MAINTAINER}
+description: |
+  Apply Salt trees to hosts over SSH, with nothing installed on them
+  xssh reads the config, roster, states and pillar of salt-ssh. It applies
+  states, runs orchestrations, shows what a change would do, and rolls it back.
+  This package manages hosts of: ${HOSTS}.
+suggests: [git]
 rpm:
+  group: Applications/System
   buildhost: xssh
 contents:
   - {src: xssh, dst: /usr/bin/xssh, file_info: {mode: 0755}}
@@ -17,4 +23,5 @@ contents:
   - {src: xssh.1.gz, dst: /usr/share/man/man1/xssh.1.gz}
   - {dst: /usr/share/doc/xssh, type: dir} # or rpm would leave it behind
   - {src: README.md, dst: /usr/share/doc/xssh/README.md}
+  - {src: CHANGELOG.md, dst: /usr/share/doc/xssh/CHANGELOG.md}
   - {src: docs, dst: /usr/share/doc/xssh/docs, type: tree}

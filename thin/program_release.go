@@ -26,7 +26,7 @@ func runnerID() (string, error) { return releaseID, nil }
 func loadRunner(_ context.Context, platform string, _ Options) ([]byte, func() ([]byte, error), error) {
 	packed, err := packedRunners.ReadFile("runners/" + platform + ".gz")
 	if err != nil {
-		return nil, nil, errors.New("this build of xssh was made without it")
+		return nil, nil, errors.New("this build of xssh was made without it; install one that `just dist` has built for all platforms")
 	}
 	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
