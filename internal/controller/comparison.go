@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/relocate"
-	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/site"
 	"github.com/xssh/xssh/internal/site/checkout"
 	"github.com/xssh/xssh/internal/site/config"
@@ -101,13 +97,6 @@ func (c *Controller) sideOf(r *jobRun) *jobRun {
 	return &jobRun{Controller: c, job: r.job, function: r.function, observer: unobserved{}, compared: r.compared}
 }
 
-type unobserved struct{}
-
-func (unobserved) Start(int) error             { return nil }
-func (unobserved) Step(_, _ string)            {}
-func (unobserved) State(string, outcome.Event) {}
-func (unobserved) Done(Result)                 {}
-
 // close may be called on nil.
 func (c *comparison) close() {
 	if c == nil {
@@ -129,36 +118,6 @@ func (r *jobRun) isOld() bool { return r.compared != nil && r != r.compared.now 
 func (r *jobRun) hasLeft(host *roster.Host) bool {
 	c := r.compared
 	return c != nil && !r.site.Config.Masterless && c.hostsThen[host.ID] == host && c.hostsNow[host.ID] == nil
-}
-
-// selectTargets returns the job's hosts. Those of a comparison include the ones that have left the roster.
-func (r *jobRun) selectTargets(ctx context.Context) ([]*roster.Host, error) {
-	if r.function.Is(module.ComparesCommit) {
-		var a diffArgs
-		_, _ = arg.Bind(&a, r.job.Args) // the job has been checked
-		if err := r.compareWith(ctx, a.Revision); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case r.job.Hosts != nil:
-		return slices.Clone(r.job.Hosts), nil
-	case r.compared == nil:
-		return roster.Select(ctx, r.Roster, r.job.Target, r.job.Offline)
-	}
-	var left []*roster.Host
-	if then := r.compared.then; then != nil && !r.site.Config.Masterless {
-		matched, _ := roster.Match(then.Roster, r.job.Target) // the commit may lack the group that is named
-		left = slices.DeleteFunc(matched, func(host *roster.Host) bool { return !r.hasLeft(host) })
-	}
-	if staying, _ := roster.Match(r.Roster, r.job.Target); len(left) > 0 && len(staying) == 0 {
-		return left, nil
-	}
-	hosts, err := roster.Select(ctx, r.Roster, r.job.Target, r.job.Offline)
-	hosts = slices.DeleteFunc(hosts, func(host *roster.Host) bool { return slices.Contains(left, r.compared.hostsThen[host.ID]) })
-	hosts = append(hosts, left...)
-	slices.SortFunc(hosts, func(a, b *roster.Host) int { return strings.Compare(a.ID, b.ID) })
-	return hosts, err
 }
 
 // formerSelf returns a host as the commit has it, or nil if it has joined the roster since.

@@ -86,3 +86,13 @@ func (c *Controller) Close() error {
 	c.idle.close()
 	return c.dialer.Close()
 }
+
+// Reread returns a controller that reads the roster and the trees anew. It shares this one's connections, so only one of them is closed.
+func (c *Controller) Reread(ctx context.Context) (*Controller, error) {
+	fresh, err := New(ctx, c.opened.WithFreshFiles(), c.options)
+	if err != nil {
+		return nil, err
+	}
+	fresh.idle, fresh.dialer, fresh.boots = c.idle, c.dialer, c.boots
+	return fresh, nil
+}

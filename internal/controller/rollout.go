@@ -2,12 +2,8 @@ package controller
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -73,26 +69,6 @@ func (r *jobRun) takeFailHard() error {
 	return nil
 }
 
-// narrow returns those of the matching hosts that are to run, in their order.
-func (j Job) narrow(hosts []*roster.Host) []*roster.Host {
-	hosts = slices.DeleteFunc(hosts, func(host *roster.Host) bool {
-		return !j.Shard.Holds(host.ID) || j.Rollout.Only != nil && !j.Rollout.Only(host.ID)
-	})
-	if j.Rollout.Subset == 0 {
-		return hosts
-	}
-	// A mistyped id is no candidate, and must fail every time.
-	candidates := slices.DeleteFunc(slices.Clone(hosts), isUnlisted)
-	spared := map[*roster.Host]bool{}
-	for _, i := range rand.Perm(len(candidates))[min(j.Rollout.Subset, len(candidates)):] {
-		spared[candidates[i]] = true
-	}
-	return slices.DeleteFunc(hosts, func(host *roster.Host) bool { return spared[host] })
-}
-
-// isUnlisted reports whether a host is only an id that no roster has.
-func isUnlisted(host *roster.Host) bool { return host.Err != nil && host.Sources == nil }
-
 // split cuts groups of hosts into batches. The list of sizes runs on from one group to the next.
 func (o Rollout) split(groups [][]*roster.Host, total, atOnce int) (batches [][]*roster.Host) {
 	for _, group := range groups {
@@ -157,16 +133,4 @@ func (r *jobRun) pause(ctx context.Context, length time.Duration) {
 func skipped(host *roster.Host, why string) Result {
 	message := "not started: " + why
 	return Result{ID: host.ID, Status: Skipped, Value: message, Errors: []string{message}}
-}
-
-// Shard is one of Count shares of the targets, counted from 1. The zero value is all of them.
-type Shard struct{ Index, Count int }
-
-// Holds depends on the id alone, so that a host keeps its shard as others come and go.
-func (s Shard) Holds(id string) bool {
-	if s.Count == 0 {
-		return true
-	}
-	sum := sha256.Sum256([]byte(id))
-	return binary.BigEndian.Uint64(sum[:])%uint64(s.Count) == uint64(s.Index-1)
 }

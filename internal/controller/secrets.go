@@ -1,20 +1,15 @@
 package controller
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/compat/glob"
-	"github.com/xssh/xssh/internal/external/decrypt"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/pillar"
 )
 
 // secretsIn tells a host which of the values that it is given are secret. It names nothing else, and nothing of another host's.
@@ -52,43 +47,36 @@ func (r redactor) Done(result Result) {
 	r.Observer.Done(result)
 }
 
-// refuseCiphertext keeps a message that no renderer has decrypted from being deployed as if it were the password.
-func (h *hostRun) refuseCiphertext(ctx context.Context, env *module.Env, chunks []state.Chunk, override *data.Map) error {
-	const complaint = "%s holds ciphertext that no renderer decrypted: %s, or name it in keep_ciphertext"
-	const mostLocated = 5 // each compiles the pillar again
-	isMeant := func(name string) bool {
-		return slices.ContainsFunc(h.settings.KeepCiphertext, func(kept string) bool { return glob.Match(kept, name) || glob.Match(kept+":*", name) })
-	}
-	var errs []error
-	inPillar := map[string]bool{}
-	for _, left := range decrypt.Leftovers(env, env.Pillar) {
-		inPillar[left.Message] = true
-		if key := strings.Join(left.Path, ":"); !isMeant(key) {
-			var source diag.Pos
-			if len(errs) < mostLocated {
-				source.File = h.sourceOf(ctx, env.Target, override, left.Path)
-			}
-			errs = append(errs, diag.Errorf(source, complaint, "the pillar key "+key, left.Remedy()))
-		}
-	}
-	for _, chunk := range chunks {
-		for _, left := range decrypt.Leftovers(env, chunk.Low) {
-			if id := chunk.Low.Text("__id__"); !inPillar[left.Message] && !isMeant(id) {
-				errs = append(errs, diag.Errorf(chunk.Pos, complaint, "the state "+id, left.Remedy()))
-				break
-			}
-		}
-	}
-	return errors.Join(errs...)
+// eventHider takes the secrets out of one host's events.
+type eventHider struct {
+	secrets *secret.Set
+	tags    map[string]string // what stands for each tag that holds a secret
 }
 
-// sourceOf returns the file and line that set a pillar key last, or "".
-func (h *hostRun) sourceOf(ctx context.Context, target data.Target, override *data.Map, path []string) string {
-	explained, _ := pillar.Explain(ctx, h.pillar, h.siteEnv(target), data.Clone(override), strings.Join(path, "\x00"), "\x00")
-	sources, _ := data.Items(explained.Get("sources"))
-	if len(sources) == 0 {
-		return ""
+func (e eventHider) hide(event outcome.Event) outcome.Event {
+	for _, key := range []string{"name", "__id__", "changes", "comment", "warnings"} {
+		if value, ok := event.Return.Lookup(key); ok {
+			event.Return.Set(key, e.secrets.HideIn(value))
+		}
 	}
-	last, _ := sources[len(sources)-1].(*data.Map)
-	return last.Text("source")
+	event.Tag = e.tag(event.Tag)
+	return event
+}
+
+// tag numbers the states that differ only in a secret, so that no result replaces another.
+func (e eventHider) tag(key string) string {
+	if shown, ok := e.tags[key]; ok {
+		return shown
+	}
+	tag, _ := outcome.ParseTag(key)
+	hidden := outcome.Tag{ID: e.secrets.Hide(tag.ID), Name: e.secrets.Hide(tag.Name), Function: tag.Function}
+	if hidden == tag {
+		return key
+	}
+	name, taken := hidden.Name, slices.Collect(maps.Values(e.tags))
+	for n := 2; slices.Contains(taken, hidden.Key()); n++ {
+		hidden.Name = fmt.Sprintf("%s (%d)", name, n)
+	}
+	e.tags[key] = hidden.Key()
+	return hidden.Key()
 }

@@ -2,29 +2,11 @@ package controller
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/xssh/xssh/internal/salt/match"
-	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
 )
-
-// OneHost returns the host that a target picks. It is an error if it picks more.
-func (c *Controller) OneHost(ctx context.Context, target match.Target) (*roster.Host, error) {
-	if placeholder.Wanted(c.site.Config.Opts) {
-		return nil, errNoDecryptInShell
-	}
-	hosts, err := roster.Select(ctx, c.Roster, target, false)
-	if err != nil {
-		return nil, err
-	}
-	if len(hosts) > 1 {
-		return nil, fmt.Errorf("'%s' matches %d hosts, such as %s and %s: name one", target.Expression, len(hosts), hosts[0].ID, hosts[1].ID)
-	}
-	return hosts[0], nil
-}
 
 // Shell logs in to a host and has use attend to its shell, which is on a terminal if there is a window.
 // The connection ends with ctx.
@@ -34,7 +16,7 @@ func (c *Controller) Shell(ctx context.Context, host *roster.Host, sudo bool, wi
 		return err
 	}
 	options.Sudo = options.Sudo && sudo
-	conn, err := (&jobRun{Controller: c, observer: unobserved{}}).dial(ctx, host)
+	conn, err := c.unobserved(false).dial(ctx, host)
 	if err != nil {
 		return err
 	}

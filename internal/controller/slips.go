@@ -3,6 +3,7 @@ package controller
 import (
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -74,4 +75,24 @@ func (a singleArgs) Validate() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// unknownFunction tells apart the usual ways to get there.
+func (r *jobRun) unknownFunction() error {
+	name, target := r.job.Function, r.job.Target.Expression
+	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	var hint string
+	switch {
+	case state.Lookup(name) != nil:
+		hint = fmt.Sprintf("it is a state, to run as: state.single %s NAME", name)
+	case exists(target) && exists(name):
+		hint = "quote the target, as in '*', or the shell replaces it with the names of files"
+	case module.Lookup(target) != nil:
+		hint = fmt.Sprintf("name the hosts first, as in: xssh '*' %s", target)
+	case !strings.Contains(name, "."):
+		hint = "a shell command goes after cmd.run, in quotes"
+	default:
+		return (&module.Env{Custom: r.site.Plugins}).Missing(name)
+	}
+	return fmt.Errorf("there is no function %q: %s", name, hint)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/outcome"
-	"github.com/xssh/xssh/internal/salt/secret"
 	"github.com/xssh/xssh/thin"
 )
 
@@ -75,38 +74,4 @@ func describeTag(key string) string {
 		return fmt.Sprintf("%s (%s)", tag.ID, tag.Function)
 	}
 	return key
-}
-
-// eventHider takes the secrets out of one host's events.
-type eventHider struct {
-	secrets *secret.Set
-	tags    map[string]string // what stands for each tag that holds a secret
-}
-
-func (e eventHider) hide(event outcome.Event) outcome.Event {
-	for _, key := range []string{"name", "__id__", "changes", "comment", "warnings"} {
-		if value, ok := event.Return.Lookup(key); ok {
-			event.Return.Set(key, e.secrets.HideIn(value))
-		}
-	}
-	event.Tag = e.tag(event.Tag)
-	return event
-}
-
-// tag numbers the states that differ only in a secret, so that no result replaces another.
-func (e eventHider) tag(key string) string {
-	if shown, ok := e.tags[key]; ok {
-		return shown
-	}
-	tag, _ := outcome.ParseTag(key)
-	hidden := outcome.Tag{ID: e.secrets.Hide(tag.ID), Name: e.secrets.Hide(tag.Name), Function: tag.Function}
-	if hidden == tag {
-		return key
-	}
-	name, taken := hidden.Name, slices.Collect(maps.Values(e.tags))
-	for n := 2; slices.Contains(taken, hidden.Key()); n++ {
-		hidden.Name = fmt.Sprintf("%s (%d)", name, n)
-	}
-	e.tags[key] = hidden.Key()
-	return hidden.Key()
 }
