@@ -23,6 +23,7 @@ func TestReportsNameTheCommitsThatTheLockPins(t *testing.T) {
 		"config": "fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['" + formula.URL() + "']\n",
 		"roster": "web1: {}\nweb2: {}\n", "salt/top.sls": "", ".gitignore": "/var\n/run*\n",
 	})
+	f.run(exitUsage, "--offline", "--run", "fileserver.lock")
 	stdout, _ := f.run(exitOK, "--run", "fileserver.lock")
 	wantParts(t, stdout, f.path("xssh.lock"), pinned)
 	formula.Commit("app.sls", "newer: test.nop")

@@ -75,6 +75,7 @@ named: {salt.state: [tgt: '*', sls: app, fail_minions: 'b, c']}
 other: {salt.state: [tgt: '*', sls: app, fail_minions: [a]]}
 unlisted: {salt.state: [tgt: [a, z], tgt_type: list, sls: app]}
 optional: {salt.state: [tgt: 'z*', sls: app, expect_minions: False]}
+absent: {salt.state: [tgt: [a, z], tgt_type: list, sls: app, expect_minions: False]}
 by-name: {salt.function: [name: test.ping, tgt: localhost]}
 untrue: {salt.function: [name: test.false, tgt: a]}
 exits: {salt.function: [name: cmd.run, tgt: a, arg: [exit 3]]}
@@ -83,9 +84,10 @@ judged: {salt.function: [name: grains.get, tgt: 'a or b', tgt_type: compound, ar
 	steps, printed := f.orchestrate(exitFailed, "pillar={a: true}")
 	const all = "a:changed,b:failed,c:changed"
 	wantSteps(t, steps, "strict failed "+all, "counted changed "+all, "named changed "+all, "other failed "+all,
-		"unlisted failed a:changed,z:unreachable", "optional ok", "by-name failed", "untrue failed a:failed", "exits failed a:failed",
+		"unlisted failed a:changed,z:unreachable", "optional failed", "absent failed a:changed,z:unreachable", "by-name failed", "untrue failed a:failed", "exits failed a:failed",
 		"judged failed a:ok,b:failed")
-	wantParts(t, printed, "It failed on b. The step allows that.", "no host matches 'localhost'", "              Summary for b")
+	wantParts(t, printed, "It failed on b. The step allows that.", "no host matches 'localhost'", "              Summary for b",
+		"even with expect_minions: False", "expect_minions: False does not")
 	f.wantLogins(3)
 }
 
@@ -93,16 +95,25 @@ func TestBatchesOfAStep(t *testing.T) {
 	t.Parallel()
 	f := newOrchestration(t, map[string]string{"salt/app.sls": failsOnB, "salt/orch.sls": `
 some: {salt.function: [name: cmd.run, tgt: '*', subset: 2, arg: ['echo >> @DIR@/some']]}
-slow: {salt.function: [name: test.sleep, tgt: a, arg: [600], timeout: 0.2]}
+slow: {salt.function: [name: test.sleep, tgt: a, arg: [1], timeout: 0.01]}
 rolling: {salt.state: [tgt: '*', sls: app, batch: 1, failhard: True]}
 later: {salt.function: [name: test.ping, tgt: c]}
 `})
-	steps, printed := f.orchestrate(exitFailed)
-	if steps[1] = strings.Replace(steps[1], "unreachable", "failed", 1); len(f.read("some")) != 2 { // it may not even have connected
+	steps, _ := f.orchestrate(exitFailed)
+	if len(f.read("some")) != 2 {
 		t.Errorf("the subset: %s", steps[0])
 	}
-	wantSteps(t, steps[1:], "slow failed a:failed", "rolling failed a:changed,b:failed,c:skipped", "later skipped c:skipped")
-	wantParts(t, printed, "timed out after 200ms")
+	wantSteps(t, steps[1:], "slow changed a:ok", "rolling failed a:changed,b:failed,c:skipped", "later skipped c:skipped")
+}
+
+func TestAStepsTimeoutLengthensTheWaitForALogin(t *testing.T) {
+	t.Parallel()
+	f := newOrchestration(t, map[string]string{"roster": "a: {user: root, timeout: 0.000001}\n", "salt/orch.sls": `
+hasty: {salt.function: [name: test.ping, tgt: a]}
+patient: {salt.function: [name: test.ping, tgt: a, timeout: 600]}
+`})
+	steps, _ := f.orchestrate(exitFailed)
+	wantSteps(t, steps, "hasty failed a:unreachable", "patient changed a:ok")
 }
 
 func TestStepsSeeNothingOfEarlierOnesButTheHost(t *testing.T) {

@@ -63,6 +63,7 @@ func (r *jobRun) logIn(ctx context.Context, host *roster.Host) (*sshrun.Conn, er
 	if err != nil {
 		return nil, fmt.Errorf("--key-deploy: %w", err)
 	}
+	login.Timeout += r.job.LoginGrace
 	conn, err := r.dialer.Dial(ctx, login)
 	if err != nil {
 		return nil, unreachableError{err}

@@ -41,6 +41,8 @@ type Job struct {
 	Abort <-chan struct{}
 	// LetFinish has only Abort end a function under way, as it does a state.
 	LetFinish bool
+	// LoginGrace is added to the time that each host has to connect and log in.
+	LoginGrace time.Duration
 }
 
 // Status is a host's outcome in a word.

@@ -92,10 +92,7 @@ func (s States) check(ctx context.Context, env *saltrun.Env) error {
 func (s States) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	return plan(ctx, env.Test, "apply the states", func(a attempt, p *state.Plan) error {
 		results, err := a.runJob(env, s.targeting, s.job(env.Test))
-		if errors.Is(err, controller.ErrNoHost) && !s.Expect.Or(true) {
-			p.Comment = "Nothing was applied: " + err.Error()
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		a.record(results)

@@ -23,11 +23,11 @@ type targeting struct {
 	Kind        string             `arg:"tgt_type|expr_form"` // How to read tgt: glob, pcre, list, grain, grain_pcre, pillar, nodegroup or compound.
 	Batch       data.Value         `arg:"batch"`              // How many hosts run at a time: a number, a percentage, or a list of those whose last repeats.
 	Subset      int                `arg:"subset"`             // Run on only so many of the hosts, picked at random.
-	Timeout     saltrun.Seconds    `arg:"timeout"`            // The seconds after which a host's run is ended, and fails.
+	Timeout     saltrun.Seconds    `arg:"timeout"`            // The seconds to wait for a login, on top of the host's own timeout. It never ends a job.
 	Failhard    arg.Opt[bool]      `arg:"failhard"`           // At a failure, start no further batch, and no further step.
 	AllowFail   int                `arg:"allow_fail"`         // How many hosts may fail or be unreachable.
 	FailMinions arg.Words          `arg:"fail_minions"`       // The hosts that may fail or be unreachable, and that allow_fail does not count.
-	Expect      arg.Opt[bool]      `arg:"expect_minions"`     // With False, unreachable hosts are no failure as long as one answers.
+	Expect      arg.Opt[bool]      `arg:"expect_minions"`     // False excuses no missing host, as it would in Salt: use allow_fail or fail_minions.
 	Roster      string             `arg:"roster"`             // Must be the run's own kind of roster, if given.
 	_           struct{}           `unsupported:"ret,ret_config,ret_kwargs" inert:"ssh,orchestration_jid"`
 }
@@ -79,7 +79,11 @@ func (a attempt) pick(t targeting) ([]*roster.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Pick(a.jobs, t.target(), false)
+	hosts, err := c.Pick(a.jobs, t.target(), false)
+	if errors.Is(err, controller.ErrNoHost) && !t.Expect.Or(true) {
+		err = fmt.Errorf("%w; in xssh that fails a step even with expect_minions: False", err)
+	}
+	return hosts, err
 }
 
 // runJob runs a step's job on its hosts.
@@ -87,8 +91,8 @@ func (a attempt) runJob(env *module.Env, t targeting, job controller.Job) (resul
 	if job.Hosts, err = a.pick(t); err != nil {
 		return nil, err
 	}
-	job.Target = t.target()
-	job.Rollout = controller.Rollout{Subset: t.Subset, Timeout: t.Timeout.Duration(), FailHard: t.Failhard.Or(data.Truth(env.Opts.Get("failhard")))}
+	job.Target, job.LoginGrace = t.target(), t.Timeout.Duration()
+	job.Rollout = controller.Rollout{Subset: t.Subset, FailHard: t.Failhard.Or(data.Truth(env.Opts.Get("failhard")))}
 	if job.Rollout.BatchSizes, err = t.batchSizes(); err != nil {
 		return nil, err
 	}
@@ -103,14 +107,12 @@ func (a attempt) runJob(env *module.Env, t targeting, job controller.Job) (resul
 
 // judge fails the plan if more hosts have failed than the step allows. It returns a sentence on the hosts that did not succeed.
 func (t targeting) judge(p *state.Plan, results []controller.Result) string {
-	answered := slices.ContainsFunc(results, func(r controller.Result) bool { return r.Status != controller.Unreachable })
 	counted, unstarted := 0, false
 	for _, result := range results {
 		switch {
 		case result.Status == controller.Skipped:
 			unstarted = true
 		case !result.Failed(), slices.Contains(t.FailMinions, result.ID):
-		case result.Status == controller.Unreachable && answered && !t.Expect.Or(true):
 		default:
 			counted++
 		}
@@ -119,7 +121,9 @@ func (t targeting) judge(p *state.Plan, results []controller.Result) string {
 	text := naming(ids, "It failed on", controller.Failed) + naming(ids, "It could not reach", controller.Unreachable) +
 		naming(ids, "It did not start on", controller.Skipped)
 	if counted > t.AllowFail || unstarted {
-		p.Outcome = state.Failed
+		if p.Outcome = state.Failed; ids[controller.Unreachable] != nil && !t.Expect.Or(true) {
+			text += "In xssh, allow_fail and fail_minions excuse that, and expect_minions: False does not. "
+		}
 	} else if text != "" {
 		text += "The step allows that. "
 	}

@@ -42,7 +42,7 @@ func updateRemotes(ctx context.Context, env *Env, _ struct{}) (data.Value, error
 
 func withRemotes(ctx context.Context, env *Env, fetch func(*gitfs.Remotes) (data.Value, error)) (data.Value, error) {
 	if env.Offline {
-		return nil, errors.New("it fetches the remotes, so it cannot run --offline")
+		return nil, UsageError{errors.New("the remotes must be fetched for this, so it cannot run --offline")}
 	}
 	secrets := new(secret.Set)
 	if env.Site == nil { // which would have looked up the config's sdb:// values
