@@ -116,6 +116,27 @@ patient: {salt.function: [name: test.ping, tgt: a, timeout: 600]}
 	wantSteps(t, steps, "hasty failed a:unreachable", "patient changed a:ok")
 }
 
+func TestTestFalseOverrulesTheConfigInEveryStep(t *testing.T) {
+	t.Parallel()
+	f := newOrchestration(t, map[string]string{
+		"config":         "test: True\n",
+		"salt/app.sls":   "'@DIR@/{{ pillar.by }}': {file.managed: [contents: made]}",
+		"salt/inner.sls": "step: {salt.state: [tgt: a, sls: app, pillar: {by: inner}]}",
+		"salt/orch.sls": `
+state: {salt.state: [tgt: a, sls: app, pillar: {by: state}]}
+function: {salt.function: [name: state.apply, tgt: a, arg: [app], kwarg: {pillar: {by: function}}]}
+inner: {salt.runner: [name: state.orchestrate, mods: inner]}
+`})
+	for _, test := range []string{"None", "False"} {
+		f.orchestrate(exitOK, "test="+test)
+		for _, name := range []string{"state", "function", "inner"} {
+			if f.exists(name) != (test == "False") {
+				t.Errorf("test=%s: the step %s has made its file: %t", test, name, f.exists(name))
+			}
+		}
+	}
+}
+
 func TestStepsSeeNothingOfEarlierOnesButTheHost(t *testing.T) {
 	t.Parallel()
 	f := newOrchestration(t, map[string]string{

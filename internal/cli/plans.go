@@ -33,6 +33,9 @@ func (in invocation) plannedJob(cfg *config.Config, s settings) (job controller.
 	if plan, other := f.gave("save-plan", "apply-plan"), f.gave("ssh", "put", "get"); plan != "" && other != "" {
 		return job, p, fmt.Errorf("--%s and --%s cannot be used together", plan, other)
 	}
+	if undo := f.gave("undoable", "rollback-on-fail", "guard-login"); undo != "" && f.savePlan.Set {
+		return job, p, fmt.Errorf("a plan does not remember --%s: give it with --apply-plan", undo)
+	}
 	if f.applyPlan.Set {
 		if p.applied, err = f.openPlan(cfg, s); err != nil {
 			return job, p, err

@@ -259,6 +259,7 @@ func TestBadPlansAndFlagsRunNothing(t *testing.T) {
 		"-r me true --save-plan PLAN":                              "a function that applies states",
 		"--local state.test app --save-plan PLAN/below":            "cannot write",
 		"--local state.test app --no-decrypt --save-plan PLAN":     "--no-decrypt",
+		"--local state.test app --undoable --save-plan PLAN":       "give it with --apply-plan",
 		"--local --id me --apply-plan PLAN state.apply":            "takes only test",
 		"--local --id me --apply-plan PLAN pillar={}":              "takes only test",
 		"--local --id me --apply-plan PLAN --save-plan PLAN.other": "takes no flag",

@@ -58,6 +58,9 @@ func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ 
 	if err != nil {
 		return exitUsage, err
 	}
+	if saltrun.Lookup(show.name).Is(saltrun.RunsStates) && args.Keywords.Get("test") == false {
+		cfg.Opts.Set("test", false) // it overrules the config for the steps too
+	}
 	env := &saltrun.Env{Config: cfg, Log: show.logs.logger(), Journal: &saltrun.Journal{Observer: show}, Offline: in.flags.offline, Abort: abort}
 	var past *history.Writer
 	if !saltrun.Lookup(show.name).Is(saltrun.ConfigOnly) {
