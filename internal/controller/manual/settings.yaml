@@ -46,7 +46,7 @@ sections:
       set_path: {default: inherited, means: "The `PATH` of states and their commands, in which `$PATH` stands for the inherited one."}
       ssh_pre_flight: A script on the controller that runs on the host before the runner is uploaded. If it fails, the host fails.
       ssh_pre_flight_args: The arguments of that script.
-      grains: Grains that replace those of `ssh_grains` and of the host itself. They are also what `-G` and `--offline` go by.
+      grains: Grains to lay over `ssh_grains` and the host's own. They are also what `-G` and `--offline` go by.
       minion_opts: Settings for this host, laid over `ssh_minion_opts`.
       mine_functions: What [the mine](mine.md) may ask of this host.
       groups: The host's [groups](roster.md#groups), as a list or as names with commas between.
@@ -57,13 +57,13 @@ sections:
     about: Relative paths count from the current folder, and not from the config's.
     keys:
       config_dir: {default: "`/etc/salt`", means: "The folder of `master`, `minion` and `roster`. Set it in the Saltfile, or with `$SALT_CONFIG_DIR`."}
-      default_include: {default: "`master.d/*.conf`", means: Further config files. They are merged with each other, and beat the main file.}
+      default_include: {default: "`master.d/*.conf`", means: "Further config files. They are merged with each other, and beat the main file."}
       include: More config files or globs, which beat those.
       root_dir: {default: "`/`", means: "The folder below which `cachedir`, `pki_dir` and `extension_modules` lie."}
-      cachedir: {default: "`/var/cache/salt/master`", means: "Holds the history, git remotes, and the last grains and mine answers seen. For a user other than root, the default is a folder under `~/.cache/xssh`."}
+      cachedir: {default: "`/var/cache/salt/master`", means: "Holds the history, git remotes, and what xssh remembers of each host. For a user other than root, the default is a folder under `~/.cache/xssh`."}
       pki_dir: {default: "`/etc/salt/pki/master`", means: "Holds salt-ssh's key and the key of saved plans. For a user other than root, the default is `~/.salt/pki/master`."}
       id: The id of this machine with `--local`, and of the controller in an orchestration.
-      grains: Grains that replace this machine's own, with `--local`.
+      grains: Grains to lay over this machine's own, with `--local`.
 
   Hosts and groups:
     about: See [rosters and inventory](roster.md).
@@ -78,7 +78,7 @@ sections:
       ext_inventory: A list of further [sources of hosts and groups](roster.md#inventory-sources).
       nodegroups: Groups, each as a compound expression or a list of ids. Declare a group that has no hosts yet with an empty list.
       ssh_list_nodegroups: Groups for `-N` alone, each as a list of ids.
-      ssh_grains: Grains for all hosts, which replace their own.
+      ssh_grains: Grains to lay over each host's own.
       ssh_minion_opts: Settings for all hosts. Their templates see these in `opts` and `config.get`.
       mine_functions: What [the mine](mine.md) may ask of a host whose roster entry and pillar do not say.
 

@@ -44,6 +44,9 @@ func settingsPage(t *testing.T) string {
 			if both, ok := entry.(*data.Map); ok {
 				meaning, preset = both.Text("means"), both.Text("default")
 			}
+			if !strings.HasSuffix(meaning, ".") {
+				t.Errorf("the meaning of %s is no whole sentence; between braces, one with a comma needs quotes", name)
+			}
 			if columns == "Key" {
 				preset = cmp.Or(preset, showPreset(unset.Opts.Get(name)))
 				if flag := found.flags[name]; flag != "" {

@@ -2,7 +2,7 @@
 //
 // A [Recorder] writes a run's journal as the states announce their changes (see package alter). A [Rollback]
 // makes each path again what it was when the run first touched it, which can be repeated until it has succeeded.
-// docs/reference/rollback.md describes the format.
+// docs/contributing/formats.md describes the format.
 package undo
 
 import (
