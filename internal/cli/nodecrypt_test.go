@@ -103,3 +103,20 @@ func TestADiffWithoutTheKeyMissesNoChangedCiphertext(t *testing.T) {
 	whole("level: 3")
 	wantParts(t, diff(exitDrift), `"status": "unknown"`, "whose keys")
 }
+
+func TestADryRunWithoutTheKeyShowsNoSecretThatTheHostHas(t *testing.T) {
+	t.Parallel()
+	v := newVault(t, map[string]string{
+		"salt/app.sls": `
+@DIR@/whole: {file.managed: [contents: 'pw={{ pillar.db.pw }}']}
+@DIR@/edited: {file.append: [text: port=81]}
+@DIR@/app.ini: {ini.options_present: [sections: {db: {pw: {{ pillar.db.pw }}}}]}`,
+		"whole": "pw=marmalade\n", "edited": "pw=marmalade\n", "app.ini": "[db]\npw = marmalade\n",
+	})
+	v.setPassword("marmalade")
+	printed := v.local(exitOK, "--no-decrypt", "state.apply", "app", "test=True", "--report", v.path("r.md"))
+	wantParts(t, printed, "+pw=placeholder-", "+port=81")
+	if all := printed + v.read("r.md"); strings.Contains(all, "marmalade") {
+		t.Errorf("the secret is shown:\n%s", all)
+	}
+}

@@ -27,6 +27,7 @@ func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.L
 		if event.Return != nil {
 			index.locate(event)
 			h.plan.note(ctx, event, index)
+			h.withholdHostText(event.Return)
 		}
 		if event = hider.hide(event); event.Return == nil {
 			underWay[event.Tag] = true
