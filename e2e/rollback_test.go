@@ -17,7 +17,7 @@ func TestAFirewallRuleThatLocksOutIsTakenBack(t *testing.T) {
 	for name, c := range map[string]struct{ sls, wait, why string }{
 		"a state drops the old connection too": {
 			"shut: {iptables.set_policy: [chain: INPUT, policy: DROP]}\nweb: {iptables.append: [chain: INPUT, proto: tcp, dport: 80, jump: ACCEPT]}",
-			"2", "has heard nothing of it from the controller for 2s",
+			"2", "did not confirm a new login within 2s",
 		},
 		"a command of iptables": {"shut: {cmd.run: [name: iptables -A INPUT -p tcp --syn -j REJECT --reject-with icmp-host-prohibited]}", "60", "A new login works again"},
 		"a command of nft": {

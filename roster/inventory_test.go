@@ -117,7 +117,7 @@ func TestFaults(t *testing.T) {
 		flat + "a:\n  host:x":                                              `roster:1: host of the host "a" has a colon`,
 		flat + "a: {host: 'x:22'}":                                         "a port has a field of its own",
 		flat + "a\u200b: x":                                                "invisible character",
-		flat + "../a: x":                                                   "looks like a path",
+		flat + "../a: x":                                                   "cannot hold a slash",
 		flat + "~: x":                                                      "is empty",
 		flat + "{% set p = 70000 %}\na:\n  port: {{p}}":                    `roster:3: port of the host "a" must be a whole number from 1 to 65535, not "70000"`,
 		flat + "a: {sudo: maybe}":                                          "must be True or False",

@@ -44,7 +44,7 @@ func (h *Host) login(ctx context.Context) (sshrun.Host, error) {
 	}
 	s := h.roster.reach
 	if h.roster.site.Config.Masterless {
-		return sshrun.Host{}, errors.New("a minion config does not say how to reach hosts: add a master config, which may be empty")
+		return sshrun.Host{}, errors.New("this folder has only a minion config, which does not say how to reach hosts: add a master config, which may be empty, or use --local")
 	}
 	login := sshrun.Host{
 		Address: host.Address, Port: host.Port, User: host.User, Password: host.Password,

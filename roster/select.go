@@ -149,7 +149,7 @@ func (r *Roster) checkExclusions(questions []match.Question) error {
 			}
 			return hasGrain(grains, q.Grain)
 		}) {
-			return fmt.Errorf(`no roster entry has the grain %q%s, so "not" would spare no host: hosts are picked by the grains written in the roster`,
+			return fmt.Errorf(`no roster entry has the grain %q%s, so "not" would leave out no host: hosts are picked by the grains written in the roster`,
 				strings.Join(q.Grain, ":"), diag.Suggest(q.Grain[0], known))
 		}
 	}

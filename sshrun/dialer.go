@@ -97,7 +97,7 @@ type hangUpError struct {
 }
 
 // errMoreOffers asks for a new connection, on which to try the remaining keys.
-var errMoreOffers = errors.New("the host allows too few tries")
+var errMoreOffers = errors.New("the host ended the login before every key was tried")
 
 func (d *Dialer) connect(ctx context.Context, r *route, lent lender, depth int) (*Conn, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, timeoutError(r.timeout))

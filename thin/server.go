@@ -122,7 +122,7 @@ func (s *server) handle(id uint32, m wire.Message) error {
 	case *wire.Login:
 		g := s.guard.Load()
 		if g == nil || g.asked == maxLogins {
-			return errors.New("the host asks for a login that --guard-login does not call for")
+			return errors.New("the host asks for a trial login that --guard-login does not allow")
 		}
 		g.asked++
 		return s.start(id, func(ctx context.Context, _ *request) *wire.Done { return wire.Failure(g.login(ctx)) })

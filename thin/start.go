@@ -182,7 +182,7 @@ func (a *attempt) converse(ctx context.Context) error {
 				strings.Join(append(unfit, a.printed.take()), "\n")))
 		}
 	}
-	return errors.New("the host does not get round to starting the runner")
+	return errors.New("the runner has not started, though it was uploaded and tried several times; try another thin_dir")
 }
 
 // nextWord skips noise, and returns what the script says next, or the runner's marker.

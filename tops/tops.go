@@ -97,7 +97,7 @@ func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string,
 	for _, m := range r.modules {
 		answer, err := m.ask(ctx, env)
 		if leniency == topfile.PassBroken && errors.As(err, new(custom.NotYetWritten)) {
-			env.Log.Warn(fmt.Sprintf("this top lacks the top module %s, and no state will run until it is there: %v", m.name, err))
+			env.Log.Warn(fmt.Sprintf("the top module %s is left out here, and no state will run until it exists: %v", m.name, err))
 			continue
 		}
 		if err != nil {

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -25,6 +26,8 @@ type invocation struct {
 	flags          *flags
 	late           []lateFlag
 	stdout, stderr io.Writer
+	meter          *shownMeter
+	interrupt      func() // does what the first Ctrl-C does
 }
 
 // Main runs the command and returns its exit status.
@@ -54,7 +57,7 @@ func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) 
 		Name: "xssh", HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: stdout, ErrWriter: stderr, ExitErrHandler: func(*cli.Context, error) {},
 		Action: func(parsed *cli.Context) error {
-			in := invocation{flags: new(flags), late: late, stdout: stdout, stderr: stderr}
+			in := invocation{flags: new(flags), late: late, stdout: stdout, stderr: stderr, meter: new(shownMeter)}
 			if err := in.flags.fill(parsed); err != nil {
 				return err
 			}
@@ -72,8 +75,7 @@ func init() { cli.HelpFlag = nil } // --help is one of ours
 func (in invocation) run() (int, error) {
 	switch {
 	case in.flags.help:
-		writeHelp(in.stdout)
-		return exitOK, nil
+		return in.showHelp()
 	case in.flags.version:
 		fmt.Fprintln(in.stdout, describeVersion())
 		return exitOK, nil
@@ -89,8 +91,15 @@ func (in invocation) run() (int, error) {
 	case in.flags.mergeReports:
 		return in.mergeReports()
 	}
-	ctx, abort, stop := in.interruptible()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	in.interrupt = cancel
+	if !isTerminal(in.stdout) && !in.flags.shell {
+		in.stdout = &pipe{w: in.stdout}
+	}
+	abort, stop := in.watchSignals(ctx)
 	defer stop()
+	defer func() { in.meter.Load().Close() }()
 	work := in.runJob
 	if in.flags.run {
 		work = in.runFunction

@@ -5,21 +5,17 @@ import (
 	"embed"
 	"fmt"
 	"io"
-	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/controller/manual"
 	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/site"
-	"github.com/xssh/xssh/roster"
 )
 
 //go:embed completion
@@ -81,79 +77,99 @@ func (in invocation) positionalCandidates(typed string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	words := in.flags.words
-	if in.flags.run {
-		if len(words) == 0 {
-			return saltrun.Names()
-		}
-		if function := saltrun.Lookup(words[0]); function != nil && !strings.Contains(typed, "=") {
-			return in.argumentCandidates(ctx, function.Spec(), words[1:], typed)
+	switch {
+	case in.flags.gave("init", "merge-reports", "encrypt", "rekey") != "":
+		return nil
+	case in.flags.run && len(words) == 0:
+		return saltrun.Names()
+	case in.flags.run:
+		if function := saltrun.Lookup(words[0]); function != nil {
+			return in.argumentCandidates(ctx, function.Spec().Params, words[1:], typed)
 		}
 		return nil
-	}
-	if !in.flags.local {
-		if len(words) == 0 {
-			return in.fromSite(ctx, func(s *site.Site) []string {
-				return targetNames(ctx, s, slices.Contains(in.flags.matchers, "nodegroup"))
-			})
-		}
+	case in.flags.local:
+	case len(words) == 0:
+		return in.fromSite(ctx, func(s *site.Site) []string {
+			return targetNames(ctx, s, slices.Contains(in.flags.matchers, "nodegroup"))
+		})
+	default:
 		words = words[1:]
 	}
-	switch {
-	case in.flags.opts.Has("raw_shell") || strings.Contains(typed, "="):
+	if in.flags.opts.Has("raw_shell") {
 		return nil
-	case len(words) == 0, module.Lookup(words[0]).Is(module.NamesFunctions):
+	}
+	if len(words) == 0 {
 		return module.Names()
-	case module.Lookup(words[0]).Is(module.NamesStates) && (len(words) == 1 || !module.Lookup(words[0]).Is(module.CompilesStates)):
+	}
+	function := module.Lookup(words[0])
+	switch {
+	case function == nil:
+		return in.argumentCandidates(ctx, nil, nil, typed)
+	case function.Is(module.NamesFunctions):
+		return module.Names()
+	case function.Is(module.NamesStates) && (len(words) == 1 || !function.Is(module.CompilesStates)):
 		return state.Names()
-	case module.Lookup(words[0]) == nil:
-		return nil
 	}
-	return in.argumentCandidates(ctx, module.Lookup(words[0]).Spec(), words[1:], typed)
-}
-
-func (in invocation) argumentCandidates(ctx context.Context, spec *arg.Spec, given []string, typed string) (names []string) {
-	position := len(slices.DeleteFunc(given, func(word string) bool { return strings.Contains(word, "=") }))
-	for i, param := range spec.Params {
-		if param.Name == "mods" && i == position {
-			names = append(names, in.fromSite(ctx, func(s *site.Site) []string {
-				sls, _ := fileserver.ListSLS(ctx, s.Files, "base")
-				return slices.DeleteFunc(sls, func(name string) bool { return name == "top" })
-			})...)
-		} else if typed != "" && !strings.Contains(typed, ",") && !param.Rest && !param.Extra {
-			names = append(names, param.Name+"=")
+	params := function.Spec().Params
+	if function.Is(module.NamesStates) && state.Lookup(words[1]) != nil {
+		for _, param := range manual.OfState(words[1]).Spec.Params {
+			param.Keyword = true
+			params = append(slices.Clip(params), param)
 		}
 	}
-	return names
+	return in.argumentCandidates(ctx, params, words[1:], typed)
 }
 
-func (in invocation) fromSite(ctx context.Context, list func(*site.Site) []string) []string {
-	cfg, _, err := in.loadConfig()
-	if err != nil {
-		return nil
+// argumentCandidates offers values for the parameter that is being typed, and the names of the others.
+func (in invocation) argumentCandidates(ctx context.Context, params []arg.Param, given []string, typed string) (found []string) {
+	value := typed[strings.LastIndexAny(typed, ",=")+1:]
+	if strings.HasPrefix(value, saltScheme) {
+		return in.fromSite(ctx, func(s *site.Site) []string { return in.saltPaths(ctx, s, value) })
 	}
-	s, err := site.New(ctx, cfg, slog.New(slog.DiscardHandler), site.Options{Offline: true})
-	if err != nil {
-		return nil
+	if strings.HasPrefix(value, "salt:") {
+		return []string{saltScheme}
 	}
-	defer s.Close()
-	return list(s)
-}
-
-func targetNames(ctx context.Context, s *site.Site, groups bool) (names []string) {
-	known, _, err := roster.Read(ctx, s)
-	if err != nil {
-		return nil
-	}
-	if !groups {
-		for _, host := range known.Hosts {
-			names = append(names, host.ID)
+	position := len(slices.DeleteFunc(slices.Clone(given), func(word string) bool { return strings.Contains(word, "=") }))
+	keyword, _, named := strings.Cut(typed, "=")
+	for i, param := range params {
+		switch {
+		case named && (param.Name == keyword || slices.Contains(param.Aliases, keyword)):
+			return in.valueCandidates(ctx, param, value)
+		case named:
+			continue
+		case !param.Keyword && (i == position || param.Rest && i < position):
+			if values := in.valueCandidates(ctx, param, value); values != nil {
+				found = append(found, values...)
+				continue
+			}
 		}
-		return names
+		if typed != "" && !strings.Contains(typed, ",") && !param.Rest && !param.Extra {
+			found = append(found, param.Name+"=")
+		}
 	}
-	names = slices.Collect(maps.Keys(known.Groups))
-	for _, key := range append(s.Config.Opts.Map("nodegroups").Keys(), s.Config.Opts.Map("ssh_list_nodegroups").Keys()...) {
-		names = append(names, data.Str(key))
+	return found
+}
+
+// valueCandidates goes by Salt's usual names for parameters, and else by the field's tag complete.
+func (in invocation) valueCandidates(ctx context.Context, param arg.Param, typed string) []string {
+	var list func(*site.Site) []string
+	switch kind := param.Field.Tag.Get("complete"); {
+	case param.Name == "test":
+		return []string{"True", "False"}
+	case param.Name == "mods":
+		list = func(s *site.Site) []string { return in.slsNames(ctx, s) }
+	case param.Name == "saltenv":
+		list = func(s *site.Site) []string { return slices.Clone(s.Files.Envs()) }
+	case param.Name == "tgt" || param.Name == "minion":
+		list = func(s *site.Site) []string { return targetNames(ctx, s, false) }
+	case kind == "pillar key":
+		list = func(s *site.Site) []string { return in.pillarKeys(ctx, s, typed) }
+	case param.Name == "id_":
+		list = func(s *site.Site) []string { return in.stateIDs(ctx, s) }
+	default:
+		return nil
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	values := in.fromSite(ctx, list)
+	slices.Sort(values)
+	return slices.Compact(values)
 }

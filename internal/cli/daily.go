@@ -16,7 +16,10 @@ type dailyFlags struct {
 }
 
 func (f *dailyFlags) dailyGroup() group {
-	return group{"Commands, files and shells", []option{
+	return group{"Run commands and copy files", examples{
+		{"xssh '*' cmd.run 'df -h /' --out=grouped", "group the hosts by their answers"},
+	}, []option{
+		{"raw r raw-shell", "", key("raw_shell"), "run a shell command, without uploading the runner"},
 		{"stream", "", &f.stream, "print the lines of -r or cmd.* as they come, each after its host's id"},
 		{"put", "LOCAL REMOTE", &f.put, "copy a file or folder to the hosts"},
 		{"get", "REMOTE DIR", &f.get, "copy a file or folder from the hosts, into DIR/ID/"},
@@ -41,7 +44,7 @@ func (f *flags) copyJob(words []string) (*controller.Copy, error) {
 	case len(f.put)+len(f.get) > 2:
 		return nil, errors.New("a run makes one copy: give --put or --get once")
 	case len(words) > 0:
-		return nil, fmt.Errorf("--%s takes two paths and has no dry run, so %q is a word too many; to copy several files, name their folder", name, words[0])
+		return nil, fmt.Errorf("--%s takes two paths and has no dry run, so it cannot also take %q; to copy several files, name their folder", name, words[0])
 	case f.put != nil:
 		return &controller.Copy{Local: hostfs.Expand(f.put[0]), Remote: f.put[1]}, nil
 	}

@@ -40,9 +40,10 @@ func (d *display) Start(hosts int) error {
 	in, s := d.in, d.settings
 	options := s.outputOptions(in.stdout)
 	options.Static = options.Static || d.in.flags.hosts
+	options.Drift = d.function.Is(module.ReportsDrift) && !d.function.Is(module.ComparesCommit)
 	if options.Format == "" && d.function.Is(module.ComparesCommit) {
 		options.Format = "diff"
-	} else if options.Format == "" && d.function.Is(module.ReportsDrift) {
+	} else if options.Format == "" && options.Drift {
 		options.Format = "table"
 	}
 	// Bad options must fail before the file is emptied.
@@ -67,6 +68,10 @@ func (d *display) Start(hosts int) error {
 		d.meter = progress.New(in.stderr, hosts)
 	default:
 		d.meter = progress.Plain(in.stderr, hosts)
+	}
+	in.meter.Store(d.meter)
+	if d.linesOnly() {
+		in.endWithReader()
 	}
 	d.printer, err = output.New(w, options)
 	return err

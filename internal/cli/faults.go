@@ -37,7 +37,7 @@ func eachFaultOnce(results []controller.Result) []controller.Result {
 			}
 		}
 		if listedUnder != nil {
-			lines = append(lines, "shares faults that are listed under "+output.FirstFew(listedUnder, mostNamed))
+			lines = append(lines, "it has the same faults as are listed under "+output.FirstFew(listedUnder, mostNamed))
 		}
 		results[i].Value = data.From(lines)
 	}

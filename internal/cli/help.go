@@ -6,41 +6,35 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/xssh/xssh/internal/cli/output"
 )
 
 const purpose = "apply Salt trees to hosts over SSH"
 
+// helpWidth is the most columns that a line of help takes.
+const helpWidth = 100
+
 var usages = []string{
 	"xssh [FLAGS] TARGET FUNCTION [ARG | KEY=VALUE]...",
-	"xssh -r TARGET 'COMMAND'",
-	"xssh TARGET --put LOCAL REMOTE | --get REMOTE DIR | --ssh",
-	"xssh --init [DIR]",
-	"xssh --encrypt KEY:PATH | --rekey",
 	"xssh --local [--id ID] FUNCTION [ARG | KEY=VALUE]...",
 	"xssh --run FUNCTION [ARG | KEY=VALUE]...",
+	"xssh -r TARGET 'COMMAND'",
+	"xssh TARGET --put LOCAL REMOTE | --get REMOTE DIR | --ssh",
+	"xssh --encrypt KEY:PATH | --rekey",
+	"xssh --init [DIR]",
+	"xssh [TARGET | --run] FUNCTION --help",
 }
 
-// section is a titled list of terms and what they mean.
+// section is a task: command lines for it, and then terms. Each stands beside what it means.
 type section struct {
-	title string
-	rows  [][2]string
+	title          string
+	examples, rows [][2]string
 }
 
-func helpSections() []section {
-	sections := []section{{"Examples", [][2]string{
-		{"xssh '*' test.ping", "see who answers"},
-		{"xssh '*' state.highstate test=True", "see what would change"},
-		{"xssh -N web state.apply nginx", "apply one SLS to a group"},
-		{"xssh '*' state.apply -b 10% --max-fail 0", "roll out, and stop at a failure"},
-		{"xssh --run state.orchestrate release", "run steps across hosts, in order"},
-		{"xssh web1 state.explain_top", "see why a host gets each SLS"},
-		{"xssh --offline '*' state.check", "find faults without connecting"},
-		{"xssh '*' inventory.status", "see which hosts have drifted"},
-		{"xssh --local sys.state_doc file.managed", "read about a state"},
-	}}}
+func helpSections() (sections []section) {
 	for _, g := range new(flags).groups() {
-		s := section{title: g.title}
+		s := section{title: g.title, examples: g.examples}
 		for _, o := range g.options {
 			s.rows = append(s.rows, [2]string{o.usage(), o.help})
 		}
@@ -48,7 +42,7 @@ func helpSections() []section {
 			sections = append(sections, s)
 		}
 	}
-	return append(sections, section{"Exit status", [][2]string{
+	return append(sections, section{title: "Exit status", rows: [][2]string{
 		{"0", "every targeted host succeeded"},
 		{"2", "bad usage, config, roster or inventory, or no host matched; nothing ran"},
 		{"10", "inventory.status and state.diff only: some host has drifted or differs, and none failed"},
@@ -61,11 +55,22 @@ func writeHelp(w io.Writer) {
 	fmt.Fprintf(w, "xssh: %s\n\nUsage:\n  %s\n", purpose, strings.Join(usages, "\n  "))
 	for _, s := range helpSections() {
 		fmt.Fprintf(w, "\n%s:\n", s.title)
-		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-		for _, row := range s.rows {
-			fmt.Fprintf(table, "  %s\t%s\n", row[0], row[1])
+		for _, example := range s.examples {
+			fmt.Fprintf(w, "  $ %-48s  # %s\n", example[0], example[1])
 		}
-		_ = table.Flush() // as with the lines around it, there is nowhere to report a failure
+		writeRows(w, s.rows)
+	}
+}
+
+// writeRows prints terms beside their meanings, which it wraps.
+func writeRows(w io.Writer, rows [][2]string) {
+	width := 0
+	for _, row := range rows {
+		width = max(width, len(row[0]))
+	}
+	indent := strings.Repeat(" ", width+4)
+	for _, row := range rows {
+		fmt.Fprintf(w, "  %-*s  %s\n", width, row[0], strings.Join(output.Wrap(row[1], helpWidth-len(indent)), "\n"+indent))
 	}
 }
 
@@ -79,6 +84,9 @@ Results go to standard output; progress, warnings and the roll call go to standa
 `)
 	for _, s := range helpSections() {
 		fmt.Fprintf(w, ".SH \"%s\"\n", strings.ToUpper(s.title))
+		for _, example := range s.examples {
+			fmt.Fprintf(w, ".TP\n$ %s\n\\&%s\n", roff.Replace(example[0]), roff.Replace(example[1]))
+		}
 		for _, row := range s.rows {
 			fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n\\&%s\n", roff.Replace(row[0]), roff.Replace(row[1]))
 		}

@@ -2,16 +2,14 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 )
 
-// interruptible returns a context that ends at the first Ctrl-C, and a channel that is closed at the second.
+// watchSignals ends ctx at the first Ctrl-C, and returns a channel that is closed at the second.
 // A third ends the process. SIGTERM and SIGHUP count as Ctrl-C.
-func (in invocation) interruptible() (_ context.Context, abort <-chan struct{}, stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+func (in invocation) watchSignals(ctx context.Context) (abort <-chan struct{}, stop func()) {
 	aborted, signals := make(chan struct{}), make(chan os.Signal, 3)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -24,22 +22,22 @@ func (in invocation) interruptible() (_ context.Context, abort <-chan struct{}, 
 		for received := range signals {
 			switch {
 			case ctx.Err() == nil:
-				fmt.Fprintln(in.stderr, "\nxssh: interrupted; the states under way may finish, and no others start (Ctrl-C again to end them)")
-				cancel()
+				in.notice("interrupted; the states under way may finish, and no others start (Ctrl-C again to end them)")
+				in.interrupt()
 			case received == syscall.SIGHUP: // a terminal that closes sends several
 			case !isClosed(aborted):
-				fmt.Fprintln(in.stderr, "\nxssh: ending the states under way (Ctrl-C again to leave at once)")
+				in.notice("ending the states under way (Ctrl-C again to leave at once)")
 				close(aborted)
 			default:
+				in.meter.Load().Close()
 				os.Exit(exitInterrupted)
 			}
 		}
 	}()
-	return ctx, aborted, func() {
+	return aborted, func() {
 		signal.Stop(signals)
 		signal.Stop(brokenPipes)
 		close(signals)
-		cancel()
 	}
 }
 

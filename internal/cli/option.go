@@ -21,10 +21,15 @@ type option struct {
 	help  string // empty for flags that are accepted only so that salt-ssh's command lines work
 }
 
+// group is the flags of one task.
 type group struct {
-	title   string
-	options []option
+	title    string
+	examples examples
+	options  []option
 }
+
+// examples is command lines, each with what it does.
+type examples [][2]string
 
 type (
 	// setting is the config and Saltfile key that a flag sets, with the values to offer in completion.

@@ -101,7 +101,7 @@ func TestAStatePlannedAsUnchangedNeedsACause(t *testing.T) {
 		drift   = "drift: {cmd.run: [name: 'false', unless: 'cd @DIR@; echo >> asked; [ $(wc -l < asked) -lt 3 ] || echo drifted > it']}\n"
 		it      = "it: {file.managed: [name: @DIR@/it, contents: kept%s]}\n"
 		other   = "other: {file.managed: [name: @DIR@/other, contents: x]}\n"
-		stopped = "Stopped: it was planned as unchanged"
+		stopped = "Stopped: this state was planned as unchanged"
 	)
 	kept := fmt.Sprintf(it, "")
 	for name, c := range map[string]struct{ sls, says, holds string }{

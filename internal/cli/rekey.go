@@ -69,7 +69,7 @@ func (in invocation) rekey(ctx context.Context, cfg *config.Config, env *module.
 func (f rekeyed) write() error {
 	return atomicfile.Write(f.path, strings.NewReader(f.after), atomicfile.Options{Check: func(string) error {
 		if now, err := os.ReadFile(f.path); err != nil || string(now) != f.before {
-			return errors.New("it has been changed meanwhile")
+			return errors.New("another program changed it while it was being encrypted again")
 		}
 		return nil
 	}})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/term"
@@ -73,15 +74,23 @@ func (in invocation) attend(shell *sshrun.Process, onTerminal bool) (int, error)
 		_ = shell.Stdin.Close()
 	}(os.Stdin)
 	var printing sync.WaitGroup
+	var unread atomic.Bool
 	relay := func(to io.Writer, from io.Reader) {
 		if _, err := io.Copy(to, from); err != nil {
 			_ = shell.Close() // nobody reads any more
+			if errors.Is(err, syscall.EPIPE) {
+				unread.Store(true)
+			}
 		}
 	}
 	printing.Go(func() { relay(in.stderr, shell.Stderr) })
 	relay(in.stdout, shell.Stdout)
 	printing.Wait()
-	return shell.Wait()
+	status, err := shell.Wait()
+	if err != nil && unread.Load() {
+		return exitInterrupted, nil
+	}
+	return status, err
 }
 
 func followSize(shell *sshrun.Process) (stop func()) {

@@ -23,7 +23,7 @@ func TestQuestionsAboutTheTree(t *testing.T) {
 	f.wantResult("true", "web1", "state.sls_exists", "broken")
 	f.wantResult("false", "web1", "state.id_exists", "three", "a")
 	wantParts(t, f.results(exitFailed, "web1", "state.id_exists", "one", "broken")["web1"], "broken.sls:1")
-	wantParts(t, f.results(exitFailed, "web1", "state.show_sls", "self")["web1"], "cannot ask about itself")
+	wantParts(t, f.results(exitFailed, "web1", "state.show_sls", "self")["web1"], "cannot ask for its own ids")
 
 	f.wantResult(`{"base": ["a"]}`, "web1", "--offline", "state.show_top")
 	wantParts(t, f.results(exitFailed, "--local", "--id=db1", "state.apply")["local"], `no SLS \"absent\"`)

@@ -117,7 +117,7 @@ func TestVault(t *testing.T) {
 	}
 	wantParts(t, f.local(exitOK, "vault.read_secret", "secret/database", "metadata=True"), "created_time", "marmalade")
 	wantParts(t, f.local(exitFailed, "vault.read_secret", "secret/database", "user"), "has no key user")
-	wantParts(t, f.local(exitFailed, "vault.read_secret", "secret/roles/../database"), "a step of the path")
+	wantParts(t, f.local(exitFailed, "vault.read_secret", "secret/roles/../database"), "the path cannot have an empty part")
 	wantParts(t, f.local(exitFailed, "vault.read_secret", "secert/database", "default=x"), "403")
 	wantNone(t, f.local(exitOK, "state.apply", "app"), "marmalade", "QUINCE", "former")
 	if got := f.read("first") + f.read("out"); got != "QUINCE\nmarmalade" {

@@ -29,7 +29,7 @@ func (r *jobRun) onlyChanged(ctx context.Context) ([]*roster.Host, error) {
 		var spared []*roster.Host
 		spared, _, err = r.findUnchanged(ctx, unreachable, true)
 		for _, host := range spared {
-			r.site.Log.Warn("it cannot be reached, and is left out since with the grains last seen it does not differ", "host", host.ID)
+			r.site.Log.Warn("the host is unreachable, and is left out because, going by its last seen grains, nothing has changed for it", "host", host.ID)
 		}
 		unchanged = append(unchanged, spared...)
 	}
@@ -70,7 +70,7 @@ func (r *jobRun) findUnchanged(ctx context.Context, hosts []*roster.Host, offlin
 		case Unreachable:
 			unreachable = append(unreachable, host)
 		case Failed:
-			r.site.Log.Warn("it is kept, since it cannot be compared with "+r.job.ChangedSince.Value+": "+result.Errors[0], "host", host.ID)
+			r.site.Log.Warn("the host stays a target, since it cannot be compared with "+r.job.ChangedSince.Value+": "+result.Errors[0], "host", host.ID)
 		}
 	})
 	return unchanged, unreachable, ctx.Err()

@@ -107,7 +107,7 @@ func (c *comparison) close() {
 		err = errors.Join(c.then.Close(), c.then.site.Close())
 	}
 	if err = errors.Join(err, c.checkout.Close()); err != nil {
-		c.now.site.Log.Warn("the copy of " + c.revision + " was not cleared away: " + err.Error())
+		c.now.site.Log.Warn("cannot remove the temporary checkout of " + c.revision + ": " + err.Error())
 	}
 }
 

@@ -89,7 +89,7 @@ func (h *hostRun) copyWith(ctx context.Context, step string, transfer func() (da
 	}
 	summary, _ := value.(*data.Map)
 	if leftOut := outcome.Texts(summary.Get("left_out")); len(leftOut) > 0 {
-		h.site.Log.Warn("not all was copied; the first that was left out is "+leftOut[0], "host", h.host.ID)
+		h.site.Log.Warn("some files were not copied; the first is "+leftOut[0], "host", h.host.ID)
 	}
 	return value, err
 }

@@ -46,5 +46,5 @@ func (h *hostRun) withGuardHint(err error) error {
 	if !h.job.Undo.GuardLogin || h.dry.Load() || h.conn.session.Err() == nil {
 		return err
 	}
-	return fmt.Errorf("%w; unless its runner was killed or has heard that a new login works, the host rolls this run back by itself", err)
+	return fmt.Errorf("%w; the host will roll this run back by itself, unless a new login was already confirmed or its runner was killed", err)
 }

@@ -50,7 +50,7 @@ type askedOf struct{ saltenv, mods string }
 func idExists(ctx context.Context, env module.Env, a idExistsArgs) (bool, error) {
 	asked := askedOf{cmp.Or(a.Saltenv, env.Saltenv, "base"), fmt.Sprint(a.Mods)}
 	if ctx.Value(asked) != nil {
-		return false, errors.New("an SLS cannot ask about itself")
+		return false, errors.New("an SLS cannot ask for its own ids while it is being rendered")
 	}
 	// What these templates change must not reach those of the run.
 	env.Pillar, env.Grains = data.Clone(env.Pillar), data.Clone(env.Grains)

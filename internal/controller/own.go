@@ -149,7 +149,7 @@ func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, emit func(tag
 	}
 	state.FinishWrites(o.Env)
 	hider := eventHider{secrets: site.Secrets, tags: map[string]string{}}
-	return engine.Run(working, o.Env, o.Chunks, options, func(event outcome.Event) {
+	return engine.Run(o.Env.LogCommands(working), o.Env, o.Chunks, options, func(event outcome.Event) {
 		o.run.mines.Clear() // a step may have changed the answers
 		emit(event.Tag, hider.hide(event))
 	})

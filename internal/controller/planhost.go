@@ -73,7 +73,7 @@ func (p *hostPlan) pin(ctx context.Context, env *hostEnv, bundle *wire.Bundle) e
 		return nil
 	}
 	if bundle.Setup.Test && !meansDryRun(p.run.job.Args.Keywords.Get("test")) {
-		return errors.New("its grains, its pillar or the config set test: True; to apply the plan all the same, add test=False")
+		return errors.New("the host's grains, its pillar or the config set test: True; to apply the plan all the same, add test=False")
 	}
 	if err := errors.Join(p.saved.Compare(&p.now), p.files.Hold(ctx, p.saved)); err != nil {
 		return err

@@ -28,6 +28,7 @@ func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
 	}
 	defer h.idle.put(conn)
 	defer h.timed(h.host, "run the command")()
+	h.site.Log.Debug("running: "+h.job.Command, "host", h.host.ID)
 	process, kill, err := thin.StartCommand(ctx, conn, options, thin.Command{
 		Line: h.job.Command, TakesInput: h.job.Stdin != nil, Killable: h.job.Rollout.Timeout > 0,
 	})

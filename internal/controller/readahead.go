@@ -19,7 +19,7 @@ import (
 // A host cannot ask for a secret of its own choosing. The controller first renders the host's file templates
 // itself, and the host then gets the answers to the calls that they made there, and to no others.
 
-var errNotReadAhead = errors.New("stores are read on the controller, which did not come to this call when it tried the file templates before the run: " +
+var errNotReadAhead = errors.New("stores are read on the controller before the run, and its trial rendering of this template did not reach this call: " +
 	"make the call in the SLS file or the pillar, and pass the value on")
 
 func callKey(function string, args arg.List) string {

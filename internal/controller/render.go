@@ -46,7 +46,7 @@ func renderFile(ctx context.Context, h *hostRun, a renderArgs) (data.Value, erro
 			return nil, diag.Errorf(writer.Pos, "%q and %q give %s different contents", writers[0].ID(), writer.ID(), a.Path)
 		}
 		if text = own; writer.Parts[0].Unknown != "" {
-			h.site.Log.Warn("a run may render "+a.Path+" otherwise: "+writer.Parts[0].Unknown, "host", h.host.ID)
+			h.site.Log.Warn("a real run may render "+a.Path+" differently: "+writer.Parts[0].Unknown, "host", h.host.ID)
 		}
 	}
 	if !utf8.ValidString(text) {

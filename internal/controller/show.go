@@ -149,8 +149,8 @@ func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
 }
 
 type explainArgs struct {
-	Key       string `arg:"key,required"` // The path of a pillar key, such as app:port.
-	Delimiter string `arg:"delimiter"`    // What separates the steps of the path.
+	Key       string `arg:"key,required" complete:"pillar key"` // The path of a pillar key, such as app:port.
+	Delimiter string `arg:"delimiter"`                          // What separates the steps of the path.
 	scope
 }
 

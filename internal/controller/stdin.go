@@ -116,7 +116,7 @@ func (in *Input) grow(scratch []byte) {
 	n, err := in.source.Read(scratch)
 	in.mu.Lock()
 	if keepErr := in.keep(scratch[:n]); keepErr != nil {
-		n, err = 0, fmt.Errorf("it must be kept for the other hosts: %w", keepErr)
+		n, err = 0, fmt.Errorf("cannot keep a copy of it for the other hosts: %w", keepErr)
 	}
 	in.reading, in.size, in.err = false, in.size+int64(n), err
 	in.grown.Broadcast()

@@ -43,7 +43,7 @@ func acquireLock(stopping context.Context, paths []string, holder string, queue 
 		}
 		who, rest, _ := strings.Cut(other, "\n")
 		where, mark, _ := strings.Cut(rest, "\n")
-		description := "a run that left no name"
+		description := "an unknown run"
 		if who != "" {
 			description = who + " (" + where + ")"
 		}

@@ -252,7 +252,7 @@ func (r *runner) start(id uint32, work func(*task) *wire.Done) {
 	}
 	t := &task{id: id}
 	t.stopping, t.stop = context.WithCancel(r.stopping)
-	ctx, abort := context.WithCancelCause(state.WithStopping(r.aborting, t.stopping.Done()))
+	ctx, abort := context.WithCancelCause(state.WithStopping(r.env.LogCommands(r.aborting), t.stopping.Done()))
 	t.ctx, t.abort = ctx, func() { abort(errors.New("interrupted")) }
 	r.tasks[id] = t
 	r.working.Go(func() {

@@ -41,6 +41,6 @@ func (r *runner) askForLogin(ctx context.Context, wait time.Duration) error {
 	case err := <-answer:
 		return err
 	case <-time.After(wait):
-		return fmt.Errorf("the host has heard nothing of it from the controller for %v", wait)
+		return fmt.Errorf("the controller did not confirm a new login within %v", wait)
 	}
 }

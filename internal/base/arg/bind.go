@@ -79,7 +79,7 @@ func (b *binding) bindPositional(values []data.Value) {
 		}
 	}
 	if len(values) > 0 {
-		b.faults = append(b.faults, fmt.Errorf("%d arguments given by position, but it takes at most %d", total, total-len(values)))
+		b.faults = append(b.faults, fmt.Errorf("%d arguments were given by position, but it takes at most %d", total, total-len(values)))
 	}
 }
 

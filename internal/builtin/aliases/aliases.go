@@ -96,7 +96,7 @@ func plan(env *module.Env, alias string, targets []string) (*state.Plan, error) 
 		return p, err
 	}
 	if !edit.Empty() && !env.Test {
-		p.Add("note that newaliases is due", func(context.Context) error { return note.Write(path) })
+		p.Add("record that newaliases must be run", func(context.Context) error { return note.Write(path) })
 	}
 	p.Include(edit)
 	step := p.Add("run newaliases", func(ctx context.Context) error {

@@ -36,6 +36,7 @@ type options struct {
 	Background        bool            `arg:"bg,keyword"`                  // Leave it running, and discard its output.
 	Rstrip            bool            `arg:"rstrip,keyword"`              // Drop the white space at the end of its output.
 	HideOutput        bool            `arg:"hide_output,keyword"`         // Leave its output out of the result.
+	OutputLoglevel    data.Value      `arg:"output_loglevel,keyword"`     // With quiet, -l debug does not show the command. Other levels change nothing.
 	RedirectStderr    bool            `arg:"redirect_stderr,keyword"`     // Mix its standard error into its standard output.
 	StdinRawNewlines  bool            `arg:"stdin_raw_newlines,keyword"`  // Do not turn \n in stdin into a line break.
 	ResetSystemLocale bool            `arg:"reset_system_locale,keyword"` // Run in the C locale.
@@ -44,7 +45,7 @@ type options struct {
 	SuccessStdout     arg.Words       `arg:"success_stdout,keyword"`      // Texts whose presence in stdout means success.
 	SuccessStderr     arg.Words       `arg:"success_stderr,keyword"`      // Texts whose presence in stderr means success.
 
-	_ struct{} `unsupported:"root output_encoding pillar pillarenv" unknown:"warn" inert:"output_loglevel log_callback use_vt password encoded_cmd windows_codepage"`
+	_ struct{} `unsupported:"root output_encoding pillar pillarenv" unknown:"warn" inert:"log_callback use_vt password encoded_cmd windows_codepage"`
 }
 
 // DefaultOptions returns the defaults that all commands share.
@@ -183,6 +184,7 @@ func (o options) command(ctx context.Context, argv []string) (shell.Command, err
 	command := shell.Command{
 		Argv: argv, Dir: o.Cwd, CleanEnv: o.CleanEnv, User: o.user(ctx), Group: o.Group, Umask: o.Umask,
 		Timeout: time.Duration(float64(o.Timeout) * float64(time.Second)), MergeStderr: o.RedirectStderr,
+		Unlogged: strings.EqualFold(data.Str(o.OutputLoglevel), "quiet"),
 	}
 	home, err := homeOf(command.User)
 	if err != nil {

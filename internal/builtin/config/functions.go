@@ -23,14 +23,14 @@ func init() {
 }
 
 type getArgs struct {
-	Key        string     `arg:"key,required"` // The path of the key, such as app:port.
-	Default    data.Value `arg:"default"`      // What to return if no source has it.
-	Delimiter  string     `arg:"delimiter"`    // What separates the steps of the path.
-	Merge      string     `arg:"merge"`        // recurse or overwrite: merge all sources, in place of taking the first.
-	OmitOpts   bool       `arg:"omit_opts"`    // Skip the options.
-	OmitPillar bool       `arg:"omit_pillar"`  // Skip the pillar.
-	OmitMaster bool       `arg:"omit_master"`  // Skip the pillar's master key.
-	OmitGrains bool       `arg:"omit_grains"`  // Skip the grains.
+	Key        string     `arg:"key,required" complete:"pillar key"` // The path of the key, such as app:port.
+	Default    data.Value `arg:"default"`                            // What to return if no source has it.
+	Delimiter  string     `arg:"delimiter"`                          // What separates the steps of the path.
+	Merge      string     `arg:"merge"`                              // recurse or overwrite: merge all sources, in place of taking the first.
+	OmitOpts   bool       `arg:"omit_opts"`                          // Skip the options.
+	OmitPillar bool       `arg:"omit_pillar"`                        // Skip the pillar.
+	OmitMaster bool       `arg:"omit_master"`                        // Skip the pillar's master key.
+	OmitGrains bool       `arg:"omit_grains"`                        // Skip the grains.
 }
 
 // get returns a key from the first of the options, the grains, the pillar and the pillar's master key that has it.

@@ -51,7 +51,7 @@ func (s Set) Validate() error {
 func (s Set) Warnings() (warnings []string) {
 	for question := range s.Data.All() {
 		if fields := s.Data.Map(question); fields.Text("type") == "boolean" && fields.Get("value") == "false" {
-			warnings = append(warnings, fmt.Sprintf("the answer to %s is text, so as in Salt it means true: drop the quotes", data.Str(question)))
+			warnings = append(warnings, fmt.Sprintf("the answer to %s is in quotes, and as in Salt any text means true: remove the quotes", data.Str(question)))
 		}
 	}
 	return warnings

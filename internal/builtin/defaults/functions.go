@@ -77,7 +77,7 @@ func (h how) prepare(dest, other *data.Map) (*data.Map, *data.Map, error) {
 	case dest == nil && h.InPlace:
 		return nil, nil, errors.New("dest is null, so it cannot be changed in place")
 	case (dest == nil || other == nil) && !h.NullIsEmpty:
-		return nil, nil, errors.New("null is not a map")
+		return nil, nil, errors.New("it can merge only maps, and one of them is null")
 	case !h.InPlace:
 		dest = data.Clone(dest)
 	}

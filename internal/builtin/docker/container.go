@@ -121,7 +121,7 @@ func (b blueprint) complete(ctx context.Context, id string, warnings []string) e
 	}
 	// The engine drops limits that the kernel lacks. Such a container would be replaced on every run.
 	if _, names := b.differences(made); len(names) > 0 {
-		return fmt.Errorf("the engine does not apply %s as declared. %s", strings.Join(names, ", "), strings.Join(warnings, " "))
+		return fmt.Errorf("the container engine did not apply %s as declared. %s", strings.Join(names, ", "), strings.Join(warnings, " "))
 	}
 	return b.setEndpoints(ctx, b.engine, made)
 }

@@ -125,7 +125,7 @@ func testSettings(l *lab) {
 		testkit.Must(l.e.call(l.t.Context(), "POST /containers/full/update", nil, data.NewMap("RestartPolicy", data.NewMap("Name", "no"))))
 		l.want(l.Predict("docker_container.running", everything...).Comment, "Would replace the container full, to change RestartPolicy; start full")
 		l.unaltered(func() { // no kernel has swappiness in cgroup v2
-			l.Fails("does not apply MemorySwappiness", "docker_container.running", l.container("plain", "mem_swappiness", 10)...)
+			l.Fails("did not apply MemorySwappiness", "docker_container.running", l.container("plain", "mem_swappiness", 10)...)
 		})
 	}
 	l.Converge("docker_container.running", l.container("full", "network_mode", "container:plain")...)

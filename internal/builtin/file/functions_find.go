@@ -315,5 +315,5 @@ func describeColumn(column, path string, info fs.FileInfo) (any, error) {
 		sum, err := fetch.SumOfFile("md5", path)
 		return sum.Hex, err
 	}
-	return nil, fmt.Errorf("print does not know %q", column)
+	return nil, fmt.Errorf("the option print has no column %q", column)
 }

@@ -44,7 +44,7 @@ func TestSignedSources(t *testing.T) {
 		{"app", []any{"signature", dir + "/app.a", "signed_by_any", []string{b, a}}, ""},
 		{"app", []any{"source_hash", dir + "/sums.inline", "source_hash_sig", true}, ""},
 		{"app", []any{"source_hash", dir + "/sums", "source_hash_sig", dir + "/sums.a"}, ""},
-		{"evil", []any{"signature", dir + "/app.a"}, "not what was signed"},
+		{"evil", []any{"signature", dir + "/app.a"}, "differs from what was signed"},
 		{"evil", []any{"signature", dir + "/app.inline"}, "cannot be verified"},
 		{"evil", []any{"signature", true}, "no valid key"},
 		{"app.suffixed", []any{"signature", true}, "outside what is signed"},

@@ -35,7 +35,7 @@ func (s Cached) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return fetch.Postpone(ctx, env, err)
 	}
 	if c.source.Path != "" {
-		return state.Unchanged("%s is on the host", c.source), verifyLocal(c.source)
+		return state.Unchanged("%s is already on the host", c.source), verifyLocal(c.source)
 	}
 	p, err := planCaching(ctx, env, c)
 	if err != nil || env.Test || p.Empty() {

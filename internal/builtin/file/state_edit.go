@@ -189,7 +189,7 @@ func (s Comment) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 	saving := hostfs.Saving{Encoding: s.Encoding, Backup: hostfs.Backup{Suffix: s.Backup}, Replace: true}
 	p, err := edit{name: s.Name, saving: saving, mayRepeat: true, apply: s.Add}.plan(ctx, env)
 	if s.IgnoreMissing && errors.Is(err, textedit.ErrNoMatch) {
-		return state.Unchanged("No line matches, which is allowed"), nil
+		return state.Unchanged("No line matches, and that is not an error here"), nil
 	}
 	return p, err
 }

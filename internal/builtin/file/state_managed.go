@@ -95,7 +95,7 @@ func (s Managed) Precheck() error {
 	case given+min(len(s.Source), 1) > 1:
 		return errors.New("only one of source, contents, contents_pillar and contents_grains may be given")
 	case given > 0 && s.Mode.keep:
-		return errors.New("the mode keep needs a source")
+		return errors.New("mode: keep needs a source to take the mode from")
 	}
 	return hostfs.CheckAbsolute(s.Name)
 }

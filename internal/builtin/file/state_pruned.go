@@ -50,7 +50,7 @@ func (s Pruned) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		return state.Unchanged("Nothing in %s is to be removed", path), nil
 	}
 	p := new(state.Plan)
-	p.Add("remove what is empty of "+path, func(ctx context.Context) error {
+	p.Add("remove the empty folders of "+path, func(ctx context.Context) error {
 		done := s.prune(ctx, path, false)
 		err := s.fault(done)
 		if err != nil {

@@ -93,7 +93,7 @@ type rebaseArgs struct {
 // rebase rebases the current branch, and returns what git printed.
 func rebase(ctx context.Context, _ *module.Env, a rebaseArgs) (string, error) {
 	if a.Opts.hasAny("-i", "--interactive") {
-		return "", errors.New("an interactive rebase has nobody to ask")
+		return "", errors.New("xssh cannot run an interactive rebase")
 	}
 	return a.do(ctx, invocation{passed: a.passed, verb: verb("rebase"), operands: a.Revs})
 }

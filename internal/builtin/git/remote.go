@@ -93,7 +93,7 @@ func (m remote) Run(ctx context.Context, repo Repo, args ...string) (string, err
 					return "", err
 				}
 			} else if _, err := os.Stat(path); err != nil {
-				return "", fmt.Errorf("the identity is missing: %w", err)
+				return "", fmt.Errorf("cannot find the SSH key that identity names: %w", err)
 			}
 			ssh += " -i " + shlex.Quote(path)
 		}

@@ -183,7 +183,7 @@ func (s rules) planRule(ctx context.Context, env *module.Env, p *state.Plan, r b
 				return err
 			}
 		}
-		return errors.New("the rule keeps coming back")
+		return errors.New("the rule is still there after it was deleted: another program may be adding it again")
 	}), nil
 }
 

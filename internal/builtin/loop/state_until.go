@@ -69,7 +69,7 @@ func (s Until) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 			return s.compare(ctx, env, result)
 		})
 		if err == nil && !done {
-			err = fmt.Errorf("the time was up after attempt %d", attempts)
+			err = fmt.Errorf("timed out after attempt %d", attempts)
 		}
 		return fmt.Sprintf("%s gave the expected result at attempt %d", s.Name, attempts), err
 	}), nil

@@ -26,7 +26,7 @@ func TestItCallsUntilTheResultComes(t *testing.T) {
 }
 
 func TestOperators(t *testing.T) {
-	const late = "the time was up"
+	const late = "timed out"
 	for _, c := range []struct {
 		result   any
 		operator string

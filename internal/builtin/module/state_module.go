@@ -77,7 +77,7 @@ type Wait struct{ Run }
 
 // Plan implements [state.State].
 func (Wait) Plan(context.Context, *module.Env) (*state.Plan, error) {
-	return state.Unchanged("Waits for a change in what it watches"), nil
+	return state.Unchanged("This runs only when a state that it watches has changed"), nil
 }
 
 func (c call) make(ctx context.Context, env *module.Env, p *state.Plan) error {

@@ -24,7 +24,7 @@ func (s Run) read() (calls []call, warnings []string, err error) {
 	for key, value := range s.Arguments.All() {
 		name := data.Str(key)
 		if !strings.Contains(name, ".") {
-			warnings = append(warnings, fmt.Sprintf("the argument %q is under no function, and is passed to none", name))
+			warnings = append(warnings, fmt.Sprintf("the argument %q has no effect: indent it under the function that is to get it", name))
 			continue
 		}
 		// A suffix such as :2 lets one function be named twice.

@@ -175,7 +175,7 @@ func unmount(ctx context.Context, env *module.Env, a unmountArgs) (bool, error) 
 		return false, errors.Join(err, fmt.Errorf("nothing is mounted at %s", a.Name))
 	}
 	if right, err := m.IsOf(ctx, env, a.Device); !right {
-		return false, cmp.Or(err, fmt.Errorf("what is mounted at %s is %s", a.Name, m.Device))
+		return false, cmp.Or(err, fmt.Errorf("%s holds another device, %s", a.Name, m.Device))
 	}
 	return true, Unmount(ctx, m.Point, a.User, a.Lazy)
 }

@@ -56,11 +56,11 @@ func (f from) pillar(ctx context.Context, env *module.Env) (*data.Map, error) {
 
 // getArgs are the arguments of pillar.get.
 type getArgs struct {
-	Key        data.Value          `arg:"key,required"`       // A path such as a:b:0.
-	Default    arg.Opt[data.Value] `arg:"default"`            // What to return if the key is missing; '' by default.
-	Merge      bool                `arg:"merge"`              // Merge the value over the default, a map or list.
-	MergeLists arg.Opt[bool]       `arg:"merge_nested_lists"` // Join lists in that merge; pillar_merge_lists by default.
-	Delimiter  string              `arg:"delimiter"`          // What separates the keys of the path.
+	Key        data.Value          `arg:"key,required" complete:"pillar key"` // A path such as a:b:0.
+	Default    arg.Opt[data.Value] `arg:"default"`                            // What to return if the key is missing; '' by default.
+	Merge      bool                `arg:"merge"`                              // Merge the value over the default, a map or list.
+	MergeLists arg.Opt[bool]       `arg:"merge_nested_lists"`                 // Join lists in that merge; pillar_merge_lists by default.
+	Delimiter  string              `arg:"delimiter"`                          // What separates the keys of the path.
 	from
 }
 
@@ -184,9 +184,9 @@ func obfuscate(v data.Value) data.Value {
 
 // itemArgs are the arguments of pillar.item.
 type itemArgs struct {
-	Keys      []data.Value        `arg:"args,rest"`         // The paths.
-	Default   arg.Opt[data.Value] `arg:"default,keyword"`   // What stands for a missing key; '' by default.
-	Delimiter string              `arg:"delimiter,keyword"` // What separates the keys of a path.
+	Keys      []data.Value        `arg:"args,rest" complete:"pillar key"` // The paths.
+	Default   arg.Opt[data.Value] `arg:"default,keyword"`                 // What stands for a missing key; '' by default.
+	Delimiter string              `arg:"delimiter,keyword"`               // What separates the keys of a path.
 	from
 }
 
@@ -209,7 +209,7 @@ func Item(ctx context.Context, env *module.Env, a itemArgs) (*data.Map, error) {
 
 // rawArgs are the arguments of pillar.raw.
 type rawArgs struct {
-	Key data.Value `arg:"key"` // One top-level key to return.
+	Key data.Value `arg:"key" complete:"pillar key"` // One top-level key to return.
 }
 
 // raw returns the pillar as the run holds it.
@@ -225,8 +225,8 @@ func raw(_ context.Context, env *module.Env, a rawArgs) (data.Value, error) {
 
 // keysArgs are the arguments of pillar.keys.
 type keysArgs struct {
-	Key       data.Value `arg:"key,required"` // The path of a map.
-	Delimiter string     `arg:"delimiter"`    // What separates the keys of the path.
+	Key       data.Value `arg:"key,required" complete:"pillar key"` // The path of a map.
+	Delimiter string     `arg:"delimiter"`                          // What separates the keys of the path.
 }
 
 // keys returns the keys of the map at a path.

@@ -123,7 +123,7 @@ func prune(ctx context.Context, env *module.Env, a pruneArgs) (any, error) {
 	}
 	pruner, ok := h.Manager.(pkgmgr.Pruner)
 	if !ok {
-		return nil, errors.New("only apt has this function")
+		return nil, errors.New("this function works only on hosts with apt")
 	}
 	names, err := pruner.Unneeded(ctx)
 	if err != nil || a.ListOnly {

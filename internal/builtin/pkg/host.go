@@ -134,7 +134,7 @@ func (h *host) Uninstall(ctx context.Context, targets []pkgmgr.Target, purge boo
 	for _, t := range targets {
 		versions := after.Versions[t.Name]
 		if err == nil && (t.Version == "" && versions != nil || slices.Contains(versions, t.Version) || purge && after.Leftovers[t.Name] != nil) {
-			err = fmt.Errorf("%s is still there", t.Name)
+			err = fmt.Errorf("the package manager succeeded, but %s is still installed", t.Name)
 		}
 	}
 	changes := differences(before.Versions, after.Versions)

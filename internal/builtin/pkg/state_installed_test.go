@@ -145,7 +145,7 @@ func TestRemoves(t *testing.T) {
 	if got, want := data.Repr(result.Changes), "{'a': {'old': '1', 'new': ''}}"; result.Outcome != state.Succeeded || got != want {
 		t.Errorf("got %s (%s), want %s", got, result.Comment, want)
 	}
-	if result := apply("pkg.removed", "name", "stuck"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "still there") {
+	if result := apply("pkg.removed", "name", "stuck"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "still installed") {
 		t.Errorf("a package that stays gave %+v", result)
 	}
 }

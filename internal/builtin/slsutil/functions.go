@@ -56,7 +56,7 @@ func (h how) merge(lower *data.Map, uppers ...*data.Map) (*data.Map, error) {
 	}
 	for _, upper := range uppers {
 		if upper == nil {
-			return nil, errors.New("null is not a map")
+			return nil, errors.New("it can merge only maps, and one of them is null")
 		}
 		lower = nested.Merge(data.Clone(lower), upper, strategy, h.JoinLists)
 	}

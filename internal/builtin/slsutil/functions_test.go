@@ -14,7 +14,7 @@ func TestFunctions(t *testing.T) {
 	moduletest.Check(t, []moduletest.Case{
 		{Function: "slsutil.merge", Args: arg.Of(m("a", l(1)), m("a", l(2, 2, 1)), "smart", "yaml", true), Want: "{'a': [1, 2, 2]}"},
 		{Function: "slsutil.merge_all", Args: arg.Of(l(m("a", m("b", 1)), m("a", m("c", 2)))), Want: "{'a': {'b': 1, 'c': 2}}"},
-		{Function: "slsutil.merge_all", Args: arg.Of(l(m(), nil)), WantErr: "null is not a map"},
+		{Function: "slsutil.merge_all", Args: arg.Of(l(m(), nil)), WantErr: "one of them is null"},
 		{Function: "slsutil.update", Args: arg.Of(m("a", m("b", 1)), m("a", m("c", 2)), false), Want: "{'a': {'c': 2}}"},
 		{Function: "slsutil.boolstr", Args: arg.Of("", "y", "n"), Want: "n"},
 		{Function: "slsutil.serialize", Args: arg.List{Positional: l("json", m("a", l(1))).Items, Keywords: m("indent", 1)}, Want: "{\n \"a\": [\n  1\n ]\n}"},

@@ -204,7 +204,7 @@ func fileOf(user, path string) (File, error) {
 		return File{}, err
 	}
 	if strings.Contains(strings.NewReplacer("%%", "", "%h", "", "%u", "").Replace(path), "%") {
-		return File{}, fmt.Errorf("%q has a %% that is none of %%h, %%u and %%%%", path)
+		return File{}, fmt.Errorf("in %q, a %% must be followed by h, u or another %%", path)
 	}
 	path = strings.NewReplacer("%%", "%", "%h", owner.Home, "%u", user).Replace(path)
 	if !filepath.IsAbs(path) {

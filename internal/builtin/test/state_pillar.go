@@ -29,7 +29,7 @@ type CheckPillar struct {
 // Validate implements [state.Validator].
 func (s CheckPillar) Validate() error {
 	if len(slices.Concat(s.Present, s.Boolean, s.Integer, s.String, s.Listing, s.Dictionary)) == 0 {
-		return errors.New("it names no key to check")
+		return errors.New("no pillar key to check is given")
 	}
 	return nil
 }

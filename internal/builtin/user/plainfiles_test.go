@@ -56,9 +56,9 @@ func TestPlainFiles(t *testing.T) {
 	}
 
 	for words, err := range map[string]error{
-		"taken by the user anna":  db.AddUser(ctx, newUser{Name: "bo", UID: arg.Some(ID(1000))}),
+		"already used by the user anna":  db.AddUser(ctx, newUser{Name: "bo", UID: arg.Some(ID(1000))}),
 		"group nosuch":            db.AddUser(ctx, newUser{Name: "bo", Group: "nosuch"}),
-		"taken by the group crew": db.AddGroup(ctx, newGroup{Name: "deck", GID: arg.Some(ID(3000))}),
+		"already used by the group crew": db.AddGroup(ctx, newGroup{Name: "deck", GID: arg.Some(ID(3000))}),
 		"user nosuch":             db.SetMembers(ctx, "crew", []string{"nosuch"}),
 		"primary group of svc":    db.DeleteGroup(ctx, "crew"),
 		"cannot be purged":        db.DeleteUser(ctx, "root", true, true),

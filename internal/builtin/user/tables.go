@@ -71,7 +71,7 @@ func (t *table) remove(name string) {
 // vacant fails if an entry has that value.
 func (t *table) vacant(column int, value string) error {
 	if row := t.find(column, value); row != nil {
-		return fmt.Errorf("%s is taken by the %s %s", value, t.kind, row[nameColumn])
+		return fmt.Errorf("%s is already used by the %s %s", value, t.kind, row[nameColumn])
 	}
 	return nil
 }

@@ -146,4 +146,4 @@ func unreadable(ctx context.Context, env *module.Env, inputs []material, err err
 	return state.PendingIf(env.Test && ok && state.MayAppear(ctx, missing.Path) || awaited(ctx, env, inputs), err)
 }
 
-var errAwaited = errors.New("a key or certificate that it is made from has yet to change")
+var errAwaited = errors.New("a key or certificate that it is made from is about to change")

@@ -17,6 +17,7 @@ type Options struct {
 	// Format is one of [Formats]; empty means highstate for state returns and nested for the rest.
 	Format        string
 	Static        bool   // one document for all hosts, at Close
+	Drift         bool   // the results are those of inventory.status, which have a table of their own
 	StateOutput   string // full, terse, mixed, changes, filter, and their _id forms
 	HideUnchanged bool   // state_verbose is false
 	HideTimes     bool   // state_output_profile is false

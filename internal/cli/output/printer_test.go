@@ -49,7 +49,7 @@ func TestFormats(t *testing.T) {
 		oracle.Golden(t, format+".golden", printed(t, Options{Format: format, Static: true}, fleet...))
 	}
 	status := func(name string, pending ...any) *data.Map { return data.NewMap("status", name, "pending", pending) }
-	oracle.Golden(t, "table.golden", printed(t, Options{Format: "table"},
+	oracle.Golden(t, "table.golden", printed(t, Options{Format: "table", Drift: true},
 		result{"web2", status("drifted", "motd", "nginx"), false}, result{"web1", status("in_sync"), false},
 		result{"数据库", status("drifted", "a", "b", "c", "d", "e", "f", "g", "h"), false},
 		result{"gone", data.NewMap("status", "unreachable", "errors", []string{"connection refused"}), true},

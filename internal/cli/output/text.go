@@ -54,6 +54,9 @@ func fill(words []string, width int) []string {
 	return lines
 }
 
+// Wrap breaks a paragraph into lines of at most width columns, where its words allow it.
+func Wrap(text string, width int) []string { return fill(strings.Fields(text), width) }
+
 // color is the code of one of Salt's colours.
 type color string
 

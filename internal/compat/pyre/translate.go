@@ -136,7 +136,7 @@ func (t *translator) count() (string, error) {
 	count := "{" + cmp.Or(least, "0") + "," + most + "}"
 	low, _ := strconv.Atoi(least)
 	if high, err := strconv.Atoi(most); err == nil && high < low {
-		return "", fmt.Errorf("%s asks for at least more than at most", count)
+		return "", fmt.Errorf("%s has a minimum above its maximum", count)
 	}
 	return count, nil
 }

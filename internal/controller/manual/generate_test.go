@@ -13,9 +13,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	_ "github.com/xssh/xssh/internal/controller" // every function, the controller's own too
+	_ "github.com/xssh/xssh/internal/cli/history" // its functions of --run
+	_ "github.com/xssh/xssh/internal/controller"  // every function, the controller's own too
 	"github.com/xssh/xssh/internal/controller/manual"
 	_ "github.com/xssh/xssh/internal/controller/orchestrate" // its steps
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -23,7 +25,7 @@ var update = flag.Bool("update", false, "rewrite the generated files")
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	packages, used := map[string]map[string]string{}, map[string]string{}
-	files, faults := manual.Reference(func(name string) string {
+	lookup := func(name string) string {
 		home := name[:strings.IndexAny(name, ". ")]
 		if packages[home] == nil {
 			packages[home] = readComments(t, home)
@@ -32,7 +34,13 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 			used[name] = comment
 		}
 		return used[name]
-	})
+	}
+	files, faults := manual.Reference(lookup)
+	for _, name := range saltrun.Names() {
+		if f := saltrun.Lookup(name); !manual.Documented(lookup, f.Body, f.Defaults) {
+			t.Errorf("--run %s, or one of its arguments, has no doc comment", name)
+		}
+	}
 	for _, fault := range faults {
 		t.Error(fault)
 	}

@@ -27,12 +27,12 @@ func init() {
 }
 
 type orchestrateArgs struct {
-	Mods      arg.Words  `arg:"mods,required"`
-	Saltenv   string     `arg:"saltenv"`
-	Test      data.Value `arg:"test,keyword"`
-	Exclude   data.Value `arg:"exclude,keyword"`
-	Pillar    *data.Map  `arg:"pillar,keyword"`
-	Pillarenv string     `arg:"pillarenv,keyword"`
+	Mods      arg.Words  `arg:"mods,required"`     // The SLS names of the orchestration.
+	Saltenv   string     `arg:"saltenv"`           // The environment of the SLS.
+	Test      data.Value `arg:"test,keyword"`      // Only predict the changes.
+	Exclude   data.Value `arg:"exclude,keyword"`   // SLS names, or a list of {sls: NAME} and {id: ID}, to leave out.
+	Pillar    *data.Map  `arg:"pillar,keyword"`    // Data to lay over the controller's pillar.
+	Pillarenv string     `arg:"pillarenv,keyword"` // The environment of the pillar.
 	_         struct{}   `unsupported:"pillar_enc" inert:"orchestration_jid,queue"`
 }
 
@@ -58,7 +58,7 @@ func (a orchestrateArgs) compile(ctx context.Context, env *saltrun.Env) (*contro
 	})
 }
 
-// orchestrate compiles the SLS, checks every step, and runs them.
+// orchestrate compiles an orchestration, checks every step, and runs them.
 func orchestrate(ctx context.Context, env *saltrun.Env, a orchestrateArgs) (data.Value, error) {
 	own, err := a.compile(ctx, env)
 	if own == nil {

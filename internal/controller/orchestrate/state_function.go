@@ -40,7 +40,7 @@ func (s Function) Validate() error {
 // Warnings implements [state.Warner].
 func (s Function) Warnings() []string {
 	if _, isText := s.Args.(string); isText {
-		return []string{"arg is a text, so it is split at spaces, as in Salt; write it as a list"}
+		return []string{"arg is text, so it is split at spaces, as in Salt; write it as a list"}
 	}
 	return nil
 }

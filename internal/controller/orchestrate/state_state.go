@@ -119,5 +119,5 @@ func (s States) report(p *state.Plan, results []controller.Result) {
 		p.Outcome, changed = state.Pending, "It would change"
 	}
 	ids := idsByStatus(results)
-	p.Comment = strings.TrimSpace(s.judge(p, results) + naming(ids, changed, controller.Changed) + naming(ids, "Nothing was to change on", controller.OK))
+	p.Comment = strings.TrimSpace(s.judge(p, results) + naming(ids, changed, controller.Changed) + naming(ids, "Nothing needed to change on", controller.OK))
 }

@@ -40,7 +40,7 @@ func (s WaitForEvent) Validate() error {
 	case s.Timeout == 0:
 		return errors.New("timeout must be above 0")
 	case s.EventID != "id" || s.Node != "master":
-		return errors.New("a host's start has only event_id: id and node: master")
+		return errors.New("to wait for hosts to start, event_id must be id and node must be master")
 	}
 	for _, id := range s.IDs {
 		if !glob.Match(pattern, id) {
@@ -87,7 +87,7 @@ func (s WaitForEvent) Plan(ctx context.Context, env *module.Env) (*state.Plan, e
 		waits.Wait()
 		a.record(results)
 		ids := idsByStatus(results)
-		lines := []string{naming(ids, "It has seen the restart of", controller.OK)}
+		lines := []string{naming(ids, "It saw the restart of", controller.OK)}
 		for _, result := range results {
 			if result.Status != controller.OK {
 				p.Outcome, lines = state.Failed, append(lines, result.ID+": "+strings.Join(result.Errors, "; "))

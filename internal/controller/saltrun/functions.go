@@ -40,19 +40,19 @@ func (s *Seconds) Decode(value data.Value) error {
 func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 
 type pingArgs struct {
-	Target  Expression `arg:"tgt"`
-	Kind    string     `arg:"tgt_type|expr_form"`
-	Timeout Seconds    `arg:"timeout"`
+	Target  Expression `arg:"tgt"`                // The hosts to ask.
+	Kind    string     `arg:"tgt_type|expr_form"` // How tgt is read, such as glob, list, nodegroup or compound.
+	Timeout Seconds    `arg:"timeout"`            // The seconds that a host has to answer.
 	_       struct{}   `inert:"gather_job_timeout"`
 }
 
 type statusArgs struct {
-	Output bool `arg:"output"` // idle in Salt too, but first in line
+	Output bool `arg:"output"` // Has no effect, as in Salt.
 	pingArgs
 }
 
 type downArgs struct {
-	RemoveKeys bool `arg:"removekeys"`
+	RemoveKeys bool `arg:"removekeys"` // Must be False: xssh never edits the roster.
 	pingArgs
 }
 
@@ -84,10 +84,12 @@ func status(ctx context.Context, env *Env, a statusArgs) (data.Value, error) {
 	return data.NewMap("up", answering, "down", silent), nil
 }
 
+// up lists the hosts that answer.
 func up(ctx context.Context, env *Env, a pingArgs) (data.Value, error) {
 	return hostsThatAre(ctx, env, a, "up")
 }
 
+// down lists the hosts that do not answer.
 func down(ctx context.Context, env *Env, a downArgs) (data.Value, error) {
 	return hostsThatAre(ctx, env, a.pingArgs, "down")
 }
@@ -135,12 +137,13 @@ func (e *Env) runStep(ctx context.Context, job controller.Job, strict bool) ([]c
 }
 
 type pillarArgs struct {
-	ID        string    `arg:"minion"`
-	Saltenv   string    `arg:"saltenv,keyword"`
-	Pillarenv string    `arg:"pillarenv,keyword"`
-	Grains    *data.Map `arg:"kwargs,extra"`
+	ID        string    `arg:"minion"`            // The id of the host.
+	Saltenv   string    `arg:"saltenv,keyword"`   // The environment of the states.
+	Pillarenv string    `arg:"pillarenv,keyword"` // The environment of the pillar.
+	Grains    *data.Map `arg:"kwargs,extra"`      // Grains to lay over those of the host.
 }
 
+// showPillar shows a host's pillar, without connecting.
 func showPillar(ctx context.Context, env *Env, a pillarArgs) (data.Value, error) {
 	c, err := env.Fleet.Controller(ctx)
 	if err != nil {
@@ -153,6 +156,7 @@ func showPillar(ctx context.Context, env *Env, a pillarArgs) (data.Value, error)
 	return pillar, nil
 }
 
+// mineGet asks hosts for the answer of one of their mine functions.
 func mineGet(ctx context.Context, env *Env, a mine.Get) (data.Value, error) {
 	c, err := env.Fleet.Controller(ctx)
 	if err != nil {
@@ -163,12 +167,12 @@ func mineGet(ctx context.Context, env *Env, a mine.Get) (data.Value, error) {
 }
 
 type commandArgs struct {
-	Target   Expression   `arg:"tgt,required"`
-	Function string       `arg:"fun,required"`
-	Args     []data.Value `arg:"arg"`
-	Timeout  Seconds      `arg:"timeout"`
-	Kind     string       `arg:"tgt_type|expr_form"`
-	Keywords *data.Map    `arg:"kwarg"`
+	Target   Expression   `arg:"tgt,required"`       // The hosts to run on.
+	Function string       `arg:"fun,required"`       // The function, such as test.ping.
+	Args     []data.Value `arg:"arg"`                // Its positional arguments, as a list.
+	Timeout  Seconds      `arg:"timeout"`            // The seconds after which a host fails.
+	Kind     string       `arg:"tgt_type|expr_form"` // How tgt is read, such as glob, list, nodegroup or compound.
+	Keywords *data.Map    `arg:"kwarg"`              // Its keyword arguments, as a map.
 }
 
 // command runs a function on hosts, and returns for each what salt-ssh's client does.

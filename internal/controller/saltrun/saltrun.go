@@ -67,6 +67,7 @@ const (
 type Function struct {
 	Name     string
 	Defaults any // the argument struct; nil for one of the tree's own
+	Body     any // the Go function, whose comment is the help
 
 	traits Traits
 	bind   func(arg.List) (Call, error)
@@ -92,7 +93,7 @@ func Register[A any](name string, defaults A, body func(context.Context, *Env, A
 	if functions[name] != nil {
 		panic("saltrun: " + name + " is registered twice")
 	}
-	f := &Function{Name: name, Defaults: defaults}
+	f := &Function{Name: name, Defaults: defaults, Body: body}
 	for _, trait := range traits {
 		f.traits |= trait
 	}

@@ -135,7 +135,7 @@ func (c *comparer) alone(s *State, verb string, other Side) {
 	if other.Blind && !slices.ContainsFunc(other.states(), sameSLS) {
 		c.differs = true
 		c.unknown.Set(s.ID(), true)
-		c.say("unknown", s, "", Quoted("the other side may have it in an SLS that needs the host"))
+		c.say("unknown", s, "", Quoted("the other version of the tree may have it in an SLS that cannot be compiled without the host"))
 		return
 	}
 	if verb == "removed" {

@@ -47,7 +47,7 @@ func (s *settings) parseQueryWords(q *query, words []string) error {
 		}
 	}
 	if len(words) == 0 {
-		return errors.New("it asks for nothing")
+		return errors.New("it is empty")
 	}
 	if !strings.EqualFold(words[0], "if") {
 		if q.path = s.splitPath(words[0])[1:]; len(q.path) == 0 {

@@ -31,6 +31,7 @@ type Command struct {
 	Umask       arg.Mode
 	Timeout     time.Duration // ends the whole process group
 	MergeStderr bool
+	Unlogged    bool // the user has asked to keep Argv out of the log
 	// LiveStdout and LiveStderr, if set, also get what Run collects, as it comes.
 	LiveStdout, LiveStderr io.Writer
 }
@@ -52,6 +53,13 @@ var grace = 2 * time.Second
 // Run runs a command. An exit status other than 0 is not an error; failing to start, and a timeout, are.
 // After a timeout the result holds what was printed until then.
 func (c Command) Run(ctx context.Context) (Result, error) {
+	ended := c.announce(ctx)
+	result, err := c.run(ctx)
+	ended(result.Code, err)
+	return result, err
+}
+
+func (c Command) run(ctx context.Context) (Result, error) {
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("%w after %v", ErrTimeout, c.Timeout))
@@ -85,6 +93,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 
 // Start leaves a command running, with its output discarded. It outlives ctx and this process.
 func (c Command) Start(ctx context.Context) (pid int, err error) {
+	c.announce(ctx)
 	cmd, err := c.prepare(ctx)
 	if err != nil {
 		return 0, err

@@ -72,7 +72,7 @@ func inPlaceOfChange(ctx context.Context, env *module.Env, act func(context.Cont
 		return predicted, nil
 	}
 	return state.Result{}, errors.New(joinLines(
-		"Stopped: it was planned as unchanged, and no earlier change accounts for this one. Make a new plan.",
+		"Stopped: this state was planned as unchanged, but would now change, and no earlier change accounts for that. Make a new plan.",
 		predicted.Comment, "If an earlier state does cause this, name it in a require."))
 }
 

@@ -173,7 +173,7 @@ func (n *node) excuse(ctx context.Context, env *module.Env) (*result, error) {
 	if exist, err := allExist(n.creates); err != nil && reasons == nil {
 		return nil, fmt.Errorf("creates: %w", err)
 	} else if exist {
-		reasons = append(reasons, "all that it creates exists")
+		reasons = append(reasons, "every path in creates exists")
 	}
 	if reasons == nil {
 		return nil, nil

@@ -215,7 +215,7 @@ func (r *run) start(n *node, parallel bool, work func(*module.Env) result) {
 		n.result = work(env)
 		r.options.Approval.afterState(n)
 		if err := r.reactions.afterState(n, r.stopping()); err != nil {
-			n.result.Outcome, n.result.Comment = state.Failed, joinLines(n.result.Comment, "Could not update the reactions that are owed: "+err.Error())
+			n.result.Outcome, n.result.Comment = state.Failed, joinLines(n.result.Comment, "Could not update the host's list of watch, listen and onchanges reactions still to be made: "+err.Error())
 		}
 		if n.result.Outcome == state.Pending {
 			r.noting.Lock()

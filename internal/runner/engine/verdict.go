@@ -88,7 +88,7 @@ func (v *verdict) refusal() *result {
 		}
 		r = failure("Not run, because a requisite failed: " + strings.Join(slices.Compact(names), ", "))
 	case v.prereqIdle:
-		r = skipped("nothing that its prereq names is about to change")
+		r = skipped("no state named in its prereq is about to change")
 	case v.onfailUnmet && (!v.onchangesMet || !v.watchFired):
 		r = skipped("its onfail requisites did not fail")
 		r.untriggered = true

@@ -56,7 +56,7 @@ func TestAFolderArrivesWithItsModesAndLinks(t *testing.T) {
 		"up": "750 ", "up/bin": "710 ", "up/bin/tool": "4750 a", "up/bin/near": "-> ../empty", "up/empty": "755 ", "up/é x": "644 b", "up/far": "-> /etc",
 	}
 	for _, confined := range []bool{false, true} {
-		to, leftOut := t.TempDir(), "['pipe: no file, folder or link']"
+		to, leftOut := t.TempDir(), "['pipe: neither a file, a folder nor a link']"
 		if confined {
 			want["up/bin/tool"], leftOut = "750 a", "['far: a link to /etc, which may be outside the copy', "+leftOut[1:]
 			delete(want, "up/far")
@@ -118,7 +118,7 @@ func TestNoNameOrLinkLeadsOutside(t *testing.T) {
 		"./ a/ a>. a/x":                   "copy/a",
 		"./ a>@/outside":                  "a link to",
 		"./ a/ a/up>.. b>a/up/../outside": "a link to",
-		"./ a=../outside/kept":            "no file, folder or link",
+		"./ a=../outside/kept":            "neither a file, a folder nor a link",
 		"./ planted":                      "'files': 1",
 	} {
 		dir := made(t, "mkdir copy outside; printf kept >outside/kept; ln -s ../outside copy/planted")

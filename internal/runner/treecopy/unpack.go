@@ -50,7 +50,7 @@ func (d Destination) Unpack(ctx context.Context, r io.Reader) (*data.Map, error)
 	}
 	switch {
 	case err == nil:
-		return nil, errors.New("the stream goes on after its end")
+		return nil, errors.New("the copy is followed by unexpected data")
 	case err != io.EOF: //nolint:errorlint // only the stream's own end is no failure
 		return nil, err
 	}
@@ -167,7 +167,7 @@ func (u *unpacker) place(ctx context.Context, header *tar.Header, content io.Rea
 		u.files, u.bytes = u.files+1, u.bytes+header.Size
 		return hostfs.Write(ctx, target, content, atomicfile.Options{Mode: arg.Mode{Bits: mode, Set: true}, NoFollow: !follow})
 	case header.Typeflag != tar.TypeSymlink:
-		u.leaveOut(header.Name, "no file, folder or link")
+		u.leaveOut(header.Name, "neither a file, a folder nor a link")
 	case u.Confined && !staysInside(header.Name, header.Linkname):
 		u.leaveOut(header.Name, fmt.Sprintf("a link to %.200s, which may be outside the copy", header.Linkname))
 	default:

@@ -66,7 +66,7 @@ func (j *Journal) flush() error {
 	return nil
 }
 
-var errRecord = errors.New("a record makes no sense")
+var errRecord = errors.New("the journal holds a damaged record")
 
 func (j *Journal) apply(r record) error {
 	known := func(number int) bool { return number > 0 && number <= len(j.states) }

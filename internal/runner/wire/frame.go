@@ -46,7 +46,7 @@ var (
 )
 
 // ErrGarbled means that the stream holds something other than frames.
-var ErrGarbled = errors.New("the stream is garbled")
+var ErrGarbled = errors.New("the data between controller and runner is garbled")
 
 // Encode returns the frame of a message.
 func Encode(id uint32, m Message, limits Limits) ([]byte, error) { return encodeIn(nil, id, m, limits) }

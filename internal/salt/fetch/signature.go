@@ -213,7 +213,7 @@ func (s Signing) judge(status string) error {
 	}
 	switch missing := slices.DeleteFunc(slices.Clone(s.SignedByAll), signed); {
 	case counts["BADSIG"] > 0 || counts["PLAINTEXT"] > 1:
-		return errors.New("it is not what was signed")
+		return errors.New("the content differs from what was signed")
 	case len(signers) == 0:
 		return refuse("no valid key in the host's keyring has signed it")
 	case len(s.SignedByAny) > 0 && !slices.ContainsFunc(s.SignedByAny, signed):

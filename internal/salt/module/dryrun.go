@@ -42,5 +42,5 @@ func (f *Function) RefuseDryRun(keywords *data.Map) error {
 
 // NoDryRun returns the error for asking, by a keyword, for a dry run that a function does not have.
 func NoDryRun(keyword string) error {
-	return fmt.Errorf("it has no dry run, so %s= would not hold it back; test=True is for states, as in state.single", keyword)
+	return fmt.Errorf("it has no dry run, and would make its changes in spite of %s=; test=True is for states, as in state.single", keyword)
 }

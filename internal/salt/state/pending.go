@@ -30,7 +30,7 @@ func PendingIf(mendable bool, fault error) (*Plan, error) {
 	if !mendable {
 		return nil, fault
 	}
-	p := &Plan{Comment: "Depends on an earlier state: at present " + fault.Error()}
-	p.Add("act once an earlier state has", func(context.Context) error { return fault })
+	p := &Plan{Comment: "Depends on an earlier state, which a dry run does not apply. For now, " + fault.Error()}
+	p.Add("run after an earlier state has made its change", func(context.Context) error { return fault })
 	return p, nil
 }

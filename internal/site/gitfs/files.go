@@ -153,9 +153,9 @@ func (r *Remotes) openBase(f *fileRemote) error {
 		return err
 	case folder == nil && !slices.Contains(f.RefTypes, byBranch):
 	case folder == nil:
-		r.log.Warn(r.missing(&f.Common, f.Base).Error() + ", so it gives base no files")
+		r.log.Warn(r.missing(&f.Common, f.Base).Error() + ", so the environment base gets no files from it")
 	case !hostfs.IsDir(folder.Dir):
-		r.log.Warn(fmt.Sprintf("%s has no folder %s, which is its root, so it gives base no files", f.origin.address, f.root("base")))
+		r.log.Warn(fmt.Sprintf("%s has no folder %s, which the setting root names, so the environment base gets no files from it", f.origin.address, f.root("base")))
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"gitfs_remotes: [{'@FILE@': [all_saltenvs: gone]}]":                 `no branch, tag or commit "gone"`,
 		"gitfs_remotes: [{'@FILE@': [saltenv: [dev: [reff: a]]]}]":          "is wrong for dev",
 		"gitfs_remotes: [{'@FILE@': [ref_types: [twig]]}]":                  `not "twig"`,
-		"gitfs_remotes: ['--upload-pack=touch']":                            "no address",
+		"gitfs_remotes: ['--upload-pack=touch']":                            "not the address",
 		"gitfs_remotes: ['@FILE@']\ngitfs_root: ../up":                      "master:2: gitfs_root: ",
 		"ext_pillar: [git: ['mister @FILE@']]":                              `master:1: ` + f.repo.URL() + ` has no branch, tag or commit "mister"`,
 		"ext_pillar: [git: [{'master @FILE@': [base: v1.0]}]]":              "only for a remote whose branch is __env__",
@@ -135,7 +135,7 @@ func TestRemoteWithoutBaseServesItsOtherEnvironments(t *testing.T) {
 	f.repo.Git("branch", "-m", "main")
 	f.configure("gitfs_remotes: [{'@FILE@': [saltenv: [qa: [ref: gone]]]}]")
 	s := f.open()
-	f.wantLog(`\"master\" (did you mean \"main\"?), so it gives base no files`)
+	f.wantLog(`\"master\" (did you mean \"main\"?), so the environment base gets no files from it`)
 	f.wantFiles(s, "file", "", "main:file", "text")
 	_, err := f.read(s, "qa:file")
 	testkit.WantError(t, err, `no branch, tag or commit "gone"`)

@@ -40,7 +40,7 @@ func splitLogin(address string, given Login) (bare string, login Login, err erro
 	bare = webLogin.ReplaceAllString(address, "$1")
 	switch {
 	case address == "" || address[0] == '-':
-		return "", login, errors.New("that is no address")
+		return "", login, errors.New("this is not the address of a git repository")
 	case strayLogin.MatchString(bare):
 		return "", login, errors.New("only an http or https address can hold a password, and a / in it is written %2F")
 	case scheme == "http" || scheme == "https":

@@ -130,7 +130,7 @@ func (s *Pillar) Trees(saltenv, pillarenv string) (trees []Tree, absent []error,
 		}
 		tree := Tree{roots.Folder{Dir: filepath.Join(top, string(p.Root)), Mount: string(p.Mountpoint), Checkout: top}, env, commit.Ref + " " + commit.Remote}
 		if !hostfs.IsDir(tree.Dir) {
-			return nil, nil, diag.Errorf(p.pos, "%s has no folder %s, which is its root", tree.Name, p.Root)
+			return nil, nil, diag.Errorf(p.pos, "%s has no folder %s, which the setting root names", tree.Name, p.Root)
 		}
 		s.of.used.Store(commit, true)
 		trees = append(trees, tree)

@@ -98,7 +98,7 @@ func (s *Stores) Call(ctx context.Context, env *module.Env, function string, arg
 	case vault.ListSecrets:
 		return bound(ctx, env, a, args, s.listSecrets)
 	}
-	return nil, errors.New("no store answers it")
+	return nil, errors.New("no store of secrets has this function")
 }
 
 func bound[A any](ctx context.Context, env *module.Env, a A, args arg.List, body func(context.Context, *module.Env, A) (data.Value, error)) (data.Value, error) {

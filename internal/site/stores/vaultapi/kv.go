@@ -29,7 +29,7 @@ type mount struct {
 func CleanPath(path string) (string, error) {
 	path = strings.Trim(path, "/")
 	if slices.ContainsFunc(strings.Split(path, "/"), func(step string) bool { return step == "" || step == "." || step == ".." }) {
-		return "", errors.New("a step of the path is empty, or only one or two dots")
+		return "", errors.New("the path cannot have an empty part, or . or .. as a part")
 	}
 	return path, nil
 }
