@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -88,12 +89,16 @@ func unfinishedIn(path string) (func(id string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(id string) bool {
+	unfinished := func(id string) bool {
 		if host := run.Hosts[id]; host != nil && host.Status != controller.NotTargeted {
 			return host.Status != controller.OK && host.Status != controller.Changed
 		}
 		return slices.ContainsFunc(run.MissingShards, func(index int) bool {
 			return controller.Shard{Index: index, Count: run.Shard.Count}.Holds(id)
 		})
-	}, nil
+	}
+	if run.StepsFailed && !slices.ContainsFunc(slices.Collect(maps.Keys(run.Hosts)), unfinished) {
+		return nil, fmt.Errorf("%s is of an orchestration that failed on none of its hosts; run the orchestration again", path)
+	}
+	return unfinished, nil
 }

@@ -124,12 +124,12 @@ func (o *OwnRun) compilePillar(ctx context.Context, compiler *pillar.Compiler) (
 
 // Apply runs the states in this process. When ctx ends those under way may finish, until abort is closed.
 // emit is given each event with its secrets hidden, and the tag of its chunk.
-func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, emit func(tag string, event outcome.Event)) error {
+func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, steps engine.Steps, emit func(tag string, event outcome.Event)) error {
 	working, cancel := untilAbort(state.WithStopping(ctx, ctx.Done()), abort)
 	defer cancel()
 	site := o.run.site
 	options := engine.Options{
-		Stop: ctx.Done(),
+		Stop: ctx.Done(), Ledger: o.ledger(), Steps: steps,
 		Regather: func(current *data.Map) (*data.Map, error) {
 			fresh, err := o.run.OwnEnv(false, nil)
 			if err != nil {
@@ -151,6 +151,7 @@ func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, emit func(tag
 	hider := eventHider{secrets: site.Secrets, tags: map[string]string{}}
 	return engine.Run(o.Env.LogCommands(working), o.Env, o.Chunks, options, func(event outcome.Event) {
 		o.run.mines.Clear() // a step may have changed the answers
+		o.run.withholdHostText(event.Return)
 		emit(event.Tag, hider.hide(event))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/runner/engine"
 )
 
 // The ledger has a small file for each reaction that is owed. Its name is the key, so one that
@@ -24,6 +25,11 @@ const (
 type ledger struct{ dirs []string }
 
 func newLedger(chosen, rootDir string) ledger { return ledger{stateDirs(chosen, rootDir, "owed")} }
+
+// OrchestrationLedger returns the controller's ledger for one site, which must be fit for a file name.
+func OrchestrationLedger(rootDir, site string) engine.Ledger {
+	return ledger{stateDirs("", rootDir, "owed-"+site)}
+}
 
 // stateDirs returns the places for one kind of thing that outlives a run, the best first.
 // It keeps a masterless run with a root_dir apart, as the lock does.

@@ -30,10 +30,11 @@ type run struct {
 
 	mu    sync.Mutex
 	hosts map[string][]controller.Result // by tag; a step that was attempted has an entry
+	acted map[string]bool                // by tag; whether any attempt may have changed a host
 }
 
 func newRun(ctx context.Context, env *saltrun.Env, own *controller.OwnRun) *run {
-	return &run{env: env, own: own, jobs: ctx, returns: new(data.Map), hosts: map[string][]controller.Result{}}
+	return &run{env: env, own: own, jobs: ctx, returns: new(data.Map), hosts: map[string][]controller.Result{}, acted: map[string]bool{}}
 }
 
 // step is a state of the module salt.
@@ -83,7 +84,7 @@ func (r *run) apply(ctx context.Context) error {
 		waiting[chunk.Tag()] = chunk
 	}
 	counted := false
-	err := r.own.Apply(context.WithValue(ctx, runKey{}, r), r.env.Abort, func(tag string, event outcome.Event) {
+	err := r.own.Apply(context.WithValue(ctx, runKey{}, r), r.env.Abort, r, func(tag string, event outcome.Event) {
 		if !counted {
 			r.env.Journal.Expect(len(waiting))
 			counted = true
@@ -211,6 +212,7 @@ func (a attempt) record(results []controller.Result) {
 	}
 	results = slices.Clone(results)
 	for i, result := range results {
+		a.acted[a.tag] = a.acted[a.tag] || mayHaveChanged(result)
 		if result.Status == controller.OK && changed[result.ID] {
 			results[i].Status = controller.Changed
 		}

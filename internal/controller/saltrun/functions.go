@@ -170,7 +170,7 @@ type commandArgs struct {
 	Target   Expression   `arg:"tgt,required"`       // The hosts to run on.
 	Function string       `arg:"fun,required"`       // The function, such as test.ping.
 	Args     []data.Value `arg:"arg"`                // Its positional arguments, as a list.
-	Timeout  Seconds      `arg:"timeout"`            // The seconds after which a host fails.
+	Timeout  Seconds      `arg:"timeout"`            // The seconds to wait for a login, on top of the host's own timeout.
 	Kind     string       `arg:"tgt_type|expr_form"` // How tgt is read, such as glob, list, nodegroup or compound.
 	Keywords *data.Map    `arg:"kwarg"`              // Its keyword arguments, as a map.
 }
@@ -178,7 +178,7 @@ type commandArgs struct {
 // command runs a function on hosts, and returns for each what salt-ssh's client does.
 func command(ctx context.Context, env *Env, a commandArgs) (data.Value, error) {
 	job := controller.Job{Target: a.Target.As(a.Kind), Function: a.Function, Args: HostArgs(a.Args, a.Keywords)}
-	job.Rollout.Timeout = a.Timeout.Duration()
+	job.LoginGrace = a.Timeout.Duration()
 	results, err := env.runStep(ctx, job, true)
 	if results == nil {
 		return nil, err

@@ -26,6 +26,8 @@ type Options struct {
 	Recompile func(ctx context.Context, grains *data.Map) (*data.Map, error)
 	// Ledger keeps the reactions that are owed. It may be nil.
 	Ledger Ledger
+	// Steps is nil except in an orchestration.
+	Steps Steps
 	// Follow is called before a state is carried out. It returns the state's context, and what to call with its result. It may be nil.
 	Follow func(context.Context, state.Chunk) (context.Context, func(state.Result))
 	// Pin adds a [Forecast] to each result of a dry run.
@@ -53,7 +55,7 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 	}
 	ctx = state.WithDeclared(ctx, chunks)
 	r := newRun(env, options, emit)
-	if r.reactions, err = findReactions(g, options.Ledger, env.Test); err != nil {
+	if r.reactions, err = findReactions(g, options.Ledger, options.Steps, env.Test); err != nil {
 		return fmt.Errorf("cannot tell which reactions are owed: %w", err)
 	}
 	r.startSaving()

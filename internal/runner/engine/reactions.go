@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,6 +23,14 @@ type Ledger interface {
 	Boot() string
 }
 
+// Steps tells about the states of an orchestration that act on other hosts.
+type Steps interface {
+	// Target returns a text for the hosts that a step acts on, or "" for another state.
+	Target(state.Chunk) string
+	// Idle reports whether a step that has just ended is known to have changed no host. Its changes also list those that failed.
+	Idle(state.Chunk) bool
+}
+
 // reaction is what a state does, by one kind of requisite, when another state has changed.
 // It goes into the ledger before that change is made, and comes out once it has succeeded.
 type reaction struct {
@@ -37,6 +46,7 @@ type reaction struct {
 // reactions is all those of a run.
 type reactions struct {
 	ledger Ledger // nil if nothing is to be written
+	steps  Steps  // may be nil
 	mu     sync.Mutex
 	byKey  map[string]*reaction
 	byID   map[string][]*reaction // by the first part of the key
@@ -51,8 +61,8 @@ func reactionKind(requisite string) string {
 }
 
 // findReactions links each node with the reactions that it makes and that it causes, and marks those that are owed already.
-func findReactions(g *graph, ledger Ledger, dryRun bool) (*reactions, error) {
-	all := &reactions{byKey: map[string]*reaction{}, byID: map[string][]*reaction{}}
+func findReactions(g *graph, ledger Ledger, steps Steps, dryRun bool) (*reactions, error) {
+	all := &reactions{steps: steps, byKey: map[string]*reaction{}, byID: map[string][]*reaction{}}
 	for _, n := range g.nodes {
 		for _, need := range n.needs {
 			if kind := reactionKind(need.kind); kind != "" {
@@ -115,7 +125,7 @@ func (all *reactions) link(n *node, kind string, subjects ...*group) {
 	}
 	r := n.reactions[kind]
 	if r == nil {
-		id := hashed(kind + "\x00" + n.Low.Text("__sls__") + "\x00" + n.label())
+		id := hashed(kind + "\x00" + n.Low.Text("__sls__") + "\x00" + n.label() + all.owedTo(n))
 		r = &reaction{key: id + "-" + hashed(n.tag), note: kind + " at " + n.Pos.String()}
 		if kind != "onchanges" {
 			r.watcher = n
@@ -134,6 +144,23 @@ func (all *reactions) link(n *node, kind string, subjects ...*group) {
 		}
 		g.reactions = append(g.reactions, r)
 	}
+}
+
+// owedTo names the hosts of a step or, for another state, those of the steps that it reacts to.
+// One orchestration often serves many targets, and a run for one must not settle what is owed to another.
+func (all *reactions) owedTo(n *node) string {
+	if all.steps == nil {
+		return ""
+	}
+	if target := all.steps.Target(n.Chunk); target != "" {
+		return target
+	}
+	var targets []string
+	for subject := range n.needed("watch", "watch_any", "onchanges", "onchanges_any") {
+		targets = append(targets, all.steps.Target(subject.Chunk))
+	}
+	slices.Sort(targets)
+	return strings.Join(slices.Compact(targets), "")
 }
 
 // owes reports whether an earlier run left one of n's reactions unmade.
@@ -208,7 +235,8 @@ func (n *node) reactionsDue() iter.Seq[*reaction] {
 func (all *reactions) afterState(n *node, stopping bool) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	errs := []error{all.count(n, n.result.Changes.Len() > 0 && n.result.Outcome != state.Pending)}
+	idle := n.result.Outcome == state.Failed && all.steps != nil && all.steps.Idle(n.Chunk)
+	errs := []error{all.count(n, n.result.Changes.Len() > 0 && n.result.Outcome != state.Pending && !idle)}
 	if all.ledger == nil {
 		return errs[0]
 	}
