@@ -106,5 +106,6 @@ func SpaceAt(path string) (Space, error) {
 		return Space{}, &os.PathError{Op: "measure", Path: path, Err: err}
 	}
 	bytes := func(blocks uint64) int64 { return int64(blocks * uint64(fs.Bsize)) }
-	return Space{bytes(fs.Blocks), bytes(fs.Blocks - fs.Bfree), bytes(fs.Bavail)}, nil
+	available := uint64(max(fs.Bavail, 0)) //nolint:unconvert // FreeBSD counts it signed
+	return Space{bytes(fs.Blocks), bytes(fs.Blocks - fs.Bfree), bytes(available)}, nil
 }
