@@ -122,10 +122,16 @@ def playbook() -> str:
     return json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}])
 
 
+def config(root: Path) -> str:
+    return (
+        f"root_dir: {root}/var\ncachedir: {root}/var/cache\nssh_log_file: {root}/var/ssh.log\nroster_file: {root}/lab/roster\n"
+        f"file_roots: {{base: [{root}/salt]}}\npillar_roots: {{base: [{root}/pillar]}}\n"
+    )
+
+
 def write_job(root: Path) -> None:
     files = {
-        "etc/master": f"root_dir: {root}/var\ncachedir: {root}/var/cache\nssh_log_file: {root}/var/ssh.log\nroster_file: {root}/lab/roster\n"
-        f"file_roots: {{base: [{root}/salt]}}\npillar_roots: {{base: [{root}/pillar]}}\n",
+        "etc/master": config(root),
         "salt/top.sls": "base: {'*': [apps]}\n",
         "salt/apps.sls": SLS,
         "salt/steps.sls": STEPS,
