@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -44,10 +45,12 @@ func (r *runner) apply(t *task, env *module.Env, job *wire.Apply) error {
 		defer recorder.Close()
 		options.Follow = recorder.Follow
 	}
+	// A program may take the runner or sshd down with it, so the name of its state leaves first.
+	ctx := shell.WithBeforeStart(t.ctx, r.peer.Flush)
 	if job.Undo.Rollback {
-		return engine.Rollback(t.ctx, env, job.Undo.Run, job.Undo.Force, options, func(event outcome.Event) { r.report(t, event) })
+		return engine.Rollback(ctx, env, job.Undo.Run, job.Undo.Force, options, func(event outcome.Event) { r.report(t, event) })
 	}
-	return engine.Run(t.ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
+	return engine.Run(ctx, env, job.Chunks, options, func(event outcome.Event) { r.report(t, event) })
 }
 
 // recompile has the controller compile the pillar again. It has the lazy grains already.
@@ -81,8 +84,7 @@ func (r *runner) report(t *task, event outcome.Event) {
 	if err != nil {
 		r.peer.End(err)
 	}
-	// A state that runs programs may take the runner or sshd down with it, so its name leaves first.
-	if starts && !function.Is(state.InProcess) {
+	if starts && function == nil { // Python starts its programs unseen
 		r.peer.Flush()
 	}
 }

@@ -31,6 +31,13 @@ func UserOf(ctx context.Context) string {
 	return user
 }
 
+type beforeStartKey struct{}
+
+// WithBeforeStart returns a context in which no program starts until the function has been called.
+func WithBeforeStart(ctx context.Context, before func()) context.Context {
+	return context.WithValue(ctx, beforeStartKey{}, before)
+}
+
 func (c Command) prepare(ctx context.Context) (*exec.Cmd, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("the command is empty")
@@ -66,6 +73,9 @@ func (c Command) prepare(ctx context.Context) (*exec.Cmd, error) {
 		// The umask belongs to the whole process, so only the child may set it.
 		cmd.Args = append([]string{"sh", "-c", "umask " + c.Umask.String() + ` && exec "$0" "$@"`, cmd.Path}, c.Argv[1:]...)
 		cmd.Path = "/bin/sh"
+	}
+	if before, ok := ctx.Value(beforeStartKey{}).(func()); ok {
+		before()
 	}
 	return cmd, nil
 }

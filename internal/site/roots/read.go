@@ -131,7 +131,9 @@ func (r *Roots) digest(f *file) error {
 		content.Grow(int(f.info.Size))
 		sink = io.MultiWriter(hash, &content)
 	}
-	if f.info.Size, err = io.Copy(sink, source); err != nil {
+	// A file's own way of copying takes 32 KiB for each, however small.
+	buffer := make([]byte, min(f.info.Size+512, 32<<10))
+	if f.info.Size, err = io.CopyBuffer(sink, struct{ io.Reader }{source}, buffer); err != nil {
 		return err
 	}
 	f.info.SHA256, f.content = hex.EncodeToString(hash.Sum(nil)), content.String()

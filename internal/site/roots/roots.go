@@ -41,6 +41,7 @@ type Roots struct {
 	never    *withholding // nil if all is served
 
 	found       sync.Map // fileserver.Ref to *file
+	realDirs    sync.Map // of those that exist
 	listings    memo.Table
 	cachedBytes atomic.Int64
 }

@@ -2,6 +2,7 @@ package roots
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -65,8 +66,8 @@ func (r *Roots) judge(root Folder, full string) (served bool, withheld string) {
 	if follow && r.never == nil {
 		return true, ""
 	}
-	realRoot, rootErr := filepath.EvalSymlinks(root.Dir)
-	real, err := filepath.EvalSymlinks(full)
+	realRoot, rootErr := r.realDir(root.Dir)
+	real, err := r.realFile(full)
 	if err != nil || rootErr != nil || !follow && !within(realRoot, real) {
 		return false, ""
 	}
@@ -110,4 +111,25 @@ func (r *Roots) serves(root Folder, full string) bool {
 
 func within(folder, name string) bool {
 	return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// realDir resolves a folder's links once, and not for each of its files.
+func (r *Roots) realDir(dir string) (string, error) {
+	if real, ok := r.realDirs.Load(dir); ok {
+		return real.(string), nil
+	}
+	real, err := filepath.EvalSymlinks(dir)
+	if err == nil {
+		r.realDirs.Store(dir, real)
+	}
+	return real, err
+}
+
+// realFile is [filepath.EvalSymlinks] for a clean path.
+func (r *Roots) realFile(path string) (string, error) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return filepath.EvalSymlinks(path)
+	}
+	dir, err := r.realDir(filepath.Dir(path))
+	return filepath.Join(dir, filepath.Base(path)), err
 }
