@@ -23,6 +23,9 @@ func equal(a, b Value, depth int) bool {
 		y, ok := b.(string)
 		return ok && x == y
 	case bool, int64, float64, *big.Int:
+		if a == b { // the usual case, spared exact arithmetic; NaN differs from itself here too
+			return true
+		}
 		order, ok := compareNumbers(a, b)
 		return ok && order == 0
 	case Tuple:

@@ -5,7 +5,7 @@ set -euo pipefail
 tree=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 
-[ -x /usr/bin/time ] || apt-get install -y -qq time >/dev/null
+[ -x /usr/bin/time ] && [ -x /usr/bin/strace ] || apt-get install -y -qq time strace >/dev/null
 peers=${XDG_CACHE_HOME:-$HOME/.cache}/xssh-bench
 for peer in 'salt==3008.*' 'ansible-core mitogen' pyinfra; do
   home=$peers/${peer%%[=-]*}
@@ -20,9 +20,12 @@ go run ./tools/runners "linux-$(go env GOARCH)"
 CGO_ENABLED=0 go build -tags release -trimpath -o bin/xssh ./cmd/xssh
 
 race() { echo "== race $*" >&2 && tools/race.py --xssh bin/xssh --mitogen "$mitogen" "$@"; }
-one_host=$(race --runs 3 xssh salt-ssh mitogen pyinfra)
-echo "$one_host"
-tools/chart.py <<<"$one_host" >docs/performance.svg
+server() { echo "== server $*" >&2 && tools/race_server.py --xssh bin/xssh --mitogen "$mitogen" "$@"; }
+beside_peers=$(server --runs 3 xssh salt-ssh mitogen pyinfra)
+echo "$beside_peers"
+tools/chart.py <<<"$beside_peers" >docs/performance.svg
+server --rtt 50
+race --runs 3 xssh salt-ssh mitogen pyinfra
 race --rtt 50 --runs 9
 race --hosts 50
 tools/undo_cost.py --xssh bin/xssh

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -77,6 +78,12 @@ func (s Latest) Validate() error {
 // Plan implements [state.State].
 func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	u := update{Latest: s, job: s.job(env)}
+	// The clone is looked at while the remote answers.
+	var clone cloneView
+	var looking sync.WaitGroup
+	if repo := u.repo; !s.bare() && repo.Exists(false) {
+		looking.Go(func() { clone = repo.view(ctx) })
+	}
 	var err error
 	if u.seen, err = state.Once(ctx, remoteKey{}, func() (*remoteView, error) {
 		refs, err := u.remote.Refs(ctx, s.Runner)
@@ -84,17 +91,21 @@ func (s Latest) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 	}); err == nil {
 		u.goal, err = findGoal(u.seen.refs, "refs/heads/", s.Rev)
 	}
+	looking.Wait()
 	switch {
 	case err != nil:
 		// An earlier state may bring git, the user, a key, or the repository itself.
 		return state.PendingIf(env.EarlierPending, err)
 	case s.Depth > 0 && u.goal.kind == hash:
 		err = errors.New(`"depth" needs a branch or tag as "rev"`)
-	case !u.repo.Exists(s.bare()):
+	case s.bare() && !u.repo.Exists(true), !s.bare() && !clone.exists:
 		err = u.planFirstClone()
 	case s.bare():
 		err = u.planBare(ctx)
+	case clone.err != nil:
+		err = clone.err
 	default:
+		u.head, u.ours = clone.head, clone.refs
 		err = u.planUpdate(ctx)
 	}
 	return u.job.Plan, err
@@ -108,6 +119,22 @@ type update struct {
 	seen *remoteView
 	ours Refs
 	head Head
+}
+
+// cloneView is a work tree as it stands.
+type cloneView struct {
+	exists bool
+	head   Head
+	refs   Refs
+	err    error
+}
+
+func (r Repo) view(ctx context.Context) cloneView {
+	v := cloneView{exists: true}
+	if v.head, v.err = r.Head(ctx); v.err == nil {
+		v.refs, v.err = r.Refs(ctx)
+	}
+	return v
 }
 
 // remoteKey is the key, for [state.Once], of what a state has asked its remote.

@@ -14,12 +14,6 @@ import (
 // planUpdate plans the work on a clone that exists. It refuses as early as it can: before the
 // fetch if the commit is already here, and always before the work tree is touched.
 func (u update) planUpdate(ctx context.Context) (err error) {
-	if u.head, err = u.repo.Head(ctx); err != nil {
-		return err
-	}
-	if u.ours, err = u.repo.Refs(ctx); err != nil {
-		return err
-	}
 	if u.goal.commit == "" {
 		if u.head.Commit != "" {
 			return errors.New("the remote repository has no HEAD, but the clone has commits")

@@ -79,6 +79,9 @@ func States(v data.Value) ([]State, bool) {
 		if !isTag || !ret.Has("result") {
 			return nil, false
 		}
+		if states == nil {
+			states = make([]State, 0, m.Len())
+		}
 		states = append(states, State{
 			Tag: tag, SLS: ret.Text("__sls__"), Source: ret.Text(SourceKey),
 			Verdict: VerdictOf(ret), Comment: strings.TrimSpace(ret.Text("comment")), Changes: ret.Get("changes"),
