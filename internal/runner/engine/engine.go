@@ -56,7 +56,7 @@ func Run(ctx context.Context, env *module.Env, chunks []state.Chunk, options Opt
 	ctx = state.WithDeclared(ctx, chunks)
 	r := newRun(env, options, emit)
 	if r.reactions, err = findReactions(g, options.Ledger, options.Steps, env.Test); err != nil {
-		return fmt.Errorf("cannot tell which reactions are owed: %w", err)
+		return fmt.Errorf("cannot read the host's list of watch, listen and onchanges reactions still to be made: %w", err)
 	}
 	r.startSaving()
 	for _, n := range roots {

@@ -172,7 +172,7 @@ func (all *reactions) beforeChange(n *node) error {
 	defer all.mu.Unlock()
 	if err := all.count(n, true); err != nil {
 		_ = all.count(n, false) // the first error is the one to report
-		return fmt.Errorf("cannot record that a reaction is owed: %w", err)
+		return fmt.Errorf("cannot record on the host that a watch, listen or onchanges reaction is still to be made: %w", err)
 	}
 	return nil
 }
