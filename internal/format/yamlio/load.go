@@ -33,6 +33,13 @@ const (
 // Load parses one document. Map keys carry their lines. An error is a *diag.Error at name and a line of text.
 // An alias yields the very map or list that its anchor does, as in Python.
 func Load(name, text string, dialect Dialect) (data.Value, error) {
+	if value, ok := loadSimple(text, dialect); ok {
+		return value, nil
+	}
+	return loadAny(name, text, dialect)
+}
+
+func loadAny(name, text string, dialect Dialect) (data.Value, error) {
 	root, err := parse(name, text)
 	if root == nil {
 		return nil, err

@@ -128,6 +128,9 @@ func parseInt(text string, dialect Dialect) (data.Value, bool) {
 	case strings.HasPrefix(digits, "0"):
 		base = 8
 	}
+	if n, err := strconv.ParseUint(digits, base, 63); err == nil && !negative {
+		return int64(n), true
+	}
 	total, sixty := new(big.Int), big.NewInt(60)
 	for part := range strings.SplitSeq(digits, ":") {
 		n, ok := new(big.Int).SetString(strings.TrimSpace(part), base)

@@ -30,6 +30,9 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 	_, err = g.check("")
 	faults := []error{err}
 	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits)}
+	if limits.Offline {
+		templates.grains = watchGrains(env)
+	}
 	for _, n := range g.nodes {
 		own := checkState(ctx, env, n)
 		if own == nil {

@@ -24,6 +24,7 @@ type templateCheck struct {
 	env *module.Env
 	Limits
 	doubts []doubt
+	grains *watchedGrains // if offline
 }
 
 // doubt is why something may differ in the run, and the words by which a template can read it.
@@ -114,14 +115,7 @@ func (c templateCheck) newRehearsal(n *node) *rehearsal {
 		return nil, r.refuse(name + " needs other hosts")
 	}
 	if c.Offline {
-		env.Grains = env.Grains.Copy()
-		for _, key := range env.Grains.Keys() {
-			if env.Grains.IsLazy(key) {
-				env.Grains.SetLazy(data.Str(key), func() data.Value { return r.lack(data.Str(key)) })
-			}
-		}
-		env.Opts = env.Opts.Copy()
-		env.Opts.Set("grains", env.Grains)
+		c.grains.lendTo(r)
 	}
 	return r
 }
