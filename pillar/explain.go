@@ -39,15 +39,24 @@ func (c *compilation) located(values *data.Map, pos func(line int) diag.Pos) lay
 	return layered{values, []layer{{values: data.Clone(values), pos: pos}}}
 }
 
-// merge lays upper over lower. Every merge of a compilation is made here, so the explanation cannot drift from the answer.
+// merge lays upper over lower.
 func (c *compilation) merge(lower, upper layered) layered {
+	return c.mergeBy(c.newMerger(), lower, upper)
+}
+
+func (c *compilation) newMerger() *nested.Merger {
+	return nested.NewMerger(c.strategy, c.settings.JoinLists)
+}
+
+// mergeBy may use up a lower that the merger made. Every merge of a compilation is made here, so the explanation cannot drift from the answer.
+func (c *compilation) mergeBy(merger *nested.Merger, lower, upper layered) layered {
 	merged := layered{values: lower.values, layers: slices.Concat(lower.layers, upper.layers)}
 	if upper.values.Len() == 0 {
 		return merged
 	}
-	merged.values = nested.Merge(lower.values, upper.values, c.strategy, c.settings.JoinLists)
+	_, _, before := follow(lower.values, c.explaining)
+	merged.values = merger.Merge(lower.values, upper.values)
 	if len(upper.layers) > 0 {
-		_, _, before := follow(lower.values, c.explaining)
 		if _, _, after := follow(merged.values, c.explaining); before && !after {
 			for i := len(merged.layers) - 1; i >= len(lower.layers); i-- {
 				if _, ok := nested.Step(merged.layers[i].values, c.explaining[0]); ok {

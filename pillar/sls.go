@@ -144,9 +144,9 @@ func (l *slsLoader) withIncludes(ctx context.Context, own layered, ref fileserve
 	} else {
 		parts = append(parts, own)
 	}
-	merged := parts[0]
+	merged, merger := parts[0], l.newMerger()
 	for _, next := range parts[1:] {
-		merged = l.merge(merged, next)
+		merged = l.mergeBy(merger, merged, next)
 	}
 	return merged
 }

@@ -36,6 +36,7 @@ func (c *compilation) addTree(ctx context.Context, pillar layered) layered {
 }
 
 func (c *compilation) addSections(ctx context.Context, pillar layered, sections topfile.Merged) layered {
+	merger := c.newMerger()
 	for _, section := range sections {
 		items, err := c.assigned(section)
 		if err != nil {
@@ -45,7 +46,7 @@ func (c *compilation) addSections(ctx context.Context, pillar layered, sections 
 		loader := slsLoader{compilation: c, section: section, seen: map[string]layered{}}
 		for _, item := range items {
 			for _, name := range orItself(loader.expand(ctx, item.Name), item.Name) {
-				pillar = c.merge(pillar, loader.load(ctx, name, nil, item.Pos))
+				pillar = c.mergeBy(merger, pillar, loader.load(ctx, name, nil, item.Pos))
 			}
 		}
 	}
@@ -103,12 +104,13 @@ func (c *compilation) assigned(section topfile.Section) ([]topfile.Item, error) 
 	}
 	slices.SortStableFunc(matching, func(a, b *topfile.Entry) int { return cmp.Compare(a.Order, b.Order) })
 	var items []topfile.Item
+	named := map[string]bool{}
 	for _, entry := range matching {
 		for _, item := range entry.Items {
 			if item.Subfilter != nil || item.Saltenv != "" {
 				c.tree.Warn(item.Pos, cmp.Or(item.Saltenv, "subfilter")+" means nothing in a pillar top file, so its line is skipped")
-			} else if !slices.ContainsFunc(items, func(earlier topfile.Item) bool { return earlier.Name == item.Name }) {
-				items = append(items, item)
+			} else if !named[item.Name] {
+				items, named[item.Name] = append(items, item), true
 			}
 		}
 	}

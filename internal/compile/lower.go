@@ -172,21 +172,18 @@ func (h *High) dropIdleRequisites(chunks []state.Chunk) {
 			stateful[data.Str(includer)] = true
 		}
 	}
+	loaded, idleSLS := glob.NewIndex(h.loaded), map[string]bool{}
 	idle := func(item data.Value) bool {
 		module, name := first(item)
 		if module != "sls" || stateful[data.Str(name)] {
 			return false
 		}
-		matched := false
-		for _, sls := range h.loaded {
-			if glob.Match(data.Str(name), sls) {
-				if stateful[sls] {
-					return false
-				}
-				matched = true
-			}
+		pattern := data.Str(name)
+		if _, known := idleSLS[pattern]; !known {
+			matches := loaded.Matching(pattern)
+			idleSLS[pattern] = len(matches) > 0 && !slices.ContainsFunc(matches, func(sls string) bool { return stateful[sls] })
 		}
-		return matched
+		return idleSLS[pattern]
 	}
 	for _, chunk := range chunks {
 		for _, key := range state.Requisites {

@@ -7,25 +7,35 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // The floors, in MiB. Both ends must stay under 100 MiB while a large file is sent.
 const Controller, Runner = 20, 16
 
+// Offline is the floor of a run without hosts, which sends no file and spends its time making short-lived values.
+const Offline = 64
+
+var floor atomic.Uint64 // in bytes
+
 // Raise lets the heap grow to that many MiB before a collection. A larger heap is collected as usual.
 func Raise(mebibytes uint64) {
 	if os.Getenv("GOGC") == "" {
-		pace(mebibytes<<20, 0)
+		floor.Store(mebibytes << 20)
+		pace(0)
 	}
 }
 
+// Move changes the floor from the next collection on, in a program that has called [Raise].
+func Move(mebibytes uint64) { floor.Store(mebibytes << 20) }
+
 // pace sets the collector's percentage for a live heap, and again after the next collection.
-func pace(floor, live uint64) {
+func pace(live uint64) {
 	const goFloor = 4 << 20 // Go scales this by the percentage too
-	debug.SetGCPercent(int(max(100, 100*floor/(live+goFloor))))
-	runtime.AddCleanup(new([64]byte), func(floor uint64) {
+	debug.SetGCPercent(int(max(100, 100*floor.Load()/(live+goFloor))))
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
-		pace(floor, sample[0].Value.Uint64())
-	}, floor)
+		pace(sample[0].Value.Uint64())
+	}, struct{}{})
 }

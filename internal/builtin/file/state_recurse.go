@@ -90,7 +90,7 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &listing{folder: folder}
+	l, kept := &listing{folder: folder}, map[string]bool{}
 	if s.IncludeEmpty {
 		l.dirs = []string{"."}
 	}
@@ -102,7 +102,7 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 		switch {
 		case err != nil:
 			return nil, err
-		case slices.ContainsFunc(l.links, func(link fileserver.Entry) bool { return hostfs.Within(entry.Path, link.Path) }):
+		case atOrBelow(kept, entry.Path):
 		case entry.Link != "" && !entry.Dir && !s.KeepSymlinks && l.dangles(ctx, env, entry.Path):
 			if wanted {
 				return nil, fmt.Errorf("the source %s is a link to %s, which cannot be served: mend it, or set exclude_pat or keep_symlinks", l.ref(entry.Path), entry.Link)
@@ -110,7 +110,7 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 			l.dangling = append(l.dangling, entry.Path)
 		case !wanted:
 		case entry.Link != "" && s.KeepSymlinks:
-			l.links = append(l.links, entry)
+			l.links, kept[entry.Path] = append(l.links, entry), true
 		case entry.Dir && s.IncludeEmpty:
 			l.dirs = append(l.dirs, entry.Path)
 		case entry.Dir:
@@ -121,6 +121,18 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 	slices.Sort(l.dirs)
 	l.dirs = slices.Compact(l.dirs)
 	return l, nil
+}
+
+// atOrBelow reports whether a relative path is one of the links, or leads through one.
+func atOrBelow(links map[string]bool, name string) bool {
+	for !links[name] {
+		slash := strings.LastIndexByte(name, '/')
+		if slash < 0 {
+			return false
+		}
+		name = name[:slash]
+	}
+	return true
 }
 
 func (l *listing) ref(name string) fileserver.Ref {

@@ -71,12 +71,8 @@ func (e Entry) Check() error {
 
 // find returns what a hosts file says about an address.
 func find(text, address string) Entry {
-	for _, e := range parse(text) {
-		if e.Address == address {
-			return e
-		}
-	}
-	return Entry{Address: address}
+	e := tableOf(text).byAddress[address]
+	return Entry{address, slices.Clone(e.Names), e.Comment}
 }
 
 // Has reports whether the entry has the name, or all of them if several are given with spaces.

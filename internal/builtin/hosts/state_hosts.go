@@ -21,7 +21,7 @@ func init() {
 
 // edit plans a change to the hosts file. The function returns the new text, and notes what to report.
 func edit(env *module.Env, p *state.Plan, change func(text string, changes *data.Map) string) (*state.Plan, error) {
-	before, err := read(env)
+	before, err := reread(file(env))
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (s Present) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 				note("comment_added", address, s.Comment)
 			}
 		}
-		for _, other := range parse(text) {
+		for _, other := range tableOf(text).byName[strings.Fields(s.Name)[0]] {
 			switch {
 			case !other.Has(s.Name) || slices.Contains(s.Addresses, other.Address):
 			case s.Clean:

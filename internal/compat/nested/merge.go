@@ -35,10 +35,55 @@ func ParseStrategy(name, renderer string) (Strategy, error) {
 
 // Merge returns upper laid over lower. It changes neither, but the result shares values with both.
 func Merge(lower, upper *data.Map, strategy Strategy, joinLists bool) *data.Map {
-	if strategy != Overwrite && strategy != Aggregate && strategy != Pair {
-		return recurse(lower, upper, joinLists && strategy != None)
+	return (&Merger{strategy: strategy, joinLists: joinLists}).Merge(lower, upper)
+}
+
+// Merger lays many maps over one another, at a cost that grows only with what each adds.
+type Merger struct {
+	strategy  Strategy
+	joinLists bool
+	// What it has made itself, and so may change. Both are nil for a single merge.
+	maps  map[*data.Map]bool
+	lists map[*data.List]*joining
+}
+
+// NewMerger returns a merger for one pile of maps.
+func NewMerger(strategy Strategy, joinLists bool) *Merger {
+	return &Merger{strategy, joinLists, map[*data.Map]bool{}, map[*data.List]*joining{}}
+}
+
+func (m *Merger) writable(original *data.Map) *data.Map {
+	if m.maps[original] {
+		return original
 	}
-	merged := lower.Copy()
+	copied := original.Copy()
+	if m.maps != nil {
+		m.maps[copied] = true
+	}
+	return copied
+}
+
+func (m *Merger) join(first, second *data.List) *data.List {
+	j := m.lists[first]
+	if j != nil {
+		j.add(second)
+		return first
+	}
+	joined := Join(first, second)
+	if m.lists != nil {
+		m.lists[joined] = &joining{list: joined, members: map[uint64][]data.Value{}}
+	}
+	return joined
+}
+
+// Merge is the function [Merge], except that it uses up a lower that is its own last result.
+// No result may be part of an upper.
+func (m *Merger) Merge(lower, upper *data.Map) *data.Map {
+	strategy := m.strategy
+	if strategy != Overwrite && strategy != Aggregate && strategy != Pair {
+		return m.recurse(lower, upper)
+	}
+	merged := m.writable(lower)
 	for key, value := range upper.All() {
 		below, inBoth := lower.Lookup(key)
 		switch {
@@ -47,15 +92,15 @@ func Merge(lower, upper *data.Map, strategy Strategy, joinLists bool) *data.Map 
 		case strategy == Pair:
 			value = data.NewList(below, value)
 		case strategy == Aggregate:
-			value = aggregate(below, value)
+			value = m.aggregate(below, value)
 		}
 		merged.Set(key, value)
 	}
 	return merged
 }
 
-func recurse(lower, upper *data.Map, joinLists bool) *data.Map {
-	merged := lower.Copy()
+func (m *Merger) recurse(lower, upper *data.Map) *data.Map {
+	merged := m.writable(lower)
 	if lower == upper {
 		return merged
 	}
@@ -63,11 +108,11 @@ func recurse(lower, upper *data.Map, joinLists bool) *data.Map {
 		switch incoming := value.(type) {
 		case *data.Map:
 			if below := lower.Map(key); below != nil {
-				value = recurse(below, incoming, joinLists)
+				value = m.recurse(below, incoming)
 			}
 		case *data.List:
-			if below, ok := lower.Get(key).(*data.List); ok && joinLists {
-				value = Join(below, incoming)
+			if below, ok := lower.Get(key).(*data.List); ok && m.joinLists && m.strategy != None {
+				value = m.join(below, incoming)
 			}
 		}
 		merged.Set(key, value)
@@ -75,11 +120,11 @@ func recurse(lower, upper *data.Map, joinLists bool) *data.Map {
 	return merged
 }
 
-func aggregate(lower, upper data.Value) data.Value {
+func (m *Merger) aggregate(lower, upper data.Value) data.Value {
 	switch incoming := upper.(type) {
 	case *data.List:
 		if below, ok := lower.(*data.List); ok && below.Aggregate && incoming.Aggregate {
-			return Join(below, incoming)
+			return m.join(below, incoming)
 		}
 	case *data.Map:
 		below, ok := lower.(*data.Map)
@@ -90,9 +135,9 @@ func aggregate(lower, upper data.Value) data.Value {
 		if below.Aggregate && incoming.Aggregate {
 			kept = below
 		}
-		merged := kept.Copy()
+		merged := m.writable(kept)
 		for key, value := range incoming.All() {
-			merged.Set(key, aggregate(below.Get(key), value))
+			merged.Set(key, m.aggregate(below.Get(key), value))
 		}
 		return merged
 	}

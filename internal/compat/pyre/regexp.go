@@ -30,8 +30,9 @@ var timeLimit = 10 * time.Second
 
 // Regexp is a compiled pattern, safe for concurrent use. Matching fails only by running out of time.
 type Regexp struct {
-	pattern string
-	names   []string // by group number; "" for a group without one
+	pattern   string
+	names     []string // by group number; "" for a group without one
+	pieceSize int      // 0 if a text must be searched whole
 
 	// Each way to match is a program of its own, compiled when first used.
 	anywhere, atStart, whole, advancing program
@@ -70,6 +71,9 @@ func Compile(pattern string, flags Flags) (*Regexp, error) {
 		pattern: pattern, names: names,
 		anywhere: between("", ""), atStart: between(`\A`, ""), whole: between(`\A`, `\z`), advancing: between("", `(?!\G)`),
 	}
+	if staysInLine(pattern, flags) {
+		r.pieceSize = pieceSize
+	}
 	if _, err := r.anywhere(); err != nil {
 		return nil, err
 	}
@@ -99,7 +103,13 @@ func (r *Regexp) Groups() int { return len(r.names) - 1 }
 func (r *Regexp) Names() []string { return r.names }
 
 // Search finds the first match anywhere, or nil.
-func (r *Regexp) Search(text string) (*Match, error) { return r.find(r.anywhere, newSubject(text), 0) }
+func (r *Regexp) Search(text string) (*Match, error) {
+	matches, err := r.findUpTo(text, 1)
+	if matches == nil {
+		return nil, err
+	}
+	return matches[0], nil
+}
 
 // Match finds a match at the start, or nil.
 func (r *Regexp) Match(text string) (*Match, error) { return r.find(r.atStart, newSubject(text), 0) }
@@ -113,20 +123,26 @@ func (r *Regexp) FindAll(text string) ([]*Match, error) { return r.findUpTo(text
 // findUpTo finds at most count matches: all for 0, and none for less.
 func (r *Regexp) findUpTo(text string, count int) ([]*Match, error) {
 	var matches []*Match
-	s, next, from := newSubject(text), r.anywhere, 0
-	for count == 0 || len(matches) < count {
-		m, err := r.find(next, s, from)
-		if err != nil {
-			return nil, err
+	wanted := func() bool { return count == 0 || len(matches) < count }
+	for offset, piece := range r.pieces(text) {
+		s, next, from := newSubject(piece), r.anywhere, 0
+		for wanted() {
+			m, err := r.find(next, s, from)
+			if err != nil {
+				return nil, err
+			}
+			if m == nil {
+				break
+			}
+			matches = append(matches, m.moveInto(text, offset))
+			// After an empty match, the next may start at the same place but must not end there.
+			next, from = r.anywhere, m.endRune
+			if m.Start == m.End {
+				next = r.advancing
+			}
 		}
-		if m == nil {
+		if !wanted() {
 			break
-		}
-		matches = append(matches, m)
-		// After an empty match, the next may start at the same place but must not end there.
-		next, from = r.anywhere, m.endRune
-		if m.Start == m.End {
-			next = r.advancing
 		}
 	}
 	return matches, nil
@@ -187,17 +203,15 @@ func (r *Regexp) SubFunc(replace func(*Match) (string, error), text string, coun
 	if err != nil {
 		return "", 0, err
 	}
-	var b strings.Builder
-	from := 0
+	parts, from := make([]string, 0, 2*len(matches)+1), 0
 	for _, m := range matches {
 		replacement, err := replace(m)
 		if err != nil {
 			return "", 0, err
 		}
-		b.WriteString(text[from:m.Start])
-		b.WriteString(replacement)
-		from = m.End
+		if replacement != text[m.Start:m.End] {
+			parts, from = append(parts, text[from:m.Start], replacement), m.End
+		}
 	}
-	b.WriteString(text[from:])
-	return b.String(), len(matches), nil
+	return strings.Join(append(parts, text[from:]), ""), len(matches), nil
 }

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -59,8 +60,12 @@ func (r *run) write(text string, line int, literal bool) {
 	checkTextSize(o.text.Len() + len(text))
 	r.allocate(len(text))
 	if o.mapped && len(o.marks) < maxItems {
+		if len(o.marks) == cap(o.marks) {
+			o.marks = slices.Grow(o.marks, len(o.marks))
+		}
 		o.marks = append(o.marks, mark{r.unit, int32(o.text.Len()), int32(line), literal})
 	}
+	o.text.Grow(len(text)) // it doubles, where writing would add a quarter
 	o.text.WriteString(text)
 }
 

@@ -109,12 +109,12 @@ func literal(v data.Value) (string, bool) {
 }
 
 func (w *writer) object(m *data.Map, depth int) error {
-	keys := m.Keys()
-	if w.style.SortKeys {
-		var sortable bool
-		if keys, sortable = nested.SortedKeys(m); !sortable && !w.style.Safe {
-			return errors.New("keys of different types cannot be sorted")
-		}
+	var keys []data.Value
+	var sortable bool
+	if !w.style.SortKeys {
+		keys = m.Keys()
+	} else if keys, sortable = nested.SortedKeys(m); !sortable && !w.style.Safe {
+		return errors.New("keys of different types cannot be sorted")
 	}
 	return w.each("{}", len(keys), depth, func(i int) error {
 		if err := w.key(keys[i]); err != nil {
@@ -162,13 +162,21 @@ func (w *writer) newline(depth int) {
 	}
 }
 
+func isPlain(r rune) bool { return r >= ' ' && r <= '~' && r != '"' && r != '\\' }
+
 func (w *writer) quote(text string) {
+	plain := 0
+	for plain < len(text) && isPlain(rune(text[plain])) {
+		plain++
+	}
+	w.Grow(len(text) + len(`""`))
 	w.WriteByte('"')
-	for len(text) > 0 {
+	w.WriteString(text[:plain])
+	for text = text[plain:]; len(text) > 0; {
 		r, size := utf8.DecodeRuneInString(text)
 		stray := r == utf8.RuneError && size == 1
 		switch {
-		case r >= ' ' && r <= '~' && r != '"' && r != '\\':
+		case isPlain(r):
 			w.WriteByte(byte(r))
 		case strings.ContainsRune(escapedBytes, r):
 			w.WriteByte('\\')

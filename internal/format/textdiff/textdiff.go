@@ -24,7 +24,8 @@ func Unified(before, after string) string {
 	case isBinary:
 		return "Replace text file with binary file"
 	}
-	return udiff.Unified("", "", asUTF8(before), asUTF8(after))
+	before, after, dropped := trim(asUTF8(before), asUTF8(after))
+	return renumber(udiff.Unified("", "", before, after), dropped)
 }
 
 // IsBinary guesses from the start of a file whether it is something other than text.

@@ -1,8 +1,12 @@
 package textdiff
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -23,6 +27,25 @@ func TestUnified(t *testing.T) {
 	} {
 		if diff := cmp.Diff(c.want, Unified(c.before, c.after)); diff != "" {
 			t.Errorf("%q to %q: %s", c.before, c.after, diff)
+		}
+	}
+}
+
+func TestLongTextsGiveTheDiffOfTheirWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var lines strings.Builder
+	for i := range 6 * margin {
+		fmt.Fprintf(&lines, "@@ -%d +1\n", i)
+	}
+	for range 500 {
+		before := lines.String()[:lines.Len()-random.IntN(2)]
+		after := before
+		for range 1 + random.IntN(3) {
+			at := min(len(after), max(0, random.IntN(len(after)+2000)-1000))
+			after = after[:at] + []string{"", "x", "\n", "new\nlines\n"}[random.IntN(4)] + after[min(len(after), at+random.IntN(30)):]
+		}
+		if diff := cmp.Diff(udiff.Unified("", "", before, after), Unified(before, after)); diff != "" {
+			t.Fatal(diff)
 		}
 	}
 }

@@ -60,6 +60,7 @@ func (b Block) Apply(text string) (string, error) {
 	}
 
 	var out strings.Builder
+	out.Grow(roomFor(text) + len(body))
 	inside, found := false, false
 	for line := range strings.Lines(text) {
 		if opens := strings.Contains(line, b.MarkerStart); opens || !inside {

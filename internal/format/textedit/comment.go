@@ -72,6 +72,7 @@ func mapLines(text, pattern string, change func(string) string) (string, error) 
 		return "", err
 	}
 	var out strings.Builder
+	out.Grow(roomFor(text))
 	for line := range strings.Lines(text) {
 		match, err := compiled.Match(line)
 		if err != nil {

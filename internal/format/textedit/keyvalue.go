@@ -72,6 +72,7 @@ func (k KeyValue) Apply(text string) (string, error) {
 		return "", err
 	}
 	var out strings.Builder
+	out.Grow(roomFor(text))
 	for line := range strings.Lines(text) {
 		for i := range settings {
 			line = k.edit(line, &settings[i])

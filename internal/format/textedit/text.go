@@ -62,3 +62,6 @@ func newlineOf(text string) string {
 	}
 	return "\n"
 }
+
+// roomFor returns a size that most edits of a text fit in. A builder that outgrows its room holds the text twice.
+func roomFor(text string) int { return len(text) + len(text)/16 }

@@ -1,10 +1,13 @@
 package hostfs
 
 import (
-	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"runtime"
+	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
@@ -35,7 +38,52 @@ func ReadWhole(path string, info fs.FileInfo) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = content.ReadFrom(file)
+	if info.Size() >= largeText {
+		runtime.GC() // or earlier copies, such as those of an edit that is being checked, would stay beside this one
+	}
+	var content strings.Builder
+	content.Grow(int(info.Size()))
+	err = readPieces(file, func(piece []byte) bool {
+		content.Write(piece)
+		return true
+	})
 	return content.String(), err
+}
+
+const largeText = 16 << 20
+
+// Holds reports whether a file can be read and has just that text. It makes no copy of either.
+func Holds(path, text string) bool {
+	if _, halfWritten := atomicfile.Intended(path); halfWritten {
+		return false
+	}
+	file, err := Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	same := true
+	err = readPieces(file, func(piece []byte) bool {
+		if same = len(piece) <= len(text) && text[:len(piece)] == string(piece); same {
+			text = text[len(piece):]
+		}
+		return same
+	})
+	return err == nil && same && text == ""
+}
+
+var pieces = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// readPieces reads until the end, or until use returns false. A piece is good only during that call.
+func readPieces(from io.Reader, use func(piece []byte) bool) error {
+	buffer := pieces.Get().(*[64 << 10]byte)
+	defer pieces.Put(buffer)
+	for {
+		n, err := from.Read(buffer[:])
+		if !use(buffer[:n]) || errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }

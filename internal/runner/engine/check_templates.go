@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/fileserver"
@@ -29,16 +30,23 @@ type templateCheck struct {
 
 // doubt is why something may differ in the run, and the words by which a template can read it.
 type doubt struct {
-	words *regexp.Regexp
+	words string // a regular expression
 	why   string
 }
 
-var always *regexp.Regexp // a doubt without words concerns every template
+const always = "" // a doubt without words concerns every template
+
+var compiledWords memo.Table
+
+func (d doubt) concerns(texts []string) bool {
+	words, _ := memo.Get(&compiledWords, d.words, func() (*regexp.Regexp, error) { return regexp.MustCompile(d.words), nil })
+	return d.words == always || slices.ContainsFunc(texts, words.MatchString)
+}
 
 func doubtsOf(g *graph, limits Limits) (doubts []doubt) {
 	const throughEither = `|\bmatch\.|\bconfig\.(get|option|items)\b`
 	add := func(words, why string) {
-		doubts = append(doubts, doubt{regexp.MustCompile(words + throughEither), why})
+		doubts = append(doubts, doubt{words + throughEither, why})
 	}
 	if limits.NoPillar {
 		add(`\bpillar\b`, "the config names no source of pillar")
@@ -63,6 +71,9 @@ func (c templateCheck) check(ctx context.Context, n *node) error {
 	bound := n.bound
 	if bound == nil && n.faults == nil {
 		bound, _, _ = n.function.Bind(n.args) // its slots stay text, which is enough to find the templates
+	}
+	if !fetch.HasEngine(bound) {
+		return nil
 	}
 	finding := c.newRehearsal(n)
 	drafts, err := fetch.DraftsOf(ctx, finding.env, bound)
@@ -165,7 +176,7 @@ func (r *rehearsal) render(ctx context.Context, draft fetch.Draft) error {
 		_, err = render.Text(ctx, r.env, string(draft.Engine), source)
 	}
 	for _, name := range draft.Later {
-		r.doubts = append(r.doubts, doubt{regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`), "other states give it " + name})
+		r.doubts = append(r.doubts, doubt{`\b` + regexp.QuoteMeta(name) + `\b`, "other states give it " + name})
 	}
 	if draft.IfMissing {
 		r.doubts = append(r.doubts, doubt{always, "it is rendered only if the file is missing"})
@@ -204,7 +215,7 @@ func (r *rehearsal) excuse() string {
 		return "another state may change what " + r.asked + " answers"
 	}
 	for _, doubt := range r.doubts {
-		if doubt.words == always || slices.ContainsFunc(r.texts, doubt.words.MatchString) {
+		if doubt.concerns(r.texts) {
 			return doubt.why
 		}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -35,7 +34,8 @@ type group struct {
 // directory finds nodes, as their places in the run, by a name or a glob.
 type directory struct {
 	places map[string][]int
-	sorted []string // made for the first glob
+	sorted []string // made on first use, as is globs
+	globs  *glob.Index
 }
 
 func (d *directory) add(name string, place int) {
@@ -54,15 +54,14 @@ func (d *directory) names() []string {
 
 func (d *directory) find(pattern string) []int {
 	places := slices.Clone(d.places[pattern])
-	wild := strings.IndexAny(pattern, "*?[")
-	if wild < 0 {
+	if !glob.IsPattern(pattern) {
 		return places
 	}
-	names, prefix := d.names(), pattern[:wild]
-	for i, _ := slices.BinarySearch(names, prefix); i < len(names) && strings.HasPrefix(names[i], prefix); i++ {
-		if glob.Match(pattern, names[i]) {
-			places = append(places, d.places[names[i]]...)
-		}
+	if d.globs == nil {
+		d.globs = glob.NewIndex(d.names())
+	}
+	for _, name := range d.globs.Matching(pattern) {
+		places = append(places, d.places[name]...)
 	}
 	return places
 }

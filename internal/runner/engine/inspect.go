@@ -59,7 +59,7 @@ func Inspect(ctx context.Context, env *module.Env, chunks []state.Chunk, limits 
 // Doubt returns why a template made of these texts may render otherwise in the run than ahead of it, or "".
 func (i Inspection) Doubt(texts []string) string {
 	for _, doubt := range i.doubts {
-		if slices.ContainsFunc(texts, doubt.words.MatchString) {
+		if doubt.concerns(texts) {
 			return doubt.why
 		}
 	}

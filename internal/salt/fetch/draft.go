@@ -39,9 +39,15 @@ type templated interface{ template() Template }
 
 func (t Template) template() Template { return t }
 
+// HasEngine reports whether a state names a template engine.
+func HasEngine(s state.State) bool {
+	with, ok := s.(templated)
+	return ok && with.template().Engine != ""
+}
+
 // DraftsOf returns the templates that a state will render.
 func DraftsOf(ctx context.Context, env *module.Env, s state.State) (drafts []Draft, err error) {
-	if with, ok := s.(templated); !ok || with.template().Engine == "" {
+	if !HasEngine(s) {
 		return nil, nil
 	}
 	return AllDrafts(ctx, env, s)

@@ -89,12 +89,15 @@ func (t Template) complete(env *module.Env, template render.Source, own *data.Ma
 	if template.Ref.Saltenv == "" {
 		template.Ref = fileserver.Ref{Saltenv: cmp.Or(env.Saltenv, "base")}
 	}
-	variables := new(data.Map)
+	variables := data.MakeMap(own.Len() + t.Defaults.Map.Len() + t.Context.Map.Len())
 	variables.Update(own)
 	variables.Update(t.Defaults.Map)
 	variables.Update(t.Context.Map)
 	// A template may change its variables, and the same state may be planned again.
-	template.Vars = data.Clone(variables)
+	for name, value := range variables.All() {
+		variables.Set(name, data.Clone(value))
+	}
+	template.Vars = variables
 	return template
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"strings"
+	"sync/atomic"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -22,32 +24,52 @@ type parsed struct {
 	err   error
 }
 
-// Most hosts render a file to the same text. The limit is on that text; its
-// data takes about ten times as much. What only one host needed soon drops out.
+// Most hosts render a file to the same text. The limit is on that text; its data takes about ten times as much.
 var documents = memo.Cache[formatted, parsed]{Limit: 4 << 20}
 
+// sightings holds hashes of recent texts. Only one that comes again is worth keeping: the collector would scan the others for nothing.
+var (
+	sightings    = memo.Cache[uint64, *atomic.Bool]{Limit: 4 << 20}
+	sightingSeed = maphash.MakeSeed()
+)
+
+func seenBefore(text string) bool {
+	return sightings.Get(maphash.String(sightingSeed, text), 0, func() *atomic.Bool { return new(atomic.Bool) }).Swap(true)
+}
+
 // parse reads json, yaml, yamlex, roster, or load_yaml: YAML whose maps are not Ordered.
-// If it fails it also returns the line, or 0.
+// No map or list of the value occurs anywhere else. If it fails it also returns the line, or 0.
 func parse(format, text string) (value data.Value, line int, err error) {
-	found := documents.Get(formatted{format, text}, len(text), func() (p parsed) {
-		switch format {
-		case "json":
-			p.value, p.err = jsonio.Load("", text)
-		case "roster":
-			p.value, p.err = yamlio.Load("", text, yamlio.Verbatim)
-		case "yamlex":
-			p.value, p.err = yamlio.Load("", text, yamlio.Yamlex)
-		default:
-			if p.value, p.err = yamlio.Load("", text, yamlio.Salt); format == "load_yaml" {
-				yamlio.Unorder(p.value)
-			}
-		}
-		return p
-	})
+	var found parsed
+	source, shared := formatted{format, text}, seenBefore(text)
+	if shared {
+		found = documents.Get(source, len(text), source.parse)
+	} else {
+		found = source.parse()
+	}
 	if located, ok := errors.AsType[*diag.Error](found.err); ok {
 		return nil, located.Pos.Line, located.Err
 	}
-	return data.Clone(found.value), 0, found.err
+	if mayHaveAliases := strings.Contains(text, "&") && strings.Contains(text, "*"); shared || mayHaveAliases {
+		found.value = data.Clone(found.value)
+	}
+	return found.value, 0, found.err
+}
+
+func (f formatted) parse() (p parsed) {
+	switch f.format {
+	case "json":
+		p.value, p.err = jsonio.Load("", f.text)
+	case "roster":
+		p.value, p.err = yamlio.Load("", f.text, yamlio.Verbatim)
+	case "yamlex":
+		p.value, p.err = yamlio.Load("", f.text, yamlio.Yamlex)
+	default:
+		if p.value, p.err = yamlio.Load("", f.text, yamlio.Salt); f.format == "load_yaml" {
+			yamlio.Unorder(p.value)
+		}
+	}
+	return p
 }
 
 // load is the renderers that make data of text.

@@ -27,10 +27,14 @@ func CarryOut(ctx context.Context, env *module.Env, s State) Result {
 	ctx, readSecret := secret.Watch(ctx)
 	plan, err := s.Plan(ctx, env)
 	result := conclude(ctx, env, plan, err)
+	sensitivity := plan.sensitivity(env, readSecret())
 	if !env.Test && result.Outcome == Succeeded && len(plan.converging()) > 0 {
-		lookAgain(ctx, env, s, &result)
+		plan.steps = nil // they hold the file before and after, which the second look reads once more
+		if lookAgain(ctx, env, s, &result); readSecret() {
+			sensitivity = Secret
+		}
 	}
-	return screen(ctx, env, result, plan.sensitivity(env, readSecret()))
+	return screen(ctx, env, result, sensitivity)
 }
 
 // React carries out a state's reaction to a change. A reaction always acts, so there is no second look.
