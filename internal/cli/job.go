@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -52,6 +53,9 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		return job, errors.New("--strict is only for state.check")
 	}
 	job.Offline, job.Undo = in.flags.offline, in.flags.undo()
+	if job.Offline {
+		heapfloor.Move(heapfloor.Offline)
+	}
 	in.addComparison(&job, words[min(1, len(words)):])
 	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err

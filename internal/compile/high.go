@@ -7,6 +7,7 @@ package compile
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -48,13 +49,30 @@ func (d *declaration) block(module string) *block {
 	return nil
 }
 
+// clone copies what compiling changes: the lists of arguments, and the requisites in them.
 func (d *declaration) clone() *declaration {
 	copied := *d
 	copied.blocks = make([]*block, len(d.blocks))
 	for i, b := range d.blocks {
-		copied.blocks[i] = &block{module: b.module, args: data.Clone(data.Tuple(b.args)), pos: b.pos}
+		args := slices.Clone(b.args)
+		for at, argument := range args {
+			if hasRequisite(argument) {
+				args[at] = data.Clone(argument)
+			}
+		}
+		copied.blocks[i] = &block{module: b.module, args: args, pos: b.pos}
 	}
 	return &copied
+}
+
+func hasRequisite(argument data.Value) bool {
+	pairs, _ := argument.(*data.Map)
+	for key := range pairs.All() {
+		if slices.Contains(state.Requisites, data.Str(key)) {
+			return true
+		}
+	}
+	return false
 }
 
 // first returns the first key of an argument and its value. The key is "" if the argument is no map.
@@ -143,6 +161,7 @@ func (h *High) ShowLowstate() (*data.List, error) {
 }
 
 // Chunks applies extend, exclude, names, _in requisites and order. It reports all faults at once.
+// The chunks share the values of their other arguments with h.
 func (h *High) Chunks() ([]state.Chunk, error) {
 	chunks, err := h.compile()
 	h.dropIdleRequisites(chunks)

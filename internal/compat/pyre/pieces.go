@@ -2,11 +2,15 @@ package pyre
 
 import (
 	"iter"
+	"runtime"
 	"strings"
 )
 
 // The engine needs four bytes for each character, so a long text is searched in pieces where that finds the same.
 const pieceSize = 1 << 20
+
+// Left alone, the collector would let the used pieces grow as large as all else in memory.
+const collectEvery = 4 * pieceSize
 
 // staysInLine reports whether a pattern is sure to neither match a newline nor tell one from an end of the text.
 func staysInLine(pattern string, flags Flags) bool {
@@ -45,6 +49,9 @@ func (r *Regexp) pieces(text string) iter.Seq2[int, string] {
 			end := start + r.pieceSize + more
 			if !yield(start, text[start:end]) {
 				return
+			}
+			if start/collectEvery != (end+1)/collectEvery {
+				runtime.GC()
 			}
 			start = end + 1
 		}
