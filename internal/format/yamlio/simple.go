@@ -9,7 +9,7 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// simpleReader reads the YAML that most SLS render to, ten times as fast as the library: block maps and lists,
+// simpleReader reads the YAML that most SLS render to, several times as fast as the library: block maps and lists,
 // literal blocks, and scalars and flow collections of one line. It gives up on all else, and on every fault,
 // so the library alone says what is an error. Its methods report false for that.
 type simpleReader struct {
