@@ -93,6 +93,15 @@ func (s process) confirm(ctx context.Context, m manager, action Action) error {
 	case action == stop || first.Idle:
 		return nil
 	}
+	// An init script may return before its daemon has written the pid file.
+	for look := 0; !first.Running && !first.Starting && first.Invocation == "" && look < looks; look++ {
+		if err := clock.Sleep(ctx, lookInterval); err != nil {
+			return err
+		}
+		if first, err = m.Status(ctx, s.Name, s.Sig); err != nil {
+			return err
+		}
+	}
 	// Some services answer a reload by ending, to be started again.
 	mayRestart := action == reload || action == forceReload
 	for status, look := first, 0; ; look++ {

@@ -30,3 +30,14 @@ func TestFailsUnlessTheServiceEndsAsWanted(t *testing.T) {
 		withSystemctl(t, "echo timed out >&2; exit 1").Fails("timed out", function, "name", "app")
 	}
 }
+
+func TestAServiceMayShowAMomentAfterItsStart(t *testing.T) {
+	marks := t.TempDir()
+	host := withSystemctl(t, `cd '`+marks+`'; case $1 in
+start) touch started;;
+show) if [ -e looked ]; then echo ActiveState=active; else echo ActiveState=inactive; [ ! -e started ] || touch looked; fi;;
+esac`)
+	if got := host.Apply("service.running", "name", "app"); got.Changes.Get("app") != true {
+		t.Errorf("got %+v", got)
+	}
+}
