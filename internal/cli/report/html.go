@@ -33,8 +33,7 @@ type (
 		Style              template.CSS
 		Missing            string
 		SLS                []string
-		SharedTitle        string
-		Shared, MoreShared []sharedView
+		Shared             []sharedList
 		Sections           []sectionView
 		Steps              []stepView
 		Groups, MoreGroups []groupView
@@ -83,7 +82,7 @@ func encodeHTML(r *Run) ([]byte, error) {
 }
 
 func (r *Run) view() pageView {
-	const mostOpenHosts, mostOpenGroups, mostShared = 3, 12, 20
+	const mostOpenHosts, mostOpenGroups = 3, 12
 	var hosts []*hostView
 	members := map[string][]*hostView{}
 	failures := len(r.idsByStatus()[controller.Failed])
@@ -105,11 +104,11 @@ func (r *Run) view() pageView {
 		groups = append(groups, groupView{name, len(members[name]), r.sections(members[name])})
 	}
 	slices.SortStableFunc(groups, func(a, b groupView) int { return a.worst() - b.worst() })
-	shown, shared := min(len(groups), mostOpenGroups), r.sharedViews()
+	shown := min(len(groups), mostOpenGroups)
 	return pageView{
 		Run: r, Style: template.CSS(pageStyle), Missing: r.missing(), Sections: r.sections(hosts), Steps: r.stepViews(),
 		Groups: groups[:shown], MoreGroups: groups[shown:], SLS: slices.DeleteFunc(r.sls(), func(name string) bool { return name == "" }),
-		SharedTitle: r.sharedTitle(), Shared: shared[:min(len(shared), mostShared)], MoreShared: shared[min(len(shared), mostShared):],
+		Shared: r.sharedLists(),
 	}
 }
 

@@ -2,14 +2,21 @@ package report
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 type (
+	sharedList struct {
+		Title       string
+		Shown, More []sharedView
+		Absent      int // the targeted hosts of which it can say nothing
+	}
 	// sharedView is the differences that some hosts have in common.
 	sharedView struct {
 		Count       int
@@ -24,26 +31,46 @@ type (
 	}
 )
 
-// sharedViews is empty for a function whose results are plain values, and for one host, whose own entry says it all.
-func (r *Run) sharedViews() (views []sharedView) {
-	const mostOpen, mostOpenLines = 6, 120
-	function := module.Lookup(r.Function)
-	if len(r.Hosts) == 1 || r.Steps == nil && !function.Is(module.ComparesCommit|module.ReportsDrift) && r.sls() == nil {
+// sharedLists returns the failures and then the rest, so that neither crowds out the other. A function whose
+// results are plain values has none, nor has a run of one host, whose own entry says it all.
+func (r *Run) sharedLists() []sharedList {
+	if len(r.Hosts) == 1 || r.Steps == nil && !module.Lookup(r.Function).Is(module.ComparesCommit|module.ReportsDrift) && r.sls() == nil {
 		return nil
 	}
-	for i, group := range r.shared() {
-		view := sharedView{
-			Count: len(group.Hosts), Names: strings.Join(output.Names(group.Hosts), ", "),
-			Fails: rankOf(group) == 0, Differences: differenceViews(group.Differences),
-		}
-		lines := 0
-		for _, difference := range view.Differences {
-			lines += 2 + len(difference.Lines)
-		}
-		view.Open = i < mostOpen && lines <= mostOpenLines
-		views = append(views, view)
+	lists := []sharedList{{Title: "Failures"}, {Title: r.sharedTitle()}}
+	for _, group := range r.shared((*Host).tookPart) {
+		lists[rankOf(group)].add(group)
 	}
-	return views
+	for _, h := range r.Hosts {
+		if !h.tookPart() {
+			lists[1].Absent++
+		}
+	}
+	return slices.DeleteFunc(lists, func(l sharedList) bool { return l.Shown == nil })
+}
+
+// tookPart is false for a host that was never reached. The page has sections for those.
+func (h *Host) tookPart() bool {
+	_, areStates := outcome.States(h.Return)
+	return areStates || h.Status != controller.Unreachable && h.Status != controller.Skipped
+}
+
+func (l *sharedList) add(group output.Shared) {
+	const mostShown, mostOpen, mostOpenLines = 10, 3, 120
+	view := sharedView{
+		Count: len(group.Hosts), Names: strings.Join(output.Names(group.Hosts), ", "),
+		Fails: rankOf(group) == 0, Differences: differenceViews(group.Differences),
+	}
+	lines := 0
+	for _, difference := range view.Differences {
+		lines += 2 + len(difference.Lines)
+	}
+	view.Open = len(l.Shown) < mostOpen && lines <= mostOpenLines
+	if len(l.Shown) < mostShown {
+		l.Shown = append(l.Shown, view)
+	} else {
+		l.More = append(l.More, view)
+	}
 }
 
 func (r *Run) sharedTitle() string {
@@ -63,7 +90,7 @@ func summaryOf(differences []differenceView) string {
 	if len(differences) == 0 {
 		return "no differences"
 	}
-	return fmt.Sprint(differences[0].Title, andMore(len(differences)-1))
+	return differences[0].Title + andMore(len(differences)-1)
 }
 
 func differenceViews(differences []output.Difference) (views []differenceView) {

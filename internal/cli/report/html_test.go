@@ -43,7 +43,7 @@ func TestPageShowsADifferenceOnceAboveTheHostsThatShareIt(t *testing.T) {
 func TestPageOfADryRunIsAPlan(t *testing.T) {
 	run := sample()
 	run.Test, run.Hosts["web2"].Return = true, states(nil, "", data.NewMap("mode", "0644"))
-	wantInPage(t, run, "<h2>Plan</h2>", "<h3>would change: config (file.managed)", `<h3 class="failed">failed: config`)
+	wantInPage(t, run, "<h2>Failures</h2>", `<h2>Plan <span class="quiet">without 2 hosts that`, "<h3>would change: config (file.managed)", `<h3 class="failed">failed: config`)
 }
 
 func TestMergeNamesEveryUserAndController(t *testing.T) {

@@ -19,7 +19,7 @@ const (
 
 // encodeMarkdown writes a pull-request comment. All that comes from a host or a tree is in code spans and fences, where it stays text.
 func encodeMarkdown(r *Run) ([]byte, error) {
-	groups, head := r.shared(), r.markdownSummary()
+	groups, head := r.shared(func(*Host) bool { return true }), r.markdownSummary()
 	for most := largestComment; ; most = most * 3 / 4 {
 		body, whole := markdownBody(groups, max(most, shortestDifference), largestComment-len(head))
 		if whole || most <= shortestDifference {

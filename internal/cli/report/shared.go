@@ -8,11 +8,13 @@ import (
 	"github.com/xssh/xssh/internal/cli/output"
 )
 
-// shared lists each difference once, under the hosts that have it. What failed comes first, so that it is the last to be left out.
-func (r *Run) shared() []output.Shared {
+// shared lists each difference once, under the wanted hosts that have it. What failed comes first, so that it is the last to be left out.
+func (r *Run) shared(wanted func(*Host) bool) []output.Shared {
 	byHost := map[string][]output.Difference{}
 	for id, host := range r.Hosts {
-		byHost[id] = host.differences()
+		if wanted(host) {
+			byHost[id] = host.differences()
+		}
 	}
 	groups := output.Share(byHost)
 	slices.SortStableFunc(groups, func(a, b output.Shared) int { return rankOf(a) - rankOf(b) })
