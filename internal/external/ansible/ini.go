@@ -1,8 +1,10 @@
 package ansible
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,6 +12,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
@@ -38,7 +41,7 @@ func (r *reader) readINI(path, text string) error {
 			return err
 		}
 		if err != nil {
-			return &diag.Error{Pos: pos, Err: err}
+			return &diag.Error{Pos: pos, Err: cmp.Or(textenc.CheckSpaces(withoutComment(line)), err)}
 		}
 	}
 	return nil
@@ -68,6 +71,9 @@ func isGroupName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(" :[]=", r) })
 }
 
+// swallowedVar matches a variable that a false space has made a part of its neighbour, or given another name.
+var swallowedVar = regexp.MustCompile(textenc.FalseSpace + `\w+=`)
+
 func (r *reader) hostLine(g *group, line string, pos diag.Pos) error {
 	words, err := shlex.Split(withoutComment(line))
 	if err != nil || len(words) == 0 {
@@ -79,6 +85,9 @@ func (r *reader) hostLine(g *group, line string, pos diag.Pos) error {
 	var vars []Var
 	for i, word := range words[1:] {
 		name, value, found := strings.Cut(word, "=")
+		if swallowed := swallowedVar.FindString(word); swallowed != "" {
+			return textenc.CheckSpaces(swallowed)
+		}
 		if !found || name == "" {
 			// The word is not quoted, since it may be half of a password.
 			return fmt.Errorf("word %d of this line must be name=value, with no space around the = and quotes around other spaces", i+2)

@@ -57,7 +57,7 @@ func readIdentities(keydir string) ([]age.Identity, error) {
 		if !strings.Contains(contents, "AGE-SECRET-KEY-") {
 			continue // such as the public keys
 		}
-		parsed, err := age.ParseIdentities(strings.NewReader(contents))
+		parsed, err := age.ParseIdentities(trimmedLines(contents))
 		if err != nil {
 			// The parser's own message may quote the key.
 			return nil, fmt.Errorf("%s is not a file of age identities", path)
@@ -68,6 +68,15 @@ func readIdentities(keydir string) ([]age.Identity, error) {
 		return nil, errors.New("there is no age identity; make one with age-keygen")
 	}
 	return identities, nil
+}
+
+// trimmedLines drops the spaces around each line, which the library would take for a part of the key.
+func trimmedLines(text string) *strings.Reader {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.NewReader(strings.Join(lines, "\n"))
 }
 
 type ageSealer []age.Recipient
@@ -97,7 +106,7 @@ func parseRecipients(item string) (recipients []age.Recipient, err error) {
 			return nil, fmt.Errorf("is neither a public key (age1...) nor a file of them: %w", err)
 		}
 	}
-	if recipients, err = age.ParseRecipients(strings.NewReader(item)); err != nil {
+	if recipients, err = age.ParseRecipients(trimmedLines(item)); err != nil {
 		return nil, errors.New("must be a valid public key of age-keygen (age1...), or a file with one on each line")
 	}
 	return recipients, nil

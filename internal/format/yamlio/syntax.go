@@ -133,18 +133,31 @@ func locate(name, text string, fault error) error {
 	advice := hint(problem, lines[index])
 	// After a key it joins that line to the next, where the fault then shows.
 	for i := max(0, index-1); i <= index; i++ {
-		if found := falseLayoutInLine.FindStringSubmatch(lines[i]); found != nil {
-			index, advice = i, " ("+misplaced(found[1])+")"
+		if found := falseLayoutInLine.FindString(lines[i]); found != "" {
+			index, advice = i, " ("+textenc.CheckSpaces(found).Error()+")"
 			break
 		}
 	}
-	return diag.Errorf(diag.Pos{File: name, Line: index + 1}, "invalid YAML: %s%s", problem, advice)
+	return &diag.Error{Pos: diag.Pos{File: name, Line: index + 1}, Err: syntaxError{problem, advice}}
+}
+
+type syntaxError struct{ problem, advice string }
+
+func (e syntaxError) Error() string { return "invalid YAML: " + e.problem + e.advice }
+
+// Advice returns the likely cause of an error of [Load] in brackets after a space, or nothing.
+// Unlike the error, it never quotes the text.
+func Advice(err error) string {
+	fault, _ := errors.AsType[syntaxError](err)
+	return fault.advice
 }
 
 func hint(problem, line string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return " (indent with spaces, not tabs)"
+	case strings.HasPrefix(line, "```"):
+		return " (remove the lines with ``` that were copied with it)"
 	case strings.Contains(problem, "cannot start any token"):
 		return " (quote a value that starts with %, @ or `)"
 	case strings.Contains(problem, "mapping values are not allowed"):

@@ -35,6 +35,9 @@ func Saltfile(move relocate.Move, named, section string) (*Layer, error) {
 				return nil, &diag.Error{Pos: whole.positions[name], Err: diag.Misspelt("section", name, section)}
 			}
 		}
+		if err := checkSections(whole, section); err != nil {
+			return nil, err
+		}
 		value := whole.Opts.Get(section)
 		opts, ok := value.(*data.Map)
 		if !ok && value != nil {
@@ -43,6 +46,19 @@ func Saltfile(move relocate.Move, named, section string) (*Layer, error) {
 		return newLayer(opts, file), nil
 	}
 	return newLayer(nil, ""), nil
+}
+
+// checkSections refuses a Saltfile that has settings but no section with any, as one does that has lost its indentation.
+func checkSections(whole *Layer, section string) (err error) {
+	for key, value := range whole.Opts.All() {
+		if _, isSection := value.(*data.Map); isSection {
+			return nil
+		}
+		if name := data.Str(key); err == nil && value != nil && name != section {
+			err = diag.Errorf(whole.positions[name], "%s is in no section, so it would have no effect; indent it below a line '%s:'", name, section)
+		}
+	}
+	return err
 }
 
 // Pos returns where a key was set.

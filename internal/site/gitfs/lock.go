@@ -47,6 +47,9 @@ func readLock(path string) (*lockFile, error) {
 		return nil, fmt.Errorf("%w; %s", err, relock)
 	}
 	doc, _ := value.(*data.Map)
+	if doc.Len() == 0 {
+		return nil, fmt.Errorf("%s is empty, or is no lock file; %s", path, relock)
+	}
 	damaged := func(in *data.Map, key data.Value, want string) error {
 		return diag.Errorf(diag.Pos{File: path, Line: in.Line(key)}, "%s must be %s; %s", data.Str(key), want, relock)
 	}
@@ -66,8 +69,10 @@ func readLock(path string) (*lockFile, error) {
 				for _, name := range names {
 					remote.others = append(remote.others, data.Str(name))
 				}
+			} else if into == nil && key != "others" {
+				return nil, damaged(given, key, "one of branches, tags and others")
 			} else if into == nil || given.Map(key) == nil {
-				return nil, damaged(given, key, "one of branches, tags and others, with its items below it")
+				return nil, damaged(given, key, "followed by its items")
 			}
 			for name, id := range given.Map(key).All() {
 				if into[data.Str(name)] = data.Str(id); !fullCommitID.MatchString(data.Str(id)) {

@@ -222,7 +222,7 @@ func (s *Stores) mergedFiles(ctx context.Context, p profile) (*data.Map, error) 
 	})
 }
 
-// loadMap gives only the place of a fault, since the parser may quote a secret.
+// loadMap gives only the place and the likely cause of a fault, since the parser may quote a secret.
 func loadMap(path string) (*data.Map, error) {
 	text, err := textenc.ReadFile(path)
 	if err != nil {
@@ -235,7 +235,7 @@ func loadMap(path string) (*data.Map, error) {
 	}
 	values, isMap := document.(*data.Map)
 	if err != nil || !isMap && document != nil {
-		return nil, diag.Errorf(pos, "it is not a map in valid YAML")
+		return nil, diag.Errorf(pos, "it is not a map in valid YAML%s", yamlio.Advice(err))
 	}
 	return values.Copy(), nil
 }

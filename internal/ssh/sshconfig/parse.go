@@ -3,6 +3,7 @@
 package sshconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,6 +125,10 @@ func (c *Config) read(path, includeFolder string, depth int) (file, error) {
 			continue
 		}
 		option, err := ParseOption(line)
+		if err != nil || option.Key == "host" { // a pattern with a false space in it would match nothing, in silence
+			bare, _, _ := strings.Cut(line, "#")
+			err = cmp.Or(textenc.CheckSpaces(bare), err)
+		}
 		if err != nil {
 			return file{}, &diag.Error{Pos: pos, Err: err}
 		}
