@@ -67,7 +67,7 @@ func (h *hostRun) compileSide(ctx context.Context, want request, onlyPath string
 	for _, single := range diag.Split(err) {
 		switch {
 		case errors.Is(single, errNoStates):
-		case slices.ContainsFunc(s.needs, func(known error) bool { return known.Error() == single.Error() }):
+		case diag.Repeats(s.needs, single):
 		case needsHost(single):
 			s.needs = append(s.needs, single)
 		case !s.unsure || jinja.IsSyntaxError(single):

@@ -1,25 +1,15 @@
 package controller
 
 import (
-	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/controller/asked"
-	"github.com/xssh/xssh/internal/format/printable"
-	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/state"
-	"github.com/xssh/xssh/thin"
 )
 
 // What is past these limits costs a round trip, as it does on a first run.
@@ -54,8 +44,7 @@ func (h *hostRun) foresee() (save func()) {
 	if h.conn == nil || h.compared != nil || h.site.Config.Masterless {
 		return func() {}
 	}
-	store := asked.Store{Dir: filepath.Join(h.site.Config.Opts.Text("cachedir"), "xssh", "asked")}
-	last, err := store.Load(h.host.ID)
+	last, err := asked.Load(h.site.Config.CachePath("asked"), h.host.ID)
 	if err != nil {
 		h.site.Log.Warn("nothing is asked ahead: "+err.Error(), "host", h.host.ID)
 		return func() {}
@@ -75,7 +64,7 @@ func (h *hostRun) foresee() (save func()) {
 		h.foresight = nil
 		// Asked last, when all of the run's secrets are known.
 		isSecret := func(text string) bool { return h.site.Secrets.Hide(text) != text }
-		if err := store.Save(h.host.ID, f.record(isSecret)); err != nil {
+		if err := f.record(isSecret).Save(); err != nil {
 			h.site.Log.Info("its questions were not saved for the next run: "+err.Error(), "host", h.host.ID)
 		}
 	}
@@ -120,70 +109,6 @@ func (f *foresight) askedWith(key string) []module.Request {
 		}
 	}
 	return nil
-}
-
-// pack returns the host's bundle. That of a plan holds no guesses, since it must be the same on every run.
-func (h *hostRun) pack(ctx context.Context, env *hostEnv, chunks []state.Chunk, onlyID string) *wire.Bundle {
-	if h.foresight == nil || h.plan != nil {
-		return thin.Pack(ctx, env.setup, chunks, onlyID, h.hostFiles())
-	}
-	bundle := thin.Pack(ctx, env.setup, chunks, onlyID, h.hostFiles(), h.foresight.likelyFiles(chunks)...)
-	h.foresight.notePacked(bundle.Manifest)
-	return bundle
-}
-
-// likelyFiles returns what the same SLS files had the host ask for last time.
-func (f *foresight) likelyFiles(chunks []state.Chunk) []fileserver.Ref {
-	var names []string
-	for _, chunk := range chunks {
-		if name := chunk.Low.Text("__sls__"); len(names) == 0 || name != names[len(names)-1] {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.sls = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, slices.Compact(names)))); f.sls != f.last.FilesFor {
-		return nil
-	}
-	return f.last.Files
-}
-
-// watch returns files that note which small ones the host asks for, once it has a bundle.
-func (f *foresight) watch(files fileserver.Files) fileserver.Files {
-	if f == nil {
-		return files
-	}
-	return watchedFiles{files, f}
-}
-
-// notePacked says which files need no noting.
-func (f *foresight) notePacked(manifest wire.Manifest) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.packed = make(map[fileserver.Ref]bool, len(manifest.Files))
-	for _, file := range manifest.Files {
-		f.packed[file.Ref] = true
-	}
-}
-
-type watchedFiles struct {
-	fileserver.Files
-	foresight *foresight
-}
-
-func (w watchedFiles) Stat(ctx context.Context, ref fileserver.Ref) (fileserver.Info, error) {
-	info, err := w.Files.Stat(ctx, ref)
-	if err == nil && info.Size <= largestLikelyFile || errors.Is(err, fs.ErrNotExist) {
-		f := w.foresight
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.packed != nil && !f.packed[ref] && len(f.fetched) < maxLikelyFiles && len(ref.Saltenv)+len(ref.Path) <= longestQuestion {
-			f.log.Debug("the bundle lacked a file", "file", printable.Text(ref.Path))
-			f.packed[ref], f.fetched = true, append(f.fetched, ref)
-		}
-	}
-	return info, err
 }
 
 // record returns what this run asked, and those groups of the last that it had nothing to do with, which another job may ask again.

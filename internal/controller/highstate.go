@@ -63,7 +63,8 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 	if target, err = want.applyTo(target, h.site); err != nil {
 		return got, err
 	}
-	defer h.foresee()()
+	saveQuestions := h.foresee() // what templates asked the host last time is asked in one round trip
+	defer saveQuestions()
 
 	// Pillar. It can ask for a dry run, so that is decided here.
 	hostPillar, err := h.compilePillar(ctx, target, want.Pillar)
@@ -99,7 +100,7 @@ func (h *hostRun) runStates(ctx context.Context, want request) (got stages, err 
 		return got, err
 	}
 
-	// Pack: all that the host is given, as one value.
+	// Pack: all that the host is given, as one value. Secret stores are read now, since it may not choose what to ask them.
 	bundle := h.pack(ctx, got.env, got.chunks, want.onlyID)
 	if err := h.readAhead(ctx, got.env, bundle); err != nil {
 		return got, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -96,7 +95,7 @@ func (h *hostRun) act(ctx context.Context) (value data.Value, err error) {
 		return value, err
 	}
 	for _, other := range diag.Split(err) {
-		if !slices.ContainsFunc(errs, func(known error) bool { return known.Error() == other.Error() }) {
+		if !diag.Repeats(errs, other) {
 			errs = append(errs, other)
 		}
 	}

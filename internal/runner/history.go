@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/runner/record"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -20,16 +19,12 @@ func init() {
 	module.Register("file.edited_since", module.ReadsHost, editedArgs{}, editedSince, module.NoPillar, module.Volatile, module.UserData)
 }
 
-// stateDirKey is where Env.Memo has Options.StateDir.
-type stateDirKey struct{}
-
 func hostRecord(stateDir, rootDir string) record.Record {
 	return record.Record{Dirs: stateDirs(stateDir, rootDir, "history")}
 }
 
 func recordedChanges(env *module.Env) ([]record.Change, error) {
-	dir, _ := memo.Get(env.Memo, stateDirKey{}, func() (string, error) { return "", nil })
-	return hostRecord(dir, scopeOf(env)).Changes()
+	return hostRecord(optionsOf(env).StateDir, scopeOf(env)).Changes()
 }
 
 type blameArgs struct {

@@ -7,20 +7,29 @@ import (
 
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/runner/wire"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
 // begin gives the runner what belongs to one job, and greets. If it cannot, it tells the controller why.
 func (r *runner) begin() error {
 	r.memo, r.plugins = new(memo.Table), plugin.ForTarget()
-	_, _ = memo.Get(r.memo, lockDirKey{}, func() (string, error) { return r.options.LockDir, nil })   // for state.running
-	_, _ = memo.Get(r.memo, stateDirKey{}, func() (string, error) { return r.options.StateDir, nil }) // for file.blame
+	_, _ = memo.Get(r.memo, optionsKey{}, func() (Options, error) { return r.options, nil })
 	err := r.greet()
 	if err != nil {
 		_ = r.peer.Send(0, &wire.Hello{Version: wire.Version, Fault: err.Error()}) // a text always encodes
 		r.peer.Flush()
 	}
 	return err
+}
+
+// optionsKey is where Env.Memo has the runner's options, for the functions that read its lock and its record.
+type optionsKey struct{}
+
+// optionsOf returns the defaults where no runner serves the environment.
+func optionsOf(env *module.Env) Options {
+	options, _ := memo.Get(env.Memo, optionsKey{}, func() (Options, error) { return Options{}, nil })
+	return options
 }
 
 // renew forgets all of the last job, so that the next one finds what a new runner would.

@@ -9,16 +9,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
 func init() {
 	module.Register("state.running", module.ReadsHost, runningArgs{}, running, module.NoPillar, module.Volatile)
 }
-
-// lockDirKey is where Env.Memo has Options.LockDir.
-type lockDirKey struct{}
 
 type runningArgs struct {
 	Concurrent bool `arg:"concurrent"` // Report none.
@@ -30,7 +26,7 @@ func running(_ context.Context, env *module.Env, a runningArgs) ([]string, error
 	if a.Concurrent {
 		return runs, nil
 	}
-	dir, _ := memo.Get(env.Memo, lockDirKey{}, func() (string, error) { return "", nil })
+	dir := optionsOf(env).LockDir
 	for _, path := range lockPaths(dir, scopeOf(env)) {
 		text, held := peekAtLock(path)
 		who, rest, _ := strings.Cut(text, "\n")

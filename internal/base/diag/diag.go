@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 )
 
@@ -41,6 +42,11 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Repeats reports whether an error reads the same as one of some others.
+func Repeats(others []error, err error) bool {
+	return slices.ContainsFunc(others, func(other error) bool { return other.Error() == err.Error() })
+}
 
 // Split returns the separate faults in an error made by [errors.Join].
 func Split(err error) []error {

@@ -6,24 +6,15 @@
 package asked
 
 import (
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
-
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/format/jsonio"
-	"github.com/xssh/xssh/internal/machine/atomicfile"
+	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/controller/hostfile"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
 const formatVersion = 1
-
-// Store is a folder with a file for each host that was asked something.
-type Store struct{ Dir string }
 
 // Record is what one host was asked, and asked for.
 type Record struct {
@@ -32,23 +23,17 @@ type Record struct {
 	Files     []fileserver.Ref
 	FilesFor  string
 
-	text string // as it was loaded
+	file hostfile.File
 }
 
-func (s Store) path(id string) string { return filepath.Join(s.Dir, url.PathEscape(id)+".json") }
-
 // Load returns an empty record for a file that is missing or damaged. Only one of a later version is an error.
-func (s Store) Load(id string) (Record, error) {
-	text, _ := os.ReadFile(s.path(id))
-	if len(text) == 0 {
-		return Record{}, nil
-	}
-	document, _ := jsonio.Load("", string(text))
-	fields, _ := document.(*data.Map)
+func Load(dir, id string) (Record, error) {
+	stored := hostfile.Read(dir, id, formatVersion)
+	fields, _ := stored.Fields()
 	if version, _ := fields.Get("version").(int64); version > formatVersion {
-		return Record{}, fmt.Errorf("%s is in format version %d, which needs a later xssh", s.path(id), version)
+		return Record{}, diag.NewerFormat(stored.Path, "cache", int(version), formatVersion)
 	}
-	record := Record{FilesFor: fields.Text("files_for"), text: string(text)}
+	record := Record{FilesFor: fields.Text("files_for"), file: stored}
 	for _, group := range itemsOf(fields.Get("questions")) {
 		var requests []module.Request
 		for _, question := range itemsOf(group) {
@@ -73,8 +58,8 @@ func itemsOf(v data.Value) []data.Value {
 }
 
 // Save writes a record that came from Load, if it has changed since.
-func (s Store) Save(id string, record Record) error {
-	if record.text == "" && record.Questions == nil && record.Files == nil {
+func (record Record) Save() error {
+	if !record.file.Exists() && record.Questions == nil && record.Files == nil {
 		return nil
 	}
 	var groups, files data.Tuple
@@ -88,12 +73,9 @@ func (s Store) Save(id string, record Record) error {
 	for _, ref := range record.Files {
 		files = append(files, data.Tuple{ref.Saltenv, ref.Path})
 	}
-	text, err := jsonio.Dump(data.NewMap("version", formatVersion, "questions", groups, "files", files, "files_for", record.FilesFor), jsonio.Style{})
-	if text += "\n"; err != nil || text == record.text {
+	text, err := record.file.Encode(data.NewMap("questions", groups, "files", files, "files_for", record.FilesFor))
+	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(s.path(id), strings.NewReader(text), atomicfile.Private())
+	return record.file.Write(text)
 }

@@ -18,7 +18,7 @@ import (
 
 // File is one host's file in a folder of them.
 type File struct {
-	path    string
+	Path    string
 	version int
 	text    string // as it was read
 	err     error  // from reading it
@@ -34,21 +34,27 @@ func Read(dir, id string, version int) File {
 // Exists reports whether there is a file, readable or not.
 func (f File) Exists() bool { return !errors.Is(f.err, fs.ErrNotExist) }
 
+// Fields returns what the file holds, whatever its version.
+func (f File) Fields() (*data.Map, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	document, err := jsonio.Load(f.Path, f.text)
+	fields, _ := document.(*data.Map)
+	return fields, err
+}
+
 // Decode fills a struct by its arg tags. It refuses any other version.
 func (f File) Decode(into any) error {
-	if f.err != nil {
-		return f.err
-	}
-	document, err := jsonio.Load(f.path, f.text)
+	fields, err := f.Fields()
 	if err != nil {
 		return err
 	}
-	fields, _ := document.(*data.Map)
 	if !data.Equal(fields.Get("version"), int64(f.version)) {
-		return fmt.Errorf("%s is not in format version %d: delete it, or use the xssh that wrote it", f.path, f.version)
+		return fmt.Errorf("%s is not in format version %d: delete it, or use the xssh that wrote it", f.Path, f.version)
 	}
 	if _, err := arg.Bind(into, arg.List{Keywords: fields}); err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
+		return fmt.Errorf("%s: %w", f.Path, err)
 	}
 	return nil
 }
@@ -66,15 +72,15 @@ func (f File) Write(text string) error {
 	if text == f.text {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(f.path, strings.NewReader(text), atomicfile.Private())
+	return atomicfile.Write(f.Path, strings.NewReader(text), atomicfile.Private())
 }
 
 // Remove deletes the file, if there is one.
 func (f File) Remove() error {
-	if err := os.Remove(f.path); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(f.Path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
