@@ -98,7 +98,7 @@ func FromDocument(path string, doc *data.Map) (_ *Run, err error) {
 	if version < 1 {
 		return nil, fmt.Errorf("%s is not a JSON report of xssh: it has no version", path)
 	} else if version > formatVersion {
-		return nil, fmt.Errorf("%s is a report of version %d, and this xssh reads up to version %d; use a newer xssh", path, version, formatVersion)
+		return nil, diag.NewerFormat(path, "report", int(version), formatVersion)
 	}
 	r := &Run{
 		Function: field[string](&f, doc, "function"), Target: field[string](&f, doc, "target"),
