@@ -113,7 +113,7 @@ func TestTheRecordOfQuestions(t *testing.T) {
 	const later = `{"version": 2}`
 	f.write(askedFile, later)
 	_, log := f.run(0, "web1", "state.apply", "ask")
-	wantParts(t, log, "format version 2")
+	wantParts(t, log, "of version 2, and this xssh reads up to version 1")
 	f.wantFile(askedFile, later)
 }
 

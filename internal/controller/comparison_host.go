@@ -77,7 +77,7 @@ type hostAnswer struct {
 
 // askOnce gives both sides the same answer, unless it depends on something of the tree in which they differ.
 func (c *comparison) askOnce(ctx context.Context, h *hostRun, name string, args arg.List) (data.Value, error) {
-	question := data.Repr(data.NewList(name, data.Tuple(args.Positional), args.Keywords.Copy()))
+	question := callKey(name, args)
 	if h.env != nil {
 		question += snapshot.CallInputs(ctx, h.asOnHost(h.env), h.site.Shared, state.Call{Function: name, Args: args})
 	}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 )
 
 // untilAbort returns a context that outlasts the first Ctrl-C, and ends at the second.
@@ -15,4 +16,12 @@ func untilAbort(ctx context.Context, abort <-chan struct{}) (context.Context, co
 		}
 	}()
 	return ctx, cancel
+}
+
+// causeOf says in plain words why a context has ended.
+func causeOf(ctx context.Context) error {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return errors.New("interrupted")
 }

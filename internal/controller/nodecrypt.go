@@ -46,7 +46,7 @@ func (h *hostRun) withoutPlaceholders(next module.Caller) module.Caller {
 	return func(ctx context.Context, name string, args arg.List) (data.Value, error) {
 		f := module.Lookup(name)
 		mayChange := f == nil || f.Reach == module.ChangesHost || h.site.Plugins.Claims(name)
-		if mayChange && placeholder.In(data.Repr(data.NewList(data.Tuple(args.Positional), args.Keywords.Copy()))) {
+		if mayChange && placeholder.In(callKey(name, args)) {
 			return nil, fmt.Errorf("%s may change the host, so under --no-decrypt it is not given a placeholder", name)
 		}
 		return next(ctx, name, args)

@@ -22,9 +22,12 @@ func (h *hostRun) callHost(ctx context.Context, name string, args arg.List) (dat
 	return h.askHost(ctx, name, args)
 }
 
-func keyOf(r module.Request) string {
-	return data.Repr(data.NewList(r.Function, data.Tuple(r.Args.Positional), r.Args.Keywords.Copy()))
+// callKey spells out a call, so that the same one is known again.
+func callKey(function string, args arg.List) string {
+	return data.Repr(data.NewList(function, data.Tuple(args.Positional), args.Keywords.Copy()))
 }
+
+func keyOf(r module.Request) string { return callKey(r.Function, r.Args) }
 
 // askHost keeps what a function that only reads has answered until the next call that may change the host, which saves round trips.
 func (h *hostRun) askHost(ctx context.Context, name string, args arg.List) (data.Value, error) {

@@ -3,7 +3,6 @@ package controller
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -64,14 +63,6 @@ func runRaw(ctx context.Context, h *hostRun) (data.Value, error) {
 		return nil, fmt.Errorf("the outcome of the command is unknown: %w", err)
 	}
 	return result, exitError(code)
-}
-
-// causeOf says in plain words why a context has ended.
-func causeOf(ctx context.Context) error {
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
-		return cause
-	}
-	return errors.New("interrupted")
 }
 
 // exitError takes an exit status, or minus the number of a signal.

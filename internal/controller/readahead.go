@@ -9,6 +9,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/builtin/sdb"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
@@ -21,10 +22,6 @@ import (
 
 var errNotReadAhead = errors.New("stores are read on the controller before the run, and its trial rendering of this template did not reach this call: " +
 	"make the call in the SLS file or the pillar, and pass the value on")
-
-func callKey(function string, args arg.List) string {
-	return data.Repr(data.NewList(function, data.Tuple(args.Positional), args.Keywords.Copy()))
-}
 
 // readAhead reads what the states will ask of the stores. So a store that is down fails the host before any change.
 func (h *hostRun) readAhead(ctx context.Context, env *hostEnv, bundle *wire.Bundle) error {
@@ -45,7 +42,7 @@ func (h *hostRun) readAhead(ctx context.Context, env *hostEnv, bundle *wire.Bund
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if !slices.ContainsFunc(errs, func(known error) bool { return known.Error() == err.Error() }) {
+		if !diag.Repeats(errs, err) {
 			errs = append(errs, err)
 		}
 		return nil, err

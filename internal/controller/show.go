@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/pillar"
 )
 
@@ -104,48 +102,6 @@ func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) 
 		}
 	}
 	return shown, nil
-}
-
-// drift sets what is wanted beside what is there: a status of in_sync, drifted,
-// failed or unreachable, and the ids and diffs of the pending states. It changes nothing.
-//
-//manual:idle test failhard
-func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
-	value, err := dryRun(ctx, h, a)
-	returns, _ := value.(*data.Map)
-	pending, failing, sources := new(data.Map), new(data.Map), new(data.Map)
-	for _, entry := range returns.All() {
-		ret := entry.(*data.Map)
-		switch id, verdict := ret.Text("__id__"), outcome.VerdictOf(ret); {
-		case id == "":
-		case verdict == outcome.Pending:
-			pending.Set(id, pending.Text(id)+cmp.Or(outcome.ChangesText(ret.Get("changes")), outcome.ChangesText(ret.Get("comment"))))
-		case verdict == outcome.Failed:
-			failing.Set(id, ret.Get("comment"))
-			sources.Set(id, ret.Text(outcome.SourceKey))
-		}
-	}
-	summary := data.NewMap("status", "in_sync", "pending", pending.Keys())
-	if pending.Len() > 0 {
-		summary.Set("diffs", pending)
-	}
-	if err == nil {
-		summary.Update(h.driftCauses(ctx, value))
-	}
-	if failing.Len() > 0 {
-		summary.Update(data.NewMap("failed", failing, "sources", sources))
-	}
-	switch {
-	case err != nil:
-		summary.Update(data.NewMap("status", failureStatus(err), "errors", h.messages(err)))
-	case h.status == Failed:
-		summary.Set("status", "failed")
-	case pending.Len() > 0:
-		summary.Set("status", "drifted")
-	default:
-		h.status = OK // what a dry run reports as done, such as setting a variable, is no drift
-	}
-	return summary, err
 }
 
 type explainArgs struct {

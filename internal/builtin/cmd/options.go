@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -183,7 +183,7 @@ func (o options) run(ctx context.Context, argv []string) (output, error) {
 func (o options) command(ctx context.Context, argv []string) (shell.Command, error) {
 	command := shell.Command{
 		Argv: argv, Dir: o.Cwd, CleanEnv: o.CleanEnv, User: o.user(ctx), Group: o.Group, Umask: o.Umask,
-		Timeout: time.Duration(float64(o.Timeout) * float64(time.Second)), MergeStderr: o.RedirectStderr,
+		Timeout: clock.Seconds(float64(o.Timeout)), MergeStderr: o.RedirectStderr,
 		Unlogged: strings.EqualFold(data.Str(o.OutputLoglevel), "quiet"),
 	}
 	home, err := homeOf(command.User)

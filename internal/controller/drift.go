@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -10,6 +11,48 @@ import (
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
+
+// drift sets what is wanted beside what is there: a status of in_sync, drifted,
+// failed or unreachable, and the ids and diffs of the pending states. It changes nothing.
+//
+//manual:idle test failhard
+func drift(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
+	value, err := dryRun(ctx, h, a)
+	returns, _ := value.(*data.Map)
+	pending, failing, sources := new(data.Map), new(data.Map), new(data.Map)
+	for _, entry := range returns.All() {
+		ret := entry.(*data.Map)
+		switch id, verdict := ret.Text("__id__"), outcome.VerdictOf(ret); {
+		case id == "":
+		case verdict == outcome.Pending:
+			pending.Set(id, pending.Text(id)+cmp.Or(outcome.ChangesText(ret.Get("changes")), outcome.ChangesText(ret.Get("comment"))))
+		case verdict == outcome.Failed:
+			failing.Set(id, ret.Get("comment"))
+			sources.Set(id, ret.Text(outcome.SourceKey))
+		}
+	}
+	summary := data.NewMap("status", "in_sync", "pending", pending.Keys())
+	if pending.Len() > 0 {
+		summary.Set("diffs", pending)
+	}
+	if err == nil {
+		summary.Update(h.driftCauses(ctx, value))
+	}
+	if failing.Len() > 0 {
+		summary.Update(data.NewMap("failed", failing, "sources", sources))
+	}
+	switch {
+	case err != nil:
+		summary.Update(data.NewMap("status", failureStatus(err), "errors", h.messages(err)))
+	case h.status == Failed:
+		summary.Set("status", "failed")
+	case pending.Len() > 0:
+		summary.Set("status", "drifted")
+	default:
+		h.status = OK // what a dry run reports as done, such as setting a variable, is no drift
+	}
+	return summary, err
+}
 
 // driftCauses asks the host's record why states are pending. One is under host_edited if a path of it was changed
 // behind xssh's back, under tree_moved_on if all are as a run left them, and under neither if the record cannot say.
