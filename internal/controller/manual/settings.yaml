@@ -161,6 +161,7 @@ sections:
       jinja_trim_blocks: Salt's older way to set `trim_blocks` for both.
       jinja_lstrip_blocks: Salt's older way to set `lstrip_blocks` for both.
       module_dirs: Further folders of custom modules, of which the last wins. They are not sent to hosts.
+      runner_dirs: Further folders of runners, beside `salt://_runners`, which wins.
       extension_modules: {default: "`extmods` in `cachedir`", means: "The folder to which `saltutil.sync_*` copies modules. Modules are also loaded from there."}
       salt_python: The Python program of an installed Salt, from which xssh borrows what it lacks.
 

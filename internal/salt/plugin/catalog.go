@@ -59,11 +59,12 @@ func (s *Source) Decode(v data.Value) error {
 type Folders struct {
 	ModuleDirs []string `arg:"module_dirs"`
 	Extensions string   `arg:"extension_modules"`
+	RunnerDirs []string `arg:"runner_dirs"`
 }
 
 // Scan returns the modules in load order: module_dirs from last to first, then
-// those of the file roots and extension_modules together, by name. Of two
-// with one name the first wins, so a synced copy never hides its original.
+// those of the file roots and extension_modules together, by name, then runner_dirs.
+// Of two with one name the first wins, so a synced copy never hides its original.
 func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Source, error) {
 	var all []Source
 	var faults []error
@@ -88,6 +89,11 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 			}
 		}
 		slices.SortStableFunc(synced, func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
+		if kind == Runners {
+			for _, dir := range folders.RunnerDirs {
+				synced = append(synced, keep(readFolder(kind, dir, true))...)
+			}
+		}
 		all = append(all, firstOfEachName(append(found, synced...))...)
 	}
 	return all, errors.Join(faults...)

@@ -102,3 +102,17 @@ def letters():
 		t.Errorf("got %q and then %q; want one order, and no seed for the programs that a module starts", first, second)
 	}
 }
+
+func TestScanFindsRunnersInRunnerDirsAfterThoseOfTheTree(t *testing.T) {
+	host := statetest.New(t)
+	host.Write("more/deploy.py", "")
+	host.Write("more/audit.py", "")
+	host.Serve("_runners/deploy.py", "")
+	var origins []string
+	for _, source := range testkit.Must(Scan(t.Context(), host.Env.Files, Folders{RunnerDirs: []string{host.Path("more"), host.Path("gone")}})) {
+		origins = append(origins, strings.TrimPrefix(source.Origin, host.Dir+"/"))
+	}
+	if got, want := strings.Join(origins, " "), "salt://_runners/deploy.py more/audit.py"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

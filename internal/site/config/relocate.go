@@ -11,7 +11,7 @@ import (
 )
 
 // treePaths are the settings that name what a site reads. The sources of hosts, tops and pillar move their own.
-var treePaths = strings.Fields(`file_roots pillar_roots module_dirs extension_modules roster_file roster_dir ssh_config_file ssh_known_hosts_file`)
+var treePaths = strings.Fields(`file_roots pillar_roots module_dirs runner_dirs extension_modules roster_file roster_dir ssh_config_file ssh_known_hosts_file`)
 
 // relocate points the settings at the copy of the work tree.
 func (c *Config) relocate(move relocate.Move) {

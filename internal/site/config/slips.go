@@ -26,7 +26,7 @@ var mattering = []string{
 	"known_hosts_file", "lock_saltenv", "master_tops", "master_tops_first", "mine_functions", "module_dirs", "no_host_keys",
 	"no_proxy", "nodegroups", "obfuscate_templates", "pillar", "pillar_includes_override_sls", "pillar_merge_lists", "pillar_opts",
 	"pillar_raise_on_missing", "pillar_roots", "pillar_safe_render_error", "pillar_source_merging_strategy", "pillarenv",
-	"pillarenv_from_saltenv", "pki_dir", "proxy_host", "proxy_password", "proxy_port", "proxy_username", "rand_thin_dir",
+	"pillarenv_from_saltenv", "pki_dir", "proxy_host", "proxy_password", "proxy_port", "proxy_username", "rand_thin_dir", "runner_dirs",
 	"raw_shell", "renderer", "root_dir", "roster", "roster_defaults", "roster_dir", "roster_domain", "roster_file", "salt_python",
 	"saltenv", "source_timeout", "ssh_askpass", "ssh_config_file", "ssh_grains", "ssh_identities_only", "ssh_keepalive",
 	"ssh_keepalive_count_max", "ssh_keepalive_interval", "ssh_key_deploy", "ssh_known_hosts_file", "ssh_list_nodegroups",
