@@ -17,7 +17,7 @@ func (o *OwnRun) ledger() engine.Ledger {
 		return path
 	}
 	site := fmt.Sprintf("%q", []string{
-		absolute(cfg.Dir), cfg.Opts.Text("roster"), absolute(cfg.Opts.Text("roster_file")), o.Env.Target.Saltenv, o.Env.Target.Pillarenv,
+		absolute(cfg.Dir), cfg.Opts.Text("roster"), absolute(cfg.Opts.Text("roster_file")), o.Env.Saltenv, o.Env.Pillarenv,
 	})
 	rootDir := cfg.Opts.Text("root_dir")
 	if rootDir == "/" {
