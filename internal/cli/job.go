@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/heapfloor"
@@ -86,38 +84,6 @@ func (in invocation) rawCommand(words []string) (string, error) {
 	return strings.Join(words, " "), nil
 }
 
-func (f *flags) refuseClashes(raw bool) error {
-	type use struct {
-		name  string
-		given bool
-	}
-	local, rawShell := use{"local", f.local}, use{"raw", raw}
-	matchers := []use{local}
-	for _, kind := range f.matchers {
-		matchers = append(matchers, use{strings.ReplaceAll(string(kind), "_", "-"), true})
-	}
-	clashes := [][]use{matchers, {local, rawShell, {"hosts", f.hosts}}, {local, rawShell, {"offline", f.offline}}, {local, {"shard", f.shard.Set}}}
-	for _, g := range f.groups() {
-		for _, o := range f.given {
-			if (g.title == loggingIn || g.title == onTheHost) && slices.ContainsFunc(g.options, func(other option) bool { return other.names == o.names }) {
-				clashes = append(clashes, []use{local, {o.name(), true}})
-			}
-		}
-	}
-	for _, rivals := range clashes {
-		if rivals = slices.DeleteFunc(rivals, func(u use) bool { return !u.given }); len(rivals) > 1 {
-			return fmt.Errorf("--%s and --%s cannot be used together", rivals[0].name, rivals[1].name)
-		}
-	}
-	if f.opts.Has("id") && !f.local {
-		return errors.New("--id needs --local: over SSH, ids come from the roster")
-	}
-	if f.delimiter.Set && (f.matchers == nil || !strings.HasPrefix(string(f.matchers[0]), "grain")) {
-		return errors.New("--delimiter needs -G or -P")
-	}
-	return nil
-}
-
 func (in invocation) target(expression string) (match.Target, error) {
 	target := match.Target{Kind: "glob", Expression: expression}
 	if in.flags.matchers != nil {
@@ -136,38 +102,4 @@ func (in invocation) target(expression string) (match.Target, error) {
 	}
 	engine := map[string]string{"grain": "G", "grain_pcre": "P"}[target.Kind]
 	return match.Target{Kind: "compound", Expression: engine + delimiter + "@" + expression}, nil
-}
-
-// schedulers lists the variables by which each tells a job its place among its peers.
-var schedulers = []struct {
-	index, count string
-	first        int
-}{
-	{"JOB_COMPLETION_INDEX", "", 0}, // a Kubernetes Indexed Job
-	{"CI_NODE_INDEX", "CI_NODE_TOTAL", 1},
-	{"CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL", 0},
-	{"BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0},
-	{"SYSTEM_JOBPOSITIONINPHASE", "SYSTEM_TOTALJOBSINPHASE", 1},
-}
-
-func parseShard(text string, getenv func(string) string) (controller.Shard, error) {
-	indexText, countText, _ := strings.Cut(text, "/")
-	first := 1
-	for _, scheduler := range schedulers {
-		if indexText == "auto" && getenv(scheduler.index) != "" {
-			indexText, first = getenv(scheduler.index), scheduler.first
-			if countText == "" {
-				countText = getenv(scheduler.count)
-			}
-		}
-	}
-	if indexText == "auto" {
-		return controller.Shard{}, errors.New("--shard auto: no scheduler has set an index, such as JOB_COMPLETION_INDEX or CI_NODE_INDEX")
-	}
-	index, indexErr := strconv.Atoi(indexText)
-	count, countErr := strconv.Atoi(countText)
-	if index += 1 - first; indexErr != nil || countErr != nil || index < 1 || index > count {
-		return controller.Shard{}, fmt.Errorf("--shard must be K/N or auto/N, with K from 1 to N, not %s/%s", indexText, countText)
-	}
-	return controller.Shard{Index: index, Count: count}, nil
 }

@@ -13,7 +13,7 @@ func (c *comparison) weighFaults(d *hostDiff, before, after []error) error {
 		if d.Differs = true; d.status != statusJoined {
 			d.status = statusDiffers
 		}
-		c.noteFaults(d, c.revision+" has faults that the work tree has not", mended)
+		c.noteFaults(d, c.revision+" has faults that are mended in the work tree", mended)
 	}
 	known := c.faultSet(before)
 	var failing, shared []error

@@ -1,13 +1,11 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/atomicfile"
@@ -29,23 +27,6 @@ func newLedger(chosen, rootDir string) ledger { return ledger{stateDirs(chosen, 
 // OrchestrationLedger returns the controller's ledger for one site, which must be fit for a file name.
 func OrchestrationLedger(rootDir, site string) engine.Ledger {
 	return ledger{stateDirs("", rootDir, "owed-"+site)}
-}
-
-// stateDirs returns the places for one kind of thing that outlives a run, the best first.
-// It keeps a masterless run with a root_dir apart, as the lock does.
-func stateDirs(chosen, rootDir, kind string) (dirs []string) {
-	parents := []string{"/var/lib", os.Getenv("HOME"), "/var/tmp", "/tmp", "/dev/shm"}
-	if chosen = cmp.Or(chosen, os.Getenv("XSSH_STATE_DIR")); chosen != "" {
-		parents = []string{chosen}
-	} else if rootDir != "" {
-		parents = []string{filepath.Join(rootDir, "var/lib")}
-	}
-	for _, parent := range parents {
-		if dir := filepath.Join(parent, fmt.Sprint(".xssh-", kind, "-", os.Geteuid())); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
 }
 
 func (l ledger) Owed() (keys []string, _ error) {

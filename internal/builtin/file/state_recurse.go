@@ -105,7 +105,7 @@ func (s Selection) list(ctx context.Context, env *module.Env) (*listing, error) 
 		case atOrBelow(kept, entry.Path):
 		case entry.Link != "" && !entry.Dir && !s.KeepSymlinks && l.dangles(ctx, env, entry.Path):
 			if wanted {
-				return nil, fmt.Errorf("the source %s is a link to %s, which cannot be served: mend it, or set exclude_pat or keep_symlinks", l.ref(entry.Path), entry.Link)
+				return nil, fmt.Errorf("the source %s is a link to %s, which cannot be served: fix the link, or set exclude_pat or keep_symlinks", l.ref(entry.Path), entry.Link)
 			}
 			l.dangling = append(l.dangling, entry.Path)
 		case !wanted:

@@ -117,9 +117,6 @@ func (r *Regexp) Match(text string) (*Match, error) { return r.find(r.atStart, n
 // FullMatch finds a match of the whole text, or nil.
 func (r *Regexp) FullMatch(text string) (*Match, error) { return r.find(r.whole, newSubject(text), 0) }
 
-// FindAll finds all matches.
-func (r *Regexp) FindAll(text string) ([]*Match, error) { return r.findUpTo(text, 0) }
-
 // findUpTo finds at most count matches: all for 0, and none for less.
 func (r *Regexp) findUpTo(text string, count int) ([]*Match, error) {
 	var matches []*Match

@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/yamlio"
@@ -37,7 +38,7 @@ func (s *Seconds) Decode(value data.Value) error {
 }
 
 // Duration returns the limit as a time.Duration.
-func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
+func (s Seconds) Duration() time.Duration { return clock.Seconds(float64(s)) }
 
 type pingArgs struct {
 	Target  Expression `arg:"tgt"`                // The hosts to ask.

@@ -151,7 +151,7 @@ func (t *taker) render(ctx context.Context, s *State, part *Part, draft fetch.Dr
 	switch {
 	case t.lacked != "":
 	case s.Slots:
-		doubt = "its slots have no values yet"
+		doubt = "it uses __slot__ values, which only a run can fill in"
 	case part.Err != nil && t.asked != "":
 		doubt = "it fails, but another state may change what " + t.asked + " answers"
 	case part.Err != nil && draft.IfMissing:
@@ -165,7 +165,7 @@ func (t *taker) render(ctx context.Context, s *State, part *Part, draft fetch.Dr
 // judged makes a part unknown if its render lacked something.
 func (t *taker) judged(ctx context.Context, s *State, part Part, draft fetch.Draft) Part {
 	if s.Slots && part.Err != nil {
-		_ = t.lack("its slots have no values yet")
+		_ = t.lack("it uses __slot__ values, which only a run can fill in")
 	}
 	if t.lacked == "" || jinja.IsSyntaxError(part.Err) {
 		if part.Err != nil {

@@ -105,7 +105,7 @@ func (c templateCheck) newRehearsal(n *node) *rehearsal {
 	r := &rehearsal{templateCheck: c, Files: env.Files, node: n}
 	r.env, r.doubts = &env, slices.Clip(c.doubts)
 	if n.bound == nil {
-		r.doubts = append(r.doubts, doubt{always, "its slots have no values yet"})
+		r.doubts = append(r.doubts, doubt{always, "it uses __slot__ values, which only a run can fill in"})
 	}
 	env.Saltenv, env.Files = n.saltenv, r
 	env.Host = func(ctx context.Context, name string, args arg.List) (data.Value, error) {

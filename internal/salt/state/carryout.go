@@ -78,7 +78,7 @@ func lookAgain(ctx context.Context, env *module.Env, s State, result *Result) {
 	case plan.Outcome == Failed:
 		fail(plan.Comment)
 	case len(unmet) > 0:
-		fail("it remains to " + summarize(unmet))
+		fail("it would still have to " + summarize(unmet))
 	case len(left) > 0:
 		result.Warnings = append(result.Warnings, "this edit will be made again on every run: the next one would "+summarize(left))
 	}

@@ -28,7 +28,7 @@ func TestTheSecondLook(t *testing.T) {
 		warnings int
 	}{
 		"converged":    {plain, func() (*Plan, error) { return new(Plan), nil }, Succeeded, "Done: start nginx", 0},
-		"still to do":  {plain, func() (*Plan, error) { return step(plain) }, Failed, "not as declared: it remains to start nginx", 0},
+		"still to do":  {plain, func() (*Plan, error) { return step(plain) }, Failed, "not as declared: it would still have to start nginx", 0},
 		"cannot tell":  {plain, func() (*Plan, error) { return nil, errors.New("no answer") }, Failed, "not as declared: no answer", 0},
 		"always acts":  {(*Step).Always, func() (*Plan, error) { panic("planned again") }, Succeeded, "Done", 0},
 		"endless edit": {(*Step).MayRepeat, func() (*Plan, error) { return step((*Step).MayRepeat) }, Succeeded, "Done", 1},
