@@ -33,11 +33,11 @@ type sandbox struct {
 func newSandbox(t *testing.T, hosts []string, files map[string]string) *sandbox {
 	t.Helper()
 	// Not t.TempDir: other users must be able to enter, and the path must stay short and plain.
-	folder, err := os.MkdirTemp("", "xssh-case-")
+	dir, err := os.MkdirTemp("", "xssh-case-")
 	testkit.Check(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	testkit.Check(t, os.Chmod(folder, 0o755))
-	s := &sandbox{t: t, root: filepath.Join(folder, "case"), lab: filepath.Join(folder, "lab")}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	testkit.Check(t, os.Chmod(dir, 0o755))
+	s := &sandbox{t: t, root: filepath.Join(dir, "case"), lab: filepath.Join(dir, "lab")}
 	s.words = []string{"@ROOT@", s.root, "@LAB@", s.lab, "@LABTOOL@", labScript(), "@CLOSED@", closedPort(t)}
 	for _, name := range []string{"salt", "pillar", "home", "var/cache"} {
 		testkit.Check(t, os.MkdirAll(filepath.Join(s.root, name), 0o755))

@@ -53,9 +53,9 @@ func gpgKey(t *testing.T) (keydir string, seal func(string) string) {
 	}
 }
 
-func check(t *testing.T, faults ...error) {
+func check(t *testing.T, errs ...error) {
 	t.Helper()
-	for _, err := range faults {
+	for _, err := range errs {
 		if err != nil {
 			t.Fatal(err)
 		}

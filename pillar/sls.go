@@ -160,8 +160,8 @@ func (l *slsLoader) includedNames(ctx context.Context, from fileserver.Ref, name
 	bare = strings.ReplaceAll(bare, "/", ".")
 	name = bare
 	if dots > 0 {
-		folders := strings.Split(from.Path, "/")
-		name = strings.Join(append(folders[:max(0, len(folders)-dots)], bare), ".")
+		dirs := strings.Split(from.Path, "/")
+		name = strings.Join(append(dirs[:max(0, len(dirs)-dots)], bare), ".")
 	}
 	names := l.expand(ctx, name)
 	// From the root, ".*" would be every host's files.

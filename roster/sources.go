@@ -47,14 +47,14 @@ func readInventories(ctx context.Context, s *site.Site) ([]*listing, error) {
 		return nil, at.errorf("ext_inventory must be a list of items such as `- yaml: inventory.yml`")
 	}
 	var listings []*listing
-	var faults []error
+	var errs []error
 	for _, item := range items {
 		for _, source := range fieldsOf(item, at.locate) {
 			l, err := readInventory(ctx, s, source)
-			listings, faults = append(listings, l), append(faults, err)
+			listings, errs = append(listings, l), append(errs, err)
 		}
 	}
-	return listings, errors.Join(faults...)
+	return listings, errors.Join(errs...)
 }
 
 func readInventory(ctx context.Context, s *site.Site, source field) (*listing, error) {

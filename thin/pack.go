@@ -163,16 +163,16 @@ func (p *packer) addImports(template fileserver.Ref, text string) {
 			p.addFile(ref, needImports)
 		}
 	}
-	folder := path.Dir(template.Path)
+	dir := path.Dir(template.Path)
 	references := jinja.ReferencesOf(jinja.Syntax{DataTags: true}, text)
 	for _, name := range references.Templates {
 		switch {
 		case strings.HasPrefix(name, "./"), strings.HasPrefix(name, "../"):
-			add(path.Join(folder, name))
+			add(path.Join(dir, name))
 		case strings.HasPrefix(name, "/"):
 			// Formulas write tpldir ~ "/map.jinja", or the same with tplroot.
-			root, _, _ := strings.Cut(folder, "/")
-			add(path.Join(folder, name))
+			root, _, _ := strings.Cut(dir, "/")
+			add(path.Join(dir, name))
 			add(path.Join(root, name))
 		default:
 			add(name)

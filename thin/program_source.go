@@ -23,15 +23,15 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 		return nil, nil, err
 	}
 	// The user's cache is first, since all of the user's projects share it.
-	var folders []string
+	var dirs []string
 	if cache, err := os.UserCacheDir(); err == nil {
-		folders = append(folders, filepath.Join(cache, "xssh", "runners"))
+		dirs = append(dirs, filepath.Join(cache, "xssh", "runners"))
 	}
 	if options.CacheDir != "" {
-		folders = append(folders, filepath.Join(options.CacheDir, "xssh-runners"))
+		dirs = append(dirs, filepath.Join(options.CacheDir, "xssh-runners"))
 	}
 	name := id + "-" + platform
-	plain, err = runnerbuild.Cached(ctx, folders, name, func() ([]byte, error) {
+	plain, err = runnerbuild.Cached(ctx, dirs, name, func() ([]byte, error) {
 		notice := time.AfterFunc(5*time.Second, func() {
 			options.Log.Warn("building the runner for " + platform + ", which can take a minute; later runs will reuse it")
 		})
@@ -40,7 +40,7 @@ func loadRunner(ctx context.Context, platform string, options Options) (plain []
 	})
 	return plain, func() ([]byte, error) {
 		// Later hosts call this, when the first one's context has ended.
-		return runnerbuild.Cached(context.WithoutCancel(ctx), folders, name+".gz", func() ([]byte, error) {
+		return runnerbuild.Cached(context.WithoutCancel(ctx), dirs, name+".gz", func() ([]byte, error) {
 			return runnerbuild.Compress(plain, gzip.DefaultCompression)
 		})
 	}, err

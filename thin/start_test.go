@@ -322,10 +322,10 @@ func TestHostThatNeverStartsTheRunner(t *testing.T) {
 		}
 	}
 	for want, behave := range map[string]func(io.Reader, io.Writer){
-		"gave up waiting":     func(in io.Reader, _ io.Writer) { _, _ = io.Copy(io.Discard, in) },
-		"printed more than":   repeat("noise without end"),
-		"the runner has not started":  repeat(scriptSays + "unfit x\n"),
-		"account is \\x1b[1m": func(_ io.Reader, out io.Writer) { fmt.Fprint(out, "This account is \x1b[1mnot available") },
+		"gave up waiting":            func(in io.Reader, _ io.Writer) { _, _ = io.Copy(io.Discard, in) },
+		"printed more than":          repeat("noise without end"),
+		"the runner has not started": repeat(scriptSays + "unfit x\n"),
+		"account is \\x1b[1m":        func(_ io.Reader, out io.Writer) { fmt.Fprint(out, "This account is \x1b[1mnot available") },
 	} {
 		h := newHost(t, sshtest.Options{Exec: func(_ string, in io.Reader, out, _ io.Writer) int {
 			behave(in, out)

@@ -61,15 +61,15 @@ func (t *tally) count(event *wire.Event) error {
 }
 
 // conclude judges a run that the host says is over.
-func (t *tally) conclude(ctx context.Context, fault error) error {
+func (t *tally) conclude(ctx context.Context, err error) error {
 	complete := len(t.owed) == 0 && len(t.underWay) == 0
 	switch {
-	case ctx.Err() != nil && (fault != nil || !complete):
+	case ctx.Err() != nil && (err != nil || !complete):
 		return fmt.Errorf("%w; %s", errInterrupted(ctx), t.describe("did not run"))
-	case fault != nil && t.events == 0:
-		return fault
-	case fault != nil:
-		return fmt.Errorf("%w; %s", fault, t.describe("did not run"))
+	case err != nil && t.events == 0:
+		return err
+	case err != nil:
+		return fmt.Errorf("%w; %s", err, t.describe("did not run"))
 	case complete || t.failed && len(t.underWay) == 0: // failhard
 		return nil
 	}

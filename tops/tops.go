@@ -92,7 +92,7 @@ func (r *Resolver) Resolve(ctx context.Context, target data.Target, pillar *data
 // resolve merges the top files with the top modules. A preview passes over a custom module that is not written yet.
 func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string, leniency topfile.Leniency) (*assignments, error) {
 	top, err := r.fromFiles(ctx, env, cmp.Or(topFile, r.settings.TopFile), leniency)
-	faults := []error{err}
+	errs := []error{err}
 	fromModules := new(assignments)
 	for _, m := range r.modules {
 		answer, err := m.ask(ctx, env)
@@ -101,12 +101,12 @@ func (r *Resolver) resolve(ctx context.Context, env *module.Env, topFile string,
 			continue
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("the top module %s failed for %s: %w", m.name, env.ID, err))
+			errs = append(errs, fmt.Errorf("the top module %s failed for %s: %w", m.name, env.ID, err))
 			continue
 		}
 		fromModules.extend(answer, false)
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	top.extend(fromModules, r.settings.ModulesFirst)

@@ -12,7 +12,7 @@ import (
 )
 
 // startHosts also writes the roster, the key and the known_hosts that reach them.
-func startHosts(folder string) (stop func(), err error) {
+func startHosts(dir string) (stop func(), err error) {
 	var servers []*sshtest.Server
 	stop = func() {
 		for _, server := range servers {
@@ -22,7 +22,7 @@ func startHosts(folder string) (stop func(), err error) {
 	key := sshtest.NewKey()
 	var roster, knownHosts string
 	for _, id := range []string{"web1", "web2", "db1"} {
-		home := filepath.Join(folder, id)
+		home := filepath.Join(dir, id)
 		if err := os.Mkdir(home, 0o700); err != nil {
 			return stop, err
 		}
@@ -33,12 +33,12 @@ func startHosts(folder string) (stop func(), err error) {
 		servers = append(servers, server)
 		knownHosts += server.KnownHostsLine()
 		roster += fmt.Sprintf("%s: {host: %s, port: %d, priv: %q, ssh_options: [%q], groups: [%s], grains: {root: %q}}\n",
-			id, server.Host, server.Port, folder+"/key", "UserKnownHostsFile="+folder+"/known_hosts", strings.TrimRight(id, "12"), home+"/srv")
+			id, server.Host, server.Port, dir+"/key", "UserKnownHostsFile="+dir+"/known_hosts", strings.TrimRight(id, "12"), home+"/srv")
 	}
 	for name, text := range map[string]string{"roster": roster, "known_hosts": knownHosts} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			return stop, err
 		}
 	}
-	return stop, key.Save(folder + "/key")
+	return stop, key.Save(dir + "/key")
 }

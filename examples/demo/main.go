@@ -28,16 +28,16 @@ func demo(tree string, out io.Writer) error {
 	if _, err := os.Stat(tree); err != nil {
 		return fmt.Errorf("run the demo from the root of the repository: %w", err)
 	}
-	folder, err := os.MkdirTemp("", "xssh-demo-")
+	dir, err := os.MkdirTemp("", "xssh-demo-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
-	t := tour{folder: folder, out: out}
+	defer os.RemoveAll(dir)
+	t := tour{folder: dir, out: out}
 	if err := t.makeSite(tree); err != nil {
 		return err
 	}
-	stop, err := startHosts(folder)
+	stop, err := startHosts(dir)
 	defer stop()
 	if err != nil {
 		return err

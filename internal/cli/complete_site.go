@@ -74,14 +74,14 @@ const saltScheme = "salt://"
 
 // saltPaths returns what is in the folder that has been typed.
 func (in invocation) saltPaths(ctx context.Context, s *site.Site, typed string) (urls []string) {
-	folder := strings.TrimPrefix(typed[:strings.LastIndex(typed, "/")+1], saltScheme)
-	entries, _ := s.Files.List(ctx, fileserver.Ref{Saltenv: in.typedSaltenv(), Path: strings.TrimSuffix(folder, "/")})
+	dir := strings.TrimPrefix(typed[:strings.LastIndex(typed, "/")+1], saltScheme)
+	entries, _ := s.Files.List(ctx, fileserver.Ref{Saltenv: in.typedSaltenv(), Path: strings.TrimSuffix(dir, "/")})
 	for _, entry := range entries {
-		if name, below := strings.CutPrefix(entry.Path, folder); below && name != "" && !strings.Contains(name, "/") {
+		if name, below := strings.CutPrefix(entry.Path, dir); below && name != "" && !strings.Contains(name, "/") {
 			if entry.Dir {
 				name += "/"
 			}
-			urls = append(urls, saltScheme+folder+name)
+			urls = append(urls, saltScheme+dir+name)
 		}
 	}
 	return urls

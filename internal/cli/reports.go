@@ -44,19 +44,19 @@ func (in invocation) account(hosts *roster.Roster, job controller.Job, summary c
 }
 
 func (in invocation) checkReportPaths() error {
-	var faults []error
+	var errs []error
 	for _, path := range in.flags.reports {
-		faults = append(faults, report.CheckPath(path))
+		errs = append(errs, report.CheckPath(path))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func (in invocation) writeReports(account *report.Run) error {
-	var faults []error
+	var errs []error
 	for _, path := range in.flags.reports {
-		faults = append(faults, report.Write(path, account))
+		errs = append(errs, report.Write(path, account))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // mergeReports exits as the whole run would have, and counts a missing shard as a failure.
@@ -65,12 +65,12 @@ func (in invocation) mergeReports() (int, error) {
 		return exitUsage, errors.New("name the reports, as in: xssh --merge-reports shard-*.json --report all.html")
 	}
 	var shards []*report.Run
-	faults := []error{in.checkReportPaths()}
+	errs := []error{in.checkReportPaths()}
 	for _, path := range in.flags.words {
 		shard, err := report.Read(path)
-		shards, faults = append(shards, shard), append(faults, err)
+		shards, errs = append(shards, shard), append(errs, err)
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return exitUsage, err
 	}
 	merged, err := report.Merge(shards...)

@@ -106,15 +106,15 @@ func (d *stepDisplay) printHosts(account *report.Run) error {
 }
 
 // account has a step for the function itself if the others do not tell how it ended.
-func (d *stepDisplay) account(env *saltrun.Env, value data.Value, fault error, started time.Time) *report.Run {
+func (d *stepDisplay) account(env *saltrun.Env, value data.Value, err error, started time.Time) *report.Run {
 	secrets, steps := d.logs.secrets, env.Journal.Steps()
-	if explained := errors.Is(fault, saltrun.ErrFailed); len(steps) == 0 || fault != nil && !explained {
+	if explained := errors.Is(err, saltrun.ErrFailed); len(steps) == 0 || err != nil && !explained {
 		own := saltrun.Step{ID: d.name, Function: d.name, Status: controller.OK, Duration: time.Since(started)}
-		if fault != nil {
+		if err != nil {
 			own.Status = controller.Failed
 		}
-		if fault != nil && !explained {
-			own.Comment = secrets.Hide(fault.Error())
+		if err != nil && !explained {
+			own.Comment = secrets.Hide(err.Error())
 		} else if d.in.flags.reports != nil {
 			own.Comment = output.Nested(secrets.HideIn(value))
 		}
@@ -133,6 +133,6 @@ func (d *stepDisplay) account(env *saltrun.Env, value data.Value, fault error, s
 		steps[i].Hosts = forTheRecord(secrets, steps[i].Hosts)
 	}
 	account.Commits = d.in.commitsOf(env.Site)
-	account.SetSteps(steps, fault == nil)
+	account.SetSteps(steps, err == nil)
 	return account
 }

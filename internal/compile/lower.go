@@ -17,7 +17,7 @@ import (
 // lower flattens each block into a chunk for each of its names, and sorts them.
 func lower(declarations []*declaration) ([]state.Chunk, error) {
 	chunks := make([]state.Chunk, 0, len(declarations))
-	var faults []error
+	var errs []error
 	for _, d := range declarations {
 		for _, b := range d.blocks {
 			low, names, function := flatten(d, b)
@@ -26,7 +26,7 @@ func lower(declarations []*declaration) ([]state.Chunk, error) {
 			}
 			lows, err := expandNames(low, names)
 			if err != nil {
-				faults = append(faults, diag.Errorf(b.pos, "%q: %w", d.id, err))
+				errs = append(errs, diag.Errorf(b.pos, "%q: %w", d.id, err))
 			}
 			for _, low := range lows {
 				low.Set("fun", function)
@@ -34,7 +34,7 @@ func lower(declarations []*declaration) ([]state.Chunk, error) {
 			}
 		}
 	}
-	return sortChunks(chunks), errors.Join(faults...)
+	return sortChunks(chunks), errors.Join(errs...)
 }
 
 func flatten(d *declaration, b *block) (low *data.Map, names []data.Value, function string) {

@@ -144,15 +144,15 @@ func checkExclude(item data.Value) error {
 
 // verify finds the blocks that cannot become chunks.
 func verify(declarations []*declaration) error {
-	var faults []error
+	var errs []error
 	for _, d := range declarations {
 		for _, b := range d.blocks {
 			if err := b.verify(); err != nil {
-				faults = append(faults, diag.Errorf(b.pos, "%q: %w", d.id, err))
+				errs = append(errs, diag.Errorf(b.pos, "%q: %w", d.id, err))
 			}
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func (b *block) verify() error {

@@ -17,15 +17,15 @@ func (c *comparison) weighFaults(d *hostDiff, before, after []error) error {
 	}
 	known := c.faultSet(before)
 	var failing, shared []error
-	for _, fault := range after {
-		if known[c.faultOf(fault)] && !jinja.IsSyntaxError(fault) {
-			shared = append(shared, fault)
+	for _, err := range after {
+		if known[c.faultOf(err)] && !jinja.IsSyntaxError(err) {
+			shared = append(shared, err)
 		} else {
-			failing = append(failing, fault)
+			failing = append(failing, err)
 		}
 	}
-	for _, fault := range shared {
-		c.noteFaults(d, "a fault on both sides", []error{fault})
+	for _, err := range shared {
+		c.noteFaults(d, "a fault on both sides", []error{err})
 	}
 	return errors.Join(failing...)
 }
@@ -51,6 +51,6 @@ func (c *comparison) notIn(set map[string]bool, errs []error) (others []error) {
 	return others
 }
 
-func (c *comparison) noteFaults(d *hostDiff, title string, faults []error) {
-	d.Note(title, c.checkout.Restore(snapshot.Quoted(c.now.messages(errors.Join(faults...))...)))
+func (c *comparison) noteFaults(d *hostDiff, title string, errs []error) {
+	d.Note(title, c.checkout.Restore(snapshot.Quoted(c.now.messages(errors.Join(errs...))...)))
 }

@@ -66,7 +66,7 @@ func wipeFolder(levels int) {
 	if levels == 0 {
 		return
 	}
-	folder, err := os.Getwd()
+	dir, err := os.Getwd()
 	if err != nil {
 		return
 	}
@@ -76,10 +76,10 @@ func wipeFolder(levels int) {
 	}
 	for range levels {
 		// A thin_dir such as /tmp or /opt is not ours to remove.
-		info, err := os.Lstat(folder)
-		if err != nil || !info.IsDir() || info.Mode()&fs.ModeSticky != 0 || filepath.Dir(folder) == "/" || os.Remove(folder) != nil {
+		info, err := os.Lstat(dir)
+		if err != nil || !info.IsDir() || info.Mode()&fs.ModeSticky != 0 || filepath.Dir(dir) == "/" || os.Remove(dir) != nil {
 			return
 		}
-		folder = filepath.Dir(folder)
+		dir = filepath.Dir(dir)
 	}
 }

@@ -111,20 +111,20 @@ func stillThere(file *os.File) bool {
 
 // openLockFile passes over a place where another user has planted something.
 func openLockFile(paths []string) (*os.File, error) {
-	var faults []error
+	var errs []error
 	for _, path := range paths {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
 		if err != nil {
-			faults = append(faults, err)
+			errs = append(errs, err)
 			continue
 		}
 		if isOwnLockFile(file) {
 			return file, nil
 		}
 		_ = file.Close()
-		faults = append(faults, fmt.Errorf("%s was put there by another user", path))
+		errs = append(errs, fmt.Errorf("%s was put there by another user", path))
 	}
-	return nil, errors.Join(faults...)
+	return nil, errors.Join(errs...)
 }
 
 func isOwnLockFile(file *os.File) bool {

@@ -33,12 +33,12 @@ func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
 			return nil, errors.New("this xssh was installed from source and builds its runners with Go, but go is not in PATH; add it, or use a release build")
 		}
 	}
-	folder, err := os.MkdirTemp("", "xssh-build-")
+	dir, err := os.MkdirTemp("", "xssh-build-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
-	if err := unpack(source, folder); err != nil {
+	defer os.RemoveAll(dir)
+	if err := unpack(source, dir); err != nil {
 		return nil, err
 	}
 	goos, goarch, _ := strings.Cut(platform, "-")
@@ -47,23 +47,23 @@ func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
 		args = append(args, "-gcflags="+pattern+"=-l")
 	}
 	build := exec.CommandContext(ctx, tool, append(args, "./cmd/xssh-thin")...)
-	build.Dir = folder
+	build.Dir = dir
 	// The user's proxy and caches apply, but no setting that would change the program.
 	build.Env = append(build.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOWORK=off",
 		"GO111MODULE=on", "GOAMD64=v1", "GOARM64=v8.0", "GOARM=6")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build: %w: %s", err, bytes.TrimSpace(output))
 	}
-	return os.ReadFile(filepath.Join(folder, "runner"))
+	return os.ReadFile(filepath.Join(dir, "runner"))
 }
 
-func unpack(source fs.FS, folder string) error {
+func unpack(source fs.FS, dir string) error {
 	return eachInput(source, func(name string) error {
 		content, err := fs.ReadFile(source, name)
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(folder, name)
+		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}

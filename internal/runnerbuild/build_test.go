@@ -35,10 +35,10 @@ func TestFingerprintFollowsOnlyTheInputs(t *testing.T) {
 
 func TestCachedCreatesOnce(t *testing.T) {
 	dir := t.TempDir()
-	folders := []string{filepath.Join(os.DevNull, "unusable"), dir}
+	dirs := []string{filepath.Join(os.DevNull, "unusable"), dir}
 	var created atomic.Int32
 	get := func() {
-		content, err := Cached(t.Context(), folders, "runner", func() ([]byte, error) {
+		content, err := Cached(t.Context(), dirs, "runner", func() ([]byte, error) {
 			created.Add(1)
 			return []byte("built"), nil
 		})
@@ -62,15 +62,15 @@ func TestCachedCreatesOnce(t *testing.T) {
 }
 
 func TestSlowBuildHoldsUpOnlyItsOwnRunner(t *testing.T) {
-	folders := []string{t.TempDir()}
+	dirs := []string{t.TempDir()}
 	quick := func() ([]byte, error) { return nil, nil }
-	_, _ = Cached(t.Context(), folders, "slow", func() ([]byte, error) {
+	_, _ = Cached(t.Context(), dirs, "slow", func() ([]byte, error) {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
-		if _, err := Cached(ctx, folders, "other", quick); err != nil {
+		if _, err := Cached(ctx, dirs, "other", quick); err != nil {
 			t.Errorf("another runner: %v", err)
 		}
-		if _, err := Cached(ctx, folders, "slow", quick); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := Cached(ctx, dirs, "slow", quick); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the same runner: %v", err)
 		}
 		return nil, nil

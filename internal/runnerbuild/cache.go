@@ -17,14 +17,14 @@ const unusedLife = 30 * 24 * time.Hour
 
 // Cached returns the file of that name from the first folder that has it. Otherwise it
 // calls create, in one process at a time, and keeps the result in the first folder that it can write to.
-func Cached(ctx context.Context, folders []string, name string, create func() ([]byte, error)) ([]byte, error) {
-	for _, folder := range folders {
-		if content, err := read(filepath.Join(folder, name)); err == nil {
+func Cached(ctx context.Context, dirs []string, name string, create func() ([]byte, error)) ([]byte, error) {
+	for _, dir := range dirs {
+		if content, err := read(filepath.Join(dir, name)); err == nil {
 			return content, nil
 		}
 	}
-	for _, folder := range folders {
-		path := filepath.Join(folder, name)
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
 		// Each file has its own lock, so one slow build holds up no other. Without locks, two processes merely do the same work.
 		lock, _, err := filelock.Wait(ctx, path+".lock")
 		if ctx.Err() != nil && err != nil {
@@ -39,7 +39,7 @@ func Cached(ctx context.Context, folders []string, name string, create func() ([
 		}
 		content, err := create()
 		if err == nil {
-			pruneUnused(folder)
+			pruneUnused(dir)
 			// A cache that cannot be written costs only time.
 			_ = atomicfile.Write(path, bytes.NewReader(content), atomicfile.Private())
 		}
@@ -68,11 +68,11 @@ func read(path string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func pruneUnused(folder string) {
-	entries, _ := os.ReadDir(folder)
+func pruneUnused(dir string) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > unusedLife {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -61,11 +61,11 @@ func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Opti
 		return nil, err
 	}
 	var serving roots.Options
-	faults := []error{cfg.Decode(&serving)}
+	errs := []error{cfg.Decode(&serving)}
 	open := func(key string, options roots.Options) *roots.Roots {
 		tree, err := roots.Open(cfg.Opts.Map(key), options)
 		if err != nil {
-			faults = append(faults, diag.Errorf(cfg.Pos(key), "%s: %w", key, err))
+			errs = append(errs, diag.Errorf(cfg.Pos(key), "%s: %w", key, err))
 		}
 		return tree
 	}
@@ -73,7 +73,7 @@ func New(ctx context.Context, cfg *config.Config, log *slog.Logger, options Opti
 	s.PillarFiles = open("pillar_roots", roots.Options{})
 	s.Files = open("file_roots", serving)
 	var folders plugin.Folders
-	if err := errors.Join(append(faults, cfg.Decode(&folders), cfg.Decode(&s.envs))...); err != nil {
+	if err := errors.Join(append(errs, cfg.Decode(&folders), cfg.Decode(&s.envs))...); err != nil {
 		return nil, err
 	}
 	if err := s.openBackends(ctx, options); err != nil {

@@ -29,24 +29,24 @@ func main() {
 	}
 }
 
-func run(folder string, wanted []string) error {
+func run(dir string, wanted []string) error {
 	all := runnerbuild.Platforms()
 	for _, platform := range wanted {
 		if !slices.Contains(all, platform) {
 			return fmt.Errorf("%s is not one of %v", platform, all)
 		}
 	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	// No runner of an earlier source may stay, and an interrupted run must leave no id to build with.
-	idFile := filepath.Join(folder, "id")
+	idFile := filepath.Join(dir, "id")
 	if err := os.RemoveAll(idFile); err != nil {
 		return err
 	}
 	id := sha256.New()
 	for _, platform := range all {
-		path := filepath.Join(folder, platform+".gz")
+		path := filepath.Join(dir, platform+".gz")
 		if err := os.RemoveAll(path); err != nil {
 			return err
 		}

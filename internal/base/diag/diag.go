@@ -58,9 +58,9 @@ func Split(err error) []error {
 	if !ok || reflect.TypeOf(err) != reflect.TypeOf(errors.Join(errors.ErrUnsupported)) {
 		return []error{err}
 	}
-	var faults []error
+	var errs []error
 	for _, inner := range joined.Unwrap() {
-		faults = append(faults, Split(inner)...)
+		errs = append(errs, Split(inner)...)
 	}
-	return faults
+	return errs
 }

@@ -53,7 +53,9 @@ type Wait struct{ Run }
 // Plan implements [state.State].
 func (Wait) Plan(context.Context, *module.Env) (*state.Plan, error) { return waiting(), nil }
 
-func waiting() *state.Plan { return state.Unchanged("This runs only when a state that it watches has changed") }
+func waiting() *state.Plan {
+	return state.Unchanged("This runs only when a state that it watches has changed")
+}
 
 // Script fetches a script and runs it, every time unless a condition or requisite says otherwise.
 type Script struct {

@@ -46,8 +46,8 @@ func destination(ctx context.Context, env *module.Env, file *fetch.File, dest st
 		if err != nil {
 			return "", err
 		}
-		folder, err := env.CacheDir(path.Dir(name))
-		return filepath.Join(folder, path.Base(name)), err
+		dir, err := env.CacheDir(path.Dir(name))
+		return filepath.Join(dir, path.Base(name)), err
 	}
 	if strings.HasSuffix(dest, "/") || hostfs.IsDir(dest) {
 		dest = filepath.Join(dest, fetch.BaseName(file.URL))
@@ -203,11 +203,11 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 	}
 	if a.Dest == "" {
 		// Apart from the template's own copy, which other functions read.
-		folder, err := env.CacheDir("extrn_files", env.Saltenv, path.Dir(file.Ref.Path))
+		dir, err := env.CacheDir("extrn_files", env.Saltenv, path.Dir(file.Ref.Path))
 		if err != nil {
 			return nil, err
 		}
-		a.Dest = folder
+		a.Dest = dir
 	}
 	dest, err := destination(ctx, env, file, a.Dest, a.MakeDirs)
 	if err != nil {

@@ -36,8 +36,8 @@ func fileExists(ctx context.Context, env *module.Env, a pathArgs) (bool, error) 
 
 // folderExists reports whether the file roots have a folder.
 func folderExists(ctx context.Context, env *module.Env, a pathArgs) (bool, error) {
-	folders, err := cp.ListFolders(ctx, env, a.candidates())
-	return slices.Contains(folders, a.Path), err
+	dirs, err := cp.ListFolders(ctx, env, a.candidates())
+	return slices.Contains(dirs, a.Path), err
 }
 
 // pathExists reports whether the file roots have a file or folder.
@@ -57,20 +57,20 @@ type findArgs struct {
 
 // findUp returns the path of the nearest file with one of the names, in a folder or above it.
 func findUp(ctx context.Context, env *module.Env, a findArgs) (string, error) {
-	folder := path.Clean(a.Start)
-	if found, err := pathExists(ctx, env, pathArgs{folder, a.Saltenv}); err != nil {
+	dir := path.Clean(a.Start)
+	if found, err := pathExists(ctx, env, pathArgs{dir, a.Saltenv}); err != nil {
 		return "", err
-	} else if !found && folder != "." {
-		return "", fmt.Errorf("the environment %s has no %s", a.Saltenv, folder)
+	} else if !found && dir != "." {
+		return "", fmt.Errorf("the environment %s has no %s", a.Saltenv, dir)
 	}
-	for ; ; folder = path.Dir(folder) {
+	for ; ; dir = path.Dir(dir) {
 		for _, name := range a.Names {
-			candidate := path.Join(folder, name)
+			candidate := path.Join(dir, name)
 			if found, err := pathExists(ctx, env, pathArgs{candidate, a.Saltenv}); found || err != nil {
 				return candidate, err
 			}
 		}
-		if folder == "." {
+		if dir == "." {
 			return "", fmt.Errorf("there is no %s in %q or above it", strings.Join(a.Names, " or "), a.Start)
 		}
 	}

@@ -57,11 +57,11 @@ func TestPlainFiles(t *testing.T) {
 
 	for words, err := range map[string]error{
 		"already used by the user anna":  db.AddUser(ctx, newUser{Name: "bo", UID: arg.Some(ID(1000))}),
-		"group nosuch":            db.AddUser(ctx, newUser{Name: "bo", Group: "nosuch"}),
+		"group nosuch":                   db.AddUser(ctx, newUser{Name: "bo", Group: "nosuch"}),
 		"already used by the group crew": db.AddGroup(ctx, newGroup{Name: "deck", GID: arg.Some(ID(3000))}),
-		"user nosuch":             db.SetMembers(ctx, "crew", []string{"nosuch"}),
-		"primary group of svc":    db.DeleteGroup(ctx, "crew"),
-		"cannot be purged":        db.DeleteUser(ctx, "root", true, true),
+		"user nosuch":                    db.SetMembers(ctx, "crew", []string{"nosuch"}),
+		"primary group of svc":           db.DeleteGroup(ctx, "crew"),
+		"cannot be purged":               db.DeleteUser(ctx, "root", true, true),
 	} {
 		if err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want an error with %q", err, words)

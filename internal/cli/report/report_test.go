@@ -129,11 +129,11 @@ func TestRollCallOfAThousandIsShort(t *testing.T) {
 }
 
 func TestBadPathsAreRefused(t *testing.T) {
-	folder := filepath.Join(t.TempDir(), "folder.json")
-	if err := os.Mkdir(folder, 0o755); err != nil {
+	dir := filepath.Join(t.TempDir(), "folder.json")
+	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range []string{folder, folder + "/r.txt", folder + "/r", folder + "/missing/r.json"} {
+	for _, path := range []string{dir, dir + "/r.txt", dir + "/r", dir + "/missing/r.json"} {
 		if err := CheckPath(path); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: %v", path, err)
 		}

@@ -128,17 +128,17 @@ func (s Function) weigh(ctx context.Context, env *module.Env, result *controller
 	if result.Failed() {
 		return
 	}
-	var fault error
+	var err error
 	if result.Value == false {
-		fault = errors.New(s.Name + " returned False")
+		err = errors.New(s.Name + " returned False")
 	} else if s.FailFunction != "" {
 		var passed data.Value
-		if passed, fault = env.Call(ctx, s.FailFunction, arg.Of(data.Clone(result.Value))); fault == nil && !data.Truth(passed) {
-			fault = errors.New(s.FailFunction + " did not accept the value")
+		if passed, err = env.Call(ctx, s.FailFunction, arg.Of(data.Clone(result.Value))); err == nil && !data.Truth(passed) {
+			err = errors.New(s.FailFunction + " did not accept the value")
 		}
 	}
-	if fault != nil {
-		result.Status, result.Errors = controller.Failed, []string{env.Secrets.Hide(fault.Error())}
+	if err != nil {
+		result.Status, result.Errors = controller.Failed, []string{env.Secrets.Hide(err.Error())}
 	} else if result.Status == controller.OK {
 		result.Status = s.acted()
 	}

@@ -13,19 +13,19 @@ func (s *Snapshot) AllFaults() []error {
 	if s == nil {
 		return nil
 	}
-	faults := s.Faults[:len(s.Faults):len(s.Faults)]
+	errs := s.Faults[:len(s.Faults):len(s.Faults)]
 	for i := range s.States {
 		state := &s.States[i]
-		for _, fault := range state.Faults {
-			faults = append(faults, diag.Errorf(state.Pos, "%q: %w", state.ID(), fault))
+		for _, err := range state.Faults {
+			errs = append(errs, diag.Errorf(state.Pos, "%q: %w", state.ID(), err))
 		}
 		for _, part := range state.Parts {
 			if part.Err != nil && state.Faults == nil { // those have said that a source is missing
-				faults = append(faults, diag.Errorf(state.Pos, "%q: %w", state.ID(), part.Err))
+				errs = append(errs, diag.Errorf(state.Pos, "%q: %w", state.ID(), part.Err))
 			}
 		}
 	}
-	return faults
+	return errs
 }
 
 var incidental = sync.OnceValue(func() *regexp.Regexp {

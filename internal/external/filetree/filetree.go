@@ -91,13 +91,13 @@ func (f *Source) PillarFor(ctx context.Context, env *module.Env) (answer externa
 
 // subfolders leaves out a name such as ".." or "a/b", which would reach another host's folder.
 func subfolders(root, kind string, names ...string) []string {
-	var folders []string
+	var dirs []string
 	for _, name := range names {
 		if filepath.IsLocal(name) && name != "." && !strings.Contains(name, "/") {
-			folders = append(folders, filepath.Join(root, kind, name))
+			dirs = append(dirs, filepath.Join(root, kind, name))
 		}
 	}
-	return folders
+	return dirs
 }
 
 func (f *Source) roots(env *module.Env) ([]string, error) {
@@ -107,8 +107,8 @@ func (f *Source) roots(env *module.Env) ([]string, error) {
 			return nil, fmt.Errorf("root_dir %q is relative to the pillar roots of the pillarenv, and none is set", f.Root)
 		}
 		roots = nil
-		for _, folder := range f.site.PillarFiles.Folders(env.Pillarenv) {
-			roots = append(roots, filepath.Join(folder, f.Root))
+		for _, dir := range f.site.PillarFiles.Folders(env.Pillarenv) {
+			roots = append(roots, filepath.Join(dir, f.Root))
 		}
 	}
 	roots = slices.DeleteFunc(roots, func(root string) bool {
@@ -122,14 +122,14 @@ func (f *Source) roots(env *module.Env) ([]string, error) {
 }
 
 // read returns the map for one folder, given from top. A loop of links ends when the system refuses the path.
-func (f *Source) read(ctx context.Context, env *module.Env, top, folder string) (*data.Map, error) {
-	entries, err := os.ReadDir(filepath.Join(top, folder))
+func (f *Source) read(ctx context.Context, env *module.Env, top, dir string) (*data.Map, error) {
+	entries, err := os.ReadDir(filepath.Join(top, dir))
 	if err != nil {
 		return nil, err
 	}
 	values := new(data.Map)
 	for _, entry := range entries {
-		full := filepath.Join(top, folder, entry.Name())
+		full := filepath.Join(top, dir, entry.Name())
 		info, err := os.Stat(full)
 		var value data.Value
 		switch {
@@ -137,10 +137,10 @@ func (f *Source) read(ctx context.Context, env *module.Env, top, folder string) 
 		case info.IsDir() && !entry.IsDir() && !f.FollowLinks:
 			value = new(data.Map)
 		case info.IsDir():
-			value, err = f.read(ctx, env, top, path.Join(folder, entry.Name()))
+			value, err = f.read(ctx, env, top, path.Join(dir, entry.Name()))
 		case info.Mode().IsRegular():
 			// Globs see a top-level file as ./name, as in Salt.
-			value, err = f.readFile(ctx, env, full, folder+"/"+entry.Name())
+			value, err = f.readFile(ctx, env, full, dir+"/"+entry.Name())
 		default:
 			err = fmt.Errorf("%s is not a regular file", full)
 		}

@@ -120,16 +120,16 @@ func (inv *Inventory) evaluate(name string, pillar *data.Map) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var faults []error
+	var errs []error
 	for _, gap := range r.gaps {
 		// The pillar may yet supply it, but not in time to say how to reach the host.
 		counts := !inv.SeesPillar || pillar != nil || gap.path[0] == "roster"
-		if counts && !slices.Contains(faults, gap.err) {
-			faults = append(faults, gap.err)
+		if counts && !slices.Contains(errs, gap.err) {
+			errs = append(errs, gap.err)
 		}
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
 	}
 	return node, nil
 }

@@ -36,36 +36,36 @@ type entry struct {
 	read     func() (*file, error)
 }
 
-func (inv *Inventory) nodeNameOf(folders []string, stem string) string {
-	if !inv.ComposeNodeName || len(folders) > 0 && strings.HasPrefix(folders[0], "_") {
+func (inv *Inventory) nodeNameOf(dirs []string, stem string) string {
+	if !inv.ComposeNodeName || len(dirs) > 0 && strings.HasPrefix(dirs[0], "_") {
 		return stem
 	}
-	return strings.Join(append(folders, stem), ".")
+	return strings.Join(append(dirs, stem), ".")
 }
 
-func classNameOf(folders []string, stem string) string {
-	if stem != "init" || len(folders) == 0 {
-		folders = append(folders, stem)
+func classNameOf(dirs []string, stem string) string {
+	if stem != "init" || len(dirs) == 0 {
+		dirs = append(dirs, stem)
 	}
-	return strings.Join(folders, ".")
+	return strings.Join(dirs, ".")
 }
 
-func (inv *Inventory) newFolder(dir, kind string, nameOf func(folders []string, stem string) string) folder {
+func (inv *Inventory) newFolder(dir, kind string, nameOf func(dirs []string, stem string) string) folder {
 	return sync.OnceValues(func() (map[string]entry, error) {
 		all, err := roots.FilesBelow(dir)
 		if err != nil {
 			return nil, err
 		}
-		skipped := func(folder string) bool { return folder[0] == '.' || folder == "CVS" || folder == "SCCS" }
+		skipped := func(dir string) bool { return dir[0] == '.' || dir == "CVS" || dir == "SCCS" }
 		entries := make(map[string]entry, len(all))
 		for _, relative := range all {
 			extension := path.Ext(relative)
 			parts := strings.Split(strings.TrimSuffix(relative, extension), "/")
-			folders, stem := parts[:len(parts)-1], parts[len(parts)-1]
-			if extension != ".yml" && extension != ".yaml" || slices.ContainsFunc(folders, skipped) {
+			dirs, stem := parts[:len(parts)-1], parts[len(parts)-1]
+			if extension != ".yml" && extension != ".yaml" || slices.ContainsFunc(dirs, skipped) {
 				continue
 			}
-			name := nameOf(folders, stem)
+			name := nameOf(dirs, stem)
 			if other, taken := entries[name]; taken {
 				return nil, fmt.Errorf("the %s %s is defined twice in %s: %s and %s", kind, name, dir, other.relative, relative)
 			}

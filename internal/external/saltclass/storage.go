@@ -15,14 +15,14 @@ import (
 )
 
 // list returns the .yml files below nodes/ or classes/, sorted. Either may be missing, but not the folder itself.
-func (inv *Inventory) list(folder string) ([]string, error) {
+func (inv *Inventory) list(dir string) ([]string, error) {
 	type key string
-	return memo.Get(&inv.known, key(folder), func() ([]string, error) {
-		if _, err := os.Stat(filepath.Join(inv.dir, folder)); errors.Is(err, fs.ErrNotExist) {
+	return memo.Get(&inv.known, key(dir), func() ([]string, error) {
+		if _, err := os.Stat(filepath.Join(inv.dir, dir)); errors.Is(err, fs.ErrNotExist) {
 			_, err := os.ReadDir(inv.dir)
 			return nil, err
 		}
-		paths, err := roots.FilesBelow(filepath.Join(inv.dir, folder))
+		paths, err := roots.FilesBelow(filepath.Join(inv.dir, dir))
 		return slices.DeleteFunc(paths, func(name string) bool { return !strings.HasSuffix(name, ".yml") }), err
 	})
 }

@@ -100,9 +100,9 @@ func (m machine) glob(pattern string) []string {
 
 // program returns the path of a program that the system ships, or "".
 func (m machine) program(name string) string {
-	for _, folder := range []string{"/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/", "/usr/local/bin/"} {
-		if m.exists(folder + name) {
-			return folder + name
+	for _, dir := range []string{"/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/", "/usr/local/bin/"} {
+		if m.exists(dir + name) {
+			return dir + name
 		}
 	}
 	return ""

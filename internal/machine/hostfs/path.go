@@ -67,8 +67,8 @@ func Absolute(path string) (string, error) {
 }
 
 // Within reports whether a clean path is the folder or lies below it.
-func Within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+func Within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // Stat describes the file at a path, or returns nil if there is none.

@@ -234,8 +234,8 @@ func pathIn(tree Tree, name string) string {
 }
 
 // ApplyInside is [Perms.Apply] for names in a folder, which no symbolic link can lead out of.
-func (p Perms) ApplyInside(ctx context.Context, folder string, names ...string) error {
-	return inside(folder, func(root *os.Root, name string) error { return p.Apply(ctx, root, name) }, names...)
+func (p Perms) ApplyInside(ctx context.Context, dir string, names ...string) error {
+	return inside(dir, func(root *os.Root, name string) error { return p.Apply(ctx, root, name) }, names...)
 }
 
 // Apply gives a file this owner and mode. Of a symbolic link it changes only the owner.

@@ -18,8 +18,8 @@ func Walk(top string, visit func(name string, info fs.FileInfo) error) error {
 	return walk(top, "", visit)
 }
 
-func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
-	children, err := os.ReadDir(filepath.Join(top, folder))
+func walk(top, dir string, visit func(string, fs.FileInfo) error) error {
+	children, err := os.ReadDir(filepath.Join(top, dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -28,7 +28,7 @@ func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		name := filepath.Join(folder, child.Name())
+		name := filepath.Join(dir, child.Name())
 		if err == nil {
 			err = visit(name, info)
 		}
@@ -43,17 +43,17 @@ func walk(top, folder string, visit func(string, fs.FileInfo) error) error {
 }
 
 // RemoveInside is [Remove] for a name in a folder, which no symbolic link can lead out of.
-func RemoveInside(ctx context.Context, folder, name string) error {
-	if err := alter.Before(ctx, alter.Tree, filepath.Join(folder, name)); err != nil {
+func RemoveInside(ctx context.Context, dir, name string) error {
+	if err := alter.Before(ctx, alter.Tree, filepath.Join(dir, name)); err != nil {
 		return err
 	}
-	return inside(folder, (*os.Root).RemoveAll, name)
+	return inside(dir, (*os.Root).RemoveAll, name)
 }
 
 // inside makes a change to each name, which no symbolic link can lead out of
 // the folder, even one made since a [Walk]. That a file has vanished is no fault.
-func inside(folder string, change func(root *os.Root, name string) error, names ...string) error {
-	root, err := os.OpenRoot(folder)
+func inside(dir string, change func(root *os.Root, name string) error, names ...string) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}

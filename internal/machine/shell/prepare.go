@@ -144,8 +144,8 @@ func Which(name string) string {
 func search(name, path string) string {
 	// A login by SSH or sudo often leaves these out.
 	const usual = ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	for folder := range strings.SplitSeq(path+usual, ":") {
-		if candidate := filepath.Join(folder, name); filepath.IsAbs(folder) && executable(candidate) {
+	for dir := range strings.SplitSeq(path+usual, ":") {
+		if candidate := filepath.Join(dir, name); filepath.IsAbs(dir) && executable(candidate) {
 			return candidate
 		}
 	}

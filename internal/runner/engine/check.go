@@ -28,7 +28,7 @@ type Limits struct {
 func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Limits) (warnings []error, err error) {
 	g := newGraph(ctx, env, chunks)
 	_, err = g.check("")
-	faults := []error{err}
+	errs := []error{err}
 	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits)}
 	if limits.Offline {
 		templates.grains = watchGrains(env)
@@ -38,14 +38,14 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 		if own == nil {
 			own = errors.Join(templates.check(ctx, n), n.readStores(ctx, env))
 		}
-		for _, fault := range diag.Split(own) {
-			faults = append(faults, n.locate(fault))
+		for _, err := range diag.Split(own) {
+			errs = append(errs, n.locate(err))
 		}
 		for _, warning := range n.warnings {
 			warnings = append(warnings, n.locate(errors.New(warning)))
 		}
 	}
-	return warnings, errors.Join(faults...)
+	return warnings, errors.Join(errs...)
 }
 
 // readStores makes the calls of a state's slots, conditions and arguments that read a store.
@@ -62,16 +62,16 @@ func (n *node) readStores(ctx context.Context, env *module.Env) error {
 
 // checkState finds the faults that would fail only this state.
 func checkState(ctx context.Context, env *module.Env, n *node) error {
-	var faults []error
+	var errs []error
 	if checker, ok := n.bound.(state.Prechecker); ok {
-		faults = append(faults, checker.Precheck())
+		errs = append(errs, checker.Precheck())
 	}
 	if sourcer, ok := n.bound.(state.Sourcer); ok {
 		for _, source := range sourcer.Sources() {
-			faults = append(faults, findSource(ctx, env.Files, n.saltenv, source))
+			errs = append(errs, findSource(ctx, env.Files, n.saltenv, source))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func findSource(ctx context.Context, files fileserver.Files, saltenv string, source state.Source) error {

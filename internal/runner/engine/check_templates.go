@@ -81,11 +81,11 @@ func (c templateCheck) check(ctx context.Context, n *node) error {
 		finding.texts = []string{err.Error()}
 		return finding.judge("its template", err)
 	}
-	var faults []error
+	var errs []error
 	for _, draft := range drafts {
-		faults = append(faults, c.newRehearsal(n).render(ctx, draft))
+		errs = append(errs, c.newRehearsal(n).render(ctx, draft))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // rehearsal is one render, with a record of what it lacked.

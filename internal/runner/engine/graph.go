@@ -201,9 +201,9 @@ func (g *graph) checkSpent(n *node) {
 
 // check returns the nodes to run, and the faults in them and in all that they need.
 func (g *graph) check(onlyID string) (roots []*node, err error) {
-	var faults []error
+	var errs []error
 	if onlyID == "" {
-		roots, faults = g.nodes, g.listenFaults
+		roots, errs = g.nodes, g.listenFaults
 	} else if roots = slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return n.id != onlyID }); len(roots) == 0 {
 		return nil, fmt.Errorf("no state has the id %q%s", onlyID, g.hint(reference{"id", onlyID}))
 	}
@@ -219,9 +219,9 @@ func (g *graph) check(onlyID string) (roots []*node, err error) {
 	}
 	// The chunks of one list of names share their faults.
 	seen := map[string]bool{}
-	return roots, errors.Join(slices.DeleteFunc(append(own, faults...), func(fault error) bool {
-		repeated := seen[fault.Error()]
-		seen[fault.Error()] = true
+	return roots, errors.Join(slices.DeleteFunc(append(own, errs...), func(err error) bool {
+		repeated := seen[err.Error()]
+		seen[err.Error()] = true
 		return repeated
 	})...)
 }

@@ -146,8 +146,8 @@ func TestRefusesToSendWhatCannotArrive(t *testing.T) {
 
 func TestFailureKeepsFaultsApartAndPrintable(t *testing.T) {
 	err := Failure(errors.Join(errors.New("one\x1b[2J\u009b"), fs.ErrNotExist)).Err()
-	if faults := diag.Split(err); len(faults) != 2 || faults[0].Error() != "one\\x1b[2J\\u009b" || !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("got %q", faults)
+	if errs := diag.Split(err); len(errs) != 2 || errs[0].Error() != "one\\x1b[2J\\u009b" || !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %q", errs)
 	}
 	if err := Failure(nil).Err(); err != nil {
 		t.Errorf("no error became %v", err)

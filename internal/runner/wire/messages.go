@@ -304,14 +304,14 @@ func Failure(err error) *Done {
 
 // Err returns the faults joined, safe to print. They match [fs.ErrNotExist] if the original did.
 func (m *Done) Err() error {
-	faults := make([]error, len(m.Faults))
+	errs := make([]error, len(m.Faults))
 	for i, text := range m.Faults {
-		faults[i] = &remoteError{printable.Text(text), m.NotExist}
+		errs[i] = &remoteError{printable.Text(text), m.NotExist}
 	}
-	if len(faults) == 1 {
-		return faults[0]
+	if len(errs) == 1 {
+		return errs[0]
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 type remoteError struct {

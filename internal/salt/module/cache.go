@@ -22,6 +22,6 @@ func (e *Env) CacheDir(names ...string) (string, error) {
 	if err := os.MkdirAll(e.CachePath(), 0o755); err != nil {
 		return "", err
 	}
-	folder := e.CachePath(names...)
-	return folder, os.MkdirAll(folder, 0o700)
+	dir := e.CachePath(names...)
+	return dir, os.MkdirAll(dir, 0o700)
 }

@@ -67,9 +67,9 @@ type Folders struct {
 // Of two with one name the first wins, so a synced copy never hides its original.
 func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Source, error) {
 	var all []Source
-	var faults []error
+	var errs []error
 	keep := func(sources []Source, err error) []Source {
-		faults = append(faults, err)
+		errs = append(errs, err)
 		return sources
 	}
 	for _, kind := range []Kind{Modules, States, Grains, Utils, Tops, Pillar, Runners, Renderers} {
@@ -96,7 +96,7 @@ func Scan(ctx context.Context, files fileserver.Files, folders Folders) ([]Sourc
 		}
 		all = append(all, firstOfEachName(append(found, synced...))...)
 	}
-	return all, errors.Join(faults...)
+	return all, errors.Join(errs...)
 }
 
 // ReadRoots returns the modules in salt://_KIND of the given environments, or of all, base first.
@@ -111,13 +111,13 @@ func readRoots(ctx context.Context, files fileserver.Files, kind Kind, envs []st
 	}
 	var found []Source
 	for _, env := range envs {
-		folder := "_" + string(kind)
-		entries, err := files.List(ctx, fileserver.Ref{Saltenv: env, Path: folder})
+		dir := "_" + string(kind)
+		entries, err := files.List(ctx, fileserver.Ref{Saltenv: env, Path: dir})
 		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
-			name, ok := moduleName(strings.TrimPrefix(entry.Path, folder+"/"))
+			name, ok := moduleName(strings.TrimPrefix(entry.Path, dir+"/"))
 			if !ok || entry.Dir {
 				continue
 			}

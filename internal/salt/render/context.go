@@ -68,8 +68,8 @@ func (h *host) locate(vars *data.Map, source Source) {
 
 func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
 
-func placeOf(file, folder string) *data.Map {
-	return data.NewMap("tplfile", file, "tpldir", path.Clean(folder), "tpldot", strings.ReplaceAll(folder, "/", "."))
+func placeOf(file, dir string) *data.Map {
+	return data.NewMap("tplfile", file, "tpldir", path.Clean(dir), "tpldot", strings.ReplaceAll(dir, "/", "."))
 }
 
 // Call implements [filters.Host].

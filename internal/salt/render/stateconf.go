@@ -39,14 +39,14 @@ func (d *Document) stateconf(ctx context.Context, env *module.Env, source Source
 		return diag.Errorf(d.Pos(1), `of the options of stateconf, xssh supports only -G and "yaml . jinja", not %q`, form)
 	}
 	known, _ := memo.Get(env.Memo, parametersKey{}, func() (*parameters, error) { return new(parameters), nil })
-	folder := source.SLS
-	if strings.Contains(folder, ".") {
-		folder = path.Dir(strings.ReplaceAll(folder, ".", "/"))
+	dir := source.SLS
+	if strings.Contains(dir, ".") {
+		dir = path.Dir(strings.ReplaceAll(dir, ".", "/"))
 	}
 	pass := func(text string, vars *data.Map, withGoal bool) error {
 		own := source
 		own.Vars = source.Vars.Copy()
-		own.Vars.Set("sls_dir", cmp.Or(folder, "."))
+		own.Vars.Set("sls_dir", cmp.Or(dir, "."))
 		own.Vars.Update(vars)
 		d.Value = text
 		for _, name := range []string{"jinja", "yaml"} {

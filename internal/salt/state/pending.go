@@ -26,11 +26,11 @@ func MayAppear(ctx context.Context, path string) bool {
 }
 
 // PendingIf turns a fault into a prediction, if an earlier state of a dry run may mend it.
-func PendingIf(mendable bool, fault error) (*Plan, error) {
+func PendingIf(mendable bool, err error) (*Plan, error) {
 	if !mendable {
-		return nil, fault
+		return nil, err
 	}
-	p := &Plan{Comment: "Depends on an earlier state, which a dry run does not apply. For now, " + fault.Error()}
-	p.Add("run after an earlier state has made its change", func(context.Context) error { return fault })
+	p := &Plan{Comment: "Depends on an earlier state, which a dry run does not apply. For now, " + err.Error()}
+	p.Add("run after an earlier state has made its change", func(context.Context) error { return err })
 	return p, nil
 }

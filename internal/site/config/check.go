@@ -30,28 +30,28 @@ func Unsupported(opts *data.Map) []string {
 }
 
 func (c *Config) refuseUnsupported() error {
-	var faults []error
+	var errs []error
 	for _, key := range Unsupported(c.Opts) {
-		faults = append(faults, diag.Errorf(c.Pos(key), "xssh does not support the setting %s, which would change the result", key))
+		errs = append(errs, diag.Errorf(c.Pos(key), "xssh does not support the setting %s, which would change the result", key))
 	}
-	return errors.Join(append(faults, c.checkBackends())...)
+	return errors.Join(append(errs, c.checkBackends())...)
 }
 
 // checkShapes catches the settings that would otherwise read as empty, or as true, if mistyped.
 func (c *Config) checkShapes() error {
-	var faults []error
+	var errs []error
 	for _, key := range []string{"file_roots", "pillar_roots", "nodegroups", "ssh_list_nodegroups", "grains", "mine_functions"} {
 		var shape *data.Map
 		if value := c.Opts.Get(key); data.Truth(value) && !sdb.IsURI(value) {
 			if err := arg.Decode(&shape, value); err != nil {
-				faults = append(faults, diag.Errorf(c.Pos(key), "%s %w", key, err))
+				errs = append(errs, diag.Errorf(c.Pos(key), "%s %w", key, err))
 			}
 		}
 	}
 	for _, key := range []string{"test", "failhard", "ignore_host_keys", "no_host_keys", "ssh_sudo", "ssh_wipe", "pillar_merge_lists", "ext_pillar_first", "master_tops_first", "pillar_opts"} {
 		if text, ok := c.Opts.Get(key).(string); ok && !sdb.IsURI(text) {
-			faults = append(faults, diag.Errorf(c.Pos(key), "%s must be True or False without quotes, not %q", key, text))
+			errs = append(errs, diag.Errorf(c.Pos(key), "%s must be True or False without quotes, not %q", key, text))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

@@ -66,7 +66,7 @@ func fileName(masterless bool) string {
 // Errors name the file and line.
 func (c *Config) Decode(into any) error {
 	target := reflect.ValueOf(into).Elem()
-	var faults []error
+	var errs []error
 	for _, param := range arg.SpecOf(target.Type()).Params {
 		for _, key := range append([]string{param.Name}, param.Aliases...) {
 			value := c.Opts.Get(key)
@@ -74,12 +74,12 @@ func (c *Config) Decode(into any) error {
 				continue
 			}
 			if err := arg.Decode(target.FieldByIndex(param.Field.Index).Addr().Interface(), value); err != nil {
-				faults = append(faults, diag.Errorf(c.Pos(key), "%s %w", key, err))
+				errs = append(errs, diag.Errorf(c.Pos(key), "%s %w", key, err))
 			}
 			break
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // Pos returns where a top-level key was set. It is empty for a default or a flag.

@@ -83,13 +83,13 @@ const (
 )
 
 // Tree returns the entries of a commit's folder; "" is its top. If there is no such folder, the error is [fs.ErrNotExist].
-func (o *Objects) Tree(commit, folder string) ([]Entry, error) {
+func (o *Objects) Tree(commit, dir string) ([]Entry, error) {
 	var content bytes.Buffer
-	id, kind, err := o.copy(&content, commit+":"+folder)
+	id, kind, err := o.copy(&content, commit+":"+dir)
 	if err != nil {
 		return nil, err
 	} else if kind != "tree" {
-		return nil, fmt.Errorf("the folder %s: %w", folder, fs.ErrNotExist)
+		return nil, fmt.Errorf("the folder %s: %w", dir, fs.ErrNotExist)
 	}
 	var entries []Entry
 	for rest := content.String(); rest != ""; rest = rest[len(id)/2:] {

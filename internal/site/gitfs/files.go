@@ -245,12 +245,12 @@ func (r *Remotes) currentCommit(f *fileRemote, env string) (Commit, error) {
 
 // pillarIn returns the folders of a checkout that are the root of a git pillar, as paths from its top.
 // One below the remote's own root is that in every commit. The same root is so only in the pillar's own.
-func (r *Remotes) pillarIn(f *fileRemote, env string, commit Commit) (folders []string) {
+func (r *Remotes) pillarIn(f *fileRemote, env string, commit Commit) (dirs []string) {
 	for _, p := range r.pillarRemotes() {
 		root := string(p.Root)
 		if p.origin.url == f.origin.url && (root != f.root(env) && root != "" || root == f.root(env) && p.reads(commit.Ref)) {
-			folders = append(folders, root)
+			dirs = append(dirs, root)
 		}
 	}
-	return folders
+	return dirs
 }

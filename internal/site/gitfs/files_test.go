@@ -13,14 +13,14 @@ import (
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
-func (f *fixture) wantList(s *site.Site, folder, want string) {
+func (f *fixture) wantList(s *site.Site, dir, want string) {
 	f.t.Helper()
 	var names []string
-	for _, entry := range testkit.Must(s.HostFiles.List(f.t.Context(), fileserver.Ref{Saltenv: "base", Path: folder})) {
+	for _, entry := range testkit.Must(s.HostFiles.List(f.t.Context(), fileserver.Ref{Saltenv: "base", Path: dir})) {
 		names = append(names, entry.Path)
 	}
 	if got := strings.Join(names, " "); got != want {
-		f.t.Errorf("%s lists %q, not %q", folder, got, want)
+		f.t.Errorf("%s lists %q, not %q", dir, got, want)
 	}
 }
 

@@ -62,20 +62,20 @@ func (r *Roots) List(ctx context.Context, folder fileserver.Ref) ([]fileserver.E
 
 // walk adds what is below a folder to found. above holds the folders that lead
 // there, to notice a link back to one of them.
-func (r *Roots) walk(root Folder, folder string, above []fs.FileInfo, found map[string]fileserver.Entry) error {
-	here, err := os.Stat(filepath.Join(root.Dir, folder))
+func (r *Roots) walk(root Folder, dir string, above []fs.FileInfo, found map[string]fileserver.Entry) error {
+	here, err := os.Stat(filepath.Join(root.Dir, dir))
 	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(here, other) }) {
 		return nil
 	}
-	items, err := os.ReadDir(filepath.Join(root.Dir, folder))
+	items, err := os.ReadDir(filepath.Join(root.Dir, dir))
 	if err != nil {
 		return err
 	}
 	for _, item := range items {
-		name := path.Join(folder, item.Name())
+		name := path.Join(dir, item.Name())
 		entry, ok := r.describe(root, name, item)
 		if !ok {
 			continue

@@ -81,7 +81,7 @@ func (r *Roots) Fresh() *Roots {
 }
 
 func expand(patterns ...string) ([]string, error) {
-	folders := []string{}
+	dirs := []string{}
 	for _, pattern := range patterns {
 		pattern, err := filepath.Abs(pattern)
 		if err != nil {
@@ -93,20 +93,20 @@ func expand(patterns ...string) ([]string, error) {
 				return nil, err
 			}
 		}
-		folders = append(folders, matches...)
+		dirs = append(dirs, matches...)
 	}
-	return folders, nil
+	return dirs, nil
 }
 
 // Patterns returns the roots of all environments, with a glob for those of __env__.
 func (r *Roots) Patterns() []string {
 	var patterns []string
-	for env, folders := range r.folders {
-		for _, folder := range folders {
+	for env, dirs := range r.folders {
+		for _, dir := range dirs {
 			if env == anyEnv {
-				patterns = append(patterns, strings.ReplaceAll(folder, anyEnv, "*"), strings.ReplaceAll(folder, anyEnv, ".*"))
+				patterns = append(patterns, strings.ReplaceAll(dir, anyEnv, "*"), strings.ReplaceAll(dir, anyEnv, ".*"))
 			} else {
-				patterns = append(patterns, folder)
+				patterns = append(patterns, dir)
 			}
 		}
 	}
@@ -118,17 +118,17 @@ func (r *Roots) Envs() []string { return r.envs }
 
 // Folders returns the roots that the setting lists for an environment, in the order in which they are searched.
 func (r *Roots) Folders(saltenv string) []string {
-	if folders, ok := r.folders[saltenv]; ok && saltenv != anyEnv {
-		return folders
+	if dirs, ok := r.folders[saltenv]; ok && saltenv != anyEnv {
+		return dirs
 	}
 	if !fs.ValidPath(saltenv) || saltenv == "." {
 		return nil
 	}
-	folders := slices.Clone(r.folders[anyEnv])
-	for i := range folders {
-		folders[i] = strings.ReplaceAll(folders[i], anyEnv, saltenv)
+	dirs := slices.Clone(r.folders[anyEnv])
+	for i := range dirs {
+		dirs[i] = strings.ReplaceAll(dirs[i], anyEnv, saltenv)
 	}
-	return folders
+	return dirs
 }
 
 // cleanPath returns a path that stays inside a root; "." is the root itself.

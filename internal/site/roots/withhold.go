@@ -109,8 +109,8 @@ func (r *Roots) serves(root Folder, full string) bool {
 	return served
 }
 
-func within(folder, name string) bool {
-	return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
+func within(dir, name string) bool {
+	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // realDir resolves a folder's links once, and not for each of its files.

@@ -156,7 +156,7 @@ func (c *Config) read(path, includeFolder string, depth int) (file, error) {
 	return newFile(parsed), nil
 }
 
-func (c *Config) include(option Option, folder string, depth int) ([]file, error) {
+func (c *Config) include(option Option, dir string, depth int) ([]file, error) {
 	if depth > deepestIncludes {
 		return nil, option.Errorf("nests more than %d deep: does a file include itself?", deepestIncludes)
 	}
@@ -168,7 +168,7 @@ func (c *Config) include(option Option, folder string, depth int) ([]file, error
 			return nil, option.Errorf("%w", err)
 		}
 		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(folder, pattern)
+			pattern = filepath.Join(dir, pattern)
 		}
 		paths, err := filepath.Glob(pattern)
 		if err != nil {
@@ -179,7 +179,7 @@ func (c *Config) include(option Option, folder string, depth int) ([]file, error
 			if info, err := os.Stat(path); hidden || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 				continue
 			}
-			parsed, err := c.read(path, folder, depth)
+			parsed, err := c.read(path, dir, depth)
 			if err != nil {
 				return nil, err
 			}

@@ -23,10 +23,10 @@ func Write(t testing.TB, archive string) string {
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		files[file.Name] = string(file.Data)
 	}
-	for key, folder := range map[string]string{"file_roots": "salt", "pillar_roots": "pillar"} {
+	for key, dir := range map[string]string{"file_roots": "salt", "pillar_roots": "pillar"} {
 		if !strings.Contains(files["master"], key) {
-			files["master"] += key + ": {base: ['@ROOT@/" + folder + "']}\n"
-			if err := os.Mkdir(filepath.Join(root, folder), 0o755); err != nil {
+			files["master"] += key + ": {base: ['@ROOT@/" + dir + "']}\n"
+			if err := os.Mkdir(filepath.Join(root, dir), 0o755); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -8,12 +8,12 @@ import (
 
 // StandIn puts a shell script first in PATH, as the program of that name.
 // It returns the script's folder, which the script knows as $here.
-func StandIn(t testing.TB, name, script string) (folder string) {
+func StandIn(t testing.TB, name, script string) (dir string) {
 	t.Helper()
-	folder = t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, name), []byte("#!/bin/sh\nhere=${0%/*}\n"+script+"\n"), 0o755); err != nil {
+	dir = t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\nhere=${0%/*}\n"+script+"\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
-	return folder
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	return dir
 }

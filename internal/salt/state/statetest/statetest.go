@@ -72,10 +72,10 @@ func (h *Host) Serve(name, text string) string {
 
 func (h *Host) write(root, name, text string) string {
 	h.t.Helper()
-	folder, file := filepath.Split(root + "/" + name)
-	h.must(os.MkdirAll(folder, 0o755))
+	dir, file := filepath.Split(root + "/" + name)
+	h.must(os.MkdirAll(dir, 0o755))
 	if file != "" {
-		h.must(os.WriteFile(folder+file, []byte(text), 0o644))
+		h.must(os.WriteFile(dir+file, []byte(text), 0o644))
 	}
 	return filepath.Join(root, name)
 }
