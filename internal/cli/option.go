@@ -106,9 +106,10 @@ func (o option) flag() cli.Flag {
 // fill stores each flag that was given where its row says.
 func (f *flags) fill(parsed *cli.Context) error {
 	f.words = parsed.Args().Slice()
+	given := parsed.LocalFlagNames() // IsSet goes through all flags for each
 	for _, o := range f.options() {
 		name := o.name()
-		if !parsed.IsSet(name) {
+		if !slices.Contains(given, name) {
 			continue
 		}
 		f.given = append(f.given, o)
