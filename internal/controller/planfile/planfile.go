@@ -138,7 +138,7 @@ func Read(path string) (*File, error) {
 	}
 	switch err := json.Unmarshal([]byte(text), &head); {
 	case errors.As(err, new(*json.UnmarshalTypeError)):
-		return nil, fmt.Errorf("%s is not a plan of xssh as it was saved; make one with --save-plan", path)
+		return nil, fmt.Errorf("%s is damaged, or is not a plan of xssh as it was saved; make one with --save-plan", path)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged, or is not a plan of xssh: %w", path, err)
 	case head.Version > formatVersion:
