@@ -228,7 +228,7 @@ func checkID(id string) error {
 	case id != strings.TrimSpace(id) || strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return errors.New("has an invisible character, or a space at one end")
 	case id == "." || id == ".." || strings.Contains(id, "/"):
-		return errors.New("cannot hold a slash, or be . or ..")
+		return errors.New(`cannot hold a slash, or be "." or ".."`)
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (t Template) complete(env *module.Env, template render.Source, own *data.Ma
 	if template.Ref.Saltenv == "" {
 		template.Ref = fileserver.Ref{Saltenv: cmp.Or(env.Saltenv, "base")}
 	}
-	variables := data.MakeMap(own.Len() + t.Defaults.Map.Len() + t.Context.Map.Len())
+	variables := data.MakeMap(own.Len() + t.Defaults.Len() + t.Context.Len())
 	variables.Update(own)
 	variables.Update(t.Defaults.Map)
 	variables.Update(t.Context.Map)
