@@ -98,9 +98,10 @@ var portsGiven atomic.Int32
 
 // closedPort returns a port that nothing listens on. It lies below the range that the kernel
 // hands out, so no host can take it meanwhile, and each case has its own, since one listens on it.
+// The next port is left free too, since Vault takes it.
 func closedPort(t *testing.T) string {
 	const first, limit = 20000, 32768
-	for port := first + portsGiven.Add(1); port < limit; port = first + portsGiven.Add(1) {
+	for port := first + portsGiven.Add(2); port < limit; port = first + portsGiven.Add(2) {
 		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
 			testkit.Check(t, listener.Close())
 			return fmt.Sprint(port)

@@ -34,6 +34,8 @@ const (
 	onTheHost = "Manage the runner, the program that xssh uploads to each host"
 )
 
+const theSite = "Say where the site is"
+
 // groups is the table of flags. It also feeds the help, the man page and completion.
 func (f *flags) groups() []group {
 	return []group{
@@ -117,7 +119,7 @@ func (f *flags) groups() []group {
 			{"report", "FILE", &f.reports, "write a .json, .xml (JUnit), .html or .md report; may be repeated"},
 			{"merge-reports", "", &f.mergeReports, "merge the JSON reports that are named as arguments"},
 		}},
-		{"Say where the site is", nil, []option{
+		{theSite, nil, []option{
 			{"config-dir c", "DIR", key("config_dir"), "the folder of master, minion and roster (default /etc/salt)"},
 			{"saltfile", "FILE", &f.saltfile, "read default flags from this file (default ./Saltfile, or one further up)"},
 			{"roster-file", "FILE", key("roster_file"), "the roster (default: beside the config)"},

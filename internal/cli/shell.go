@@ -29,7 +29,7 @@ func (f *flags) checkShell() error {
 	for _, g := range f.groups() {
 		for _, o := range g.options {
 			_, picks := o.into.(matcher)
-			fits := picks || slices.Contains([]string{loggingIn, "Files", ""}, g.title) ||
+			fits := picks || slices.Contains([]string{loggingIn, theSite, ""}, g.title) ||
 				slices.Contains([]string{"ssh", "delimiter", "no-color"}, o.name()) || strings.HasPrefix(o.name(), "log-")
 			if !fits && f.gave(o.name()) != "" {
 				return fmt.Errorf("--ssh and --%s cannot be used together", o.name())

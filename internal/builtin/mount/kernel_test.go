@@ -66,7 +66,7 @@ func TestMountFunctions(t *testing.T) {
 		{Function: "mount.mount", Args: arg.Of("/mnt/a", "one", true, "tmpfs", "size=1m"), Want: "True"},
 		{Function: "mount.is_mounted", Args: arg.Of("/mnt/a"), Want: "True"},
 		{Function: "mount.remount", Args: arg.Of("/mnt/a", "one", false, "tmpfs", "ro"), Want: "True"},
-		{Function: "mount.umount", Args: arg.Of("/mnt/a", "two"), WantErr: "is one"},
+		{Function: "mount.umount", Args: arg.Of("/mnt/a", "two"), WantErr: "holds another device, one"},
 	})
 	testkit.WantOutput(t, "findmnt -no SOURCE,VFS-OPTIONS /mnt/a | cut -d, -f1 | xargs", "one ro")
 	moduletest.CheckIn(t, h.Env, []moduletest.Case{

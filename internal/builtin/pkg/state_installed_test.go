@@ -190,7 +190,7 @@ func TestARefreshThatFailedIsRememberedAndTriedAgain(t *testing.T) {
 func TestUpToDateFailsIfAnUpgradeIsLeft(t *testing.T) {
 	s, apply := newRun(t)
 	s.versions["a"] = []string{"1"}
-	if result := apply("pkg.uptodate"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "remains to upgrade a") {
+	if result := apply("pkg.uptodate"); result.Outcome != state.Failed || !strings.Contains(result.Comment, "would still have to upgrade a") {
 		t.Errorf("got %+v", result)
 	}
 }

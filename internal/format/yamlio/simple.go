@@ -7,6 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // simpleReader reads the YAML that most SLS render to, several times as fast as the library: block maps and lists,
@@ -52,9 +53,12 @@ func loadSimple(text string, dialect Dialect) (data.Value, bool) {
 	return value, ok && r.indent < 0
 }
 
-// hasSimpleCharacters refuses tabs, line ends other than \n, byte order marks, and what YAML forbids.
+// hasSimpleCharacters refuses tabs, line ends other than \n, byte order marks, false spaces, and what YAML forbids.
 func hasSimpleCharacters(text string) bool {
 	for _, c := range text {
+		if c > '~' && textenc.CheckSpaces(string(c)) != nil {
+			return false
+		}
 		if (c < ' ' || c > '~') && c != '\n' && (c < 0xa0 || c == '\u2028' || c == '\u2029' || c == '\ufeff' || c >= utf8.RuneError && c <= 0xffff) {
 			return false
 		}

@@ -54,6 +54,7 @@ var direct = map[string]struct {
 	"builtin/user/state_absent.go":           {1, "part of an account"},
 	"builtin/user/tables.go":                 {1, "a lock"},
 	"builtin/virtualenv/state_virtualenv.go": {1, "part of what virtualenv does"},
+	"machine/filelock/filelock.go":           {2, "a lock"},
 	"machine/hostfs/change.go":               {13, announces},
 	"machine/hostfs/edit.go":                 {1, announces},
 	"machine/hostfs/perms.go":                {2, announces},

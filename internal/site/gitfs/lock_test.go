@@ -125,7 +125,7 @@ func TestLockThatDoesNotFitIsRefused(t *testing.T) {
 
 	f.configure("gitfs_remotes: ['@FILE@']")
 	for text, want := range map[string]string{
-		"":                                       "version must be",
+		"":                                       "is empty",
 		good + "<<<<<<< HEAD\nversion: 1\n":      "xssh.lock:",
 		strings.Replace(good, commit, "HEAD", 1): "xssh.lock:6: master must be the full id",
 		strings.Replace(good, "branches", "twigs", 1):             "xssh.lock:5: twigs must be",
