@@ -33,7 +33,18 @@ type realVault struct {
 	url, ca string
 }
 
+// startVault tries several ports, since Vault also takes the next one, which may be in use.
 func startVault(t *testing.T) realVault {
+	for range 5 {
+		if vault, started := tryVault(t); started {
+			return vault
+		}
+	}
+	t.Fatal("vault did not start")
+	return realVault{}
+}
+
+func tryVault(t *testing.T) (_ realVault, started bool) {
 	program, dir := testkit.NeedProgram(t, "vault"), t.TempDir()
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	address := listener.Addr().String()
@@ -45,10 +56,10 @@ func startVault(t *testing.T) realVault {
 	t.Cleanup(func() { _ = server.Wait() })
 	for lines := bufio.NewScanner(output); !strings.HasPrefix(lines.Text(), "Root Token:"); {
 		if !lines.Scan() {
-			t.Fatal("vault did not start")
+			return realVault{}, false
 		}
 	}
-	return realVault{t, "https://" + address, dir + "/vault-ca.pem"}
+	return realVault{t, "https://" + address, dir + "/vault-ca.pem"}, true
 }
 
 // post calls the API as root, until the server is ready for that. That is far quicker than the vault program.

@@ -56,14 +56,11 @@ func loadSimple(text string, dialect Dialect) (data.Value, bool) {
 // hasSimpleCharacters refuses tabs, line ends other than \n, byte order marks, false spaces, and what YAML forbids.
 func hasSimpleCharacters(text string) bool {
 	for _, c := range text {
-		if c > '~' && textenc.CheckSpaces(string(c)) != nil {
-			return false
-		}
 		if (c < ' ' || c > '~') && c != '\n' && (c < 0xa0 || c == '\u2028' || c == '\u2029' || c == '\ufeff' || c >= utf8.RuneError && c <= 0xffff) {
 			return false
 		}
 	}
-	return true
+	return textenc.CheckSpaces(text) == nil
 }
 
 // peek returns the byte that far ahead. The text ends in as many newlines as are asked for.
