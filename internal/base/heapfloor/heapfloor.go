@@ -14,7 +14,7 @@ import (
 const Controller, Runner = 20, 16
 
 // Offline is the floor of a run without hosts, which sends no file and spends its time making short-lived values.
-const Offline = 64
+const Offline = 128
 
 var floor atomic.Uint64 // in bytes
 

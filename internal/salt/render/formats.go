@@ -27,21 +27,22 @@ type parsed struct {
 // Most hosts render a file to the same text. The limit is on that text; its data takes about ten times as much.
 var documents = memo.Cache[formatted, parsed]{Limit: 4 << 20}
 
-// sightings holds hashes of recent texts. Only one that comes again is worth keeping: the collector would scan the others for nothing.
+// sightings counts recent texts by their hashes. Only one that comes often is worth keeping: the collector would scan the others for nothing.
 var (
-	sightings    = memo.Cache[uint64, *atomic.Bool]{Limit: 4 << 20}
+	sightings    = memo.Cache[uint64, *atomic.Int64]{Limit: 4 << 20}
 	sightingSeed = maphash.MakeSeed()
 )
 
-func seenBefore(text string) bool {
-	return sightings.Get(maphash.String(sightingSeed, text), 0, func() *atomic.Bool { return new(atomic.Bool) }).Swap(true)
+// isCommon wants more than two sightings, since a comparison renders each host twice.
+func isCommon(text string) bool {
+	return sightings.Get(maphash.String(sightingSeed, text), 0, func() *atomic.Int64 { return new(atomic.Int64) }).Add(1) > 2
 }
 
 // parse reads json, yaml, yamlex, roster, or load_yaml: YAML whose maps are not Ordered.
 // No map or list of the value occurs anywhere else. If it fails it also returns the line, or 0.
 func parse(format, text string) (value data.Value, line int, err error) {
 	var found parsed
-	source, shared := formatted{format, text}, seenBefore(text)
+	source, shared := formatted{format, text}, isCommon(text)
 	if shared {
 		found = documents.Get(source, len(text), source.parse)
 	} else {
