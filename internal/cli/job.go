@@ -51,7 +51,10 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		return job, errors.New("--strict is only for state.check")
 	}
 	job.Offline, job.Undo = in.flags.offline, in.flags.undo()
-	if job.Offline {
+	switch {
+	case job.Offline && module.Lookup(job.Function).Is(module.ComparesCommit):
+		heapfloor.Move(2 * heapfloor.Offline) // it holds two sites
+	case job.Offline:
 		heapfloor.Move(heapfloor.Offline)
 	}
 	in.addComparison(&job, words[min(1, len(words)):])

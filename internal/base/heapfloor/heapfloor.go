@@ -14,7 +14,8 @@ import (
 const Controller, Runner = 20, 16
 
 // Offline is the floor of a run without hosts, which sends no file and spends its time making short-lived values.
-const Offline = 128
+// A higher one takes a check of 10,000 hosts past 256 MiB.
+const Offline = 64
 
 var floor atomic.Uint64 // in bytes
 
