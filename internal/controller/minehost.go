@@ -134,7 +134,7 @@ func (h *hostRun) fillMine(ctx context.Context, m *hostMine, extra []data.Value)
 	for _, key := range append(m.declared.Keys(), slices.DeleteFunc(extra, func(name data.Value) bool { return m.sent.Has(name) })...) {
 		name := data.Str(key)
 		if _, done := m.answers[name]; !done {
-			value, err := mine.Answer(ctx, env.sls, name, mine.ArgsOf(data.Clone(m.declared.Get(key))))
+			value, err := mine.Answer(ctx, env.sls, name, module.ArgsOf(data.Clone(m.declared.Get(key))))
 			m.answers[name] = mineAnswer{given: err == nil, value: resolveLazy(value), err: err}
 		}
 	}

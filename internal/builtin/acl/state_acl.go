@@ -11,6 +11,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/account"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -113,16 +114,11 @@ func (t target) lists(ctx context.Context) ([]list, error) {
 	if _, err := os.Stat(t.Name); err != nil {
 		return nil, err
 	}
-	if t.Type.isDefault && !isDir(t.Name) {
+	if t.Type.isDefault && !hostfs.IsDir(t.Name) {
 		return nil, fmt.Errorf("%s is not a folder, and only folders have default entries", t.Name)
 	}
 	lists, err := readLists(ctx, t.Recurse, true, t.Name)
-	return slices.DeleteFunc(lists, func(l list) bool { return t.Type.isDefault && !isDir(l.path) }), err
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return slices.DeleteFunc(lists, func(l list) bool { return t.Type.isDefault && !hostfs.IsDir(l.path) }), err
 }
 
 // id returns the number by which a list names a user or group.
@@ -180,7 +176,7 @@ func (t target) planGrant(ctx context.Context, env *module.Env, g grant, names .
 // grants reports whether an entry of the list is there, and is in effect, with just these permissions.
 func (l list) grants(have *entry, perms string) bool {
 	want := bitsOf(perms)
-	if strings.Contains(perms, "X") && (isDir(l.path) || slices.ContainsFunc(l.entries, func(e entry) bool { return e.effective&execute != 0 })) {
+	if strings.Contains(perms, "X") && (hostfs.IsDir(l.path) || slices.ContainsFunc(l.entries, func(e entry) bool { return e.effective&execute != 0 })) {
 		want |= execute
 	}
 	return have != nil && have.bits == want && have.effective == want

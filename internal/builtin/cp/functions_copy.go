@@ -25,9 +25,7 @@ func init() {
 }
 
 func within(env *module.Env, saltenv string) *module.Env {
-	moved := *env
-	moved.Saltenv = cmp.Or(saltenv, env.Saltenv, "base")
-	return &moved
+	return env.InSaltenv(cmp.Or(saltenv, env.Saltenv, "base"))
 }
 
 // orMissing returns what Salt does for a source that does not exist, and counts that as a failure.

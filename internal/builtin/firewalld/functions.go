@@ -2,7 +2,6 @@ package firewalld
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 
@@ -26,7 +25,7 @@ func init() {
 func run(ctx context.Context, args ...string) (string, error) {
 	const notRunning = 252
 	printed, err := shell.Output(ctx, append([]string{"firewall-cmd"}, args...)...)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == notRunning {
+	if shell.Exited(err, notRunning) != nil {
 		err = state.Lacks("firewalld is not running")
 	}
 	return strings.TrimSpace(printed), err

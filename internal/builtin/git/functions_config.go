@@ -65,7 +65,7 @@ func (c config) ask(ctx context.Context, action string, operands ...string) (str
 		return "", err
 	}
 	printed, err := repo.command(append([]string{"config", file, "--null", action, "--"}, operands...)).Output(ctx)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 1 && exit.Stderr == "" {
+	if exit := shell.Exited(err, 1); exit != nil && exit.Stderr == "" {
 		return "", nil // no such key
 	}
 	return printed, err

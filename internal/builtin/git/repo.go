@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,7 +49,7 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 // Ask is Run for a command that exits with 1 to say no.
 func (r Repo) Ask(ctx context.Context, args ...string) (answer string, yes bool, err error) {
 	answer, err = r.Run(ctx, args...)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 1 {
+	if shell.Exited(err, 1) != nil {
 		return "", false, nil
 	}
 	return answer, err == nil, err

@@ -4,19 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/format/jsonio"
-	"github.com/xssh/xssh/internal/format/textenc"
-	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -119,107 +110,4 @@ func waitForSuccessfulQuery(ctx context.Context, env *module.Env, a waitArgs) (a
 		module.MarkFailed(ctx)
 	}
 	return answer, err
-}
-
-func form(fields *data.Map) (string, error) {
-	var pairs []string
-	for key, value := range fields.All() {
-		var values []string
-		if err := arg.Decode(&values, value); err != nil {
-			return "", fmt.Errorf("the field %v %w", key, err)
-		}
-		for _, text := range values {
-			pairs = append(pairs, url.QueryEscape(data.Str(key))+"="+url.QueryEscape(text))
-		}
-	}
-	return strings.Join(pairs, "&"), nil
-}
-
-func (a queryArgs) request(ctx context.Context) (*http.Request, error) {
-	params, err := form(a.Params)
-	if err != nil {
-		return nil, err
-	}
-	var body string
-	if fields, ok := a.Data.(*data.Map); ok {
-		body, err = form(fields)
-	} else if err = arg.Decode(&body, a.Data); err != nil {
-		err = fmt.Errorf("data %w", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	request, err := fetch.NewRequest(ctx, strings.ToUpper(a.Method), a.URL, body)
-	if err != nil {
-		return nil, fmt.Errorf("cannot ask for %s: %w", fetch.Redact(a.URL), err)
-	}
-	request.URL.RawQuery = strings.Trim(request.URL.RawQuery+"&"+params, "&")
-	if body != "" {
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	}
-	if a.Agent != "" {
-		request.Header.Set("User-Agent", a.Agent)
-	}
-	if a.Username != "" {
-		request.SetBasicAuth(a.Username, a.Password)
-	}
-	for name, value := range a.HeaderDict.All() {
-		request.Header.Set(data.Str(name), data.Str(value))
-	}
-	for _, line := range a.HeaderList {
-		name, value, _ := strings.Cut(line, ":")
-		request.Header.Set(strings.TrimSpace(name), strings.TrimSpace(value))
-	}
-	request.Host = request.Header.Get("Host")
-	return request, nil
-}
-
-func (a queryArgs) describe(response *http.Response, body string) (*data.Map, error) {
-	result := data.NewMap("body", body)
-	if !a.DecodeBody || !utf8.ValidString(body) {
-		result.Set("body", data.Bytes(body))
-	}
-	failed := a.RaiseError && response.StatusCode >= http.StatusBadRequest
-	if a.Status || failed {
-		result.Set("status", response.StatusCode)
-	}
-	if failed {
-		result.Set("error", fmt.Sprintf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)))
-		return result, nil
-	}
-	if a.Headers {
-		headers := new(data.Map)
-		for _, name := range slices.Sorted(maps.Keys(response.Header)) {
-			headers.Set(name, strings.Join(response.Header[name], ","))
-		}
-		result.Set("headers", headers)
-	}
-	format := a.DecodeType
-	if contentType := response.Header.Get("Content-Type"); format == "auto" {
-		format = "json"
-		for _, known := range []string{"plain", "html", "yaml", "xml", "json"} {
-			if strings.Contains(contentType, known) {
-				format = strings.Replace(known, "html", "plain", 1)
-			}
-		}
-	}
-	if a.Text || a.Decode && format == "plain" {
-		result.Set("text", result.Get("body"))
-	}
-	if !a.Decode || format == "plain" {
-		return result, nil
-	}
-	parsed, err := parse(format, body)
-	result.Set("dict", parsed)
-	return result, err
-}
-
-func parse(format, body string) (data.Value, error) {
-	switch format {
-	case "json":
-		return jsonio.Load("the answer", textenc.Decode(body))
-	case "yaml":
-		return yamlio.Load("the answer", body, yamlio.Salt)
-	}
-	return nil, fmt.Errorf("xssh decodes json and yaml, not %s", format)
 }

@@ -15,7 +15,7 @@ import (
 
 // settings returns the file that holds the default locale, and its variable there.
 func settings(env *module.Env) (path, variable string) {
-	systemd := hostfs.IsDir(env.SystemPath("/run/systemd/system"))
+	systemd := env.RunsSystemd()
 	switch family := env.Grains.Text("os_family"); {
 	case systemd && hostfs.IsFile(env.SystemPath("/etc/locale.conf")):
 	case family == "Debian":
@@ -72,7 +72,7 @@ func (n Name) PlanDefault(env *module.Env) (*state.Plan, error) {
 	if err != nil || valueOf(before, variable) == string(n) {
 		return p, err
 	}
-	systemd := hostfs.IsDir(env.SystemPath("/run/systemd/system"))
+	systemd := env.RunsSystemd()
 	value := `"` + string(n) + `"`
 	if systemd {
 		value = string(n)

@@ -30,7 +30,7 @@ type Change struct {
 
 func (c Change) tell(ctx context.Context, env *module.Env) (bool, error) {
 	if env.Controller == nil {
-		return false, errors.New("it needs the controller, which is not available here")
+		return false, module.ErrNoController
 	}
 	grains := new(data.Map)
 	for _, key := range env.Grains.Keys() {
@@ -78,7 +78,7 @@ func update(ctx context.Context, env *module.Env, a updateArgs) (bool, error) {
 	}
 	change := Change{Clear: a.Clear, Answers: new(data.Map)}
 	for name, entry := range entries.All() {
-		answer, err := answerOf(ctx, env, data.Str(name), ArgsOf(entry))
+		answer, err := answerOf(ctx, env, data.Str(name), module.ArgsOf(entry))
 		if err != nil {
 			return false, err
 		}
@@ -108,23 +108,6 @@ func answerOf(ctx context.Context, env *module.Env, name string, args arg.List) 
 		return nil, fmt.Errorf("%s has failed, so its answer is not sent", name)
 	}
 	return answer, err
-}
-
-// ArgsOf reads an entry of mine_functions: a map of keywords, or a list of arguments and such maps.
-func ArgsOf(entry data.Value) arg.List {
-	args := arg.List{Keywords: new(data.Map)}
-	items, isList := data.Items(entry)
-	if !isList && entry != nil {
-		items = []data.Value{entry}
-	}
-	for _, item := range items {
-		if keywords, ok := item.(*data.Map); ok {
-			args.Keywords.Update(keywords)
-		} else {
-			args.Positional = append(args.Positional, item)
-		}
-	}
-	return args
 }
 
 // Answer calls a mine function. The keyword mine_function, which it takes out of args, makes the name an alias.

@@ -29,7 +29,7 @@ func (s Run) read() (calls []call, warnings []string, err error) {
 		}
 		// A suffix such as :2 lets one function be named twice.
 		function, _, _ := strings.Cut(name, ":")
-		calls = append(calls, call{key: name, function: function, args: listedArguments(value)})
+		calls = append(calls, call{key: name, function: function, args: module.ArgsOf(value)})
 	}
 	if calls != nil {
 		return calls, warnings, nil
@@ -39,26 +39,10 @@ func (s Run) read() (calls []call, warnings []string, err error) {
 	return []call{c}, warnings, err
 }
 
-func listedArguments(value data.Value) arg.List {
-	items, ok := data.Items(value)
-	if !ok && value != nil {
-		items = []data.Value{value}
-	}
-	args := arg.List{Keywords: new(data.Map)}
-	for _, item := range items {
-		if keywords, ok := item.(*data.Map); ok {
-			args.Keywords.Update(keywords)
-		} else {
-			args.Positional = append(args.Positional, item)
-		}
-	}
-	return args
-}
-
 // spec returns nil for a function that is not built in.
 func (c call) spec() *arg.Spec {
 	if f := module.Lookup(c.function); f != nil {
-		return arg.SpecOf(reflect.TypeOf(f.Defaults))
+		return f.Spec()
 	}
 	return nil
 }

@@ -3,18 +3,14 @@ package mount
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/machine/hostfs"
-	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // Mount is a mounted filesystem.
@@ -85,36 +81,6 @@ func topAt(env *module.Env, point string) (*Mount, error) {
 	return &stack[0], nil
 }
 
-// find returns the path of a device, which may be named by a tag such as UUID=....
-func find(ctx context.Context, device string) (string, error) {
-	tag, value, _ := strings.Cut(unescape(device), "=")
-	if tag = strings.ToUpper(tag); !slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
-		return resolve(unescape(device)), nil
-	}
-	printed, err := shell.Output(ctx, "blkid", "-l", "-o", "device", "-t", tag+"="+strings.Trim(value, `"`))
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 2 {
-		err = state.Lacks("no device has %s", device)
-	}
-	return resolve(strings.TrimSpace(printed)), err
-}
-
-// rename returns a device's name by path, or by a tag such as uuid.
-func rename(ctx context.Context, device, by string) (string, error) {
-	tag := strings.ToUpper(by)
-	if by == "" || by == "device" && filepath.IsAbs(device) || strings.HasPrefix(device, tag+"=") {
-		return device, nil
-	}
-	path, err := find(ctx, device)
-	if err != nil || by == "device" {
-		return path, err
-	}
-	printed, err := shell.Output(ctx, "blkid", "-o", "value", "-s", tag, path)
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok && exit.Code == 2 || err == nil && printed == "" {
-		err = state.Lacks("the device %s has no %s", device, by)
-	}
-	return tag + "=" + strings.TrimSpace(printed), err
-}
-
 // Holds reports whether it is the entry's device that is mounted.
 func (m Mount) Holds(ctx context.Context, env *module.Env, e entry) (bool, error) {
 	device, err := find(ctx, e.Device)
@@ -177,82 +143,6 @@ func (m Mount) isCoveredMountOf(ctx context.Context, env *module.Env, device str
 		}
 	}
 	return holder.number == m.number && filepath.Join(holder.Root, strings.TrimPrefix(source, holder.Point)) == m.Root, err
-}
-
-// makePoint creates a missing mount point.
-func makePoint(ctx context.Context, point, user string) error {
-	var owner hostfs.Account
-	if user != "" {
-		if err := owner.Decode(user); err != nil {
-			return err
-		}
-	}
-	perms, err := hostfs.Resolve(owner, hostfs.Account{}, false)
-	if err != nil || exists(point) {
-		return err
-	}
-	return hostfs.MakeDirs(ctx, unescape(point), perms)
-}
-
-// Check refuses an entry that mount would misread.
-func (e entry) Check() error {
-	if e.Device == "" || e.Point == "" {
-		return errors.New("neither the device nor the mount point may be empty")
-	}
-	if strings.ContainsAny(e.Options.String(), "\r\n") {
-		return errors.New("the mount options must be one line")
-	}
-	return errors.Join(shell.CheckOperands("the device", e.Device), shell.CheckOperands("the mount point", e.Point), shell.CheckOperands("the type", e.Type))
-}
-
-// Mount mounts the entry, with any further options such as remount. Without a device, mount looks in /etc/fstab.
-func (e entry) Mount(ctx context.Context, user string, more ...string) error {
-	command := shell.Command{User: user}
-	options := hideSecrets(&command, e.Type, slices.Concat(e.Options, more))
-	command.Argv = []string{"mount", "-o", unescape(options.String())}
-	if e.Type != "" {
-		command.Argv = append(command.Argv, "-t", e.Type)
-	}
-	if e.Device != "" {
-		command.Argv = append(command.Argv, unescape(e.Device))
-	}
-	command.Argv = append(command.Argv, unescape(e.Point))
-	_, err := command.Output(ctx)
-	return err
-}
-
-// Unmount unmounts what is uppermost at a path.
-func Unmount(ctx context.Context, point, user string, lazy bool) error {
-	argv := []string{"umount", unescape(point)}
-	if lazy {
-		argv = slices.Insert(argv, 1, "-l")
-	}
-	_, err := shell.Command{Argv: argv, User: user}.Output(ctx)
-	return err
-}
-
-// Swaps returns the type, size, use and priority of each swap area, by its path.
-func Swaps(env *module.Env) (*data.Map, error) {
-	text, err := hostfs.ReadIfAny(env.SystemPath("/proc/swaps"))
-	swaps := new(data.Map)
-	for line := range strings.Lines(text) {
-		if f := strings.Fields(line); len(f) == 5 && f[0] != "Filename" {
-			swaps.Set(unescape(f[0]), data.NewMap("type", f[1], "size", f[2], "used", f[3], "priority", f[4]))
-		}
-	}
-	return swaps, err
-}
-
-// swapOn starts to swap to a path, and returns what [Swaps] then says of it.
-func swapOn(ctx context.Context, env *module.Env, path string) (*data.Map, error) {
-	if _, err := shell.Output(ctx, "swapon", path); err != nil {
-		return nil, err
-	}
-	swaps, err := Swaps(env)
-	if err == nil && !swaps.Has(path) {
-		err = fmt.Errorf("swapon succeeded, but the kernel does not list %s", path)
-	}
-	return swaps.Map(path), err
 }
 
 // exists reports whether there is a file at a path, which may be written as in an fstab.

@@ -78,3 +78,15 @@ func (r requirement) MetBy(installed Packages) bool {
 	have, ok := installed[r.Name]
 	return ok && !slices.ContainsFunc(r.conditions, func(c condition) bool { return !c.holds(have.Version) })
 }
+
+// JoinConditions puts back together a package such as django>=4,<5, which splitting a list at commas has cut in two.
+func JoinConditions(words []string) (packages []string) {
+	for _, word := range words {
+		if last := len(packages) - 1; last >= 0 && strings.IndexAny(word, "<>=!~") == 0 {
+			packages[last] += "," + word
+		} else {
+			packages = append(packages, word)
+		}
+	}
+	return packages
+}

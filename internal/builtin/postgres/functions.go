@@ -200,7 +200,7 @@ func isInstalledExtension(ctx context.Context, env *module.Env, a nameArgs) (boo
 	return extension != nil, err
 }
 
-// keywordConnection is a Connection for the functions in which Salt has it in another order.
+// keywordConnection is a connection for the functions in which Salt has it in another order.
 type keywordConnection struct {
 	User     string `arg:"user,keyword"`           // The role to connect as.
 	Host     string `arg:"host,keyword"`           // The server, or the folder of its socket.

@@ -2,20 +2,13 @@ package sysctl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/format/textdiff"
-	"github.com/xssh/xssh/internal/format/textedit"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/module"
-	"github.com/xssh/xssh/internal/salt/state"
 )
 
 func init() {
@@ -24,135 +17,6 @@ func init() {
 	module.Register("sysctl.default_config", module.ReadsHost, struct{}{}, defaultConfig)
 	module.Register("sysctl.assign", module.ChangesHost, assignArgs{}, assign)
 	module.Register("sysctl.persist", module.ChangesHost, setting{}, persist)
-}
-
-const procSys = "/proc/sys"
-
-// key is the name of a parameter.
-type key string
-
-// Decode implements [arg.Decoder].
-func (k *key) Decode(v data.Value) error {
-	text, _ := v.(string)
-	*k = key(text)
-	parts := strings.Split(k.file(), "/")
-	if strings.ContainsAny(text, "=#; \t\r\n") || slices.Contains(parts, "") || slices.Contains(parts, "..") {
-		return fmt.Errorf("must be a kernel parameter such as vm.swappiness, not %s", data.Repr(v))
-	}
-	return nil
-}
-
-// file is the parameter's path below /proc/sys. In a dotted name, a slash stands for a dot, as in eth0/100.
-func (k key) file() string {
-	if at := strings.IndexAny(string(k), "./"); at >= 0 && k[at] == '/' {
-		return string(k)
-	}
-	return swapSeparators(string(k))
-}
-
-func swapSeparators(name string) string { return strings.NewReplacer(".", "/", "/", ".").Replace(name) }
-
-func (k key) path(env *module.Env) string { return filepath.Join(env.SystemPath(procSys), k.file()) }
-
-func (k key) read(env *module.Env) (string, error) {
-	content, err := os.ReadFile(k.path(env))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = state.Lacks("the kernel has no parameter %s", k)
-	}
-	return strings.TrimSuffix(string(content), "\n"), err
-}
-
-// writeOnly reports whether no user can read the parameter, as with vm.drop_caches.
-func (k key) writeOnly(env *module.Env) bool {
-	info, err := os.Stat(k.path(env))
-	return err == nil && info.Mode()&0o444 == 0
-}
-
-func (k key) write(env *module.Env, value string) error {
-	file, err := os.OpenFile(k.path(env), os.O_WRONLY|os.O_TRUNC, 0)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(value + "\n")
-	return errors.Join(err, file.Close())
-}
-
-// setting is a parameter, its value, and the file that keeps it.
-type setting struct {
-	assignArgs
-	Config string `arg:"config"` // The file that restores it at boot: /etc/sysctl.d/99-salt.conf under systemd, otherwise /etc/sysctl.conf.
-}
-
-func (s setting) config(env *module.Env) string {
-	switch {
-	case s.Config != "":
-		return s.Config
-	case hostfs.IsDir(env.SystemPath("/run/systemd/system")):
-		return env.SystemPath("/etc/sysctl.d/99-salt.conf")
-	}
-	return env.SystemPath("/etc/sysctl.conf")
-}
-
-// Edits implements [state.Editor].
-func (s setting) Edits(env *module.Env) []string { return []string{s.config(env)} }
-
-// Plan sets the value before it saves it, so that one which the kernel refuses is not tried at every boot.
-func (s setting) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
-	want := data.Str(s.Value)
-	live, err := s.Name.read(env)
-	writeOnly := err != nil && s.Name.writeOnly(env)
-	if err != nil && !writeOnly {
-		return state.Postpone(env, err)
-	}
-	s.Config = s.config(env)
-	before, err := hostfs.ReadIfAny(s.Config)
-	if err != nil {
-		return nil, err
-	}
-	after := before
-	if !hostfs.IsFile(s.Config) {
-		after = "#\n# Kernel sysctl configuration\n#\n"
-	}
-	after = withSetting(after, string(s.Name), want)
-
-	p := new(state.Plan)
-	if !shows(live, want) && (!writeOnly || after != before) {
-		p.Add(fmt.Sprintf("change %s from %q to %q", s.Name, live, want), func(context.Context) error {
-			return s.Name.write(env, want)
-		}).Reports(string(s.Name), s.Value)
-	}
-	if after != before {
-		p.Add("write "+s.Config, func(ctx context.Context) error {
-			if err := hostfs.MkdirAll(ctx, filepath.Dir(s.Config), 0o755); err != nil {
-				return err
-			}
-			return hostfs.WriteText(ctx, s.Config, after)
-		}).Reports(string(s.Name), s.Value).Predicts("diff", textdiff.Unified(before, after))
-	}
-	return p, nil
-}
-
-func parseLine(line string) (name, value string, ok bool) {
-	name, value, ok = strings.Cut(strings.TrimSpace(line), "=")
-	return strings.TrimSpace(name), strings.TrimSpace(value), ok && !strings.HasPrefix(name, "#") && !strings.HasPrefix(name, ";")
-}
-
-// withSetting corrects every line for the parameter, since the last would win.
-func withSetting(text, name, value string) string {
-	var edited strings.Builder
-	wanted, found := name+" = "+value+"\n", false
-	for line := range strings.Lines(text) {
-		if lineName, lineValue, ok := parseLine(line); ok && key(strings.TrimPrefix(lineName, "-")).file() == key(name).file() {
-			if found = true; !sameValue(lineValue, value) {
-				line = wanted
-			}
-		}
-		edited.WriteString(line)
-	}
-	if !found {
-		return textedit.Ended(text) + wanted
-	}
-	return edited.String()
 }
 
 type keyArgs struct {

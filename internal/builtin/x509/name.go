@@ -35,7 +35,7 @@ type attribute struct {
 	tag      int // of the ASN.1 string type; 0 for UTF-8
 }
 
-// attributes begins with those of Subject, in its order, which is Salt's.
+// attributes begins with those of subject, in its order, which is Salt's.
 var attributes = []attribute{
 	{"C", "2.5.4.6", asn1.TagPrintableString}, {"ST", "2.5.4.8", 0}, {"L", "2.5.4.7", 0}, {"STREET", "2.5.4.9", 0},
 	{"O", "2.5.4.10", 0}, {"OU", "2.5.4.11", 0}, {"CN", "2.5.4.3", 0}, {"MAIL", "1.2.840.113549.1.9.1", asn1.TagIA5String},

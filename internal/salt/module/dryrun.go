@@ -2,17 +2,12 @@ package module
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 )
-
-// Spec describes the function's arguments.
-func (f *Function) Spec() *arg.Spec { return arg.SpecOf(reflect.TypeOf(f.Defaults)) }
 
 // AsksForDryRun reports whether a keyword is test=True, or a try at it such as Test=True or dry_run=True.
 func AsksForDryRun(name string, value data.Value) bool {

@@ -5,7 +5,7 @@ package module
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
+	"os"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -99,21 +99,10 @@ func NewEnv(target data.Target) *Env {
 // SystemPath returns where this host keeps a file of the system, such as /etc/hosts.
 func (e *Env) SystemPath(path string) string { return e.Root + path }
 
-type failureKey struct{}
-
-// TrackFailure returns a context for one call, and a way to ask afterwards
-// whether the function called [MarkFailed].
-func TrackFailure(ctx context.Context) (context.Context, func() bool) {
-	failed := new(atomic.Bool)
-	return context.WithValue(ctx, failureKey{}, failed), failed.Load
-}
-
-// MarkFailed lets a function return a value and still count as failed, as
-// cmd.run does when the command exits non-zero.
-func MarkFailed(ctx context.Context) {
-	if failed, ok := ctx.Value(failureKey{}).(*atomic.Bool); ok {
-		failed.Store(true)
-	}
+// RunsSystemd reports whether this host has booted with systemd.
+func (e *Env) RunsSystemd() bool {
+	info, err := os.Stat(e.SystemPath("/run/systemd/system"))
+	return err == nil && info.IsDir()
 }
 
 // InSaltenv returns the Env for a function's saltenv argument: a copy in that environment, or itself for "".

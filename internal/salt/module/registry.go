@@ -72,11 +72,14 @@ func register(name string, reach Reach, defaults, body any, traits []Traits) {
 	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 }
 
+// ErrNoController is the error of a function that has to ask the controller, where there is none.
+var ErrNoController = errors.New("it needs the controller, which is not available here")
+
 // Declare adds a [Fleet] function. The controller binds and runs those itself,
 // so body only documents it.
 func Declare(name string, defaults, body any, traits ...Traits) *Function {
 	call := func(context.Context, *Env, arg.List) (data.Value, error) {
-		return nil, errors.New("it needs the controller, which is not available here")
+		return nil, ErrNoController
 	}
 	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 	return Lookup(name)

@@ -2,7 +2,6 @@ package module
 
 import (
 	"context"
-	"errors"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -23,7 +22,7 @@ func (e *Env) readStore(ctx context.Context, function string, args arg.List) (da
 		return value, naming(function, err)
 	}
 	if e.Controller == nil {
-		return nil, naming(function, errors.New("it needs the controller, which is not available here"))
+		return nil, naming(function, ErrNoController)
 	}
 	reply, err := e.Controller(ctx, function, args)
 	answer, _ := reply.(*data.Map)

@@ -1,7 +1,5 @@
 package module
 
-import "github.com/xssh/xssh/internal/base/arg"
-
 // Traits is what a function declares about itself, so that no caller need know its name.
 type Traits uint
 
@@ -64,19 +62,4 @@ func unite(traits []Traits) (all Traits) {
 		all |= trait
 	}
 	return all
-}
-
-// Typed is an argument struct whose defaults differ on the command line and in mine_functions.
-type Typed interface {
-	AsTyped(arg.List) arg.List
-}
-
-// AsTyped returns a function's arguments as they count on the command line.
-func AsTyped(function string, args arg.List) arg.List {
-	if f := Lookup(function); f != nil {
-		if typed, ok := f.Defaults.(Typed); ok {
-			return typed.AsTyped(args)
-		}
-	}
-	return args
 }

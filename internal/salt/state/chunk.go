@@ -52,3 +52,8 @@ var Requisites = []string{
 	"require", "require_any", "watch", "watch_any", "prereq", "prerequired",
 	"onfail", "onfail_any", "onfail_all", "onchanges", "onchanges_any", "listen",
 }
+
+// ListenerTag returns the key of the result of the chunk's reaction to listen.
+func (c Chunk) ListenerTag() string {
+	return outcome.Key(c.Low.Text("state"), "listener_"+c.Low.Text("__id__"), c.Low.Text("name"), "mod_watch")
+}

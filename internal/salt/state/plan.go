@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -177,4 +178,12 @@ func summarize(steps []*Step) string {
 		summaries = append(summaries, fmt.Sprintf("and %d more", len(steps)-shown))
 	}
 	return strings.Join(summaries, "; ")
+}
+
+// Do runs the steps for an execution function, which has no result to fill in.
+func (p *Plan) Do(ctx context.Context) error {
+	if result := p.Apply(ctx); result.Outcome == Failed {
+		return errors.New(result.Comment)
+	}
+	return nil
 }

@@ -1,10 +1,6 @@
 package state
 
-import (
-	"context"
-
-	"github.com/xssh/xssh/internal/base/arg"
-)
+import "context"
 
 // Running is what a state may know of its place in the run.
 type Running struct {
@@ -51,13 +47,15 @@ func Stopping(ctx context.Context) <-chan struct{} {
 	return stopping
 }
 
-// Caller is a state that calls execution functions by name, which must exist before the run starts.
-type Caller interface {
-	Calls() []Call
+type declaredKey struct{}
+
+// WithDeclared returns a context for which [Declared] gives the chunks.
+func WithDeclared(ctx context.Context, chunks []Chunk) context.Context {
+	return context.WithValue(ctx, declaredKey{}, chunks)
 }
 
-// Call is one call of an execution function.
-type Call struct {
-	Function string
-	Args     arg.List
+// Declared returns all the chunks of the run, so that a state can leave alone what another one manages.
+func Declared(ctx context.Context) []Chunk {
+	chunks, _ := ctx.Value(declaredKey{}).([]Chunk)
+	return chunks
 }

@@ -1,6 +1,26 @@
 package module
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
+
+type failureKey struct{}
+
+// TrackFailure returns a context for one call, and a way to ask afterwards
+// whether the function called [MarkFailed].
+func TrackFailure(ctx context.Context) (context.Context, func() bool) {
+	failed := new(atomic.Bool)
+	return context.WithValue(ctx, failureKey{}, failed), failed.Load
+}
+
+// MarkFailed lets a function return a value and still count as failed, as
+// cmd.run does when the command exits non-zero.
+func MarkFailed(ctx context.Context) {
+	if failed, ok := ctx.Value(failureKey{}).(*atomic.Bool); ok {
+		failed.Store(true)
+	}
+}
 
 type reasonKey struct{}
 
