@@ -24,6 +24,9 @@ func (m *Map) find(key any) int {
 		return int(m.index[m.slotOf(key)]) - 1
 	}
 	if text, ok := key.(string); ok {
+		if m.keyBits&keyBit(text) == 0 {
+			return -1
+		}
 		for i := range m.entries {
 			if other, ok := m.entries[i].key.(string); ok && other == text {
 				return i
@@ -33,6 +36,15 @@ func (m *Map) find(key any) int {
 	}
 	id := identity(key)
 	return slices.IndexFunc(m.entries, func(e entry) bool { return identity(e.key) == id })
+}
+
+// keyBit is the bit that a key sets in a map's keyBits. Most keys that a small map is asked for
+// are missing, and this Bloom filter tells so without a search.
+func keyBit(key string) uint64 {
+	if key == "" {
+		return 1
+	}
+	return 1 << ((uint(len(key))*11 + uint(key[len(key)/2])*3 + uint(key[len(key)-1])) % 64)
 }
 
 // slotOf returns the slot of the index that holds a key, or the free one where it belongs.

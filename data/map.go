@@ -15,6 +15,7 @@ import (
 type Map struct {
 	entries []entry
 	index   []int32 // see index.go; nil while a linear search is faster
+	keyBits uint64  // see keyBit
 
 	// Ordered marks a map parsed from an SLS file. Salt's YAML dumper keeps
 	// the order of those and sorts all others.
@@ -41,7 +42,7 @@ func (e *entry) resolved() Value {
 // NewMap returns a map of alternating keys and values, each converted by [From].
 // It panics if the last key has no value.
 func NewMap(pairs ...any) *Map {
-	m := &Map{entries: make([]entry, 0, len(pairs)/2)}
+	m := MakeMap(len(pairs) / 2)
 	for i := 0; i < len(pairs); i += 2 {
 		m.Set(pairs[i], pairs[i+1])
 	}
@@ -49,7 +50,18 @@ func NewMap(pairs ...any) *Map {
 }
 
 // MakeMap returns an empty map with room for that many keys.
-func MakeMap(room int) *Map { return &Map{entries: make([]entry, 0, room)} }
+func MakeMap(room int) *Map {
+	if room != 1 {
+		return &Map{entries: make([]entry, 0, room)}
+	}
+	// Each argument and requisite of a state is such a map, so it gets one allocation instead of two.
+	single := new(struct {
+		Map
+		room [1]entry
+	})
+	single.entries = single.room[:0]
+	return &single.Map
+}
 
 // Len returns the number of keys.
 func (m *Map) Len() int {
@@ -172,7 +184,10 @@ func (m *Map) Copy() *Map {
 	if m == nil {
 		return new(Map)
 	}
-	return &Map{entries: slices.Clone(m.entries), index: slices.Clone(m.index), Ordered: m.Ordered, Aggregate: m.Aggregate}
+	copied := MakeMap(len(m.entries))
+	copied.entries, copied.index, copied.keyBits = append(copied.entries, m.entries...), slices.Clone(m.index), m.keyBits
+	copied.Ordered, copied.Aggregate = m.Ordered, m.Aggregate
+	return copied
 }
 
 func (m *Map) put(key, value Value) int {
@@ -181,6 +196,9 @@ func (m *Map) put(key, value Value) int {
 		return i
 	}
 	m.entries = append(m.entries, entry{key: key, value: value})
+	if text, ok := key.(string); ok {
+		m.keyBits |= keyBit(text)
+	}
 	m.indexLast()
 	return len(m.entries) - 1
 }
