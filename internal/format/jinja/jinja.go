@@ -90,8 +90,10 @@ func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (res
 	r.unit = &unit{Source: source}
 	r.checkIn()
 	r.compile(r.unit)
-	r.out.text.Grow(len(source.Text))
-	r.runTemplate(r.unit, new(scope))
+	top := r.unit
+	r.out.reserve(&top.lastOutput)
+	r.runTemplate(top, new(scope))
+	top.lastOutput.note(r.final)
 	return r.result(), nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/xssh/xssh/internal/base/diag"
 )
@@ -50,6 +51,23 @@ type output struct {
 	text   strings.Builder
 	mapped bool
 	marks  []mark
+}
+
+// outputSize is how much a template printed the last time. The next host's output is likely to be as large.
+type outputSize struct{ bytes, marks atomic.Int32 }
+
+// note keeps one large output from making every later render reserve as much.
+func (s *outputSize) note(o *output) {
+	const mostBytes, mostMarks = 1 << 20, 1 << 16
+	s.bytes.Store(int32(min(o.text.Len(), mostBytes)))
+	s.marks.Store(int32(min(len(o.marks), mostMarks)))
+}
+
+func (o *output) reserve(like *outputSize) {
+	o.text.Grow(int(like.bytes.Load()) * 9 / 8)
+	if o.mapped {
+		o.marks = make([]mark, 0, like.marks.Load())
+	}
 }
 
 func (r *run) write(text string, line int, literal bool) {

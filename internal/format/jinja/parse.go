@@ -9,13 +9,15 @@ import (
 	"github.com/xssh/xssh/internal/base/memo"
 )
 
-// template is a parsed text. It never changes, and holds no map or list that a render could change.
+// template is a parsed text. Its tree never changes, and holds no map or list that a render could change.
 type template struct {
 	body   []statement
 	blocks map[string]*blockStatement
 	// needs are the filters and tests that must exist even if they are never reached.
 	needs []*filterExpr
 	refs  References
+
+	lastOutput outputSize
 }
 
 type templateKey struct {

@@ -31,13 +31,17 @@ func (s *series) all() []Value {
 	switch s.kind {
 	case setKind, keysKind:
 		return s.of.Keys()
-	case valuesKind, itemsKind:
+	case valuesKind:
 		items := make([]Value, 0, s.of.Len())
-		for key, value := range s.of.All() {
-			if s.kind == itemsKind {
-				value = data.Tuple{key, value}
-			}
+		for _, value := range s.of.All() {
 			items = append(items, value)
+		}
+		return items
+	case itemsKind:
+		items, pairs := make([]Value, 0, s.of.Len()), make(data.Tuple, 0, 2*s.of.Len())
+		for key, value := range s.of.All() {
+			pairs = append(pairs, key, value)
+			items = append(items, slices.Clip(pairs[len(pairs)-2:]))
 		}
 		return items
 	}

@@ -24,6 +24,7 @@ type simpleReader struct {
 	plainNode yaml.Node
 	items     []data.Value // of the lists that are open, so that each is made at its final size
 	entries   []simpleEntry
+	recent    [128]recentScalar
 }
 
 type simpleEntry struct {

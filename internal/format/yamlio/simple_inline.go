@@ -1,6 +1,7 @@
 package yamlio
 
 import (
+	"hash/maphash"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -73,9 +74,29 @@ func (r *simpleReader) oneLineScalar(inFlow bool) (data.Value, bool) {
 	case '\n', '?', ':', ',', '[', ']', '{', '}', '#', '&', '*', '!', '|', '>', '%', '@', '`':
 		return nil, false
 	}
-	r.plainNode.Value = r.plainText(inFlow)
-	value, err := r.build(&r.plainNode)
-	return value, err == nil
+	text := r.plainText(inFlow)
+	recent := r.recentFor(text)
+	if recent.written != text {
+		r.plainNode.Value = text
+		value, err := r.build(&r.plainNode)
+		if err != nil {
+			return nil, false
+		}
+		*recent = recentScalar{text, value}
+	}
+	return recent.value, true
+}
+
+// recentScalar spares typing and allocating a scalar again: an SLS repeats the same few words.
+type recentScalar struct {
+	written string // with its quotes
+	value   data.Value
+}
+
+var recentSeed = maphash.MakeSeed()
+
+func (r *simpleReader) recentFor(written string) *recentScalar {
+	return &r.recent[maphash.String(recentSeed, written)%uint64(len(r.recent))]
 }
 
 func (r *simpleReader) plainText(inFlow bool) string {
@@ -104,6 +125,7 @@ func (r *simpleReader) plainText(inFlow bool) string {
 func (r *simpleReader) quoted(quote byte) (data.Value, bool) {
 	const escapes, meanings = `"\nt`, "\"\\\n\t"
 	var unescaped []byte
+	opening := r.at
 	r.at++
 	for start := r.at; r.peek(0) != '\n'; r.at++ {
 		var meant byte
@@ -120,7 +142,11 @@ func (r *simpleReader) quoted(quote byte) (data.Value, bool) {
 			meant = c
 		default:
 			r.at++
-			return string(unescaped) + r.text[start:r.at-1], true
+			recent := r.recentFor(r.text[opening:r.at])
+			if recent.written != r.text[opening:r.at] {
+				*recent = recentScalar{r.text[opening:r.at], string(unescaped) + r.text[start:r.at-1]}
+			}
+			return recent.value, true
 		}
 		unescaped = append(append(unescaped, r.text[start:r.at]...), meant)
 		r.at++
