@@ -15,13 +15,13 @@ const Controller, Runner = 20, 16
 
 // Offline is the floor of a run without hosts, which sends no file and spends its time making short-lived values.
 // A higher one takes a check of 10,000 hosts past 256 MiB.
-const Offline = 64
+const Offline = 96
 
 var floor atomic.Uint64 // in bytes
 
 // Raise lets the heap grow to that many MiB before a collection. A larger heap is collected as usual.
 func Raise(mebibytes uint64) {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		floor.Store(mebibytes << 20)
 		pace(0)
 	}
@@ -34,6 +34,9 @@ func Move(mebibytes uint64) { floor.Store(mebibytes << 20) }
 func pace(live uint64) {
 	const goFloor = 4 << 20 // Go scales this by the percentage too
 	debug.SetGCPercent(int(max(100, 100*floor.Load()/(live+goFloor))))
+	// The next call comes some time after a collection. Until then, this percentage of a live heap that has grown would be far too much.
+	const slack = 48 << 20
+	debug.SetMemoryLimit(int64(floor.Load() + 2*live + slack))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
