@@ -103,6 +103,19 @@ func TestExtendUseAndReversedRequisites(t *testing.T) {
 	}
 }
 
+func TestARequisiteIsAddedToOneUserOfAnAnchor(t *testing.T) {
+	high, err := load(t, map[string]string{"base/main.sls": `
+		a: {test.nop: [&needs {require: [c]}]}
+		b: {test.nop: [*needs]}
+		c: {test.nop: []}
+		d: {test.nop: [require_in: [a]]}
+		e: {test.nop: [require_in: [c]]}
+		extend: {b: {test: [watch: &watched [c]]}, c: {test: [require: *watched]}}`})
+	for range 2 {
+		wantChunks(t, high, err, "__id__ require watch", "a ['c', {'test': 'd'}]", "b ['c'] ['c']", "c ['c', {'test': 'e'}]", "d", "e")
+	}
+}
+
 func TestDisabledRequisites(t *testing.T) {
 	high, err := load(t, map[string]string{"base/main.sls": "a: {test.nop: [require: [x], watch_in: [test: y]]}"}, "disabled_requisites", []string{"require", "watch_in"})
 	wantChunks(t, high, err, "__id__ require", "a")

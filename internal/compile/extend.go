@@ -112,6 +112,7 @@ func (t *tree) extend(extension *declaration) {
 			target.blocks = append(target.blocks, addition)
 			continue
 		}
+		addition.unshare() // later merges add to its requisites
 		for _, argument := range addition.args {
 			b.merge(argument)
 		}
@@ -120,6 +121,7 @@ func (t *tree) extend(extension *declaration) {
 
 // merge lays an argument over the block's own. Requisites are joined, and all else is replaced.
 func (b *block) merge(argument data.Value) {
+	b.unshare()
 	key, value := first(argument)
 	_, isFunction := argument.(string)
 	merged := false

@@ -38,6 +38,7 @@ type block struct {
 	module string
 	args   []data.Value
 	pos    diag.Pos
+	shared bool // its args are still another block's
 }
 
 func (d *declaration) block(module string) *block {
@@ -49,20 +50,27 @@ func (d *declaration) block(module string) *block {
 	return nil
 }
 
-// clone copies what compiling changes: the lists of arguments, and the requisites in them.
+// clone returns a copy whose blocks share their arguments until [block.unshare].
 func (d *declaration) clone() *declaration {
 	copied := *d
 	copied.blocks = make([]*block, len(d.blocks))
 	for i, b := range d.blocks {
-		args := slices.Clone(b.args)
-		for at, argument := range args {
-			if hasRequisite(argument) {
-				args[at] = data.Clone(argument)
-			}
-		}
-		copied.blocks[i] = &block{module: b.module, args: args, pos: b.pos}
+		copied.blocks[i] = &block{module: b.module, args: b.args, pos: b.pos, shared: true}
 	}
 	return &copied
+}
+
+// unshare copies what compiling changes: the list of arguments, and the requisites in it.
+func (b *block) unshare() {
+	if !b.shared {
+		return
+	}
+	b.args, b.shared = slices.Clone(b.args), false
+	for at, argument := range b.args {
+		if hasRequisite(argument) {
+			b.args[at] = data.Clone(argument)
+		}
+	}
 }
 
 func hasRequisite(argument data.Value) bool {
@@ -161,7 +169,7 @@ func (h *High) ShowLowstate() (*data.List, error) {
 }
 
 // Chunks applies extend, exclude, names, _in requisites and order. It reports all faults at once.
-// The chunks share the values of their other arguments with h.
+// The chunks share the values of their arguments with h.
 func (h *High) Chunks() ([]state.Chunk, error) {
 	chunks, err := h.compile()
 	h.dropIdleRequisites(chunks)

@@ -109,15 +109,17 @@ func sortChunks(chunks []state.Chunk) []state.Chunk {
 	type ranked struct {
 		state.Chunk
 		order float64
-		tie   string
 	}
 	ranking := make([]ranked, len(chunks))
 	for i, chunk := range chunks {
-		low := chunk.Low
-		ranking[i] = ranked{chunk, settleOrder(low, unordered), low.Text("state") + low.Text("name") + low.Text("fun")}
+		ranking[i] = ranked{chunk, settleOrder(chunk.Low, unordered)}
 	}
+	tie := func(r ranked) string { return r.Low.Text("state") + r.Low.Text("name") + r.Low.Text("fun") }
 	slices.SortStableFunc(ranking, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(a.order, b.order), strings.Compare(a.tie, b.tie))
+		if order := cmp.Compare(a.order, b.order); order != 0 {
+			return order
+		}
+		return strings.Compare(tie(a), tie(b))
 	})
 	for i, r := range ranking {
 		chunks[i] = r.Chunk
@@ -189,8 +191,8 @@ func (h *High) dropIdleRequisites(chunks []state.Chunk) {
 		for _, key := range state.Requisites {
 			if slices.Contains(h.disabled, key) {
 				chunk.Low.Delete(key)
-			} else if list, ok := chunk.Low.Get(key).(*data.List); ok {
-				list.Items = slices.DeleteFunc(list.Items, idle)
+			} else if list, ok := chunk.Low.Get(key).(*data.List); ok && slices.ContainsFunc(list.Items, idle) {
+				chunk.Low.Set(key, slices.DeleteFunc(slices.Clone(list.Items), idle))
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -124,7 +123,8 @@ func (p *parser) addBlock(d *declaration, name string, value data.Value, line in
 	case d.block(module) != nil:
 		p.fault(line, "%q has more than one %s state; give each its own id", d.id, module)
 	default:
-		b := &block{module: module, args: slices.Clone(args), pos: p.pos(line)}
+		const functionAndOrder = 2
+		b := &block{module: module, args: append(make([]data.Value, 0, len(args)+functionAndOrder), args...), pos: p.pos(line)}
 		if dotted {
 			b.args = append(b.args, function)
 		}

@@ -34,8 +34,8 @@ func Bind(into any, args List) (warnings []string, err error) {
 	for key, value := range args.Keywords.All() {
 		b.bindKeyword(data.Str(key), value)
 	}
-	for i, param := range b.spec.Params {
-		if param.Required && !b.given[i] {
+	for i := range b.spec.Params {
+		if param := &b.spec.Params[i]; param.Required && !b.given[i] {
 			b.faults = append(b.faults, fmt.Errorf("the argument %q is required", param.Name))
 		}
 	}

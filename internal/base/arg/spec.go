@@ -48,7 +48,8 @@ type Spec struct {
 	Inert       []string
 	WarnUnknown bool
 
-	byName map[string]int
+	byName   map[string]int
+	takesAny bool
 }
 
 var specs sync.Map // reflect.Type to *Spec
@@ -100,7 +101,7 @@ func (s *Spec) add(owner reflect.Type, field reflect.StructField, tag string) {
 			s.byName[name] = len(s.Params)
 		}
 	}
-	s.Params = append(s.Params, param)
+	s.Params, s.takesAny = append(s.Params, param), s.takesAny || param.Extra
 }
 
 // Takes reports whether a field receives the argument of that name.
@@ -110,9 +111,7 @@ func (s *Spec) Takes(name string) bool {
 }
 
 // TakesAny reports whether a field receives all the keywords that no other does.
-func (s *Spec) TakesAny() bool {
-	return slices.ContainsFunc(s.Params, func(p Param) bool { return p.Extra })
-}
+func (s *Spec) TakesAny() bool { return s.takesAny }
 
 func words(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })

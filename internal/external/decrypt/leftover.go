@@ -29,26 +29,35 @@ func (l Leftover) Remedy() string {
 // in env, as happens when an SLS file prints one from the pillar.
 func Leftovers(env *module.Env, v data.Value) (found []Leftover) {
 	const deepest = 200 // a template can put a value inside itself
-	var walk func(v data.Value, path []string) bool
-	walk = func(v data.Value, path []string) bool {
-		ok := len(path) < deepest
+	var walk func(v data.Value, depth int) bool
+	// The path of a message is filled in on the way back, since nearly every walk finds none.
+	within := func(step, inner data.Value, depth int) bool {
+		before := len(found)
+		ok := walk(inner, depth+1)
+		for i := before; i < len(found); i++ {
+			found[i].Path = slices.Insert(found[i].Path, 0, data.Str(step))
+		}
+		return ok
+	}
+	walk = func(v data.Value, depth int) bool {
+		ok := depth < deepest
 		switch t := v.(type) {
 		case string:
 			if renderer, message := unopenedIn(env, t); renderer != "" {
-				found = append(found, Leftover{slices.Clone(path), renderer, message})
+				found = append(found, Leftover{Renderer: renderer, Message: message})
 			}
 		case *data.Map:
 			for key, inner := range t.All() {
-				ok = ok && walk(inner, append(path, data.Str(key)))
+				ok = ok && within(key, inner, depth)
 			}
 		case *data.List:
 			for i, item := range t.Items {
-				ok = ok && walk(item, append(path, data.Str(int64(i))))
+				ok = ok && within(int64(i), item, depth)
 			}
 		}
 		return ok
 	}
-	walk(v, make([]string, 0, 16))
+	walk(v, 0)
 	return found
 }
 

@@ -117,6 +117,9 @@ func (g *graph) link(n *node) {
 		order = watcherOrder
 	}
 	for _, kind := range order {
+		if !n.Low.Has(kind) {
+			continue
+		}
 		groups, err := g.groupsOf(n, kind)
 		n.fault(err)
 		if !n.watches() {

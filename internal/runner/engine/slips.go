@@ -23,11 +23,14 @@ var ownWords = []string{"batch", "cnames", "dest", "mask", "match", "patch", "te
 // them, so that a misspelt unless runs the command that it was to guard.
 func (n *node) refuseSlips(ctx context.Context, env *module.Env) {
 	spec := n.function.Spec()
-	for _, key := range n.args.Keys() {
-		name := data.Str(key)
-		if spec.Knows(name) {
-			continue
+	var unknown []data.Value
+	for key := range n.args.All() {
+		if !spec.Knows(data.Str(key)) {
+			unknown = append(unknown, key)
 		}
+	}
+	for _, key := range unknown {
+		name := data.Str(key)
 		meant := n.globalSlip(name)
 		if meant == "" && spec.TakesAny() && !slices.Contains(ownWords, name) {
 			meant = spec.Slip(name) // for any other function, binding finds these

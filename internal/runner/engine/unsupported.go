@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
@@ -37,21 +38,38 @@ func (n *node) refuseUnsupported(env *module.Env, s state.State) {
 // urlArguments may hold the URL of a file to fetch, in whatever state or function.
 var urlArguments = []string{"key_url", "path", "source_hash"}
 
+var (
+	engineType, sourcesType = reflect.TypeFor[fetch.Engine](), reflect.TypeFor[fetch.List]()
+	checkedFields           memo.Table
+)
+
+// fieldsToCheck returns the indexes of the arguments that hold a template engine or URLs.
+func fieldsToCheck(arguments reflect.Type) [][]int {
+	indexes, _ := memo.Get(&checkedFields, arguments, func() (indexes [][]int, _ error) {
+		for _, param := range arg.SpecOf(arguments).Params {
+			if t := param.Field.Type; t == engineType || t == sourcesType || t.Kind() == reflect.String && slices.Contains(urlArguments, param.Name) {
+				indexes = append(indexes, param.Field.Index)
+			}
+		}
+		return indexes, nil
+	})
+	return indexes
+}
+
 // checkSupport looks through bound arguments for template engines and URLs.
 func checkSupport(env *module.Env, bound reflect.Value, urls []string) error {
 	var errs []error
-	for _, param := range arg.SpecOf(bound.Type()).Params {
-		field := bound.FieldByIndex(param.Field.Index)
-		switch {
-		case field.Type() == reflect.TypeFor[fetch.Engine]():
+	for _, index := range fieldsToCheck(bound.Type()) {
+		switch field := bound.FieldByIndex(index); field.Type() {
+		case engineType:
 			if engine := field.String(); engine != "" && !isSlot(engine) {
 				errs = append(errs, render.CheckEngine(env, engine))
 			}
-		case field.Type() == reflect.TypeFor[fetch.List]():
+		case sourcesType:
 			for _, candidate := range field.Interface().(fetch.List) {
 				urls = append(urls, candidate.URL, candidate.Hash)
 			}
-		case field.Kind() == reflect.String && slices.Contains(urlArguments, param.Name):
+		default:
 			urls = append(urls, field.String())
 		}
 	}

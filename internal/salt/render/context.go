@@ -32,10 +32,13 @@ func newHost(ctx context.Context, env *module.Env) *host {
 }
 
 func (h *host) variables(source Source, located bool) *data.Map {
-	vars := data.NewMap(
-		"salt", &functions{host: h}, "grains", h.env.Grains, "pillar", h.env.Pillar,
-		"saltenv", source.Ref.Saltenv, "proxy", new(data.Map),
-	)
+	const ownVariables = 6
+	vars := data.MakeMap(ownVariables + source.Vars.Len())
+	vars.Set("salt", &functions{host: h})
+	vars.Set("grains", h.env.Grains)
+	vars.Set("pillar", h.env.Pillar)
+	vars.Set("saltenv", source.Ref.Saltenv)
+	vars.Set("proxy", new(data.Map))
 	vars.SetLazy("opts", func() data.Value { return h.own().Opts })
 	if located {
 		h.locate(vars, source)

@@ -33,7 +33,7 @@ type loader struct {
 type request struct{ name, importer string }
 
 func newLoader(ctx context.Context, env *module.Env, root Source, vars *data.Map) *loader {
-	return &loader{ctx: ctx, files: env.Files, opts: env.Opts, root: root, tpldir: vars.Text("tpldir"), found: map[request]jinja.Source{}}
+	return &loader{ctx: ctx, files: env.Files, opts: env.Opts, root: root, tpldir: vars.Text("tpldir")}
 }
 
 func (l *loader) load(name, importer string) (jinja.Source, error) {
@@ -101,6 +101,9 @@ func (l *loader) read(key request, file string, vars *data.Map) (jinja.Source, e
 		return jinja.Source{}, &notFound{l, ref}
 	} else if err != nil {
 		return jinja.Source{}, err
+	}
+	if l.found == nil {
+		l.found = map[request]jinja.Source{}
 	}
 	l.found[key] = jinja.Source{Name: ref.Path, Text: text, Vars: vars}
 	return l.found[key], nil
