@@ -84,6 +84,11 @@ func (in invocation) run() (int, error) {
 		return exitOK, nil
 	case in.flags.completion.Set:
 		return in.printCompletionScript()
+	}
+	if err := in.flags.refuseUnfit(); err != nil {
+		return exitUsage, err
+	}
+	switch {
 	case in.flags.init:
 		return in.initSite()
 	case in.flags.showPlan.Set:

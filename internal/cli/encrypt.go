@@ -23,14 +23,7 @@ const largestSecret = 4 << 20
 
 // handleKeys runs --encrypt or --rekey. They open no site, so they need neither hosts nor remotes.
 func (in invocation) handleKeys(ctx context.Context, _ <-chan struct{}) (_ int, err error) {
-	command := "rekey"
-	if in.flags.encrypt.Set {
-		command = "encrypt"
-	}
-	if err := in.flags.refuseAllBut(command, "config-dir", "saltfile", "local", "id", "pillar-root", "log-level", "no-color"); err != nil {
-		return exitUsage, err
-	}
-	if len(in.flags.words) > 0 {
+	if _, command := in.flags.mode(); len(in.flags.words) > 0 {
 		return exitUsage, fmt.Errorf("--%s takes no target, function or value; --encrypt reads its value from stdin", command)
 	}
 	cfg, _, err := in.loadConfig()

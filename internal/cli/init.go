@@ -14,9 +14,6 @@ import (
 
 // initSite is xssh --init. It reads no config, since there may be none yet, or another site's.
 func (in invocation) initSite() (int, error) {
-	if err := in.flags.refuseAllBut("init", "roster", "no-color"); err != nil {
-		return exitUsage, err
-	}
 	dir := "."
 	if words := in.flags.words; len(words) > 1 || slices.Contains(words, "") {
 		return exitUsage, errors.New("--init takes one folder, or none for the current one")

@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/format/yamlio"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -31,8 +32,10 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 		words = words[1:]
 	}
 	switch {
+	case in.flags.shell && len(in.flags.words) != 1:
+		return job, errors.New("--ssh takes one host, as in: xssh --ssh web1; for a command, use -r")
 	case in.flags.shell:
-		return job, in.flags.checkShell()
+		return job, nil
 	case in.flags.gave("put", "get") != "":
 		job.Copy, err = in.flags.copyJob(words)
 	case strings.TrimSpace(strings.Join(words, "")) == "":
@@ -50,7 +53,8 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 	if in.flags.strict && !module.Lookup(job.Function).Is(module.ReportsWarnings) {
 		return job, errors.New("--strict is only for state.check")
 	}
-	job.Offline, job.Undo = in.flags.offline, in.flags.undo()
+	job.Offline = in.flags.offline
+	job.Undo = controller.Undo{Save: in.flags.gave("undoable") != "", OnFail: in.flags.rollbackOnFail, GuardLogin: in.flags.guardLogin}
 	switch {
 	case job.Offline && module.Lookup(job.Function).Is(module.ComparesCommit):
 		heapfloor.Move(2 * heapfloor.Offline) // it holds two sites
@@ -105,4 +109,17 @@ func (in invocation) target(expression string) (match.Target, error) {
 	}
 	engine := map[string]string{"grain": "G", "grain_pcre": "P"}[target.Kind]
 	return match.Target{Kind: "compound", Expression: engine + delimiter + "@" + expression}, nil
+}
+
+// copyJob takes the words after the target.
+func (f *flags) copyJob(words []string) (*controller.Copy, error) {
+	switch name := f.gave("put", "get"); {
+	case len(f.put)+len(f.get) > 2:
+		return nil, errors.New("a run makes one copy: give --put or --get once")
+	case len(words) > 0:
+		return nil, fmt.Errorf("--%s takes two paths and has no dry run, so it cannot also take %q; to copy several files, name their folder", name, words[0])
+	case f.put != nil:
+		return &controller.Copy{Local: hostfs.Expand(f.put[0]), Remote: f.put[1]}, nil
+	}
+	return &controller.Copy{Get: true, Remote: f.get[0], Local: hostfs.Expand(f.get[1])}, nil
 }

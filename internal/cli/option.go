@@ -18,6 +18,7 @@ type option struct {
 	names string // the long name, then its aliases
 	value string // what the value is called; empty for a switch
 	into  any    // a field of flags, or one of the types below
+	fits  modes  // elsewhere it would have no effect, and is refused
 	help  string // empty for flags that are accepted only so that salt-ssh's command lines work
 }
 
@@ -160,12 +161,10 @@ func dashed(spelling string) string {
 	return "--" + spelling
 }
 
-// refuseAllBut fails for a flag that would have no effect on a command.
-func (f *flags) refuseAllBut(command string, honoured ...string) error {
-	for _, o := range f.given {
-		if o.name() != command && !slices.Contains(honoured, o.name()) {
-			return fmt.Errorf("--%s and --%s cannot be used together", command, o.name())
-		}
+// gave returns the first of some flags that is on the command line, or "".
+func (f *flags) gave(names ...string) string {
+	if i := slices.IndexFunc(f.given, func(o option) bool { return slices.Contains(names, o.name()) }); i >= 0 {
+		return f.given[i].name()
 	}
-	return nil
+	return ""
 }

@@ -30,9 +30,6 @@ func keyDir(cfg *config.Config) string { return cfg.Opts.Text("pki_dir") }
 // plannedJob is [invocation.job] for a command line that may save or apply a plan.
 func (in invocation) plannedJob(cfg *config.Config, s settings) (job controller.Job, p planning, err error) {
 	f := in.flags
-	if plan, other := f.gave("save-plan", "apply-plan"), f.gave("ssh", "put", "get"); plan != "" && other != "" {
-		return job, p, fmt.Errorf("--%s and --%s cannot be used together", plan, other)
-	}
 	if undo := f.gave("undoable", "rollback-on-fail", "guard-login"); undo != "" && f.savePlan.Set {
 		return job, p, fmt.Errorf("a plan does not remember --%s: give it with --apply-plan", undo)
 	}

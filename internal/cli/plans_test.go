@@ -265,7 +265,7 @@ func TestBadPlansAndFlagsRunNothing(t *testing.T) {
 		"--local --id me --apply-plan PLAN --save-plan PLAN.other": "takes no flag",
 		"--local --id you --apply-plan PLAN":                       "not for you",
 		"--apply-plan PLAN":                                        "made with --local",
-		"--apply-plan PLAN --ssh":                                  "--apply-plan and --ssh cannot",
+		"--apply-plan PLAN --ssh":                                  "--ssh and --apply-plan cannot",
 		"--apply-plan PLAN.missing":                                "no such file",
 		"--show-plan PLAN --apply-plan PLAN":                       "takes only the file",
 	} {

@@ -77,7 +77,9 @@ func (in invocation) mergeReports() (int, error) {
 	if err != nil {
 		return exitUsage, err
 	}
-	report.RollCall(in.stderr, merged)
+	if in.flags.opts.Text("log_level") != "quiet" {
+		report.RollCall(in.stderr, merged)
+	}
 	if err := in.writeReports(merged); err != nil {
 		return exitFailed, err
 	}

@@ -20,22 +20,6 @@ type rolloutFlags struct {
 	maxFail, subset, retry, timeout arg.Opt[string]
 }
 
-func (f *flags) rolloutGroup() group {
-	return group{"Roll out", examples{
-		{"xssh '*' state.apply -b 1,25% --max-fail 0", "go in batches, and stop at a failure"},
-		{"xssh --run state.orchestrate release", "run steps across hosts, in order"},
-	}, []option{
-		{"run", "", &f.run, "run a function on the controller, such as state.orchestrate, as salt-run does"},
-		{"batch-size b batch", "SIZES", &f.batchSize, "hosts in a batch: N, N%, or a list such as 1,10%,50%, whose last size repeats"},
-		{"batch-by", "GRAIN[:a,b]", &f.batchBy, "make a batch of each value of a grain, in this order"},
-		{"batch-wait", "SECONDS", &f.batchWait, "pause between batches"},
-		{"max-fail", "N|N%", &f.maxFail, "start no more hosts once more than this many have failed"},
-		{"subset", "N", &f.subset, "run on N of the targets, picked at random"},
-		{"retry", "FILE", &f.retry, "run only where this JSON report says failed, unreachable or skipped"},
-		{"timeout", "SECONDS", &f.timeout, "fail a host whose run takes longer"},
-	}}
-}
-
 func (f *rolloutFlags) rollout() (r controller.Rollout, err error) {
 	if err := errors.Join(
 		parseFlag("batch-size", f.batchSize, &r.BatchSizes, controller.ParseBatchSizes),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,29 +16,13 @@ import (
 	"github.com/xssh/xssh/internal/salt/placeholder"
 )
 
-// withRun is the flags that --run honours, besides those that set a config key.
-var withRun = []string{"run", "offline", "strict", "saltfile", "file-root", "pillar-root", "report"}
-
-// refuseBesideRun stops the flags that would have no effect: the function picks its hosts, and says how to run on them.
-func (f *flags) refuseBesideRun() error {
-	for _, o := range f.given {
-		if o.name() == "local" && len(f.words) > 0 && saltrun.Lookup(f.words[0]).Is(saltrun.ConfigOnly) {
-			continue // it only chooses the minion config
-		}
-		if key := o.configKey(); !slices.Contains(withRun, o.name()) && (key == "" || key == "raw_shell" || key == "id") {
-			return fmt.Errorf("--run and --%s cannot be used together", o.name())
-		}
-	}
-	if len(f.words) == 0 {
-		return fmt.Errorf("name a function after --run: %s, or one in salt://_runners", strings.Join(saltrun.Names(), ", "))
-	}
-	return nil
-}
-
 // runFunction is xssh --run. It returns exitUsage with any error that came before the function was called.
 func (in invocation) runFunction(ctx context.Context, abort <-chan struct{}) (_ int, err error) {
 	started := time.Now()
-	if err := errors.Join(in.flags.refuseBesideRun(), in.checkReportPaths()); err != nil {
+	if len(in.flags.words) == 0 {
+		return exitUsage, fmt.Errorf("name a function after --run: %s, or one in salt://_runners", strings.Join(saltrun.Names(), ", "))
+	}
+	if err := in.checkReportPaths(); err != nil {
 		return exitUsage, err
 	}
 	cfg, warnings, err := in.loadConfig()

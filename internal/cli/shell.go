@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -20,24 +18,6 @@ import (
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/sshrun"
 )
-
-// checkShell refuses the flags that are about a job, since a shell would pass over them.
-func (f *flags) checkShell() error {
-	if len(f.words) != 1 {
-		return errors.New("--ssh takes one host, as in: xssh --ssh web1; for a command, use -r")
-	}
-	for _, g := range f.groups() {
-		for _, o := range g.options {
-			_, picks := o.into.(matcher)
-			fits := picks || slices.Contains([]string{loggingIn, theSite, ""}, g.title) ||
-				slices.Contains([]string{"ssh", "delimiter", "no-color"}, o.name()) || strings.HasPrefix(o.name(), "log-")
-			if !fits && f.gave(o.name()) != "" {
-				return fmt.Errorf("--ssh and --%s cannot be used together", o.name())
-			}
-		}
-	}
-	return nil
-}
 
 // openShell returns the shell's own exit status, as ssh does.
 func (in invocation) openShell(ctx context.Context, c *controller.Controller, target match.Target) (status int, _ error) {

@@ -22,7 +22,7 @@ import (
 
 // showPlan prints a saved plan as its dry run's results, or without its key, its outline.
 func (in invocation) showPlan() (int, error) {
-	if f := in.flags; len(f.words) > 0 || f.applyPlan.Set || f.savePlan.Set {
+	if len(in.flags.words) > 0 {
 		return exitUsage, errors.New("--show-plan takes only the file, and flags that say how to print or report it")
 	}
 	if err := in.checkReportPaths(); err != nil {

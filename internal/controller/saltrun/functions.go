@@ -23,7 +23,7 @@ func init() {
 	Register("manage.down", downArgs{pingArgs: all}, down)
 	Register("pillar.show_pillar", pillarArgs{ID: "*"}, showPillar, Offline, ShowsSecrets)
 	Register("mine.get", mine.Defaults, mineGet, ShowsSecrets)
-	Register("ssh.cmd", commandArgs{Kind: "glob"}, command)
+	Register("ssh.cmd", commandArgs{Kind: "glob"}, command, CallsHosts)
 }
 
 // Seconds is a time limit. Zero is none.

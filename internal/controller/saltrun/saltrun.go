@@ -57,6 +57,8 @@ const (
 	Predicts
 	// RunsStates functions return Salt's document of an orchestration: data, outputter and retcode.
 	RunsStates
+	// CallsHosts functions run any function on hosts, and so may apply states.
+	CallsHosts
 	// ReportsWarnings functions list warnings in their result, and take --strict.
 	ReportsWarnings
 	// ShowsPastRun functions find a run of the history, which the command line prints and reports in place of their value.
