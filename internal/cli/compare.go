@@ -2,9 +2,9 @@ package cli
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site/config"
@@ -22,9 +22,9 @@ func (in invocation) addComparison(job *controller.Job, words []string) {
 	}
 	// A revision is text, though it may look like a number, as 0123456 and 1.10 do.
 	for _, word := range slices.Backward(words) {
-		if key, value, found := strings.Cut(word, "="); found && key == "ref" {
+		if key, value, isKeyword := saltrun.CutKeyword(word); isKeyword && key == "ref" {
 			job.Args.Keywords.Set(key, value)
-		} else if (!found || !isKeyword(key)) && len(job.Args.Positional) > 0 {
+		} else if !isKeyword && len(job.Args.Positional) > 0 {
 			job.Args.Positional[0] = word
 		}
 	}

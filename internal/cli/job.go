@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/controller"
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -55,12 +55,6 @@ func (in invocation) job(s settings) (job controller.Job, err error) {
 	}
 	job.Offline = in.flags.offline
 	job.Undo = controller.Undo{Save: in.flags.gave("undoable") != "", OnFail: in.flags.rollbackOnFail, GuardLogin: in.flags.guardLogin}
-	switch {
-	case job.Offline && module.Lookup(job.Function).Is(module.ComparesCommit):
-		heapfloor.Move(2 * heapfloor.Offline) // it holds two sites
-	case job.Offline:
-		heapfloor.Move(heapfloor.Offline)
-	}
 	in.addComparison(&job, words[min(1, len(words)):])
 	if job.Rollout, err = in.flags.rollout(); err != nil {
 		return job, err
@@ -92,13 +86,11 @@ func (in invocation) rawCommand(words []string) (string, error) {
 }
 
 func (in invocation) target(expression string) (match.Target, error) {
-	target := match.Target{Kind: "glob", Expression: expression}
+	kind := "glob"
 	if in.flags.matchers != nil {
-		target.Kind = string(in.flags.matchers[0])
+		kind = string(in.flags.matchers[0])
 	}
-	if target.Kind == "list" {
-		target.Expression = strings.Join(strings.Fields(strings.ReplaceAll(expression, ",", " ")), ",")
-	}
+	target := saltrun.Expression{expression}.As(kind)
 	if !in.flags.delimiter.Set {
 		return target, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/controller/planfile"
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/site/config"
 )
@@ -104,8 +105,8 @@ func replay(plan *planfile.Plan, given []string) ([]string, error) {
 
 func withoutKeyword(words []string, keyword string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		parsed, _ := functionArgs([]string{word}, nil) // one word cannot be given twice
-		return parsed.Keywords.Has(keyword)
+		key, _, isKeyword := saltrun.CutKeyword(word)
+		return isKeyword && key == keyword
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/cli/history"
 	"github.com/xssh/xssh/internal/cli/report"
 	"github.com/xssh/xssh/internal/controller"
@@ -44,6 +45,7 @@ func (in invocation) runJob(ctx context.Context, abort <-chan struct{}) (_ int, 
 		return exitUsage, err
 	}
 	job.Abort = abort
+	suitHeap(job)
 	show := &display{in: in, settings: s, function: module.Lookup(job.Function), name: job.Function}
 	if in.flags.stream {
 		job.Stream = show.line
@@ -137,4 +139,14 @@ func addressOf(description data.Value) data.Value {
 		return fields.Get("host")
 	}
 	return description
+}
+
+// suitHeap lets a job without hosts collect its garbage less often.
+func suitHeap(job controller.Job) {
+	switch {
+	case job.Offline && module.Lookup(job.Function).Is(module.ComparesCommit):
+		heapfloor.Move(2 * heapfloor.Offline) // it holds two sites
+	case job.Offline:
+		heapfloor.Move(heapfloor.Offline)
+	}
 }

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
@@ -104,9 +104,8 @@ func findOption(spelling string, long bool) (option, error) {
 func functionArgs(words, asText []string) (arg.List, error) {
 	args := arg.List{Keywords: new(data.Map)}
 	for _, word := range words {
-		key, value, found := strings.Cut(word, "=")
-		switch {
-		case !found || !isKeyword(key) || strings.HasPrefix(value, "="):
+		switch key, value, isKeyword := saltrun.CutKeyword(word); {
+		case !isKeyword:
 			args.Positional = append(args.Positional, yamlio.ParseArg(word))
 		case args.Keywords.Has(key):
 			return args, fmt.Errorf("the argument %s= is given twice", key)
@@ -117,13 +116,4 @@ func functionArgs(words, asText []string) (arg.List, error) {
 		}
 	}
 	return args, nil
-}
-
-func isKeyword(key string) bool {
-	for i, r := range key {
-		if !unicode.IsLetter(r) && r != '_' && (i == 0 || !unicode.IsDigit(r) && r != '.' && r != '-') {
-			return false
-		}
-	}
-	return key != ""
 }

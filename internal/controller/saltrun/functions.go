@@ -3,17 +3,11 @@ package saltrun
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/builtin/mine"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/format/yamlio"
 )
 
 func init() {
@@ -25,20 +19,6 @@ func init() {
 	Register("mine.get", mine.Defaults, mineGet, ShowsSecrets)
 	Register("ssh.cmd", commandArgs{Kind: "glob"}, command, CallsHosts)
 }
-
-// Seconds is a time limit. Zero is none.
-type Seconds float64
-
-// Decode implements [arg.Decoder].
-func (s *Seconds) Decode(value data.Value) error {
-	if err := arg.Decode((*float64)(s), value); err != nil || !(*s >= 0 && *s < 1e9) {
-		return errors.New("must be a number of seconds")
-	}
-	return nil
-}
-
-// Duration returns the limit as a time.Duration.
-func (s Seconds) Duration() time.Duration { return clock.Seconds(float64(s)) }
 
 type pingArgs struct {
 	Target  Expression `arg:"tgt"`                // The hosts to ask.
@@ -103,40 +83,6 @@ func hostsThatAre(ctx context.Context, env *Env, a pingArgs, key string) (data.V
 	return both.(*data.Map).Get(key), nil
 }
 
-// runStep runs a job as a step of its own. With strict, a host that does not succeed makes it return [ErrFailed].
-func (e *Env) runStep(ctx context.Context, job controller.Job, strict bool) ([]controller.Result, error) {
-	step, started := Step{ID: e.StepID(job.Function), Function: job.Function, Name: job.Target.Expression, Status: controller.OK}, time.Now()
-	if e.Offline {
-		return nil, fmt.Errorf("%s needs the hosts, and the run is offline", job.Function)
-	}
-	c, err := e.Fleet.Controller(ctx)
-	if err == nil {
-		err = c.CheckCall(job)
-	}
-	if err == nil {
-		job.Hosts, err = c.Pick(ctx, job.Target, false)
-	}
-	if err != nil {
-		return nil, UsageError{err}
-	}
-	e.Journal.Expect(1)
-	results, err := e.Run(ctx, step.ID, job)
-	has := func(statuses ...controller.Status) bool {
-		return slices.ContainsFunc(results, func(r controller.Result) bool { return slices.Contains(statuses, r.Status) })
-	}
-	switch {
-	case err != nil:
-		step.Status, step.Comment = controller.Failed, e.Site.Secrets.Hide(err.Error())
-	case strict && has(controller.Failed, controller.Unreachable, controller.Skipped):
-		step.Status, err = controller.Failed, ErrFailed
-	case has(controller.Changed):
-		step.Status = controller.Changed
-	}
-	step.Hosts, step.Duration = results, time.Since(started)
-	e.Journal.End(step)
-	return results, err
-}
-
 type pillarArgs struct {
 	ID        string    `arg:"minion"`            // The id of the host.
 	Saltenv   string    `arg:"saltenv,keyword"`   // The environment of the states.
@@ -190,26 +136,4 @@ func command(ctx context.Context, env *Env, a commandArgs) (data.Value, error) {
 		hosts.Set(result.ID, data.NewMap("id", result.ID, "fun", a.Function, "return", result.Value, "retcode", code))
 	}
 	return hosts, err
-}
-
-var keywordText = regexp.MustCompile(`(?s)^([\pL_][\pL\pN_.-]*)=([^=].*|)$`)
-
-// HostArgs joins an arg list and a kwarg map. As on a minion, an item KEY=VALUE is a keyword, and so are those of a map with __kwarg__.
-func HostArgs(items []data.Value, keywords *data.Map) arg.List {
-	args := arg.List{Keywords: new(data.Map)}
-	for _, item := range items {
-		text, _ := item.(string)
-		marked, _ := item.(*data.Map)
-		switch parts := keywordText.FindStringSubmatch(text); {
-		case parts != nil:
-			args.Keywords.Set(parts[1], yamlio.ParseArg(parts[2]))
-		case data.Truth(marked.Get("__kwarg__")):
-			args.Keywords.Update(marked)
-			args.Keywords.Delete("__kwarg__")
-		default:
-			args.Positional = append(args.Positional, item)
-		}
-	}
-	args.Keywords.Update(keywords)
-	return args
 }

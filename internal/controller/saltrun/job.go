@@ -3,34 +3,14 @@ package saltrun
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
-	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/controller"
-	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
-
-// Expression is a tgt argument: text, or a list of ids or of a compound target's words.
-type Expression []string
-
-// Decode implements [arg.Decoder].
-func (e *Expression) Decode(value data.Value) error { return arg.Decode((*[]string)(e), value) }
-
-// As returns the target for a tgt_type.
-func (e Expression) As(kind string) match.Target {
-	if kind == "compound" {
-		return match.Target{Kind: kind, Expression: strings.Join(e, " ")}
-	}
-	target := match.Target{Kind: kind, Expression: strings.Join(e, ",")}
-	if kind == "list" {
-		target.Expression = strings.Join(strings.Fields(strings.ReplaceAll(target.Expression, ",", " ")), ",")
-	}
-	return target
-}
 
 // Run runs a step's job on the hosts that were picked for it, and returns their results in id order. An error means that nothing was run.
 func (e *Env) Run(ctx context.Context, step string, job controller.Job) ([]controller.Result, error) {
@@ -68,4 +48,38 @@ func (w *jobWatch) Done(result controller.Result) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.results = append(w.results, result)
+}
+
+// runStep runs a job as a step of its own. With strict, a host that does not succeed makes it return [ErrFailed].
+func (e *Env) runStep(ctx context.Context, job controller.Job, strict bool) ([]controller.Result, error) {
+	step, started := Step{ID: e.StepID(job.Function), Function: job.Function, Name: job.Target.Expression, Status: controller.OK}, time.Now()
+	if e.Offline {
+		return nil, fmt.Errorf("%s needs the hosts, and the run is offline", job.Function)
+	}
+	c, err := e.Fleet.Controller(ctx)
+	if err == nil {
+		err = c.CheckCall(job)
+	}
+	if err == nil {
+		job.Hosts, err = c.Pick(ctx, job.Target, false)
+	}
+	if err != nil {
+		return nil, UsageError{err}
+	}
+	e.Journal.Expect(1)
+	results, err := e.Run(ctx, step.ID, job)
+	has := func(statuses ...controller.Status) bool {
+		return slices.ContainsFunc(results, func(r controller.Result) bool { return slices.Contains(statuses, r.Status) })
+	}
+	switch {
+	case err != nil:
+		step.Status, step.Comment = controller.Failed, e.Site.Secrets.Hide(err.Error())
+	case strict && has(controller.Failed, controller.Unreachable, controller.Skipped):
+		step.Status, err = controller.Failed, ErrFailed
+	case has(controller.Changed):
+		step.Status = controller.Changed
+	}
+	step.Hosts, step.Duration = results, time.Since(started)
+	e.Journal.End(step)
+	return results, err
 }
