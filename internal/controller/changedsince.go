@@ -78,36 +78,16 @@ func (r *jobRun) findUnchanged(ctx context.Context, hosts []*roster.Host, offlin
 
 // selection returns the states that the job's arguments choose, or else the highstate.
 func (r *jobRun) selection() request {
-	want := request{stopAfter: compileStage}
-	if r.function == nil || r.function.Command == nil {
-		return want
+	var want request
+	if r.function != nil && r.function.Command != nil {
+		bound := reflect.New(reflect.TypeOf(r.function.Defaults)).Interface()
+		_, _ = arg.Bind(bound, r.job.Args) // the job has been checked
+		if args, ok := bound.(requester); ok {
+			want = args.request()
+		}
 	}
-	bound := reflect.New(reflect.TypeOf(r.function.Defaults))
-	_, _ = arg.Bind(bound.Interface(), r.job.Args) // the job has been checked
-	if chooser, ok := bound.Interface().(interface{ choose(*request) }); ok {
-		chooser.choose(&want)
+	if r.asksForDryRun() {
+		want.Test = true // templates may act on the host unless they are told so
 	}
-	return want
-}
-
-func (a runArgs) choose(want *request) { want.scope, want.Exclude = a.scope, a.Exclude }
-
-func (a highstateArgs) choose(want *request) {
-	a.runArgs.choose(want)
-	want.whitelist = a.Whitelist
-}
-
-func (a applyArgs) choose(want *request) {
-	a.highstateArgs.choose(want)
-	want.mods = a.Mods
-}
-
-func (a slsArgs) choose(want *request) {
-	a.runArgs.choose(want)
-	want.mods = a.Mods
-}
-
-func (a topArgs) choose(want *request) {
-	a.runArgs.choose(want)
-	want.topFile = a.File
+	return want.upTo(compileStage)
 }

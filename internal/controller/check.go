@@ -20,6 +20,12 @@ type checkArgs struct {
 	TopFile string `arg:"topfn,keyword"` // Check what this top file assigns, as state.top would apply it.
 }
 
+func (a checkArgs) request() request {
+	want := a.applyArgs.request()
+	want.topFile = a.TopFile
+	return want
+}
+
 // check compiles the states, then checks their functions, arguments, requisites, salt://
 // sources and file templates. It reports all faults at once and changes nothing.
 // With salt_python it lists what is borrowed.
@@ -27,9 +33,7 @@ type checkArgs struct {
 //manual:idle test queue concurrent failhard
 func check(ctx context.Context, h *hostRun, a checkArgs) (data.Value, error) {
 	ctx, whileRendering := plugin.TrackBorrowed(ctx)
-	want := a.request(compileStage)
-	want.topFile = a.TopFile
-	got, err := h.runStates(ctx, want)
+	got, err := h.runStates(ctx, a.request().upTo(compileStage))
 	if got.high == nil {
 		return nil, err
 	}

@@ -40,15 +40,22 @@ type runArgs struct {
 	_       struct{}   `unsupported:"cache,terse,env" inert:"cache_name"`
 }
 
+// requester is arguments that say which states are wanted.
+type requester interface{ request() request }
+
+func (a runArgs) request() request { return request{runArgs: a} }
+
 type highstateArgs struct {
 	runArgs
 	Whitelist arg.Words `arg:"whitelist,keyword"` // Apply only these of the assigned SLS.
 	_         struct{}  `unsupported:"force"`
 }
 
+func (a highstateArgs) request() request { return request{runArgs: a.runArgs, whitelist: a.Whitelist} }
+
 // highstate applies the states that the top assigns.
 func highstate(ctx context.Context, h *hostRun, a highstateArgs) (data.Value, error) {
-	return returnsOf(h.runStates(ctx, request{runArgs: a.runArgs, whitelist: a.Whitelist}))
+	return returnsOf(h.runStates(ctx, a.request()))
 }
 
 func returnsOf(got stages, err error) (data.Value, error) {
@@ -63,13 +70,13 @@ type applyArgs struct {
 	highstateArgs
 }
 
-func (a applyArgs) request(stopAfter stage) request {
-	return request{runArgs: a.runArgs, stopAfter: stopAfter, mods: a.Mods, whitelist: a.Whitelist}
+func (a applyArgs) request() request {
+	return request{runArgs: a.runArgs, mods: a.Mods, whitelist: a.Whitelist}
 }
 
 // applySLS applies the named SLS, or the highstate.
 func applySLS(ctx context.Context, h *hostRun, a applyArgs) (data.Value, error) {
-	return returnsOf(h.runStates(ctx, a.request(applyStage)))
+	return returnsOf(h.runStates(ctx, a.request()))
 }
 
 // dryRun is state.apply with test=True.
@@ -84,9 +91,11 @@ type slsArgs struct {
 	runArgs
 }
 
+func (a slsArgs) request() request { return request{runArgs: a.runArgs, mods: a.Mods} }
+
 // sls applies the named SLS.
 func sls(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) {
-	return returnsOf(h.runStates(ctx, request{runArgs: a.runArgs, mods: a.Mods}))
+	return returnsOf(h.runStates(ctx, a.request()))
 }
 
 type topArgs struct {
@@ -94,9 +103,11 @@ type topArgs struct {
 	runArgs
 }
 
+func (a topArgs) request() request { return request{runArgs: a.runArgs, topFile: a.File} }
+
 // applyTop applies the states that another top file assigns.
 func applyTop(ctx context.Context, h *hostRun, a topArgs) (data.Value, error) {
-	return returnsOf(h.runStates(ctx, request{runArgs: a.runArgs, topFile: a.File}))
+	return returnsOf(h.runStates(ctx, a.request()))
 }
 
 type idArgs struct {

@@ -27,7 +27,7 @@ type diffArgs struct {
 //
 //manual:idle test queue concurrent failhard
 func diff(ctx context.Context, h *hostRun, a diffArgs) (data.Value, error) {
-	d, err := h.compared.compareHost(ctx, h, a.request(compileStage))
+	d, err := h.compared.compareHost(ctx, h, a.request().upTo(compileStage))
 	if d == nil {
 		return nil, err
 	}

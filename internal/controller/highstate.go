@@ -43,6 +43,11 @@ type request struct {
 	onlyID    string
 }
 
+func (r request) upTo(last stage) request {
+	r.stopAfter = last
+	return r
+}
+
 // stages is what the stages have given so far.
 type stages struct {
 	env       *hostEnv

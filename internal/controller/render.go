@@ -28,7 +28,7 @@ const largestRendered = 16 << 20
 //
 //manual:idle test queue concurrent failhard
 func renderFile(ctx context.Context, h *hostRun, a renderArgs) (data.Value, error) {
-	compiled := h.compileSide(ctx, a.request(compileStage), a.Path)
+	compiled := h.compileSide(ctx, a.request().upTo(compileStage), a.Path)
 	if err := errors.Join(append(compiled.needs, compiled.err)...); err != nil {
 		return nil, err
 	}

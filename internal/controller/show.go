@@ -29,7 +29,7 @@ func init() {
 //
 //manual:idle test queue concurrent failhard exclude
 func showTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
-	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
+	got, err := h.runStates(ctx, a.request().upTo(topStage))
 	return orError(got.top, err)
 }
 
@@ -37,7 +37,7 @@ func showTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
 //
 //manual:idle test queue concurrent failhard exclude
 func explainTop(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
-	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: topStage})
+	got, err := h.runStates(ctx, a.request().upTo(topStage))
 	return orError(got.explained, err)
 }
 
@@ -78,7 +78,7 @@ func showLowSLS(ctx context.Context, h *hostRun, a slsArgs) (data.Value, error) 
 }
 
 func showRendered[T any](ctx context.Context, h *hostRun, a slsArgs, describe func(*compile.High) (T, error)) (data.Value, error) {
-	got, err := h.runStates(ctx, request{runArgs: a.runArgs, stopAfter: renderStage, mods: a.Mods})
+	got, err := h.runStates(ctx, a.request().upTo(renderStage))
 	if errors.Is(err, errNoStates) {
 		got.high = new(compile.High)
 	} else if err != nil {
@@ -91,7 +91,7 @@ func showRendered[T any](ctx context.Context, h *hostRun, a slsArgs, describe fu
 //
 //manual:idle test queue concurrent failhard
 func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) {
-	got, err := h.runStates(ctx, request{runArgs: a, stopAfter: compileStage})
+	got, err := h.runStates(ctx, a.request().upTo(compileStage))
 	if err != nil && !errors.Is(err, errNoStates) {
 		return nil, err
 	}
