@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/internal/salt/secret"
 )
@@ -16,7 +17,7 @@ func (c *Controller) withholdHostText(result *data.Map) {
 	}
 	for _, key := range []string{"changes", "comment"} {
 		if value, ok := result.Lookup(key); ok {
-			result.Set(key, withoutOldValues(value))
+			result.Set(key, nested.Rewrite(value, withoutOldValues))
 		}
 	}
 }
@@ -26,24 +27,15 @@ func withoutOldValues(value data.Value) data.Value {
 	case string:
 		return onlyAddedLines(value)
 	case *data.Map:
-		kept := new(data.Map)
-		for key, inner := range value.All() {
-			if (key == "old" || key == "before") && data.Truth(inner) && placeholder.In(data.Repr(value)) {
-				inner = secret.Mask
+		kept := value.Copy()
+		for _, key := range []string{"old", "before"} {
+			if data.Truth(value.Get(key)) && placeholder.In(data.Repr(value)) {
+				kept.Set(key, secret.Mask)
 			}
-			kept.Set(key, withoutOldValues(inner))
 		}
 		return kept
 	}
-	items, isList := data.Items(value)
-	if !isList {
-		return value
-	}
-	kept := new(data.List)
-	for _, item := range items {
-		kept.Append(withoutOldValues(item))
-	}
-	return kept
+	return value
 }
 
 // onlyAddedLines masks the removed lines of a unified diff, and its context, which an edit takes from the host.

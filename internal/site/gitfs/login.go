@@ -14,6 +14,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/builtin/git"
+	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/site/gitcmd"
@@ -167,24 +168,19 @@ func WithoutLogins(opts *data.Map) *data.Map {
 }
 
 func withoutLogins(value data.Value) data.Value {
-	switch value := value.(type) {
-	case string:
-		return strayLogin.ReplaceAllString(webLogin.ReplaceAllString(value, "$1"), "$1")
-	case *data.List:
-		clean := new(data.List)
-		for _, item := range value.Items {
-			clean.Append(withoutLogins(item))
-		}
-		return clean
-	case *data.Map:
-		clean := new(data.Map)
-		for key, item := range value.All() {
-			if key == "password" || key == "passphrase" {
-				item = ""
+	return nested.Rewrite(value, func(value data.Value) data.Value {
+		switch value := value.(type) {
+		case string:
+			return strayLogin.ReplaceAllString(webLogin.ReplaceAllString(value, "$1"), "$1")
+		case *data.Map:
+			clean := value.Copy()
+			for _, key := range []string{"password", "passphrase"} {
+				if clean.Has(key) {
+					clean.Set(key, "")
+				}
 			}
-			clean.Set(withoutLogins(key), withoutLogins(item))
+			return clean
 		}
-		return clean
-	}
-	return value
+		return value
+	})
 }

@@ -137,26 +137,10 @@ func encodeAll(c *jinja.Call) data.Value {
 
 // encoded returns v with all its text as binary data.
 func encoded(v data.Value) data.Value {
-	switch t := v.(type) {
-	case string:
-		return data.Bytes(t)
-	case *data.Map:
-		m := new(data.Map)
-		for key, value := range t.All() {
-			if text, ok := key.(string); ok {
-				key = data.Bytes(text)
-			}
-			m.Set(key, encoded(value))
+	return nested.Rewrite(v, func(v data.Value) data.Value {
+		if text, ok := v.(string); ok {
+			return data.Bytes(text)
 		}
-		return m
-	}
-	items, ok := data.Items(v)
-	if !ok {
 		return v
-	}
-	l := new(data.List)
-	for _, item := range items {
-		l.Append(encoded(item))
-	}
-	return l
+	})
 }
