@@ -70,7 +70,11 @@ func missingRoots(cfg *config.Config) (warnings []error) {
 		for _, roots := range cfg.Opts.Map(key).All() {
 			for _, root := range outcome.Texts(roots) {
 				found, _ := filepath.Glob(root)
-				if found == nil && !filepath.IsAbs(hostfs.Expand(root)) && !strings.Contains(root, "__env__") {
+				switch {
+				case found != nil:
+				case strings.HasPrefix(root, "~"):
+					warnings = append(warnings, diag.Errorf(cfg.Pos(key), "%s names %s, but as in Salt, ~ is no home folder there: write the whole path", key, root))
+				case !filepath.IsAbs(root) && !strings.Contains(root, "__env__"):
 					warnings = append(warnings, diag.Errorf(cfg.Pos(key), "%s names %s, which is not in the current folder", key, root))
 				}
 			}
@@ -107,7 +111,7 @@ func (f *flags) layer() *config.Layer {
 	opts := f.opts.Copy()
 	for key, root := range map[string]arg.Opt[string]{"file_roots": f.fileRoot, "pillar_roots": f.pillarRoot} {
 		if root.Set {
-			opts.Set(key, data.NewMap("base", data.NewList(root.Value)))
+			opts.Set(key, data.NewMap("base", data.NewList(hostfs.Expand(root.Value))))
 		}
 	}
 	return &config.Layer{Opts: opts}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/cli/progress"
 	"github.com/xssh/xssh/internal/controller"
@@ -77,27 +78,9 @@ func (d *display) Start(hosts int) error {
 	return err
 }
 
-func (s settings) outputOptions(stdout io.Writer) output.Options {
-	options := output.Options{
-		Format: s.Format, Static: s.Static, StateOutput: s.StateOutput, Terse: s.Terse, Exclude: s.Exclude,
-		HideUnchanged: !s.StateVerbose.Or(true) || s.OnlyDiffs, HideTimes: !s.StateTimes.Or(true),
-		CompressIDs: s.CompressIDs, Percentages: s.Percentages, Tabular: s.Tabular == true,
-		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, stdout),
-	}
-	options.TerseFormat, _ = s.Tabular.(string)
-	if s.Indent.Set {
-		options.Indent = &s.Indent.Value
-	}
-	return options
-}
-
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func wantsColor(s settings, w io.Writer) bool {
-	return isTerminal(w) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // holdsBack is for a function that shows each error once, and so must see all hosts first.
@@ -182,4 +165,12 @@ func (d *display) close() error {
 		err = errors.Join(err, d.file.Close())
 	}
 	return err
+}
+
+// addressOf is what --hosts prints of inventory.show.
+func addressOf(description data.Value) data.Value {
+	if fields, ok := description.(*data.Map); ok {
+		return fields.Get("host")
+	}
+	return description
 }

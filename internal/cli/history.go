@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/xssh/xssh/data"
@@ -15,17 +14,6 @@ import (
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/site"
 )
-
-// jobID returns what --jid says, or a new id.
-func (s settings) jobID() (string, error) {
-	if s.JobID == "" {
-		return controller.NewJobID(), nil
-	}
-	if err := controller.CheckJobID(s.JobID); err != nil {
-		return "", fmt.Errorf("--jid: %w", err)
-	}
-	return s.JobID, nil
-}
 
 // beginOrchestration names the job as Salt does, and returns what completes its entry in the history.
 func beginOrchestration(ctx context.Context, past *history.Writer, place *site.Site, job controller.Job) func(*report.Run, data.Value) {

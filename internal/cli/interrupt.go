@@ -2,9 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
+
+	"github.com/xssh/xssh/internal/cli/progress"
 )
 
 // watchSignals ends ctx at the first Ctrl-C, and returns a channel that is closed at the second.
@@ -48,4 +52,17 @@ func isClosed(channel <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+// shownMeter is the progress meter that is on stderr now, if any.
+type shownMeter = atomic.Pointer[progress.Meter]
+
+// notice prints a line about a signal, clear of the meter and over the ^C that a terminal has echoed.
+func (in invocation) notice(text string) {
+	in.meter.Load().Suspend(func() {
+		if isTerminal(in.stderr) {
+			fmt.Fprint(in.stderr, "\r")
+		}
+		fmt.Fprintln(in.stderr, "xssh:", text)
+	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -81,7 +80,7 @@ func unfinishedIn(path string) (func(id string) bool, error) {
 			return controller.Shard{Index: index, Count: run.Shard.Count}.Holds(id)
 		})
 	}
-	if run.StepsFailed && !slices.ContainsFunc(slices.Collect(maps.Keys(run.Hosts)), unfinished) {
+	if run.StepsFailed && !slices.ContainsFunc(run.Targets(), unfinished) {
 		return nil, fmt.Errorf("%s is of an orchestration that failed on none of its hosts; run the orchestration again", path)
 	}
 	return unfinished, nil

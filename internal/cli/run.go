@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/cli/history"
@@ -131,14 +130,6 @@ func exitStatus(account *report.Run) int {
 		}
 	}
 	return exitOK
-}
-
-// addressOf is what --hosts prints of inventory.show.
-func addressOf(description data.Value) data.Value {
-	if fields, ok := description.(*data.Map); ok {
-		return fields.Get("host")
-	}
-	return description
 }
 
 // suitHeap lets a job without hosts collect its garbage less often.

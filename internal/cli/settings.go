@@ -1,8 +1,14 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+	"os"
+
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/cli/output"
+	"github.com/xssh/xssh/internal/controller"
 )
 
 // settings is what the command itself takes from the flags, the Saltfile and the config.
@@ -31,4 +37,33 @@ type settings struct {
 	LogLevel     string        `arg:"log_level"`
 	LogFile      string        `arg:"ssh_log_file"`
 	LogFileLevel string        `arg:"log_level_logfile"`
+}
+
+// jobID returns what --jid says, or a new id.
+func (s settings) jobID() (string, error) {
+	if s.JobID == "" {
+		return controller.NewJobID(), nil
+	}
+	if err := controller.CheckJobID(s.JobID); err != nil {
+		return "", fmt.Errorf("--jid: %w", err)
+	}
+	return s.JobID, nil
+}
+
+func (s settings) outputOptions(stdout io.Writer) output.Options {
+	options := output.Options{
+		Format: s.Format, Static: s.Static, StateOutput: s.StateOutput, Terse: s.Terse, Exclude: s.Exclude,
+		HideUnchanged: !s.StateVerbose.Or(true) || s.OnlyDiffs, HideTimes: !s.StateTimes.Or(true),
+		CompressIDs: s.CompressIDs, Percentages: s.Percentages, Tabular: s.Tabular == true,
+		Color: s.ForceColor || s.OutputFile == "" && wantsColor(s, stdout),
+	}
+	options.TerseFormat, _ = s.Tabular.(string)
+	if s.Indent.Set {
+		options.Indent = &s.Indent.Value
+	}
+	return options
+}
+
+func wantsColor(s settings, w io.Writer) bool {
+	return isTerminal(w) && s.Color.Or(true) && !s.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

@@ -97,10 +97,9 @@ func (d *stepDisplay) printOrchestration(value data.Value, account *report.Run) 
 
 func (d *stepDisplay) printHosts(account *report.Run) error {
 	var errs []error
-	for id, host := range account.Hosts {
-		if host.Status != controller.NotTargeted {
-			errs = append(errs, d.printer.Host(id, host.Return, host.Status != controller.OK && host.Status != controller.Changed))
-		}
+	for _, id := range account.Targets() {
+		host := account.Hosts[id]
+		errs = append(errs, d.printer.Host(id, host.Return, host.Status != controller.OK && host.Status != controller.Changed))
 	}
 	return errors.Join(append(errs, d.printer.Close())...)
 }

@@ -3,10 +3,12 @@ package controller
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -147,4 +149,22 @@ type highArgs struct {
 // applyData applies declarations given on the command line.
 func applyData(ctx context.Context, h *hostRun, a highArgs) (data.Value, error) {
 	return returnsOf(h.runStates(ctx, request{runArgs: a.runArgs, data: a.Data}))
+}
+
+// Validate finds the keywords that were meant for state.single itself, and would be passed over by the state.
+func (a singleArgs) Validate() error {
+	var errs []error
+	function := state.Lookup(a.Function)
+	for key, value := range a.Arguments.All() {
+		name := data.Str(key)
+		meant := arg.SpecOf(reflect.TypeFor[modeArgs]()).Slip(name)
+		switch {
+		case function != nil && function.Spec().Knows(name):
+		case module.AsksForDryRun(name, value):
+			errs = append(errs, diag.Misspelt("argument", name, "test"))
+		case meant != "" && meant != "test": // the engine can tell text= from a slip
+			errs = append(errs, diag.Misspelt("argument", name, meant))
+		}
+	}
+	return errors.Join(errs...)
 }

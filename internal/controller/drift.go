@@ -9,8 +9,11 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/hostfs"
+	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/outcome"
 )
+
+func init() { command("inventory.status", applyArgs{}, drift, module.AlwaysDry, module.ReportsDrift) }
 
 // drift sets what is wanted beside what is there: a status of in_sync, drifted,
 // failed or unreachable, and the ids and diffs of the pending states. It changes nothing.

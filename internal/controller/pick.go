@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/internal/salt/match"
-	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/roster"
 )
 
@@ -105,19 +104,4 @@ func (h *hostRun) matches(ctx context.Context, target match.Target) (bool, error
 	subject.MoreGrains = h.neverSeen
 	picked, err := match.Matches(target.Kind, target.Expression, subject)
 	return picked, errors.Join(err, h.grainErr())
-}
-
-// OneHost returns the host that a target picks. It is an error if it picks more.
-func (c *Controller) OneHost(ctx context.Context, target match.Target) (*roster.Host, error) {
-	if placeholder.Wanted(c.site.Config.Opts) {
-		return nil, errNoDecryptInShell
-	}
-	hosts, err := roster.Select(ctx, c.Roster, target, false)
-	if err != nil {
-		return nil, err
-	}
-	if len(hosts) > 1 {
-		return nil, fmt.Errorf("'%s' matches %d hosts, such as %s and %s: name one", target.Expression, len(hosts), hosts[0].ID, hosts[1].ID)
-	}
-	return hosts[0], nil
 }

@@ -2,7 +2,10 @@ package controller
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/xssh/xssh/internal/salt/match"
+	"github.com/xssh/xssh/internal/salt/placeholder"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -27,4 +30,19 @@ func (c *Controller) Shell(ctx context.Context, host *roster.Host, sudo bool, wi
 		return err
 	}
 	return use(process)
+}
+
+// OneHost returns the host that a target picks. It is an error if it picks more.
+func (c *Controller) OneHost(ctx context.Context, target match.Target) (*roster.Host, error) {
+	if placeholder.Wanted(c.site.Config.Opts) {
+		return nil, errNoDecryptInShell
+	}
+	hosts, err := roster.Select(ctx, c.Roster, target, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(hosts) > 1 {
+		return nil, fmt.Errorf("'%s' matches %d hosts, such as %s and %s: name one", target.Expression, len(hosts), hosts[0].ID, hosts[1].ID)
+	}
+	return hosts[0], nil
 }

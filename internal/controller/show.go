@@ -22,7 +22,6 @@ func init() {
 	command("state.show_states", runArgs{}, showStates, looks)
 	command("pillar.explain", explainArgs{Delimiter: ":"}, explainPillar, module.Offline)
 	command("inventory.show", struct{}{}, showInventory, module.Offline)
-	command("inventory.status", applyArgs{}, drift, module.AlwaysDry, module.ReportsDrift)
 }
 
 // showTop shows which SLS the host gets, for each environment.

@@ -1,17 +1,13 @@
 package controller
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -57,24 +53,6 @@ func (r *jobRun) checkEnvironments() error {
 		pillarenv = cfg.Opts.Text("pillarenv")
 	}
 	return r.site.CheckEnvironments(named("saltenv"), pillarenv)
-}
-
-// Validate finds the keywords that were meant for state.single itself, and would be passed over by the state.
-func (a singleArgs) Validate() error {
-	var errs []error
-	function := state.Lookup(a.Function)
-	for key, value := range a.Arguments.All() {
-		name := data.Str(key)
-		meant := arg.SpecOf(reflect.TypeFor[modeArgs]()).Slip(name)
-		switch {
-		case function != nil && function.Spec().Knows(name):
-		case module.AsksForDryRun(name, value):
-			errs = append(errs, diag.Misspelt("argument", name, "test"))
-		case meant != "" && meant != "test": // the engine can tell text= from a slip
-			errs = append(errs, diag.Misspelt("argument", name, meant))
-		}
-	}
-	return errors.Join(errs...)
 }
 
 // unknownFunction tells apart the usual ways to get there.

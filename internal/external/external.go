@@ -106,3 +106,9 @@ func Bind(into any, settings data.Value) error {
 	_, err := arg.Bind(into, Arguments(settings))
 	return err
 }
+
+// Stored is a source that keeps the data of all hosts in folders, which no host is served.
+type Stored interface {
+	// Dirs returns the folders, or globs for them.
+	Dirs() []string
+}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -50,7 +49,7 @@ func (s *Site) Withholding(kind string, paths []string) *Site {
 	fileRoots := s.Files.Patterns()
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		absolute, _ := filepath.Abs(path)
-		return slices.ContainsFunc(fileRoots, func(root string) bool { return strings.HasPrefix(root+"/", absolute+"/") })
+		return slices.ContainsFunc(fileRoots, func(root string) bool { return hostfs.Within(root, absolute) })
 	})
 	derived := *s
 	derived.HostFiles = s.HostFiles.Withholding(kind, paths...)

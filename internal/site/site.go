@@ -159,5 +159,13 @@ func (s *Site) WithFreshPillar() *Site {
 	return &derived
 }
 
+// WithFreshFiles returns a copy of the site that has read none of its states, files or pillar yet.
+func (s *Site) WithFreshFiles() *Site {
+	derived := s.WithFreshPillar()
+	derived.Files = s.Files.Fresh()
+	derived.HostFiles = derived.withoutPrivateFiles()
+	return derived
+}
+
 // Close ends the processes that the site and its copies have started.
 func (s *Site) Close() error { return s.Plugins.Close() }

@@ -2,11 +2,8 @@ package history
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/cli/output"
 	"github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/controller/saltrun"
 )
@@ -59,16 +56,10 @@ func lookupJID(ctx context.Context, env *saltrun.Env, a lookupArgs) (data.Value,
 		*found = *past
 	}
 	returns := new(data.Map)
-	for _, id := range past.Targets() {
+	for _, id := range past.Report.Targets() {
 		returns.Set(id, past.Report.Hosts[id].Return)
 	}
 	return returns, nil
-}
-
-// Targets returns the ids of the hosts that the run targeted, in order.
-func (p *Past) Targets() []string {
-	ids := slices.SortedFunc(maps.Keys(p.Report.Hosts), output.CompareIDs)
-	return slices.DeleteFunc(ids, func(id string) bool { return p.Report.Hosts[id].Status == controller.NotTargeted })
 }
 
 type foundKey struct{}

@@ -24,7 +24,7 @@ func (p *Printer) addToPlan(r result) string {
 		p.plan = newPlanned()
 	}
 	states, areStates := outcome.States(r.value)
-	if drift, _ := r.value.(*data.Map); drift.Has("status") && drift.Has("pending") && !drift.Has("errors") {
+	if drift, _ := r.value.(*data.Map); isDrift(drift) {
 		p.plan.addDrift(r.id, drift)
 		return ""
 	}

@@ -86,10 +86,8 @@ func encodeJUnit(r *Run) ([]byte, error) {
 	if r.Steps != nil {
 		add(strings.TrimSpace(r.Function+" "+r.Target), seconds(r.Duration), r.junitSteps()...)
 	}
-	for _, id := range r.ids() {
-		if h := r.Hosts[id]; h.Status != controller.NotTargeted {
-			add(id, seconds(h.Duration), h.junitCases(r.Function)...)
-		}
+	for _, id := range r.Targets() {
+		add(id, seconds(r.Hosts[id].Duration), r.Hosts[id].junitCases(r.Function)...)
 	}
 	if missing := r.missing(); missing != "" {
 		add("missing shards", 0, junitCase{Name: "every shard reported", Error: note(missing)})

@@ -1,5 +1,5 @@
 // Package report gives the account of a run: a roll call for the terminal,
-// and a file as JSON, JUnit XML or one HTML page. Every host is in it, so that silence is noticed.
+// and a file as JSON, JUnit XML, Markdown or one HTML page. Every host is in it, so that silence is noticed.
 package report
 
 import (
@@ -69,6 +69,11 @@ func (r *Run) Succeeded() bool {
 }
 
 func (r *Run) ids() []string { return slices.SortedFunc(maps.Keys(r.Hosts), output.CompareIDs) }
+
+// Targets returns the ids of the hosts that the run targeted, in order.
+func (r *Run) Targets() []string {
+	return slices.DeleteFunc(r.ids(), func(id string) bool { return r.Hosts[id].Status == controller.NotTargeted })
+}
 
 func (r *Run) idsByStatus() map[controller.Status][]string {
 	ids := map[controller.Status][]string{}

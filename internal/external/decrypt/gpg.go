@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/site/config"
 )
 
 // gpg-agent runs out of locked memory when many ask it at once.
@@ -19,7 +19,7 @@ func runGPG(ctx context.Context, env *module.Env, keydir, input string, args ...
 	if _, err := os.Stat(keydir); err != nil {
 		return shell.Result{}, err
 	}
-	runner, err := external.CommandsOf(env.Opts)
+	timeout, err := config.SourceTimeout(env.Opts)
 	if err != nil {
 		return shell.Result{}, err
 	}
@@ -27,7 +27,7 @@ func runGPG(ctx context.Context, env *module.Env, keydir, input string, args ...
 	defer func() { <-gpgTurns }()
 	return shell.Command{
 		Argv:  append([]string{"gpg", "--homedir", keydir, "--batch", "--no-tty", "--quiet"}, args...),
-		Stdin: strings.NewReader(input), Timeout: runner.Timeout,
+		Stdin: strings.NewReader(input), Timeout: timeout,
 	}.Run(ctx)
 }
 

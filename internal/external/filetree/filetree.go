@@ -19,6 +19,7 @@ import (
 	"github.com/xssh/xssh/internal/compat/nested"
 	"github.com/xssh/xssh/internal/external"
 	"github.com/xssh/xssh/internal/format/textenc"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/relocate"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/match"
@@ -111,10 +112,7 @@ func (f *Source) roots(env *module.Env) ([]string, error) {
 			roots = append(roots, filepath.Join(dir, f.Root))
 		}
 	}
-	roots = slices.DeleteFunc(roots, func(root string) bool {
-		info, err := os.Stat(root)
-		return err != nil || !info.IsDir()
-	})
+	roots = slices.DeleteFunc(roots, func(root string) bool { return !hostfs.IsDir(root) })
 	if len(roots) == 0 {
 		return nil, fmt.Errorf("root_dir %q is not a folder", f.Root)
 	}
@@ -172,4 +170,12 @@ func (f *Source) readFile(ctx context.Context, env *module.Env, full, relative s
 		return data.Bytes(text), nil
 	}
 	return text, nil
+}
+
+// Dirs implements [external.Stored].
+func (f *Source) Dirs() []string {
+	if !filepath.IsAbs(f.Root) {
+		return nil // it lies below the pillar roots
+	}
+	return []string{filepath.Join(f.Root, "hosts"), filepath.Join(f.Root, "nodegroups")}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -92,7 +91,7 @@ func (s *settings) placeFolders() (err error) {
 	default:
 		return unsupportedStorage(s.Storage)
 	}
-	if err == nil && (strings.HasPrefix(s.nodesDir+"/", s.classesDir+"/") || strings.HasPrefix(s.classesDir, s.nodesDir+"/")) {
+	if err == nil && (hostfs.Within(s.nodesDir, s.classesDir) || hostfs.Within(s.classesDir, s.nodesDir)) {
 		err = fmt.Errorf("the folders for nodes (%s) and classes (%s) overlap", s.nodesDir, s.classesDir)
 	}
 	// Settings that name the same folders in other words share one inventory.

@@ -2,6 +2,7 @@ package reclass
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/xssh/xssh/data"
@@ -52,4 +53,9 @@ func (inv *Inventory) Hosts(ctx context.Context, _ func(data.Target) *module.Env
 		}
 		return external.Host{ID: name, Groups: slices.Concat(node.Classes, node.Applications), Fields: node.Parameters.Get("roster")}
 	})
+}
+
+// Dirs implements [external.Stored].
+func (inv *Inventory) Dirs() []string {
+	return slices.AppendSeq([]string{inv.nodesDir, inv.classesDir}, maps.Values(inv.classesDirByEnv))
 }

@@ -2,6 +2,7 @@ package saltclass
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/xssh/xssh/data"
@@ -48,4 +49,9 @@ func (inv *Inventory) Hosts(ctx context.Context, envOf func(data.Target) *module
 		classes, fields, err := inv.Outline(ctx, envOf(data.Target{ID: name, Grains: data.NewMap("id", name)}))
 		return external.Host{ID: name, Groups: classes, Fields: fields, Err: err, Partial: err != nil}
 	})
+}
+
+// Dirs implements [external.Stored].
+func (inv *Inventory) Dirs() []string {
+	return []string{filepath.Join(inv.dir, "nodes"), filepath.Join(inv.dir, "classes")}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // Backend is a file back end: it yields the folders of each environment.
@@ -56,7 +58,7 @@ func (f Folder) holdsPillar(checkout, dir, real string) bool {
 	return slices.ContainsFunc(f.Pillar, func(name string) bool {
 		pillar := folded(filepath.Join(checkout, name))
 		// A root inside the pillar's was named on purpose.
-		return within(pillar, real) && (pillar == dir || !within(pillar, dir) || !within(dir, real))
+		return hostfs.Within(real, pillar) && (pillar == dir || !hostfs.Within(dir, pillar) || !hostfs.Within(real, dir))
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 )
 
@@ -33,7 +34,7 @@ func (r *Roots) List(ctx context.Context, folder fileserver.Ref) ([]fileserver.E
 		}
 		full := filepath.Join(root.Dir, start)
 		switch stat, err := os.Stat(full); {
-		case isAbsent(err):
+		case hostfs.IsAbsent(err):
 		case err != nil:
 			return nil, err // half a listing would have file.recurse clean away the rest
 		case stat.IsDir() && r.serves(root, full):

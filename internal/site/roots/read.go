@@ -4,17 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 )
 
@@ -97,7 +94,7 @@ func (r *Roots) locate(ctx context.Context, ref fileserver.Ref) (fileserver.Info
 		}
 		full := filepath.Join(root.Dir, name)
 		stat, err := os.Stat(full)
-		if err != nil && !isAbsent(err) {
+		if err != nil && !hostfs.IsAbsent(err) {
 			return fileserver.Info{}, err
 		}
 		if err != nil || !stat.Mode().IsRegular() || r.isIgnored(root, full) || r.isIgnored(root, ref.Path) {
@@ -111,11 +108,6 @@ func (r *Roots) locate(ctx context.Context, ref fileserver.Ref) (fileserver.Info
 		}
 	}
 	return fileserver.Info{}, fileserver.NotFound(ref)
-}
-
-// isAbsent tells a name that leads nowhere from a fault, such as a stale mount, that hides what is there.
-func isAbsent(err error) bool {
-	return slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.ELOOP}, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func (r *Roots) digest(f *file) error {

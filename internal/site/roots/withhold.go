@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/xssh/xssh/internal/machine/hostfs"
 )
 
 // withholding is what a host is refused even where it lies inside a root.
@@ -68,7 +70,7 @@ func (r *Roots) judge(root Folder, full string) (served bool, withheld string) {
 	}
 	realRoot, rootErr := r.realDir(root.Dir)
 	real, err := r.realFile(full)
-	if err != nil || rootErr != nil || !follow && !within(realRoot, real) {
+	if err != nil || rootErr != nil || !follow && !hostfs.Within(real, realRoot) {
 		return false, ""
 	}
 	if r.never != nil {
@@ -82,7 +84,7 @@ func (r *Roots) judgeInCheckout(root Folder, full string) (served bool, withheld
 	checkout, checkoutErr := filepath.EvalSymlinks(root.Checkout)
 	real, err := filepath.EvalSymlinks(full)
 	switch {
-	case err != nil || checkoutErr != nil || !within(checkout, real):
+	case err != nil || checkoutErr != nil || !hostfs.Within(real, checkout):
 		return false, ""
 	case r.never != nil && root.Pillar != nil && root.holdsPillar(checkout, folded(realPath(root.Dir)), folded(real)):
 		return false, "a git pillar"
@@ -107,10 +109,6 @@ func (w *withholding) kindOf(root, path string) string {
 func (r *Roots) serves(root Folder, full string) bool {
 	served, _ := r.judge(root, full)
 	return served
-}
-
-func within(dir, name string) bool {
-	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // realDir resolves a folder's links once, and not for each of its files.

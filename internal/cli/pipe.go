@@ -2,12 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"sync/atomic"
 	"syscall"
-
-	"github.com/xssh/xssh/internal/cli/progress"
 )
 
 // pipe is a stdout whose reader may go away, as head does. What is written from then on is dropped, and is no error.
@@ -32,17 +28,4 @@ func (in invocation) endWithReader() {
 	if p, ok := in.stdout.(*pipe); ok {
 		p.closed = in.interrupt
 	}
-}
-
-// shownMeter is the progress meter that is on stderr now, if any.
-type shownMeter = atomic.Pointer[progress.Meter]
-
-// notice prints a line about a signal, clear of the meter and over the ^C that a terminal has echoed.
-func (in invocation) notice(text string) {
-	in.meter.Load().Suspend(func() {
-		if isTerminal(in.stderr) {
-			fmt.Fprint(in.stderr, "\r")
-		}
-		fmt.Fprintln(in.stderr, "xssh:", text)
-	})
 }
