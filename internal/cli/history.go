@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/cli/history"
@@ -17,10 +16,7 @@ import (
 
 // beginOrchestration names the job as Salt does, and returns what completes its entry in the history.
 func beginOrchestration(ctx context.Context, past *history.Writer, place *site.Site, job controller.Job) func(*report.Run, data.Value) {
-	job.Function, job.Target = "runner."+job.Function, match.Target{Kind: "list", Expression: place.Config.Opts.Text("id")}
-	if machine, _ := os.Hostname(); job.Target.Expression == "" {
-		job.Target.Expression = machine + "_master"
-	}
+	job.Function, job.Target = "runner."+job.Function, match.Target{Kind: "list", Expression: place.ControllerID()}
 	return past.BeginOrchestration(job, func() wire.Origin { return controller.OriginOf(ctx, place, job) })
 }
 

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +46,7 @@ func (c *Controller) OwnEnv(offline bool, runners module.Caller) (*module.Env, e
 	return env, err
 }
 
-// ownHost gives the controller the id that Salt gives a master.
+// ownHost returns the controller as a host, with its own grains.
 func (c *Controller) ownHost(want OwnRequest) (*hostRun, *module.Env, error) {
 	opts := c.site.Config.Opts
 	facts, err := grains.Collect(grains.FileOf(opts))
@@ -55,10 +54,7 @@ func (c *Controller) ownHost(want OwnRequest) (*hostRun, *module.Env, error) {
 		return nil, nil, err
 	}
 	facts.Update(opts.Map("grains"))
-	id := opts.Text("id")
-	if id == "" {
-		id = cmp.Or(facts.Text("fqdn"), facts.Text("nodename")) + "_master"
-	}
+	id := c.site.ControllerID()
 	target, err := c.Roster.Complete(data.Target{ID: id, Grains: facts, Saltenv: want.Saltenv, Pillarenv: want.Pillarenv})
 	if err != nil {
 		return nil, nil, err

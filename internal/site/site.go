@@ -10,6 +10,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
@@ -122,6 +123,19 @@ func (s *Site) Env(target data.Target) *module.Env {
 		env.Controller = s.fleet(target.ID)
 	}
 	return env
+}
+
+// ControllerID returns the id that Salt would give this machine as a master.
+func (s *Site) ControllerID() string {
+	if id := s.Config.Opts.Text("id"); id != "" {
+		return id
+	}
+	type key struct{}
+	id, _ := memo.Get(s.Shared, key{}, func() (string, error) {
+		facts, err := grains.Collect("") // without a grains file, it cannot fail
+		return facts.Text("fqdn") + "_master", err
+	})
+	return id
 }
 
 // Subject returns the host as matchers see it. The options are the site's, which saves copying them for each host.

@@ -10,12 +10,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/xssh/xssh/internal/controller/keyfile"
 	"github.com/xssh/xssh/internal/format/printable"
 	"github.com/xssh/xssh/internal/ssh/sshkey"
 	"github.com/xssh/xssh/sshrun"
@@ -59,21 +59,7 @@ func makeKey(path, passphrase string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".key")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	if err := errors.Join(pem.Encode(temporary, block), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	// Unlike a rename, a link never replaces a key that another run has just made and deployed.
-	if err := os.Link(temporary.Name(), path); errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
+	if created, err := keyfile.Create(path, pem.EncodeToMemory(block)); !created {
 		return err
 	}
 	return os.WriteFile(path+".pub", []byte(authorizedLine(public)+"\n"), 0o644)

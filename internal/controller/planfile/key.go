@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/xssh/xssh/internal/controller/keyfile"
 	"github.com/xssh/xssh/internal/format/textenc"
 )
 
@@ -54,30 +55,10 @@ func EnsureKey(dir string) (*Key, error) {
 	if key, err := FindKey(dir); key != nil || err != nil {
 		return key, err
 	}
-	if err := createKey(dir); err != nil {
+	if _, err := keyfile.Create(filepath.Join(dir, keyName), []byte(rand.Text()+rand.Text()+"\n")); err != nil {
 		return nil, fmt.Errorf("cannot make the key for plans; set pki_dir or %s: %w", KeyVariable, err)
 	}
 	return readKey(dir)
-}
-
-// createKey links a finished file into place, so that of two controllers that start at once, both use the same key.
-func createKey(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(dir, "."+keyName)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = fmt.Fprintln(draft, rand.Text()+rand.Text())
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(draft.Name(), filepath.Join(dir, keyName)); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
 }
 
 func readKey(dir string) (*Key, error) {

@@ -4,7 +4,6 @@ package custom
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/xssh/xssh/data"
@@ -37,7 +36,7 @@ func (p *Pillar) PillarFor(ctx context.Context, env *module.Env) (answer externa
 	own := *env
 	own.Files, own.Opts = p.site.Files, env.Opts.Copy()
 	if !p.site.Config.Masterless {
-		own.Opts.Set("id", controllerID(p.site))
+		own.Opts.Set("id", p.site.ControllerID()) // as on a master
 	}
 	args := external.Arguments(p.settings)
 	args.Positional = append([]data.Value{env.ID, env.Pillar}, args.Positional...)
@@ -65,13 +64,4 @@ func withEdits(pillar, report *data.Map) *data.Map {
 	}
 	pillar.Update(report.Map("edited"))
 	return pillar
-}
-
-// controllerID is what an external pillar finds in __opts__["id"], as on a master.
-func controllerID(s *site.Site) string {
-	if id := s.Config.Opts.Text("id"); id != "" {
-		return id
-	}
-	hostname, _ := os.Hostname()
-	return hostname + "_master"
 }
