@@ -16,7 +16,7 @@ import (
 func (h *hostRun) apply(ctx context.Context, bundle *wire.Bundle, locking wire.Locking) (data.Value, error) {
 	defer h.timed(h.host, "apply the states")()
 	returns, underWay := new(data.Map), map[string]bool{}
-	hider := eventHider{secrets: h.site.Secrets, tags: map[string]string{}}
+	hider := newEventHider(h.site.Secrets)
 	index := &chunkIndex{chunks: bundle.Chunks}
 	bundle.Secrets = h.secretsIn(declarationsOf(bundle.Chunks), bundle.Setup.Pillar)
 	if !bundle.Setup.Test {

@@ -39,7 +39,7 @@ func (r *jobRun) compareWith(ctx context.Context, revision string) (err error) {
 	if top == "" || r.job.LoadConfig == nil {
 		return fmt.Errorf("cannot compare with %s: neither the config folder nor a file root of base is in a git repository", revision)
 	}
-	c := &comparison{revision: revision, now: r, hostsNow: hostsByID(r.Roster)}
+	c := &comparison{revision: revision, now: r, hostsNow: r.byID}
 	if c.checkout, err = checkout.New(ctx, top, revision); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (r *jobRun) compareWith(ctx context.Context, revision string) (err error) {
 	r.warnOfOtherRepositories(top)
 	old, err := r.openCommit(ctx, c.checkout.Move)
 	if c.thenErr = err; err == nil {
-		c.then, c.gone, c.hostsThen = old.sideOf(r), old.sideOf(r), hostsByID(old.Roster)
+		c.then, c.gone, c.hostsThen = old.sideOf(r), old.sideOf(r), old.byID
 		c.gone.job.Offline = true
 	}
 	return ctx.Err()
@@ -61,14 +61,6 @@ func (r *jobRun) warnOfOtherRepositories(top string) {
 			r.site.Log.Warn(fmt.Sprintf("the repository %s is not compared: both sides read it as it is now, and only %s goes back", other, top))
 		}
 	}
-}
-
-func hostsByID(r *roster.Roster) map[string]*roster.Host {
-	hosts := make(map[string]*roster.Host, len(r.Hosts))
-	for _, host := range r.Hosts {
-		hosts[host.ID] = host
-	}
-	return hosts
 }
 
 // openCommit returns a controller that shares this one's caches and secrets, and keeps its warnings to itself.

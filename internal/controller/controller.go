@@ -23,7 +23,8 @@ import (
 type Controller struct {
 	Roster *roster.Roster
 
-	opened   *site.Site // as New was given it
+	byID     map[string]*roster.Host // of the roster
+	opened   *site.Site              // as New was given it
 	options  Options
 	site     *site.Site
 	settings settings
@@ -69,6 +70,10 @@ func New(ctx context.Context, s *site.Site, options Options) (*Controller, error
 	}
 	if c.Roster, c.site, err = roster.Read(ctx, s.WithFleet(fleet{site: s}.answer)); err != nil {
 		return nil, err
+	}
+	c.byID = make(map[string]*roster.Host, len(c.Roster.Hosts))
+	for _, host := range c.Roster.Hosts {
+		c.byID[host.ID] = host
 	}
 	if c.tops, err = tops.New(c.site); err != nil {
 		return nil, err

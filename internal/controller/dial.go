@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -71,7 +70,7 @@ func (r *jobRun) logIn(ctx context.Context, host *roster.Host) (*sshrun.Conn, er
 	if publicKey != "" {
 		err = keydeploy.Authorize(ctx, conn, publicKey)
 	}
-	if err == nil && r.settings.UpdateRoster && !slices.Contains(r.Roster.Hosts, host) {
+	if err == nil && r.settings.UpdateRoster && r.byID[host.ID] != host {
 		_, err = memo.Get(&r.once, rosterUpdate(host.ID), func() (bool, error) { return true, r.addToRoster(host) })
 	}
 	if err != nil {

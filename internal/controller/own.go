@@ -144,7 +144,7 @@ func (o *OwnRun) Apply(ctx context.Context, abort <-chan struct{}, steps engine.
 		},
 	}
 	state.FinishWrites(o.Env)
-	hider := eventHider{secrets: site.Secrets, tags: map[string]string{}}
+	hider := newEventHider(site.Secrets)
 	return engine.Run(o.Env.LogCommands(working), o.Env, o.Chunks, options, func(event outcome.Event) {
 		o.run.mines.Clear() // a step may have changed the answers
 		o.run.withholdHostText(event.Return)

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/match"
 	"github.com/xssh/xssh/roster"
 )
@@ -25,6 +27,9 @@ func (noHostError) Is(target error) bool { return target == ErrNoHost }
 // Pick returns the roster's hosts that a step's target matches, in id order. A target on the pillar, or on a grain
 // that no roster entry has, is put to the hosts themselves, as a Salt master would put it.
 func (c *Controller) Pick(ctx context.Context, target match.Target, offline bool) ([]*roster.Host, error) {
+	if hosts := c.named(target); hosts != nil {
+		return hosts, nil
+	}
 	if !c.onlyHostsKnow(target) {
 		hosts, err := roster.Select(ctx, c.Roster, target, true) // never a name that only DNS knows
 		if err == nil {
@@ -68,6 +73,25 @@ func (c *Controller) Pick(ctx context.Context, target match.Target, offline bool
 		return nil, fmt.Errorf("cannot tell which hosts '%s' matches: %w", target.Expression, ErrUnseen)
 	}
 	return nil, fmt.Errorf("%w '%s'", ErrNoHost, target.Expression)
+}
+
+// named returns the hosts of a target that only spells out ids of the roster, or else nil.
+// An orchestration may have a step for each host, and those must not each go through all of them.
+func (c *Controller) named(target match.Target) (hosts []*roster.Host) {
+	var ids []string
+	switch {
+	case target.Kind == "list":
+		ids = slices.Compact(slices.Sorted(strings.SplitSeq(target.Expression, ",")))
+	case target.Kind == "glob" && !glob.IsPattern(target.Expression):
+		ids = []string{target.Expression}
+	}
+	for _, id := range ids {
+		if c.byID[id] == nil {
+			return nil
+		}
+		hosts = append(hosts, c.byID[id])
+	}
+	return hosts
 }
 
 func (c *Controller) onlyHostsKnow(target match.Target) bool {

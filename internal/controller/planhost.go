@@ -25,6 +25,7 @@ type hostPlan struct {
 	files   *planfile.Server
 	states  map[string]*planfile.State // by key
 	outline []planfile.Entry
+	lastID  int  // where the outline's last id stands in its file
 	sent    bool // the bundle has gone to the host
 }
 
@@ -101,11 +102,22 @@ func (p *hostPlan) note(ctx context.Context, event outcome.Event, index *chunkIn
 		entry := planfile.Entry{Function: chunk.Function(), Source: chunk.Pos.String(), Fails: verdict == outcome.Failed}
 		// A template may have made the id from the pillar.
 		text, _ := p.run.site.Files.Read(ctx, fileserver.Ref{Saltenv: chunk.Low.Text("__env__"), Path: chunk.Pos.File})
-		if id := chunk.Low.Text("__id__"); strings.Contains(text, id) {
+		if id := chunk.Low.Text("__id__"); p.findID(text, id) {
 			entry.ID = p.run.site.Secrets.Hide(id)
 		}
 		p.outline = append(p.outline, entry)
 	}
+}
+
+// findID reports whether an id stands in a file's text. It looks after the last one first, so that a long file is not read for each state.
+func (p *hostPlan) findID(text, id string) bool {
+	for _, from := range []int{min(p.lastID, len(text)), 0} {
+		if i := strings.Index(text[from:], id); i >= 0 {
+			p.lastID = from + i
+			return true
+		}
+	}
+	return false
 }
 
 // draft returns the host's part of the plan, given the masked results of its dry run.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -74,7 +73,7 @@ func (r *jobRun) planned() map[string]*planfile.Host {
 		}
 	}
 	if len(r.targets) == 1 {
-		r.drafts.byHost[r.targets[0].ID].AdHoc = !slices.Contains(r.Roster.Hosts, r.targets[0])
+		r.drafts.byHost[r.targets[0].ID].AdHoc = r.byID[r.targets[0].ID] != r.targets[0]
 	}
 	return r.drafts.byHost
 }

@@ -2,8 +2,6 @@ package controller
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -50,7 +48,12 @@ func (r redactor) Done(result Result) {
 // eventHider takes the secrets out of one host's events.
 type eventHider struct {
 	secrets *secret.Set
-	tags    map[string]string // what stands for each tag that holds a secret
+	tags    map[string]string   // what stands for each tag that holds a secret
+	uses    map[outcome.Tag]int // how many tags look like this once their secrets are hidden
+}
+
+func newEventHider(secrets *secret.Set) eventHider {
+	return eventHider{secrets, map[string]string{}, map[outcome.Tag]int{}}
 }
 
 func (e eventHider) hide(event outcome.Event) outcome.Event {
@@ -73,9 +76,8 @@ func (e eventHider) tag(key string) string {
 	if hidden == tag {
 		return key
 	}
-	name, taken := hidden.Name, slices.Collect(maps.Values(e.tags))
-	for n := 2; slices.Contains(taken, hidden.Key()); n++ {
-		hidden.Name = fmt.Sprintf("%s (%d)", name, n)
+	for e.uses[hidden]++; e.uses[hidden] > 1; e.uses[hidden]++ {
+		hidden.Name = fmt.Sprintf("%s (%d)", hidden.Name, e.uses[hidden])
 	}
 	e.tags[key] = hidden.Key()
 	return hidden.Key()

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compile"
@@ -94,13 +93,11 @@ func showStates(ctx context.Context, h *hostRun, a runArgs) (data.Value, error) 
 	if err != nil && !errors.Is(err, errNoStates) {
 		return nil, err
 	}
-	shown := new(data.List)
+	names := new(data.Map)
 	for _, chunk := range got.chunks {
-		if sls := chunk.Low.Get("__sls__"); !slices.Contains(shown.Items, sls) {
-			shown.Append(sls)
-		}
+		names.Set(chunk.Low.Get("__sls__"), true)
 	}
-	return shown, nil
+	return data.NewList(names.Keys()...), nil
 }
 
 type explainArgs struct {

@@ -78,6 +78,9 @@ func (w *Writer) begin(job controller.Job, origin wire.Origin, targets, inventor
 	if e.err = e.create(); e.err == nil {
 		e.err = e.writeJob()
 	}
+	if e.job.Parent != "" {
+		return e // the orchestration's own entry lists the inventory, once for all of its steps
+	}
 	var others []string
 	for _, host := range inventory {
 		if e.hosts[host.ID] == nil {

@@ -50,6 +50,15 @@ func (s Side) states() []State {
 	return s.States
 }
 
+// hides returns what tells whether the side may have states of an SLS that it could not compile.
+func (s Side) hides() func(sls string) bool {
+	compiled := map[string]bool{}
+	for i := 0; s.Blind && i < len(s.states()); i++ {
+		compiled[s.States[i].Low.Text("__sls__")] = true
+	}
+	return func(sls string) bool { return s.Blind && !compiled[sls] }
+}
+
 type comparer struct {
 	ctx           context.Context
 	before, after Side
@@ -67,11 +76,11 @@ func Compare(ctx context.Context, before, after Side) Changes {
 		c.move = relocate.Of(before.env.Opts)
 	}
 	old, now := before.states(), after.states()
-	partners := pair(old, now)
+	partners, hiddenBefore, hiddenAfter := pair(old, now), before.hides(), after.hides()
 	moved, kept := outOfOrder(partners), make([]bool, len(old))
 	for i, partner := range partners {
 		if partner < 0 {
-			c.alone(&now[i], "added", before)
+			c.alone(&now[i], "added", hiddenBefore)
 			continue
 		}
 		kept[partner] = true
@@ -82,7 +91,7 @@ func Compare(ctx context.Context, before, after Side) Changes {
 	}
 	for i := range old {
 		if !kept[i] {
-			c.alone(&old[i], "removed", after)
+			c.alone(&old[i], "removed", hiddenAfter)
 		}
 	}
 	changes := Changes{Differs: c.differs, Text: c.text.String()}
@@ -130,9 +139,8 @@ func (c *comparer) say(verb string, s *State, what, lines string) {
 }
 
 // alone records a state that the other side lacks.
-func (c *comparer) alone(s *State, verb string, other Side) {
-	sameSLS := func(o State) bool { return o.Low.Text("__sls__") == s.Low.Text("__sls__") }
-	if other.Blind && !slices.ContainsFunc(other.states(), sameSLS) {
+func (c *comparer) alone(s *State, verb string, mayHide func(sls string) bool) {
+	if mayHide(s.Low.Text("__sls__")) {
 		c.differs = true
 		c.unknown.Set(s.ID(), true)
 		c.say("unknown", s, "", Quoted("the other version of the tree may have it in an SLS that cannot be compiled without the host"))

@@ -87,26 +87,24 @@ func (f *fileRemote) isPinned(saltenv string) bool {
 	return names != nil && slices.Contains(f.RefTypes, byID) && !slices.ContainsFunc(names, func(name string) bool { return !commitID.MatchString(name) })
 }
 
-// envsAmong returns the environments that some refs give. A ref that is mapped to one is not another under its own name.
-func (f *fileRemote) envsAmong(known refs) []string {
-	mapped := map[string]bool{f.Base: true}
-	for _, settings := range f.Envs {
-		mapped[settings.Ref] = true
+// isEnvAmong reports whether a ref gives an environment of its name. One that is mapped to another does not.
+func (f *fileRemote) isEnvAmong(known refs, name string) bool {
+	if f.NoMapping || name == f.Base || !slices.ContainsFunc(f.RefTypes, func(kind string) bool { return known.of(kind)[name] != "" }) {
+		return false
 	}
-	envs := f.namedEnvs()
-	for _, kind := range f.RefTypes {
-		for name := range known.of(kind) {
-			if !f.NoMapping && !mapped[name] && f.exposes(name) {
-				envs = append(envs, name)
-			}
+	for _, settings := range f.Envs {
+		if settings.Ref == name {
+			return false
 		}
 	}
-	return envs
+	return f.exposes(name)
 }
 
 func (r *Remotes) listEnvs() (envs []string) {
 	for _, f := range r.files {
-		envs = append(envs, f.envsAmong(f.origin.refs)...)
+		known := f.origin.refs
+		envs = append(envs, f.namedEnvs()...)
+		envs = append(envs, slices.DeleteFunc(known.names(), func(name string) bool { return !f.isEnvAmong(known, name) })...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(envs)))
 }
@@ -130,7 +128,7 @@ func (r *Remotes) HasEnv(env string) bool {
 // commitOf returns the commit of an environment among some refs. Its ID is empty if the remote has none for it.
 func (r *Remotes) commitOf(f *fileRemote, env string, known refs) (commit Commit, err error) {
 	commit = Commit{Remote: f.origin.address, Ref: f.ref(env)}
-	isEnv := r.lists(env) || f.Fallback != "" || commitID.MatchString(env) || known.has(env) && slices.Contains(f.envsAmong(known), env)
+	isEnv := r.lists(env) || f.Fallback != "" || commitID.MatchString(env) || f.isEnvAmong(known, env)
 	if !isEnv || commit.Ref == "" || !f.exposes(env) {
 		return commit, nil
 	}

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -177,11 +176,19 @@ func (r *Remotes) Used() (used []Commit) {
 	return used
 }
 
+// CommitHolding returns the one of some commits in whose checkout a file of the controller lies.
+func CommitHolding(commits []Commit, path string) (Commit, bool) {
+	dirs := strings.Split(path, string(filepath.Separator)) // a checkout is named by its commit
+	if i := slices.IndexFunc(commits, func(c Commit) bool { return slices.Contains(dirs, c.ID) }); i >= 0 {
+		return commits[i], true
+	}
+	return Commit{}, false
+}
+
 // missing is the error for a ref that leads to no commit.
 func (r *Remotes) missing(remote *Common, ref string) error {
 	m := remote.origin
-	known := slices.Concat(slices.Sorted(maps.Keys(m.refs.Branches)), slices.Sorted(maps.Keys(m.refs.Tags)))
-	hint := diag.Suggest(ref, known)
+	hint := diag.Suggest(ref, m.refs.names())
 	if ref == "master" && m.refs.has("main") {
 		hint = ` (did you mean "main"?)`
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -80,7 +79,7 @@ func (r *Remotes) sought(f *fileRemote, env, commit string) ([]gitcmd.Entry, err
 	type key struct{ root, commit string }
 	m, root := f.origin, f.root(env)
 	all, err := memo.Get(&m.once, key{root, ""}, func() (map[string][]gitcmd.Entry, error) {
-		return r.readIndex(m, root, slices.AppendSeq(slices.Collect(maps.Values(m.refs.Branches)), maps.Values(m.refs.Tags)), true)
+		return r.readIndex(m, root, m.refs.commits(), true)
 	})
 	if _, ok := all[commit]; !ok && err == nil {
 		all, err = memo.Get(&m.once, key{root, commit}, func() (map[string][]gitcmd.Entry, error) {

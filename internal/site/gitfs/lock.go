@@ -97,10 +97,6 @@ func (l lockedRemote) covers(names []string) error {
 	return nil
 }
 
-func (l lockedRemote) commits() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(l.Branches)), slices.Collect(maps.Values(l.Tags))))))
-}
-
 // settleLocked takes the refs of the lock file, and fetches only if the cache lacks one of their commits.
 func (r *Remotes) settleLocked(ctx context.Context, m *mirror, lock *lockFile, names []string, offline bool) error {
 	locked, ok := lock.remotes[m.address]
@@ -142,7 +138,7 @@ func (r *Remotes) settleLocked(ctx context.Context, m *mirror, lock *lockFile, n
 
 // lacking is absent for many names, most of which the refs of a fetch lead to.
 func (m *mirror) lacking(ctx context.Context, fetched refs, names []string) ([]string, error) {
-	tips := lockedRemote{refs: fetched}.commits()
+	tips := fetched.commits()
 	return m.absent(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, isTip := slices.BinarySearch(tips, name)
 		return isTip
@@ -188,7 +184,7 @@ func (r *Remotes) Lock(ctx context.Context, only string) (path string, remotes *
 // reachable returns the names of the refs that some run could read from a mirror.
 func (r *Remotes) reachable(m *mirror) map[string]bool {
 	names := map[string]bool{}
-	all := slices.AppendSeq(slices.Collect(maps.Keys(m.refs.Branches)), maps.Keys(m.refs.Tags))
+	all := m.refs.names()
 	for _, f := range r.files {
 		if f.origin != m {
 			continue

@@ -5,9 +5,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -54,6 +56,16 @@ func (r refs) of(kind string) map[string]string {
 }
 
 func (r refs) has(name string) bool { return r.Branches[name] != "" || r.Tags[name] != "" }
+
+// names returns the branches and then the tags, each in order.
+func (r refs) names() []string {
+	return append(slices.Sorted(maps.Keys(r.Branches)), slices.Sorted(maps.Keys(r.Tags))...)
+}
+
+// commits returns each commit once, in order.
+func (r refs) commits() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Values(r.Branches)), maps.Values(r.Tags)))))
+}
 
 // parseRefs reads what git show-ref --dereference prints, in which an annotated tag is followed by its commit.
 func parseRefs(listing string) refs {
