@@ -43,7 +43,7 @@ func (h *hostRun) loginAgain(ctx context.Context, limit time.Duration) error {
 
 // withGuardHint adds, to the loss of a guarded host, what the host does about it.
 func (h *hostRun) withGuardHint(err error) error {
-	if !h.job.Undo.GuardLogin || h.dry.Load() || h.conn.session.Err() == nil {
+	if !h.job.Undo.GuardLogin || h.predicts || h.conn.session.Err() == nil {
 		return err
 	}
 	return fmt.Errorf("%w; the host will roll this run back by itself, unless a new login was already confirmed or its runner was killed", err)

@@ -130,7 +130,7 @@ func (h *hostRun) compilePillar(ctx context.Context, target data.Target, overrid
 func (h *hostRun) isDry(want request, env *hostEnv) bool {
 	dry := h.function.Is(module.AlwaysDry) || meansDryRun(want.Test) ||
 		want.Test == nil && (env.sls.Test || setsTest(env.sls.Grains, env.sls.Pillar))
-	if dry {
+	if h.predicts = dry; dry {
 		h.dry.Store(true)
 	}
 	return dry

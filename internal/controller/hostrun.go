@@ -26,6 +26,7 @@ type hostRun struct {
 	abort     <-chan struct{} // the job's Abort, or the end of the host's time
 	// status is what the function made of the host, if it returns no error.
 	status    Status
+	predicts  bool      // its own run is dry
 	warnings  []string  // of a check
 	neverSeen bool      // offline, and no run has seen its grains
 	reported  *data.Map // grains that are newer than those with which the runner greeted
@@ -48,7 +49,7 @@ func (r *jobRun) runHost(ctx context.Context, host *roster.Host) Result {
 	h := r.newHostRun(host)
 	value, err := h.actInTime(ctx)
 	h.disconnect()
-	result := Result{ID: host.ID, Status: h.status, Value: value, Warnings: h.warnings, Duration: time.Since(start)}
+	result := Result{ID: host.ID, Status: h.status, Value: value, Warnings: h.warnings, Dry: h.predicts, Duration: time.Since(start)}
 	if err == nil {
 		return result
 	}

@@ -66,6 +66,7 @@ type Result struct {
 	Value    data.Value
 	Errors   []string
 	Warnings []string // of a check
+	Dry      bool     // its changes were only predicted
 	Duration time.Duration
 }
 
@@ -88,6 +89,6 @@ type Observer interface {
 type Summary struct {
 	ID      string
 	Targets []*roster.Host            // in id order
-	Dry     bool                      // states were only predicted
+	Dry     bool                      // states were only predicted, on every host
 	Planned map[string]*planfile.Host // see Job.SavePlan
 }

@@ -65,8 +65,8 @@ func (c *Controller) Run(ctx context.Context, job Job, observer Observer) (Summa
 	}
 	r.beginEntry(ctx)
 	r.runBatches(ctx, groups)
-	dry := r.dry.Load() || r.asksForDryRun()
-	r.entry().End(dry && !r.applied.Load())
+	dry := (r.dry.Load() || r.asksForDryRun()) && !r.applied.Load() // a host's grains or pillar may make it alone dry
+	r.entry().End(dry)
 	return Summary{ID: job.ID, Targets: r.targets, Dry: dry, Planned: r.planned()}, nil
 }
 

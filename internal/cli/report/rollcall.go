@@ -24,7 +24,11 @@ func RollCall(w io.Writer, run *Run) {
 	if run.Shard.Index > 0 {
 		fmt.Fprintf(&b, " (shard %d/%d)", run.Shard.Index, run.Shard.Count)
 	}
-	b.WriteString(run.tally(func(status controller.Status) int { return len(byStatus[status]) }))
+	counts := map[string]int{}
+	for status, ids := range byStatus {
+		counts[run.label(status)] = len(ids)
+	}
+	b.WriteString(tally(counts))
 	if others > 0 {
 		fmt.Fprintf(&b, "; %d more not targeted", others)
 	}
@@ -42,12 +46,12 @@ func RollCall(w io.Writer, run *Run) {
 	fmt.Fprint(w, b.String())
 }
 
-// tally returns the counts that are not zero after a colon, or nothing.
-func (r *Run) tally(count func(controller.Status) int) string {
+// tally returns, after a colon, the counts by label that are not zero, or nothing.
+func tally(counts map[string]int) string {
 	text := ""
-	for _, status := range []controller.Status{controller.OK, controller.Changed, controller.Failed, controller.Unreachable, controller.Skipped} {
-		if n := count(status); n > 0 {
-			text += fmt.Sprintf(", %d %s", n, r.label(status))
+	for _, label := range []string{"ok", "changed", wouldChange, different, "failed", "unreachable", "skipped"} {
+		if counts[label] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[label], label)
 		}
 	}
 	return strings.Replace(text, ",", ":", 1)

@@ -96,13 +96,16 @@ func (r *Run) sls() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
+// What the status changed is called in a dry run, and in a comparison.
+const wouldChange, different = "would change", "different"
+
 // label returns a status in words for people.
 func (r *Run) label(s controller.Status) string {
 	if s == controller.Changed && module.Lookup(r.Function).Is(module.ComparesCommit) {
-		return "different"
+		return different
 	}
 	if s == controller.Changed && r.Test {
-		return "would change"
+		return wouldChange
 	}
 	return strings.ReplaceAll(string(s), "_", " ")
 }

@@ -22,6 +22,7 @@ import (
 type Step struct {
 	ID, Function, Name string
 	Status             controller.Status
+	Test               bool // it only predicted, in a run that is not dry as a whole
 	Comment            string
 	Changes            data.Value // on the controller
 	Duration           time.Duration
@@ -34,15 +35,19 @@ func (r *Run) SetSteps(steps []saltrun.Step, succeeded bool) {
 	r.StepsFailed = !succeeded
 	notStarted := map[*Host][]string{}
 	for _, s := range steps {
-		step := Step{s.ID, s.Function, s.Name, s.Status, s.Comment, s.Changes, s.Duration, map[string]controller.Status{}}
+		step := Step{s.ID, s.Function, s.Name, s.Status, s.Dry() && !r.Test, s.Comment, s.Changes, s.Duration, map[string]controller.Status{}}
 		for _, result := range s.Hosts {
 			if r.Hosts[result.ID] == nil {
 				r.Hosts[result.ID] = &Host{Status: controller.NotTargeted}
 			}
 			h := r.Hosts[result.ID]
 			step.Hosts[result.ID], h.Duration = result.Status, h.Duration+result.Duration
-			if slices.Index(statuses, result.Status) < slices.Index(statuses, h.Status) {
-				h.Status = result.Status
+			status := result.Status
+			if status == controller.Changed && result.Dry && !r.Test {
+				status = controller.OK // this run has left it as it was
+			}
+			if slices.Index(statuses, status) < slices.Index(statuses, h.Status) {
+				h.Status = status
 			}
 			var errs []string
 			for _, text := range result.Errors {
@@ -110,13 +115,21 @@ func (s Step) title() string {
 	return printable.Line(s.ID + " (" + runewidth.Truncate(s.Name, 60, "...") + ")")
 }
 
+// labelIn is [Run.label] for a step, or for one of its hosts.
+func (r *Run) labelIn(s Step, status controller.Status) string {
+	if s.Test && status == controller.Changed {
+		return wouldChange
+	}
+	return r.label(status)
+}
+
 // hostsByStatus says how the step's hosts ended, as in "web2 failed; web1, web3 changed".
 func (r *Run) hostsByStatus(s Step) string {
 	var parts []string
 	all := slices.SortedFunc(maps.Keys(s.Hosts), output.CompareIDs)
 	for _, status := range statuses {
 		if ids := slices.DeleteFunc(slices.Clone(all), func(id string) bool { return s.Hosts[id] != status }); len(ids) > 0 {
-			parts = append(parts, nameList(ids)+" "+r.label(status))
+			parts = append(parts, nameList(ids)+" "+r.labelIn(s, status))
 		}
 	}
 	return strings.Join(parts, "; ")
@@ -134,17 +147,17 @@ func (r *Run) detailOf(s Step) string {
 
 // callSteps is the part of the roll call that has a line for each step.
 func (r *Run) callSteps(w io.Writer) {
-	counts := map[controller.Status]int{}
+	counts := map[string]int{}
 	for _, s := range r.Steps {
-		counts[s.Status]++
+		counts[r.labelIn(s, s.Status)]++
 	}
-	fmt.Fprintf(w, "%s%s\n", output.Count(len(r.Steps), "step"), r.tally(func(status controller.Status) int { return counts[status] }))
+	fmt.Fprintf(w, "%s%s\n", output.Count(len(r.Steps), "step"), tally(counts))
 	for _, s := range r.Steps {
 		detail := r.detailOf(s)
 		if detail != "" {
 			detail = ": " + detail
 		}
-		fmt.Fprintf(w, "  %-13s %s%s\n", r.label(s.Status)+":", s.title(), detail)
+		fmt.Fprintf(w, "  %-13s %s%s\n", r.labelIn(s, s.Status)+":", s.title(), detail)
 	}
 }
 
@@ -155,8 +168,12 @@ func encodeSteps(steps []Step) *data.List {
 		for _, id := range slices.SortedFunc(maps.Keys(s.Hosts), output.CompareIDs) {
 			hosts.Set(id, s.Hosts[id])
 		}
-		list.Append(data.NewMap("id", s.ID, "function", s.Function, "name", s.Name, "status", s.Status,
-			"comment", s.Comment, "changes", s.Changes, "duration", seconds(s.Duration), "hosts", hosts))
+		step := data.NewMap("id", s.ID, "function", s.Function, "name", s.Name, "status", s.Status,
+			"comment", s.Comment, "changes", s.Changes, "duration", seconds(s.Duration), "hosts", hosts)
+		if s.Test {
+			step.Set("test", true)
+		}
+		list.Append(step)
 	}
 	return list
 }
@@ -173,7 +190,7 @@ func (f *fields) steps(doc *data.Map) (steps []Step) {
 		m, _ := item.(*data.Map)
 		s := Step{
 			ID: field[string](f, m, "id"), Function: field[string](f, m, "function"), Name: m.Text("name"), Status: status(m, "status"),
-			Comment: m.Text("comment"), Changes: m.Get("changes"), Duration: f.duration(m), Hosts: map[string]controller.Status{},
+			Test: m.Get("test") == true, Comment: m.Text("comment"), Changes: m.Get("changes"), Duration: f.duration(m), Hosts: map[string]controller.Status{},
 		}
 		hosts := field[*data.Map](f, m, "hosts")
 		for _, id := range hosts.Keys() {
@@ -214,7 +231,7 @@ func (r *Run) markdownSteps(b *strings.Builder) {
 			left++
 			continue
 		}
-		fmt.Fprintf(b, "%d. **%s** %s", i+1, r.label(s.Status), codeSpan(s.title()))
+		fmt.Fprintf(b, "%d. **%s** %s", i+1, r.labelIn(s, s.Status), codeSpan(s.title()))
 		if detail := r.detailOf(s); detail != "" {
 			b.WriteString(": " + codeSpan(detail))
 		}
@@ -237,7 +254,7 @@ type stepView struct {
 
 func (r *Run) stepViews() (views []stepView) {
 	for _, s := range r.Steps {
-		views = append(views, stepView{s, s.title(), r.label(s.Status), r.hostsByStatus(s), details(s.Changes)})
+		views = append(views, stepView{s, s.title(), r.labelIn(s, s.Status), r.hostsByStatus(s), details(s.Changes)})
 	}
 	return views
 }

@@ -131,7 +131,7 @@ func (r *run) finish(ctx context.Context, chunk state.Chunk, tag string, event o
 	r.failed = r.failed || s.Verdict == outcome.Failed
 	done := saltrun.Step{
 		ID: r.env.StepID(s.ID), Function: s.Function, Name: s.Name, Status: statusOf[s.Verdict], Comment: s.Comment,
-		Duration: time.Duration(s.Milliseconds * float64(time.Millisecond)),
+		Pending: s.Verdict == outcome.Pending, Duration: time.Duration(s.Milliseconds * float64(time.Millisecond)),
 	}
 	var attempted bool
 	done.Hosts, attempted = r.takeHosts(tag)

@@ -105,7 +105,7 @@ func (s Function) predict(a attempt, p *state.Plan) error {
 	}
 	var results []controller.Result
 	for _, host := range hosts {
-		result := controller.Result{ID: host.ID, Status: s.acted(), Value: "would be called"}
+		result := controller.Result{ID: host.ID, Status: s.acted(), Value: "would be called", Dry: true}
 		if host.Err != nil {
 			result = controller.Result{ID: host.ID, Status: controller.Unreachable, Errors: []string{a.env.Site.Secrets.Hide(host.Err.Error())}}
 		}

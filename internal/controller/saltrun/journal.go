@@ -17,10 +17,23 @@ type Step struct {
 	Function string
 	Name     string
 	Status   controller.Status
+	Pending  bool // its own result is only a prediction
 	Comment  string
 	Changes  data.Value // what it changed on the controller
 	Duration time.Duration
 	Hosts    []controller.Result // in id order
+}
+
+// Dry reports whether all that the step has to show was only predicted.
+func (s Step) Dry() bool {
+	dry := s.Pending
+	for _, host := range s.Hosts {
+		if host.Status == controller.Changed && !host.Dry {
+			return false
+		}
+		dry = dry || host.Dry
+	}
+	return dry
 }
 
 // StepID returns the id under which the journal keeps a step of this call.
