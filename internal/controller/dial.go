@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/controller/keydeploy"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -104,7 +104,7 @@ func (r *jobRun) addToRoster(host *roster.Host) error {
 		return errors.New("--update-roster works only with the flat roster")
 	}
 	path := hostfs.Expand(opts.Text("roster_file"))
-	before, err := os.ReadFile(path)
+	before, err := textenc.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -122,5 +122,5 @@ func (r *jobRun) addToRoster(host *roster.Host) error {
 	if len(before) > 0 && before[len(before)-1] != '\n' {
 		entry = "\n" + entry
 	}
-	return atomicfile.Write(path, strings.NewReader(string(before)+entry), atomicfile.Options{})
+	return atomicfile.Write(path, strings.NewReader(before+entry), atomicfile.Options{})
 }

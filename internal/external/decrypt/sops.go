@@ -35,6 +35,13 @@ func sopsTypeOf(v data.Value) string {
 	return kind
 }
 
+func sopsFormatOf(text string) string {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return "json"
+	}
+	return "yaml"
+}
+
 // parseSops returns a file of sops less its metadata, or nil for any other file.
 func parseSops(text string) *data.Map {
 	if !strings.Contains(text, sopsValueStart) {
@@ -60,7 +67,7 @@ func Render(ctx context.Context, env *module.Env, source render.Source) (*render
 	}
 	open := openSopsValues
 	// This is what sops makes of a file whose extension it does not know, such as .sls.
-	if sealed.Len() == 1 && sopsTypeOf(sealed.Get("data")) != "" && strings.HasPrefix(strings.TrimSpace(source.Text), "{") {
+	if sealed.Len() == 1 && sopsTypeOf(sealed.Get("data")) != "" && sopsFormatOf(source.Text) == "json" {
 		open = openSopsWhole
 	}
 	document, err := open(ctx, env, source, sealed)
@@ -92,14 +99,10 @@ func openSopsWhole(ctx context.Context, env *module.Env, source render.Source, s
 
 func openSopsValues(ctx context.Context, env *module.Env, source render.Source, sealed *data.Map) (*render.Document, error) {
 	var plain data.Value
-	opener := sopsOpener{env: env, withheld: placeholder.Wanted(env.Opts)}
+	opener := sopsOpener{env: env, withheld: placeholder.Wanted(env.Opts), format: sopsFormatOf(source.Text)}
 	if !opener.withheld {
-		format := "yaml"
-		if strings.HasPrefix(strings.TrimSpace(source.Text), "{") {
-			format = "json"
-		}
 		// In JSON no text can be taken for a number or a date.
-		text, err := runSops(ctx, env, source.Text, format, "json")
+		text, err := runSops(ctx, env, source.Text, opener.format, "json")
 		if err != nil {
 			return nil, err
 		}
@@ -114,6 +117,7 @@ func openSopsValues(ctx context.Context, env *module.Env, source render.Source, 
 type sopsOpener struct {
 	env      *module.Env
 	withheld bool
+	format   string
 }
 
 // open replaces the encrypted values in sealed by their counterparts in plain. So the keys keep their lines,
@@ -172,7 +176,8 @@ func (o sopsOpener) openValue(ciphertext, kind string, plain data.Value) (data.V
 	default:
 		o.env.Secrets.AddAll(plain)
 	}
-	if whole, ok := plain.(int64); ok && kind == "float" {
+	// sops prints 1.0 as 1. In a JSON file it calls every number a float, though, a port too.
+	if whole, ok := plain.(int64); ok && kind == "float" && o.format == "yaml" {
 		return float64(whole), nil
 	}
 	return plain, nil

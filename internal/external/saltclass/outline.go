@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/external/plainjinja"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
@@ -50,8 +51,9 @@ func outlineOf(path string, fault error) (*plainjinja.Document, error) {
 	}
 	var kept strings.Builder
 	var section, key string
-	keyIndent, depth := 0, 0
-	for line := range strings.Lines(text) {
+	keyIndent, depth, number := 0, 0, 0
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		number++
 		inBlock := depth > 0
 		for _, tag := range blockTag().FindAllStringSubmatch(line, -1) {
 			if depth++; tag[1] != "" {
@@ -65,6 +67,8 @@ func outlineOf(path string, fault error) (*plainjinja.Document, error) {
 		}
 		name, _, _ := strings.Cut(trimmed, ":")
 		switch indent := len(line) - len(strings.TrimLeft(line, " ")); {
+		case indent == 0 && line[0] != trimmed[0]: // it would pass for a section of its own, and be left out
+			return nil, diag.Errorf(diag.Pos{File: path, Line: number}, "this line must be indented with plain spaces")
 		case indent == 0 && trimmed[0] != '-':
 			section, key, keyIndent = strings.Trim(name, `"'`), "", 0
 		case keyIndent == 0 || indent <= keyIndent && trimmed[0] != '-':

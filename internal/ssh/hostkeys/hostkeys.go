@@ -43,6 +43,7 @@ type File struct {
 	mu           sync.RWMutex
 	lines        int
 	unterminated bool
+	converted    bool // it is in UTF-16, so a line that is added could not be read back
 	byName       map[string][]*record
 	unindexed    []*record // hashed names and patterns
 }
@@ -56,11 +57,14 @@ type record struct {
 
 // Load reads a file. One that is missing, or in a folder that is closed to this user, is empty.
 func Load(path string) (*File, error) {
-	text, err := textenc.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if _, unseen := os.Stat(path); err != nil && unseen == nil {
 		return nil, err
 	}
-	return Parse(path, text), nil
+	text := textenc.Decode(string(content))
+	f := Parse(path, text)
+	f.converted = !strings.HasSuffix(string(content), text)
+	return f, nil
 }
 
 // Parse reads the text of a file.
@@ -163,6 +167,9 @@ func (f *File) Add(name string, key ssh.PublicKey, hashName bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.index(line)
+	if f.converted {
+		return errors.New("the file is in UTF-16; save it as UTF-8")
+	}
 	if f.unterminated {
 		line, f.unterminated = "\n"+line, false
 	}

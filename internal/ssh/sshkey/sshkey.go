@@ -4,9 +4,9 @@ package sshkey
 import (
 	"bytes"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/crypto/ssh"
 
@@ -28,6 +28,9 @@ func ReadPrivate(path, passphrase string) (ssh.Signer, error) {
 		return nil, err
 	}
 	content := []byte(text)
+	if block, _ := pem.Decode(content); block != nil {
+		content = pem.EncodeToMemory(block) // ssh-add takes no other line ends
+	}
 	signer, err := ssh.ParsePrivateKey(content)
 	if bytes.Contains(content, []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----")) {
 		err = new(ssh.PassphraseMissingError) // PKCS#8, which x/crypto does not know
@@ -52,10 +55,11 @@ func ReadPrivate(path, passphrase string) (ssh.Signer, error) {
 
 // ReadPublic reads public keys or certificates, one a line.
 func ReadPublic(path string) ([]ssh.PublicKey, error) {
-	content, err := os.ReadFile(path)
+	text, err := textenc.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
+	content := []byte(text)
 	if bytes.HasPrefix(content, []byte("SSHKRL")) {
 		return nil, fmt.Errorf("%s is a binary revocation list, which xssh cannot read", path)
 	}
