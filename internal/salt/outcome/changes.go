@@ -9,15 +9,15 @@ import (
 // ChangesText returns a state's changes as the lines of a unified diff: a
 // file's diff as it is, and each other value as context, after the keys that lead to it.
 func ChangesText(changes data.Value) string {
-	var text strings.Builder
-	writeChanges(&text, "", changes)
-	return text.String()
+	var notes, diffs strings.Builder // after a diff, a note would read as a line of the file
+	writeChanges(&notes, &diffs, "", changes)
+	return notes.String() + diffs.String()
 }
 
-func writeChanges(w *strings.Builder, path string, changes data.Value) {
+func writeChanges(w, diffs *strings.Builder, path string, changes data.Value) {
 	if m, isMap := changes.(*data.Map); isMap {
 		for key, value := range m.All() {
-			writeChanges(w, path+data.Str(key)+": ", value)
+			writeChanges(w, diffs, path+data.Str(key)+": ", value)
 		}
 		return
 	}
@@ -27,7 +27,7 @@ func writeChanges(w *strings.Builder, path string, changes data.Value) {
 	context := path + data.Str(changes)
 	hunks, isDiff := strings.CutPrefix(data.Str(changes), "--- \n+++ \n")
 	if isDiff {
-		context = strings.TrimSuffix(strings.TrimSuffix(path, "diff: "), " ")
+		w, context = diffs, strings.TrimSuffix(strings.TrimSuffix(path, "diff: "), " ")
 	}
 	for line := range strings.Lines(context) {
 		w.WriteString(" " + strings.TrimRight(line, "\r\n") + "\n")
