@@ -194,7 +194,7 @@ func TestBadDailyWorkRunsNothing(t *testing.T) {
 		"a --put nowhere there":             "nowhere",
 		"a --put /dev/null there":           "neither a file nor a folder",
 		"a --put cli.go there test=True":    "no dry run",
-		"a --put cli.go there --no-decrypt": "can change a host",
+		"a --put cli.go there --no-decrypt": "--put and --no-decrypt cannot",
 		"a --put x y --get x y":             "one copy",
 		"a --get x cli.go":                  "not a folder",
 		"a --get x y --offline":             "--get and --offline",

@@ -387,3 +387,17 @@ two: {file.managed: [name: /twice, contents: b]}`,
 		wantParts(t, f.results(exitFailed, "--offline", "web1", "state.render", path, "app")["web1"], want)
 	}
 }
+
+func TestChangedSinceComparesWhatTheJobWouldCompile(t *testing.T) {
+	t.Parallel()
+	f := newRepo(t, map[string]string{
+		"roster": "a: {user: root}", "salt/top.sls": "base: {'*': [usual]}", "salt/other.sls": "base: {'*': [app]}",
+		"salt/usual.sls": "u: test.nop", "salt/app.sls": "a: test.nop",
+	})
+	f.write("salt/app.sls", "{% if not opts.test %}{% do salt['cmd.run']('touch @DIR@/ran') %}{% endif %}\nb: test.nop")
+	if got := f.results(exitOK, "--changed-since", "HEAD", "*", "state.check", "topfn=other.sls", "test=True"); len(got) != 1 {
+		t.Errorf("the other top file was checked on %v", got)
+	}
+	f.run(exitOK, "--changed-since", "HEAD", "*", "state.test", "app")
+	f.wantNoFile("ran")
+}

@@ -379,3 +379,17 @@ func TestTheSaltfileSectionOfSaltRun(t *testing.T) {
 		t.Errorf("got %q", stdout)
 	}
 }
+
+func TestAStepWithItsOwnTestIsNotCalledChanged(t *testing.T) {
+	t.Parallel()
+	f := newOrchestration(t, map[string]string{"salt/app.sls": "x: test.succeed_with_changes", "salt/orch.sls": `
+look: {salt.state: [tgt: a, sls: app, test: True]}
+call: {salt.function: [name: state.apply, tgt: b, arg: [app, test=True]]}
+act: {salt.state: [tgt: c, sls: app]}`})
+	_, printed := f.orchestrate(exitOK)
+	wantParts(t, printed, "3 steps: 1 changed, 2 would change\n", "would change: look: a would change\n", ": b would change\n", " act: c changed\n", ": 2 ok, 1 changed\n")
+	steps := testkit.Must(report.Read(f.path("r.json"))).Steps
+	if !steps[0].Test || !steps[1].Test || steps[2].Test {
+		t.Errorf("the report's steps are %+v", steps)
+	}
+}

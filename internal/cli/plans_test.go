@@ -267,7 +267,7 @@ func TestBadPlansAndFlagsRunNothing(t *testing.T) {
 		"--apply-plan PLAN":                                        "made with --local",
 		"--apply-plan PLAN --ssh":                                  "--ssh and --apply-plan cannot",
 		"--apply-plan PLAN.missing":                                "no such file",
-		"--show-plan PLAN --apply-plan PLAN":                       "takes only the file",
+		"--show-plan PLAN --apply-plan PLAN":                       "--show-plan and --apply-plan cannot",
 	} {
 		_, stderr := f.run(exitUsage, strings.Fields(strings.ReplaceAll(line, "PLAN", plan))...)
 		wantParts(t, stderr, complaint)

@@ -57,3 +57,26 @@ func TestTheHomeKeyIsOfferedOnRequest(t *testing.T) {
 	f.write("master.d/key.conf", "ssh_use_home_key: True")
 	f.run(exitOK, "-r", "web1", "true")
 }
+
+func TestOneDryHostDoesNotMakeTheRunDry(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, map[string]string{
+		"config": "state_queue: true", "roster": "{a: {grains: {test: true}}, b: {user: root}}", "salt/app.sls": "x: test.succeed_with_changes",
+	})
+	_, stderr := f.run(exitOK, "*", "state.apply", "app", "--report", f.path("r.json"))
+	wantNone(t, stderr, "2 would change")
+	wantParts(t, f.read("r.json"), `"test": false`)
+}
+
+func TestAPlanShowsNotesBeforeTheDiff(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, nil)
+	shown := f.local(exitOK, "state.single", "file.managed", f.path("new"), "contents=hi", "test=True", "--out=plan")
+	wantParts(t, shown, " newfile: "+f.path("new")+"\n    @@ -0,0 +1 @@\n    +hi\n")
+}
+
+func TestATildeInARootIsPointedOut(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, map[string]string{"minion.d/roots.conf": "file_roots: {base: [~/salt]}"})
+	wantParts(t, f.local(exitOK, "test.ping"), "roots.conf:1: file_roots names ~/salt, but")
+}

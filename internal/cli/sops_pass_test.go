@@ -132,3 +132,11 @@ func TestPass(t *testing.T) {
 	use(home, prefix, "pw: pass:db/main")
 	wantParts(t, f.local(exitOK, "--no-decrypt", "pillar.get", "pw"), "placeholder-pass-")
 }
+
+func TestAWholeNumberInAJSONFileOfSopsStaysWhole(t *testing.T) {
+	t.Parallel()
+	v := newVault(t, map[string]string{"plain.json": `{"db": {"port": 5432, "share": 0.5}}`})
+	v.sops("plain.json")
+	v.write("pillar/vault.sls", "\uFEFF"+strings.ReplaceAll(v.read("plain.json"), "\n", "\r\n"))
+	v.wantLocal(`{"port": 5432, "share": 0.5}`, "pillar.get", "db")
+}

@@ -6,8 +6,8 @@ import (
 	"github.com/xssh/xssh/data"
 )
 
-// ChangesText returns a state's changes as the lines of a unified diff: a
-// file's diff as it is, and each other value as context, after the keys that lead to it.
+// ChangesText returns a state's changes as the lines of a unified diff: first each
+// plain value as context, after the keys that lead to it, and then the files' diffs as they are.
 func ChangesText(changes data.Value) string {
 	var notes, diffs strings.Builder // after a diff, a note would read as a line of the file
 	writeChanges(&notes, &diffs, "", changes)

@@ -168,7 +168,7 @@ func (f *File) Add(name string, key ssh.PublicKey, hashName bool) error {
 	defer f.mu.Unlock()
 	f.index(line)
 	if f.converted {
-		return errors.New("the file is in UTF-16; save it as UTF-8")
+		return errors.New(f.path + " is in UTF-16; save it as UTF-8")
 	}
 	if f.unterminated {
 		line, f.unterminated = "\n"+line, false

@@ -3,6 +3,7 @@ package sshkey
 import (
 	"bytes"
 	"crypto/rand"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -38,4 +39,17 @@ func TestEveryEncryptionOfSSHKeygen(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := ReadPrivate(path, passphrase)
 	testkit.WantError(t, err, "ssh-add, which is not installed", "ssh-keygen -p")
+}
+
+func TestKeysAsWindowsSavesThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "key")
+	testkit.Run(t, testkit.NeedProgram(t, "ssh-keygen"), "-t", "ed25519", "-Z", "aes256-gcm@openssh.com", "-q", "-a", "1", "-N", "open sesame", "-f", path)
+	for file, start := range map[string]string{path: "\uFEFF", path + ".pub": "\uFEFF# revoked\n"} {
+		text := start + strings.TrimSpace(string(testkit.Must(os.ReadFile(file))))
+		testkit.Check(t, os.WriteFile(file, []byte(strings.ReplaceAll(text, "\n", " \r\n")), 0o600))
+	}
+	private, public := testkit.Must(ReadPrivate(path, "open sesame")), testkit.Must(ReadPublic(path+".pub"))
+	if len(public) != 1 || !bytes.Equal(private.PublicKey().Marshal(), public[0].Marshal()) {
+		t.Errorf("the public keys are %v", public)
+	}
 }
