@@ -77,7 +77,7 @@ func (c *Controller) CheckCall(job Job) error {
 	}
 	_, args, err := takeScope(job.Function, module.AsTyped(job.Function, job.Args))
 	if err == nil {
-		_, err = arg.Bind(reflect.New(reflect.TypeOf(r.function.Defaults)).Interface(), args)
+		_, err = r.function.Bind(reflect.New(reflect.TypeOf(r.function.Defaults)).Interface(), args)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", job.Function, err)

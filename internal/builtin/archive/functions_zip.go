@@ -156,6 +156,8 @@ type extractZipArgs struct {
 }
 
 // extractZip unpacks a zip archive, and returns the names of the members.
+//
+//manual:idle options
 func extractZip(ctx context.Context, env *module.Env, a extractZipArgs) ([]string, error) {
 	if err := render(ctx, env, a.Template, nil, &a.File, &a.Dest); err != nil {
 		return nil, err

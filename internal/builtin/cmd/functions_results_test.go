@@ -76,3 +76,30 @@ func TestTheWatchStateRunsOnlyOnAChange(t *testing.T) {
 	}
 	h.Want("file", "ran\n")
 }
+
+func TestArgumentsByPositionAreInSaltsOrder(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("run.sh", "#!/bin/sh\nexit {{ 2 + 2 }}\n")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "cmd.run_bg", Args: arg.Of("true", h.Dir, "no-such-user"), WantErr: "no-such-user"},
+		{Function: "cmd.exec_code", Args: arg.Of("sh", "echo $1", h.Dir, []string{"first"}), Want: "first"},
+		{Function: "cmd.shell", Args: arg.Of("echo $A", nil, nil, nil, nil, nil, data.NewMap("A", "b")), Want: "b"},
+		{Function: "cmd.script_retcode", Args: arg.Of("salt://run.sh", nil, nil, nil, nil, nil, nil, nil, nil, "jinja"), Want: "4"},
+		{Function: "cmd.exec_code", Args: arg.Of("sh", ":", nil, nil, "more"), WantErr: "at most 4"},
+		{Function: "cmd.exec_code", Args: arg.List{Positional: []data.Value{"sh", ":", "/"}, Keywords: data.NewMap("cwd", "/tmp")}, WantErr: "twice"},
+	})
+}
+
+func TestAScriptWithoutATemplateRefusesASlip(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("run.sh", "#!/bin/sh\ntouch ran\n")
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{{
+		Function: "cmd.script", Args: arg.List{Keywords: data.NewMap("source", "salt://run.sh", "cwd", h.Dir, "runass", "app")}, WantErr: `did you mean "runas"`,
+	}})
+	if left := h.Tree(); len(left) > 0 {
+		t.Errorf("the script ran: %v", left)
+	}
+	if _, warnings, err := state.Lookup("cmd.script").Bind(data.NewMap("name", "salt://run.sh", "colour", "red")); err != nil || len(warnings) != 1 {
+		t.Errorf("an unknown argument gives %q, %v", warnings, err)
+	}
+}

@@ -19,12 +19,13 @@ func init() {
 	mixed := apart
 	mixed.RedirectStderr = true
 	module.Register("cmd.run", module.ChangesHost, mixed, run, module.NoPillar, module.RunsCommand)
-	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.shell", module.ChangesHost, mixed, runInShell, module.NoPillar, module.RunsCommand).
+		ByPosition("cmd", "cwd", "stdin", "runas", "group", "shell", "env", "clean_env", "template")
 	module.Register("cmd.run_stdout", module.ChangesHost, apart, runStdout, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.run_stderr", module.ChangesHost, apart, runStderr, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.run_all", module.ChangesHost, apart, runAll, module.NoPillar, module.RunsCommand)
 	module.Register("cmd.retcode", module.ChangesHost, mixed, retcode, module.NoPillar, module.RunsCommand)
-	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground, module.NoPillar)
+	module.Register("cmd.run_bg", module.ChangesHost, apart, runBackground, module.NoPillar).ByPosition("cmd", "cwd", "runas", "group", "shell")
 	module.Register("cmd.which", module.ReadsHost, programArgs{}, which, module.NoPillar, module.Harmless)
 	module.Register("cmd.has_exec", module.ReadsHost, programArgs{}, hasExec, module.NoPillar, module.Harmless)
 	module.Register("cmd.which_bin", module.ReadsHost, programsArgs{}, whichBin, module.NoPillar, module.Harmless)
@@ -138,12 +139,16 @@ func runAll(ctx context.Context, env *module.Env, a runArgs) (*data.Map, error) 
 }
 
 // retcode runs a command and returns its exit status.
+//
+//manual:idle rstrip
 func retcode(ctx context.Context, env *module.Env, a runArgs) (int, error) {
 	out, err := a.output(ctx, env)
 	return out.Retcode, err
 }
 
 // runBackground starts a command and returns its pid.
+//
+//manual:idle stdin timeout bg rstrip hide_output redirect_stderr stdin_raw_newlines ignore_retcode success_retcodes success_stdout success_stderr raise_err
 func runBackground(ctx context.Context, env *module.Env, a runArgs) (*data.Map, error) {
 	a.Background = true
 	out, err := a.output(ctx, env)

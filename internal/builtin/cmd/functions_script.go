@@ -19,10 +19,14 @@ func init() {
 	plain := scriptArgs{scriptFile: scriptFile{options: DefaultOptions()}}
 	templated := plain
 	templated.Engine = "jinja"
-	module.Register("cmd.script", module.ChangesHost, plain, script, module.RunsCommand)
-	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode, module.RunsCommand)
-	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode, module.NoPillar, module.RunsCommand)
-	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll, module.NoPillar, module.RunsCommand)
+	module.Register("cmd.script", module.ChangesHost, plain, script, module.RunsCommand).
+		ByPosition("source", "args", "cwd", "stdin", "runas", "group", "shell", "python_shell", "env", "template")
+	module.Register("cmd.script_retcode", module.ChangesHost, templated, scriptRetcode, module.RunsCommand).
+		ByPosition("source", "args", "cwd", "stdin", "runas", "group", "shell", "python_shell", "env", "template")
+	module.Register("cmd.exec_code", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCode, module.NoPillar, module.RunsCommand).
+		ByPosition("lang", "code", "cwd", "args")
+	module.Register("cmd.exec_code_all", module.ChangesHost, codeArgs{options: DefaultOptions()}, execCodeAll, module.NoPillar, module.RunsCommand).
+		ByPosition("lang", "code", "cwd", "args")
 }
 
 // scriptFile is the arguments that say how a script is rendered and run.
@@ -31,6 +35,14 @@ type scriptFile struct {
 	options
 	fetch.Template
 	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the template.
+}
+
+// Unread implements [module.Templated].
+func (s scriptFile) Unread() *data.Map {
+	if s.Engine != "" {
+		return nil
+	}
+	return s.Extra
 }
 
 // Run fetches a script, runs it from a private file, and removes that.
@@ -119,12 +131,16 @@ func (a scriptArgs) output(ctx context.Context, env *module.Env) (output, error)
 }
 
 // script fetches and runs a script, and returns its pid, retcode, stdout and stderr.
+//
+//manual:idle python_shell
 func script(ctx context.Context, env *module.Env, a scriptArgs) (*data.Map, error) {
 	out, err := a.output(ctx, env)
 	return out.Map(), err
 }
 
 // scriptRetcode fetches, renders and runs a script, and returns its exit status.
+//
+//manual:idle python_shell rstrip
 func scriptRetcode(ctx context.Context, env *module.Env, a scriptArgs) (int, error) {
 	out, err := a.output(ctx, env)
 	return out.Retcode, err
@@ -138,6 +154,8 @@ type codeArgs struct {
 }
 
 // execCodeAll runs code with an interpreter, and returns its pid, retcode, stdout and stderr.
+//
+//manual:idle python_shell
 func execCodeAll(ctx context.Context, env *module.Env, a codeArgs) (*data.Map, error) {
 	out, err := a.runFile(ctx, strings.NewReader(a.Code), "", func(path string) []string {
 		return append([]string{a.Interpreter, path}, a.Args...)
@@ -147,6 +165,8 @@ func execCodeAll(ctx context.Context, env *module.Env, a codeArgs) (*data.Map, e
 }
 
 // execCode runs code with an interpreter, and returns its standard output.
+//
+//manual:idle python_shell
 func execCode(ctx context.Context, env *module.Env, a codeArgs) (string, error) {
 	all, err := execCodeAll(ctx, env, a)
 	return all.Text("stdout"), err

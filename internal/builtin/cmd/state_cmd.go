@@ -3,9 +3,11 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -28,6 +30,8 @@ type Verdict struct {
 }
 
 // Run runs a command in a shell, every time unless a condition or requisite says otherwise.
+//
+//manual:idle ignore_retcode
 type Run struct {
 	Name string `arg:"name,required"` // The command.
 	options
@@ -48,6 +52,8 @@ func (s Run) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, error) 
 }
 
 // Wait runs a command only when a state that it watches or listens to has changed.
+//
+//manual:idle ignore_retcode
 type Wait struct{ Run }
 
 // Plan implements [state.State].
@@ -58,6 +64,8 @@ func waiting() *state.Plan {
 }
 
 // Script fetches a script and runs it, every time unless a condition or requisite says otherwise.
+//
+//manual:idle ignore_retcode python_shell
 type Script struct {
 	Name   string     `arg:"name,required"` // The script, if there is no source. Words after the first are its arguments, if there is no args.
 	Source fetch.List `arg:"source"`        // The script: a salt:// or http(s) URL, or a path on the host.
@@ -76,6 +84,14 @@ func (s Script) from(name string) fetch.List {
 // Sources implements [state.Sourcer].
 func (s Script) Sources() []state.Source { return s.from(s.Name).Sources(s.Engine.Use(state.Read)) }
 
+// Warnings implements [state.Warner].
+func (s Script) Warnings() (warnings []string) {
+	for name := range s.Unread().All() {
+		warnings = append(warnings, arg.SpecOf(reflect.TypeOf(s)).NoEffect(data.Str(name)))
+	}
+	return warnings
+}
+
 // Drafts implements [fetch.Drafter].
 func (s Script) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
 	return []fetch.Draft{{Template: s.Template, URLs: s.from(s.Name).URLs(), Own: func(string) *data.Map { return s.Extra }}}, nil
@@ -88,19 +104,13 @@ func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 			return nil, err
 		}
 	}
-	p := s.plan(ctx, env, s.Name, "the script", func(ctx context.Context, name string) (output, error) {
+	return s.plan(ctx, env, s.Name, "the script", func(ctx context.Context, name string) (output, error) {
 		script := s.scriptFile
 		if script.Args.Line == "" && len(script.Args.List) == 0 {
 			_, script.Args.Line, _ = strings.Cut(name, " ")
 		}
 		return script.Run(ctx, env, s.from(name))
-	})
-	if s.Engine == "" {
-		for _, key := range s.Extra.Keys() {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("the unknown argument %q has no effect without a template, as in Salt", key))
-		}
-	}
-	return p, nil
+	}), nil
 }
 
 // OnWatch implements [state.Watcher].
@@ -109,6 +119,8 @@ func (s Script) OnWatch(ctx context.Context, env *module.Env) (*state.Plan, erro
 }
 
 // WaitScript runs a script only when a state that it watches or listens to has changed.
+//
+//manual:idle ignore_retcode python_shell
 type WaitScript struct{ Script }
 
 // Plan implements [state.State].

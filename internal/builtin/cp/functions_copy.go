@@ -75,10 +75,24 @@ func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, m
 	return dest, hostfs.Write(ctx, dest, stream, atomicfile.Options{})
 }
 
-// renderNames renders paths that are templates themselves.
-func renderNames(ctx context.Context, env *module.Env, engine fetch.Engine, variables *data.Map, names ...*string) (err error) {
-	for _, name := range names {
-		if *name, err = (fetch.Template{Engine: engine}).RenderText(ctx, env, "a path", *name, variables); err != nil {
+// pathTemplate is the arguments by which the source and the destination are templates themselves.
+type pathTemplate struct {
+	Engine fetch.Engine `arg:"template"`     // An engine to render the two paths with.
+	Extra  *data.Map    `arg:"kwargs,extra"` // Variables for them.
+	_      struct{}     `inert:"gzip"`
+}
+
+// Unread implements [module.Templated].
+func (t pathTemplate) Unread() *data.Map {
+	if t.Engine != "" {
+		return nil
+	}
+	return t.Extra
+}
+
+func (t pathTemplate) render(ctx context.Context, env *module.Env, paths ...*string) (err error) {
+	for _, name := range paths {
+		if *name, err = (fetch.Template{Engine: t.Engine}).RenderText(ctx, env, "a path", *name, t.Extra); err != nil {
 			return err
 		}
 	}
@@ -86,20 +100,17 @@ func renderNames(ctx context.Context, env *module.Env, engine fetch.Engine, vari
 }
 
 type getFileArgs struct {
-	Path     string       `arg:"path,required"` // The salt:// URL.
-	Dest     string       `arg:"dest,required"` // The path on the host.
-	Saltenv  string       `arg:"saltenv"`       // The environment.
-	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
-	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
-	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
-
-	_ struct{} `inert:"gzip"`
+	Path     string `arg:"path,required"` // The salt:// URL.
+	Dest     string `arg:"dest,required"` // The path on the host.
+	Saltenv  string `arg:"saltenv"`       // The environment.
+	MakeDirs bool   `arg:"makedirs"`      // Create missing parent directories.
+	pathTemplate
 }
 
 // getFile copies a file from the file server, and returns its path, or "" if there is no such file.
 func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, error) {
 	env = within(env, a.Saltenv)
-	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
+	if err := a.render(ctx, env, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
 	file, err := fetch.Get(ctx, env, a.Path)
@@ -110,19 +121,16 @@ func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, e
 }
 
 type getDirArgs struct {
-	Path     string       `arg:"path,required"` // The salt:// URL.
-	Dest     string       `arg:"dest,required"` // The directory on the host that it goes into.
-	Saltenv  string       `arg:"saltenv"`       // The environment.
-	Template fetch.Engine `arg:"template"`      // An engine to render the two paths with.
-	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for them.
-
-	_ struct{} `inert:"gzip"`
+	Path    string `arg:"path,required"` // The salt:// URL.
+	Dest    string `arg:"dest,required"` // The directory on the host that it goes into.
+	Saltenv string `arg:"saltenv"`       // The environment.
+	pathTemplate
 }
 
 // getDir copies a directory from the file server, and returns the paths of its files and empty directories.
 func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error) {
 	env = within(env, a.Saltenv)
-	if err := renderNames(ctx, env, a.Template, a.Extra, &a.Path, &a.Dest); err != nil {
+	if err := a.render(ctx, env, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
 	dir, entries, err := listDir(ctx, env, a.Path)

@@ -104,3 +104,12 @@ func TestTheCache(t *testing.T) {
 	})
 	host.Want("cache/localfiles"+own, "mine")
 }
+
+func TestASlipIsNotTakenForAVariable(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("dir/file", "text")
+	for function, url := range map[string]string{"cp.get_file": "salt://dir/file", "cp.get_dir": "salt://dir"} {
+		args := arg.List{Positional: []data.Value{url, h.Dir}, Keywords: data.NewMap("saltnev", "dev")}
+		moduletest.CheckIn(t, h.Env, []moduletest.Case{{Function: function, Args: args, WantErr: `did you mean "saltenv"`}})
+	}
+}

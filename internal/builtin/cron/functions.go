@@ -186,7 +186,7 @@ func removeSpecial(ctx context.Context, env *module.Env, a removeSpecialArgs) (O
 type variableArgs struct {
 	userArgs
 	Name  string `arg:"name,required"` // The variable.
-	Value string `arg:"value"`         // Its value, when setting it.
+	Value string `arg:"value"`         // Its value.
 }
 
 // setVariable sets an environment variable in a crontab.
@@ -195,6 +195,8 @@ func setVariable(ctx context.Context, env *module.Env, a variableArgs) (Outcome,
 }
 
 // removeVariable removes an environment variable from a crontab.
+//
+//manual:idle value
 func removeVariable(ctx context.Context, env *module.Env, a variableArgs) (Outcome, error) {
 	return a.edit(ctx, env, nil, func(t *Tab) Outcome { return t.RemoveVariable(a.Name) })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/format/textdiff"
 	"github.com/xssh/xssh/internal/format/textedit"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -172,7 +173,8 @@ func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	// cron refuses, or skips, a last line that is not ended.
+	// cron takes a carriage return for a part of the command, and refuses or skips a last line that is not ended.
+	after = strings.ReplaceAll(textenc.Decode(after), "\r\n", "\n")
 	if after = withoutHeader(textedit.Ended(after)); after != before {
 		p.Add("replace the crontab of "+s.User, func(ctx context.Context) error { return write(ctx, s.User, after) }).
 			Reports("diff", textdiff.Unified(before, after))

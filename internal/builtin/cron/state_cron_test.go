@@ -40,6 +40,8 @@ func TestJobsAndVariables(t *testing.T) {
 	host.Serve("whole", "@reboot up")
 	host.Converge("cron.file", "name", "salt://whole")
 	host.Want("tab", "@reboot up\n")
+	host.Serve("whole", "\uFEFF@reboot up\r\n")
+	host.Unchanged("cron.file", "name", "salt://whole")
 }
 
 func TestOnlyCronsOwnHeaderIsDropped(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -90,7 +91,7 @@ func load(ctx context.Context, env *module.Env, url string, template fetch.Templ
 	if err != nil {
 		return nil, err
 	}
-	answers, err := parse(text)
+	answers, err := parse(textenc.Decode(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", file, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
@@ -96,4 +97,12 @@ func TestPasswordsThatCannotBeReadAreNotLeftOut(t *testing.T) {
 			t.Error(got.Comment)
 		}
 	})
+}
+
+func TestAByteOrderMarkIsNoPartOfThePackage(t *testing.T) {
+	h := statetest.New(t)
+	answers, err := load(t.Context(), h.Env, h.Write("answers", "\uFEFFp p/a string b\r\n"), fetch.Template{})
+	if want := (Answer{"p", "p/a", "string", "b"}); err != nil || len(answers) != 1 || answers[0] != want {
+		t.Errorf("got %q, %v", answers, err)
+	}
 }

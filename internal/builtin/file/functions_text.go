@@ -70,6 +70,8 @@ type searchArgs struct {
 }
 
 // search reports whether a regular expression matches anywhere in a file.
+//
+//manual:idle bufsize
 func search(_ context.Context, _ *module.Env, a searchArgs) (bool, error) {
 	text, err := hostfs.ReadText(hostfs.Expand(a.Path))
 	if err != nil {
@@ -230,6 +232,8 @@ type replaceArgs struct {
 }
 
 // replace substitutes the matches of a regular expression in a file, and returns the diff.
+//
+//manual:idle bufsize
 func replace(ctx context.Context, env *module.Env, a replaceArgs) (data.Value, error) {
 	if a.SearchOnly {
 		return search(ctx, env, searchArgs{Path: a.Path, Pattern: a.Pattern, Flags: a.Flags, IgnoreIfMissing: a.IgnoreIfMissing})

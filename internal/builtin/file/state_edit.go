@@ -95,6 +95,8 @@ func ignoreIf(ignored bool) whenMissing {
 }
 
 // Replace substitutes the matches of a regular expression in a file.
+//
+//manual:idle bufsize
 type Replace struct {
 	Name string `arg:"name,required"` // The file's path.
 	textedit.Replace

@@ -24,6 +24,8 @@ func init() {
 }
 
 // Recurse copies a directory from the file server.
+//
+//manual:idle mode
 type Recurse struct {
 	Name string `arg:"name,required"` // The directory's path.
 	Selection

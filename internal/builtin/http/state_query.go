@@ -23,6 +23,8 @@ func init() {
 }
 
 // Query makes a request from the host, and fails unless the answer has the given status and text. A dry run makes no request.
+//
+//manual:idle headers decode decode_type decode_body
 type Query struct {
 	Name       string          `arg:"name,required"`    // The URL.
 	Match      arg.Opt[string] `arg:"match"`            // Text that the body must hold.
@@ -57,6 +59,8 @@ func (s Query) Plan(_ context.Context, env *module.Env) (*state.Plan, error) {
 }
 
 // Wait repeats a request until the answer has the given status and text, and fails if the time is up first. A dry run makes no request.
+//
+//manual:idle headers decode decode_type decode_body
 type Wait struct{ Query }
 
 // Plan implements [state.State].

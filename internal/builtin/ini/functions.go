@@ -118,6 +118,8 @@ type setArgs struct {
 }
 
 // getINI returns all the options and sections of a file.
+//
+//manual:idle no_spaces
 func getINI(_ context.Context, _ *module.Env, a fileArgs) (*data.Map, error) {
 	file, _, err := a.Read(a.FileName)
 	if err != nil {
@@ -131,6 +133,8 @@ func getINI(_ context.Context, _ *module.Env, a fileArgs) (*data.Map, error) {
 }
 
 // getSection returns the options of a section.
+//
+//manual:idle no_spaces
 func getSection(_ context.Context, _ *module.Env, a sectionArgs) (*data.Map, error) {
 	file, _, err := a.Read(a.FileName)
 	if err != nil {
@@ -140,6 +144,8 @@ func getSection(_ context.Context, _ *module.Env, a sectionArgs) (*data.Map, err
 }
 
 // getOption returns the value of an option, or null.
+//
+//manual:idle no_spaces
 func getOption(_ context.Context, _ *module.Env, a optionArgs) (data.Value, error) {
 	file, _, err := a.Read(a.FileName)
 	if err != nil {

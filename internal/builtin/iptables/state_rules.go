@@ -27,6 +27,8 @@ func init() {
 const changesKey = "locale"
 
 // Append adds a rule to the end of a chain, unless the chain has it.
+//
+//manual:idle position
 type Append struct{ rules }
 
 // Insert puts a rule at a position in a chain, unless the chain has it.

@@ -54,6 +54,8 @@ func isMounted(_ context.Context, env *module.Env, a pointArgs) (bool, error) {
 }
 
 // listFstab returns the lines of an fstab, by mount point.
+//
+//manual:idle match_on
 func listFstab(_ context.Context, env *module.Env, t Table) (*data.Map, error) {
 	byPoint := new(data.Map)
 	edit, err := t.on(env).remove(func(entry) bool { return true })
@@ -116,6 +118,8 @@ type removeArgs struct {
 }
 
 // removeFstab removes the lines for a mount point from an fstab.
+//
+//manual:idle match_on
 func removeFstab(ctx context.Context, env *module.Env, a removeArgs) (bool, error) {
 	a.Table = a.on(env)
 	_, unlock := hostfs.Lock(ctx, a.Config)

@@ -53,6 +53,8 @@ type queryArgs struct {
 }
 
 // query runs a statement, and returns its columns and results as text, or how many rows it affected.
+//
+//manual:idle connection_db
 func query(ctx context.Context, env *module.Env, a queryArgs) (*data.Map, error) {
 	a.LoginDB = a.Database
 	return with(ctx, env, a.connection, func(c Client) (*data.Map, error) {
@@ -181,11 +183,15 @@ func ifAccount(ctx context.Context, env *module.Env, a accountArgs, expected boo
 }
 
 // userCreate creates an account; false if it exists.
+//
+//manual:idle password_column
 func userCreate(ctx context.Context, env *module.Env, a credentialArgs) (bool, error) {
 	return ifAccount(ctx, env, a.accountArgs, false, func(c Client) error { return c.SetAccount(ctx, a.account(), false, a.credentials) })
 }
 
 // userChpass changes the password of an account; false if there is none.
+//
+//manual:idle password_column
 func userChpass(ctx context.Context, env *module.Env, a credentialArgs) (bool, error) {
 	return ifAccount(ctx, env, a.accountArgs, true, func(c Client) error { return c.SetAccount(ctx, a.account(), true, a.credentials) })
 }

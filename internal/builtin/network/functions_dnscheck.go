@@ -23,6 +23,8 @@ type dnsCheckArgs struct {
 }
 
 // resolve returns the first address of a name that accepts a connection, or else its first. One of IPv6 is in brackets.
+//
+//manual:idle safe
 func resolve(ctx context.Context, _ *module.Env, a dnsCheckArgs) (string, error) {
 	network := "ip"
 	if a.IPv6.Set {

@@ -22,6 +22,8 @@ type listArgs struct {
 }
 
 // list returns the version of each package that is installed directly.
+//
+//manual:idle registry
 func list(ctx context.Context, _ *module.Env, a listArgs) (map[string]Package, error) {
 	return a.List(ctx, a.Package...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xssh/xssh/internal/builtin/git"
 	"github.com/xssh/xssh/internal/compat/shlex"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -61,7 +62,9 @@ func (f *requirementFiles) read(ctx context.Context, env *module.Env, name strin
 	}
 	file, err := fetch.Get(ctx, env, name)
 	if err == nil {
-		f.texts[name], err = file.Text(ctx)
+		var text string
+		text, err = file.Text(ctx)
+		f.texts[name] = textenc.Decode(text)
 	}
 	for line := range strings.Lines(f.texts[name]) {
 		line, _, _ = strings.Cut(" "+line, " #")

@@ -13,16 +13,19 @@ import (
 )
 
 func init() {
-	module.Register("pip.version", module.ReadsHost, Pip{}, pipVersion)
+	module.Register("pip.version", module.ReadsHost, Pip{}, pipVersion).ByPosition("bin_env", "cwd", "user")
 	module.Register("pip.freeze", module.ReadsHost, Pip{}, Freeze)
 	module.Register("pip.list", module.ReadsHost, listArgs{}, list)
 	module.Register("pip.is_installed", module.ReadsHost, installedArgs{}, isInstalled)
 	module.Register("pip.list_upgrades", module.ReadsHost, Pip{}, listUpgrades)
-	module.Register("pip.install", module.ChangesHost, installArgs{}, install)
-	module.Register("pip.uninstall", module.ChangesHost, removal{}, uninstall)
+	module.Register("pip.install", module.ChangesHost, installArgs{}, install).ByPosition("pkgs", "requirements", "bin_env")
+	module.Register("pip.uninstall", module.ChangesHost, removal{}, uninstall).
+		ByPosition("pkgs", "requirements", "bin_env", "log", "proxy", "timeout", "user", "cwd")
 }
 
 // pipVersion returns pip's version.
+//
+//manual:idle proxy timeout log
 func pipVersion(ctx context.Context, _ *module.Env, p Pip) (string, error) {
 	printed, err := p.run(ctx, "--version")
 	number, _, _ := strings.Cut(strings.TrimPrefix(printed, "pip "), " ")
@@ -30,6 +33,8 @@ func pipVersion(ctx context.Context, _ *module.Env, p Pip) (string, error) {
 }
 
 // Freeze returns what is installed, as lines of a requirements file.
+//
+//manual:idle proxy timeout log
 func Freeze(ctx context.Context, _ *module.Env, p Pip) ([]string, error) {
 	printed, err := p.run(ctx, "freeze", "--all")
 	return strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' }), err
@@ -41,6 +46,8 @@ type listArgs struct {
 }
 
 // list returns the version of each installed package.
+//
+//manual:idle proxy timeout log
 func list(ctx context.Context, _ *module.Env, a listArgs) (map[string]string, error) {
 	installed, err := a.List(ctx)
 	versions := map[string]string{}
@@ -58,6 +65,8 @@ type installedArgs struct {
 }
 
 // isInstalled reports whether a package is installed.
+//
+//manual:idle proxy timeout log
 func isInstalled(ctx context.Context, _ *module.Env, a installedArgs) (bool, error) {
 	installed, err := a.List(ctx)
 	_, ok := installed[normalize(a.Name)]
@@ -65,6 +74,8 @@ func isInstalled(ctx context.Context, _ *module.Env, a installedArgs) (bool, err
 }
 
 // listUpgrades returns the newest version of each package that has a newer one.
+//
+//manual:idle log
 func listUpgrades(ctx context.Context, _ *module.Env, p Pip) (map[string]string, error) {
 	p.Log = "" // that one is for changes
 	printed, err := p.askingIndex(nil, func(logOption string) (string, error) {

@@ -16,7 +16,10 @@ import (
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
-func init() { module.Register("virtualenv.create", module.ChangesHost, createArgs{}, create) }
+func init() {
+	module.Register("virtualenv.create", module.ChangesHost, createArgs{}, create).
+		ByPosition("path", "venv_bin", "system_site_packages", "distribute", "clear", "python", "extra_search_dir", "never_download", "prompt")
+}
 
 // Virtualenv is the arguments that say how a virtual environment is made.
 type Virtualenv struct {

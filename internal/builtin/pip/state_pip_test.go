@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/salt/module/moduletest"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -97,4 +99,17 @@ func TestAFailedRemovalReportsWhatIsGone(t *testing.T) {
 	if got := h.Apply("pip.removed", "name", "lib"); got.Outcome != state.Failed || got.Changes.String() != "{'Lib': 'Removed'}" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestRequirementsMayStartWithAByteOrderMark(t *testing.T) {
+	h := newHost(t)
+	h.Converge("pip.installed", "name", "lib")
+	h.Converge("pip.removed", "name", "other", "requirements", h.Write("requirements.txt", "\uFEFFlib\r\n"))
+}
+
+func TestInstallTakesRequirementsSecond(t *testing.T) {
+	h := newHost(t)
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "pip.install", Args: arg.Of(nil, h.Write("requirements.txt", "lib\n"), h.Path("venv")), WantErr: "no pip or Python at " + h.Path("venv")},
+	})
 }

@@ -3,6 +3,7 @@ package pkg
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -13,7 +14,7 @@ import (
 
 func init() {
 	module.Register("pkg.refresh_db", module.ChangesHost, refreshArgs{}, refreshLists, module.Uninterruptible)
-	module.Register("pkg.install", module.ChangesHost, installation{}, install, module.Uninterruptible)
+	module.Register("pkg.install", module.ChangesHost, installArgs{}, install, module.Uninterruptible)
 	module.Register("pkg.remove", module.ChangesHost, removeArgs{}, remove, module.Uninterruptible)
 	module.Register("pkg.purge", module.ChangesHost, removeArgs{purge: true}, remove, module.Uninterruptible)
 	module.Register("pkg.upgrade", module.ChangesHost, upgradeArgs{Refresh: true}, upgrade, module.Uninterruptible)
@@ -22,7 +23,8 @@ func init() {
 
 type refreshArgs struct {
 	pkgmgr.Options
-	FailHard bool `arg:"failhard,keyword"` // Fail if any list cannot be fetched; otherwise that may be only a warning.
+	FailHard bool     `arg:"failhard,keyword"` // Fail if any list cannot be fetched; otherwise that may be only a warning.
+	_        struct{} `unsupported:"repos" inert:"force check_update"`
 }
 
 // refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
@@ -39,10 +41,15 @@ func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Ma
 	return h.RefreshNow(ctx, a.Options)
 }
 
+type installArgs struct {
+	installation
+	Saltenv string `arg:"saltenv,keyword"` // The environment of sources that are salt:// URLs.
+}
+
 // install installs or upgrades packages, and returns the old and new versions of all that changed.
 //
 //manual:idle dist_upgrade
-func install(ctx context.Context, env *module.Env, in installation) (*data.Map, error) {
+func install(ctx context.Context, env *module.Env, in installArgs) (*data.Map, error) {
 	in.Pkgs = commaList(in.selection)
 	if err := in.Validate(); err != nil {
 		return nil, err
@@ -55,7 +62,7 @@ func install(ctx context.Context, env *module.Env, in installation) (*data.Map, 
 	if err := h.refreshFor(ctx, wants, arg.Some(in.Refresh.Value), in.Options); err != nil {
 		return nil, err
 	}
-	return in.Apply(ctx, env, h, wants)
+	return in.Apply(ctx, env.InSaltenv(in.Saltenv), h, wants)
 }
 
 // commaList reads the name as functions do, which take "a,b" for two packages.
@@ -74,6 +81,7 @@ type removeArgs struct {
 	selection
 	pkgmgr.Options
 	purge bool
+	_     struct{} `unsupported:"purge"`
 }
 
 // remove removes packages, whose names may have wildcards; as pkg.purge, with their configuration.
@@ -92,8 +100,19 @@ func remove(ctx context.Context, env *module.Env, a removeArgs) (*data.Map, erro
 	return h.Uninstall(ctx, targets, a.purge, a.Options)
 }
 
+// refreshFirst is the first argument of pkg.upgrade. With dnf, zypper and apk, Salt has a package's name in that place.
+type refreshFirst bool
+
+// Decode implements [arg.Decoder].
+func (r *refreshFirst) Decode(v data.Value) error {
+	if text, _ := v.(string); text != "" && !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+		return fmt.Errorf("must be True or False, not %q: to upgrade one package, use pkg.install", text)
+	}
+	return (*arg.Switch)(r).Decode(v)
+}
+
 type upgradeArgs struct {
-	Refresh bool `arg:"refresh"` // Update the package lists first.
+	Refresh refreshFirst `arg:"refresh"` // Update the package lists first.
 	pkgmgr.Options
 
 	_ struct{} `unsupported:"name pkgs"`
@@ -103,7 +122,7 @@ type upgradeArgs struct {
 //
 //manual:idle install_recommends only_upgrade sysupgrade
 func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, error) {
-	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
+	h, err := openRefreshed(ctx, env, bool(a.Refresh), a.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,14 @@ func (h *host) Hold(ctx context.Context, names []string, hold bool) (changed []s
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(left, name) }), err
 }
 
+// checkHoldable refuses a version with zypper, the one manager with which Salt would lock that version and not the installed one.
+func checkHoldable(env *module.Env, wants []Want) error {
+	if pinned := only(wants, Want.pinned); len(pinned) > 0 && env.Grains.Text("os_family") == "Suse" {
+		return fmt.Errorf("xssh cannot hold %s at a given version: use pkg.installed with version and hold", pinned[0].Name)
+	}
+	return nil
+}
+
 // holdChange is how Salt reports a new or lifted hold.
 func holdChange(hold bool) *data.Map {
 	if hold {
@@ -99,10 +107,15 @@ type holdArgs struct {
 }
 
 // setHolds keeps packages at their installed versions, or as pkg.unhold lets them change again.
+//
+//manual:idle version
 func setHolds(ctx context.Context, env *module.Env, a holdArgs) (*data.Map, error) {
 	in := installation{selection: a.selection, Sources: a.Sources}
 	h, err := Open(env)
 	if err = errors.Join(err, in.Validate()); err != nil {
+		return nil, err
+	}
+	if err := checkHoldable(env, a.wants()); err != nil && a.hold {
 		return nil, err
 	}
 	names := Names(in.Wanted(h))

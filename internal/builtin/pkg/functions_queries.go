@@ -14,13 +14,14 @@ import (
 )
 
 func init() {
+	latest := latestArgs{offersArgs: offersArgs{Refresh: true}}
 	module.Register("pkg.list_pkgs", module.ReadsHost, listArgs{}, listPackages, module.Harmless)
 	module.Register("pkg.version", module.ReadsHost, versionArgs{}, installedVersion, module.Harmless)
 	module.Register("pkg.version_cmp", module.ReadsHost, compareArgs{}, compareVersions)
 	module.Register("pkg.normalize_name", module.ReadsHost, nameArgs{}, normalizeName)
-	module.Register("pkg.latest_version", module.ReadsHost, latestArgs{Refresh: true}, latestVersion)
-	module.Register("pkg.available_version", module.ReadsHost, latestArgs{Refresh: true}, latestVersion)
-	module.Register("pkg.upgrade_available", module.ReadsHost, latestArgs{Refresh: true}, upgradeAvailable)
+	module.Register("pkg.latest_version", module.ReadsHost, latest, latestVersion)
+	module.Register("pkg.available_version", module.ReadsHost, latest, latestVersion)
+	module.Register("pkg.upgrade_available", module.ReadsHost, upgradableArgs{latestArgs: latest}, upgradeAvailable)
 	module.Register("pkg.list_repo_pkgs", module.ReadsHost, offersArgs{}, listOffers)
 	module.Register("pkg.list_upgrades", module.ReadsHost, upgradeArgs{Refresh: true}, listUpgrades)
 }
@@ -38,7 +39,7 @@ type listArgs struct {
 	AsList  bool `arg:"versions_as_list"` // Give each package a list of versions.
 	Removed bool `arg:"removed"`          // List the removed packages whose configuration is left instead.
 
-	_ struct{} `unsupported:"purge_desired attr root" inert:"use_context" unknown:"warn"`
+	_ struct{} `unsupported:"purge_desired attr root includes" inert:"use_context" unknown:"warn"`
 }
 
 func (a listArgs) read(ctx context.Context, env *module.Env) (map[string][]string, error) {
@@ -123,10 +124,18 @@ func normalizeName(_ context.Context, env *module.Env, a nameArgs) (string, erro
 }
 
 type offersArgs struct {
-	Names []string `arg:"names,rest"` // The packages.
+	Names   []string `arg:"names,rest"`      // The packages.
+	Refresh bool     `arg:"refresh,keyword"` // Update the package lists first, unless this run already has.
 	pkgmgr.Options
 
-	_ struct{} `unsupported:"byrepo"`
+	_ struct{} `unsupported:"byrepo cacheonly"`
+}
+
+func (a offersArgs) refresh(ctx context.Context, h *host) error {
+	if !a.Refresh {
+		return nil
+	}
+	return h.refreshFully(ctx, arg.Opt[bool]{}, a.Options)
 }
 
 // listOffers returns the versions of packages that the repositories have, newest first.
@@ -140,12 +149,14 @@ func listOffers(ctx context.Context, env *module.Env, a offersArgs) (map[string]
 	if err = errors.Join(err, checkNames(a.Names...)); err != nil {
 		return nil, err
 	}
+	if err := a.refresh(ctx, h); err != nil {
+		return nil, err
+	}
 	return h.Versions(ctx, a.Names, a.Options)
 }
 
 type latestArgs struct {
 	offersArgs
-	Refresh       bool `arg:"refresh,keyword"`        // Update the package lists first, unless this run already has.
 	ShowInstalled bool `arg:"show_installed,keyword"` // Return the version even if it is installed.
 }
 
@@ -158,10 +169,8 @@ func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, err
 	if err = errors.Join(err, checkNames(a.Names...)); err != nil || len(a.Names) == 0 {
 		return "", err
 	}
-	if a.Refresh {
-		if err := h.refreshFully(ctx, arg.Opt[bool]{}, a.Options); err != nil {
-			return nil, err
-		}
+	if err := a.refresh(ctx, h); err != nil {
+		return nil, err
 	}
 	wants := make([]Want, len(a.Names))
 	for i, name := range a.Names {
@@ -184,14 +193,20 @@ func latestVersion(ctx context.Context, env *module.Env, a latestArgs) (any, err
 	return shown, err
 }
 
+type upgradableArgs struct {
+	Name string `arg:"name,required"` // The package.
+	latestArgs
+}
+
 // upgradeAvailable reports whether the repositories have a newer version of a package.
 //
-//manual:idle install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
-func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool, error) {
-	if len(a.Names) != 1 {
-		return false, errors.New("name one package")
+//manual:idle names install_recommends only_upgrade no_recommends sysupgrade force_yes force_conf_new allow_downgrades dist_upgrade
+func upgradeAvailable(ctx context.Context, env *module.Env, a upgradableArgs) (bool, error) {
+	if len(a.Names) > 0 {
+		return false, errors.New("name only one package")
 	}
-	version, err := latestVersion(ctx, env, a)
+	a.Names = []string{a.Name}
+	version, err := latestVersion(ctx, env, a.latestArgs)
 	return data.Truth(version), err
 }
 
@@ -199,7 +214,7 @@ func upgradeAvailable(ctx context.Context, env *module.Env, a latestArgs) (bool,
 //
 //manual:idle install_recommends only_upgrade no_recommends sysupgrade force_conf_new
 func listUpgrades(ctx context.Context, env *module.Env, a upgradeArgs) (map[string]string, error) {
-	h, err := openRefreshed(ctx, env, a.Refresh, a.Options)
+	h, err := openRefreshed(ctx, env, bool(a.Refresh), a.Options)
 	if err != nil {
 		return nil, err
 	}

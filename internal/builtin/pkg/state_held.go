@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ func init() {
 }
 
 // Held keeps packages at the versions that they have.
+//
+//manual:idle version
 type Held struct {
 	selection
 	Replace bool `arg:"replace"` // Release all other packages.
@@ -26,7 +29,7 @@ type Held struct {
 // Plan implements [state.State].
 func (s Held) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	h, err := Open(env)
-	if err != nil {
+	if err = cmp.Or(err, checkHoldable(env, s.wants())); err != nil {
 		return nil, err
 	}
 	p, names := new(state.Plan), Names(h.Wanted(s.selection))
@@ -42,6 +45,8 @@ func (s Held) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 }
 
 // Unheld lets held packages change again. A name may have wildcards.
+//
+//manual:idle version
 type Unheld struct {
 	selection
 	All bool `arg:"all"` // Release every held package.

@@ -15,6 +15,8 @@ func init() {
 }
 
 // Installed keeps packages installed, at the given versions if there are any.
+//
+//manual:idle dist_upgrade
 type Installed struct {
 	installation
 	AllowUpdates bool          `arg:"allow_updates"` // Accept a version newer than the one given.
@@ -40,6 +42,8 @@ func (s Installed) Plan(ctx context.Context, env *module.Env) (*state.Plan, erro
 }
 
 // Latest keeps packages installed at the newest version that the package manager would choose. It fails if a package list cannot be fetched.
+//
+//manual:idle version sources reinstall ignore_epoch verify_ssl dist_upgrade
 type Latest struct {
 	installation
 

@@ -15,7 +15,8 @@ import (
 func init() {
 	module.Register("pkg.list_repos", module.ReadsHost, struct{}{}, listRepos)
 	module.Register("pkg.get_repo", module.ReadsHost, repoArgs{}, getRepo)
-	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: newDefinition().details}, changeRepo, module.Uninterruptible)
+	module.Register("pkg.mod_repo", module.ChangesHost, changeArgs{details: newDefinition().details}, changeRepo, module.Uninterruptible).
+		ByPosition("repo", "saltenv", "aptkey")
 	module.Register("pkg.del_repo", module.ChangesHost, repoArgs{}, deleteRepo, module.Uninterruptible)
 }
 

@@ -25,8 +25,9 @@ func init() {
 	module.Register("service.restart", module.ChangesHost, actionArgs{action: restart}, act)
 	module.Register("service.reload", module.ChangesHost, actionArgs{action: reload}, act)
 	module.Register("service.force_reload", module.ChangesHost, actionArgs{action: forceReload}, act)
-	module.Register("service.enable", module.ChangesHost, actionArgs{action: enable}, act)
-	module.Register("service.disable", module.ChangesHost, actionArgs{action: disable}, act)
+	module.Register("service.enable", module.ChangesHost, actionArgs{action: enable}, act).
+		ByPosition("name", "no_block", "unmask", "unmask_runtime", "root")
+	module.Register("service.disable", module.ChangesHost, actionArgs{action: disable}, act).ByPosition("name", "no_block", "root")
 	module.Register("service.mask", module.ChangesHost, maskArgs{mask: true}, setMask)
 	module.Register("service.unmask", module.ChangesHost, maskArgs{}, setMask)
 	module.Register("service.systemctl_reload", module.ChangesHost, struct{}{}, reloadUnits)
@@ -181,6 +182,11 @@ type actionArgs struct {
 }
 
 // act does to a service what the function's name says.
+//
+//manual:idle service.start service.restart service.reload service.force_reload: runlevels
+//manual:idle service.stop: unmask unmask_runtime runlevels
+//manual:idle service.enable: no_block
+//manual:idle service.disable: no_block unmask unmask_runtime
 func act(ctx context.Context, env *module.Env, a actionArgs) (bool, error) {
 	m, err := Open(env)
 	if err = errors.Join(err, checkName(a.Name)); err != nil {

@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
 	"github.com/xssh/xssh/internal/machine/shell"
+	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
 
@@ -138,5 +140,11 @@ func TestAFailedQueryIsNoAnswer(t *testing.T) {
 		if !cmp.Equal(got, test.want) {
 			t.Errorf("%+v: got %v, %v; want %v", test.result, got, err, test.want)
 		}
+	}
+}
+
+func TestEnabledIsNotTakenForEnable(t *testing.T) {
+	for _, function := range []string{"service.running", "service.dead"} {
+		statetest.New(t).Fails(`did you mean "enable"`, function, "name", "xssh-none", "enabled", true)
 	}
 }

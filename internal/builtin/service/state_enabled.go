@@ -88,6 +88,8 @@ func isDeclaredEnabled(ctx context.Context, unit string) bool {
 }
 
 // Enabled makes a service start with the machine.
+//
+//manual:idle no_block
 type Enabled struct{ unit }
 
 // Plan implements [state.State].
@@ -105,6 +107,8 @@ func (s Enabled) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 }
 
 // Disabled keeps a service from starting with the machine. A service that the host does not have is no fault.
+//
+//manual:idle no_block unmask unmask_runtime
 type Disabled struct{ unit }
 
 // Plan implements [state.State].

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/clock"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -24,15 +23,6 @@ type process struct {
 	Enable    arg.Opt[arg.Switch] `arg:"enable"`     // Whether the service starts with the machine; by default this is left alone.
 	Sig       string              `arg:"sig"`        // Without systemd: the service runs if a process matches this.
 	InitDelay float64             `arg:"init_delay"` // Seconds to wait after starting or stopping it.
-	Misspelt  arg.Opt[data.Value] `arg:"enabled"`    // Refused: the argument is called enable.
-}
-
-// Validate implements [state.Validator].
-func (s process) Validate() error {
-	if s.Misspelt.Set {
-		return errors.New(`there is no argument "enabled": it is called "enable"`)
-	}
-	return s.unit.Validate()
 }
 
 // look is unit.look for a service that is to be started or stopped.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textdiff"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -117,9 +118,15 @@ func (s keys) fetch(ctx context.Context, env *module.Env) ([]Key, error) {
 	if err != nil {
 		return nil, err
 	}
+	text = textenc.Decode(text)
 	all := parseKeys(text)
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%s holds no public key", file)
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && parseKeys(line) == nil {
+			env.Log.Warn(fmt.Sprintf("%s, line %d: this is not a whole public key, so it is left out", file, i+1))
+		}
 	}
 	for i := range all {
 		if len(s.Options) > 0 {
@@ -151,6 +158,8 @@ func (s KeyPresent) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 }
 
 // KeyAbsent keeps a public key from logging in as a user.
+//
+//manual:idle enc comment options
 type KeyAbsent struct{ keys }
 
 // Precheck implements [state.Prechecker].

@@ -1,7 +1,9 @@
 package ssh
 
 import (
+	"log/slog"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/internal/machine/account"
@@ -54,4 +56,23 @@ func TestAServerIsAskedOnce(t *testing.T) {
 		testkit.WantOutput(t, "cat "+dir+"/log", "asked")
 		h.Unchanged("ssh_known_hosts.present", server...)
 	}
+}
+
+func TestAFileOfKeysAsPeopleSaveIt(t *testing.T) {
+	me, err := account.LookupUID(os.Geteuid())
+	if err != nil {
+		t.Skip(err)
+	}
+	h := statetest.New(t)
+	var logged strings.Builder
+	h.Env.Log = slog.New(slog.NewTextHandler(&logged, nil))
+	h.Serve("team.pub", "\uFEFFssh-rsa AAAA a\r\n\r\n# left\r\nssh-rsa BBBB b\r\nssh-rsa CCC\r\n")
+	args := []any{"name", "team", "source", "salt://team.pub", "user", me.Name, "config", h.Path("keys")}
+	h.Converge("ssh_auth.present", args...)
+	h.Want("keys", "ssh-rsa AAAA a\nssh-rsa BBBB b\n")
+	if got := logged.String(); !strings.Contains(got, "team.pub, line 5") || strings.Contains(got, "line 3") {
+		t.Errorf("the warnings are %q", got)
+	}
+	h.Converge("ssh_auth.absent", args...)
+	h.Want("keys", "")
 }

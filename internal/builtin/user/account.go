@@ -13,22 +13,22 @@ import (
 
 // Account is the arguments that user.add and user.present share.
 type Account struct {
-	Name       string          `arg:"name,required"` // The user.
-	UID        arg.Opt[ID]     `arg:"uid"`           // The user's id; by default the next free one.
-	Group      string          `arg:"gid"`           // The primary group, by name or number.
-	Groups     arg.Opt[Names]  `arg:"groups"`        // The other groups, which must exist.
-	Home       string          `arg:"home"`          // The home folder.
-	Shell      string          `arg:"shell"`         // The login shell.
-	Unique     bool            `arg:"unique"`        // With False, a new user may share a uid.
-	System     bool            `arg:"system"`        // Take a new user's id from the system range.
-	FullName   arg.Opt[string] `arg:"fullname"`      // The person's name.
-	RoomNumber arg.Opt[string] `arg:"roomnumber"`    // The person's room.
-	WorkPhone  arg.Opt[string] `arg:"workphone"`     // The person's work phone.
-	HomePhone  arg.Opt[string] `arg:"homephone"`     // The person's home phone.
-	Other      arg.Opt[string] `arg:"other"`         // The last part of the comment field.
-	CreateHome bool            `arg:"createhome"`    // Create the home folder if it is missing.
-	NoLogInit  bool            `arg:"nologinit"`     // Leave a new user out of lastlog and faillog.
-	UserGroup  arg.Opt[bool]   `arg:"usergroup"`     // Whether the primary group is one named after the user.
+	Name       string          `arg:"name,required"`     // The user.
+	UID        arg.Opt[ID]     `arg:"uid"`               // The user's id; by default the next free one.
+	Group      string          `arg:"gid"`               // The primary group, by name or number.
+	Groups     arg.Opt[Names]  `arg:"groups"`            // The other groups, which must exist.
+	Home       string          `arg:"home"`              // The home folder.
+	Shell      string          `arg:"shell"`             // The login shell.
+	Unique     bool            `arg:"unique"`            // With False, a new user may share a uid.
+	System     bool            `arg:"system"`            // Take a new user's id from the system range.
+	FullName   arg.Opt[string] `arg:"fullname"`          // The person's name.
+	RoomNumber arg.Opt[string] `arg:"roomnumber"`        // The person's room.
+	WorkPhone  arg.Opt[string] `arg:"workphone"`         // The person's work phone.
+	HomePhone  arg.Opt[string] `arg:"homephone"`         // The person's home phone.
+	Other      arg.Opt[string] `arg:"other"`             // The last part of the comment field.
+	CreateHome bool            `arg:"createhome"`        // Create the home folder if it is missing.
+	NoLogInit  bool            `arg:"nologinit,keyword"` // Leave a new user out of lastlog and faillog.
+	UserGroup  arg.Opt[bool]   `arg:"usergroup,keyword"` // Whether the primary group is one named after the user.
 	Scope
 
 	_ struct{} `unsupported:"root" inert:"loginclass"`

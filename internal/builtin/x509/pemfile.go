@@ -34,6 +34,20 @@ type File struct {
 	_ struct{} `unsupported:"selinux managed_private_key" inert:"encoding_errors show_changes verbose"`
 }
 
+// notPassedOn is the other arguments of file.managed, which Salt takes for a certificate or a request and then drops.
+type notPassedOn struct {
+	Replace arg.Opt[bool] `arg:"replace"`
+	_       struct{}      `inert:"source source_hash source_hash_name keep_source skip_verify template context defaults contents contents_pillar contents_grains contents_newline contents_delimiter allow_empty show_diff"`
+}
+
+// Warnings implements [state.Warner].
+func (n notPassedOn) Warnings() []string {
+	if n.Replace.Or(true) {
+		return nil
+	}
+	return []string{"as in Salt, replace: False has no effect here, and a file that differs or is due is written again: creates would keep it"}
+}
+
 var defaultFile = File{Create: true, FollowSymlinks: true}
 
 func (f File) checkFile() error {

@@ -17,10 +17,13 @@ func init() {
 
 // Certificate keeps a certificate, self-signed or signed by a CA whose key is on the host,
 // and issues it again when it differs or is about to expire.
+//
+//manual:idle replace
 type Certificate struct {
 	File
 	certificateSpec
 	DaysRemaining int `arg:"days_remaining"` // Renew it when fewer days than this are left.
+	notPassedOn
 }
 
 // Validate implements [state.Validator].
@@ -38,10 +41,11 @@ func (s Certificate) bornDue() bool {
 
 // Warnings implements [state.Warner].
 func (s Certificate) Warnings() []string {
+	warnings := s.notPassedOn.Warnings()
 	if s.bornDue() && s.Policy == "" {
-		return []string{"days_valid is not above days_remaining, so the certificate is renewed on every run"}
+		warnings = append(warnings, "days_valid is not above days_remaining, so the certificate is renewed on every run")
 	}
-	return nil
+	return warnings
 }
 
 // Plan implements [state.State].
@@ -88,9 +92,12 @@ func (s Certificate) Plan(ctx context.Context, env *module.Env) (_ *state.Plan, 
 }
 
 // Request keeps a certificate signing request.
+//
+//manual:idle replace authorityKeyIdentifier issuerAltName authorityInfoAccess crlDistributionPoints
 type Request struct {
 	File
 	signing
+	notPassedOn
 
 	_ struct{} `inert:"text version"`
 }

@@ -242,3 +242,19 @@ func TestAFailureAfterTheWriteReportsIt(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// Salt 3007 drops them for a certificate or a request, and refuses them for the rest.
+func TestOtherArgumentsOfFileManagedHaveNoEffect(t *testing.T) {
+	h := statetest.New(t)
+	key := h.Path("key")
+	h.Fails(`"replace"`, "x509.private_key_managed", "name", key, "replace", false)
+	h.Converge("x509.private_key_managed", "name", key, "algo", "ec")
+	for function, keyArgument := range map[string]string{"x509.certificate_managed": "signing_private_key", "x509.csr_managed": "private_key"} {
+		for _, subject := range []string{"one", "two"} {
+			got := h.Converge(function, "name", h.Path(function), keyArgument, key, "CN", subject, "replace", false, "contents", "other", "show_diff", true)
+			if len(got.Warnings) != 1 || !strings.HasPrefix(h.Read(function), pemStart) {
+				t.Errorf("%s warned %q, and wrote %q", function, got.Warnings, h.Read(function))
+			}
+		}
+	}
+}

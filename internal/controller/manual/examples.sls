@@ -1,6 +1,28 @@
 # An example for each commonly used state, as the reference and sys.state_doc show it.
 # Each starts with a line that names its function, and is an SLS of its own.
 
+### alias.present
+root:
+  alias.present:
+    - target: ops@example.com
+
+### alternatives.install
+node:
+  alternatives.install:
+    - link: /usr/local/bin/node
+    - path: /opt/node-22/bin/node
+    - priority: 50
+
+### alternatives.remove
+node:
+  alternatives.remove:
+    - path: /opt/node-18/bin/node
+
+### alternatives.set
+editor:
+  alternatives.set:
+    - path: /usr/bin/vim.basic
+
 ### archive.extracted
 /opt/tool:
   archive.extracted:
@@ -8,11 +30,6 @@
     - source_hash: https://downloads.example.com/SHA256SUMS
     - user: root
     - group: root
-
-### alternatives.set
-editor:
-  alternatives.set:
-    - path: /usr/bin/vim.basic
 
 ### cmd.run
 create-database:
@@ -44,6 +61,11 @@ postmap /etc/postfix/virtual:
   cron.absent:
     - user: root
 
+### cron.env_present
+MAILTO:
+  cron.env_present:
+    - value: ops@example.com
+
 ### cron.present
 /usr/local/bin/backup:
   cron.present:
@@ -56,6 +78,11 @@ postfix:
   debconf.set:
     - data:
         postfix/main_mailer_type: {type: select, value: Satellite system}
+
+### docker_container.absent
+old-web:
+  docker_container.absent:
+    - force: True    # removes it even while it runs
 
 ### docker_container.running
 web:
@@ -70,9 +97,26 @@ nginx:
   docker_image.present:
     - tag: '1.27'
 
+### docker_network.present
+backend:
+  docker_network.present:
+    - subnet: 10.0.20.0/24
+
 ### file.absent
 /etc/nginx/sites-enabled/default:
   file.absent
+
+### file.accumulated
+allow-monitoring:
+  file.accumulated:
+    - filename: /etc/hosts.allow
+    - text: 'sshd: 10.0.0.5'
+    - require_in:
+      - file: /etc/hosts.allow
+
+/etc/hosts.allow:
+  file.blockreplace:
+    - append_if_not_found: True
 
 ### file.append
 /etc/profile:
@@ -107,6 +151,10 @@ nginx:
     - mode: '0750'
     - makedirs: True
 
+### file.exists
+/etc/app/licence.key:
+  file.exists
+
 ### file.keyvalue
 /etc/ssh/sshd_config:
   file.keyvalue:
@@ -133,6 +181,11 @@ nginx:
     - mode: '0644'
     - check_cmd: /usr/sbin/nginx -t -c
 
+### file.prepend
+/etc/motd:
+  file.prepend:
+    - text: This host is managed by xssh.
+
 ### file.recurse
 /srv/www:
   file.recurse:
@@ -140,6 +193,11 @@ nginx:
     - file_mode: '0644'
     - dir_mode: '0755'
     - clean: True    # deletes what the source does not have
+
+### file.rename
+/etc/app/app.conf:
+  file.rename:
+    - source: /etc/app.conf
 
 ### file.replace
 /etc/ssh/sshd_config:
@@ -170,11 +228,38 @@ nginx:
   file.touch:
     - creates: /var/log/app.log
 
+### file.uncomment
+/etc/locale.gen:
+  file.uncomment:
+    - regex: '\s*en_GB\.UTF-8'
+
 ### firewalld.present
 public:
   firewalld.present:
     - services: [ssh, https]
     - ports: [8080/tcp]
+
+### gem.installed
+bundler:
+  gem.installed:
+    - version: 2.5.9
+
+### gem.removed
+sass:
+  gem.removed
+
+### git.cloned
+https://git.example.com/ops/tools.git:
+  git.cloned:
+    - target: /opt/tools
+    - branch: main
+
+### git.config_set
+user.email:
+  git.config_set:
+    - value: deploy@example.com
+    - user: deploy
+    - global: True
 
 ### git.latest
 https://git.example.com/shop/app.git:
@@ -187,6 +272,10 @@ https://git.example.com/shop/app.git:
 role:
   grains.present:
     - value: web
+
+### group.absent
+interns:
+  group.absent
 
 ### group.present
 deploy:
@@ -221,6 +310,19 @@ allow-https:
     - jump: ACCEPT
     - save: True
 
+### iptables.chain_present
+MONITORING:
+  iptables.chain_present:
+    - table: filter
+
+### iptables.insert
+allow-loopback:
+  iptables.insert:
+    - position: 1
+    - chain: INPUT
+    - in-interface: lo
+    - jump: ACCEPT
+
 ### kmod.present
 br_netfilter:
   kmod.present:
@@ -241,6 +343,17 @@ reload-units:
     - onchanges:
       - file: /etc/systemd/system/app.service
 
+### module.wait
+/etc/systemd/system/app.service:
+  file.managed:
+    - source: salt://app/app.service
+
+reload-units:
+  module.wait:
+    - service.systemctl_reload: []
+    - watch:
+      - file: /etc/systemd/system/app.service
+
 ### mount.mounted
 /srv/data:
   mount.mounted:
@@ -248,6 +361,10 @@ reload-units:
     - fstype: ext4
     - opts: [defaults, noatime]
     - mkmnt: True
+
+### mount.swap
+/dev/vdb2:
+  mount.swap
 
 ### mysql_database.present
 shop:
@@ -304,6 +421,11 @@ all-packages:
   pkg.uptodate:
     - refresh: True
 
+### pkgrepo.absent
+old-tools-repository:
+  pkgrepo.absent:
+    - name: deb https://apt.example.com/debian oldstable main
+
 ### pkgrepo.managed
 tools-repository:
   pkgrepo.managed:
@@ -329,6 +451,12 @@ drain:
     - tgt: lb1
     - arg: [/usr/local/sbin/drain web1]
 
+### salt.runner
+migrate:
+  salt.runner:
+    - name: state.orchestrate
+    - mods: app
+
 ### salt.state
 upgrade:
   salt.state:
@@ -342,6 +470,10 @@ cups:
   service.dead:
     - enable: False
 
+### service.enabled
+fstrim.timer:
+  service.enabled
+
 ### service.running
 /etc/nginx/nginx.conf:
   file.managed:
@@ -353,6 +485,16 @@ nginx:
     - reload: True    # reloads on a change, and does not restart
     - watch:
       - file: /etc/nginx/nginx.conf
+
+### service.unmasked
+nginx:
+  service.unmasked
+
+### ssh_auth.absent
+old-deploy-key:
+  ssh_auth.absent:
+    - user: deploy
+    - source: salt://keys/old-deploy.pub
 
 ### ssh_auth.present
 deploy-key:
@@ -378,6 +520,34 @@ needs-a-password:
     - string: ['db:password']
     - failhard: True
 
+### test.configurable_test_state
+old-setting:
+  test.configurable_test_state:
+    - changes: False
+    - warnings: The pillar key app:port is now app:listen.
+
+### test.fail_without_changes
+{% if grains.os_family != 'RedHat' %}
+unsupported-system:
+  test.fail_without_changes:
+    - comment: This formula needs a system of the Red Hat family.
+    - failhard: True
+{% endif %}
+
+### test.nop
+nginx:
+  pkg.installed
+
+web-ready:
+  test.nop:
+    - require:
+      - pkg: nginx
+
+### test.show_notification
+next-step:
+  test.show_notification:
+    - text: Log in at https://shop.example.com to finish the setup.
+
 ### timezone.system
 Etc/UTC:
   timezone.system
@@ -398,6 +568,17 @@ deploy:
 /srv/app/venv:
   virtualenv.managed:
     - requirements: /srv/app/requirements.txt
+
+### x509.certificate_managed
+/etc/ssl/certs/web.crt:
+  x509.certificate_managed:
+    - private_key: /etc/ssl/private/web.key
+    - signing_private_key: /etc/pki/ca.key
+    - signing_cert: /etc/pki/ca.crt
+    - CN: web.example.com
+    - subjectAltName: DNS:web.example.com
+    - days_valid: 90
+    - days_remaining: 30
 
 ### x509.private_key_managed
 /etc/ssl/private/web.key:

@@ -2,8 +2,10 @@ package manual
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -29,8 +31,13 @@ func Reference(lookup func(string) string) (pages map[string]string, faults []st
 			if e.summary == "" {
 				faults = append(faults, name+" has no doc comment")
 			}
+			for _, position := range e.positions {
+				if !e.spec.Knows(position) {
+					faults = append(faults, name+" has no argument "+position+" to take by position")
+				}
+			}
 			for _, idle := range e.idle {
-				if !e.spec.Takes(idle) {
+				if !slices.ContainsFunc(e.spec.Params, func(p arg.Param) bool { return p.Name == idle }) {
 					faults = append(faults, name+" has no argument "+idle+" to call idle")
 				}
 			}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	_ "github.com/xssh/xssh/internal/cli/history" // its functions of --run
-	_ "github.com/xssh/xssh/internal/controller"  // every function, the controller's own too
+	_ "github.com/xssh/xssh/internal/cli/history"
+	_ "github.com/xssh/xssh/internal/controller"
 	"github.com/xssh/xssh/internal/controller/manual"
-	_ "github.com/xssh/xssh/internal/controller/orchestrate" // its steps
+	_ "github.com/xssh/xssh/internal/controller/orchestrate"
 	"github.com/xssh/xssh/internal/controller/saltrun"
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -62,7 +62,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 // readComments also gives, as "HOME testing", the paragraph of the package comment that starts with "Tested",
-// and as "NAME idle" the words of a //manual:idle directive.
+// and as "NAME idle" the words of each //manual:idle directive, on a line.
 func readComments(t *testing.T, home string) map[string]string {
 	found := map[string]string{}
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -72,7 +72,7 @@ func readComments(t *testing.T, home string) map[string]string {
 				found[home+"."+name] = oneLine(group.Text())
 				for _, line := range group.List {
 					if names, ok := strings.CutPrefix(line.Text, "//manual:idle "); ok {
-						found[home+"."+name+" idle"] = names
+						found[home+"."+name+" idle"] += names + "\n"
 					}
 				}
 			}
@@ -128,6 +128,10 @@ func TestSysDescribesAndLists(t *testing.T) {
 	for _, c := range []struct{ function, argument, want string }{
 		{"sys.state_doc", "grains.present", "value (required): The value."},
 		{"sys.doc", "grains", "delimiter (default ':')"},
+		{"sys.doc", "service.stop", `the job to finish.\n\nRefused by name`},
+		{"sys.doc", "service.start", "unmask_runtime: "},
+		{"sys.doc", "shadow.set_maxdays", "Also called maxdays."},
+		{"sys.doc", "cmd.run_bg", "By position it takes cmd, cwd, runas,"},
 		{"sys.list_functions", "config.[go]*", "['config.get', 'config.option']"},
 		{"sys.list_state_modules", "fil*", "['file']"},
 		{"sys.doc", "file.managed", "sys.state_doc describes"},

@@ -3,7 +3,8 @@
 // and the origin of the reference in docs/. Only the controller links it.
 //
 // Related functions often share one struct of arguments. The directive "//manual:idle NAME...", in the
-// comment of a function or of that struct, leaves out those for which it has no use.
+// comment of a function or of that struct, leaves out those for which it has no use. Where one
+// comment serves several functions, "//manual:idle FUNCTION...: NAME..." is for only some of them.
 package manual
 
 //go:generate go test -run TestGeneratedFilesAreCurrent -update
@@ -44,6 +45,7 @@ type entry struct {
 	example       string
 	arguments     []argument
 	idle          []string // accepted for the sake of its kin, and of no use to it
+	positions     []string // set if they differ from the order of the arguments
 	spec          *arg.Spec
 }
 
@@ -61,14 +63,16 @@ func (c comments) ofFunction(name string) entry {
 	if f.Body == nil {
 		return c.describe(name, typeName(reflect.TypeOf(f.Defaults)), f.Defaults)
 	}
-	return c.describe(name, funcName(f.Body), f.Defaults)
+	e := c.describe(name, funcName(f.Body), f.Defaults)
+	e.positions = f.Positions
+	return e
 }
 
 func (c comments) describe(name, goName string, defaults any) entry {
 	value := reflect.ValueOf(defaults)
 	e := entry{name: name, summary: withoutSubject(c(goName), goName), spec: arg.SpecOf(value.Type())}
 	e.home, _, _ = strings.Cut(goName, ".")
-	e.idle = strings.Fields(cmp.Or(c(goName+" idle"), c(typeName(value.Type())+" idle")))
+	e.idle = idleIn(cmp.Or(c(goName+" idle"), c(typeName(value.Type())+" idle")), name)
 	for _, param := range e.spec.Params {
 		if slices.Contains(e.idle, param.Name) {
 			continue
@@ -84,12 +88,34 @@ func (c comments) describe(name, goName string, defaults any) entry {
 		case !field.IsZero():
 			a.note = "default " + showDefault(field)
 		}
-		if len(param.Aliases) > 0 {
-			a.summary += " Also called " + strings.Join(param.Aliases, " or ") + "."
+		if aliases := aliasesFor(name, param); len(aliases) > 0 {
+			a.summary += " Also called " + strings.Join(aliases, " or ") + "."
 		}
 		e.arguments = append(e.arguments, a)
 	}
 	return e
+}
+
+// idleIn returns the arguments that directives, one on each line, call idle for a function.
+func idleIn(directives, function string) (idle []string) {
+	for line := range strings.Lines(directives) {
+		functions, names, limited := strings.Cut(line, ":")
+		if !limited {
+			idle = append(idle, strings.Fields(line)...)
+		} else if slices.Contains(strings.Fields(functions), function) {
+			idle = append(idle, strings.Fields(names)...)
+		}
+	}
+	return idle
+}
+
+// aliasesFor returns an argument's other names. Of functions that are each named after one, as shadow.set_maxdays is, each shows its own.
+func aliasesFor(function string, param arg.Param) []string {
+	_, verb, _ := strings.Cut(function, ".")
+	if at := slices.IndexFunc(param.Aliases, func(alias string) bool { return strings.Contains(verb, alias) }); at >= 0 {
+		return param.Aliases[at : at+1]
+	}
+	return param.Aliases
 }
 
 func showDefault(field reflect.Value) string {
@@ -129,8 +155,11 @@ func withoutSubject(comment, goName string) string {
 	return strings.ToUpper(rest[:1]) + rest[1:]
 }
 
-// notes says what happens to the arguments that are not listed.
+// notes says what the list of arguments does not.
 func (e entry) notes() (notes []string) {
+	if len(e.positions) > 0 {
+		notes = append(notes, "By position it takes "+strings.Join(e.positions, ", ")+".")
+	}
 	if len(e.spec.Unsupported) > 0 {
 		notes = append(notes, "Refused by name: "+strings.Join(e.spec.Unsupported, ", ")+".")
 	}
@@ -138,7 +167,7 @@ func (e entry) notes() (notes []string) {
 		notes = append(notes, "Accepted, with no bearing on the result: "+strings.Join(e.spec.Inert, ", ")+".")
 	}
 	if len(e.idle) > 0 {
-		notes = append(notes, "The other keywords of related functions are accepted too.")
+		notes = append(notes, "Keywords that do not apply to it are not listed.")
 	}
 	if e.spec.WarnUnknown {
 		notes = append(notes, "Any other argument is ignored with a warning.")

@@ -122,6 +122,6 @@ func checkArguments(env *module.Env, function *module.Function, args arg.List) e
 		_, err := arg.CheckNames(bound.Interface(), args.Keywords)
 		return err
 	}
-	_, err := arg.Bind(bound.Interface(), args)
+	_, err := function.Bind(bound.Interface(), args)
 	return errors.Join(err, checkSupport(env, bound.Elem(), nil))
 }

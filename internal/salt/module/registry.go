@@ -38,6 +38,8 @@ type Function struct {
 
 	// Command is set by the controller for a function that only the command line can call.
 	Command any
+	// Positions is the arguments that can be given by position, if their order is not that of the struct.
+	Positions []string
 
 	traits Traits
 	call   func(context.Context, *Env, arg.List) (data.Value, error)
@@ -47,20 +49,25 @@ var functions = make(map[string]*Function, 600) // room for all, as every runner
 
 // Register adds a function. A is a struct that package arg can bind, and the
 // result is converted by [data.From].
-func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error), traits ...Traits) {
-	register(name, reach, defaults, body, traits)
+func Register[A, R any](name string, reach Reach, defaults A, body func(context.Context, *Env, A) (R, error), traits ...Traits) *Function {
+	return register(name, reach, defaults, body, traits)
 }
 
 // register is not generic, since a copy for each function would add a megabyte to the runner.
-func register(name string, reach Reach, defaults, body any, traits []Traits) {
-	call := func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
+func register(name string, reach Reach, defaults, body any, traits []Traits) *Function {
+	f := &Function{Name: name, Reach: reach, Defaults: defaults, Body: body, traits: unite(traits)}
+	f.call = func(ctx context.Context, env *Env, args arg.List) (data.Value, error) {
 		bound := reflect.New(reflect.TypeOf(defaults))
 		bound.Elem().Set(reflect.ValueOf(defaults))
-		warnings, err := arg.Bind(bound.Interface(), args)
+		warnings, err := f.Bind(bound.Interface(), args)
 		if err != nil {
 			return nil, err
 		}
-		for _, warning := range warnings {
+		unread, err := f.judgeUnread(bound.Interface())
+		if err != nil {
+			return nil, err
+		}
+		for _, warning := range append(warnings, unread...) {
 			env.Log.Warn(name + ": " + warning)
 		}
 		results := reflect.ValueOf(body).Call([]reflect.Value{reflect.ValueOf(&ctx).Elem(), reflect.ValueOf(env), bound.Elem()})
@@ -69,7 +76,7 @@ func register(name string, reach Reach, defaults, body any, traits []Traits) {
 		}
 		return data.From(results[0].Interface()), nil
 	}
-	add(&Function{Name: name, Reach: reach, Defaults: defaults, Body: body, traits: unite(traits), call: call})
+	return add(f)
 }
 
 // ErrNoController is the error of a function that has to ask the controller, where there is none.
@@ -81,15 +88,15 @@ func Declare(name string, defaults, body any, traits ...Traits) *Function {
 	call := func(context.Context, *Env, arg.List) (data.Value, error) {
 		return nil, ErrNoController
 	}
-	add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, traits: unite(traits), call: call})
-	return Lookup(name)
+	return add(&Function{Name: name, Reach: Fleet, Defaults: defaults, Body: body, traits: unite(traits), call: call})
 }
 
-func add(f *Function) {
+func add(f *Function) *Function {
 	if functions[f.Name] != nil {
 		panic("module: " + f.Name + " is registered twice")
 	}
 	functions[f.Name] = f
+	return f
 }
 
 // Lookup returns the built-in function of that name, or nil.
