@@ -160,7 +160,7 @@ var (
 // find inspects an object, and returns nil if there is none.
 func (e *engine) find(ctx context.Context, k kind, name string) (*data.Map, error) {
 	if name == "" || k != images && strings.Contains(name, "/") {
-		return nil, fmt.Errorf("%q cannot be the name of a %s", name, k.noun)
+		return nil, fmt.Errorf("no %s can have the name %q", k.noun, name)
 	}
 	answer, err := e.call(ctx, "GET /"+k.noun+"s/"+name+k.suffix, nil, nil)
 	if refusedWith(err, http.StatusNotFound) {

@@ -50,7 +50,7 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 func (r Repo) Ask(ctx context.Context, args ...string) (answer string, yes bool, err error) {
 	answer, err = r.Run(ctx, args...)
 	if shell.Exited(err, 1) != nil {
-		return "", false, nil
+		return "", false, nil //nolint:nilerr // that status is git's no
 	}
 	return answer, err == nil, err
 }

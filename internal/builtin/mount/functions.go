@@ -176,7 +176,7 @@ type unmountArgs struct {
 func unmount(ctx context.Context, env *module.Env, a unmountArgs) (bool, error) {
 	m, err := topAt(env, a.Name)
 	if err != nil || m == nil {
-		return false, errors.Join(err, fmt.Errorf("nothing is mounted at %s", a.Name))
+		return false, cmp.Or(err, fmt.Errorf("nothing is mounted at %s", a.Name))
 	}
 	if right, err := m.IsOf(ctx, env, a.Device); !right {
 		return false, cmp.Or(err, fmt.Errorf("%s holds another device, %s", a.Name, m.Device))

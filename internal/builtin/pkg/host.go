@@ -64,7 +64,7 @@ func (h *host) Database(ctx context.Context) (*pkgmgr.Database, error) {
 	if now := h.stamp(files); now != h.readAt {
 		database, err := h.Installed(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("reading the package database: %w", err)
+			return nil, fmt.Errorf("cannot read the package database: %w", err)
 		}
 		h.database, h.readAt = database, now
 	}

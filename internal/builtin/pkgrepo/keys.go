@@ -139,7 +139,7 @@ func (a aptArguments) fetchKey(ctx context.Context, env *module.Env) ([]publicKe
 	return state.Once(ctx, signingKey{}, func() ([]publicKey, error) {
 		text, err := a.keyText(ctx, env)
 		if err != nil {
-			return nil, fmt.Errorf("getting the signing key: %w", err)
+			return nil, fmt.Errorf("cannot get the signing key: %w", err)
 		}
 		keys, err := parseKeys(text)
 		if err == nil && len(keys) == 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -165,7 +164,7 @@ func (s removal) planApt(env *module.Env, dir string) (*state.Plan, error) {
 	} else {
 		unwanted, err := parseSource(name)
 		if err != nil {
-			return nil, fmt.Errorf("the name: %w", err)
+			return nil, err
 		}
 		architectures := func(s aptSource) []string { return slices.Sorted(strings.SplitSeq(s.Option("arch"), ",")) }
 		sources.Remove(func(source aptSource) bool {

@@ -96,7 +96,7 @@ func (f File) Read() (string, error) {
 		return "", nil
 	}
 	if err != nil {
-		return "", fmt.Errorf("reading %s: %w", f.Path, err)
+		return "", fmt.Errorf("cannot read %s: %w", f.Path, err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {

@@ -122,7 +122,7 @@ func (p plainFiles) edit(ctx context.Context, change func(tables) error) error {
 	}
 	defer lock.Close()
 	if err := unix.FcntlFlock(lock.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Name(), err)
+		return fmt.Errorf("cannot lock %s: %w", lock.Name(), err)
 	}
 	passwd, passwdErr := readTable("user", filepath.Join(p.root, "etc/passwd"), 7)
 	shadow, shadowErr := readTable("user", filepath.Join(p.root, "etc/shadow"), 9)

@@ -45,7 +45,7 @@ func (r *revocation) Decode(v data.Value) (err error) {
 		err = errors.New("give its certificate or serial_number")
 	}
 	if err != nil {
-		return fmt.Errorf("has a bad item: %w", err)
+		return fmt.Errorf("is wrong: %w", err)
 	}
 	return nil
 }
