@@ -158,7 +158,8 @@ func (s Prepend) Plan(ctx context.Context, env *module.Env) (*state.Plan, error)
 		added := textedit.Terminated(slices.DeleteFunc(chunks, func(chunk string) bool {
 			return !s.Header && hasLines(text, chunk)
 		})...)
-		if s.Header && strings.HasPrefix(textedit.Terminated(text), added) {
+		const longestLineEnd = len("\u2028")
+		if head := text[:min(len(text), longestLineEnd*(len(added)+1))]; s.Header && strings.HasPrefix(textedit.Terminated(head), added) {
 			return text
 		}
 		return added + text

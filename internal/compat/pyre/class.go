@@ -37,6 +37,9 @@ func shorthand(letter rune, flags Flags) string {
 	return "[" + members(letter, flags) + "]"
 }
 
+// hasNewline reports whether a shorthand takes in the newline.
+func hasNewline(letter rune) bool { return strings.ContainsRune("sDW", letter) }
+
 func wordBoundary(wanted bool, flags Flags) string {
 	form := `(?:(?<=W)(?!W)|(?<!W)(?=W))`
 	if !wanted {
@@ -77,26 +80,27 @@ func character(r rune, flags Flags) string {
 	return literal(r)
 }
 
-// class reads a set whose opening bracket has been taken.
-func (s *scanner) class(flags Flags) (string, error) {
+// class reads a set whose opening bracket has been taken, and reports whether it has the newline.
+func (s *scanner) class(flags Flags) (translated string, newline bool, err error) {
 	negated := s.take("^")
 	var listed strings.Builder
 	var choices []string // \D, \S and \W, which cannot share brackets with the rest
 	for first := true; first || !s.take("]"); first = false {
 		low, isShorthand, err := s.classMember()
 		if err != nil {
-			return "", err
+			return "", false, err
 		}
 		high := low
 		if !strings.HasPrefix(s.rest, "-]") && s.take("-") {
 			var endsInShorthand bool
 			if high, endsInShorthand, err = s.classMember(); err != nil {
-				return "", err
+				return "", false, err
 			}
 			if isShorthand || endsInShorthand || high < low {
-				return "", errors.New("a range in [...] must run from one character to a later one")
+				return "", false, errors.New("a range in [...] must run from one character to a later one")
 			}
 		}
+		newline = newline || isShorthand && hasNewline(low) || !isShorthand && low <= '\n' && '\n' <= high
 		switch {
 		case !isShorthand:
 			listed.WriteString(span(low, high, flags))
@@ -107,9 +111,9 @@ func (s *scanner) class(flags Flags) (string, error) {
 		}
 	}
 	if choices == nil && negated {
-		return "[^" + listed.String() + "]", nil
+		return "[^" + listed.String() + "]", newline != negated, nil
 	} else if choices == nil {
-		return "[" + listed.String() + "]", nil
+		return "[" + listed.String() + "]", newline != negated, nil
 	}
 	if listed.Len() > 0 {
 		choices = append(choices, "["+listed.String()+"]")
@@ -118,7 +122,7 @@ func (s *scanner) class(flags Flags) (string, error) {
 	if negated {
 		test = "(?!"
 	}
-	return "(?:" + test + strings.Join(choices, "|") + ")" + anyCharacter + ")", nil
+	return "(?:" + test + strings.Join(choices, "|") + ")" + anyCharacter + ")", newline != negated, nil
 }
 
 func (s *scanner) classMember() (r rune, isShorthand bool, err error) {

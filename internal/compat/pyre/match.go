@@ -1,16 +1,13 @@
 package pyre
 
-import (
-	"slices"
-	"unicode/utf8"
-)
+import "slices"
 
 // Match is one match. Start and End are byte offsets.
 type Match struct {
 	Start, End int
 
 	text    string
-	names   []string
+	of      *Regexp
 	spans   [][2]int
 	endRune int
 }
@@ -37,7 +34,7 @@ func (m *Match) Named(name string) (string, bool) {
 	if name == "" {
 		return "", false
 	}
-	return m.Group(slices.Index(m.names, name))
+	return m.Group(slices.Index(m.of.names, name))
 }
 
 // Groups returns the text of each group from the first on, or nil for one that took no part.
@@ -53,46 +50,6 @@ func (m *Match) Groups() []any {
 
 // Expand fills in a replacement template, as Sub does.
 func (m *Match) Expand(replacement string) (string, error) {
-	t, err := parseTemplate(replacement, m.names)
+	t, err := parseTemplate(replacement, m.of.names, m.of.bytes)
 	return t.expand(m), err
-}
-
-// subject is text as the characters that the engine works on.
-type subject struct {
-	text    string
-	runes   []rune
-	offsets []int // of each rune and of the end; nil when each rune is one byte
-}
-
-// A byte that is not UTF-8 becomes a surrogate, as in Python, so that it equals only itself.
-const strayBase = 0xDC00
-
-func newSubject(text string) subject {
-	count := utf8.RuneCountInString(text)
-	s := subject{text: text, runes: make([]rune, 0, count)}
-	if count != len(text) {
-		s.offsets = make([]int, 0, count+1)
-	}
-	for i := 0; i < len(text); {
-		r, size := utf8.DecodeRuneInString(text[i:])
-		if r == utf8.RuneError && size == 1 {
-			r = strayBase + rune(text[i])
-		}
-		s.runes = append(s.runes, r)
-		if s.offsets != nil {
-			s.offsets = append(s.offsets, i)
-		}
-		i += size
-	}
-	if s.offsets != nil {
-		s.offsets = append(s.offsets, len(text))
-	}
-	return s
-}
-
-func (s subject) offset(index int) int {
-	if s.offsets == nil {
-		return index
-	}
-	return s.offsets[index]
 }

@@ -47,16 +47,13 @@ func answer(input string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := new(data.List)
-	for _, find := range []func(string) (*Match, error){r.Match, r.FullMatch} {
-		m, err := find(q[2])
-		if err != nil {
-			return "", err
-		} else if m == nil {
-			found.Append(nil)
-		} else {
-			found.Append(append([]any{q[2][m.Start:m.End]}, m.Groups()...))
-		}
+	m, err := r.Match(q[2])
+	if err != nil {
+		return "", err
+	}
+	var found data.Value
+	if m != nil {
+		found = data.From(append([]any{q[2][m.Start:m.End]}, m.Groups()...))
 	}
 	pieces, splitErr := r.Split(q[2], 0)
 	replaced, count, subErr := r.Sub(q[1], q[2], 0)

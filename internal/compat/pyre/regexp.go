@@ -30,55 +30,78 @@ var timeLimit = 10 * time.Second
 
 // Regexp is a compiled pattern, safe for concurrent use. Matching fails only by running out of time.
 type Regexp struct {
-	pattern   string
-	names     []string // by group number; "" for a group without one
-	pieceSize int      // 0 if a text must be searched whole
-
-	// Each way to match is a program of its own, compiled when first used.
-	anywhere, atStart, whole, advancing program
+	source
+	names      []string // by group number; "" for a group without one
+	exact      *programs
+	partial    func() *programs // nil if a text must be searched whole
+	windowSize int
 }
-
-type program func() (*regexp2.Regexp, error)
 
 type source struct {
 	pattern string
 	flags   Flags
+	bytes   bool
 }
+
+// programs has one for each way to match, compiled when first used.
+type programs struct{ anywhere, atStart, advancing program }
+
+type program func() (*regexp2.Regexp, error)
 
 var compiled sync.Map // source to *Regexp
 
 // Compile compiles a pattern, once for each process.
 func Compile(pattern string, flags Flags) (*Regexp, error) {
-	key := source{pattern, flags}
-	if known, ok := compiled.Load(key); ok {
+	return source{pattern, flags, false}.compile()
+}
+
+// CompileBytes is [Compile] for Python's patterns of bytes: each byte is a character, and only ASCII has letters and spaces.
+func CompileBytes(pattern string, flags Flags) (*Regexp, error) {
+	return source{pattern, flags&^Unicode | ASCII, true}.compile()
+}
+
+func (s source) compile() (*Regexp, error) {
+	if known, ok := compiled.Load(s); ok {
 		return known.(*Regexp), nil
 	}
-	translated, names, err := translate(pattern, flags)
+	t := newTranslator(s, false)
+	translated, err := t.translate()
 	if err != nil {
-		return nil, fmt.Errorf("invalid regular expression '%s': %w", pattern, err)
+		return nil, s.invalid(err)
 	}
+	r := &Regexp{source: s, names: t.names, exact: s.programs(translated), partial: sync.OnceValue(s.partialPrograms), windowSize: windowSize}
+	if _, err := r.exact.anywhere(); err != nil {
+		return nil, err
+	}
+	compiled.Store(s, r)
+	return r, nil
+}
+
+func (s source) invalid(err error) error {
+	return fmt.Errorf("invalid regular expression '%s': %w", s.pattern, err)
+}
+
+func (s source) programs(translated string) *programs {
 	between := func(before, after string) program {
 		return sync.OnceValues(func() (*regexp2.Regexp, error) {
 			re, err := regexp2.Compile(before+"(?:"+translated+")"+after, regexp2.None)
 			if err != nil {
-				return nil, fmt.Errorf("invalid regular expression '%s': %w", pattern, err)
+				return nil, s.invalid(err)
 			}
 			re.MatchTimeout = timeLimit
 			return re, nil
 		})
 	}
-	r := &Regexp{
-		pattern: pattern, names: names,
-		anywhere: between("", ""), atStart: between(`\A`, ""), whole: between(`\A`, `\z`), advancing: between("", `(?!\G)`),
+	return &programs{anywhere: between("", ""), atStart: between(`\A`, ""), advancing: between("", `(?!\G)`)}
+}
+
+func (s source) partialPrograms() *programs {
+	t := newTranslator(s, true)
+	translated, _ := t.translate() // it has been read once without a fault
+	if t.needsWhole {
+		return nil
 	}
-	if staysInLine(pattern, flags) {
-		r.pieceSize = pieceSize
-	}
-	if _, err := r.anywhere(); err != nil {
-		return nil, err
-	}
-	compiled.Store(key, r)
-	return r, nil
+	return s.programs(translated)
 }
 
 // Escape is re.escape.
@@ -103,49 +126,23 @@ func (r *Regexp) Groups() int { return len(r.names) - 1 }
 func (r *Regexp) Names() []string { return r.names }
 
 // Search finds the first match anywhere, or nil.
-func (r *Regexp) Search(text string) (*Match, error) {
-	matches, err := r.findUpTo(text, 1)
-	if matches == nil {
-		return nil, err
-	}
-	return matches[0], nil
+func (r *Regexp) Search(text string) (first *Match, err error) {
+	err = r.each(text, 1, func(m *Match) error {
+		first = m
+		return nil
+	})
+	return first, err
 }
 
 // Match finds a match at the start, or nil.
-func (r *Regexp) Match(text string) (*Match, error) { return r.find(r.atStart, newSubject(text), 0) }
-
-// FullMatch finds a match of the whole text, or nil.
-func (r *Regexp) FullMatch(text string) (*Match, error) { return r.find(r.whole, newSubject(text), 0) }
-
-// findUpTo finds at most count matches: all for 0, and none for less.
-func (r *Regexp) findUpTo(text string, count int) ([]*Match, error) {
-	var matches []*Match
-	wanted := func() bool { return count == 0 || len(matches) < count }
-	for offset, piece := range r.pieces(text) {
-		s, next, from := newSubject(piece), r.anywhere, 0
-		for wanted() {
-			m, err := r.find(next, s, from)
-			if err != nil {
-				return nil, err
-			}
-			if m == nil {
-				break
-			}
-			matches = append(matches, m.moveInto(text, offset))
-			// After an empty match, the next may start at the same place but must not end there.
-			next, from = r.anywhere, m.endRune
-			if m.Start == m.End {
-				next = r.advancing
-			}
-		}
-		if !wanted() {
-			break
-		}
-	}
-	return matches, nil
+func (r *Regexp) Match(text string) (*Match, error) {
+	s := borrowSubject(text, r.bytes)
+	defer s.release()
+	s.load(0, len(text))
+	return r.find(r.exact.atStart, s, 0)
 }
 
-func (r *Regexp) find(p program, s subject, from int) (*Match, error) {
+func (r *Regexp) find(p program, s *subject, from int) (*Match, error) {
 	re, err := p()
 	if err != nil {
 		return nil, err
@@ -158,7 +155,7 @@ func (r *Regexp) find(p program, s subject, from int) (*Match, error) {
 	if found == nil {
 		return nil, nil
 	}
-	m := &Match{text: s.text, names: r.names, spans: make([][2]int, len(r.names)), endRune: found.Index + found.Length}
+	m := &Match{text: s.text, of: r, spans: make([][2]int, len(r.names)), endRune: found.Index + found.Length}
 	for n := range m.spans {
 		m.spans[n] = [2]int{-1, -1}
 		if g := found.GroupByNumber(n); g != nil && len(g.Captures) > 0 {
@@ -172,22 +169,21 @@ func (r *Regexp) find(p program, s subject, from int) (*Match, error) {
 // Split is re.split; count 0 means at every match. Each separator's groups
 // stand between the pieces, as nil where a group took no part.
 func (r *Regexp) Split(text string, count int) ([]any, error) {
-	matches, err := r.findUpTo(text, count)
-	if err != nil {
-		return nil, err
-	}
 	var pieces []any
 	from := 0
-	for _, m := range matches {
-		pieces = append(append(pieces, text[from:m.Start]), m.Groups()...)
-		from = m.End
+	err := r.each(text, count, func(m *Match) error {
+		pieces, from = append(append(pieces, text[from:m.Start]), m.Groups()...), m.End
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return append(pieces, text[from:]), nil
 }
 
 // Sub is re.subn; count 0 means all.
 func (r *Regexp) Sub(replacement, text string, count int) (string, int, error) {
-	t, err := parseTemplate(replacement, r.names)
+	t, err := parseTemplate(replacement, r.names, r.bytes)
 	if err != nil {
 		return "", 0, err
 	}
@@ -196,19 +192,27 @@ func (r *Regexp) Sub(replacement, text string, count int) (string, int, error) {
 
 // SubFunc is Sub with a function, whose result is used as it is.
 func (r *Regexp) SubFunc(replace func(*Match) (string, error), text string, count int) (string, int, error) {
-	matches, err := r.findUpTo(text, count)
+	var edited strings.Builder
+	from, matches := 0, 0
+	err := r.each(text, count, func(m *Match) error {
+		replacement, err := replace(m)
+		if matches++; err != nil || replacement == text[m.Start:m.End] {
+			return err
+		}
+		if edited.Cap() == 0 {
+			edited.Grow(len(text) + len(text)/16 + len(replacement)) // one that outgrows its room holds the text twice
+		}
+		edited.WriteString(text[from:m.Start])
+		edited.WriteString(replacement)
+		from = m.End
+		return nil
+	})
 	if err != nil {
 		return "", 0, err
 	}
-	parts, from := make([]string, 0, 2*len(matches)+1), 0
-	for _, m := range matches {
-		replacement, err := replace(m)
-		if err != nil {
-			return "", 0, err
-		}
-		if replacement != text[m.Start:m.End] {
-			parts, from = append(parts, text[from:m.Start], replacement), m.End
-		}
+	if edited.Cap() == 0 {
+		return text, matches, nil
 	}
-	return strings.Join(append(parts, text[from:]), ""), len(matches), nil
+	edited.WriteString(text[from:])
+	return edited.String(), matches, nil
 }

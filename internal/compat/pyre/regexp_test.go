@@ -91,7 +91,7 @@ func FuzzSub(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, _ = parseTemplate(text, r.names)
+		_, _ = parseTemplate(text, r.names, false)
 		if got, _, err := r.Sub(`\g<0>`, text, 0); err == nil && got != text {
 			t.Fatalf("replacing each match by itself turned %q into %q", text, got)
 		}

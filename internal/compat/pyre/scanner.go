@@ -10,7 +10,10 @@ import (
 )
 
 // scanner reads the pieces that patterns and replacements have in common.
-type scanner struct{ rest string }
+type scanner struct {
+	rest  string
+	bytes bool // each byte is a character
+}
 
 const controlLetters, controlBytes = `abfnrtv\`, "\a\b\f\n\r\t\v\\"
 
@@ -20,6 +23,11 @@ func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
 func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
 
 func (s *scanner) next() rune {
+	if s.rest != "" && (s.bytes || s.rest[0] < utf8.RuneSelf) {
+		r := rune(s.rest[0])
+		s.rest = s.rest[1:]
+		return r
+	}
 	r, size := utf8.DecodeRuneInString(s.rest)
 	if r == utf8.RuneError && size == 1 {
 		r = strayBase + rune(s.rest[0])

@@ -29,14 +29,14 @@ func (t template) expand(m *Match) string {
 	return b.String()
 }
 
-func parseTemplate(replacement string, names []string) (template, error) {
+func parseTemplate(replacement string, names []string, bytes bool) (template, error) {
 	var t template
 	for {
 		text, rest, escaped := strings.Cut(replacement, `\`)
 		if !escaped {
 			return append(t, piece{text, noGroup}), nil
 		}
-		s := scanner{rest}
+		s := scanner{rest, bytes}
 		p, err := s.templateEscape(names)
 		if err != nil {
 			return nil, fmt.Errorf("invalid replacement text: %w", err)
@@ -65,6 +65,9 @@ func (s *scanner) templateEscape(names []string) (piece, error) {
 	}
 	if isDigit(s.rest[0]) {
 		r, err := s.octal()
+		if s.bytes {
+			return piece{string([]byte{byte(r)}), noGroup}, err
+		}
 		return piece{string(r), noGroup}, err
 	}
 	if i := strings.IndexByte(controlLetters, s.rest[0]); i >= 0 {

@@ -24,23 +24,30 @@ type translator struct {
 	open  []int // the groups being read; noGroup for one that does not capture
 	// tested is the highest group that a condition names, which may come later in the pattern.
 	tested int
+
+	partial    bool
+	crossings  int  // how many of the parts so far can take a newline
+	needsWhole bool // there can be no partial pattern
 }
 
-func translate(pattern string, flags Flags) (translated string, names []string, err error) {
-	if unknown := flags &^ (IgnoreCase | Multiline | DotAll | Unicode | Verbose | ASCII); unknown != 0 {
-		return "", nil, fmt.Errorf("the flag %d is not supported", unknown)
+func newTranslator(s source, partial bool) *translator {
+	return &translator{scanner: scanner{s.pattern, s.bytes}, flags: s.flags, names: []string{""}, partial: partial}
+}
+
+func (t *translator) translate() (string, error) {
+	if unknown := t.flags &^ (IgnoreCase | Multiline | DotAll | Unicode | Verbose | ASCII); unknown != 0 {
+		return "", fmt.Errorf("the flag %d is not supported", unknown)
 	}
-	t := translator{scanner: scanner{pattern}, flags: flags, names: []string{""}}
 	branches, err := t.branches()
 	switch {
 	case err != nil:
-		return "", nil, err
+		return "", err
 	case t.rest != "":
-		return "", nil, errors.New("a ) has no ( before it")
+		return "", errors.New("a ) has no ( before it")
 	case t.tested >= len(t.names):
-		return "", nil, fmt.Errorf("there is no group '%d'", t.tested)
+		return "", fmt.Errorf("there is no group '%d'", t.tested)
 	}
-	return strings.Join(branches, "|"), t.names, nil
+	return strings.Join(branches, "|"), nil
 }
 
 // branches reads alternatives up to a closing bracket or the end.
@@ -58,14 +65,14 @@ func (t *translator) branches() ([]string, error) {
 }
 
 func (t *translator) sequence(startsPattern bool) (string, error) {
-	var items []string
+	var items []item
 	repeatable := false
 	for {
 		if err := t.skipComments(); err != nil {
 			return "", err
 		}
 		if t.rest == "" || t.rest[0] == '|' || t.rest[0] == ')' {
-			return strings.Join(items, ""), nil
+			return t.join(items), nil
 		}
 		if startsPattern && items == nil && t.globalFlags() {
 			continue
@@ -75,29 +82,34 @@ func (t *translator) sequence(startsPattern bool) (string, error) {
 		case err != nil:
 			return "", err
 		case count == "":
-			item := t.anchor()
-			if repeatable = item == ""; repeatable {
-				if item, err = t.atom(); err != nil {
+			crossings := t.crossings
+			text := t.anchor()
+			if repeatable = text == ""; repeatable {
+				if text, err = t.atom(); err != nil {
 					return "", err
 				}
 			}
-			items = append(items, item)
+			items = append(items, item{text, t.crossings > crossings})
 		case !repeatable:
 			return "", fmt.Errorf("%s has nothing before it to repeat", count)
 		default:
-			items[len(items)-1], repeatable = t.repeat(items[len(items)-1], count), false
+			items[len(items)-1].text, repeatable = t.repeat(items[len(items)-1], count), false
 		}
 	}
 }
 
-func (t *translator) repeat(item, count string) string {
+func (t *translator) repeat(repeated item, count string) string {
+	text := repeated.text + count
+	if t.partial && repeated.crosses && count[0] == '{' { // the window may end before the least count
+		text = `(?:\z|` + repeated.text + ")" + count
+	}
 	switch {
 	case t.take("?"):
-		return item + count + "?"
+		return text + "?"
 	case t.take("+"):
-		return "(?>" + item + count + ")"
+		return "(?>" + text + ")"
 	}
-	return item + count
+	return text
 }
 
 func (t *translator) skipComments() error {
@@ -152,6 +164,9 @@ func (t *translator) anchor() string {
 	case t.take("^"), t.take(`\A`):
 		return `\A`
 	case t.take("$"):
+		if t.noteNewline(true); t.partial { // the window's last newline is not the text's
+			return `\n?\z`
+		}
 		return `\Z`
 	case t.take(`\Z`):
 		return `\z`
@@ -167,28 +182,35 @@ func (t *translator) atom() (string, error) {
 	switch r := t.next(); r {
 	case '.':
 		if t.flags&DotAll != 0 {
+			t.noteNewline(true)
 			return anyCharacter, nil
 		}
 		return ".", nil
 	case '[':
-		return t.class(t.flags)
+		class, newline, err := t.class(t.flags)
+		t.noteNewline(newline)
+		return class, err
 	case '(':
 		return t.group()
 	case '\\':
 		if letter := t.run("dDsSwW", 1); letter != "" {
+			t.noteNewline(hasNewline(rune(letter[0])))
 			return shorthand(rune(letter[0]), t.flags), nil
 		}
 		if digits := t.groupDigits(); digits != "" {
 			return t.reference(digits)
 		}
 		escaped, err := t.escapedCharacter()
+		t.noteNewline(escaped == '\n')
 		return character(escaped, t.flags), err
 	default:
+		t.noteNewline(r == '\n')
 		return character(r, t.flags), nil
 	}
 }
 
 func (t *translator) reference(name string) (string, error) {
+	t.needsWhole = t.needsWhole || t.crossings > 0 // the group may have several lines
 	n, err := groupNumber(name, t.names)
 	switch {
 	case err != nil:
@@ -206,12 +228,16 @@ func (t *translator) group() (string, error) {
 	if !t.take("?") {
 		return t.capture("")
 	}
-	for _, kind := range []string{":", "=", "!", "<=", "<!", ">"} {
+	for _, kind := range []string{"=", "!", "<=", "<!"} {
 		if t.take(kind) {
-			return t.enclose("(?"+kind, noGroup)
+			return t.lookaround(kind)
 		}
 	}
 	switch {
+	case t.take(":"):
+		return t.enclose("(?:", noGroup)
+	case t.take(">"):
+		return t.enclose("(?>", noGroup)
 	case t.take("P<"):
 		name, _ := t.until(">")
 		if !isName(name) || slices.Contains(t.names, name) {

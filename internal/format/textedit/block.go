@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/internal/base/arg"
+	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
 // Block sets the text between two marker lines.
@@ -90,7 +91,7 @@ func (b Block) add(text, block, newline string) (string, error) {
 	case pattern != "":
 		offset := 0
 		for line := range strings.Lines(text) {
-			matches, err := search(pattern, 0, line)
+			matches, err := search(pyre.Compile, pattern, 0, line)
 			if err != nil {
 				return "", err
 			}

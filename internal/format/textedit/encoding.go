@@ -3,11 +3,13 @@ package textedit
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textenc"
@@ -59,25 +61,35 @@ func (e Encoding) Given() bool { return e.Charset.name != "" }
 func (e Encoding) ToBytes(text string) (string, error) {
 	c := e.Charset
 	if c.unicode != nil {
-		return c.unicode.NewEncoder().String(text)
+		return transformed(c.unicode.NewEncoder(), text, 2*len(text))
 	}
-	if c.highest == 0 {
+	if c.highest == 0 || textenc.IsASCII(text) {
 		return text, nil
 	}
-	var out []byte
+	var out strings.Builder
+	out.Grow(len(text))
 	for _, r := range text {
 		switch {
 		case r <= c.highest:
-			out = append(out, byte(r))
+			out.WriteByte(byte(r))
 		case e.Errors == "replace":
-			out = append(out, '?')
+			out.WriteByte('?')
 		case e.Errors == "xmlcharrefreplace":
-			out = fmt.Appendf(out, "&#%d;", r)
+			fmt.Fprintf(&out, "&#%d;", r)
 		case e.Errors != "ignore":
 			return "", fmt.Errorf("the character %U cannot be written in %s", r, c.name)
 		}
 	}
-	return string(out), nil
+	return out.String(), nil
+}
+
+// transformed is [transform.String] without its copies, for a result of about that size.
+func transformed(t transform.Transformer, text string, size int) (string, error) {
+	const longestMark = 3
+	var out strings.Builder
+	out.Grow(size + longestMark)
+	_, err := io.Copy(&out, transform.NewReader(strings.NewReader(text), t))
+	return out.String(), err
 }
 
 // FromBytes decodes a file's content. What it cannot decode is an error, since an edit would lose it.
@@ -86,11 +98,11 @@ func (e Encoding) FromBytes(content string) (string, error) {
 	switch {
 	case c.unicode != nil:
 		// The decoder puts U+FFFD for what is wrong, and follows a mark of either order, so only the way back shows a loss.
-		text, err := c.unicode.NewDecoder().String(content)
+		text, err := transformed(c.unicode.NewDecoder(), content, len(content))
 		again, _ := e.ToBytes(text)
 		mark, _ := e.ToBytes("")
 		const swappedMark = "\ufffe"
-		if err == nil && (again == content || again == mark+content) && !strings.HasPrefix(text, swappedMark) {
+		if err == nil && (again == content || strings.TrimPrefix(again, mark) == content) && !strings.HasPrefix(text, swappedMark) {
 			return text, nil
 		}
 	case c.highest == 0xff:

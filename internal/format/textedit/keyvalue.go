@@ -79,17 +79,17 @@ func (k KeyValue) Apply(text string) (string, error) {
 		}
 		out.WriteString(line)
 	}
-	text = out.String()
+	first := ""
 	for _, s := range settings {
 		switch line := s.key + k.Separator + s.value + "\n"; {
 		case s.found || k.Count == 0:
 		case k.AppendIfNotFound:
-			text = Ended(text) + line
+			out.WriteString(missingNewline(out.String()) + line)
 		case k.PrependIfNotFound:
-			text = line + text
+			first = line + first
 		}
 	}
-	return text, nil
+	return first + out.String(), nil
 }
 
 func (k KeyValue) edit(line string, s *setting) string {

@@ -42,10 +42,9 @@ func (l Line) Apply(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// As in Salt, an empty line follows the final newline.
 	var lines []string
 	if text != "" {
-		lines = strings.SplitAfter(text, "\n")
+		lines = splitLines(text)
 	}
 	switch mode := strings.ToLower(l.Mode); {
 	case mode == "replace", mode == "delete":
@@ -68,12 +67,17 @@ func (l Line) ApplyToAll(text string) (string, error) {
 	if !strings.EqualFold(l.Mode, "delete") {
 		return l.Apply(text)
 	}
-	lines := slices.Collect(strings.Lines(text))
+	lines := splitLines(text)
 	found, err := l.targets(lines)
 	for _, i := range found {
 		lines[i] = ""
 	}
 	return strings.Join(lines, ""), err
+}
+
+// splitLines leaves room for one more line. As in Salt, an empty line follows the final newline.
+func splitLines(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+2), strings.SplitAfterSeq(text, "\n"))
 }
 
 // joinLines ends each line but the last that lacks a newline, as the line above it ends.

@@ -8,7 +8,6 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/pyre"
-	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Replace substitutes the matches of a regular expression.
@@ -30,32 +29,26 @@ func (r Replace) Check(decoded bool) error {
 	return err
 }
 
-func (r Replace) compile(decoded bool) (*pyre.Regexp, error) {
-	switch {
-	case r.AppendIfNotFound && r.PrependIfNotFound:
-		return nil, errors.New("only one of append_if_not_found and prepend_if_not_found may be set")
-	case decoded:
-		return pyre.Compile(r.Pattern, pyre.Flags(r.Flags))
+func compilerFor(decoded bool) compiler {
+	if decoded {
+		return pyre.Compile
 	}
-	return pyre.Compile(textenc.FromLatin1(r.Pattern), r.Flags.forBytes())
+	return pyre.CompileBytes
+}
+
+func (r Replace) compile(decoded bool) (*pyre.Regexp, error) {
+	if r.AppendIfNotFound && r.PrependIfNotFound {
+		return nil, errors.New("only one of append_if_not_found and prepend_if_not_found may be set")
+	}
+	return compilerFor(decoded)(r.Pattern, pyre.Flags(r.Flags))
 }
 
 // Apply returns the edited text. It works on bytes unless the text has been decoded.
 func (r Replace) Apply(text string, decoded bool) (string, error) {
 	pattern, err := r.compile(decoded)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case decoded:
-		return r.apply(pattern, text)
 	}
-	r.Repl, r.NotFoundContent.Value = textenc.FromLatin1(r.Repl), textenc.FromLatin1(r.NotFoundContent.Value)
-	r.Flags = Flags(r.Flags.forBytes())
-	edited, err := r.apply(pattern, textenc.FromLatin1(text))
-	return textenc.ToLatin1(edited), err
-}
-
-func (r Replace) apply(pattern *pyre.Regexp, text string) (string, error) {
 	replacement := r.Repl
 	if r.BackslashLiteral {
 		replacement = strings.ReplaceAll(replacement, `\`, `\\`)
@@ -66,7 +59,7 @@ func (r Replace) apply(pattern *pyre.Regexp, text string) (string, error) {
 	}
 	// The added line need not match the pattern, and must still be added only once.
 	line := cmp.Or(r.NotFoundContent.Value, r.Repl)
-	if present, err := search("^"+pyre.Escape(line)+`($|(?=\r\n))`, pyre.Flags(r.Flags|Multiline), text); present || err != nil {
+	if present, err := search(compilerFor(decoded), "^"+pyre.Escape(line)+`($|(?=\r\n))`, r.Flags|Multiline, text); present || err != nil {
 		return text, err
 	}
 	line = r.NotFoundContent.Or(r.Repl) + "\n"

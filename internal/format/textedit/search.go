@@ -6,7 +6,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/pyre"
-	"github.com/xssh/xssh/internal/format/textenc"
 )
 
 // Flags is an argument of regular expression flags: a number, a name, or a list of names.
@@ -45,13 +44,14 @@ const Multiline = Flags(pyre.Multiline)
 // Search reports whether a pattern matches anywhere in a file's bytes. As in Salt, each
 // byte is a character, so that a file in any encoding comes through an edit unharmed.
 func Search(pattern string, flags Flags, text string) (bool, error) {
-	return search(textenc.FromLatin1(pattern), flags.forBytes(), textenc.FromLatin1(text))
+	return search(pyre.CompileBytes, pattern, flags, text)
 }
 
-func (f Flags) forBytes() pyre.Flags { return pyre.Flags(f)&^pyre.Unicode | pyre.ASCII }
+// compiler is [pyre.Compile] or [pyre.CompileBytes].
+type compiler func(pattern string, flags pyre.Flags) (*pyre.Regexp, error)
 
-func search(pattern string, flags pyre.Flags, text string) (bool, error) {
-	compiled, err := pyre.Compile(pattern, flags)
+func search(compile compiler, pattern string, flags Flags, text string) (bool, error) {
+	compiled, err := compile(pattern, pyre.Flags(flags))
 	if err != nil {
 		return false, err
 	}

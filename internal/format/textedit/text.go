@@ -48,11 +48,13 @@ func Terminated(chunks ...string) string {
 }
 
 // Ended returns a text with its last line ended, so that more can follow.
-func Ended(text string) string {
+func Ended(text string) string { return text + missingNewline(text) }
+
+func missingNewline(text string) string {
 	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
+		return ""
 	}
-	return text + "\n"
+	return "\n"
 }
 
 // newlineOf returns how a text's first line ends.

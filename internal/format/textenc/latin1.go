@@ -10,23 +10,16 @@ func FromLatin1(bytes string) string {
 	if IsASCII(bytes) {
 		return bytes
 	}
+	size := len(bytes)
+	for i := range len(bytes) {
+		size += int(bytes[i] >> 7) // the upper half takes two bytes
+	}
 	var out strings.Builder
+	out.Grow(size)
 	for i := range len(bytes) {
 		out.WriteRune(rune(bytes[i]))
 	}
 	return out.String()
-}
-
-// ToLatin1 is the reverse of [FromLatin1].
-func ToLatin1(wide string) string {
-	if IsASCII(wide) {
-		return wide
-	}
-	out := make([]byte, 0, len(wide))
-	for _, r := range wide {
-		out = append(out, byte(r))
-	}
-	return string(out)
 }
 
 // IsASCII reports whether a text is the same in Latin-1 and UTF-8.

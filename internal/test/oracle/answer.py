@@ -46,8 +46,8 @@ def json_dump(text: str) -> str:
 def regexp(text: str) -> str:
     pattern, replacement, subject = json.loads(text)
     compiled = re.compile(pattern)
-    matches = [compiled.match(subject), compiled.fullmatch(subject)]
-    found = [m and [m[0], *m.groups()] for m in matches]
+    match = compiled.match(subject)
+    found = match and [match[0], *match.groups()]
     return repr([found, compiled.split(subject), compiled.subn(replacement, subject)])
 
 
