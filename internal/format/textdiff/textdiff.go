@@ -24,8 +24,22 @@ func Unified(before, after string) string {
 	case isBinary:
 		return "Replace text file with binary file"
 	}
-	before, after, dropped := trim(asUTF8(before), asUTF8(after))
-	return renumber(udiff.Unified("", "", before, after), dropped)
+	return unified(before, after, largeText)
+}
+
+const fileHeader = "--- \n+++ \n"
+
+func unified(before, after string, large int) string {
+	fromBefore, fromAfter := decoderOf(before), decoderOf(after)
+	var diff strings.Builder
+	for r := range regions(before, after, large) {
+		hunks, differs := strings.CutPrefix(udiff.Unified("", "", fromBefore(r.before), fromAfter(r.after)), fileHeader)
+		if differs && diff.Len() == 0 {
+			diff.WriteString(fileHeader)
+		}
+		diff.WriteString(r.renumber(hunks))
+	}
+	return diff.String()
 }
 
 // IsBinary guesses from the start of a file whether it is something other than text.
@@ -44,10 +58,10 @@ func IsBinary(content string) bool {
 	return odd*10 > len(head)*3
 }
 
-// asUTF8 reads what is not UTF-8 as Latin-1, in which every byte is a character.
-func asUTF8(text string) string {
+// decoderOf reads a text that is not UTF-8 as Latin-1, in which every byte is a character.
+func decoderOf(text string) func(part string) string {
 	if utf8.ValidString(text) {
-		return text
+		return func(part string) string { return part }
 	}
-	return textenc.FromLatin1(text)
+	return textenc.FromLatin1
 }

@@ -44,8 +44,25 @@ func TestLongTextsGiveTheDiffOfTheirWhole(t *testing.T) {
 			at := min(len(after), max(0, random.IntN(len(after)+2000)-1000))
 			after = after[:at] + []string{"", "x", "\n", "new\nlines\n"}[random.IntN(4)] + after[min(len(after), at+random.IntN(30)):]
 		}
-		if diff := cmp.Diff(udiff.Unified("", "", before, after), Unified(before, after)); diff != "" {
-			t.Fatal(diff)
+		for _, large := range []int{largeText, 0} {
+			if diff := cmp.Diff(udiff.Unified("", "", before, after), unified(before, after, large)); diff != "" {
+				t.Fatal(diff)
+			}
 		}
+	}
+}
+
+func TestManyEditsToALargeTextAreAHunkEach(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 200_000 {
+		fmt.Fprintf(&before, "line %d\n", i)
+		if fmt.Fprintf(&after, "line %d\n", i); i%200 == 100 {
+			after.WriteString("new\n")
+		}
+	}
+	diff := Unified(before.String(), after.String())
+	const last = "@@ -199899,6 +200898,7 @@\n line 199898\n line 199899\n line 199900\n+new\n line 199901\n line 199902\n line 199903\n"
+	if hunks, lines := strings.Count(diff, "\n@@ -"), strings.Count(diff, "\n"); hunks != 1000 || lines != 2+8*hunks || !strings.HasSuffix(diff, last) {
+		t.Errorf("got %d hunks in %d lines, which end in %q", hunks, lines, diff[len(diff)-len(last):])
 	}
 }
