@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"unsafe"
 
 	"github.com/xssh/xssh/internal/base/arg"
 )
@@ -54,7 +55,7 @@ func Write(path string, content io.Reader, options Options) error {
 	if !inPlace || options.Check != nil {
 		return writeDraft(path, content, old, inPlace, options)
 	}
-	text, err := io.ReadAll(content)
+	text, err := readAll(content)
 	if err != nil {
 		return err
 	}
@@ -64,6 +65,19 @@ func Write(path string, content io.Reader, options Options) error {
 		return writeDraft(path, bytes.NewReader(text), old, false, options)
 	}
 	return err
+}
+
+// Text returns content for [Write] that it need not copy.
+func Text(text string) io.Reader { return bytes.NewBuffer(readOnly(text)) }
+
+// readOnly returns the bytes of a text itself, to which nothing may write.
+func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+func readAll(content io.Reader) ([]byte, error) {
+	if buffer, ok := content.(*bytes.Buffer); ok {
+		return buffer.Bytes(), nil
+	}
+	return io.ReadAll(content)
 }
 
 // writeDraft puts the content in a file of its own, which then takes the old one's place if it can.

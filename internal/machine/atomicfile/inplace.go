@@ -1,6 +1,7 @@
 package atomicfile
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ func Append(path, text string) error {
 	if err != nil {
 		return err
 	}
-	return (&change{path: path, offset: size, new: []byte(text)}).make(file)
+	return (&change{path: path, offset: size, new: readOnly(text)}).make(file)
 }
 
 // overwrite gives a file new content, and keeps its inode.
@@ -65,22 +66,24 @@ func Overwrite(file *os.File, path, text string) error {
 	if err := Finish(path); err != nil {
 		return err
 	}
-	return rewrite(file, path, []byte(text))
+	return rewrite(file, path, readOnly(text))
 }
 
 func rewrite(file *os.File, path string, text []byte) error {
-	before, err := io.ReadAll(file)
+	size, err := io.Copy(io.Discard, file)
 	if err != nil {
 		return err
 	}
-	return (&change{path: path, old: before, new: text}).make(file)
+	return (&change{path: path, oldSize: int(size), new: text}).make(file)
 }
 
-// change is a write in place: from an offset to its end, the file held old and is to hold new.
+// change is a write in place: from an offset to its end, the file held oldSize bytes and is to hold new.
 type change struct {
-	path     string
-	offset   int64
-	old, new []byte
+	path    string
+	offset  int64
+	oldSize int
+	new     []byte
+	old     []byte // only of one that was read from the journal
 
 	// What tells the file from another that has come to have its path.
 	inode uint64
@@ -102,11 +105,12 @@ func (c *change) make(file *os.File) error {
 	defer entry.discard()
 	intact, err := c.grow(file)
 	if err == nil {
-		intact, err = false, c.write(file, min(len(c.old), len(c.new)))
+		intact, err = false, c.write(file, min(c.oldSize, len(c.new)))
 	}
 	if err != nil && !intact {
 		entry.named = false
-		journal.add(entry.name, c)
+		entry.discard() // which unlocks it
+		journal.add(entry.name)
 		return fmt.Errorf("%w; the next run completes the write, from the draft in %s", err, entry.name)
 	}
 	return err
@@ -114,11 +118,11 @@ func (c *change) make(file *os.File) error {
 
 // grow writes what lies beyond the old end. That comes first, since it is what may not fit, and it can be taken back.
 func (c *change) grow(file *os.File) (intact bool, err error) {
-	if len(c.new) <= len(c.old) {
+	if len(c.new) <= c.oldSize {
 		return true, nil
 	}
-	end := c.offset + int64(len(c.old))
-	written, err := file.Write(c.new[len(c.old):]) // the file has been read to its end, or is open for appending
+	end := c.offset + int64(c.oldSize)
+	written, err := file.Write(c.new[c.oldSize:]) // the file has been read to its end, or is open for appending
 	if err == nil || written == 0 {
 		return written == 0, err
 	}
@@ -128,21 +132,37 @@ func (c *change) grow(file *os.File) (intact bool, err error) {
 
 // write stores the first bytes of the new content, and cuts off what is left of the old.
 func (c *change) write(file *os.File, length int) error {
-	same := 0
-	for same < min(length, len(c.old)) && c.old[same] == c.new[same] {
-		same++
+	same, err := c.alreadyWritten(file, length)
+	if err != nil {
+		return err
 	}
 	if same < length {
 		if _, err := file.WriteAt(c.new[same:length], c.offset+int64(same)); err != nil {
 			return err
 		}
 	}
-	if len(c.new) < len(c.old) {
+	if len(c.new) < c.oldSize {
 		if err := file.Truncate(c.offset + int64(len(c.new))); err != nil {
 			return err
 		}
 	}
 	return syncIfAble(file)
+}
+
+// alreadyWritten returns how many of the first bytes of the new content the file has.
+func (c *change) alreadyWritten(file *os.File, length int) (same int, _ error) {
+	length = min(length, c.oldSize)
+	old := bufio.NewReaderSize(io.NewSectionReader(file, c.offset, int64(length)), min(length, 64<<10))
+	for ; same < length; same++ {
+		b, err := old.ReadByte()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
+		}
+		if err != nil || b != c.new[same] {
+			break
+		}
+	}
+	return same, nil
 }
 
 func syncIfAble(file *os.File) error {

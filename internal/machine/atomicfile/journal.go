@@ -75,7 +75,7 @@ func record(c *change, file *os.File) (entry *draft, err error) {
 			if inMemory(filepath.Dir(dir)) != volatile {
 				continue
 			}
-			if entry, err = recordIn(dir, c); err == nil {
+			if entry, err = recordIn(dir, c, file); err == nil {
 				return entry, nil
 			}
 			errs = append(errs, fmt.Errorf("%s: %w", dir, cause(err)))
@@ -84,7 +84,7 @@ func record(c *change, file *os.File) (entry *draft, err error) {
 	return nil, errors.Join(errs...)
 }
 
-func recordIn(dir string, c *change) (*draft, error) {
+func recordIn(dir string, c *change, file *os.File) (*draft, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
@@ -96,8 +96,14 @@ func recordIn(dir string, c *change) (*draft, error) {
 		return nil, err
 	}
 	if err = syscall.Flock(int(entry.file.Fd()), syscall.LOCK_EX); err == nil {
-		header := fmt.Appendf(nil, entryVersion+"\n"+entryHeader, c.path, c.inode, c.owner, c.offset, c.lead, len(c.new), len(c.old))
-		_, err = io.Copy(entry.file, io.MultiReader(bytes.NewReader(header), bytes.NewReader(c.new), bytes.NewReader(c.old)))
+		header := fmt.Appendf(nil, entryVersion+"\n"+entryHeader, c.path, c.inode, c.owner, c.offset, c.lead, len(c.new), c.oldSize)
+		_, err = io.Copy(entry.file, io.MultiReader(bytes.NewReader(header), bytes.NewReader(c.new)))
+	}
+	if err == nil {
+		_, err = io.CopyN(entry.file, io.NewSectionReader(file, c.offset, int64(c.oldSize)), int64(c.oldSize))
+	}
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file shrank while it was read")
 	}
 	if err == nil {
 		err = entry.publish()
@@ -180,6 +186,6 @@ func readEntry(name string) (*change, error) {
 	if err != nil || c.offset < 0 || newSize > uint(len(content)) || oldSize != uint(len(content))-newSize {
 		return nil, errUnwritten
 	}
-	c.new, c.old = content[:newSize], content[newSize:]
+	c.new, c.old, c.oldSize = content[:newSize], content[newSize:], int(oldSize)
 	return &c, nil
 }

@@ -127,13 +127,16 @@ func olderThan(name string, age time.Duration) bool {
 	return err == nil && time.Since(info.ModTime()) > age
 }
 
-func (l *leftovers) add(name string, c *change) {
+// add takes in an entry that this run has had to leave.
+func (l *leftovers) add(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.loaded {
 		_ = l.load(false)
 	}
-	l.changes[name] = c
+	if c, _ := readEntry(name); c != nil { // the next run's Recover reports what cannot be read
+		l.changes[name] = c
+	}
 }
 
 func (l *leftovers) entriesOf(path string) (names []string) {
@@ -243,7 +246,7 @@ func (c *change) complete() error {
 	if is, err := file.Stat(); err != nil || wasErr != nil || !os.SameFile(was, is) {
 		return errOvertaken
 	}
-	rest := &change{path: c.path, offset: c.offset, old: have, new: want}
+	rest := &change{path: c.path, offset: c.offset, oldSize: len(have), new: want}
 	if len(want) > len(c.new) && len(want) < len(have) {
 		// What was appended has to move, which the first entry does not cover.
 		entry, err := record(rest, file)

@@ -20,7 +20,7 @@ func begin(t *testing.T, old, new string) (path string, entry *draft) {
 	testkit.Write(t, path, old, 0o644)
 	file := testkit.Must(os.Open(path))
 	defer file.Close()
-	return path, testkit.Must(record(&change{path: path, old: []byte(old), new: []byte(new)}, file))
+	return path, testkit.Must(record(&change{path: path, oldSize: len(old), new: []byte(new)}, file))
 }
 
 // abandon is begin for a run that is then killed, with the file holding left.

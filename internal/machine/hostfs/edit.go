@@ -103,6 +103,7 @@ type Saving struct {
 
 // Save encodes an edited text and writes it, once the backup is made.
 func (s Saving) Save(ctx context.Context, path, before, after string) error {
+	makeRoom(int64(len(after)))
 	stored, err := s.Encoding.ToBytes(after)
 	if err == nil {
 		path, err = atomicfile.Resolve(path)
@@ -114,7 +115,7 @@ func (s Saving) Save(ctx context.Context, path, before, after string) error {
 		return err
 	}
 	if s.Replace {
-		return Write(ctx, path, strings.NewReader(stored), atomicfile.Options{KeepLinks: true})
+		return Write(ctx, path, atomicfile.Text(stored), atomicfile.Options{KeepLinks: true})
 	}
 	if err := alter.Before(ctx, alter.Content, path); err != nil {
 		return err
@@ -138,5 +139,5 @@ func CopyAsIs(ctx context.Context, from, to string) error {
 
 // WriteText sets the text of a file, which keeps its inode, or creates it.
 func WriteText(ctx context.Context, path, text string) error {
-	return Write(ctx, path, strings.NewReader(text), atomicfile.Options{InPlace: true})
+	return Write(ctx, path, atomicfile.Text(text), atomicfile.Options{InPlace: true})
 }

@@ -38,9 +38,7 @@ func ReadWhole(path string, info fs.FileInfo) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	if info.Size() >= largeText {
-		runtime.GC() // or earlier copies, such as those of an edit that is being checked, would stay beside this one
-	}
+	makeRoom(info.Size())
 	var content strings.Builder
 	content.Grow(int(info.Size()))
 	err = readPieces(file, func(piece []byte) bool {
@@ -50,7 +48,13 @@ func ReadWhole(path string, info fs.FileInfo) (string, error) {
 	return content.String(), err
 }
 
-const largeText = 16 << 20
+// makeRoom is for before a large text is made. Earlier copies, such as those of an edit that is being checked, would stay beside it.
+func makeRoom(size int64) {
+	const large = 16 << 20
+	if size >= large {
+		runtime.GC()
+	}
+}
 
 // Holds reports whether a file can be read and has just that text. It makes no copy of either.
 func Holds(path, text string) bool {
