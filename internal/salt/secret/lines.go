@@ -109,35 +109,12 @@ func (l *Lines) show(text string, end int, spans []span) {
 }
 
 // begun returns the ends of a text that more text could make into a secret.
-func (s *Set) begun(text string) (spans []span) {
+func (s *Set) begun(text string) []span {
 	if s.Empty() {
 		return nil
 	}
 	run := s.whole()
 	run.mu.RLock()
 	defer run.mu.RUnlock()
-	if at, ok := run.forms.spellings.begun(text); ok {
-		spans = append(spans, span{at, len(text)})
-	}
-	var offsets []int
-	if at, ok := run.forms.outlines.begun(outline(text, &offsets)); ok {
-		spans = append(spans, span{offsets[at], len(text)})
-	}
-	return spans
-}
-
-// begun returns the first place from which the rest of a text is the start, but not the whole, of one in the index.
-func (x *index) begun(text string) (at int, ok bool) {
-	for i := 0; i+ShortestInText <= len(text); i++ {
-		rest := text[i:]
-		if !slices.ContainsFunc(x.lengths[rest[:ShortestInText]], func(length int) bool { return length > len(rest) }) {
-			continue
-		}
-		for known := range x.secrets {
-			if len(known) > len(rest) && strings.HasPrefix(known, rest) {
-				return i, true
-			}
-		}
-	}
-	return 0, false
+	return run.forms.begun(text)
 }

@@ -3,7 +3,6 @@
 package secret
 
 import (
-	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -111,7 +110,7 @@ func (s *Set) Derive(input, result data.Value) {
 // extent reports whether a text holds a secret, and whether it holds no other letter or digit.
 func (s *Set) extent(text string) (holds, whole bool) {
 	found := s.find(text)
-	return len(found) > 0, len(found) > 0 && outline(strings.ReplaceAll(masked(text, found), Mask, ""), nil) == ""
+	return len(found) > 0, len(found) > 0 && outline(strings.ReplaceAll(masked(text, found), Mask, "")) == ""
 }
 
 func (s *Set) has(value string) bool {
@@ -151,9 +150,12 @@ func (s *Set) SpelledOut(v data.Value) []string {
 		text, _ := textOf(leaf)
 		all.WriteString(text + "\x00")
 	})
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.values)), func(value string) bool { return !strings.Contains(all.String(), value) })
+	run := s.whole()
+	run.mu.RLock()
+	found := run.forms.spelledOut(all.String())
+	run.mu.RUnlock()
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(value string) bool { return !s.has(value) })
 }
 
 // textOf returns how a value that can be a secret is printed.
