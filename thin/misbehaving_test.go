@@ -32,12 +32,12 @@ type fakeRunner struct {
 
 // send ignores the limits, and reports whether the controller is still listening.
 func (f fakeRunner) send(id uint32, m wire.Message) bool {
-	_, err := f.out.Write(testkit.Must(wire.Encode(id, m, wire.Limits{Message: 1 << 30})))
+	_, err := f.out.Write(testkit.Must(wire.Encode(nil, id, m, wire.Limits{Message: 1 << 30})))
 	return err == nil
 }
 
 func (f fakeRunner) flood(id uint32, m wire.Message) {
-	frame := testkit.Must(wire.Encode(id, m, wire.FromHost))
+	frame := testkit.Must(wire.Encode(nil, id, m, wire.FromHost))
 	many := bytes.Repeat(frame, 1+(64<<10)/len(frame))
 	for err := error(nil); err == nil; {
 		_, err = f.out.Write(many)
@@ -245,7 +245,7 @@ func TestHostGetsOnlyFilesUnderTheRoots(t *testing.T) {
 		for {
 			_, m, err := f.Next()
 			testkit.Check(t, err)
-			heard += string(testkit.Must(wire.Encode(1, m, wire.FromHost)))
+			heard += string(testkit.Must(wire.Encode(nil, 1, m, wire.FromHost)))
 			if _, done := m.(*wire.Done); done {
 				return heard
 			}

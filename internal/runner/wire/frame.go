@@ -48,11 +48,8 @@ var (
 // ErrGarbled means that the stream holds something other than frames.
 var ErrGarbled = errors.New("the data between controller and runner is garbled")
 
-// Encode returns the frame of a message.
-func Encode(id uint32, m Message, limits Limits) ([]byte, error) { return encodeIn(nil, id, m, limits) }
-
-// encodeIn uses a buffer's memory as far as it goes.
-func encodeIn(buffer []byte, id uint32, m Message, limits Limits) ([]byte, error) {
+// Encode returns the frame of a message. It uses the memory of a buffer, which may be nil, as far as that goes.
+func Encode(buffer []byte, id uint32, m Message, limits Limits) ([]byte, error) {
 	c := coder{out: append(buffer[:0], make([]byte, headerSize)...), room: limits.Message}
 	if m.code(&c); len(c.out)-headerSize > limits.Message {
 		c.fail(ErrTooLarge)

@@ -59,7 +59,7 @@ var exactly = cmp.Exporter(func(reflect.Type) bool { return true })
 
 func mustEncode(t testing.TB, m Message, limits Limits) []byte {
 	t.Helper()
-	frame, err := Encode(42, m, limits)
+	frame, err := Encode(nil, 42, m, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestCompressesOnlyWhenItPays(t *testing.T) {
 }
 
 func forge(m Message, payload []byte) []byte {
-	frame, _ := Encode(1, m, FromController)
+	frame, _ := Encode(nil, 1, m, FromController)
 	kind := frame[12]
 	frame = append(frame[:headerSize], payload...)
 	fillHeader(frame, 1, kind)
@@ -135,11 +135,11 @@ func TestRefusesToSendWhatCannotArrive(t *testing.T) {
 		bomb = data.NewList(bomb, bomb)
 	}
 	for want, value := range map[error]data.Value{ErrTooDeep: cycle, ErrTooLarge: bomb} {
-		if _, err := Encode(1, &Done{Value: value}, Limits{Message: 1 << 20}); !errors.Is(err, want) {
+		if _, err := Encode(nil, 1, &Done{Value: value}, Limits{Message: 1 << 20}); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-	if _, err := Encode(1, &Done{Value: struct{}{}}, FromHost); err == nil {
+	if _, err := Encode(nil, 1, &Done{Value: struct{}{}}, FromHost); err == nil {
 		t.Error("sent a value that is not data")
 	}
 }

@@ -124,7 +124,7 @@ var scratch = sync.Pool{New: func() any { return new([largestCopied]byte) }}
 func (p *Peer) put(id uint32, m Message, urgent bool) error {
 	buffer := scratch.Get().(*[largestCopied]byte)
 	defer scratch.Put(buffer)
-	frame, err := encodeIn(buffer[:], id, m, p.config.Out)
+	frame, err := Encode(buffer[:], id, m, p.config.Out)
 	if err == nil {
 		p.outbox.put(frame, urgent)
 	}
