@@ -21,12 +21,16 @@ func (h *Host) Describe() (*data.Map, error) {
 			timeout = int64(f.Timeout)
 		}
 	}
+	mine := new(data.Map)
+	for name, arguments := range f.MineFunctions.All() { // the name of a function says nothing of a secret
+		mine.Set(name, withoutSecrets(arguments))
+	}
 	optional := data.NewMap(
 		"port", f.Port, "user", f.User, "priv", f.KeyFile, "identities_only", f.IdentitiesOnly, "timeout", timeout,
 		"ssh_options", f.SSHOptions, "remote_port_forwards", strings.Join(f.RemoteForwards, ","),
 		"sudo", f.Sudo, "sudo_user", f.SudoUser, "tty", f.TTY, "thin_dir", f.ThinDir, "disable_wipe", f.DisableWipe,
 		"cmd_umask", f.CmdUmask, "set_path", f.SetPath, "ssh_pre_flight", f.PreFlight, "ssh_pre_flight_args", f.PreFlightArgs,
-		"grains", f.Grains, "minion_opts", withoutSecrets(data.From(f.MinionOpts)), "mine_functions", f.MineFunctions,
+		"grains", f.Grains, "minion_opts", withoutSecrets(data.From(f.MinionOpts)), "mine_functions", mine,
 	)
 	for key, value := range optional.All() {
 		if data.Truth(value) {
@@ -61,6 +65,13 @@ func (h *Host) allGroups() ([]string, error) {
 
 // withoutSecrets masks settings such as mysql.pass, going by their names.
 func withoutSecrets(v data.Value) data.Value {
+	if items, isList := data.Items(v); isList {
+		shown := new(data.List)
+		for _, item := range items {
+			shown.Append(withoutSecrets(item))
+		}
+		return shown
+	}
 	m, ok := v.(*data.Map)
 	if !ok {
 		return v
