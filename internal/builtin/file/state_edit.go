@@ -59,6 +59,9 @@ func (e edit) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 		return nil, err
 	}
 	after, err := e.apply(before)
+	if err == nil && env.Test && after != before { // a real run finds this out as it saves
+		_, err = e.saving.Encoding.ToBytes(after)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -181,7 +184,7 @@ type Comment struct {
 }
 
 // Precheck implements [state.Prechecker].
-func (s Comment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+func (s Comment) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
 
 // Edits implements [state.Editor].
 func (s Comment) Edits(*module.Env) []string { return []string{s.Name} }
@@ -204,7 +207,7 @@ type Uncomment struct {
 }
 
 // Precheck implements [state.Prechecker].
-func (s Uncomment) Precheck() error { return hostfs.CheckAbsolute(s.Name) }
+func (s Uncomment) Precheck() error { return errors.Join(hostfs.CheckAbsolute(s.Name), s.Check()) }
 
 // Edits implements [state.Editor].
 func (s Uncomment) Edits(*module.Env) []string { return []string{s.Name} }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
@@ -50,6 +51,13 @@ func TestEditWaitsForAnEarlierState(t *testing.T) {
 	}
 }
 
+func TestADryRunForeseesACharacterThatTheEncodingLacks(t *testing.T) {
+	host := newHost(t, tree{"f": "a\n"})
+	if got := host.Predict("file.append", "name", host.Path("f"), "text", "€", "encoding", "latin-1"); got.Outcome != state.Failed || !strings.Contains(got.Comment, "U+20AC") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestLine(t *testing.T) {
 	const text = "a\n  b\nc\n"
 	atEnd := editing("at the end", text, text+"\nE", "mode", "insert", "location", "end", "content", "E")
@@ -73,6 +81,8 @@ func TestComments(t *testing.T) {
 		editing("added", "a 1\nab\n#a 2\n", "#a 1\nab\n#a 2\n", "regex", "^a ", "backup", false),
 		editing("flags", "Swap\n", "//Swap\n", "regex", "(?i)^swap$", "char", "//", "backup", false),
 		editing("may be missing", "b\n", "b\n", "regex", "^a", "ignore_missing", true),
+		refusing("a\n", "char is empty", "regex", "^a", "char", ""),
+		refusing("a\n", "invalid regular expression '(a'", "regex", "^(a"),
 		refusing("b\n", "not found", "regex", "^a"),
 		refusing("  a\n", "indentation", "regex", "^a"),
 	})

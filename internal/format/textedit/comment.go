@@ -17,8 +17,21 @@ type Comment struct {
 	Char  string `arg:"char"`           // The comment mark.
 }
 
+// Check refuses arguments that fit no text.
+func (c Comment) Check() error {
+	if c.Char == "" {
+		return errors.New("char is empty, and must be the mark that starts a comment")
+	}
+	flags, bare := c.parts()
+	_, err := pyre.Compile(flags+bare, 0)
+	return err
+}
+
 // Add comments out the lines.
 func (c Comment) Add(text string) (string, error) {
+	if err := c.Check(); err != nil {
+		return "", err
+	}
 	flags, bare := c.parts()
 	mark := pyre.Escape(c.Char)
 	active, err := Search(flags+`^(?!\s*`+mark+`)\s*`+strings.TrimSuffix(bare, "$"), Multiline, text)
@@ -36,6 +49,9 @@ func (c Comment) Add(text string) (string, error) {
 
 // Remove uncomments the lines.
 func (c Comment) Remove(text string) (string, error) {
+	if err := c.Check(); err != nil {
+		return "", err
+	}
 	flags, bare := c.parts()
 	edited, err := mapLines(text, flags+pyre.Escape(c.Char)+`\s*(?:`+bare+`)`, func(line string) string { return strings.TrimLeft(line, c.Char) })
 	if err != nil {
