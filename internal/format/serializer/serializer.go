@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
@@ -92,44 +90,4 @@ func (f *yamlFormat) Dump(v data.Value) (string, error) {
 
 func (*yamlFormat) Load(name, text string) (data.Value, error) {
 	return yamlio.Load(name, text, yamlio.Plain)
-}
-
-type tomlFormat struct{}
-
-func (*tomlFormat) Dump(v data.Value) (string, error) {
-	if _, ok := v.(*data.Map); !ok {
-		return "", fmt.Errorf("TOML holds a map, not %s", data.TypeName(v))
-	}
-	text, err := toml.Marshal(plain(v))
-	return strings.TrimSuffix(string(text), "\n"), err
-}
-
-// plain converts to Go's own maps and slices, without the nulls that TOML lacks.
-func plain(v data.Value) any {
-	if m, ok := v.(*data.Map); ok {
-		table := map[string]any{}
-		for key, value := range m.All() {
-			if value != nil {
-				table[data.Str(key)] = plain(value)
-			}
-		}
-		return table
-	}
-	items, ok := data.Items(v)
-	if !ok {
-		return v
-	}
-	array := make([]any, len(items))
-	for i, item := range items {
-		array[i] = plain(item)
-	}
-	return array
-}
-
-func (*tomlFormat) Load(name, text string) (data.Value, error) {
-	table := map[string]any{}
-	if err := toml.Unmarshal([]byte(text), &table); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return data.From(table), nil
 }

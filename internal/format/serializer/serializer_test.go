@@ -26,6 +26,8 @@ func TestDump(t *testing.T) {
 		{"yaml", nil, ordered, "a: \"\\xE9\"\nb:\n- 1"},
 		{"yaml", m("sort_keys", false, "default_flow_style", true, "allow_unicode", true), ordered, "{b: [1], a: é}"},
 		{"toml", nil, m("t", m("x", 1.0), "a", l(1), "none", nil), "a = [1]\n\n[t]\nx = 1.0"},
+		{"toml", nil, m("a", l(1, nil)), "TOML cannot hold a null in a list"},
+		{"toml", nil, m("t", m("a", uint64(1<<63))), "TOML cannot hold an integer of more than 64 bits"},
 		{"configparser", nil, m("a", m("X", "1\n2", "b", true), "DEFAULT", m("d", 1)), "[DEFAULT]\nd = 1\n\n[a]\nx = 1\n\t2\nb = True\n\n"},
 		{"configparser", nil, m("a", m(), "DEFAULT", m()), "[a]\n\n"},
 		{"configparser", nil, m("a", m("x", nil)), "the option x of the section a is null, which needs allow_no_value"},
