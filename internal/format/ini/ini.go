@@ -16,11 +16,13 @@ import (
 type File struct {
 	separator string
 	sections  []*section // the first, which has no name, is what precedes any header
+	byName    map[string]*section
 }
 
 type section struct {
-	name  string
-	lines []line
+	name      string
+	lines     []line
+	commented map[string]bool // the keys that a comment may hold, so that no other needs a search
 }
 
 // line is an option or, without a key, text that is kept as it is.
@@ -28,11 +30,11 @@ type line struct{ key, text string }
 
 // Parse reads a file whose keys and values are divided by the separator. Any text is an INI file.
 func Parse(text, separator string) *File {
-	f := &File{separator: separator, sections: []*section{{}}}
+	f := &File{separator: separator, byName: map[string]*section{}}
 	if strings.TrimSpace(separator) != "" {
 		f.separator = strings.TrimSpace(separator)
 	}
-	current, body := f.sections[0], []string(nil)
+	current, body := f.ensure(""), []string(nil)
 	for raw := range strings.Lines(text) {
 		raw = strings.TrimRight(raw, "\r\n")
 		if bare := strings.TrimSpace(raw); len(bare) > 2 && bare[0] == '[' && bare[len(bare)-1] == ']' {
@@ -64,6 +66,9 @@ func (f *File) fill(s *section, body []string) {
 			optionIndent, last = indent, f.add(s, key, value)
 		default:
 			s.lines, last = append(s.lines, line{text: raw}), len(s.lines)
+			if key, ok := f.keyInComment(raw); ok {
+				s.commented[key] = true
+			}
 		}
 		begun = begun || !comment && bare != ""
 	}
@@ -74,12 +79,23 @@ func (f *File) split(text string) (key, value string, ok bool) {
 	return strings.TrimRight(key, " \t"), strings.TrimLeft(value, " \t"), ok && key != ""
 }
 
+func (f *File) keyInComment(text string) (string, bool) {
+	key, _, ok := f.split(strings.TrimLeft(text, "#"))
+	return key, ok && !strings.Contains(text, "\n")
+}
+
 // add puts an option in place of a comment that holds the same key, or else last. It returns its index.
 func (f *File) add(s *section, key, value string) int {
-	at := slices.IndexFunc(s.lines, func(l line) bool {
-		commented, _, ok := f.split(strings.TrimLeft(l.text, "#"))
-		return l.key == "" && ok && commented == key && !strings.Contains(l.text, "\n")
-	})
+	at := -1
+	if s.commented[key] {
+		at = slices.IndexFunc(s.lines, func(l line) bool {
+			if l.key != "" {
+				return false
+			}
+			commented, ok := f.keyInComment(l.text)
+			return ok && commented == key
+		})
+	}
 	if at < 0 || s.find(key) >= 0 {
 		at, s.lines = len(s.lines), append(s.lines, line{})
 	}
@@ -97,20 +113,12 @@ func (s *section) find(key string) int {
 	return -1
 }
 
-func (f *File) section(name string) *section {
-	for _, s := range f.sections {
-		if s.name == name {
-			return s
-		}
-	}
-	return nil
-}
-
 func (f *File) ensure(name string) *section {
-	if f.section(name) == nil {
-		f.sections = append(f.sections, &section{name: name})
+	if f.byName[name] == nil {
+		f.byName[name] = &section{name: name, commented: map[string]bool{}}
+		f.sections = append(f.sections, f.byName[name])
 	}
-	return f.section(name)
+	return f.byName[name]
 }
 
 // Sections returns the names of the sections.
@@ -123,7 +131,7 @@ func (f *File) Sections() (names []string) {
 
 // Options returns a section's options, or nil if there is no such section. The name "" is the top of the file.
 func (f *File) Options(name string) *data.Map {
-	s := f.section(name)
+	s := f.byName[name]
 	if s == nil {
 		return nil
 	}
@@ -188,7 +196,7 @@ func (f *File) Set(name string, options *data.Map) *data.Map {
 
 // Remove deletes an option, and returns the value that it had, or nil.
 func (f *File) Remove(name, key string) data.Value {
-	s := f.section(name)
+	s := f.byName[name]
 	if s == nil || s.find(key) < 0 {
 		return nil
 	}
@@ -203,6 +211,7 @@ func (f *File) RemoveSection(name string) *data.Map {
 		return nil
 	}
 	old := f.Options(name)
+	delete(f.byName, name)
 	f.sections = slices.DeleteFunc(f.sections, func(s *section) bool { return s.name == name })
 	return old
 }
