@@ -78,7 +78,7 @@ func readInventory(ctx context.Context, s *site.Site, source field) (*listing, e
 func findFile(s *site.Site, options data.Value) (string, error) {
 	path, ok := options.(string)
 	if !ok || path == "" {
-		return "", errors.New("needs the path of a file")
+		return "", errors.New("it needs the path of a file")
 	}
 	path, _ = locateFile(s, path)
 	return path, nil
@@ -121,7 +121,7 @@ func commandInventory(ctx context.Context, s *site.Site, source field) (*listing
 	}
 	words, err := asArguments(given.Command)
 	if err != nil || len(words) == 0 || given.Timeout < 0 {
-		return nil, errors.New("needs a command, and may have a timeout in seconds")
+		return nil, errors.New("it needs a command, and may have a timeout in seconds")
 	}
 	command := shell.Command{Argv: words}
 	if line, ok := given.Command.(string); ok {

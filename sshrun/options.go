@@ -183,11 +183,11 @@ func (o *options) command(key string) string {
 	return line
 }
 
-// paths returns the files that a key names, or the deerrs if it is not set.
-func (o *options) paths(key string, deerrs ...string) []string {
+// paths returns the files that a key names, or the defaults if it is not set.
+func (o *options) paths(key string, defaults ...string) []string {
 	set := o.All(key)
 	if len(set) == 0 {
-		set = []sshconfig.Option{{Args: deerrs}}
+		set = []sshconfig.Option{{Args: defaults}}
 	}
 	var paths []string
 	for _, option := range set {

@@ -22,7 +22,7 @@ func guarded[T any](ctx context.Context, ref fileserver.Ref, get func(context.Co
 		return none, errors.New("the name of the file is too long")
 	}
 	if !withinRoots(ref) {
-		return none, fmt.Errorf("%s: %w", ref, fs.ErrNotExist)
+		return none, fileserver.NotFound(ref)
 	}
 	result, err := get(ctx, wire.Canonical(ref))
 	return result, withoutOrigin(ref, err)

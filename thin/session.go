@@ -30,7 +30,7 @@ type streams struct {
 	In     io.Reader
 	Out    io.Writer
 	HangUp func()
-	// LastWords, if set, says what became of a runner that has gone.
+	// ExitReason, if set, says what became of a runner that has gone.
 	ExitReason func() string
 	// local marks a runner in this process. It closes ended when it has wound down.
 	local bool

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -151,7 +150,7 @@ func (f *remoteFiles) find(ctx context.Context, ref fileserver.Ref, content bool
 	case !ok:
 		return wire.File{}, fmt.Errorf("%s: %w", ref, errForgotten)
 	case file.Missing:
-		return wire.File{}, fmt.Errorf("%s: %w", ref, fs.ErrNotExist)
+		return wire.File{}, fileserver.NotFound(ref)
 	}
 	return file, nil
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
 	"github.com/xssh/xssh/internal/machine/shell"
 )
@@ -62,14 +63,14 @@ func Identify(grains *data.Map, id string) {
 
 // ReadFile returns the grains in a grains file, or nil if there is none.
 func ReadFile(path string) (*data.Map, error) {
-	content, err := os.ReadFile(path)
+	content, err := textenc.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	document, err := yamlio.Load(path, string(content), yamlio.Salt)
+	document, err := yamlio.Load(path, content, yamlio.Salt)
 	own, isMap := document.(*data.Map)
 	if err == nil && document != nil && !isMap {
 		err = fmt.Errorf("%s must hold a map of grains, not %s", path, data.TypeName(document))

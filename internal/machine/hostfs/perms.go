@@ -146,7 +146,7 @@ func UserName(uid int) data.Value {
 	if user, err := account.LookupUID(uid); err == nil {
 		return user.Name
 	}
-	return int64(uid)
+	return account.Number(uid)
 }
 
 // GroupName returns the name of a group, or the number if it has none.
@@ -154,7 +154,7 @@ func GroupName(gid int) data.Value {
 	if group, err := account.LookupGID(gid); err == nil {
 		return group.Name
 	}
-	return int64(gid)
+	return account.Number(gid)
 }
 
 // Names returns the user and group for a report.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/xssh/xssh/internal/machine/account"
 )
 
 // Dir is where /proc is.
@@ -78,8 +80,7 @@ func (d Dir) Processes() (processes []Process, err error) {
 				p.Name = value
 			case "Uid":
 				real, _, _ := strings.Cut(value, "\t")
-				uid, _ := strconv.ParseUint(real, 10, 32)
-				p.UID = int(uid)
+				p.UID, _ = account.ParseID(real)
 			}
 		}
 		argv, _ := d.Read(entry.Name() + "/cmdline")

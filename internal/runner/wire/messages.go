@@ -38,7 +38,7 @@ const (
 	Window = 8 << 20
 )
 
-// Message is one of the pointer types of this file.
+// Message is one of the pointer types in kinds.
 type Message interface{ code(*coder) }
 
 // A message's place in this list is its number on the wire.

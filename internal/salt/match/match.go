@@ -12,6 +12,7 @@ import (
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/compat/glob"
+	"github.com/xssh/xssh/internal/compat/ipaddr"
 	"github.com/xssh/xssh/internal/compat/pyre"
 )
 
@@ -186,12 +187,13 @@ func parseRegexp(expression string) (predicate, error) {
 }
 
 func parseNetwork(expression string) (predicate, error) {
-	network, ok := parsePrefix(expression)
+	parsed, ok := ipaddr.Parse(expression)
 	if !ok {
 		return nil, malformed(expression, "it is neither an address nor a network")
 	}
-	if network != network.Masked() {
-		return nil, malformed(expression, "it has host bits set; the network is %s", network.Masked())
+	network := parsed.Network()
+	if network.Addr() != parsed.Addr.WithZone("") {
+		return nil, malformed(expression, "it has host bits set; the network is %s", network)
 	}
 	grain := "ipv6"
 	if network.Addr().Is4() {
@@ -207,27 +209,6 @@ func parseNetwork(expression string) (predicate, error) {
 			return err == nil && network.Contains(address.WithZone(""))
 		}), nil
 	}, nil
-}
-
-// parsePrefix reads an address, or a network with a length or a dotted mask.
-func parsePrefix(text string) (netip.Prefix, bool) {
-	if network, err := netip.ParsePrefix(text); err == nil {
-		return network, true
-	}
-	first, maskText, hasMask := strings.Cut(text, "/")
-	address, err := netip.ParseAddr(first)
-	if err != nil || !hasMask {
-		return netip.PrefixFrom(address, address.BitLen()), err == nil
-	}
-	if mask, err := netip.ParseAddr(maskText); err == nil && address.Is4() {
-		allOnes := netip.AddrFrom4([4]byte{255, 255, 255, 255})
-		for bits := range 33 {
-			if netip.PrefixFrom(allOnes, bits).Masked().Addr() == mask {
-				return netip.PrefixFrom(address, bits), true
-			}
-		}
-	}
-	return netip.Prefix{}, false
 }
 
 func itemsOrSelf(v data.Value) []data.Value {

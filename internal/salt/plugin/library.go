@@ -10,6 +10,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/memo"
+	"github.com/xssh/xssh/internal/salt/outcome"
 )
 
 // Library answers questions about the Salt that salt_python names. A subject that it does not have gets nil.
@@ -76,14 +77,14 @@ func (l *loan) find(kind Kind, name string) (*signature, error) {
 		if len(variants) == 0 && (function != "" || described == nil) {
 			return nil, err
 		}
-		s := &signature{words: texts(described.Get("words")), keywords: texts(described.Get("keywords"))}
+		s := &signature{words: outcome.Texts(described.Get("words")), keywords: outcome.Texts(described.Get("keywords"))}
 		for i, variant := range variants {
 			fields, _ := variant.(*data.Map)
-			required := texts(fields.Get("required"))
+			required := outcome.Texts(fields.Get("required"))
 			if i > 0 {
 				required = slices.DeleteFunc(required, func(name string) bool { return !slices.Contains(s.required, name) })
 			}
-			s.params, s.required, s.open = append(s.params, texts(fields.Get("params"))...), required, s.open || data.Truth(fields.Get("open"))
+			s.params, s.required, s.open = append(s.params, outcome.Texts(fields.Get("params"))...), required, s.open || data.Truth(fields.Get("open"))
 		}
 		return s, nil
 	})
@@ -93,14 +94,6 @@ func (l *loan) find(kind Kind, name string) (*signature, error) {
 func (l *loan) offers(kind Kind, name string) bool {
 	s, err := l.find(kind, name)
 	return s != nil || err != nil
-}
-
-func texts(list data.Value) (all []string) {
-	items, _ := data.Items(list)
-	for _, item := range items {
-		all = append(all, data.Str(item))
-	}
-	return all
 }
 
 // Borrow makes the Host take what xssh lacks from a library. It comes before any call.
