@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/site"
 )
 
@@ -125,33 +124,4 @@ func (b *builder) groupsOf(id string, fields []field) []string {
 		}
 	}
 	return groups
-}
-
-// listing is what one roster or inventory source says.
-type listing struct {
-	source string
-	hosts  []entry
-	groups []group
-}
-
-type entry struct {
-	id      string
-	at      place
-	fields  []field
-	fault   error
-	partial bool
-}
-
-type field struct {
-	name    string
-	value   data.Value
-	at      place
-	setting string // the config key that it came from, if any
-}
-
-type group struct {
-	name    string
-	at      place
-	members []string
-	implied bool // Ansible's all and ungrouped, which nobody wrote
 }

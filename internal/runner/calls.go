@@ -72,3 +72,23 @@ func (w *logWatch) Handle(context.Context, slog.Record) error {
 	w.Store(true)
 	return nil
 }
+
+func (r *runner) call(t *task, env *module.Env, request *wire.Call) *wire.Done {
+	function := module.Lookup(request.Function)
+	if function.Is(module.Uninterruptible) {
+		t.protect(1)
+	}
+	ctx, failed := module.TrackFailure(t.ctx)
+	console := new(module.Console)
+	if request.Stream {
+		console.Stdout, console.Stderr = output{t.ctx, r.peer, false}, output{t.ctx, r.peer, true}
+	}
+	if function.Is(module.RunsCommand) {
+		ctx = module.WithConsole(ctx, console)
+	}
+	value, err := env.Call(ctx, request.Function, request.Args)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return &wire.Done{Value: value, Failed: failed(), Status: console.Status}
+}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"bufio"
-	"context"
 	"os"
 	"strings"
 
@@ -13,20 +12,6 @@ import (
 )
 
 const outputPiece = 128 << 10
-
-// output sends what is written to the controller, until its context ends.
-type output struct {
-	ctx    context.Context
-	peer   *wire.Peer
-	stderr bool
-}
-
-func (o output) Write(p []byte) (int, error) {
-	if err := o.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return len(p), o.peer.Answer(0, &wire.Output{Bytes: string(p), Stderr: o.stderr})
-}
 
 func (r *runner) get(t *task, request *wire.Get) *wire.Done {
 	pieces := bufio.NewWriterSize(output{ctx: t.stopping, peer: r.peer}, outputPiece)

@@ -162,3 +162,17 @@ func lockDirs(chosen string) []string {
 	}
 	return dirs
 }
+
+// peekAtLock creates nothing. A run that starts meanwhile tries again, as it does for any holder.
+func peekAtLock(path string) (text string, held bool) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	if !isOwnLockFile(file) || !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return "", false
+	}
+	content, _ := io.ReadAll(io.LimitReader(file, 1024))
+	return string(content), true
+}

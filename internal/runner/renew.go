@@ -7,7 +7,6 @@ import (
 
 	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/runner/wire"
-	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 )
 
@@ -21,15 +20,6 @@ func (r *runner) begin() error {
 		r.peer.Flush()
 	}
 	return err
-}
-
-// optionsKey is where Env.Memo has the runner's options, for the functions that read its lock and its record.
-type optionsKey struct{}
-
-// optionsOf returns the defaults where no runner serves the environment.
-func optionsOf(env *module.Env) Options {
-	options, _ := memo.Get(env.Memo, optionsKey{}, func() (Options, error) { return Options{}, nil })
-	return options
 }
 
 // renew forgets all of the last job, so that the next one finds what a new runner would.

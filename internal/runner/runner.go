@@ -6,25 +6,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/memo"
-	_ "github.com/xssh/xssh/internal/builtin" // all that a host can run
+	_ "github.com/xssh/xssh/internal/builtin"
 	"github.com/xssh/xssh/internal/machine/grains"
 	"github.com/xssh/xssh/internal/runner/engine"
 	"github.com/xssh/xssh/internal/runner/wire"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
 	"github.com/xssh/xssh/internal/salt/secret"
-	"github.com/xssh/xssh/internal/salt/state"
 )
 
 const (
@@ -36,14 +33,6 @@ const (
 )
 
 var errEnding = errors.New("the runner was told to end")
-
-// Options is what a runner must know before it greets.
-type Options struct {
-	GrainsFile string // default /etc/salt/grains
-	LockDir    string // default: $XSSH_LOCK_DIR, else a folder of the system
-	StateDir   string // for what outlives a run; default: $XSSH_STATE_DIR, else a folder of the system
-	Wiped      bool   // the runner is to leave no trace, so it records no history
-}
 
 type runner struct {
 	options Options
@@ -214,82 +203,4 @@ func (r *runner) askController(ctx context.Context, function string, args arg.Li
 		return nil, engine.OnlyOnController(function)
 	}
 	return r.files.ask(ctx, &wire.Call{Function: function, Args: args})
-}
-
-// task is a call or a state run.
-type task struct {
-	id          uint32
-	ctx         context.Context // ends when the task is aborted
-	stopping    context.Context
-	stop, abort context.CancelFunc
-
-	mu              sync.Mutex
-	uninterruptible int // how much such work is under way
-}
-
-func (t *task) end(now bool) {
-	t.stop()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if now && t.uninterruptible == 0 {
-		t.abort()
-	}
-}
-
-// protect notes that uninterruptible work begins (1) or ends (-1).
-func (t *task) protect(change int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.uninterruptible += change
-}
-
-func (r *runner) start(id uint32, work func(*task) *wire.Done) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.tasks == nil {
-		_ = r.peer.Send(id, wire.Failure(errEnding)) // a text always encodes
-		return
-	}
-	t := &task{id: id}
-	t.stopping, t.stop = context.WithCancel(r.stopping)
-	ctx, abort := context.WithCancelCause(state.WithStopping(r.env.LogCommands(r.aborting), t.stopping.Done()))
-	t.ctx, t.abort = ctx, func() { abort(errors.New("interrupted")) }
-	r.tasks[id] = t
-	r.working.Go(func() {
-		defer t.abort()
-		defer t.stop()
-		r.peer.Finish(id, survive(t, work))
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.tasks, id)
-	})
-}
-
-func survive(t *task, work func(*task) *wire.Done) (done *wire.Done) {
-	defer func() {
-		if p := recover(); p != nil {
-			done = wire.Failure(fmt.Errorf("internal error in the runner: %v\n%s", p, debug.Stack()))
-		}
-	}()
-	return work(t)
-}
-
-func (r *runner) call(t *task, env *module.Env, request *wire.Call) *wire.Done {
-	function := module.Lookup(request.Function)
-	if function.Is(module.Uninterruptible) {
-		t.protect(1)
-	}
-	ctx, failed := module.TrackFailure(t.ctx)
-	console := new(module.Console)
-	if request.Stream {
-		console.Stdout, console.Stderr = output{t.ctx, r.peer, false}, output{t.ctx, r.peer, true}
-	}
-	if function.Is(module.RunsCommand) {
-		ctx = module.WithConsole(ctx, console)
-	}
-	value, err := env.Call(ctx, request.Function, request.Args)
-	if err != nil {
-		return wire.Failure(err)
-	}
-	return &wire.Done{Value: value, Failed: failed(), Status: console.Status}
 }

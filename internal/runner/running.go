@@ -2,12 +2,9 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/xssh/xssh/internal/salt/module"
 )
@@ -36,26 +33,4 @@ func running(_ context.Context, env *module.Env, a runningArgs) ([]string, error
 		}
 	}
 	return runs, nil
-}
-
-// scopeOf returns the root_dir of a masterless run that has one.
-func scopeOf(env *module.Env) string {
-	if root := env.Opts.Text("root_dir"); root != "/" && !env.Opts.Has("__master_opts__") {
-		return root
-	}
-	return ""
-}
-
-// peekAtLock creates nothing. A run that starts meanwhile tries again, as it does for any holder.
-func peekAtLock(path string) (text string, held bool) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", false
-	}
-	defer file.Close()
-	if !isOwnLockFile(file) || !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		return "", false
-	}
-	content, _ := io.ReadAll(io.LimitReader(file, 1024))
-	return string(content), true
 }

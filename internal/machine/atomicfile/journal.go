@@ -41,26 +41,6 @@ func journalDirs() []string {
 	return dirs
 }
 
-// IsPrivateDir reports whether a directory is this user's, and closed to others.
-func IsPrivateDir(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && isMine(info) && info.Mode()&0o077 == 0
-}
-
-// MakePrivateDir makes such a directory if there is none, and refuses whatever else has the name.
-func MakePrivateDir(dir string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	if !IsPrivateDir(dir) {
-		return fmt.Errorf("%s is not this user's private folder", dir)
-	}
-	return nil
-}
-
 // record puts a change into the journal, by choice where a reboot spares it.
 func record(c *change, file *os.File) (entry *draft, err error) {
 	if c.path, err = filepath.Abs(c.path); err != nil {
@@ -116,16 +96,6 @@ func recordIn(dir string, c *change, file *os.File) (*draft, error) {
 		return nil, err
 	}
 	return entry, nil
-}
-
-// SyncDir makes the names in a directory survive a crash.
-func SyncDir(dir string) error {
-	opened, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	return syncIfAble(opened)
 }
 
 func identify(file *os.File, offset int64) (inode uint64, owner, lead uint32, err error) {

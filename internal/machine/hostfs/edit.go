@@ -128,15 +128,6 @@ func (s Saving) Save(ctx context.Context, path, before, after string) error {
 	return WriteText(ctx, path, stored)
 }
 
-// CopyAsIs copies a file with its mode and, for root, its owner.
-func CopyAsIs(ctx context.Context, from, to string) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	return CopyFile(ctx, from, to, KeptPerms(info))
-}
-
 // WriteText sets the text of a file, which keeps its inode, or creates it.
 func WriteText(ctx context.Context, path, text string) error {
 	return Write(ctx, path, atomicfile.Text(text), atomicfile.Options{InPlace: true})

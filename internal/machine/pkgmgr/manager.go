@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
@@ -101,66 +100,6 @@ type Successor struct {
 	Replaces string // the other's versions: a condition such as "<2", or "" for all
 }
 
-// Move is how an installation relates to what is there.
-type Move int
-
-// The moves.
-const (
-	Add Move = iota
-	Raise
-	Lower
-	Repeat
-)
-
-// Target is a package to install or remove.
-type Target struct {
-	Name    string
-	Version string // exact, or empty for the manager's choice
-	File    string // install this file instead
-	Move    Move
-	Tag     string // apk: the @TAG of its repository
-	Foreign bool   // rpm: it is installed for another architecture, which its plain name would match
-}
-
-func anyMove(targets []Target, move Move) bool {
-	return slices.ContainsFunc(targets, func(t Target) bool { return t.Move == move })
-}
-
-// part returns the targets that make the move, and the others.
-func part(targets []Target, move Move) (those, others []Target) {
-	for _, t := range targets {
-		if t.Move == move {
-			those = append(those, t)
-		} else {
-			others = append(others, t)
-		}
-	}
-	return those, others
-}
-
-// Options is the arguments that states and functions pass on to the package manager.
-type Options struct {
-	FromRepo          string          `arg:"fromrepo|repo,keyword"`      // Take packages from this repository; with apt, from this release.
-	SkipVerify        bool            `arg:"skip_verify,keyword"`        // Accept packages without a good signature.
-	CacheValidTime    int             `arg:"cache_valid_time,keyword"`   // apt: do not refresh lists younger than this many seconds.
-	InstallRecommends arg.Opt[bool]   `arg:"install_recommends,keyword"` // apt: whether to install recommended packages.
-	OnlyUpgrade       bool            `arg:"only_upgrade,keyword"`       // apt: install nothing that is not yet installed.
-	ForceYes          bool            `arg:"force_yes,keyword"`          // apt: go on despite holds, downgrades and essential packages.
-	ForceConfNew      bool            `arg:"force_conf_new,keyword"`     // apt: replace configuration files that were edited.
-	AllowDowngrades   bool            `arg:"allow_downgrades,keyword"`   // apt: let an upgrade lower versions.
-	DistUpgrade       arg.Opt[bool]   `arg:"dist_upgrade,keyword"`       // apt, zypper: let an upgrade add and remove packages.
-	EnableRepo        arg.Words       `arg:"enablerepo,keyword"`         // dnf: also use these repositories.
-	DisableRepo       arg.Words       `arg:"disablerepo,keyword"`        // dnf: do not use these repositories.
-	DisableExcludes   string          `arg:"disableexcludes,keyword"`    // dnf: ignore the excludes of "main", of a repository or of "all".
-	SetOpt            arg.Words       `arg:"setopt,keyword"`             // dnf: settings, as KEY=VALUE.
-	NoRecommends      bool            `arg:"no_recommends,keyword"`      // zypper: leave out recommended packages.
-	GPGAutoImport     bool            `arg:"gpgautoimport,keyword"`      // zypper: trust new signing keys.
-	SysUpgrade        arg.Opt[bool]   `arg:"sysupgrade,keyword"`         // pacman: upgrade everything too; by default whenever the lists were just refreshed.
-	Env               shell.Variables `arg:"env,keyword"`                // Environment variables for the package manager.
-
-	_ struct{} `unsupported:"debconf downloadonly download_only pkg_verify root diff_attr branch novendorchange dryrun security minimal exclude excludes" inert:"skip_suggestions normalize split_arch watch_flags report_reboot_exit_codes use_context" unknown:"warn"`
-}
-
 // For returns the manager for an os_family grain.
 func For(family string, host Host) (Manager, error) {
 	read := func(path string) (string, error) { return readPath(host.Root + path) }
@@ -207,31 +146,6 @@ func firstOf(versions map[string][]string) map[string]string {
 		first[name] = list[0]
 	}
 	return first
-}
-
-// words spells targets as most tools take them: a file, NAME or NAME=VERSION.
-func words(targets []Target) []string {
-	spelt := make([]string, len(targets))
-	for i, t := range targets {
-		switch {
-		case t.File != "":
-			spelt[i] = t.File
-		case t.Version != "":
-			spelt[i] = t.Name + t.Tag + "=" + t.Version
-		default:
-			spelt[i] = t.Name + t.Tag
-		}
-	}
-	return spelt
-}
-
-// Names returns the names of the targets.
-func Names(targets []Target) []string {
-	all := make([]string, len(targets))
-	for i, t := range targets {
-		all[i] = t.Name
-	}
-	return all
 }
 
 // among returns a Database.Providers for each package's list of capabilities, each of which may carry a version.

@@ -30,22 +30,6 @@ type system struct {
 	pause time.Duration                     // between tries for a lock
 }
 
-type warningsKey struct{}
-
-// WithWarnings returns a context in which [Warn] adds to a list.
-func WithWarnings(ctx context.Context, warnings *[]string) context.Context {
-	return context.WithValue(ctx, warningsKey{}, warnings)
-}
-
-// Warn tells of a fault that did not stop the work: in the context's list if it has one, and otherwise in the log.
-func Warn(ctx context.Context, log *slog.Logger, warning string) {
-	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok {
-		*warnings = append(*warnings, warning)
-	} else {
-		log.Warn(warning)
-	}
-}
-
 // call is one run of a tool.
 type call struct {
 	argv     []string

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path"
+	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -69,6 +70,17 @@ func (m *Hello) code(c *coder) {
 	c.text(&m.Boot.ID)
 	number(c, &m.Boot.Age)
 }
+
+// Boot tells one start of a host from the next. A part that the host does not know is zero.
+type Boot struct {
+	ID  string
+	Age time.Duration
+}
+
+// Renew has a runner forget its job and greet again, which is far cheaper than starting another.
+type Renew struct{}
+
+func (*Renew) code(*coder) {}
 
 // Heartbeat tells a long state from a stalled connection.
 type Heartbeat struct{}

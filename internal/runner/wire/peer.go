@@ -62,6 +62,9 @@ func (p *Peer) End(cause error) { p.end(cause) }
 // Allow lets the other end send that much more in total.
 func (p *Peer) Allow(weight int64) { p.decoder.spent.Add(-weight) }
 
+// ForgetSpent lets the other end send as much again as it could at the start.
+func (p *Peer) ForgetSpent() { p.decoder.spent.Store(0) }
+
 // Listen starts to receive. Answers go to their requests, and all else to
 // handle, in order. Nothing is received while handle runs, and its error ends the peer.
 func (p *Peer) Listen(handle func(id uint32, m Message) error) {

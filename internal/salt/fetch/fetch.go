@@ -6,95 +6,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
-
-// Candidate is one place where a file may be, with the hash that it has there, if one was given.
-type Candidate struct{ URL, Hash string }
-
-// Decode implements [arg.Decoder].
-func (c *Candidate) Decode(v data.Value) error {
-	if pair, ok := v.(*data.Map); ok && pair.Len() == 1 {
-		v = pair.Keys()[0]
-		c.Hash = pair.Text(v)
-	}
-	var ok bool
-	if c.URL, ok = v.(string); !ok {
-		return fmt.Errorf("must be a URL, or one URL mapped to its hash, not %s", data.TypeName(v))
-	}
-	return nil
-}
-
-// List is a "source" argument: one URL, or several of which the first that exists is used.
-type List []Candidate
-
-// Decode implements [arg.Decoder].
-func (l *List) Decode(v data.Value) error {
-	if !data.Truth(v) {
-		*l = nil
-		return nil
-	}
-	return arg.Decode((*[]Candidate)(l), v)
-}
-
-// URLs returns the list without its hashes.
-func (l List) URLs() []string {
-	urls := make([]string, len(l))
-	for i, candidate := range l {
-		urls[i] = candidate.URL
-	}
-	return urls
-}
-
-// Sources returns the list as a [state.Sourcer] reports it.
-func (l List) Sources(use state.Use) []state.Source {
-	if len(l) == 0 {
-		return nil
-	}
-	return []state.Source{{URLs: l.URLs(), Use: use}}
-}
-
-// Verify is the arguments that say how a download is checked. States embed it.
-type Verify struct {
-	SourceHash     string        `arg:"source_hash,keyword"`      // The source's hash, as hex digits or TYPE=DIGITS, or the URL of a file that lists it.
-	SourceHashName string        `arg:"source_hash_name,keyword"` // The name to look for in the file of hashes.
-	SkipVerify     bool          `arg:"skip_verify,keyword"`      // Accept a download without a hash.
-	VerifySSL      arg.Opt[bool] `arg:"verify_ssl,keyword"`       // Check the server's certificate; true unless given.
-	UseETag        bool          `arg:"use_etag,keyword"`         // Accept a download without a hash; it is compared by content.
-
-	Signing
-}
-
-// File is a source that has been found.
-type File struct {
-	URL string
-	// Ref is set for a file on the file server, and Path for one on the host.
-	Ref  fileserver.Ref
-	Path string
-	// Size and Mode are unknown for a download, whose Size is -1.
-	Size int64
-	Mode arg.Mode
-	// Sum is what the content must hash to. It is zero for a file on the host that came
-	// with no hash, and for such a download until the running state has made it once.
-	Sum Sum
-
-	env      *module.Env
-	insecure bool
-	signing  Signing
-}
 
 // NotFoundError says that no candidate exists. It matches [fs.ErrNotExist].
 type NotFoundError struct {
@@ -227,90 +148,4 @@ func CheckScheme(url string) error {
 		return nil
 	}
 	return fmt.Errorf("xssh does not support %s:// sources%s", scheme, diag.Suggest(scheme, known))
-}
-
-// Remote reports whether the file has to be downloaded.
-func (f *File) Remote() bool { return f.Size < 0 }
-
-// String returns the URL without its password.
-func (f *File) String() string { return Redact(f.URL) }
-
-// CacheName returns the file's place below the host's cache, which is where Salt keeps it.
-func (f *File) CacheName() (string, error) {
-	if f.Ref.Path != "" {
-		return path.Join("files", f.Ref.Saltenv, path.Clean("/"+f.Ref.Path)), nil
-	}
-	parsed, err := parseURL(f.URL)
-	if err != nil {
-		return "", errors.New(f.String() + " is not a URL")
-	}
-	return path.Join("extrn_files", f.env.Saltenv, path.Clean("/"+parsed.Host+parsed.RequestURI())), nil
-}
-
-// Open streams the file. If it does not have the promised hash, the last read fails.
-func (f *File) Open(ctx context.Context) (stream io.ReadCloser, err error) {
-	switch {
-	case f.signing.Signature.asked:
-		return f.openSigned(ctx)
-	case f.Path != "":
-		stream, err = os.Open(f.Path)
-	case f.Remote():
-		stream, err = f.download(ctx)
-	default:
-		stream, err = f.env.Files.Open(ctx, f.Ref)
-	}
-	if err != nil || f.Sum == (Sum{}) {
-		return stream, err
-	}
-	return f.verified(stream)
-}
-
-// Text returns the whole file, verified.
-func (f *File) Text(ctx context.Context) (string, error) {
-	const small = 1 << 20
-	if f.Ref.Path != "" && f.Size <= small && !f.signing.Signature.asked && !f.signing.SourceHashSig.asked {
-		return f.env.Files.Read(ctx, f.Ref)
-	}
-	stream, err := f.Open(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer stream.Close()
-	var text strings.Builder
-	_, err = io.Copy(&text, stream)
-	return text.String(), err
-}
-
-// Spool fetches and verifies the file, and returns a copy that can be read at
-// any offset. The copy has no name, so nothing is left of it once it is closed.
-func (f *File) Spool(ctx context.Context) (*os.File, error) {
-	stream, err := f.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close()
-	spool, err := createSpool()
-	if err != nil {
-		return nil, err
-	}
-	if _, err = io.Copy(spool, stream); err == nil {
-		_, err = spool.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		_ = spool.Close()
-		return nil, err
-	}
-	return spool, nil
-}
-
-func createSpool() (*os.File, error) {
-	// /tmp is often held in memory, and a download may be large.
-	spool, err := os.CreateTemp("/var/tmp", "xssh-")
-	if err != nil {
-		spool, err = os.CreateTemp("", "xssh-")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return spool, os.Remove(spool.Name())
 }
