@@ -1,8 +1,6 @@
 package ini
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
@@ -20,20 +18,5 @@ func TestSet(t *testing.T) {
 		if file.Set("s", data.NewMap("k", 1)); file.Text(false) != want {
 			t.Errorf("%q became %q, want %q", before, file.Text(false), want)
 		}
-	}
-}
-
-func BenchmarkParse(b *testing.B) {
-	for _, count := range []int{1000, 10_000} {
-		var options, sections strings.Builder
-		for i := range count {
-			fmt.Fprintf(&options, "; about it\nkey%d = value\n", i)
-			fmt.Fprintf(&sections, "[section%d]\nkey = value\n", i)
-		}
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			for b.Loop() {
-				Parse(options.String()+sections.String(), "=")
-			}
-		})
 	}
 }
