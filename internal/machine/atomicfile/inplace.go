@@ -154,12 +154,11 @@ func (c *change) alreadyWritten(file *os.File, length int) (same int, _ error) {
 	length = min(length, c.oldSize)
 	old := bufio.NewReaderSize(io.NewSectionReader(file, c.offset, int64(length)), min(length, 64<<10))
 	for ; same < length; same++ {
-		b, err := old.ReadByte()
-		if err != nil && !errors.Is(err, io.EOF) {
+		switch b, err := old.ReadByte(); {
+		case errors.Is(err, io.EOF), err == nil && b != c.new[same]:
+			return same, nil
+		case err != nil:
 			return 0, err
-		}
-		if err != nil || b != c.new[same] {
-			break
 		}
 	}
 	return same, nil

@@ -142,3 +142,20 @@ func TestAWriteRemovesTheDraftsOfDeadRuns(t *testing.T) {
 		t.Errorf("a draft is left, or too much has gone:\n%s", diff)
 	}
 }
+
+func TestAWriteThatFailsHalfwayIsKnownToTheSameRun(t *testing.T) {
+	t.Setenv("XSSH_STATE_DIR", t.TempDir())
+	testkit.Must(Recover(false))
+	path := filepath.Join(t.TempDir(), "f")
+	testkit.Write(t, path, "old text", 0o644)
+	unwritable := testkit.Must(os.Open(path))
+	defer unwritable.Close()
+	testkit.WantError(t, Overwrite(unwritable, path, "new"), "the next run completes the write")
+	if content, halfWritten := Intended(path); content != "new" || !halfWritten {
+		t.Errorf("the file is meant to hold %q, and half written is %v", content, halfWritten)
+	}
+	testkit.Check(t, Finish(path))
+	if got := string(testkit.Must(os.ReadFile(path))); got != "new" {
+		t.Errorf("the file holds %q", got)
+	}
+}
