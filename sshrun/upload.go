@@ -1,12 +1,13 @@
 package sshrun
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -17,7 +18,14 @@ import (
 // subsystem, lacks the program, or has a login script that prints over it.
 var ErrNoSFTP = errors.New("the host has no working SFTP server")
 
-const sftpGreetingLimit = 20 * time.Second
+const (
+	sftpGreetingLimit = 20 * time.Second
+	// Every server must take the smaller write.
+	smallWrite, largeWrite = 32 << 10, 128 << 10
+)
+
+// uploads counts those under way in this process.
+var uploads atomic.Int64
 
 // Upload writes a program to the host by SFTP, with mode 0700, and removes it if that fails.
 // The path must not exist yet; a relative one starts from the home folder.
@@ -38,7 +46,7 @@ func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
 	greeting, cancel := context.WithTimeout(ctx, sftpGreetingLimit)
 	defer cancel()
 	client, err := await(greeting, func() (*sftp.Client, error) {
-		return sftp.NewClientPipe(p.Stdout, p.Stdin, sftp.UseConcurrentWrites(true))
+		return sftp.NewClientPipe(p.Stdout, p.Stdin, sftp.MaxPacketUnchecked(largeWrite))
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -65,12 +73,47 @@ func writeNew(client *sftp.Client, path string, content []byte) error {
 	}
 	began := time.Now()
 	if err = file.Chmod(0o700); err == nil {
-		// sshd copies its whole buffer each time that it grows, so no more is sent ahead than the link needs.
-		ahead := 8 + 2*int(time.Since(began).Milliseconds())
-		_, err = file.ReadFromWithConcurrency(bytes.NewReader(content), min(ahead, 64))
+		err = writeAhead(file, content, writeSize(client), time.Since(began))
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = client.Remove(path) // concurrent writes may have left holes in it
 	}
 	return err
+}
+
+// writeSize knows OpenSSH, which takes up to 256 KiB, by an extension of its own.
+func writeSize(client *sftp.Client) int {
+	if _, ok := client.HasExtension("limits@openssh.com"); ok {
+		return largeWrite
+	}
+	return smallWrite
+}
+
+// writeAhead writes content in pieces, and starts each before the last is confirmed.
+func writeAhead(file io.WriterAt, content []byte, size int, roundTrip time.Duration) (err error) {
+	uploads.Add(1)
+	defer uploads.Add(-1)
+	confirmed, pending := make(chan error), 0
+	awaitAllBut := func(count int) {
+		for ; pending > count; pending-- {
+			err = cmp.Or(err, <-confirmed)
+		}
+	}
+	for offset := 0; offset < len(content) && err == nil; offset += size {
+		pending++
+		go func() {
+			_, err := file.WriteAt(content[offset:min(offset+size, len(content))], int64(offset))
+			confirmed <- err
+		}()
+		awaitAllBut(window(roundTrip, uploads.Load())/size - 1)
+	}
+	awaitAllBut(0)
+	return err
+}
+
+// window returns how many bytes an upload may have on their way. sshd copies its whole buffer each time that it grows,
+// so this is no more than the link needs. Uploads share the controller's link, and lengthen each other's round trips.
+func window(roundTrip time.Duration, uploads int64) int {
+	const least, most, perMillisecond, shared = 256 << 10, 2 << 20, 64 << 10, 8 << 20
+	return int(max(least, min(least+perMillisecond*roundTrip.Milliseconds(), most, shared/uploads)))
 }
