@@ -22,7 +22,9 @@ func Platforms() []string {
 // These packages mostly wait for the system or the network, so inlining gains them little, and would add a fifteenth to the runner.
 var notInlined = []string{
 	"./internal/builtin/...", "./internal/machine/pkgmgr", "./internal/runner/record", "./internal/runner/undo",
-	"./internal/salt/fetch", "./internal/salt/plugin", "net/http",
+	"./internal/salt/fetch", "./internal/salt/plugin", "./internal/machine/grains", "./internal/machine/unpack", "./internal/salt/render/filters",
+	"net/...", "mime/...", "log/...", "archive/...", "crypto/tls", "crypto/x509/...", "crypto/rsa", "crypto/ecdsa", "crypto/elliptic", "crypto/hpke", "encoding/asn1",
+	"vendor/golang.org/x/net/...", "vendor/golang.org/x/text/...", "vendor/golang.org/x/crypto/cryptobyte", "golang.org/x/...", "github.com/pelletier/...",
 }
 
 // Build returns a static, stripped runner. The same source and toolchain give the same bytes.
