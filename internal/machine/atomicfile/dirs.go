@@ -15,6 +15,9 @@ func IsPrivateDir(dir string) bool {
 
 // MakePrivateDir makes such a directory if there is none, and refuses whatever else has the name.
 func MakePrivateDir(dir string) error {
+	if IsPrivateDir(dir) {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}

@@ -77,8 +77,8 @@ func appendIn(dir string, line []byte) error {
 	if err := atomicfile.MakePrivateDir(dir); err != nil {
 		return err
 	}
-	// The folder is locked and not the file, since cutting replaces that.
-	lock, err := os.Open(dir)
+	// The folder is locked and not the file, since cutting replaces that. O_NONBLOCK spares Go four system calls for each.
+	lock, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func appendIn(dir string, line []byte) error {
 		return fmt.Errorf("cannot lock %s: %w", dir, err)
 	}
 	path := filepath.Join(dir, fileName)
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
