@@ -2,8 +2,8 @@ package thin
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -46,7 +46,7 @@ func programFor(ctx context.Context, platform string, options Options) (*program
 		}
 		return nil, err
 	}
-	p := &program{plain, fmt.Sprintf("%x", sha256.Sum256(plain)), sync.OnceValues(packed)}
+	p := &program{plain, fmt.Sprintf("%08x", crc32.ChecksumIEEE(plain)), sync.OnceValues(packed)}
 	slot.inUse = weak.Make(p)
 	return p, nil
 }

@@ -1,8 +1,8 @@
 package runner
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"testing"
@@ -24,10 +24,10 @@ func TestInstallVerifiesAndPrunes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if install("upload-1", fmt.Sprintf("%x", sha256.Sum256([]byte("program, whole"))), "runner-damaged") == nil {
+	if install("upload-1", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte("program, whole"))), "runner-damaged") == nil {
 		t.Error("installed a damaged upload")
 	}
-	if err := install("upload-1", fmt.Sprintf("%x", sha256.Sum256([]byte("program"))), "runner-new"); err != nil {
+	if err := install("upload-1", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte("program"))), "runner-new"); err != nil {
 		t.Fatal(err)
 	}
 	got, _ := filepath.Glob("*")

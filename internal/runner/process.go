@@ -19,7 +19,7 @@ import (
 func Main(args []string) error {
 	var options Options
 	flags := flag.NewFlagSet("xssh-thin", flag.ContinueOnError)
-	sum := flags.String("install", "", "check that this program has that SHA-256, rename it to the argument, and exit")
+	sum := flags.String("install", "", "check that this program has that CRC-32, rename it to the argument, and exit")
 	cwd := flags.String("cwd", "", "the folder to work in")
 	umask := flags.String("umask", "", "the umask, in octal")
 	path := flags.String("path", "", "the PATH, in which $PATH is the inherited one")
