@@ -96,7 +96,7 @@ func (f *flags) groups() []group {
 		}},
 		{"Find out what changed, and go back", examples{
 			{"xssh --run jobs.list_jobs", "list the past runs"},
-			{"xssh web1 file.blame /etc/motd", "see which runs changed a file"},
+			{"xssh web1 file.blame /etc/motd", "see which run last changed a file"},
 			{"xssh web1 state.rollback", "undo the last run that was --undoable"},
 		}, []option{
 			{"undoable", "", key("undoable"), jobModes | runStatesMode, "keep on each host what the run replaces, for state.rollback"},

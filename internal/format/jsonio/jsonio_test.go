@@ -14,13 +14,13 @@ import (
 
 func TestLoad(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\"b\": 1,\r\n \"a\": 2}": "{'b': 1, 'a': 2}",
-		`"\ud83d\ude00 \ud83d."`:   "'😀 \ufffd.'",
-		"":                         "f:1: invalid JSON: expected a value, but the text ends",
-		"{\"a\": 1,\n}":            "f:2: invalid JSON: expected a key in double quotes, found '}'",
-		"[1]\n\n[2]":               "f:3: invalid JSON: expected the end of the text, found '['",
-		strings.Repeat("[", 1e6):   "f:1: invalid JSON: nested deeper than the limit of 500 levels",
-		strings.Repeat("9", 1e6):   "f:1: invalid JSON: an integer has more than 4300 digits",
+		"\ufeff{\"b\": 1,\r\n \"a\": 2}": "{'b': 1, 'a': 2}",
+		`"\ud83d\ude00 \ud83d."`:         "'😀 \ufffd.'",
+		"":                               "f:1: invalid JSON: expected a value, but the text ends",
+		"{\"a\": 1,\n}":                  "f:2: invalid JSON: expected a key in double quotes, found '}'",
+		"[1]\n\n[2]":                     "f:3: invalid JSON: expected the end of the text, found '['",
+		strings.Repeat("[", 1e6):         "f:1: invalid JSON: nested deeper than the limit of 500 levels",
+		strings.Repeat("9", 1e6):         "f:1: invalid JSON: an integer has more than 4300 digits",
 	} {
 		value, err := Load("f", text)
 		got := data.Repr(value)

@@ -34,7 +34,7 @@ type Loader struct {
 
 // Load is [Load] under the loader's settings.
 func (l Loader) Load(name, text string) (data.Value, error) {
-	p := parser{Loader: l, name: name, rest: text, line: 1}
+	p := parser{Loader: l, name: name, rest: strings.TrimPrefix(text, "\ufeff"), line: 1} // as file.read leaves it
 	value, err := p.value(0)
 	if err != nil {
 		return nil, err
