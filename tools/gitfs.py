@@ -18,11 +18,11 @@ import socket
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import harness
 import lab
 import race
 
@@ -30,35 +30,28 @@ REMOTES, RTT = 20, 50
 
 
 def commit(repository: Path, files: dict[str, str]) -> None:
-    race.write_files(repository, files)
-    git = ["git", "-C", str(repository), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    for command in (["-c", "init.defaultBranch=master", "init", "-q"], ["add", "-A"], ["commit", "-qm", "change"]):
-        subprocess.run([*git, *command], check=True)
+    harness.write_files(repository, files)
+    harness.commit(repository, ".")
 
 
 def configure(root: Path, name: str, settings: str) -> str:
     """Write a config folder that has race.py's settings, less those that the given ones replace."""
     keys = [line.split(":")[0] for line in settings.splitlines()]
     kept = [line for line in (root / "etc/master").read_text().splitlines(True) if line.split(":")[0] not in keys]
-    race.write_files(root, {f"{name}/master": "".join(kept) + settings})
+    harness.write_files(root, {f"{name}/master": "".join(kept) + settings})
     return name
 
 
 def compare(program: str, root: Path, runs: int, configs: list[str]) -> list[float]:
     def apply(config: str) -> float:
-        return race.timed([program, "-c", config, "*", "state.highstate"], {}, root)
+        return harness.timed([program, "-c", config, "*", "state.highstate"], {}, root)
 
     for config in configs:
-        on_host(root, "rm -rf /srv/app*; echo '# ports' > /etc/services.lab")
+        race.prepare(root, "h0")
         apply(config)
-        if on_host(root, race.PROBE) != race.expected():
-            sys.exit(f"gitfs: {config} left the wrong files")
+        race.verify(root, "h0", config)
     rounds = [[apply(config) for config in configs] for _ in range(runs)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
-
-
-def on_host(root: Path, script: str) -> str:
-    return subprocess.run([race.LAB, "sh", root / "lab", "h0", script], capture_output=True, text=True).stdout
 
 
 def check_follows(program: str, root: Path, config: str, repositories: list[Path]) -> None:
@@ -106,7 +99,7 @@ def far(program: str, root: Path, runs: int) -> None:
         }[scheme]
         urls = [f"{scheme}://127.0.0.1:{delayed}{prefix}/{repository.name}" for repository in repositories]
         configs = [configure(root, f"{scheme}-{n}", f"fileserver_backend: [gitfs]\ngitfs_root: salt\ngitfs_remotes: {urls[:n]}\n") for n in (1, REMOTES)]
-        with listening(server, port), listening([race.LAB, "proxy", str(RTT), f"{delayed}:{port}"], delayed):
+        with listening(server, port), listening([harness.LAB, "proxy", str(RTT), f"{delayed}:{port}"], delayed):
             one, many = compare(program, root, runs, configs)
             check_follows(program, root, configs[1], repositories)
         print(f"far {scheme:4} 1 remote {one:.3f} s   {REMOTES} remotes {many:.3f} s   {many / one:.2f}x", flush=True)
@@ -121,17 +114,11 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(args.measures) - set(measures):
         parser.error(f"unknown measure {unknown.pop()}")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the lab is taken down
-    with tempfile.TemporaryDirectory(prefix="gitfs-") as folder:
-        root = Path(folder)
-        race.write_job(root)
-        commit(root / "git/0", {str(path.relative_to(root)): path.read_text() for tree in ("salt", "pillar") for path in (root / tree).iterdir()})
-        subprocess.run([race.LAB, "up", root / "lab", "h0"], check=True)
-        try:
+    with harness.site(race.JOB) as root:
+        commit(root / "git/0", {name: text for name, text in race.JOB.items() if name.startswith(("salt/", "pillar/"))})
+        with harness.lab_hosts(root, "h0"):
             for name in args.measures:
                 measures[name](args.xssh, root, args.runs)
-        finally:
-            subprocess.run([race.LAB, "down", root / "lab"])
 
 
 if __name__ == "__main__":

@@ -20,16 +20,13 @@ The last line is the same figures as JSON.
 import argparse
 import json
 import os
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
-LAB = str(Path(__file__).with_name("lab.py"))
+import harness
+
 APPS: dict[str, Any] = {f"app{i}": {"port": 8000 + i, "env": {f"KEY_{k}": f"value-{i}-{k}" for k in range(12)}} for i in range(10)}
 PLAIN = "".join(f"line {i} of a plain file\n" for i in range(200))
 TEMPLATE = "# {{ app }} part {{ part }}\nport = {{ conf.port }}\n{% for key, value in conf.env | dictsort %}{{ key }} = {{ value }}\n{% endfor %}end\n"
@@ -122,34 +119,27 @@ def playbook() -> str:
     return json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}])
 
 
-def config(root: Path) -> str:
-    return (
-        f"root_dir: {root}/var\ncachedir: {root}/var/cache\nssh_log_file: {root}/var/ssh.log\nroster_file: {root}/lab/roster\n"
-        f"file_roots: {{base: [{root}/salt]}}\npillar_roots: {{base: [{root}/pillar]}}\n"
-    )
+JOB = {
+    "salt/top.sls": "base: {'*': [apps]}\n",
+    "salt/apps.sls": SLS,
+    "salt/steps.sls": STEPS,
+    "salt/step.sls": SLS.replace("'apps'", "'step'"),
+    "salt/app.conf.j2": TEMPLATE,
+    "salt/plain": PLAIN,
+    "pillar/top.sls": "base: {'*': [apps]}\n",
+    "pillar/apps.sls": json.dumps({"apps": APPS}),
+    "site.yml": playbook(),
+    "deploy.py": PYINFRA,
+}
 
 
-def write_job(root: Path) -> None:
-    files = {
-        "etc/master": config(root),
-        "salt/top.sls": "base: {'*': [apps]}\n",
-        "salt/apps.sls": SLS,
-        "salt/steps.sls": STEPS,
-        "salt/step.sls": SLS.replace("'apps'", "'step'"),
-        "salt/app.conf.j2": TEMPLATE,
-        "salt/plain": PLAIN,
-        "pillar/top.sls": "base: {'*': [apps]}\n",
-        "pillar/apps.sls": json.dumps({"apps": APPS}),
-        "site.yml": playbook(),
-        "deploy.py": PYINFRA,
-    }
-    write_files(root, files)
+def prepare(root: Path, host: str) -> None:
+    harness.on(root, host, "rm -rf /srv/app*; echo '# ports' > /etc/services.lab")
 
 
-def write_files(root: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+def verify(root: Path, host: str, tool: str) -> None:
+    if harness.on(root, host, PROBE) != expected():
+        sys.exit(f"{tool} left the wrong files on {host}")
 
 
 def command(tool: str, root: Path, hosts: list[str], args: argparse.Namespace) -> tuple[list[str], dict[str, str]]:
@@ -173,46 +163,18 @@ def command(tool: str, root: Path, hosts: list[str], args: argparse.Namespace) -
     return ["ansible-playbook", "-i", ",".join(hosts) + ",", "site.yml"], env
 
 
-def timed(argv: list[str], env: dict[str, str], root: Path) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(argv, cwd=root, env={**os.environ, **env}, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{(done.stdout + done.stderr)[-1500:]}\nrace: {argv[0]} exited {done.returncode}")
-    return time.perf_counter() - start
-
-
-def floor(root: Path, hosts: list[str]) -> float:
-    start = time.perf_counter()
-    argv = ["ssh", "-n", "-F", f"{root}/lab/ssh_config", "-o", "KexAlgorithms=curve25519-sha256"]
-    if any([client.wait() for client in [subprocess.Popen([*argv, host, "true"]) for host in hosts]]):
-        sys.exit("race: ssh failed")
-    return time.perf_counter() - start
-
-
 def measure(tool: str, root: Path, args: argparse.Namespace) -> dict[str, float]:
     hosts = [f"h{i}" for i in range(args.hosts)]
-
-    def on(host: str, script: str) -> str:
-        return subprocess.run([LAB, "sh", root / "lab", host, script], capture_output=True, text=True).stdout
-
-    def verify() -> None:
-        for host in (hosts[0], hosts[-1]):
-            if on(host, PROBE) != expected():
-                sys.exit(f"race: {tool} left the wrong files on {host}")
-
-    subprocess.run([LAB, "up", root / "lab", "--rtt", str(args.rtt), *hosts], check=True)
-    try:
+    with harness.lab_hosts(root, *hosts, rtt=args.rtt):
         for host in hosts:
-            on(host, "echo '# ports' > /etc/services.lab")
+            prepare(root, host)
         argv, env = command(tool, root, hosts, args)
-        first = timed(argv, env, root)
-        verify()
-        pairs = [(timed(argv, env, root), statistics.median(floor(root, hosts) for _ in range(3))) for _ in range(args.runs - 1)]
-        on(hosts[-1], "sed -i s/8009/8OO9/ /srv/app9/part3.conf")
-        pairs.append((timed(argv, env, root), statistics.median(floor(root, hosts) for _ in range(3))))
-        verify()
-    finally:
-        subprocess.run([LAB, "down", root / "lab"])
+        first = harness.timed(argv, env, root)
+        verify(root, hosts[0], tool)
+        pairs = [(harness.timed(argv, env, root), harness.floor(root, hosts)) for _ in range(args.runs - 1)]
+        harness.on(root, hosts[-1], "sed -i s/8009/8OO9/ /srv/app9/part3.conf")
+        pairs.append((harness.timed(argv, env, root), harness.floor(root, hosts)))
+        verify(root, hosts[-1], tool)
     converged, lowest = (statistics.median(column) for column in zip(*pairs, strict=True))
     return {"first": round(first, 3), "converged": round(converged, 3), "floor": round(lowest, 3)}
 
@@ -228,17 +190,15 @@ def main() -> None:
     parser.add_argument("tools", nargs="*", default=["xssh"])
     args = parser.parse_args()
     if args.write:
-        return write_job(args.write.resolve())
+        return harness.write_site(args.write.resolve(), JOB)
     if unknown := set(args.tools) - {"xssh", "salt-ssh", "ansible", "mitogen", "pyinfra", "xssh-run", "salt-run"}:
         parser.error(f"unknown tool {unknown.pop()}")
     if "mitogen" in args.tools and not args.mitogen:
         parser.error("mitogen needs --mitogen")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the lab is taken down
     results = {}
-    with tempfile.TemporaryDirectory(prefix="race-") as folder:
-        write_job(Path(folder))
+    with harness.site(JOB) as root:
         for tool in args.tools:
-            r = results[tool] = measure(tool, Path(folder), args)
+            r = results[tool] = measure(tool, root, args)
             print(f"{tool:9} first {r['first']:8.3f} s {r['first'] / r['floor']:7.1f}x   converged {r['converged']:8.3f} s "
                   f"{r['converged'] / r['floor']:7.1f}x   floor {r['floor']:.3f} s", flush=True)
     print(json.dumps(results))

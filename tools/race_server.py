@@ -17,27 +17,24 @@ The last line is the same figures as JSON.
 
 import argparse
 import collections
+import functools
 import json
 import os
 import re
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
+import harness
 import race
 import server_job
 
-
-def write_job(root: Path) -> None:
-    # salt-ssh cannot find a file whose name is computed.
-    config = race.config(root) + "extra_filerefs: [salt://apps/map.jinja, salt://apps/Debian.yaml]\n"
-    race.write_files(root, {**server_job.SALT, **server_job.PEERS, "etc/master": config})
+# salt-ssh cannot find a file whose name is computed.
+JOB = {**server_job.SALT, **server_job.PEERS, "etc/master": "extra_filerefs: [salt://apps/map.jinja, salt://apps/Debian.yaml]\n"}
 
 
 def programs(argv: list[str], root: Path) -> dict[str, int]:
@@ -53,34 +50,29 @@ def programs(argv: list[str], root: Path) -> dict[str, int]:
         try:
             while trace.poll() is None and "TracerPid:\t0\n" in Path(f"/proc/{sshd}/status").read_text():
                 time.sleep(0.05)
-            race.timed(argv, {}, root)
+            harness.timed(argv, {}, root)
         finally:
             trace.terminate()
     return dict(collections.Counter(os.path.basename(path) for path in re.findall(r'execve\("([^"]*)"', log.read_text())).most_common())
 
 
 def measure(tool: str, root: Path, args: argparse.Namespace) -> dict[str, Any]:
-    def on_host(script: str) -> str:
-        return subprocess.run([race.LAB, "sh", root / "lab", "h0", script], capture_output=True, text=True).stdout
-
-    subprocess.run([race.LAB, "up", root / "lab", "--rtt", str(args.rtt), "h0:systemd"], check=True)
-    try:
+    on_host = functools.partial(harness.on, root, "h0")
+    with harness.lab_hosts(root, "h0:systemd", rtt=args.rtt):
         on_host(server_job.PREPARE)
         if tool in ("ansible", "mitogen"):
             on_host("apt-get update && apt-get install -y python3-apt")  # its apt module needs that
         argv, env = race.command(tool, root, ["h0"], args)
-        first = race.timed(argv, env, root)
+        first = harness.timed(argv, env, root)
         before = on_host(server_job.STAMP).splitlines()
-        pairs = [(race.timed(argv, env, root), statistics.median(race.floor(root, ["h0"]) for _ in range(3))) for _ in range(args.runs)]
+        pairs = [(harness.timed(argv, env, root), harness.floor(root, ["h0"])) for _ in range(args.runs)]
         if changed := set(on_host(server_job.STAMP).splitlines()) ^ set(before):
             sys.exit(f"race_server: a converged run of {tool} changed {sorted(changed)[:3]}")
         started = programs(argv, root) if tool == "xssh" and shutil.which("strace") else {}
         on_host(server_job.BREAK)
-        race.timed(argv, env, root)
+        harness.timed(argv, env, root)
         if (found := on_host(server_job.PROBE)) != server_job.MENDED:
             sys.exit(f"race_server: {tool} did not mend the host:\n{found}")
-    finally:
-        subprocess.run([race.LAB, "down", root / "lab"])
     converged, lowest = (statistics.median(column) for column in zip(*pairs, strict=True))
     return {"first": round(first, 3), "converged": round(converged, 3), "floor": round(lowest, 3), "programs": started}
 
@@ -95,17 +87,15 @@ def main() -> None:
     parser.add_argument("tools", nargs="*", default=["xssh"])
     args = parser.parse_args()
     if args.write:
-        return write_job(args.write.resolve())
+        return harness.write_site(args.write.resolve(), JOB)
     if unknown := set(args.tools) - {"xssh", "salt-ssh", "ansible", "mitogen", "pyinfra"}:
         parser.error(f"unknown tool {unknown.pop()}")
     if "mitogen" in args.tools and not args.mitogen:
         parser.error("mitogen needs --mitogen")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the lab is taken down
     results = {}
     for tool in args.tools:
-        with tempfile.TemporaryDirectory(prefix="race-") as folder:
-            write_job(Path(folder))
-            r = results[tool] = measure(tool, Path(folder), args)
+        with harness.site(JOB) as root:
+            r = results[tool] = measure(tool, root, args)
         print(f"{tool:9} first {r['first']:8.3f} s   converged {r['converged']:8.3f} s {r['converged'] / r['floor']:7.2f}x   "
               f"floor {r['floor']:.3f} s   programs started: {sum(r['programs'].values()) or 'not counted'}", flush=True)
     print(json.dumps(results))

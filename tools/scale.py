@@ -32,6 +32,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import harness
 import race
 
 
@@ -80,33 +81,20 @@ def demand(condition: bool, what: str) -> None:
 
 
 @contextlib.contextmanager
-def lab(root: Path, *hosts: str) -> Iterator[None]:
-    subprocess.run([race.LAB, "up", root / "lab", *hosts], check=True)
-    try:
-        yield
-    finally:
-        subprocess.run([race.LAB, "down", root / "lab"])
-
-
-@contextlib.contextmanager
-def many_targets(root: Path, count: int, *options: str) -> Iterator[list[str]]:
+def many_targets(root: Path, count: int, rtt: float = 0) -> Iterator[list[str]]:
     """Fill the roster with targets that share four hosts, and yield those."""
     hosts = [f"h{n}" for n in range(4)]
-    with lab(root, *options, *hosts):
+    with harness.lab_hosts(root, *hosts, rtt=rtt):
         ports = re.findall(r"port: (\d+)", (root / "lab/roster").read_text())
         login = f"host: 127.0.0.1, priv: {root}/lab/id, ssh_options: [UserKnownHostsFile={root}/lab/known_hosts]"
-        race.write_files(root, {"lab/roster": "".join(f"t{n}: {{port: {ports[n % 4]}, {login}}}\n" for n in range(count))})
+        harness.write_files(root, {"lab/roster": "".join(f"t{n}: {{port: {ports[n % 4]}, {login}}}\n" for n in range(count))})
         yield hosts
-
-
-def on(root: Path, host: str, script: str) -> str:
-    return subprocess.run([race.LAB, "sh", root / "lab", host, script], check=True, capture_output=True, text=True).stdout.strip()
 
 
 def write_offline_fleet(root: Path, count: int) -> None:
     own_pillar = "apps:\n{% for app in range(10) %}\n  app{{ app }}: {port: {{ grains.n * 10 + app }}, env: {HOST: {{ grains.id }}}}\n{% endfor %}"
-    race.write_files(root, {"pillar/own.sls": own_pillar, "pillar/top.sls": "base: {'*': [apps, own]}"})
-    race.write_files(root, {"lab/roster": "".join(f"h{n}: {{host: 127.0.0.1, grains: {{n: {n}}}}}\n" for n in range(count))})
+    harness.write_files(root, {"pillar/own.sls": own_pillar, "pillar/top.sls": "base: {'*': [apps, own]}"})
+    harness.write_files(root, {"lab/roster": "".join(f"h{n}: {{host: 127.0.0.1, grains: {{n: {n}}}}}\n" for n in range(count))})
 
 
 def offline(root: Path, args: argparse.Namespace) -> str:
@@ -121,16 +109,14 @@ def offline(root: Path, args: argparse.Namespace) -> str:
 
 def diff(root: Path, args: argparse.Namespace) -> str:
     write_offline_fleet(root, 1_000)
-    git = ["git", "-C", str(root), "-c", "user.name=scale", "-c", "user.email=scale@example.com", "-c", "commit.gpgsign=false"]
-    for words in (["init", "-q"], ["add", "etc", "lab", "pillar", "salt"], ["commit", "-qm", "before"]):
-        subprocess.run([*git, *words], check=True)
+    harness.commit(root, "etc", "lab", "pillar", "salt")
     edits = {
         "one state": ({"salt/apps.sls": race.SLS.replace("touch /srv", "touch {{ '-m ' if app == 'app0' }}/srv")}, 1),
         "40 files": ({"salt/apps.sls": race.SLS, "salt/app.conf.j2": race.TEMPLATE.replace("port =", "listen =")}, 40),
     }
     parts = []
     for label, (files, changed) in edits.items():
-        race.write_files(root, files)
+        harness.write_files(root, files)
         pairs = []
         for _ in range(3):
             checked = run(args.xssh, root, "--offline", "*", "state.check")
@@ -144,17 +130,17 @@ def diff(root: Path, args: argparse.Namespace) -> str:
 
 def live(root: Path, args: argparse.Namespace) -> str:
     own_folder = race.SLS.replace("/srv/", "/srv/{{ grains.id }}-").replace("/etc/services.lab", "/srv/{{ grains.id }}-{{ app }}/plain1")
-    race.write_files(root, {"salt/apps.sls": own_folder})
+    harness.write_files(root, {"salt/apps.sls": own_folder})
     with many_targets(root, 1_000) as hosts:
         done = run(args.xssh, root, "*", "state.highstate", "concurrent=True")
-        ready = sum(int(on(root, host, "ls /srv/*/ready | wc -l")) for host in hosts)
+        ready = sum(int(harness.on(root, host, "ls /srv/*/ready | wc -l")) for host in hosts)
     demand(len(done.results) == 1_000 and ready == 10_000, "some target was lost")
     return f"1,000 targets of 100 states {done.seconds:.1f} s, none lost, {done.mebibytes:.0f} MiB"
 
 
 def procs(root: Path, args: argparse.Namespace) -> str:
     runs: dict[int, list[Run]] = {limit: [] for limit in (25, 64, 128, 256)}
-    with many_targets(root, 256, "--rtt", "50"):
+    with many_targets(root, 256, rtt=50):
         run(args.xssh, root, "t[0-3]", "test.ping")  # uploads the runners
         for _ in range(3):
             for limit, done in runs.items():
@@ -166,18 +152,18 @@ def procs(root: Path, args: argparse.Namespace) -> str:
 
 def file(root: Path, args: argparse.Namespace) -> str:
     peak = "peak:\n  cmd.run:\n    - name: awk '/VmHWM/ {print $2}' /proc/$PPID/status > /tmp/peak\n"
-    race.write_files(root, {"salt/big.sls": "/srv/big:\n  file.managed:\n    - source: salt://big\n" + peak})
+    harness.write_files(root, {"salt/big.sls": "/srv/big:\n  file.managed:\n    - source: salt://big\n" + peak})
     with open(root / "salt/big", "wb") as big:
         for _ in range(1024):
             big.write(os.urandom(1 << 20))
     parts = []
-    with lab(root, "h0"):
+    with harness.lab_hosts(root, "h0"):
         for label, changed in (("sent", 2), ("unchanged", 1)):
             before = loopback_bytes()
             done = run(args.xssh, root, "h0", "state.apply", "big")
             moved = (loopback_bytes() - before) / (1 << 20)
             demand(done.results["h0"]["changed"] == changed, f"the file was not {label}")
-            host_peak = int(on(root, "h0", "cat /tmp/peak")) / 1024
+            host_peak = int(harness.on(root, "h0", "cat /tmp/peak")) / 1024
             parts.append(f"{label} {done.seconds:.1f} s, {moved:.1f} MiB moved, controller {done.mebibytes:.0f} MiB, host {host_peak:.0f} MiB")
         subprocess.run(["cmp", root / "salt/big", root / "lab/hosts/h0/upper/srv/big"], check=True)
     return "; ".join(parts)
@@ -189,12 +175,12 @@ def loopback_bytes() -> int:
 
 def states(root: Path, args: argparse.Namespace) -> str:
     seconds = []
-    with lab(root, "h0"):
-        on(root, "h0", "touch /etc/services.lab")
+    with harness.lab_hosts(root, "h0"):
+        harness.on(root, "h0", "touch /etc/services.lab")
         for count in (1_000, 10_000):
             apps = {f"app{n}": race.APPS["app0"] for n in range(count // 10)}
             own_line = race.SLS.replace("/etc/services.lab", "/srv/{{ app }}/ready").replace("- backup: false", "- backup: false\n    - order: last")
-            race.write_files(root, {"pillar/apps.sls": json.dumps({"apps": apps}), "salt/apps.sls": own_line})
+            harness.write_files(root, {"pillar/apps.sls": json.dumps({"apps": apps}), "salt/apps.sls": own_line})
             run(args.xssh, root, "h0", "state.highstate")
             done = median_run(3, args.xssh, root, "h0", "state.highstate")
             demand(done.results["h0"] == {"states": count, "changed": 0}, "the host did not converge")
@@ -205,10 +191,10 @@ def states(root: Path, args: argparse.Namespace) -> str:
 def tree(root: Path, args: argparse.Namespace) -> str:
     demand(args.tree is not None, "tree needs --tree")
     master = (root / "etc/master").read_text().replace(f"{root}/salt", f"{args.tree}/salt").replace(f"{root}/pillar", f"{args.tree}/pillar")
-    race.write_files(root, {"etc/master": master + "".join(path.read_text() for path in args.tree.glob("master"))})
-    with lab(root, "h0:systemd"):
+    harness.write_files(root, {"etc/master": master + "".join(path.read_text() for path in args.tree.glob("master"))})
+    with harness.lab_hosts(root, "h0:systemd"):
         if (args.tree / "prepare").exists():
-            subprocess.run([args.tree / "prepare", race.LAB, "sh", root / "lab", "h0"], check=True)
+            subprocess.run([args.tree / "prepare", harness.LAB, "sh", root / "lab", "h0"], check=True)
         run(args.xssh, root, "h0", "state.highstate")  # converges the host
         run("salt-ssh", root, "h0", "test.ping")  # deploys Salt
         times: dict[str, list[float]] = {args.xssh: [], "salt-ssh": []}
@@ -231,9 +217,8 @@ def main() -> None:
     if unknown := set(args.names) - set(measures):
         parser.error(f"there is no measure {unknown.pop()}")
     for name in args.names:
-        with tempfile.TemporaryDirectory(prefix="scale-") as folder:
-            race.write_job(Path(folder))
-            print(f"{name:8}{measures[name](Path(folder), args)}", flush=True)
+        with harness.site(race.JOB) as root:
+            print(f"{name:8}{measures[name](root, args)}", flush=True)
 
 
 if __name__ == "__main__":

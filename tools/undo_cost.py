@@ -10,30 +10,25 @@ leaves the expected files and, with --undoable, if state.rollback then takes the
 
 import argparse
 import os
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
+import harness
 import race
 
 TARGET = 1.15
 
 
 def first_run(xssh: str, root: Path, host: str, undoable: bool) -> float:
-    def on_host(script: str) -> str:
-        return subprocess.run([race.LAB, "sh", root / "lab", host, script], capture_output=True, text=True).stdout
-
-    on_host("echo '# ports' > /etc/services.lab; sync")
+    race.prepare(root, host)
+    harness.on(root, host, "sync")
     argv = [xssh, "-c", "etc", host]
-    seconds = race.timed([*argv, "state.highstate", *(["--undoable"] if undoable else [])], {}, root)
-    if on_host(race.PROBE) != race.expected():
-        sys.exit(f"undo_cost: the wrong files are on {host}")
+    seconds = harness.timed([*argv, "state.highstate", *(["--undoable"] if undoable else [])], {}, root)
+    race.verify(root, host, "xssh")
     if undoable:
-        race.timed([*argv, "state.rollback"], {}, root)
-        if on_host("cat /etc/services.lab; find /srv ! -type d ! -name ready") != "# ports\n":
+        harness.timed([*argv, "state.rollback"], {}, root)
+        if harness.on(root, host, "cat /etc/services.lab; find /srv ! -type d ! -name ready") != "# ports\n":
             sys.exit(f"undo_cost: the rollback left files on {host}")
     return seconds
 
@@ -43,20 +38,13 @@ def main() -> None:
     parser.add_argument("--xssh", type=os.path.abspath, default="xssh")
     parser.add_argument("--pairs", type=int, default=15)
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the lab is taken down
     hosts = [f"h{i}" for i in range(2 * args.pairs)]
     times: dict[bool, list[float]] = {False: [], True: []}
-    with tempfile.TemporaryDirectory(prefix="undo-cost-") as folder:
-        root = Path(folder)
-        race.write_job(root)
-        subprocess.run([race.LAB, "up", root / "lab", "warm-up", *hosts], check=True)
-        try:
-            first_run(args.xssh, root, "warm-up", False)
-            for i, host in enumerate(hosts):
-                undoable = i % 4 in (1, 2)
-                times[undoable].append(first_run(args.xssh, root, host, undoable))
-        finally:
-            subprocess.run([race.LAB, "down", root / "lab"])
+    with harness.site(race.JOB) as root, harness.lab_hosts(root, "warm-up", *hosts):
+        first_run(args.xssh, root, "warm-up", False)
+        for i, host in enumerate(hosts):
+            undoable = i % 4 in (1, 2)
+            times[undoable].append(first_run(args.xssh, root, host, undoable))
     ratio = statistics.median(saved / plain for plain, saved in zip(times[False], times[True], strict=True))
     print(f"first run {statistics.median(times[False]):.3f} s, with --undoable {statistics.median(times[True]):.3f} s: "
           f"{ratio:.2f}x, which is {'within' if ratio <= TARGET else 'OVER'} {TARGET}x")
