@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	anyCharacter = `(?s:.)`
+	// Not (?s:.), since the engine keeps a frame for each time that it repeats a group.
+	anyCharacter = "[\\u0000-\U0010FFFF]"
 	maxNesting   = 200
 )
 

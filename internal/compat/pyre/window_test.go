@@ -60,6 +60,17 @@ func TestALongTextIsNotCopiedToBeSearched(t *testing.T) {
 	}
 }
 
+func TestADotThatRunsOverLinesNeedsOnlyTheCharacters(t *testing.T) {
+	text, r := strings.Repeat("some words\n", 20_000), testkit.Must(Compile(`.*words`, DotAll))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	m := testkit.Must(r.Search(text))
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; m.End != len(text)-1 || used > 10*uint64(len(text)) {
+		t.Errorf("the match ends at %d, and took %d bytes of memory", m.End, used)
+	}
+}
+
 func TestInAPatternOfBytesEachByteIsACharacter(t *testing.T) {
 	r := testkit.Must(CompileBytes(`\xe9|é|\w(.)`, 0))
 	if got, _, _ := r.Sub(`[\1\351é]`, "\xe9 é aé", 0); got != "[\xe9é] [\xe9é] [\xc3\xe9é]\xa9" {
