@@ -22,7 +22,11 @@ import (
 
 // fetch returns the remote's refs as they are now. Only the first call of a run asks the remote.
 func (m *mirror) fetch(ctx context.Context) (refs, error) {
-	return memo.GetWithin(ctx, m.fetches, m.dir, func() (found refs, err error) {
+	type key struct {
+		dir    string
+		verify bool // another site may share the table, and not verify
+	}
+	return memo.GetWithin(ctx, m.fetches, key{m.dir, m.verify}, func() (found refs, err error) {
 		source := m.sourceSum()
 		last, err := m.last()
 		switch {
@@ -122,11 +126,24 @@ var ownSettings = []string{
 // turnedAway is what ssh says when a server drops it before the greeting, as OpenSSH does beyond ten logins at once.
 var turnedAway = regexp.MustCompile(`(kex|ssh)_exchange_identification|(?m)^Connection (closed|reset) by \S+ port`)
 
+// download tries each login until one works.
 func (m *mirror) download(ctx context.Context, what []string) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, m.timeout, fmt.Errorf("git timed out after %v (the limit is source_timeout)", m.timeout))
 	defer cancel()
+	if m.logins == nil {
+		return m.downloadAs(ctx, Login{}, what)
+	}
+	for _, login := range m.logins {
+		if err = m.downloadAs(ctx, login, what); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (m *mirror) downloadAs(ctx context.Context, login Login, what []string) (err error) {
 	repo := m.repo()
-	if repo.Env, err = m.login.environment(ctx, m.url, repo, m.trees); err != nil {
+	if repo.Env, err = login.environment(ctx, m.url, repo, m.trees); err != nil {
 		return err
 	}
 	if !m.verify {

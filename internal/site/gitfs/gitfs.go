@@ -77,23 +77,28 @@ func (r *Remotes) attach(remote *Common, given string) error {
 		}
 	}
 	dir := filepath.Join(r.cacheDir, shortSum(append([]string{url}, remote.Refspecs...)...))
-	if i := slices.IndexFunc(r.mirrors, func(m *mirror) bool { return m.dir == dir }); i >= 0 {
-		remote.origin = r.mirrors[i]
-		remote.origin.login = cmp.Or(remote.origin.login, login)
-		return nil
+	i := slices.IndexFunc(r.mirrors, func(m *mirror) bool { return m.dir == dir })
+	if i < 0 {
+		i = len(r.mirrors)
+		r.mirrors = append(r.mirrors, &mirror{
+			address: address, url: url, refspecs: remote.Refspecs, timeout: r.timeout,
+			dir: dir, trees: gitcmd.Cache{Dir: filepath.Join(dir, "trees")}, fetches: r.fetches,
+		})
 	}
-	remote.origin = &mirror{
-		address: address, url: url, refspecs: remote.Refspecs, verify: remote.Verify, login: login, timeout: r.timeout,
-		dir: dir, trees: gitcmd.Cache{Dir: filepath.Join(dir, "trees")}, fetches: r.fetches,
+	m := r.mirrors[i]
+	remote.origin, m.verify = m, m.verify || remote.Verify
+	if login != (Login{}) && !slices.Contains(m.logins, login) {
+		m.logins = append(m.logins, login)
 	}
-	r.mirrors = append(r.mirrors, remote.origin)
 	return nil
 }
 
 // Secrets returns the credentials in use.
 func (r *Remotes) Secrets() (secrets []string) {
 	for _, m := range r.mirrors {
-		secrets = append(secrets, m.login.secrets()...)
+		for _, login := range m.logins {
+			secrets = append(secrets, login.secrets()...)
+		}
 	}
 	return secrets
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/site/gitfs"
 	"github.com/xssh/xssh/internal/test/gittest"
 	"github.com/xssh/xssh/internal/test/sshtest"
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -105,6 +106,49 @@ func TestTokenAsTheUserAndAnUnknownCertificate(t *testing.T) {
 	s := f.open()
 	f.wantFiles(s, "file", "text")
 	f.wantNoPasswordIn(refusal, data.Repr(s.Config.Opts), s.Secrets.Hide(token))
+}
+
+func TestRemotesWithOneAddressAreVerifiedIfAnyAsks(t *testing.T) {
+	f := newFixture(t)
+	f.server = gittest.NewServer(t, f.path("served"), "", "")
+	f.server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	f.server.StartTLS()
+	f.repo.Commit("file", "text")
+	f.watchGit("")
+	const lax, strict = "{'@HTTP@/tree': [ssl_verify: False]}", "'@HTTP@/tree'"
+	for _, text := range []string{
+		"gitfs_remotes: [" + lax + ", " + strict + "]",
+		"gitfs_remotes: [" + strict + ", " + lax + "]",
+		"gitfs_remotes: [" + lax + "]\next_pillar: [git: ['master @HTTP@/tree']]",
+	} {
+		f.configure(text)
+		f.wantRefusal("certificate")
+	}
+	f.wantFetches(0)
+
+	f.configure("gitfs_remotes: [" + lax + "]")
+	first := f.remotes()
+	testkit.Check(t, first.Open(t.Context(), gitfs.Options{}))
+	f.configure("gitfs_remotes: [" + strict + "]")
+	second := f.remotes()
+	second.ShareFetches(first)
+	testkit.WantError(t, second.Open(t.Context(), gitfs.Options{}), "certificate")
+}
+
+func TestEveryLoginOfOneAddressIsTriedAndHidden(t *testing.T) {
+	f := newFixture(t).serve("me", "hunter2-new")
+	f.repo.Commit("file", "text")
+	f.watchGit("")
+	for _, text := range []string{
+		"gitfs_remotes: ['http://me:hunter2-old@@HOST@/tree', 'http://me:hunter2-new@@HOST@/tree']",
+		"gitfs_remotes: ['http://me:hunter2-new@@HOST@/tree', 'http://me:hunter2-old@@HOST@/tree']",
+	} {
+		f.dropCache()
+		f.configure(text)
+		s := f.open()
+		f.wantFiles(s, "file", "text")
+		f.wantNoPasswordIn(s.Secrets.Hide("hunter2-old hunter2-new"))
+	}
 }
 
 func TestKeyOverSSH(t *testing.T) {

@@ -24,8 +24,8 @@ type mirror struct {
 	address  string // as the config has it, less credentials
 	url      string // the same, with a relative path made absolute
 	refspecs []string
-	verify   bool
-	login    Login
+	verify   bool    // some remote asks for it
+	logins   []Login // those of its remotes, in their order
 	timeout  time.Duration
 	dir      string // holds repo.git, refs.json, fetch.lock and an index for each root
 	trees    gitcmd.Cache
@@ -36,7 +36,7 @@ type mirror struct {
 	deferred bool // they are those of an earlier run, since this one may need only pinned commits
 
 	once    memo.Table
-	fetches *memo.Table // by dir
+	fetches *memo.Table // by dir and verify
 }
 
 // formatVersion is that of the cache and of xssh.lock.
