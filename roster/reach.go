@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/xssh/xssh/internal/base/clock"
+	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/sshrun"
 	"github.com/xssh/xssh/thin"
@@ -90,9 +92,12 @@ func (h *Host) Runner() (thin.Options, error) {
 		options.CacheDir = h.roster.site.Config.CachePath()
 	}
 	if host.PreFlight != "" {
-		if options.PreFlight, err = os.ReadFile(hostfs.Expand(host.PreFlight)); err != nil {
+		script, err := textenc.ReadFile(hostfs.Expand(host.PreFlight))
+		if err != nil {
 			return options, fmt.Errorf("ssh_pre_flight: %w", err)
 		}
+		// The shell takes a carriage return for a part of the line's last word.
+		options.PreFlight = []byte(strings.ReplaceAll(script, "\r\n", "\n"))
 	}
 	return options, nil
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/test/sitetest"
+	"github.com/xssh/xssh/internal/test/testkit"
 	"github.com/xssh/xssh/pillar"
 	"github.com/xssh/xssh/roster"
 	"github.com/xssh/xssh/sshrun"
@@ -63,6 +65,17 @@ func TestAHostGivesWhatTheOtherPackagesTake(t *testing.T) {
 	for _, target := range []data.Target{target, {ID: "web1"}} {
 		if values, err := compiler.Compile(t.Context(), target, nil); err != nil || values.Text("seen") != "qa gold" {
 			t.Errorf("the pillar of %v is %v, %v", target, values, err)
+		}
+	}
+}
+
+func TestAPreFlightScriptIsReadAsWindowsSavesIt(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "script")
+	_, web1 := open(t, sitetest.Write(t, strings.Replace(site, "sudo: True", "ssh_pre_flight: '"+script+"'", 1)))
+	for _, saved := range []string{"a\nb\n", "\uFEFFa\r\nb\r\n", "\xff\xfea\x00\r\x00\n\x00b\x00\r\x00\n\x00"} {
+		testkit.Write(t, script, saved, 0o600)
+		if options, err := web1.Runner(); err != nil || string(options.PreFlight) != "a\nb\n" {
+			t.Errorf("%q is sent as %q, %v", saved, options.PreFlight, err)
 		}
 	}
 }
