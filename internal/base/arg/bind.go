@@ -127,6 +127,18 @@ func (s *Spec) NoEffect(name string) string {
 	return fmt.Sprintf("the unknown argument %q has no effect, as in Salt%s", name, s.suggest(name))
 }
 
+// Swallow judges keywords that a field has taken and nothing reads: a slip is an error, and any other earns a warning.
+func (s *Spec) Swallow(keywords *data.Map) (warnings []string, err error) {
+	for key := range keywords.All() {
+		name := data.Str(key)
+		if meant := s.Slip(name); meant != "" {
+			return nil, diag.Misspelt("argument", name, meant)
+		}
+		warnings = append(warnings, s.NoEffect(name))
+	}
+	return warnings, nil
+}
+
 // Knows reports whether the name is that of an argument, even one that is unsupported or inert.
 func (s *Spec) Knows(name string) bool {
 	return s.Takes(name) || slices.Contains(s.Unsupported, name) || slices.Contains(s.Inert, name)

@@ -26,17 +26,12 @@ func init() {
 	module.Register("archive.cmd_unzip", module.ChangesHost, unzipArgs{}, runUnzip)
 }
 
-// render renders paths that are templates themselves.
-func render(ctx context.Context, env *module.Env, engine fetch.Engine, list []string, more ...*string) (err error) {
+// pointers returns the address of each of a list's items, and some more.
+func pointers(list []string, more ...*string) []*string {
 	for i := range list {
 		more = append(more, &list[i])
 	}
-	for _, text := range more {
-		if *text, err = (fetch.Template{Engine: engine}).RenderText(ctx, env, "a path", *text, nil); err != nil {
-			return err
-		}
-	}
-	return nil
+	return more
 }
 
 // expand replaces each glob by the paths that it matches from a directory, which stay relative if it was.
@@ -97,7 +92,7 @@ type tarArgs struct {
 
 // runTar runs tar, and returns the lines that it printed.
 func runTar(ctx context.Context, env *module.Env, a tarArgs) ([]string, error) {
-	if err := render(ctx, env, a.Template, a.Sources, &a.Options, &a.File, &a.Dest, &a.Dir); err != nil {
+	if err := a.Template.RenderEach(ctx, env, "a path", nil, pointers(a.Sources, &a.Options, &a.File, &a.Dest, &a.Dir)...); err != nil {
 		return nil, err
 	}
 	sources, err := expand(a.Dir, a.Sources)
@@ -119,7 +114,7 @@ type gzipArgs struct {
 }
 
 func (a gzipArgs) run(ctx context.Context, env *module.Env, program string) ([]string, error) {
-	if err := render(ctx, env, a.Template, nil, &a.File); err != nil {
+	if err := a.Template.RenderEach(ctx, env, "a path", nil, &a.File); err != nil {
 		return nil, err
 	}
 	return lines(ctx, shell.Command{Argv: slices.Concat([]string{program}, strings.Fields(a.Options), []string{operand(a.File)}), User: a.User})
@@ -146,7 +141,7 @@ type zipArgs struct {
 }
 
 func (a *zipArgs) resolve(ctx context.Context, env *module.Env) (err error) {
-	if err = render(ctx, env, a.Template, a.Sources, &a.File, &a.Dir); err == nil {
+	if err = a.Template.RenderEach(ctx, env, "a path", nil, pointers(a.Sources, &a.File, &a.Dir)...); err == nil {
 		a.Sources, err = expand(a.Dir, a.Sources)
 	}
 	return err
@@ -174,7 +169,7 @@ type unzipArgs struct {
 // runUnzip unpacks an archive with the unzip program, and returns the lines that it printed.
 func runUnzip(ctx context.Context, env *module.Env, a unzipArgs) ([]string, error) {
 	options, err := shlex.Split(a.Options)
-	if err = errors.Join(err, render(ctx, env, a.Template, nil, &a.File, &a.Dest)); err != nil {
+	if err = errors.Join(err, a.Template.RenderEach(ctx, env, "a path", nil, &a.File, &a.Dest)); err != nil {
 		return nil, err
 	}
 	printed, err := a.run(ctx, options...)

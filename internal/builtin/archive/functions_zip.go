@@ -159,7 +159,7 @@ type extractZipArgs struct {
 //
 //manual:idle options
 func extractZip(ctx context.Context, env *module.Env, a extractZipArgs) ([]string, error) {
-	if err := render(ctx, env, a.Template, nil, &a.File, &a.Dest); err != nil {
+	if err := a.Template.RenderEach(ctx, env, "a path", nil, &a.File, &a.Dest); err != nil {
 		return nil, err
 	}
 	file, err := os.Open(a.File)

@@ -103,3 +103,21 @@ func TestAScriptWithoutATemplateRefusesASlip(t *testing.T) {
 		t.Errorf("an unknown argument gives %q, %v", warnings, err)
 	}
 }
+
+func TestATemplatedScriptRefusesASlipThatItDoesNotRead(t *testing.T) {
+	h := statetest.New(t)
+	h.Serve("plain.sh", "touch ran # runass\nexit {{ 3 }}\n")
+	h.Serve("reads.sh", "{% include 'part.sh' %}")
+	h.Serve("part.sh", "exit {{ runass }}\n")
+	args := func(source string) arg.List {
+		return arg.List{Keywords: data.NewMap("source", source, "cwd", h.Dir, "template", "jinja", "runass", 5)}
+	}
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "cmd.script", Args: args("salt://plain.sh"), WantErr: `did you mean "runas"`},
+		{Function: "cmd.script_retcode", Args: args("salt://plain.sh"), WantErr: `did you mean "runas"`},
+		{Function: "cmd.script_retcode", Args: args("salt://reads.sh"), Want: "5"},
+	})
+	if left := h.Tree(); len(left) > 0 {
+		t.Errorf("the script ran: %v", left)
+	}
+}

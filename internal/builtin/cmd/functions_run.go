@@ -49,11 +49,8 @@ type templating struct {
 
 // RunLine is options.RunLine after rendering.
 func (t templating) RunLine(ctx context.Context, env *module.Env, o options, line string) (output, error) {
-	for _, text := range []*string{&line, &o.Cwd} {
-		var err error
-		if *text, err = (fetch.Template{Engine: t.Engine}).RenderText(module.WithConsole(ctx, nil), env, "the command", *text, nil); err != nil {
-			return output{}, err
-		}
+	if err := t.Engine.RenderEach(module.WithConsole(ctx, nil), env, "the command", nil, &line, &o.Cwd); err != nil {
+		return output{}, err
 	}
 	return o.RunLine(ctx, line)
 }

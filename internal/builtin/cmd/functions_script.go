@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"path"
+	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/compat/shlex"
 	"github.com/xssh/xssh/internal/machine/account"
 	"github.com/xssh/xssh/internal/salt/fetch"
@@ -45,13 +47,13 @@ func (s scriptFile) Unread() *data.Map {
 	return s.Extra
 }
 
-// Run fetches a script, runs it from a private file, and removes that.
-func (s scriptFile) Run(ctx context.Context, env *module.Env, from fetch.List) (output, error) {
+func findScript(ctx context.Context, env *module.Env, from fetch.List) (*fetch.File, error) {
+	return fetch.Find(ctx, env, from, fetch.Verify{SkipVerify: len(from) != 1 || from[0].Hash == ""}, "")
+}
+
+// Run runs a script from a private file, and removes that.
+func (s scriptFile) Run(ctx context.Context, file *fetch.File) (output, error) {
 	args, err := shlex.Split(s.Args.Line)
-	if err != nil {
-		return output{}, err
-	}
-	file, err := fetch.Find(ctx, env, from, fetch.Verify{SkipVerify: len(from) != 1 || from[0].Hash == ""}, "")
 	if err != nil {
 		return output{}, err
 	}
@@ -125,7 +127,15 @@ type scriptArgs struct {
 }
 
 func (a scriptArgs) output(ctx context.Context, env *module.Env) (output, error) {
-	out, err := a.Run(ctx, env.InSaltenv(a.Saltenv), a.Source)
+	env = env.InSaltenv(a.Saltenv)
+	file, err := findScript(ctx, env, a.Source)
+	if err != nil {
+		return output{}, err
+	}
+	if err := fetch.RefuseSlips(ctx, env, arg.SpecOf(reflect.TypeOf(a)), a.Extra, file.Ref, file.Text); err != nil {
+		return output{}, err
+	}
+	out, err := a.Run(ctx, file)
 	a.noteOutcome(ctx, env, out)
 	return out, err
 }
@@ -151,6 +161,8 @@ type codeArgs struct {
 	Code        string   `arg:"code,required"` // The program.
 	Args        []string `arg:"args,keyword"`  // Its arguments.
 	options
+
+	_ struct{} `unsupported:"template" inert:"saltenv"`
 }
 
 // execCodeAll runs code with an interpreter, and returns its pid, retcode, stdout and stderr.

@@ -45,7 +45,7 @@ type options struct {
 	SuccessStdout     arg.Words       `arg:"success_stdout,keyword"`      // Texts whose presence in stdout means success.
 	SuccessStderr     arg.Words       `arg:"success_stderr,keyword"`      // Texts whose presence in stderr means success.
 
-	_ struct{} `unsupported:"root output_encoding pillar pillarenv" unknown:"warn" inert:"log_callback use_vt password encoded_cmd windows_codepage"`
+	_ struct{} `unsupported:"root output_encoding pillar pillarenv pillar_override stdout stderr" unknown:"warn" inert:"log_callback use_vt password encoded_cmd windows_codepage"`
 }
 
 // DefaultOptions returns the defaults that all commands share.

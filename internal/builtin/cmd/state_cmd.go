@@ -3,11 +3,9 @@ package cmd
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -85,12 +83,7 @@ func (s Script) from(name string) fetch.List {
 func (s Script) Sources() []state.Source { return s.from(s.Name).Sources(s.Engine.Use(state.Read)) }
 
 // Warnings implements [state.Warner].
-func (s Script) Warnings() (warnings []string) {
-	for name := range s.Unread().All() {
-		warnings = append(warnings, arg.SpecOf(reflect.TypeOf(s)).NoEffect(data.Str(name)))
-	}
-	return warnings
-}
+func (s Script) Warnings() []string { return s.Engine.Unused(s, s.Extra) }
 
 // Drafts implements [fetch.Drafter].
 func (s Script) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
@@ -109,7 +102,11 @@ func (s Script) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) 
 		if script.Args.Line == "" && len(script.Args.List) == 0 {
 			_, script.Args.Line, _ = strings.Cut(name, " ")
 		}
-		return script.Run(ctx, env, s.from(name))
+		file, err := findScript(ctx, env, s.from(name))
+		if err != nil {
+			return output{}, err
+		}
+		return script.Run(ctx, file)
 	}), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -14,6 +15,7 @@ import (
 	"github.com/xssh/xssh/internal/machine/atomicfile"
 	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/salt/fetch"
+	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 )
 
@@ -79,7 +81,7 @@ func save(ctx context.Context, env *module.Env, file *fetch.File, dest string, m
 type pathTemplate struct {
 	Engine fetch.Engine `arg:"template"`     // An engine to render the two paths with.
 	Extra  *data.Map    `arg:"kwargs,extra"` // Variables for them.
-	_      struct{}     `inert:"gzip"`
+	_      struct{}     `unsupported:"pillar pillarenv" inert:"gzip"`
 }
 
 // Unread implements [module.Templated].
@@ -90,13 +92,13 @@ func (t pathTemplate) Unread() *data.Map {
 	return t.Extra
 }
 
-func (t pathTemplate) render(ctx context.Context, env *module.Env, paths ...*string) (err error) {
-	for _, name := range paths {
-		if *name, err = (fetch.Template{Engine: t.Engine}).RenderText(ctx, env, "a path", *name, t.Extra); err != nil {
-			return err
-		}
+// render takes the arguments of the function, to tell a slip in one of them from a variable.
+func (t pathTemplate) render(ctx context.Context, env *module.Env, args any, source, dest *string) error {
+	both := func(context.Context) (string, error) { return *source + "\n" + *dest, nil }
+	if err := fetch.RefuseSlips(ctx, env, arg.SpecOf(reflect.TypeOf(args)), t.Extra, fileserver.Ref{}, both); err != nil {
+		return err
 	}
-	return nil
+	return t.Engine.RenderEach(ctx, env, "a path", t.Extra, source, dest)
 }
 
 type getFileArgs struct {
@@ -110,7 +112,7 @@ type getFileArgs struct {
 // getFile copies a file from the file server, and returns its path, or "" if there is no such file.
 func getFile(ctx context.Context, env *module.Env, a getFileArgs) (data.Value, error) {
 	env = within(env, a.Saltenv)
-	if err := a.render(ctx, env, &a.Path, &a.Dest); err != nil {
+	if err := a.render(ctx, env, a, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
 	file, err := fetch.Get(ctx, env, a.Path)
@@ -130,7 +132,7 @@ type getDirArgs struct {
 // getDir copies a directory from the file server, and returns the paths of its files and empty directories.
 func getDir(ctx context.Context, env *module.Env, a getDirArgs) ([]string, error) {
 	env = within(env, a.Saltenv)
-	if err := a.render(ctx, env, &a.Path, &a.Dest); err != nil {
+	if err := a.render(ctx, env, a, &a.Path, &a.Dest); err != nil {
 		return nil, err
 	}
 	dir, entries, err := listDir(ctx, env, a.Path)
@@ -188,12 +190,13 @@ func getURL(ctx context.Context, env *module.Env, a getURLArgs) (data.Value, err
 }
 
 type getTemplateArgs struct {
-	Path     string       `arg:"path,required"` // The template's URL.
-	Dest     string       `arg:"dest,required"` // The path on the host.
-	Template fetch.Engine `arg:"template"`      // The template engine.
-	Saltenv  string       `arg:"saltenv"`       // The environment.
-	MakeDirs bool         `arg:"makedirs"`      // Create missing parent directories.
-	Extra    *data.Map    `arg:"kwargs,extra"`  // Variables for the template; those in one named context count too.
+	Path     string          `arg:"path,required"`   // The template's URL.
+	Dest     string          `arg:"dest,required"`   // The path on the host.
+	Template fetch.Engine    `arg:"template"`        // The template engine.
+	Saltenv  string          `arg:"saltenv"`         // The environment.
+	MakeDirs bool            `arg:"makedirs"`        // Create missing parent directories.
+	Context  fetch.Variables `arg:"context,keyword"` // Variables for the template.
+	Extra    *data.Map       `arg:"kwargs,extra"`    // Further variables.
 }
 
 // getTemplate renders a template to a file that only its owner can read, and returns its path, or "" if there is no such template.
@@ -203,7 +206,10 @@ func getTemplate(ctx context.Context, env *module.Env, a getTemplateArgs) (data.
 	if err != nil {
 		return orMissing(ctx, err, "")
 	}
-	text, err := fetch.Template{Engine: a.Template, Context: fetch.Variables{Map: a.Extra.Map("context")}}.Render(ctx, file, a.Extra)
+	if err := fetch.RefuseSlips(ctx, env, arg.SpecOf(reflect.TypeOf(a)), a.Extra, file.Ref, file.Text); err != nil {
+		return nil, err
+	}
+	text, err := fetch.Template{Engine: a.Template, Context: a.Context}.Render(ctx, file, a.Extra)
 	if err != nil {
 		return nil, err
 	}

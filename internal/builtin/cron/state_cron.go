@@ -142,9 +142,13 @@ type File struct {
 	Replace bool `arg:"replace"` // With False, a user who has a crontab keeps it.
 	fetch.Verify
 	fetch.Template
+	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the template.
 
-	_ struct{} `unsupported:"backup" unknown:"warn"`
+	_ struct{} `unsupported:"backup"`
 }
+
+// Warnings implements [state.Warner].
+func (s File) Warnings() []string { return s.Engine.Unused(s, s.Extra) }
 
 // Sources implements [state.Sourcer].
 func (s File) Sources() []state.Source { return s.Name.Sources(s.Engine.Use(state.Read)) }
@@ -154,7 +158,11 @@ func (s File) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
 	return []fetch.Draft{{Template: s.Template, URLs: s.Name.URLs(), Own: s.variables}}, nil
 }
 
-func (s File) variables(url string) *data.Map { return data.NewMap("source", url, "user", s.User) }
+func (s File) variables(url string) *data.Map {
+	variables := data.NewMap("source", url, "user", s.User)
+	variables.Update(s.Extra)
+	return variables
+}
 
 // Plan implements [state.State].
 func (s File) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {

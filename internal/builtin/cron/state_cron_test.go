@@ -42,6 +42,9 @@ func TestJobsAndVariables(t *testing.T) {
 	host.Want("tab", "@reboot up\n")
 	host.Serve("whole", "\uFEFF@reboot up\r\n")
 	host.Unchanged("cron.file", "name", "salt://whole")
+	host.Serve("whole", "@reboot {{ job | default('up') }}")
+	host.Converge("cron.file", "name", "salt://whole", "template", "jinja", "job", "down")
+	host.Want("tab", "@reboot down\n")
 }
 
 func TestOnlyCronsOwnHeaderIsDropped(t *testing.T) {

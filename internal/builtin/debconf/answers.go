@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/module"
@@ -82,12 +83,12 @@ func lasting(answers []Answer) (kept []Answer) {
 }
 
 // load fetches, renders and parses a file of selections.
-func load(ctx context.Context, env *module.Env, url string, template fetch.Template) ([]Answer, error) {
+func load(ctx context.Context, env *module.Env, url string, template fetch.Template, variables *data.Map) ([]Answer, error) {
 	file, err := fetch.Get(ctx, env, url)
 	if err != nil {
 		return nil, err
 	}
-	text, err := template.Render(ctx, file, nil)
+	text, err := template.Render(ctx, file, variables)
 	if err != nil {
 		return nil, err
 	}

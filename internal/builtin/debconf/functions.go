@@ -69,7 +69,7 @@ type fileArgs struct {
 
 // setFile answers the questions in a file of selections.
 func setFile(ctx context.Context, env *module.Env, a fileArgs) (bool, error) {
-	answers, err := load(ctx, env.InSaltenv(a.Saltenv), a.Path, fetch.Template{})
+	answers, err := load(ctx, env.InSaltenv(a.Saltenv), a.Path, fetch.Template{}, nil)
 	if err != nil {
 		return false, err
 	}

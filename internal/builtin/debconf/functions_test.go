@@ -61,8 +61,8 @@ func TestWithTheRealDebconf(t *testing.T) {
 	})
 	h.Converge("debconf.set", "name", "p", "data", data.NewMap("p/c", data.NewMap("type", "password", "value", `a\b`)))
 
-	h.Serve("twice", "p p/a seen false\np p/a string first\nq p/a string last\np p/b boolean false\np p/b seen false\n")
-	file := []any{"name", "twice", "source", "salt://twice"}
+	h.Serve("twice", "p p/a seen false\np p/a string first\nq p/a string {{ word }}\np p/b boolean false\np p/b seen false\n")
+	file := []any{"name", "twice", "source", "salt://twice", "template", "jinja", "word", "last"}
 	if got := h.Apply("debconf.set_file", file...); got.Outcome != state.Succeeded {
 		t.Error(got.Comment)
 	}
@@ -101,7 +101,7 @@ func TestPasswordsThatCannotBeReadAreNotLeftOut(t *testing.T) {
 
 func TestAByteOrderMarkIsNoPartOfThePackage(t *testing.T) {
 	h := statetest.New(t)
-	answers, err := load(t.Context(), h.Env, h.Write("answers", "\uFEFFp p/a string b\r\n"), fetch.Template{})
+	answers, err := load(t.Context(), h.Env, h.Write("answers", "\uFEFFp p/a string b\r\n"), fetch.Template{}, nil)
 	if want := (Answer{"p", "p/a", "string", "b"}); err != nil || len(answers) != 1 || answers[0] != want {
 		t.Errorf("got %q, %v", answers, err)
 	}

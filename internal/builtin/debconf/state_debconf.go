@@ -74,8 +74,15 @@ type SetFile struct {
 	Name   string `arg:"name,required"`   // A name for the state.
 	Source string `arg:"source,required"` // The file, as a URL or a path.
 	fetch.Template
+	Extra *data.Map `arg:"kwargs,extra"` // Further variables for the template.
+}
 
-	_ struct{} `unknown:"warn"`
+// Warnings implements [state.Warner].
+func (s SetFile) Warnings() []string { return s.Engine.Unused(s, s.Extra) }
+
+// Drafts implements [fetch.Drafter].
+func (s SetFile) Drafts(context.Context, *module.Env) ([]fetch.Draft, error) {
+	return []fetch.Draft{{Template: s.Template, URLs: []string{s.Source}, Own: func(string) *data.Map { return s.Extra }}}, nil
 }
 
 // Sources implements [state.Sourcer].
@@ -88,7 +95,7 @@ func (SetFile) Edits(env *module.Env) []string { return []string{databaseFile(en
 
 // Plan implements [state.State].
 func (s SetFile) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
-	answers, err := state.Once(ctx, "answers", func() ([]Answer, error) { return load(ctx, env, s.Source, s.Template) })
+	answers, err := state.Once(ctx, "answers", func() ([]Answer, error) { return load(ctx, env, s.Source, s.Template, s.Extra) })
 	if err != nil {
 		return fetch.Postpone(ctx, env, err)
 	}

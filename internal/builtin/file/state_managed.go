@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -73,17 +72,7 @@ func (m *ModeOrKeep) Decode(v data.Value) error {
 func (s Managed) Sources() []state.Source { return s.Source.Sources(s.Engine.Use(state.Compared)) }
 
 // Warnings implements [state.Warner].
-func (s Managed) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }
-
-// unusedKeywords warns of the unknown arguments that no template can read.
-func unusedKeywords(s state.State, engine fetch.Engine, extra *data.Map) (warnings []string) {
-	if engine == "" {
-		for name := range extra.All() {
-			warnings = append(warnings, arg.SpecOf(reflect.TypeOf(s)).NoEffect(data.Str(name)))
-		}
-	}
-	return warnings
-}
+func (s Managed) Warnings() []string { return s.Engine.Unused(s, s.Extra) }
 
 func (s Managed) inlineContents() int {
 	return len(slices.DeleteFunc([]data.Value{s.Contents, s.ContentsPillar, s.ContentsGrains}, func(v data.Value) bool { return v == nil }))

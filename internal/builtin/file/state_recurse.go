@@ -48,7 +48,7 @@ func (s Recurse) Sources() []state.Source {
 }
 
 // Warnings implements [state.Warner].
-func (s Recurse) Warnings() []string { return unusedKeywords(s, s.Engine, s.Extra) }
+func (s Recurse) Warnings() []string { return s.Engine.Unused(s, s.Extra) }
 
 // Precheck implements [state.Prechecker].
 func (s Recurse) Precheck() error {

@@ -43,6 +43,8 @@ type Runner struct {
 	Args []data.Value `arg:"arg"`           // Its positional arguments.
 	Map  *data.Map    `arg:"kwarg"`         // Its keyword arguments, as a map.
 	More *data.Map    `arg:"kwargs,extra"`  // Its keyword arguments.
+
+	_ struct{} `unsupported:"full_return"`
 }
 
 // Defaults is the arguments of mine.get that are not given.

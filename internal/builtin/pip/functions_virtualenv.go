@@ -43,7 +43,7 @@ func CheckEnvironment(path string) error {
 }
 
 // Create makes the environment.
-func (v Virtualenv) Create(ctx context.Context, env *module.Env, path, user string) (string, error) {
+func (v Virtualenv) Create(ctx context.Context, env *module.Env, path string, how shell.Command) (string, error) {
 	if err := CheckEnvironment(path); err != nil {
 		return "", err
 	}
@@ -64,7 +64,8 @@ func (v Virtualenv) Create(ctx context.Context, env *module.Env, path, user stri
 	if v.Clear {
 		argv = append(argv, "--clear")
 	}
-	return shell.Command{Argv: append(argv, path), User: user, Dir: "/"}.Output(ctx)
+	how.Argv, how.Dir = append(argv, path), "/"
+	return how.Output(ctx)
 }
 
 type createArgs struct {
@@ -77,6 +78,6 @@ type createArgs struct {
 
 // create makes a virtual environment.
 func create(ctx context.Context, env *module.Env, a createArgs) (*data.Map, error) {
-	printed, err := a.Create(ctx, env, a.Path, a.User)
+	printed, err := a.Create(ctx, env, a.Path, shell.Command{User: a.User})
 	return success(printed), err
 }

@@ -17,13 +17,14 @@ import (
 
 // Pip is the arguments that say which pip to run, and how.
 type Pip struct {
-	BinEnv  string          `arg:"bin_env"`          // A virtual environment, or the path of a pip or a Python; the host's pip3 unless given.
-	User    string          `arg:"user"`             // Run pip as this user.
-	Dir     string          `arg:"cwd"`              // The folder to run it in.
-	Env     shell.Variables `arg:"env_vars,keyword"` // Environment variables for it.
-	Proxy   string          `arg:"proxy,keyword"`    // The proxy to go through.
-	Timeout string          `arg:"timeout,keyword"`  // How many seconds to wait for a server.
-	Log     string          `arg:"log,keyword"`      // A file for pip's full log of what it changes.
+	BinEnv  string          `arg:"bin_env"`              // A virtual environment, or the path of a pip or a Python; the host's pip3 unless given.
+	User    string          `arg:"user"`                 // Run pip as this user.
+	Group   string          `arg:"group,keyword"`        // Run it as this group.
+	Dir     string          `arg:"cwd"`                  // The folder to run it in.
+	Env     shell.Variables `arg:"env_vars|env,keyword"` // Environment variables for it.
+	Proxy   string          `arg:"proxy,keyword"`        // The proxy to go through.
+	Timeout string          `arg:"timeout,keyword"`      // How many seconds to wait for a server.
+	Log     string          `arg:"log,keyword"`          // A file for pip's full log of what it changes.
 
 	_ struct{} `inert:"use_vt,disable_version_check"`
 }
@@ -63,7 +64,7 @@ func (p Pip) run(ctx context.Context, args ...string) (string, error) {
 	if args[0] != "install" || slices.Contains(args, "--dry-run") {
 		env = append(env, "PYTHONDONTWRITEBYTECODE=1")
 	}
-	return shell.Command{Argv: append(program, args...), User: p.User, Dir: p.dir(), Env: append(env, p.Env...)}.Output(ctx)
+	return shell.Command{Argv: append(program, args...), User: p.User, Group: p.Group, Dir: p.dir(), Env: append(env, p.Env...)}.Output(ctx)
 }
 
 func (p Pip) dir() string { return cmp.Or(p.Dir, "/") }

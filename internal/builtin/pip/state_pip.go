@@ -28,7 +28,8 @@ type Installed struct {
 	PipBin string   `arg:"pip_bin"`       // An older name for bin_env.
 	Installation
 
-	_ struct{} `inert:"repo" unknown:"warn"`
+	// Salt passes the unsupported ones on to cmd.run.
+	_ struct{} `unsupported:"stdin clean_env prepend_path success_retcodes success_stdout success_stderr" inert:"repo" unknown:"warn"`
 }
 
 // packages is a list whose items may also be maps from a name to its conditions.

@@ -24,7 +24,7 @@ func init() {
 type refreshArgs struct {
 	pkgmgr.Options
 	FailHard bool     `arg:"failhard,keyword"` // Fail if any list cannot be fetched; otherwise that may be only a warning.
-	_        struct{} `unsupported:"repos" inert:"force check_update"`
+	_        struct{} `inert:"force"`
 }
 
 // refreshLists updates the package lists. With apt it tells for each list whether it was fetched.
@@ -44,6 +44,8 @@ func refreshLists(ctx context.Context, env *module.Env, a refreshArgs) (*data.Ma
 type installArgs struct {
 	installation
 	Saltenv string `arg:"saltenv,keyword"` // The environment of sources that are salt:// URLs.
+
+	_ struct{} `unsupported:"runas umask"`
 }
 
 // install installs or upgrades packages, and returns the old and new versions of all that changed.
@@ -113,7 +115,7 @@ func (r *refreshFirst) Decode(v data.Value) error {
 
 type upgradeArgs struct {
 	Refresh refreshFirst `arg:"refresh"` // Update the package lists first.
-	pkgmgr.Options
+	upgrading
 
 	_ struct{} `unsupported:"name pkgs"`
 }
@@ -122,11 +124,18 @@ type upgradeArgs struct {
 //
 //manual:idle install_recommends only_upgrade sysupgrade
 func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, error) {
+	warnings, err := a.judgeExtra(env, a)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		env.Log.Warn("pkg.upgrade: " + warning)
+	}
 	h, err := openRefreshed(ctx, env, bool(a.Refresh), a.Options)
 	if err != nil {
 		return nil, err
 	}
-	return h.upgradeAll(ctx, a.Options)
+	return h.upgradeAll(ctx, a.options())
 }
 
 type pruneArgs struct {

@@ -23,7 +23,7 @@ func init() {
 	module.Register("pkg.available_version", module.ReadsHost, latest, latestVersion)
 	module.Register("pkg.upgrade_available", module.ReadsHost, upgradableArgs{latestArgs: latest}, upgradeAvailable)
 	module.Register("pkg.list_repo_pkgs", module.ReadsHost, offersArgs{}, listOffers)
-	module.Register("pkg.list_upgrades", module.ReadsHost, upgradeArgs{Refresh: true}, listUpgrades)
+	module.Register("pkg.list_upgrades", module.ReadsHost, listUpgradesArgs{Refresh: true}, listUpgrades)
 }
 
 // openRefreshed is Open followed by a refresh of every list, if one is asked for.
@@ -128,7 +128,7 @@ type offersArgs struct {
 	Refresh bool     `arg:"refresh,keyword"` // Update the package lists first, unless this run already has.
 	pkgmgr.Options
 
-	_ struct{} `unsupported:"byrepo cacheonly"`
+	_ struct{} `unsupported:"byrepo cacheonly basedir" inert:"strict_config"`
 }
 
 func (a offersArgs) refresh(ctx context.Context, h *host) error {
@@ -210,10 +210,17 @@ func upgradeAvailable(ctx context.Context, env *module.Env, a upgradableArgs) (b
 	return data.Truth(version), err
 }
 
+type listUpgradesArgs struct {
+	Refresh refreshFirst `arg:"refresh"` // Update the package lists first.
+	pkgmgr.Options
+
+	_ struct{} `unsupported:"name pkgs"`
+}
+
 // listUpgrades returns the version to which each outdated package could be raised.
 //
 //manual:idle install_recommends only_upgrade no_recommends sysupgrade force_conf_new
-func listUpgrades(ctx context.Context, env *module.Env, a upgradeArgs) (map[string]string, error) {
+func listUpgrades(ctx context.Context, env *module.Env, a listUpgradesArgs) (map[string]string, error) {
 	h, err := openRefreshed(ctx, env, bool(a.Refresh), a.Options)
 	if err != nil {
 		return nil, err

@@ -2,11 +2,13 @@ package pkg
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/salt/module/moduletest"
+	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -42,5 +44,31 @@ func TestWhatSaltHonoursIsDoneOrRefused(t *testing.T) {
 	testkit.Must(h.Env.Call(t.Context(), "pkg.list_repo_pkgs", arg.List{Positional: []data.Value{"old"}, Keywords: data.NewMap("refresh", true)}))
 	if !slices.Contains(s.calls, "refresh") {
 		t.Errorf("the lists were not refreshed: %v", s.calls)
+	}
+}
+
+func TestAnUpgradeHeedsOrRefusesTheOptionsOfDnf(t *testing.T) {
+	h, s := hostOf(t, "RedHat")
+	uptodate := func(args ...any) state.Result {
+		bound, _, err := state.Lookup("pkg.uptodate").Bind(data.NewMap(args...))
+		testkit.Check(t, err)
+		return state.CarryOut(t.Context(), h.Env, bound)
+	}
+	moduletest.CheckIn(t, h.Env, []moduletest.Case{
+		{Function: "pkg.upgrade", Args: keywords("bugfix", true), WantErr: `does not support the argument "bugfix"`},
+		{Function: "pkg.upgrade", Args: keywords("obsolete", false), WantErr: `did you mean "obsoletes"`},
+		{Function: "pkg.upgrade", Want: "{}"},
+		{Function: "pkg.upgrade", Args: keywords("obsoletes", false, "bugfix", false), Want: "{}"},
+	})
+	if got := uptodate("releasever", "9.2"); !strings.Contains(got.Comment, `does not support the argument "releasever"`) {
+		t.Errorf("got %+v", got)
+	}
+	uptodate("obsoletes", false)
+	if got := s.upgradedWith; len(got) != 3 || got[0].NoObsoletes || !got[1].NoObsoletes || !got[2].NoObsoletes {
+		t.Errorf("it upgraded with %+v", got)
+	}
+	h.Env.Grains.Set("os_family", "Debian")
+	if got := uptodate("bugfix", true); len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `"bugfix" has no effect`) {
+		t.Errorf("got %+v", got)
 	}
 }

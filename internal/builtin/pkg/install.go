@@ -29,7 +29,8 @@ type installation struct {
 	VerifySSL   arg.Opt[bool] `arg:"verify_ssl,keyword"`   // Check the certificate of the server that has the sources; true unless given.
 	pkgmgr.Options
 
-	_ struct{} `inert:"resolve_capabilities"`
+	// From timeout on they are arguments of cmd.run, with which Salt runs apt.
+	_ struct{} `unsupported:"ignore_repo_failure advisory_ids timeout stdin clean_env prepend_path success_retcodes success_stdout success_stderr" inert:"resolve_capabilities scope cwd"`
 }
 
 // Validate implements [state.Validator].

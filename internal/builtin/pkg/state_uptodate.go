@@ -19,9 +19,10 @@ type UpToDate struct {
 	Name    string        `arg:"name"`    // Not used.
 	Refresh arg.Opt[bool] `arg:"refresh"` // Whether to update the package lists first. By default only if that has failed earlier in the run.
 	Pkgs    []string      `arg:"pkgs"`    // Upgrade only these packages.
-	pkgmgr.Options
+	upgrading
 
-	_ struct{} `inert:"resolve_capabilities"`
+	// From cwd on they are for the commands of unless and onlyif, and no options of dnf.
+	_ struct{} `inert:"resolve_capabilities cwd shell prepend_path timeout success_retcodes"`
 }
 
 type upgradesKey struct{}
@@ -44,6 +45,19 @@ func (s UpToDate) upgrades(ctx context.Context, h *host) (map[string]string, err
 
 // Plan implements [state.State].
 func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
+	warnings, err := s.judgeExtra(env, s)
+	if err != nil {
+		return nil, err
+	}
+	s.Options = s.options()
+	p, err := s.plan(ctx, env)
+	if p != nil {
+		p.Warnings = append(p.Warnings, warnings...)
+	}
+	return p, err
+}
+
+func (s UpToDate) plan(ctx context.Context, env *module.Env) (*state.Plan, error) {
 	h, err := Open(env)
 	if err != nil {
 		return nil, err

@@ -128,7 +128,11 @@ func changeRepo(ctx context.Context, env *module.Env, a changeArgs) (*data.Map, 
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Do(ctx); err != nil {
+	err = p.Do(ctx)
+	for _, warning := range p.Warnings {
+		env.Log.Warn("pkg.mod_repo: " + warning)
+	}
+	if err != nil {
 		return nil, err
 	}
 	now, err := d.current(env)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -100,24 +101,54 @@ func (s definition) Plan(ctx context.Context, env *module.Env) (*state.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	if family == debian {
-		return s.planApt(ctx, env, dir)
+	warnings, err := s.judgeSettings(family)
+	if err != nil {
+		return nil, err
 	}
-	return s.planRepoFile(env, family, dir)
+	if family != debian {
+		return s.planRepoFile(env, family, dir)
+	}
+	p, err := s.planApt(ctx, env, dir)
+	if p != nil {
+		p.Warnings = append(p.Warnings, warnings...)
+	}
+	return p, err
+}
+
+// judgeSettings refuses a key that is a slip. apt reads none of the others, so there they earn a warning.
+func (s definition) judgeSettings(family string) (warnings []string, err error) {
+	unread := s.Settings.Copy()
+	// Trees give these to every package manager.
+	unread.Delete("humanname")
+	unread.Delete("name")
+	if warnings, err = arg.SpecOf(reflect.TypeOf(s)).Swallow(unread); err != nil || family != debian {
+		return nil, err
+	}
+	// Salt gives them to the command that asks the key server.
+	for _, name := range []string{"env", "timeout"} {
+		if s.KeyID != nil && data.Truth(unread.Get(name)) {
+			return nil, fmt.Errorf("xssh does not support the argument %q", name)
+		}
+	}
+	return warnings, nil
 }
 
 // removal is a repository that should not be there.
 type removal struct {
 	repository
-	KeyID string `arg:"keyid"` // apt: with the source, also stop trusting this key.
+	KeyID  string        `arg:"keyid"`  // apt: with the source, also stop trusting this key.
+	AptKey arg.Opt[bool] `arg:"aptkey"` // apt: False is refused beside keyid, since only a key that all sources trust can be removed.
 
-	_ struct{} `inert:"file refresh refresh_db humanname" unknown:"warn"`
+	_ struct{} `unsupported:"keydir" inert:"file refresh refresh_db humanname" unknown:"warn"`
 }
 
 // Validate implements [state.Validator].
 func (s removal) Validate() error {
 	if s.KeyID != "" && plainID(s.KeyID) == "" {
 		return fmt.Errorf("keyid must be a key's id or fingerprint, not %q", s.KeyID)
+	}
+	if s.KeyID != "" && !s.AptKey.Or(true) {
+		return errors.New("xssh does not support keyid with aptkey: False; remove the keyring with file.absent")
 	}
 	return nil
 }

@@ -168,3 +168,24 @@ func TestANewCoprProjectGetsItsSettings(t *testing.T) {
 	converge(h, "name", "x", "copr", "me/tool", "priority", 5)
 	h.Want("etc/yum.repos.d/copr.repo", heading+"priority=5\n")
 }
+
+func TestKeysThatAptDoesNotRead(t *testing.T) {
+	const line = "deb http://a one main"
+	h := newHost(t, debian)
+	h.Write("etc/apt/sources.list", "")
+	h.Fails(`did you mean "disabled"`, "pkgrepo.managed", "name", line, "disable", true)
+	h.Fails(`does not support the argument "env"`, "pkgrepo.managed", "name", line, "keyid", "ABCD1234", "keyserver", "127.0.0.1:1", "env", data.NewMap("A", "b"))
+	h.Fails("aptkey: False", "pkgrepo.absent", "name", line, "keyid", "ABCD1234", "aptkey", false)
+	for family, repo := range map[string]string{redHat: "a", debian: line} {
+		_, err := newHost(t, family).Env.Call(t.Context(), "pkg.mod_repo", arg.List{Keywords: data.NewMap("repo", repo, "enable", false)})
+		testkit.WantError(t, err, `did you mean "enabled"`)
+	}
+	h.Want("etc/apt/sources.list", "")
+	for range 2 {
+		got := h.Apply("pkgrepo.managed", "name", line, "refresh", false, "humanname", "A", "gpgcheck", 1)
+		if got.Outcome != state.Succeeded || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `"gpgcheck" has no effect`) {
+			t.Errorf("got %+v", got)
+		}
+	}
+	h.Want("etc/apt/sources.list", line+"\n")
+}

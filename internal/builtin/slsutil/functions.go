@@ -4,6 +4,7 @@ package slsutil
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -120,6 +121,10 @@ func Render(ctx context.Context, env *module.Env, a renderArgs) (data.Value, err
 		// Formulas probe for optional files this way.
 		content, _ := text.(string)
 		from.Text = textenc.Decode(content)
+	}
+	read := func(context.Context) (string, error) { return from.Text, nil }
+	if err := fetch.RefuseSlips(ctx, env, arg.SpecOf(reflect.TypeOf(a)), a.Vars, from.Ref, read); err != nil && from.Text != "" {
+		return nil, err
 	}
 	document, err := render.Data(ctx, env, from)
 	if err != nil {

@@ -31,22 +31,35 @@ type Managed struct {
 	pip.Virtualenv
 	pip.Index
 	User            string          `arg:"user"`                 // Make and fill it as this user.
+	Group           string          `arg:"group"`                // Make and fill it as this group.
 	Dir             string          `arg:"cwd"`                  // The folder to run pip in.
 	Proxy           string          `arg:"proxy"`                // The proxy for pip.
 	Env             shell.Variables `arg:"env_vars"`             // Environment variables for pip.
+	SharedEnv       shell.Variables `arg:"env"`                  // Environment variables for virtualenv and pip.
 	Packages        arg.Words       `arg:"pip_pkgs"`             // Packages to install.
 	Upgrade         bool            `arg:"pip_upgrade"`          // Install the newest versions that are allowed.
 	IgnoreInstalled bool            `arg:"pip_ignore_installed"` // Install over what is there, on every run.
 	ExistsAction    string          `arg:"pip_exists_action"`    // What pip does about a path that is in the way: s, i, w or b.
 	NoCacheDir      bool            `arg:"pip_no_cache_dir"`     // Have pip use no cache.
 	CacheDir        string          `arg:"pip_cache_dir"`        // The folder for pip's cache.
+	FindLinks       arg.Words       `arg:"find_links"`           // Folders or pages that hold packages.
+	NoIndex         bool            `arg:"no_index"`             // Use only find_links.
+	Cert            string          `arg:"cert"`                 // A file of certificates for pip to trust.
+	TrustedHosts    arg.Words       `arg:"trusted_host"`         // Hosts for pip to trust without a certificate.
+	ExtraArgs       []data.Value    `arg:"extra_args"`           // More arguments for pip's command line: words, or maps from an option to its value.
+	Timeout         string          `arg:"timeout"`              // How many seconds pip waits for a server.
+	Log             string          `arg:"log"`                  // A file for pip's full log of what it changes.
 
-	_ struct{} `unsupported:"pip_download,pip_download_cache" inert:"use_vt" unknown:"warn"`
+	// Salt passes what it does not know on to pip.install, and that to cmd.run.
+	_ struct{} `unsupported:"editable target source force_reinstall global_options install_options mirrors build no_install no_download allow_all_external allow_external allow_unverified"`
+	_ struct{} `unsupported:"stdin clean_env prepend_path success_retcodes success_stdout success_stderr"`
+	_ struct{} `unsupported:"pip_download,pip_download_cache" inert:"use_vt disable_version_check" unknown:"warn"`
 }
 
 func (s Managed) installation() pip.Installation {
 	return pip.Installation{
-		Pip: pip.Pip{BinEnv: s.Name, User: s.User, Dir: s.Dir, Env: s.Env, Proxy: s.Proxy}, Index: s.Index,
+		Pip:   pip.Pip{BinEnv: s.Name, User: s.User, Group: s.Group, Dir: s.Dir, Env: slices.Concat(s.SharedEnv, s.Env), Proxy: s.Proxy, Timeout: s.Timeout, Log: s.Log},
+		Index: s.Index, FindLinks: s.FindLinks, NoIndex: s.NoIndex, Cert: s.Cert, TrustedHosts: s.TrustedHosts, ExtraArgs: s.ExtraArgs,
 		Upgrade: s.Upgrade, IgnoreInstalled: s.IgnoreInstalled, ExistsAction: s.ExistsAction, NoCacheDir: s.NoCacheDir, CacheDir: s.CacheDir,
 	}
 }
@@ -113,7 +126,7 @@ func (s Managed) planCreate(ctx context.Context, env *module.Env, p *state.Plan,
 	s.Clear = exists
 	var cleared []string
 	step := p.Add("make the environment "+s.Name, func(ctx context.Context) error {
-		if _, err := s.Create(ctx, env, s.Name, s.User); err != nil {
+		if _, err := s.Create(ctx, env, s.Name, shell.Command{User: s.User, Group: s.Group, Env: s.SharedEnv}); err != nil {
 			if !exists {
 				// venv links Python before it fails for want of pip, and the next run would take that for an environment.
 				_ = os.Remove(s.python())

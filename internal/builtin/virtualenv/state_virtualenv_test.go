@@ -1,8 +1,13 @@
 package virtualenv
 
 import (
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/state"
 	"github.com/xssh/xssh/internal/salt/state/statetest"
 	"github.com/xssh/xssh/internal/test/testkit"
@@ -28,7 +33,7 @@ case $* in *--clear*) rm -rf "$dir" ;; esac
 mkdir -p "$dir/bin"; cat >"$dir/bin/python" <<'END'; chmod +x "$dir/bin/python"
 #!/bin/sh
 case $3 in
-install) touch "$0.lib" ;;
+install) echo "$* $PIP_TIMEOUT $PIP_FIND_LINKS $WORD" >"$0.lib"; id -g >"$0.group" ;;
 freeze) [ ! -e "$0.lib" ] || echo lib==1.0 ;;
 list) [ -e "$0.lib" ] && echo '[{"name": "lib", "version": "1.0"}]' || echo '[]' ;;
 *) echo Python 3 ;;
@@ -52,5 +57,23 @@ func TestPackagesAndClear(t *testing.T) {
 	h.Write("broken", "")
 	if got := h.Apply("virtualenv.managed", "name", env, "clear", true); got.Outcome != state.Failed || got.Changes.String() != "{'cleared_packages': ['lib==1.0']}" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestArgumentsOfPipReachIt(t *testing.T) {
+	h := statetest.New(t)
+	testkit.StandIn(t, "virtualenv", maker)
+	group := strconv.Itoa(os.Getgid())
+	if os.Getuid() == 0 {
+		group = "1"
+	}
+	h.Converge("virtualenv.managed", "name", h.Path("env"), "pip_pkgs", "lib", "group", testkit.Must(user.LookupGroupId(group)).Name,
+		"no_index", true, "find_links", "/wheels", "trusted_host", "mirror", "cert", "/ca.pem", "extra_args", []string{"--compile"}, "timeout", 77,
+		"env", data.NewMap("WORD", "given"))
+	h.Want("env/bin/python.group", group+"\n")
+	for _, want := range []string{"--no-index", "/wheels", "mirror", "/ca.pem", "--compile", " 77 ", "given"} {
+		if got := h.Read("env/bin/python.lib"); !strings.Contains(got, want) {
+			t.Errorf("pip did not get %s: %s", want, got)
+		}
 	}
 }

@@ -133,6 +133,15 @@ $ dnf -q -y --setopt=disable_excludes=updates install alpha`)
 	testkit.Check(t, m.Install(t.Context(), []Target{{Name: "alpha"}}, Options{DisableExcludes: "updates"}))
 }
 
+func TestUpgradeWithoutObsoletes(t *testing.T) {
+	s, _ := play(t, `
+$ dnf -q -y --setopt=obsoletes=0 upgrade
+$ yum -q -y --setopt=obsoletes=0 update`)
+	for _, program := range []string{"dnf", "yum"} {
+		testkit.Check(t, dnf{rpm: rpm{s}, program: program}.Upgrade(t.Context(), Options{NoObsoletes: true}))
+	}
+}
+
 func TestKnowsDnf5ByItsLink(t *testing.T) {
 	dir := testkit.StandIn(t, "dnf5", "exit 1")
 	testkit.Check(t, os.Symlink("dnf5", dir+"/dnf"))

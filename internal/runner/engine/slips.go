@@ -3,13 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/diag"
+	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/plugin"
@@ -64,7 +62,7 @@ func (n *node) globalSlip(name string) string {
 
 // reads reports whether an argument that the function has no field for is used by what the function hands it to.
 func (n *node) reads(ctx context.Context, env *module.Env, name string) bool {
-	word := regexp.MustCompile(`(^|[^.\w])` + regexp.QuoteMeta(name) + `\b`)
+	word := fetch.VariablePattern(name)
 	inPython := func(kind plugin.Kind, function string) bool {
 		host, ok := env.Custom.(*plugin.Host)
 		return ok && (host.SaltReads(kind, function, name) || slices.ContainsFunc(host.Sources(kind), func(source plugin.Source) bool {
@@ -85,46 +83,11 @@ func (n *node) reads(ctx context.Context, env *module.Env, name string) bool {
 	if !ok {
 		return false
 	}
-	search := templateSearch{files: env.Files, word: word, seen: map[fileserver.Ref]bool{}}
+	search := fetch.SearchFor(env, name)
 	return slices.ContainsFunc(sourcer.Sources(), func(source state.Source) bool {
 		return source.Use == state.Template && slices.ContainsFunc(source.URLs, func(url string) bool {
 			ref, served := fileserver.ParseURL(url, n.saltenv)
-			return served && search.finds(ctx, ref, source.Folder)
+			return served && search.InFile(ctx, ref, source.Folder)
 		})
-	})
-}
-
-// templateSearch looks for a variable in templates, and in those that they name.
-type templateSearch struct {
-	files fileserver.Files
-	word  *regexp.Regexp
-	seen  map[fileserver.Ref]bool
-}
-
-func (s templateSearch) finds(ctx context.Context, ref fileserver.Ref, isDir bool) bool {
-	if isDir {
-		ref.Path = strings.TrimRight(ref.Path, "/")
-		entries, _ := s.files.List(ctx, ref) // a source that cannot be read fails its state
-		return slices.ContainsFunc(entries, func(entry fileserver.Entry) bool {
-			return !entry.Dir && s.finds(ctx, fileserver.Ref{Saltenv: ref.Saltenv, Path: entry.Path}, false)
-		})
-	}
-	if s.seen[ref] {
-		return false
-	}
-	s.seen[ref] = true
-	text, _ := s.files.Read(ctx, ref)
-	tags := regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`).FindAllString(text, -1)
-	if tags == nil {
-		return s.word.MatchString(text) // it is Python, or has delimiters of its own
-	}
-	code := strings.Join(tags, "\n")
-	others := regexp.MustCompile(`\b(?:include|extends|import|from)\s+["']([^"']+)["']`).FindAllStringSubmatch(code, -1)
-	return s.word.MatchString(code) || slices.ContainsFunc(others, func(found []string) bool {
-		other := fileserver.Ref{Saltenv: ref.Saltenv, Path: found[1]}
-		if strings.HasPrefix(other.Path, ".") {
-			other.Path = path.Join(path.Dir(ref.Path), other.Path)
-		}
-		return s.finds(ctx, other, false)
 	})
 }

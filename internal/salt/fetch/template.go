@@ -15,26 +15,6 @@ import (
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
-// Engine names a template engine, or is empty for none, which may also be written as false.
-type Engine string
-
-// Decode implements [arg.Decoder].
-func (e *Engine) Decode(v data.Value) error {
-	if !data.Truth(v) {
-		*e = ""
-		return nil
-	}
-	return arg.Decode((*string)(e), v)
-}
-
-// Use returns what a state does with its source: render it if an engine is named, and otherwise as given.
-func (e Engine) Use(otherwise state.Use) state.Use {
-	if e != "" {
-		return state.Template
-	}
-	return otherwise
-}
-
 // Variables is a map of template variables, of which any empty value means none.
 type Variables struct{ *data.Map }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/diag"
 )
 
 // Spec describes the function's arguments.
@@ -45,14 +44,7 @@ func (f *Function) judgeUnread(bound any) (warnings []string, err error) {
 	if !ok {
 		return nil, nil
 	}
-	for key := range templated.Unread().All() {
-		name := data.Str(key)
-		if meant := f.Spec().Slip(name); meant != "" {
-			return nil, diag.Misspelt("argument", name, meant)
-		}
-		warnings = append(warnings, f.Spec().NoEffect(name))
-	}
-	return warnings, nil
+	return f.Spec().Swallow(templated.Unread())
 }
 
 // Typed is an argument struct whose defaults differ on the command line and in mine_functions.
