@@ -1,10 +1,6 @@
 package nested
 
-import (
-	"slices"
-
-	"github.com/xssh/xssh/data"
-)
+import "github.com/xssh/xssh/data"
 
 // Update merges from into dest, in place, and returns dest. Maps merge key by
 // key. Lists are replaced, or with joinLists gain the items that they lack.
@@ -31,15 +27,4 @@ func Update(dest, from *data.Map, joinLists bool) *data.Map {
 		dest.Set(key, value)
 	}
 	return dest
-}
-
-// Join returns a new list: first's items, then those of second that first lacks.
-func Join(first, second *data.List) *data.List {
-	joined := data.Clone(first)
-	for _, item := range second.Items {
-		if !slices.ContainsFunc(first.Items, func(other data.Value) bool { return data.Equal(item, other) }) {
-			joined.Items = append(joined.Items, item)
-		}
-	}
-	return joined
 }
