@@ -32,13 +32,10 @@ func (h *High) Exclude(ctx context.Context, files fileserver.Files, what data.Va
 		if err := checkExclude(item); err != nil {
 			return err
 		}
-		switch kind, name := first(item); kind {
-		case "id":
-			errs = append(errs, h.findID(ctx, files, data.Str(name)))
-		case "sls":
-			errs = append(errs, h.findSLS(ctx, files, data.Str(name)))
-		default:
-			errs = append(errs, h.findSLS(ctx, files, data.Str(item)))
+		if name, isID := excluded(item); isID {
+			errs = append(errs, h.findID(ctx, files, name))
+		} else {
+			errs = append(errs, h.findSLS(ctx, files, name))
 		}
 	}
 	h.excludes = append(h.excludes, items...)
@@ -101,4 +98,22 @@ func (h *High) findID(ctx context.Context, files fileserver.Files, id string) er
 		}
 	}
 	return fmt.Errorf("there is no state with the id %q%s", id, diag.Suggest(id, h.ids()))
+}
+
+func checkExclude(item data.Value) error {
+	if _, isName := item.(string); isName {
+		return nil
+	}
+	if kind, _ := first(item); (kind == "sls" || kind == "id") && item.(*data.Map).Len() == 1 {
+		return nil
+	}
+	return fmt.Errorf(`cannot exclude %s: write "sls: NAME" or "id: ID"`, data.Repr(item))
+}
+
+// excluded returns the id, or the glob of SLS, that an item of exclude names.
+func excluded(item data.Value) (name string, isID bool) {
+	if kind, value := first(item); kind == "id" || kind == "sls" {
+		return data.Str(value), kind == "id"
+	}
+	return data.Str(item), false
 }

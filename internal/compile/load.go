@@ -202,10 +202,3 @@ func (l *loader) number(declarations []*declaration) {
 		}
 	}
 }
-
-func (b *block) has(name string) bool {
-	return slices.ContainsFunc(b.args, func(argument data.Value) bool {
-		key, _ := first(argument)
-		return key == name
-	})
-}

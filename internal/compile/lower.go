@@ -1,16 +1,12 @@
 package compile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
-	"github.com/xssh/xssh/internal/compat/glob"
 	"github.com/xssh/xssh/internal/salt/state"
 )
 
@@ -96,104 +92,4 @@ func expandNames(low *data.Map, names []data.Value) ([]*data.Map, error) {
 		named.Set("name_order", len(lows))
 	}
 	return lows, nil
-}
-
-// sortChunks gives each chunk the number that Salt gives it, and sorts by that.
-func sortChunks(chunks []state.Chunk) []state.Chunk {
-	unordered := int64(1)
-	for _, chunk := range chunks {
-		if order, ok := chunk.Low.Get("order").(int64); ok && order >= unordered {
-			unordered = order + 100
-		}
-	}
-	type ranked struct {
-		state.Chunk
-		order float64
-	}
-	ranking := make([]ranked, len(chunks))
-	for i, chunk := range chunks {
-		ranking[i] = ranked{chunk, settleOrder(chunk.Low, unordered)}
-	}
-	tie := func(r ranked) string { return r.Low.Text("state") + r.Low.Text("name") + r.Low.Text("fun") }
-	slices.SortStableFunc(ranking, func(a, b ranked) int {
-		if order := cmp.Compare(a.order, b.order); order != 0 {
-			return order
-		}
-		return strings.Compare(tie(a), tie(b))
-	})
-	for i, r := range ranking {
-		chunks[i] = r.Chunk
-	}
-	return chunks
-}
-
-func settleOrder(low *data.Map, unordered int64) float64 {
-	given, ok := low.Lookup("order")
-	if !ok {
-		low.Set("order", unordered)
-		return float64(unordered)
-	}
-	last := float64(unordered + 1_000_000)
-	order, whole := float64(unordered), true
-	switch given := given.(type) {
-	case int64:
-		order = float64(given)
-	case float64:
-		order, whole = given, false
-	case string:
-		switch given {
-		case "first":
-			order = 0
-		case "last":
-			order = last
-		}
-	}
-	if place, ok := low.Get("name_order").(int64); ok {
-		order, whole = order+float64(place)/10000, false
-		low.Delete("name_order")
-	}
-	if order < 0 {
-		order += last
-	}
-	if whole {
-		low.Set("order", int64(order))
-	} else {
-		low.Set("order", order)
-	}
-	return order
-}
-
-// dropIdleRequisites removes those that are disabled, and those on an SLS that
-// was read but left no state, which the engine could not tell from a misspelt one.
-func (h *High) dropIdleRequisites(chunks []state.Chunk) {
-	stateful := map[string]bool{}
-	for _, chunk := range chunks {
-		stateful[chunk.Low.Text("__sls__")] = true
-		includers, _ := data.Items(chunk.Low.Get("__sls_included_from__"))
-		for _, includer := range includers {
-			stateful[data.Str(includer)] = true
-		}
-	}
-	loaded, idleSLS := glob.NewIndex(h.loaded), map[string]bool{}
-	idle := func(item data.Value) bool {
-		module, name := first(item)
-		if module != "sls" || stateful[data.Str(name)] {
-			return false
-		}
-		pattern := data.Str(name)
-		if _, known := idleSLS[pattern]; !known {
-			matches := loaded.Matching(pattern)
-			idleSLS[pattern] = len(matches) > 0 && !slices.ContainsFunc(matches, func(sls string) bool { return stateful[sls] })
-		}
-		return idleSLS[pattern]
-	}
-	for _, chunk := range chunks {
-		for _, key := range state.Requisites {
-			if slices.Contains(h.disabled, key) {
-				chunk.Low.Delete(key)
-			} else if list, ok := chunk.Low.Get(key).(*data.List); ok && slices.ContainsFunc(list.Items, idle) {
-				chunk.Low.Set(key, slices.DeleteFunc(slices.Clone(list.Items), idle))
-			}
-		}
-	}
 }
