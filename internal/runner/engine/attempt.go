@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/compat/glob"
@@ -23,39 +21,6 @@ const (
 	thenWatch        // its own and, unless that makes it needless, its reaction
 	onlyWatch
 )
-
-// persist attempts a state as often as its retry argument allows.
-func (r *run) persist(ctx context.Context, env *module.Env, n *node, how manner) result {
-	if n.umask.Set {
-		r.parallel.Wait()
-		defer syscall.Umask(syscall.Umask(int(n.umask.Bits)))
-	}
-	outcome := r.attempt(ctx, env, n, how)
-	history := ""
-	for attempt := int64(1); attempt < n.retry.attempts && !env.Test && !n.retry.satisfied(outcome.Outcome); attempt++ {
-		if !r.sleep(ctx, n.retry.pause()) {
-			break
-		}
-		history += fmt.Sprintf("Attempt %d: %s\n", attempt, outcome.Comment)
-		earlier := outcome.Changes
-		if outcome = r.attempt(ctx, env, n, how); outcome.Changes.Len() == 0 {
-			outcome.Changes = earlier // what a failed attempt did change still counts
-		}
-	}
-	outcome.Comment = history + outcome.Comment
-	return outcome
-}
-
-// sleep returns false if the run is stopped meanwhile.
-func (r *run) sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-r.options.Stop:
-	case <-ctx.Done():
-	case <-time.After(pause):
-		return true
-	}
-	return false
-}
 
 // attempt tries a state once: its conditions, its plan, and check_cmd.
 func (r *run) attempt(ctx context.Context, env *module.Env, n *node, how manner) (outcome result) {

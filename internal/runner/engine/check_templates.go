@@ -10,13 +10,11 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/memo"
 	"github.com/xssh/xssh/internal/format/jinja"
 	"github.com/xssh/xssh/internal/salt/fetch"
 	"github.com/xssh/xssh/internal/salt/fileserver"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/render"
-	"github.com/xssh/xssh/internal/salt/state"
 )
 
 // templateCheck renders the states' templates ahead of the run. A failure is a fault
@@ -28,50 +26,9 @@ type templateCheck struct {
 	grains *watchedGrains // if offline
 }
 
-// doubt is why something may differ in the run, and the words by which a template can read it.
-type doubt struct {
-	words string // a regular expression
-	why   string
-}
-
-const always = "" // a doubt without words concerns every template
-
-var compiledWords memo.Table
-
-func (d doubt) concerns(texts []string) bool {
-	words, _ := memo.Get(&compiledWords, d.words, func() (*regexp.Regexp, error) { return regexp.MustCompile(d.words), nil })
-	return d.words == always || slices.ContainsFunc(texts, words.MatchString)
-}
-
-func doubtsOf(g *graph, limits Limits) (doubts []doubt) {
-	const throughEither = `|\bmatch\.|\bconfig\.(get|option|items)\b`
-	add := func(words, why string) {
-		doubts = append(doubts, doubt{words + throughEither, why})
-	}
-	if limits.NoPillar {
-		add(`\bpillar\b`, "the config names no source of pillar")
-	}
-	if i := slices.IndexFunc(g.nodes, func(n *node) bool { return n.reloadPillar }); i >= 0 {
-		add(`\bpillar\b`, fmt.Sprintf("%q reloads the pillar", g.nodes[i].id))
-	}
-	if i := slices.IndexFunc(g.nodes, (*node).setsGrains); i >= 0 {
-		add(`\bgrains?\b`, fmt.Sprintf("%q may change the grains", g.nodes[i].id))
-	}
-	return doubts
-}
-
-func (n *node) setsGrains() bool {
-	caller, calls := n.bound.(state.Caller)
-	return n.reloadGrains || n.function.Is(state.SetsGrains) ||
-		calls && slices.ContainsFunc(caller.Calls(), func(call state.Call) bool { return module.Lookup(call.Function).Is(module.SetsGrains) })
-}
-
 // check returns the faults of a state's templates, and adds to its warnings.
 func (c templateCheck) check(ctx context.Context, n *node) error {
-	bound := n.bound
-	if bound == nil && n.faults == nil {
-		bound, _, _ = n.function.Bind(n.args) // its slots stay text, which is enough to find the templates
-	}
+	bound, _ := n.boundAhead()
 	if !fetch.HasEngine(bound) {
 		return nil
 	}
@@ -214,12 +171,7 @@ func (r *rehearsal) excuse() string {
 	if r.asked != "" {
 		return "another state may change what " + r.asked + " answers"
 	}
-	for _, doubt := range r.doubts {
-		if doubt.concerns(r.texts) {
-			return doubt.why
-		}
-	}
-	return ""
+	return firstDoubt(r.doubts, r.texts)
 }
 
 // UnknownGrain is the error for a grain that an offline run has no value for.

@@ -2,13 +2,10 @@ package engine
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
-	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -72,49 +69,4 @@ func (n *node) readGlobals(env *module.Env, spec *arg.Spec) {
 	n.onlyif = n.readConditions(env, "onlyif")
 	n.unless = n.readConditions(env, "unless")
 	n.readRetry()
-}
-
-// retryPolicy is the retry argument. The zero value tries once.
-type retryPolicy struct {
-	attempts        int64
-	until           bool
-	interval, splay int64 // in seconds
-}
-
-var retryKeys = []string{"attempts", "interval", "splay", "until"}
-
-// readRetry follows Salt, which puts its default in place of whatever it cannot read.
-func (n *node) readRetry() {
-	given := n.Low.Get("retry")
-	if given == nil || given == false {
-		return
-	}
-	n.retry = retryPolicy{attempts: 2, until: true, interval: 30}
-	settings, ok := given.(*data.Map)
-	if !ok && given != true {
-		n.warn("retry should be True or a map, not %s; it tries twice, 30 seconds apart", data.TypeName(given))
-	}
-	numbers := map[data.Value]*int64{"attempts": &n.retry.attempts, "interval": &n.retry.interval, "splay": &n.retry.splay}
-	for key, value := range settings.All() {
-		number, isNumber := value.(int64)
-		truth, isTruth := value.(bool)
-		switch {
-		case key == "until" && isTruth:
-			n.retry.until = truth
-		case isNumber && number >= 0 && slices.Contains([]string{"attempts", "interval", "splay"}, data.Str(key)):
-			*numbers[key] = number
-		case diag.Slip(data.Str(key), retryKeys) != "":
-			n.fault(diag.Misspelt("key of retry", data.Str(key), diag.Slip(data.Str(key), retryKeys)))
-		default:
-			n.warn("retry ignores %s: %s; it takes whole numbers for attempts, interval and splay, and True or False for until", data.Str(key), data.Repr(value))
-		}
-	}
-}
-
-func (p retryPolicy) satisfied(outcome state.Outcome) bool {
-	return p.until && outcome == state.Succeeded || !p.until && outcome == state.Failed
-}
-
-func (p retryPolicy) pause() time.Duration {
-	return time.Duration(p.interval+int64(rand.Uint64N(uint64(p.splay)+1))) * time.Second
 }

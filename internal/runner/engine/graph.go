@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/xssh/xssh/data"
-	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/salt/module"
 	"github.com/xssh/xssh/internal/salt/state"
 )
@@ -19,9 +18,6 @@ type need struct {
 	kind   string
 	groups []*group
 }
-
-// listen is a promise to notify some nodes at the end of the run, if others have changed.
-type listen struct{ listeners, subjects *group }
 
 type graph struct {
 	*index
@@ -160,25 +156,6 @@ func (n *node) needed(kinds ...string) iter.Seq[*node] {
 						return
 					}
 				}
-			}
-		}
-	}
-}
-
-func (g *graph) linkListens(n *node) {
-	for _, key := range []string{"listen", "listen_in"} {
-		groups, err := g.groupsOf(n, key)
-		for _, fault := range diag.Split(err) {
-			g.listenFaults = append(g.listenFaults, n.locate(fault))
-		}
-		for _, other := range groups {
-			l := listen{listeners: g.resolve(reference{n.Low.Text("state"), n.id}), subjects: other}
-			if key == "listen_in" {
-				l.listeners, l.subjects = l.subjects, l.listeners
-			}
-			g.listens = append(g.listens, l)
-			if deaf := l.listeners.members[0]; deaf.function != nil && !deaf.watches() {
-				n.warn("%s cannot react to listen, and fails when notified", deaf.Function())
 			}
 		}
 	}

@@ -47,21 +47,12 @@ func Inspect(ctx context.Context, env *module.Env, chunks []state.Chunk, limits 
 	for i, n := range g.nodes {
 		slices.Sort(namedBy[n])
 		s := &states[i]
-		*s = Inspected{Chunk: n.Chunk, Function: n.function, Bound: n.bound, Saltenv: n.saltenv, Calls: n.calls, NamedBy: slices.Compact(namedBy[n])}
-		if s.Slots = n.bound == nil && n.faults == nil; s.Slots {
-			s.Bound, _, _ = n.function.Bind(n.args)
-		}
+		*s = Inspected{Chunk: n.Chunk, Function: n.function, Saltenv: n.saltenv, Calls: n.calls, NamedBy: slices.Compact(namedBy[n])}
+		s.Bound, s.Slots = n.boundAhead()
 		s.Faults = diag.Split(checkState(ctx, env, n))
 	}
 	return Inspection{States: states, Faults: diag.Split(err), doubts: doubtsOf(g, limits)}
 }
 
 // Doubt returns why a template made of these texts may render otherwise in the run than ahead of it, or "".
-func (i Inspection) Doubt(texts []string) string {
-	for _, doubt := range i.doubts {
-		if doubt.concerns(texts) {
-			return doubt.why
-		}
-	}
-	return ""
-}
+func (i Inspection) Doubt(texts []string) string { return firstDoubt(i.doubts, texts) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
@@ -86,39 +85,13 @@ func (n *node) label() string { return n.Low.Text("state") + ": " + n.id }
 
 func (n *node) conditional() bool { return n.Low.Has("unless") || n.Low.Has("onlyif") }
 
+// inPython reports whether the function is the tree's own, or borrowed from Salt.
+func (n *node) inPython() bool { return n.function != state.Lookup(n.Function()) }
+
 func (n *node) watches() bool {
 	if n.function == nil {
 		return false
 	}
 	_, ok := n.function.Defaults.(state.Watcher)
 	return ok
-}
-
-// splitArguments divides the chunk between the engine and the function. A
-// function that has a field for a global argument gets it, and for some of
-// them thereby takes it over.
-func (n *node) splitArguments(env *module.Env) {
-	spec := n.function.Spec()
-	takesAny, conditional := spec.TakesAny(), n.conditional()
-	n.args = data.MakeMap(n.Low.Len() / 2)
-	for key, value := range n.Low.All() {
-		name := data.Str(key)
-		switch {
-		case name == "state" || name == "fun" || name == "order":
-		case spec.Takes(name):
-			n.args.Set(key, value)
-		case isGlobal(name):
-		case name == "provider" && value == "systemd":
-			// Old trees still name it, but Salt has long had no module of that name.
-			n.warn(`"provider: systemd" has no effect, as in Salt`)
-		case name == "provider" || name == "beacon":
-			if data.Truth(value) && !slices.Contains(spec.Inert, name) {
-				n.fault(fmt.Errorf("xssh does not support the argument %q", name))
-			}
-		case conditional && !takesAny && slices.Contains(conditionOptions, name) && !slices.Contains(spec.Unsupported, name):
-		default:
-			n.args.Set(key, value)
-		}
-	}
-	n.readGlobals(env, spec)
 }

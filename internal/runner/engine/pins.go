@@ -49,7 +49,7 @@ func (n *node) reportForecast(report *data.Map) {
 // callsFunctions reports whether the state can run code of any kind, of which a dry run says little.
 func (n *node) callsFunctions() bool {
 	_, isCaller := n.function.Defaults.(state.Caller)
-	return isCaller || n.bound == nil || state.Lookup(n.Function()) != n.function
+	return isCaller || n.bound == nil || n.inPython()
 }
 
 // readsData reports whether the state itself looks at the pillar or the grains when it runs.

@@ -187,7 +187,7 @@ var errRebooted = errors.New("the host restarted while an earlier run made this 
 // cut short is an error, once: to make up for a reboot would reboot the host on every run.
 func (all *reactions) beforeReaction(n *node) error {
 	_, callsFunctions := n.function.Defaults.(state.Caller)
-	if !n.function.Is(state.CommandShell) && !callsFunctions && state.Lookup(n.Function()) == n.function {
+	if !n.function.Is(state.CommandShell) && !callsFunctions && !n.inPython() {
 		return nil
 	}
 	all.mu.Lock()

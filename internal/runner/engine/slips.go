@@ -63,20 +63,20 @@ func (n *node) globalSlip(name string) string {
 // reads reports whether an argument that the function has no field for is used by what the function hands it to.
 func (n *node) reads(ctx context.Context, env *module.Env, name string) bool {
 	word := fetch.VariablePattern(name)
-	inPython := func(kind plugin.Kind, function string) bool {
+	pythonReads := func(kind plugin.Kind, function string) bool {
 		host, ok := env.Custom.(*plugin.Host)
 		return ok && (host.SaltReads(kind, function, name) || slices.ContainsFunc(host.Sources(kind), func(source plugin.Source) bool {
 			return slices.Contains(source.Families, module.Family(function)) && word.MatchString(source.Text)
 		}))
 	}
-	if n.function != state.Lookup(n.Function()) {
-		return inPython(plugin.States, n.Function())
+	if n.inPython() {
+		return pythonReads(plugin.States, n.Function())
 	}
 	bound, _, _ := n.function.Bind(n.args) // its faults are reported later
 	if caller, ok := bound.(state.Caller); ok {
 		return slices.ContainsFunc(caller.Calls(), func(call state.Call) bool {
 			function := module.Lookup(call.Function)
-			return call.Args.Keywords.Has(name) && (inPython(plugin.Modules, call.Function) || function != nil && function.Spec().Knows(name))
+			return call.Args.Keywords.Has(name) && (pythonReads(plugin.Modules, call.Function) || function != nil && function.Spec().Knows(name))
 		})
 	}
 	sourcer, ok := bound.(state.Sourcer)

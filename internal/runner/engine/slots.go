@@ -29,7 +29,7 @@ func visitSlots(args *data.Map, visit func(text string, replace func(data.Value)
 		for key, value := range m.All() {
 			switch value := value.(type) {
 			case string:
-				if strings.HasPrefix(value, slotPrefix) {
+				if isSlot(value) {
 					visit(value, func(filled data.Value) { m.Set(key, filled) })
 				}
 			case *data.Map:
@@ -38,7 +38,7 @@ func visitSlots(args *data.Map, visit func(text string, replace func(data.Value)
 				}
 			case *data.List:
 				for i := 0; descend && i < len(value.Items); i++ {
-					if text, _ := value.Items[i].(string); strings.HasPrefix(text, slotPrefix) {
+					if text, _ := value.Items[i].(string); isSlot(text) {
 						visit(text, func(filled data.Value) { value.Items[i] = filled })
 					} else if inner, ok := value.Items[i].(*data.Map); ok {
 						inMap(inner, false)
@@ -167,4 +167,19 @@ func parseSlotArguments(text string) (args arg.List, rest string, closed bool) {
 		}
 	}
 	return args, "", false
+}
+
+func isSlot(text string) bool { return strings.HasPrefix(text, slotPrefix) }
+
+func hasSlots(args arg.List) bool {
+	return slotsIn(args.Keywords) != nil || slotsIn(data.NewMap("args", &data.List{Items: args.Positional})) != nil
+}
+
+// boundAhead returns the state as far as it is known before the run: its slots, if it has any, are still text.
+func (n *node) boundAhead() (bound state.State, slots bool) {
+	if n.bound != nil || n.faults != nil {
+		return n.bound, false
+	}
+	bound, _, _ = n.function.Bind(n.args) // a slot in place of a number does not bind, which is no fault yet
+	return bound, true
 }

@@ -25,7 +25,7 @@ type Undo struct {
 	Login func(context.Context) error
 }
 
-// startSaving is for before the first state.
+// startSaving begins the journal, unless the run is dry or is not to be saved.
 func (r *run) startSaving() {
 	if u := r.options.Undo; u != nil && !r.env.Test {
 		r.recorder = undo.NewRecorder(r.env, u.Store, u.RunID, u.Login != nil)

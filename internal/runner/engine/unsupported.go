@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/arg"
 	"github.com/xssh/xssh/internal/base/diag"
 	"github.com/xssh/xssh/internal/base/memo"
@@ -80,12 +78,6 @@ func checkSupport(env *module.Env, bound reflect.Value, urls []string) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func isSlot(text string) bool { return strings.HasPrefix(text, slotPrefix) }
-
-func hasSlots(args arg.List) bool {
-	return slotsIn(args.Keywords) != nil || slotsIn(data.NewMap("args", &data.List{Items: args.Positional})) != nil
 }
 
 // checkCall checks a call that a state, a condition or a slot will make on the host.
