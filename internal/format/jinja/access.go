@@ -200,3 +200,6 @@ func orDefault(v, fallback Value) Value {
 	}
 	return v
 }
+
+// width counts the characters of a text.
+func width(text string) int { return utf8.RuneCountInString(text) }

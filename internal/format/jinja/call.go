@@ -275,3 +275,12 @@ func (c *Call) keepMarkup(text string) Value {
 
 // Slice is Python's v[start:stop:step]. A bound may be nil.
 func (c *Call) Slice(v Value, bounds [3]Value) Value { return c.run.slice(v, bounds) }
+
+// KeywordMap returns the arguments that were given by name.
+func (c *Call) KeywordMap() *data.Map {
+	m := new(data.Map)
+	for _, k := range c.Keywords {
+		m.Set(k.Name, k.Value)
+	}
+	return m
+}

@@ -14,10 +14,7 @@ func IsSyntaxError(err error) bool { return errors.As(err, new(syntaxError)) }
 // Check parses a template without running it, and with it every template that it names outright,
 // in whichever branch. One that cannot be loaded is passed over, since that branch may never run.
 func (e *Engine) Check(ctx context.Context, source Source) (err error) {
-	r := &run{Engine: e, ctx: ctx, library: e.Library, unit: &unit{Source: source}}
-	if r.library == nil {
-		r.library = builtins()
-	}
+	r := e.newRun(ctx, source)
 	defer r.recoverFault(&err)
 	r.compile(r.unit)
 	r.checkNamed()

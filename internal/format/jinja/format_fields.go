@@ -244,12 +244,3 @@ func (f *braceFormat) argument(name string) Value {
 	}
 	return f.Args[index]
 }
-
-// KeywordMap returns the arguments that were given by name.
-func (c *Call) KeywordMap() *data.Map {
-	m := new(data.Map)
-	for _, k := range c.Keywords {
-		m.Set(k.Name, k.Value)
-	}
-	return m
-}

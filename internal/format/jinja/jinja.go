@@ -76,10 +76,8 @@ func NewLibrary() *Library {
 // Render runs a template. It and all that it imports see vars, and may change
 // the maps and lists in it. An error is a *diag.Error.
 func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (result *Result, err error) {
-	r := &run{Engine: e, ctx: ctx, library: e.Library, vars: vars, out: &output{mapped: !e.Unmapped}}
-	if r.library == nil {
-		r.library = builtins()
-	}
+	r := e.newRun(ctx, source)
+	r.vars, r.out = vars, &output{mapped: !e.Unmapped}
 	r.final = r.out
 	defer func() {
 		// What was put off had been reached before the fault, and its own would have come first.
@@ -87,7 +85,6 @@ func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (res
 		r.settle()
 	}()
 	defer r.recoverFault(&err)
-	r.unit = &unit{Source: source}
 	r.checkIn()
 	r.compile(r.unit)
 	top := r.unit
@@ -95,6 +92,14 @@ func (e *Engine) Render(ctx context.Context, source Source, vars *data.Map) (res
 	r.runTemplate(top, new(scope))
 	top.lastOutput.note(r.final)
 	return r.result(), nil
+}
+
+func (e *Engine) newRun(ctx context.Context, source Source) *run {
+	r := &run{Engine: e, ctx: ctx, library: e.Library, unit: &unit{Source: source}}
+	if r.library == nil {
+		r.library = builtins()
+	}
+	return r
 }
 
 // run is the state of one render.

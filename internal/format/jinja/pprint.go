@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/xssh/xssh/data"
 )
@@ -45,8 +44,6 @@ func (p *printer) oneLine(v Value) string {
 	line.print(v)
 	return line.String()
 }
-
-func width(text string) int { return utf8.RuneCountInString(text) }
 
 // pretty prints v at a column, leaving room for the closing brackets after it.
 func (p *printer) pretty(v Value, column, after int) {

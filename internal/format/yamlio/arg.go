@@ -42,17 +42,3 @@ func ParseArg(word string) data.Value {
 	Unorder(value)
 	return value
 }
-
-// Unorder clears Ordered on every map in a loaded value, which gives what Salt loads outside an SLS file.
-func Unorder(v data.Value) {
-	if m, ok := v.(*data.Map); ok {
-		m.Ordered = false
-		for _, value := range m.All() {
-			Unorder(value)
-		}
-	}
-	items, _ := data.Items(v)
-	for _, item := range items {
-		Unorder(item)
-	}
-}

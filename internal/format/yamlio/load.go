@@ -292,3 +292,17 @@ func (l *loader) mergeSources(n *yaml.Node) ([]*data.Map, error) {
 	}
 	return sources, nil
 }
+
+// Unorder clears Ordered on every map in a loaded value, which gives what Salt loads outside an SLS file.
+func Unorder(v data.Value) {
+	if m, ok := v.(*data.Map); ok {
+		m.Ordered = false
+		for _, value := range m.All() {
+			Unorder(value)
+		}
+	}
+	items, _ := data.Items(v)
+	for _, item := range items {
+		Unorder(item)
+	}
+}
