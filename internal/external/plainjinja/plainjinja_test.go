@@ -8,6 +8,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/module"
+	"github.com/xssh/xssh/internal/salt/secret"
 )
 
 func TestYAML(t *testing.T) {
@@ -29,5 +30,22 @@ func TestYAML(t *testing.T) {
 		if err != nil && !strings.HasSuffix(err.Error(), want) || err == nil && data.Str(document.Value) != want {
 			t.Errorf("%q: got %v, %v; want %s", text, document, err, want)
 		}
+	}
+}
+
+func TestWhatATemplateMakesOfASecretIsHiddenToo(t *testing.T) {
+	dir, env := t.TempDir(), module.NewEnv(data.Target{})
+	path := filepath.Join(dir, "a.yml")
+	if err := os.WriteFile(path, []byte("{{ password | reverse }}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	env.Secrets = new(secret.Set)
+	env.Secrets.Add("correct-horse")
+	printed, err := new(Loader).Text(t.Context(), env, dir, path, data.NewMap("password", "correct-horse"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if shown := env.Secrets.Hide(printed.Text); printed.Text != "esroh-tcerroc" || shown != secret.Mask {
+		t.Errorf("%q is shown as %q", printed.Text, shown)
 	}
 }

@@ -19,16 +19,19 @@ type host struct {
 	// own is env with a copy of the options: those are shared between hosts,
 	// and a template may change them, or what config.get returns from them.
 	own    func() *module.Env
-	engine *jinja.Engine
+	engine jinja.Engine
 	queue  *commandQueue
 }
 
+// newHost returns a host whose engine has Salt's library, and follows secrets.
 func newHost(ctx context.Context, env *module.Env) *host {
-	return &host{ctx: ctx, env: env, own: sync.OnceValue(func() *module.Env {
+	h := &host{ctx: ctx, env: env, own: sync.OnceValue(func() *module.Env {
 		own := *env
 		own.Opts = data.Clone(env.Opts)
 		return &own
 	})}
+	h.engine = jinja.Engine{Library: library(), Host: h, Observe: observer(ctx, env.Secrets)}
+	return h
 }
 
 func (h *host) variables(source Source, located bool) *data.Map {
@@ -82,7 +85,7 @@ func (h *host) Call(c *jinja.Call, function string, args arg.List) data.Value {
 	if err != nil {
 		c.Fail(err)
 	}
-	if h.engine != nil && h.engine.Observe == nil {
+	if h.engine.Observe == nil {
 		h.engine.Observe = observer(h.ctx, h.env.Secrets) // the call may have revealed the first secret
 	}
 	return result

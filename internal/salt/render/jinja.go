@@ -40,14 +40,12 @@ func runJinja(ctx context.Context, env *module.Env, source Source, asData bool) 
 	ctx, _ = module.TrackFailure(ctx)
 	h := newHost(ctx, env)
 	vars := h.variables(source, asData || source.SLS != "")
-	engine := jinja.Engine{
-		Syntax: syntax, Library: library(), Host: h, Loader: newLoader(ctx, env, source, vars).load,
-		AllowUndefined: data.Truth(env.Opts.Get("allow_undefined")), Unmapped: !asData, Observe: observer(ctx, env.Secrets),
-	}
-	h.engine = &engine
+	engine := &h.engine
+	engine.Syntax, engine.Loader = syntax, newLoader(ctx, env, source, vars).load
+	engine.AllowUndefined, engine.Unmapped = data.Truth(env.Opts.Get("allow_undefined")), !asData
 	var result *jinja.Result
 	if placeholder.Wanted(env.Opts) {
-		result, err = withPlaceholders(ctx, &engine, template, vars, env.Pillar)
+		result, err = withPlaceholders(ctx, engine, template, vars, env.Pillar)
 	} else {
 		result, err = engine.Render(ctx, template, vars)
 	}

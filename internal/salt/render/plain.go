@@ -16,6 +16,6 @@ func Plain(ctx context.Context, env *module.Env, template jinja.Source, vars *da
 	all := data.NewMap("__salt__", &functions{host: h}, "__grains__", env.Grains)
 	all.SetLazy("__opts__", func() data.Value { return h.own().Opts })
 	all.Update(vars)
-	engine := jinja.Engine{Syntax: jinja.Syntax{DataTags: true}, Library: library(), Host: h, Loader: load, AllowUndefined: true}
-	return engine.Render(ctx, template, all)
+	h.engine.Syntax, h.engine.Loader, h.engine.AllowUndefined = jinja.Syntax{DataTags: true}, load, true
+	return h.engine.Render(ctx, template, all)
 }
