@@ -42,6 +42,8 @@ func Typed(v data.Value) data.Value {
 			typed.Append(Typed(item))
 		}
 		return typed
+	case data.Tuple: // an item of !!omap or !!pairs
+		return data.Tuple{Typed(t[0]), Typed(t[1])}
 	}
 	return v
 }

@@ -18,3 +18,10 @@ func TestVerbatimKeepsSpelling(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTypedReachesIntoPairs(t *testing.T) {
+	v, err := Load("", "!!pairs [010: no]", Verbatim)
+	if got := data.Repr(Typed(v)); err != nil || got != "[(10, False)]" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
