@@ -29,7 +29,6 @@ type Style struct {
 	AllowUnicode  bool
 	KeepOrder     bool // sort_keys is false
 	ExplicitStart bool // begin with ---
-	ExplicitEnd   bool // end with ...
 }
 
 // Dump writes what Salt's safe_dump writes: Ordered maps keep their order and others are sorted.
@@ -52,9 +51,6 @@ func Dump(v data.Value, style Style) (string, error) {
 	}
 	d.node(v, place{indent: top})
 	d.startLine(0)
-	if style.ExplicitEnd {
-		d.put("...\n")
-	}
 	return d.out.String(), nil
 }
 

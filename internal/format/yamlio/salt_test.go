@@ -177,7 +177,7 @@ func TestDumpAgreesWithSalt(t *testing.T) {
 		Generate: func(d oracle.Dice) string {
 			w := writer{Dice: d}
 			return fmt.Sprintf("[{default_flow_style: %s, allow_unicode: %t%s}, %s]", d.Pick("true", "false", "null"), !d.OneIn(4),
-				d.Text(2, ", indent: 4", ", indent: 1", ", width: 20", ", width: -1", ", sort_keys: false", ", explicit_start: true", ", explicit_end: true"), w.value(0))
+				d.Text(2, ", indent: 4", ", indent: 1", ", width: 20", ", width: -1", ", sort_keys: false", ", explicit_start: true"), w.value(0))
 		},
 		Ours: func(input string) (string, error) {
 			pair, err := Load("", input, Plain)
@@ -191,7 +191,7 @@ func TestDumpAgreesWithSalt(t *testing.T) {
 			return Dump(items[1], Style{
 				Flow:   map[data.Value]Flow{true: Inline, false: Block, nil: LeafsOnly}[options.Get("default_flow_style")],
 				Indent: int(indent), Width: int(width), AllowUnicode: options.Get("allow_unicode") == true,
-				KeepOrder: options.Has("sort_keys"), ExplicitStart: options.Has("explicit_start"), ExplicitEnd: options.Has("explicit_end"),
+				KeepOrder: options.Has("sort_keys"), ExplicitStart: options.Has("explicit_start"),
 			})
 		},
 	})
