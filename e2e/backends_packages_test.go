@@ -190,6 +190,11 @@ while kill -0 $! && ! grep -q "waiting for another process" out; do sleep 0.1; d
 }
 
 func testDnf(b *backend) {
+	b.startWith("ours/zz-former-1")
+	b.returns("pkg.upgrade", "obsoletes=False", "{}")
+	b.has("zz-former 1-1")
+	b.returns("pkg.upgrade", "refresh=False", `{"zz-successor": {"new": "1-1"}}`)
+	b.has("zz-successor 1-1")
 	b.startWith()
 	b.converges("pkg.installed", "name=zz-former", "zz-successor")
 	b.changes("pkg.latest", "name=zz-former refresh=False", "")

@@ -28,17 +28,7 @@ func (o options) environment(ctx context.Context, user string) []string {
 	if user != "" {
 		env = append(env, loginEnvironment(ctx, user, o.shell())...)
 	}
-	env = append(env, o.Env...)
-	if o.PrependPath == "" {
-		return env
-	}
-	path := os.Getenv("PATH")
-	for _, pair := range env {
-		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
-			path = value
-		}
-	}
-	return append(env, "PATH="+o.PrependPath+":"+path)
+	return shell.PrependPath(append(env, o.Env...), o.PrependPath)
 }
 
 // loginEnvironment returns the variables that PAM and the user's profile set, or

@@ -28,9 +28,10 @@ type installation struct {
 	UpdateHolds bool          `arg:"update_holds,keyword"` // Change held packages too, and hold them again. apt always does.
 	VerifySSL   arg.Opt[bool] `arg:"verify_ssl,keyword"`   // Check the certificate of the server that has the sources; true unless given.
 	pkgmgr.Options
+	pkgmgr.AptInstall
 
-	// From timeout on they are arguments of cmd.run, with which Salt runs apt.
-	_ struct{} `unsupported:"ignore_repo_failure advisory_ids timeout stdin clean_env prepend_path success_retcodes success_stdout success_stderr" inert:"resolve_capabilities scope cwd"`
+	// From stdin on they are arguments of cmd.run, with which Salt runs apt.
+	_ struct{} `unsupported:"ignore_repo_failure advisory_ids stdin clean_env success_stdout success_stderr" inert:"resolve_capabilities scope cwd"`
 }
 
 // Validate implements [state.Validator].
@@ -117,6 +118,7 @@ func (in installation) Apply(ctx context.Context, env *module.Env, h *host, want
 		return nil, err
 	}
 	in.SysUpgrade = arg.Some(in.upgradesSystem(h, arg.Some(false)))
+	in.Options.AptInstall = in.AptInstall
 	before, after, err := h.track(ctx, func() error {
 		return in.despiteHolds(ctx, h, Names(wants), func() error { return h.Install(ctx, targets, in.Options) })
 	})

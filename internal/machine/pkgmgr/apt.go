@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/xssh/xssh/data"
+	"github.com/xssh/xssh/internal/base/clock"
+	"github.com/xssh/xssh/internal/machine/shell"
 )
 
 type apt struct{ system }
@@ -160,7 +162,9 @@ func (m apt) get(o Options) *call {
 
 func (m apt) Install(ctx context.Context, targets []Target, o Options) error {
 	o.AllowDowngrades = o.AllowDowngrades || anyMove(targets, Lower)
-	return m.run(ctx, m.get(o).
+	c := m.get(o).allow(o.AptInstall.SuccessRetcodes...)
+	c.timeout, c.env = clock.Seconds(o.AptInstall.Timeout), shell.PrependPath(c.env, o.AptInstall.PrependPath)
+	return m.run(ctx, c.
 		addIf(o.InstallRecommends.Value, "--install-recommends").
 		addIf(!o.InstallRecommends.Or(true), "--no-install-recommends").
 		addIf(o.OnlyUpgrade, "--only-upgrade").

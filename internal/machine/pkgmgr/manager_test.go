@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -139,4 +140,19 @@ func TestYumWrapsLongRows(t *testing.T) {
 	if diff := cmp.Diff(map[string][]string{"python3-a-very-long-name": {"2:1.0-1.el7"}, "glibc.i686": {"2.17-1"}}, got); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestAptInstallHasTheOptionsOfACommand(t *testing.T) {
+	testkit.StandIn(t, "apt-get", `case $PATH in /first:*) exit 7 ;; esac; exec sleep 60`)
+	m := testkit.Must(For("Debian", quiet))
+	install := func(with AptInstall) error {
+		return m.Install(t.Context(), []Target{{Name: "a"}}, Options{AptInstall: with})
+	}
+	if err := install(AptInstall{Timeout: 0.05}); !errors.Is(err, shell.ErrTimeout) {
+		t.Errorf("with a timeout: %v", err)
+	}
+	if err := install(AptInstall{PrependPath: "/first"}); !strings.Contains(fmt.Sprint(err), "7") {
+		t.Errorf("with a path: %v", err)
+	}
+	testkit.Check(t, install(AptInstall{PrependPath: "/first", SuccessRetcodes: []int{7}}))
 }

@@ -26,6 +26,14 @@ type Options struct {
 	Env               shell.Variables `arg:"env,keyword"`                // Environment variables for the package manager.
 
 	NoObsoletes bool // dnf: let no package replace one that it makes obsolete
+	AptInstall  AptInstall
 
 	_ struct{} `unsupported:"debconf downloadonly download_only pkg_verify root diff_attr branch novendorchange dryrun security minimal exclude excludes repos get_extra_options" inert:"skip_suggestions normalize split_arch watch_flags report_reboot_exit_codes use_context check_update" unknown:"warn"`
+}
+
+// AptInstall is the arguments of cmd.run with which Salt runs apt-get install, and no other command.
+type AptInstall struct {
+	Timeout         float64 `arg:"timeout,keyword"`          // apt: seconds after which the installation is killed.
+	PrependPath     string  `arg:"prepend_path,keyword"`     // apt: folders to put at the front of its PATH.
+	SuccessRetcodes []int   `arg:"success_retcodes,keyword"` // apt: further exit statuses that count as 0.
 }

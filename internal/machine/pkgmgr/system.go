@@ -34,6 +34,7 @@ type system struct {
 type call struct {
 	argv     []string
 	env      []string
+	timeout  time.Duration
 	tolerate []int  // exit statuses that are not failures
 	reasonAt string // the words at which stdout starts to give the reason for a failure
 	lockFile string // the tool's lock, if that is a plain file, which outlives a crash
@@ -66,7 +67,7 @@ func (c *call) with(o Options) *call {
 // output runs a tool, trying again for as long as its lock is held. It returns stdout even if the tool fails.
 func (s system) output(ctx context.Context, c *call) (string, error) {
 	for try := 1; ; try++ {
-		out, err := s.start(shell.Command{Argv: c.argv, Env: c.env}, ctx)
+		out, err := s.start(shell.Command{Argv: c.argv, Env: c.env, Timeout: c.timeout}, ctx)
 		exit, failed := errors.AsType[*shell.ExitError](err)
 		switch {
 		case !failed:

@@ -133,13 +133,10 @@ $ dnf -q -y --setopt=disable_excludes=updates install alpha`)
 	testkit.Check(t, m.Install(t.Context(), []Target{{Name: "alpha"}}, Options{DisableExcludes: "updates"}))
 }
 
-func TestUpgradeWithoutObsoletes(t *testing.T) {
+func TestYumUpdatesWhenNothingMayBeReplaced(t *testing.T) {
 	s, _ := play(t, `
-$ dnf -q -y --setopt=obsoletes=0 upgrade
 $ yum -q -y --setopt=obsoletes=0 update`)
-	for _, program := range []string{"dnf", "yum"} {
-		testkit.Check(t, dnf{rpm: rpm{s}, program: program}.Upgrade(t.Context(), Options{NoObsoletes: true}))
-	}
+	testkit.Check(t, dnf{rpm: rpm{s}, program: "yum"}.Upgrade(t.Context(), Options{NoObsoletes: true}))
 }
 
 func TestKnowsDnf5ByItsLink(t *testing.T) {

@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/xssh/xssh/data"
@@ -30,4 +31,18 @@ func (vars *Variables) Decode(v data.Value) error {
 		*vars = append(*vars, name+"="+pairs.Text(key))
 	}
 	return nil
+}
+
+// PrependPath returns the variables with folders, if there are any, at the front of their PATH or else of the inherited one.
+func PrependPath(vars []string, folders string) []string {
+	if folders == "" {
+		return vars
+	}
+	path := os.Getenv("PATH")
+	for _, pair := range vars {
+		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
+			path = value
+		}
+	}
+	return append(vars, "PATH="+folders+":"+path)
 }

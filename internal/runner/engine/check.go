@@ -41,7 +41,7 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 		for _, err := range diag.Split(own) {
 			errs = append(errs, n.locate(err))
 		}
-		for _, warning := range n.warnings {
+		for _, warning := range n.warningsWith(nil) {
 			warnings = append(warnings, n.locate(errors.New(warning)))
 		}
 	}

@@ -253,6 +253,14 @@ func TestCheckWarnsOfWhatSaltIgnores(t *testing.T) {
 	}
 }
 
+func TestAnOptionOfAConditionIsNotCalledIdle(t *testing.T) {
+	for text, want := range map[string]int{`a: {file.managed: [name: /a, cwd: /, shell: /bin/sh, unless: 'true']}`: 0, `a: {file.managed: [name: /a, cwd: /, shell: /bin/sh]}`: 2} {
+		if warnings, err := Check(t.Context(), newEnv(), chunksOf(t, text), Limits{}); err != nil || strings.Count(fmt.Sprint(warnings), "has no effect") != want {
+			t.Errorf("%s: got %v, %v", text, warnings, err)
+		}
+	}
+}
+
 func TestPrecheckFailsOnlyItsState(t *testing.T) {
 	const text = "amiss: probe.run\nb: CHANGE"
 	if _, err := Check(t.Context(), newEnv(), chunksOf(t, text), Limits{}); !strings.HasSuffix(fmt.Sprint(err), `"amiss": as asked`) {

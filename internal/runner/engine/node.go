@@ -80,6 +80,18 @@ func (n *node) warn(format string, args ...any) {
 	n.warnings = append(n.warnings, fmt.Sprintf(format, args...))
 }
 
+// warningsWith returns the node's warnings and those of its function, each once.
+// A function that takes any keyword cannot know that the conditions have a use for some.
+func (n *node) warningsWith(more []string) (warnings []string) {
+	for _, warning := range slices.Concat(n.warnings, more) {
+		ofOption := func(name string) bool { return n.Low.Has(name) && warning == n.function.Spec().NoEffect(name) }
+		if !slices.Contains(warnings, warning) && (n.function == nil || !n.conditional() || !slices.ContainsFunc(conditionOptions, ofOption)) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
 // label names the node as a requisite would.
 func (n *node) label() string { return n.Low.Text("state") + ": " + n.id }
 

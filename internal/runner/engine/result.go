@@ -54,13 +54,7 @@ func (n *node) report(number int, start time.Time) *data.Map {
 	if n.pin != nil {
 		n.reportForecast(report)
 	}
-	var warnings []string
-	for _, warning := range slices.Concat(n.warnings, r.Warnings) {
-		if !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	if warnings != nil {
+	if warnings := n.warningsWith(r.Warnings); warnings != nil {
 		report.Set("warnings", warnings)
 	}
 	return report
