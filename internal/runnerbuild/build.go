@@ -52,7 +52,7 @@ func Build(ctx context.Context, source fs.FS, platform string) ([]byte, error) {
 	build.Dir = dir
 	// The user's proxy and caches apply, but no setting that would change the program.
 	build.Env = append(build.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOWORK=off",
-		"GO111MODULE=on", "GOAMD64=v1", "GOARM64=v8.0", "GOARM=6")
+		"GO111MODULE=on", "GOAMD64=v1", "GOARM64=v8.0", "GOARM=6", "GOFIPS140=off", "GOEXPERIMENT=,") // an empty one would yield to go env -w
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build: %w: %s", err, bytes.TrimSpace(output))
 	}

@@ -23,7 +23,7 @@ var floor atomic.Uint64 // in bytes
 func Raise(mebibytes uint64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		floor.Store(mebibytes << 20)
-		pace(0)
+		pace(0, 0)
 	}
 }
 
@@ -31,15 +31,15 @@ func Raise(mebibytes uint64) {
 func Move(mebibytes uint64) { floor.Store(mebibytes << 20) }
 
 // pace sets the collector's percentage for a live heap, and again after the next collection.
-func pace(live uint64) {
+func pace(live, stacks uint64) {
 	const goFloor = 4 << 20 // Go scales this by the percentage too
 	debug.SetGCPercent(int(max(100, 100*floor.Load()/(live+goFloor))))
 	// The next call comes some time after a collection. Until then, this percentage of a live heap that has grown would be far too much.
 	const slack = 48 << 20
-	debug.SetMemoryLimit(int64(floor.Load() + 2*live + slack))
+	debug.SetMemoryLimit(int64(floor.Load() + 2*(live+stacks) + slack))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 		metrics.Read(sample)
-		pace(sample[0].Value.Uint64())
+		pace(sample[0].Value.Uint64(), sample[1].Value.Uint64())
 	}, struct{}{})
 }
