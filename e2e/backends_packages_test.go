@@ -191,9 +191,9 @@ while kill -0 $! && ! grep -q "waiting for another process" out; do sleep 0.1; d
 
 func testDnf(b *backend) {
 	b.startWith("ours/zz-former-1")
-	b.returns("pkg.upgrade", "obsoletes=False", "{}")
+	b.refuses("pkg.upgrade", "obsoletes=False", "all the same")
 	b.has("zz-former 1-1")
-	b.returns("pkg.upgrade", "refresh=False", `{"zz-successor": {"new": "1-1"}}`)
+	b.returns("pkg.upgrade", "", `{"zz-successor": {"new": "1-1"}}`)
 	b.has("zz-successor 1-1")
 	b.startWith()
 	b.converges("pkg.installed", "name=zz-former", "zz-successor")

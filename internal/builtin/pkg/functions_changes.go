@@ -135,7 +135,7 @@ func upgrade(ctx context.Context, env *module.Env, a upgradeArgs) (*data.Map, er
 	if err != nil {
 		return nil, err
 	}
-	return h.upgradeAll(ctx, a.options())
+	return h.upgradeAll(ctx, a.Options)
 }
 
 type pruneArgs struct {

@@ -47,8 +47,8 @@ func TestWhatSaltHonoursIsDoneOrRefused(t *testing.T) {
 	}
 }
 
-func TestAnUpgradeHeedsOrRefusesTheOptionsOfDnf(t *testing.T) {
-	h, s := hostOf(t, "RedHat")
+func TestAnUpgradeRefusesTheOptionsOfDnf(t *testing.T) {
+	h, _ := hostOf(t, "RedHat")
 	uptodate := func(args ...any) state.Result {
 		bound, _, err := state.Lookup("pkg.uptodate").Bind(data.NewMap(args...))
 		testkit.Check(t, err)
@@ -58,14 +58,11 @@ func TestAnUpgradeHeedsOrRefusesTheOptionsOfDnf(t *testing.T) {
 		{Function: "pkg.upgrade", Args: keywords("bugfix", true), WantErr: `does not support the argument "bugfix"`},
 		{Function: "pkg.upgrade", Args: keywords("obsolete", false), WantErr: `did you mean "obsoletes"`},
 		{Function: "pkg.upgrade", Want: "{}"},
-		{Function: "pkg.upgrade", Args: keywords("obsoletes", false, "bugfix", false), Want: "{}"},
+		{Function: "pkg.upgrade", Args: keywords("obsoletes", true, "bugfix", false), Want: "{}"},
+		{Function: "pkg.upgrade", Args: keywords("obsoletes", false), WantErr: "does not support obsoletes=False"},
 	})
 	if got := uptodate("releasever", "9.2"); !strings.Contains(got.Comment, `does not support the argument "releasever"`) {
 		t.Errorf("got %+v", got)
-	}
-	uptodate("obsoletes", false)
-	if got := s.upgradedWith; len(got) != 3 || got[0].NoObsoletes || !got[1].NoObsoletes || !got[2].NoObsoletes {
-		t.Errorf("it upgraded with %+v", got)
 	}
 	h.Env.Grains.Set("os_family", "Debian")
 	if got := uptodate("bugfix", true); len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `"bugfix" has no effect`) {

@@ -23,7 +23,6 @@ type store struct {
 	calls          []string
 	tags           map[string]string
 	refreshErr     error
-	upgradedWith   []pkgmgr.Options
 }
 
 func (s *store) Files() (database, repositories []string) { return nil, nil }
@@ -67,10 +66,7 @@ func (s *store) Upgrades(context.Context, pkgmgr.Options) (map[string]string, er
 }
 
 // Upgrade does nothing.
-func (s *store) Upgrade(_ context.Context, o pkgmgr.Options) error {
-	s.upgradedWith = append(s.upgradedWith, o)
-	return nil
-}
+func (s *store) Upgrade(context.Context, pkgmgr.Options) error { return nil }
 
 func (s *store) Install(_ context.Context, targets []pkgmgr.Target, _ pkgmgr.Options) error {
 	s.calls = append(s.calls, "install")

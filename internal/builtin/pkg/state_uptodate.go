@@ -49,7 +49,6 @@ func (s UpToDate) Plan(ctx context.Context, env *module.Env) (*state.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	s.Options = s.options()
 	p, err := s.plan(ctx, env)
 	if p != nil {
 		p.Warnings = append(p.Warnings, warnings...)

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -13,13 +14,8 @@ import (
 // upgrading is the arguments that pkg.upgrade and pkg.uptodate share.
 type upgrading struct {
 	pkgmgr.Options
-	Obsoletes arg.Opt[bool] `arg:"obsoletes,keyword"` // dnf: with False, no package replaces one that it makes obsolete.
+	Obsoletes arg.Opt[bool] `arg:"obsoletes,keyword"` // dnf: False is refused, since dnf replaces obsolete packages in a full upgrade whatever it is told.
 	Extra     *data.Map     `arg:"kwargs,extra"`      // Refused with dnf, to which Salt hands them as options. Elsewhere they have no effect.
-}
-
-func (u upgrading) options() pkgmgr.Options {
-	u.NoObsoletes = !u.Obsoletes.Or(true)
-	return u.Options
 }
 
 // judgeExtra refuses the unknown keywords that would have narrowed or widened the upgrade, such as dnf's bugfix, and warns of the others.
@@ -27,6 +23,9 @@ func (u upgrading) options() pkgmgr.Options {
 func (u upgrading) judgeExtra(env *module.Env, args any) (warnings []string, err error) {
 	if warnings, err = arg.SpecOf(reflect.TypeOf(args)).Swallow(u.Extra); err != nil || env.Grains.Text("os_family") != "RedHat" {
 		return warnings, err
+	}
+	if !u.Obsoletes.Or(true) {
+		return nil, errors.New("xssh does not support obsoletes=False: dnf would replace obsolete packages all the same")
 	}
 	for name, value := range u.Extra.All() {
 		if _, isText := value.(string); isText || value == true {

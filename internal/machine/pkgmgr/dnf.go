@@ -31,7 +31,6 @@ func (m dnf) tool(o Options) *call {
 	for _, setting := range o.SetOpt {
 		c.add("--setopt=" + setting)
 	}
-	c.addIf(o.NoObsoletes, "--setopt=obsoletes=0")
 	switch {
 	case o.DisableExcludes == "":
 		return c
@@ -134,7 +133,7 @@ func (m dnf) Install(ctx context.Context, targets []Target, o Options) error {
 // transact runs one command. For targets that differ in their moves that is install, which upgrades only to a version that it is given.
 func (m dnf) transact(ctx context.Context, targets []Target, o Options) error {
 	if _, others := part(targets, targets[0].Move); len(others) == 0 {
-		verb := [...]string{Add: "install", Raise: m.upgradeVerb(o), Lower: "downgrade", Repeat: "reinstall"}[targets[0].Move]
+		verb := [...]string{Add: "install", Raise: "upgrade", Lower: "downgrade", Repeat: "reinstall"}[targets[0].Move]
 		return m.run(ctx, m.tool(o).add(verb).add(specs(targets)...))
 	}
 	if vague := slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Move != Raise || t.Version != "" }); len(vague) > 0 {
@@ -156,14 +155,7 @@ func (m dnf) Remove(ctx context.Context, targets []Target, _ bool, o Options) er
 }
 
 func (m dnf) Upgrade(ctx context.Context, o Options) error {
-	return m.run(ctx, m.tool(o).add(m.upgradeVerb(o)))
-}
-
-func (m dnf) upgradeVerb(o Options) string {
-	if m.program == "yum" && o.NoObsoletes {
-		return "update" // its upgrade replaces obsolete packages whatever the setting
-	}
-	return "upgrade"
+	return m.run(ctx, m.tool(o).add("upgrade"))
 }
 
 // Holds needs the versionlock plugin.

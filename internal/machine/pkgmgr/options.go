@@ -25,8 +25,7 @@ type Options struct {
 	SysUpgrade        arg.Opt[bool]   `arg:"sysupgrade,keyword"`         // pacman: upgrade everything too; by default whenever the lists were just refreshed.
 	Env               shell.Variables `arg:"env,keyword"`                // Environment variables for the package manager.
 
-	NoObsoletes bool // dnf: let no package replace one that it makes obsolete
-	AptInstall  AptInstall
+	AptInstall AptInstall
 
 	_ struct{} `unsupported:"debconf downloadonly download_only pkg_verify root diff_attr branch novendorchange dryrun security minimal exclude excludes repos get_extra_options" inert:"skip_suggestions normalize split_arch watch_flags report_reboot_exit_codes use_context check_update" unknown:"warn"`
 }

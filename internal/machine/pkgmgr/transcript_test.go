@@ -133,12 +133,6 @@ $ dnf -q -y --setopt=disable_excludes=updates install alpha`)
 	testkit.Check(t, m.Install(t.Context(), []Target{{Name: "alpha"}}, Options{DisableExcludes: "updates"}))
 }
 
-func TestYumUpdatesWhenNothingMayBeReplaced(t *testing.T) {
-	s, _ := play(t, `
-$ yum -q -y --setopt=obsoletes=0 update`)
-	testkit.Check(t, dnf{rpm: rpm{s}, program: "yum"}.Upgrade(t.Context(), Options{NoObsoletes: true}))
-}
-
 func TestKnowsDnf5ByItsLink(t *testing.T) {
 	dir := testkit.StandIn(t, "dnf5", "exit 1")
 	testkit.Check(t, os.Symlink("dnf5", dir+"/dnf"))
