@@ -11,7 +11,7 @@ import (
 const (
 	maxBacklog = 1 << 20
 	// Quick states finish many to the millisecond, and each write wakes sshd and the controller.
-	linger = 20 * time.Millisecond
+	linger = 100 * time.Millisecond
 	// Writing in pieces shows a slow link to be alive.
 	writePiece = 64 << 10
 	// The outbox keeps no hold on a frame of up to this size.
