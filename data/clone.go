@@ -1,7 +1,5 @@
 package data
 
-import "sync"
-
 // Clone returns a copy of v that shares no map or list with it. One that occurs
 // twice in v is copied twice. A lazy value stays lazy, and is computed once for both.
 func Clone[T Value](v T) T {
@@ -37,8 +35,8 @@ func (c *cloner) clone(v Value, depth int) Value {
 			m.entries[i].value = c.clone(m.entries[i].value, depth+1)
 		}
 		return m
-	case lazy:
-		return lazy(sync.OnceValue(func() Value { return Clone(t()) }))
+	case *lazy:
+		return &lazy{compute: func() Value { return Clone(t.get()) }}
 	}
 	return v
 }

@@ -30,11 +30,21 @@ type entry struct {
 	line       int32
 }
 
-type lazy func() Value
+// lazy is a value that is computed once.
+type lazy struct {
+	once    sync.Once
+	compute func() Value
+	value   Value
+}
+
+func (l *lazy) get() Value {
+	l.once.Do(func() { l.value, l.compute = l.compute(), nil })
+	return l.value
+}
 
 func (e *entry) resolved() Value {
-	if compute, ok := e.value.(lazy); ok {
-		return compute()
+	if l, ok := e.value.(*lazy); ok {
+		return l.get()
 	}
 	return e.value
 }
@@ -115,7 +125,7 @@ func (m *Map) SetAt(key, value any, line int) {
 // Grains that are slow to find are stored so. [Map.Has], [Map.Keys] and copying
 // do not read it; [Map.All], comparing and printing do.
 func (m *Map) SetLazy(key string, compute func() Value) {
-	m.put(key, lazy(sync.OnceValue(compute)))
+	m.put(key, &lazy{compute: compute})
 }
 
 // IsLazy reports whether the key was stored by [Map.SetLazy], read since or not.
@@ -125,7 +135,7 @@ func (m *Map) IsLazy(key any) bool {
 	if i < 0 {
 		return false
 	}
-	_, ok := m.entries[i].value.(lazy)
+	_, ok := m.entries[i].value.(*lazy)
 	return ok
 }
 

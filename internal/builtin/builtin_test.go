@@ -30,8 +30,8 @@ func TestNullMeansTheDefaultInEveryState(t *testing.T) {
 
 // Salt reads each of these from **kwargs, in the function itself or in one that it calls.
 func TestKeywordsThatSaltHonoursAreNotSwallowed(t *testing.T) {
-	const toCommand = "stdin clean_env success_stdout success_stderr "
-	const toInstall = toCommand + "ignore_repo_failure advisory_ids repos get_extra_options"
+	const toCommand = "stdin clean_env prepend_path success_retcodes success_stdout success_stderr "
+	const toInstall = "stdin clean_env success_stdout success_stderr ignore_repo_failure advisory_ids repos get_extra_options"
 	check := func(name, keywords string, defaults any) {
 		for keyword := range strings.FieldsSeq(keywords) {
 			_, err := arg.CheckNames(reflect.New(reflect.TypeOf(defaults)).Interface(), data.NewMap(keyword, true))

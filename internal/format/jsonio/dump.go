@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -41,6 +42,7 @@ func Dump(v data.Value, style Style) (string, error) {
 	style.ItemSeparator = cmp.Or(style.ItemSeparator, comma)
 	style.KeySeparator = cmp.Or(style.KeySeparator, ": ")
 	w := writer{style: style}
+	w.Grow(256)
 	if err := w.value(v, 0); err != nil {
 		return "", err
 	}
@@ -97,7 +99,9 @@ func literal(v data.Value) (string, bool) {
 	switch t := v.(type) {
 	case nil:
 		return "null", true
-	case bool, int64, *big.Int:
+	case int64:
+		return strconv.FormatInt(t, 10), true
+	case bool, *big.Int:
 		return fmt.Sprint(t), true
 	case float64:
 		if math.IsNaN(t) {

@@ -29,7 +29,7 @@ func Check(ctx context.Context, env *module.Env, chunks []state.Chunk, limits Li
 	g := newGraph(ctx, env, chunks)
 	_, err = g.check("")
 	errs := []error{err}
-	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits)}
+	templates := templateCheck{env: env, Limits: limits, doubts: doubtsOf(g, limits), parsed: map[parsedTemplate]bool{}}
 	if limits.Offline {
 		templates.grains = watchGrains(env)
 	}

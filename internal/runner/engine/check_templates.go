@@ -24,6 +24,13 @@ type templateCheck struct {
 	Limits
 	doubts []doubt
 	grains *watchedGrains // if offline
+	parsed map[parsedTemplate]bool
+}
+
+// parsedTemplate is one without a syntax error, also in those that it names. Many states use the same.
+type parsedTemplate struct {
+	ref          fileserver.Ref
+	text, tpldir string
 }
 
 // check returns the faults of a state's templates, and adds to its warnings.
@@ -123,14 +130,18 @@ func (r *rehearsal) render(ctx context.Context, draft fetch.Draft) error {
 		r.node.warn("its template was not checked: %v", err)
 		return nil
 	}
-	if err == nil && draft.Engine == "jinja" {
+	if key := (parsedTemplate{source.Ref, source.Text, source.Vars.Text("tpldir")}); err == nil && draft.Engine == "jinja" && !r.parsed[key] {
 		if err := render.CheckSyntax(ctx, r.env, source); err != nil {
 			return err
 		}
+		r.parsed[key] = true
 	}
 	if r.texts = []string{source.Text}; err == nil {
 		ctx = render.WithoutStages(ctx, func(name string) error { return r.refuse("the " + name + " renderer runs on the host") })
 		_, err = render.Text(ctx, r.env, string(draft.Engine), source)
+	}
+	if err == nil {
+		return r.judge(source.Name, nil)
 	}
 	for _, name := range draft.Later {
 		r.doubts = append(r.doubts, doubt{`\b` + regexp.QuoteMeta(name) + `\b`, "other states give it " + name})

@@ -14,24 +14,30 @@ import (
 
 // host is what one render knows of the host that it is for.
 type host struct {
-	ctx context.Context
-	env *module.Env
-	// own is env with a copy of the options: those are shared between hosts,
-	// and a template may change them, or what config.get returns from them.
-	own    func() *module.Env
+	ctx    context.Context
+	env    *module.Env
+	once   sync.Once
+	ownEnv *module.Env
 	engine jinja.Engine
 	queue  *commandQueue
 }
 
 // newHost returns a host whose engine has Salt's library, and follows secrets.
 func newHost(ctx context.Context, env *module.Env) *host {
-	h := &host{ctx: ctx, env: env, own: sync.OnceValue(func() *module.Env {
-		own := *env
-		own.Opts = data.Clone(env.Opts)
-		return &own
-	})}
+	h := &host{ctx: ctx, env: env}
 	h.engine = jinja.Engine{Library: library(), Host: h, Observe: observer(ctx, env.Secrets)}
 	return h
+}
+
+// own returns env with a copy of the options: those are shared between hosts,
+// and a template may change them, or what config.get returns from them.
+func (h *host) own() *module.Env {
+	h.once.Do(func() {
+		own := *h.env
+		own.Opts = data.Clone(h.env.Opts)
+		h.ownEnv = &own
+	})
+	return h.ownEnv
 }
 
 func (h *host) variables(source Source, located bool) *data.Map {
