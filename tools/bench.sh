@@ -29,7 +29,8 @@ race --runs 3 xssh salt-ssh mitogen pyinfra
 race --rtt 50 --runs 9
 race --hosts 50
 tools/undo_cost.py --xssh bin/xssh
-race --runs 3 xssh-run salt-run
+race --runs 9 xssh-run
+race --runs 1 salt-run
 race --rtt 50 --runs 9 xssh-run
 tools/gitfs.py --xssh bin/xssh
 tools/scale.py --xssh bin/xssh

@@ -147,6 +147,7 @@ def command(tool: str, root: Path, hosts: list[str], args: argparse.Namespace) -
     if tool in ("xssh", "salt-ssh"):
         return [args.xssh if tool == "xssh" else tool, "-c", "etc", "*", "state.highstate"], {}
     if tool in ("xssh-run", "salt-run"):
+        (root / "var/cache/proc").mkdir(parents=True, exist_ok=True)  # Salt 3008 leaves that to a master
         return [*([args.xssh, "--run"] if tool == "xssh-run" else [tool]), "-c", "etc", "state.orchestrate", "steps"], {}
     if tool == "pyinfra":
         data = {"ssh_config_file": f"{root}/lab/ssh_config", "ssh_known_hosts_file": f"{root}/lab/known_hosts"}
