@@ -28,7 +28,7 @@ func projectTexts(t *testing.T) map[string]string {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{".git", "cases", "testdata", "dist"}, entry.Name()):
+		case entry.IsDir() && slices.Contains([]string{".git", "cases", "testdata", "bin", "dist"}, entry.Name()):
 			return filepath.SkipDir
 		case entry.Type().IsRegular():
 			content, err := os.ReadFile(path)
