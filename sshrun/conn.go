@@ -14,6 +14,7 @@ import (
 // It is safe for concurrent use, and may run several commands at once.
 type Conn struct {
 	client        *ssh.Client
+	link          *link
 	environment   []string
 	forwardsAgent bool
 	alive         context.Context
@@ -21,7 +22,7 @@ type Conn struct {
 }
 
 func newConn(client *ssh.Client, link *link, r *route) *Conn {
-	c := &Conn{client: client, environment: r.environment}
+	c := &Conn{client: client, link: link, environment: r.environment}
 	c.alive, c.end = context.WithCancelCause(context.Background())
 	go func() {
 		_ = client.Wait() // always an error, and seldom more than EOF
@@ -63,15 +64,6 @@ func (c *Conn) keepAlive(link *link, interval time.Duration, allowed int) {
 		default:
 		}
 	}
-}
-
-// RoundTrip returns how long the server takes to answer a request that costs it nothing.
-func (c *Conn) RoundTrip(ctx context.Context) (time.Duration, error) {
-	return await(ctx, func() (time.Duration, error) {
-		began := time.Now()
-		_, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil)
-		return time.Since(began), err
-	})
 }
 
 // Err returns why the connection ended, or nil while it lasts.

@@ -12,6 +12,7 @@ import (
 // link is the stream under an SSH connection: a socket, a channel through a bastion, or a command's pipes.
 type link struct {
 	net.Conn
+	out       batchWriter
 	afterRead func()
 	greeting  atomic.Pointer[string] // the first bytes received
 	heard     atomic.Bool            // something has arrived since the last keepalive
@@ -32,7 +33,7 @@ func (d *Dialer) open(ctx context.Context, r *route, lent lender, depth int) (*l
 	if err != nil {
 		return nil, err
 	}
-	return &link{Conn: conn, afterRead: quickAck(conn)}, nil
+	return &link{Conn: conn, out: batchWriter{to: conn}, afterRead: quickAck(conn)}, nil
 }
 
 func dialDirectly(ctx context.Context, r *route) (net.Conn, error) {
@@ -67,6 +68,8 @@ func (l *link) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (l *link) Write(p []byte) (int, error) { return l.out.Write(p) }
 
 func (l *link) greeted() string {
 	if text := l.greeting.Load(); text != nil {

@@ -33,9 +33,13 @@ tidy() {
 	[ -z "$suffix" ] || rmdir "$place" 2>/dev/null
 }
 
+# SFTP has confirmed each write, and set the mode.
 # Reading on after a failed write keeps the rest of the upload from being taken for orders.
 receive() {
 	case $how in
+	there)
+		return 0
+		;;
 	stdin)
 		rm -f $upload.?
 		head -c "$size" | {
@@ -44,9 +48,9 @@ receive() {
 		}
 		;;
 	parts)
-		cat $upload.? | $unpack >$upload
+		cat $upload.? | $unpack >$upload && rm -f $upload.?
 		;;
-	esac
+	esac && [ $(wc -c <$upload) -eq "$whole" ] && chmod 700 $upload
 }
 
 install() {
@@ -66,8 +70,7 @@ install() {
 	command -v gzip >/dev/null && packing=gzip || packing=plain
 	say need "$(uname -sm)" $packing "$PWD/$upload"
 	read -r how size whole sum unpack || exit
-	receive && [ $(wc -c <$upload) -eq "$whole" ] && chmod 700 $upload && rm -f $upload.? &&
-		./$upload -install="$sum" "$runner" && look "$@"
+	receive && ./$upload -install="$sum" "$runner" && look "$@"
 	say unfit "$place did not take the upload"
 	tidy
 }

@@ -35,21 +35,11 @@ func (a *attempt) upload(ctx context.Context, request string) error {
 	}
 	a.options.Log.Debug("uploading the runner", "platform", platform)
 	_, err = within(ctx, uploadLimit, "uploading the runner", func() (struct{}, error) {
-		a.far = a.far && a.staysSlow(ctx)
+		const tripsToOpen = 2
+		a.far = a.far && a.conn.IsFar(ctx, a.options.far/tripsToOpen) // it may only have been busy
 		return struct{}{}, a.deliver(ctx, runner, fields[3], fields[2] == "gzip")
 	})
 	return err
-}
-
-// staysSlow tells a far host from one that was only busy when its session was opened, and would lose time by unpacking.
-func (a *attempt) staysSlow(ctx context.Context) bool {
-	const tries, tripsToOpen = 3, 2
-	for range tries {
-		if took, err := a.conn.RoundTrip(ctx); err == nil && took < a.options.far/tripsToOpen {
-			return false
-		}
-	}
-	return true
 }
 
 // deliver tries SFTP, then channels of its own, then the script's stdin. The first two

@@ -2,6 +2,11 @@
 
 package sshrun
 
-import "net"
+import (
+	"net"
+	"time"
+)
 
 func quickAck(net.Conn) func() { return func() {} }
+
+func networkDelay(net.Conn) time.Duration { return 0 }
