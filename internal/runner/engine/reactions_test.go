@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/salt/outcome"
 	"github.com/xssh/xssh/internal/test/testkit"
 )
@@ -65,6 +67,17 @@ func TestAReactionThatIsOwedIsMadeUpFor(t *testing.T) {
 		if !slices.Equal(got, want) || len(ledger.keys) > 0 {
 			t.Errorf("%s: a dry run and two real ones gave %q, want %q; still owed: %v", name, got, want, ledger.keys)
 		}
+	}
+}
+
+func TestNoListenerRunsWithAnOutdatedPillar(t *testing.T) {
+	const listens = "b: {cmd.wait: [name: 'true', listen: [a]]}\n"
+	options := Options{Ledger: &memoryLedger{keys: map[string]bool{}}}
+	options.Recompile = func(context.Context, *data.Map) (*data.Map, error) { return nil, errors.New("no pillar") }
+	first := summary(testkit.Must(results(t, newEnv(), options, "a: CHANGE\n"+listens+"x: {CHANGE: [reload_pillar: true]}\ny: KEEP")))
+	later := summary(testkit.Must(results(t, newEnv(), options, "a: KEEP\n"+listens)))
+	if first != "a* b x!*" || later != "a b listener_b*" {
+		t.Errorf("got %q and then %q", first, later)
 	}
 }
 

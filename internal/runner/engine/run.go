@@ -25,6 +25,7 @@ type run struct {
 
 	parallel sync.WaitGroup
 	halted   atomic.Bool // by failhard
+	aborted  atomic.Bool // no state may start, not even a listener, which then stays owed
 	failed   atomic.Bool // some state has
 
 	recorder *undo.Recorder  // nil unless the run is being saved
@@ -62,7 +63,7 @@ func (r *run) ended(ctx context.Context) bool {
 		r.stopped = true
 	default:
 	}
-	return r.stopped || r.halted.Load()
+	return r.stopped || r.halted.Load() || r.aborted.Load()
 }
 
 // stopping is like ended, but for the states under way, which have goroutines of their own.
@@ -251,7 +252,7 @@ func (r *run) reload(ctx context.Context, n *node) error {
 	if n.reloadPillar && r.options.Recompile != nil {
 		fresh, err := r.options.Recompile(ctx, r.env.Grains)
 		if err != nil {
-			r.halted.Store(true) // later states would work from a pillar that is known to be outdated
+			r.aborted.Store(true) // later states would work from a pillar that is known to be outdated
 			return fmt.Errorf("reload_pillar failed: %w", err)
 		}
 		*r.env.Pillar = *fresh

@@ -40,7 +40,7 @@ func (r *run) persistSaving(ctx context.Context, env *module.Env, n *node, how m
 	saving := r.recorder.Track(n.Chunk, n.function, n.watchers)
 	outcome := r.persist(state.WithSaver(alter.With(ctx, saving.Save), saving), env, n, how)
 	if err := saving.Done(ctx, outcome.Result); err != nil {
-		r.halted.Store(true)
+		r.aborted.Store(true)
 		if outcome.Outcome = state.Failed; !strings.Contains(outcome.Comment, err.Error()) {
 			outcome.Comment = joinLines(outcome.Comment, err.Error())
 		}
@@ -131,6 +131,7 @@ func (r *run) rollBack(ctx context.Context, rollback *undo.Rollback) error {
 	r.reactions = new(reactions) // the journal stays until they are made, so they need no ledger
 	r.options.Approval = nil
 	r.halted.Store(false)
+	r.aborted.Store(false)
 	r.failed.Store(false)
 	stopped := r.stopped
 	r.stopped = false
@@ -147,7 +148,8 @@ func (r *run) rollBack(ctx context.Context, rollback *undo.Rollback) error {
 	}
 	chunks, withheld := rollback.Reactions()
 	for _, chunk := range chunks {
-		if r.halted.Store(false); !r.ended(ctx) {
+		r.halted.Store(false)
+		if r.aborted.Store(false); !r.ended(ctx) {
 			r.reactAgain(ctx, chunk)
 		}
 	}

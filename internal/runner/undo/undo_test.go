@@ -114,6 +114,10 @@ func TestARunThatCannotSaveStopsBeforeTheChange(t *testing.T) {
 	h.expect(true, job{States: []string{managed("c", "new")}, Limit: limit})
 	h.sees("ls ../journals", "2-run2.undo 3-run4.undo")
 
+	listener := "cmd.wait {name: 'touch @/listened', listen: [s0]}"
+	h.expect(false, job{States: []string{managed("d", "new"), listener, "file.absent {name: '@/large'}"}, Limit: limit}, "The run stops here")
+	h.sees("ls", "a b c d large")
+
 	h.sh("chmod 755 ../journals")
 	h.expect(false, job{States: []string{managed("a", "newer")}}, "is not this user's private folder")
 	h.sees("cat a", "new")
