@@ -44,12 +44,24 @@ type options struct {
 	SuccessRetcodes   statuses        `arg:"success_retcodes,keyword"`    // Further exit statuses that count as 0.
 	SuccessStdout     arg.Words       `arg:"success_stdout,keyword"`      // Texts whose presence in stdout means success.
 	SuccessStderr     arg.Words       `arg:"success_stderr,keyword"`      // Texts whose presence in stderr means success.
+	WithCommunicate   onlyTrue        `arg:"with_communicate,keyword"`    // False is refused: its output is always read. To leave a program running, use bg.
 
 	_ struct{} `unsupported:"root output_encoding pillar pillarenv pillar_override stdout stderr" unknown:"warn" inert:"log_callback use_vt password encoded_cmd windows_codepage"`
 }
 
 // DefaultOptions returns the defaults that all commands share.
 func DefaultOptions() options { return options{Rstrip: true, ResetSystemLocale: true} }
+
+// onlyTrue is a switch that xssh cannot turn off.
+type onlyTrue bool
+
+// Decode implements [arg.Decoder].
+func (*onlyTrue) Decode(v data.Value) error {
+	if !data.Truth(v) {
+		return errors.New("cannot be False in xssh")
+	}
+	return nil
+}
 
 // seconds is a length of time, of which any false value means no limit.
 type seconds float64

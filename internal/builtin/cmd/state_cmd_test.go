@@ -27,6 +27,8 @@ func TestRun(t *testing.T) {
 		{"false", []any{"bg", true}, ok, `{'retcode': None, 'stdout': '', 'stderr': ''}`},
 		{"true", []any{"cwd", "relative"}, failed, `{}`},
 		{"true", []any{"root", "/mnt"}, failed, `{}`},
+		{"true", []any{"with_communicate", false}, failed, `{}`},
+		{"echo a", []any{"with_communicate", true}, ok, `{'retcode': 0, 'stdout': 'a', 'stderr': ''}`},
 		{"true", []any{"stateful", true}, ok, `{}`},
 		{"echo changed=no", []any{"stateful", true}, ok, `{}`},
 		{"echo changed=no; false", []any{"stateful", true}, failed, `{}`},
