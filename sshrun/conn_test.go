@@ -163,6 +163,11 @@ func TestUpload(t *testing.T) {
 		t.Errorf("over an existing file: got %v", err)
 	}
 	b.equal(true, b.read("runner") == string(content))
+
+	synced, err := conn.UploadSynced(t.Context(), path+"2", content)
+	if b.must(err); synced || b.read("runner2") != string(content) {
+		t.Errorf("a server that cannot sync took %d bytes, and synced is %v", len(b.read("runner2")), synced)
+	}
 }
 
 func TestUploadWithoutSFTP(t *testing.T) {

@@ -31,6 +31,21 @@ var uploads atomic.Int64
 // The path must not exist yet; a relative one starts from the home folder.
 // The error matches [ErrNoSFTP] if the host has no server for it.
 func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
+	return c.withSFTP(ctx, path, func(client *sftp.Client) error { return writeNew(client, path, content, false) })
+}
+
+// UploadSynced is [Conn.Upload] that also waits until the file is on the host's disk. It reports whether the server could do that.
+func (c *Conn) UploadSynced(ctx context.Context, path string, content []byte) (synced bool, err error) {
+	var canSync atomic.Bool
+	err = c.withSFTP(ctx, path, func(client *sftp.Client) error {
+		version, _ := client.HasExtension("fsync@openssh.com")
+		canSync.Store(version == "1")
+		return writeNew(client, path, content, canSync.Load())
+	})
+	return err == nil && canSync.Load(), err
+}
+
+func (c *Conn) withSFTP(ctx context.Context, path string, upload func(*sftp.Client) error) error {
 	p, err := c.start(ctx, func(session *ssh.Session) error {
 		if err := session.RequestSubsystem("sftp"); err != nil {
 			return c.lostOr(ErrNoSFTP)
@@ -55,7 +70,7 @@ func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
 		return c.lostOr(ErrNoSFTP)
 	}
 	_, err = await(ctx, func() (struct{}, error) {
-		if err := writeNew(client, path, content); err != nil {
+		if err := upload(client); err != nil {
 			return struct{}{}, c.lostOr(errors.New(oneLine(err.Error())))
 		}
 		return struct{}{}, nil
@@ -66,7 +81,7 @@ func (c *Conn) Upload(ctx context.Context, path string, content []byte) error {
 	return nil
 }
 
-func writeNew(client *sftp.Client, path string, content []byte) error {
+func writeNew(client *sftp.Client, path string, content []byte, sync bool) error {
 	file, err := client.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
@@ -74,6 +89,9 @@ func writeNew(client *sftp.Client, path string, content []byte) error {
 	began := time.Now()
 	if err = file.Chmod(0o700); err == nil {
 		err = writeAhead(file, content, writeSize(client), time.Since(began))
+	}
+	if err == nil && sync {
+		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = client.Remove(path) // concurrent writes may have left holes in it
@@ -91,7 +109,7 @@ func writeSize(client *sftp.Client) int {
 
 // writeAhead writes content in pieces, and starts each before the last is confirmed.
 func writeAhead(file io.WriterAt, content []byte, size int, roundTrip time.Duration) (err error) {
-	uploads.Add(1)
+	crowd := uploads.Add(1) // the most so far, since the round trip was timed among them
 	defer uploads.Add(-1)
 	confirmed, pending := make(chan error), 0
 	awaitAllBut := func(count int) {
@@ -105,7 +123,8 @@ func writeAhead(file io.WriterAt, content []byte, size int, roundTrip time.Durat
 			_, err := file.WriteAt(content[offset:min(offset+size, len(content))], int64(offset))
 			confirmed <- err
 		}()
-		awaitAllBut(window(roundTrip, uploads.Load())/size - 1)
+		crowd = max(crowd, uploads.Load())
+		awaitAllBut(window(roundTrip, crowd)/size - 1)
 	}
 	awaitAllBut(0)
 	return err

@@ -37,7 +37,7 @@ tidy() {
 # Reading on after a failed write keeps the rest of the upload from being taken for orders.
 receive() {
 	case $how in
-	there)
+	there|synced)
 		return 0
 		;;
 	stdin)
@@ -70,7 +70,7 @@ install() {
 	command -v gzip >/dev/null && packing=gzip || packing=plain
 	say need "$(uname -sm)" $packing "$PWD/$upload"
 	read -r how size whole sum unpack || exit
-	receive && ./$upload -install="$sum" "$runner" && look "$@"
+	{ [ $how = synced ] && mv -f $upload "$runner" || { receive && ./$upload -install="$sum" "$runner"; }; } && look -prune "$@"
 	say unfit "$place did not take the upload"
 	tidy
 }

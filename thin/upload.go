@@ -59,14 +59,16 @@ func (a *attempt) deliver(ctx context.Context, runner *program, path string, can
 	}
 
 	if !a.options.Sudo && !a.skipSFTP {
-		how, name := "there", path
+		var how string
+		var err error
 		if a.far && canUnpack {
-			how, name = "parts", path+".0"
 			if err := compress(); err != nil {
 				return err
 			}
+			how, err = "parts", a.conn.Upload(ctx, path+".0", content)
+		} else {
+			how, err = a.uploadPlain(ctx, path, content)
 		}
-		err := a.conn.Upload(ctx, name, content)
 		if err == nil {
 			return order(how)
 		}
@@ -92,6 +94,16 @@ func (a *attempt) deliver(ctx context.Context, runner *program, path string, can
 		return fmt.Errorf("the upload of the runner was cut short: %s", a.exitReason())
 	}
 	return nil
+}
+
+// uploadPlain returns how the script is to go on. A runner that SFTP has put on the disk needs only its name.
+func (a *attempt) uploadPlain(ctx context.Context, path string, content []byte) (how string, err error) {
+	defer takeTurn(ctx, plainUploads, longestTurn)()
+	synced, err := a.conn.UploadSynced(ctx, path, content)
+	if synced {
+		return "synced", nil
+	}
+	return "there", err
 }
 
 func (a *attempt) uploadParts(ctx context.Context, path string, content []byte) error {

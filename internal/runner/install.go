@@ -31,11 +31,7 @@ func install(upload, sum, name string) error {
 	if err := file.Sync(); err != nil {
 		return err
 	}
-	if err := os.Rename(upload, name); err != nil {
-		return err
-	}
-	prune(name)
-	return nil
+	return os.Rename(upload, name)
 }
 
 // prune removes what earlier runs left in the current folder. It spares the

@@ -30,6 +30,7 @@ func TestInstallVerifiesAndPrunes(t *testing.T) {
 	if err := install("upload-1", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte("program"))), "runner-new"); err != nil {
 		t.Fatal(err)
 	}
+	prune("runner-new")
 	got, _ := filepath.Glob("*")
 	if diff := cmp.Diff([]string{"notes", "runner-a", "runner-b", "runner-new", "upload-2"}, got); diff != "" {
 		t.Error(diff)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,6 +21,7 @@ func Main(args []string) error {
 	var options Options
 	flags := flag.NewFlagSet("xssh-thin", flag.ContinueOnError)
 	sum := flags.String("install", "", "check that this program has that CRC-32, rename it to the argument, and exit")
+	isNew := flags.Bool("prune", false, "remove old runners and uploads from the runner's folder")
 	cwd := flags.String("cwd", "", "the folder to work in")
 	umask := flags.String("umask", "", "the umask, in octal")
 	path := flags.String("path", "", "the PATH, in which $PATH is the inherited one")
@@ -32,6 +34,9 @@ func Main(args []string) error {
 	}
 	if *sum != "" {
 		return install(os.Args[0], *sum, flags.Arg(0))
+	}
+	if *isNew {
+		prune(filepath.Base(os.Args[0]))
 	}
 
 	// Caught and not ignored, since programs that states start would inherit that.
