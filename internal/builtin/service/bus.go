@@ -9,15 +9,18 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"time"
 )
 
 // This file reads a unit's properties from systemd's own socket, as systemctl does when it runs as root. That takes a
-// twentieth of the time that starting systemctl does. It is the little of D-Bus that Properties.Get needs: a library would be uploaded to every host.
+// small part of the time that starting systemctl does. It is the little of D-Bus that Properties.Get needs: a library would be uploaded to every host.
 
 const (
 	busSocket   = "/run/systemd/private"
 	busPatience = 2 * time.Second
+	// systemd queues its signals for each open connection, and they are read only with an answer.
+	busIdleLimit = 100 * time.Millisecond
 	// The longest value that is asked for is a word.
 	longestBusMessage = 64 << 10
 )
@@ -35,30 +38,86 @@ func (d Systemd) askBus(unit string, names []string) (map[string]string, error) 
 	if !d.ownsBus() {
 		return nil, errBus
 	}
-	conn, err := net.DialTimeout("unix", d.root+busSocket, busPatience)
+	return systemBus.ask(d.root+busSocket, unit, names)
+}
+
+// bus keeps a connection open between questions, since systemd spends ten times as long on a new one as on the answers.
+type bus struct {
+	mu     sync.Mutex
+	socket string
+	conn   net.Conn // nil unless one is open
+	in     *bufio.Reader
+	serial uint32
+	idle   *time.Timer
+}
+
+var systemBus bus
+
+func (b *bus) ask(socket, unit string, names []string) (map[string]string, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// The kept connection is dead if systemd has been executed anew.
+	if b.conn != nil && b.socket == socket {
+		if values, err := b.get(unit, names); err == nil {
+			return values, nil
+		}
+	}
+	if err := b.connect(socket); err != nil {
+		return nil, err
+	}
+	return b.get(unit, names)
+}
+
+func (b *bus) connect(socket string) error {
+	b.close()
+	conn, err := net.DialTimeout("unix", socket, busPatience)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(busPatience)) // it fails only once closed
+	_ = conn.SetDeadline(time.Now().Add(busPatience))                // it fails only once closed
+	_, _ = io.WriteString(conn, "\x00AUTH EXTERNAL 30\r\nBEGIN\r\n") // the user 0, in hexadecimal; a failure shows in the answer
 	in := bufio.NewReader(conn)
-	if _, err := io.WriteString(conn, "\x00AUTH EXTERNAL 30\r\nBEGIN\r\n"); err != nil { // the user 0, in hexadecimal
-		return nil, err
-	}
 	if line, _ := in.ReadString('\n'); !strings.HasPrefix(line, "OK ") {
-		return nil, errBus
+		return errors.Join(errBus, conn.Close())
 	}
+	b.socket, b.conn, b.in = socket, conn, in
+	b.idle = time.AfterFunc(busIdleLimit, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.conn == conn {
+			b.close()
+		}
+	})
+	return nil
+}
+
+func (b *bus) close() {
+	if b.conn != nil {
+		_ = b.conn.Close()
+		b.conn = nil
+	}
+}
+
+// get closes the connection after an error, so that no answer is ever taken for that of a later question.
+func (b *bus) get(unit string, names []string) (values map[string]string, err error) {
+	defer func() {
+		if b.idle.Reset(busIdleLimit); err != nil {
+			b.close()
+		}
+	}()
+	_ = b.conn.SetDeadline(time.Now().Add(busPatience))
 	var calls []byte
-	for i, name := range names {
-		calls = append(calls, getProperty(uint32(i+1), unit, name)...)
+	for _, name := range names {
+		b.serial++
+		calls = append(calls, getProperty(b.serial, unit, name)...)
 	}
-	if _, err := conn.Write(calls); err != nil {
+	if _, err := b.conn.Write(calls); err != nil {
 		return nil, err
 	}
 	// systemd has one thread, and answers these in order.
-	values := map[string]string{}
+	values = map[string]string{}
 	for _, name := range names {
-		if values[name], err = readProperty(in); err != nil {
+		if values[name], err = readProperty(b.in); err != nil {
 			return nil, err
 		}
 	}
