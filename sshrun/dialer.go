@@ -3,6 +3,7 @@ package sshrun
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -45,6 +46,7 @@ type Dialer struct {
 // The error matches [ErrHostKey] or [ErrLogin] for a refusal, and [context.DeadlineExceeded] for a timeout.
 // Once Dial has returned, ctx has no effect on the connection.
 func (d *Dialer) Dial(ctx context.Context, host Host) (*Conn, error) {
+	prepareSigning()
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(host.Timeout, defaultTimeout))
 	defer cancel()
 	r, err := d.route(limited, host, "root")
@@ -53,6 +55,9 @@ func (d *Dialer) Dial(ctx context.Context, host Host) (*Conn, error) {
 	}
 	return d.connect(ctx, r, lender{host.HostKeys, r}, 0)
 }
+
+// prepareSigning has Go work out its tables for Ed25519 while the first sshd starts, and not while that waits for a signature.
+var prepareSigning = sync.OnceFunc(func() { go ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)) })
 
 // Close ends the connections to the agent and to bastions, and with those every [Conn] behind one.
 // Other connections stay open.

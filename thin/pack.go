@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/jinja"
@@ -122,11 +124,46 @@ func (p *packer) addFolder(folder fileserver.Ref, how need) {
 		p.listed[folder] = true
 		p.manifest.Listings = append(p.manifest.Listings, wire.Listing{Folder: folder, Entries: entries})
 	}
+	var refs []fileserver.Ref
 	for _, entry := range entries {
 		if !entry.Dir {
-			p.addFile(fileserver.Ref{Saltenv: folder.Saltenv, Path: entry.Path}, how)
+			refs = append(refs, wire.Canonical(fileserver.Ref{Saltenv: folder.Saltenv, Path: entry.Path}))
 		}
 	}
+	p.describeAll(slices.DeleteFunc(slices.Clone(refs), func(ref fileserver.Ref) bool { return p.packed[ref] > 0 }))
+	for _, ref := range refs {
+		p.addFile(ref, how)
+	}
+}
+
+// describeAll enters files in the manifest. The first host to need a large folder has it hashed on all processors.
+func (p *packer) describeAll(refs []fileserver.Ref) {
+	const leastShare = 32
+	files, errs := make([]wire.File, len(refs)), make([]error, len(refs))
+	workers := min(runtime.GOMAXPROCS(0), len(refs)/leastShare+1)
+	var working sync.WaitGroup
+	for worker := range workers {
+		working.Go(func() {
+			for i := worker; i < len(refs); i += workers {
+				if errs[i] = p.ctx.Err(); errs[i] == nil {
+					files[i], errs[i] = describe(p.ctx, p.files, refs[i])
+				}
+			}
+		})
+	}
+	working.Wait()
+	for i, file := range files {
+		if errs[i] == nil {
+			p.enter(file)
+		}
+	}
+}
+
+// enter returns the file's place in the manifest.
+func (p *packer) enter(file wire.File) int {
+	p.place[file.Ref] = len(p.manifest.Files)
+	p.manifest.Files = append(p.manifest.Files, file)
+	return len(p.manifest.Files) - 1
 }
 
 func (p *packer) addFile(ref fileserver.Ref, how need) {
@@ -140,8 +177,7 @@ func (p *packer) addFile(ref fileserver.Ref, how need) {
 		if err != nil {
 			return
 		}
-		i = len(p.manifest.Files)
-		p.place[ref], p.manifest.Files = i, append(p.manifest.Files, file)
+		i = p.enter(file)
 	}
 	file := &p.manifest.Files[i]
 	largest, left := int64(largestNeeded), &p.neededLeft

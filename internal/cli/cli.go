@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -64,8 +66,12 @@ func parse(args []string, stdout, stderr io.Writer, use func(invocation) error) 
 			return use(in)
 		},
 	}
+	// Only those that are given, since the library takes milliseconds to compare each flag with all others.
 	for _, o := range allOptions() {
-		app.Flags = append(app.Flags, o.flag())
+		prefix := "--" + o.name() + "="
+		if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, prefix) }) {
+			app.Flags = append(app.Flags, o.flag())
+		}
 	}
 	return app.Run(append([]string{"xssh"}, words...))
 }

@@ -107,7 +107,7 @@ func (o option) flag() cli.Flag {
 // fill stores each flag that was given where its row says.
 func (f *flags) fill(parsed *cli.Context) error {
 	f.words = parsed.Args().Slice()
-	given := parsed.LocalFlagNames() // IsSet goes through all flags for each
+	given := parsed.LocalFlagNames()
 	for _, o := range f.options() {
 		name := o.name()
 		if !slices.Contains(given, name) {
