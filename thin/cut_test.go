@@ -25,9 +25,7 @@ func TestRunsCutAtRandomPoints(t *testing.T) {
 	if !ok {
 		t.Fatal("the job fails even when it is not cut")
 	}
-	whole.mu.Lock()
-	lengths := [2]int{whole.traffic[toHost].Len(), whole.traffic[fromHost].Len()}
-	whole.mu.Unlock()
+	lengths := whole.moved()
 
 	partial := 0
 	for seed := range uint64(200) {

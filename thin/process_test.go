@@ -136,6 +136,13 @@ func (p *process) move(way direction, b []byte, transfer func([]byte) (int, erro
 	return n, err
 }
 
+// moved returns how many bytes have gone each way.
+func (p *process) moved() [2]int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return [2]int{p.traffic[toHost].Len(), p.traffic[fromHost].Len()}
+}
+
 // roundTrips counts the requests of both ends, as each is waited for.
 func (p *process) roundTrips() (n int) {
 	p.mu.Lock()

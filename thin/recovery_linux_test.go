@@ -93,7 +93,7 @@ func TestACleanRunAfterACutOneLosesNothing(t *testing.T) {
 	if !ok {
 		t.Fatal("the job fails even when it is not cut")
 	}
-	took, lengths := time.Since(began), [2]int{whole.traffic[toHost].Len(), whole.traffic[fromHost].Len()}
+	took, lengths := time.Since(began), whole.moved()
 
 	midway, onlyReactions := 0, 0
 	for seed := range uint64(cuts) {
