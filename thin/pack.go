@@ -124,13 +124,18 @@ func (p *packer) addFolder(folder fileserver.Ref, how need) {
 		p.listed[folder] = true
 		p.manifest.Listings = append(p.manifest.Listings, wire.Listing{Folder: folder, Entries: entries})
 	}
-	var refs []fileserver.Ref
+	var refs, undescribed []fileserver.Ref
 	for _, entry := range entries {
-		if !entry.Dir {
-			refs = append(refs, wire.Canonical(fileserver.Ref{Saltenv: folder.Saltenv, Path: entry.Path}))
+		if entry.Dir {
+			continue
+		}
+		ref := wire.Canonical(fileserver.Ref{Saltenv: folder.Saltenv, Path: entry.Path})
+		refs = append(refs, ref)
+		if _, known := p.place[ref]; !known {
+			undescribed = append(undescribed, ref)
 		}
 	}
-	p.describeAll(slices.DeleteFunc(slices.Clone(refs), func(ref fileserver.Ref) bool { return p.packed[ref] > 0 }))
+	p.describeAll(undescribed)
 	for _, ref := range refs {
 		p.addFile(ref, how)
 	}

@@ -47,7 +47,6 @@ type bus struct {
 	socket string
 	conn   net.Conn // nil unless one is open
 	in     *bufio.Reader
-	serial uint32
 	idle   *time.Timer
 }
 
@@ -107,9 +106,8 @@ func (b *bus) get(unit string, names []string) (values map[string]string, err er
 	}()
 	_ = b.conn.SetDeadline(time.Now().Add(busPatience))
 	var calls []byte
-	for _, name := range names {
-		b.serial++
-		calls = append(calls, getProperty(b.serial, unit, name)...)
+	for i, name := range names {
+		calls = append(calls, getProperty(uint32(i+1), unit, name)...)
 	}
 	if _, err := b.conn.Write(calls); err != nil {
 		return nil, err

@@ -130,8 +130,7 @@ func Rollback(ctx context.Context, env *module.Env, id string, force bool, optio
 func (r *run) rollBack(ctx context.Context, rollback *undo.Rollback) error {
 	r.reactions = new(reactions) // the journal stays until they are made, so they need no ledger
 	r.options.Approval = nil
-	r.halted.Store(false)
-	r.aborted.Store(false)
+	r.resume()
 	r.failed.Store(false)
 	stopped := r.stopped
 	r.stopped = false
@@ -148,8 +147,7 @@ func (r *run) rollBack(ctx context.Context, rollback *undo.Rollback) error {
 	}
 	chunks, withheld := rollback.Reactions()
 	for _, chunk := range chunks {
-		r.halted.Store(false)
-		if r.aborted.Store(false); !r.ended(ctx) {
+		if r.resume(); !r.ended(ctx) {
 			r.reactAgain(ctx, chunk)
 		}
 	}
@@ -167,6 +165,12 @@ func (r *run) rollBack(ctx context.Context, rollback *undo.Rollback) error {
 	}
 	r.stopped = stopped
 	return err
+}
+
+// resume lets states start again, since no failure may keep a rollback from going on.
+func (r *run) resume() {
+	r.halted.Store(false)
+	r.aborted.Store(false)
 }
 
 func (r *run) reactAgain(ctx context.Context, chunk state.Chunk) {
