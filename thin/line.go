@@ -53,21 +53,22 @@ func oneLine(script string) string {
 	return joined.String()
 }
 
-// commandLine returns a line that runs the words as they are, in any login shell.
 // Single quotes mean the same in sh, csh and fish but for three characters, which go outside them.
+var inSingleQuotes = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`)
+
+// commandLine returns a line that runs the words as they are, in any login shell.
 func commandLine(words ...string) (string, error) {
-	escape := strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`)
-	line := "exec"
+	line := []byte("exec")
 	for _, word := range words {
 		if strings.ContainsAny(word, "\n\r\x00") {
 			return "", fmt.Errorf("%q holds a line break or a null character, which no login shell is sure to pass on", word)
 		}
-		line += " '" + escape.Replace(word) + "'"
+		line = fmt.Appendf(line, " '%s'", inSingleQuotes.Replace(word))
 	}
 	if len(line) > longestLine {
 		return "", fmt.Errorf("the settings make a command of %d bytes, and some servers take only %d", len(line), longestLine)
 	}
-	return line, nil
+	return string(line), nil
 }
 
 func startLine(o Options, passes, sealOffer string) (string, error) {

@@ -113,7 +113,7 @@ func (d *display) openSite(ctx context.Context, cfg *config.Config, warnings []e
 // forTheRecord also masks what the user asked to see, such as pillar.items: reports are kept and passed around.
 func forTheRecord(secrets *secret.Set, results []controller.Result) []controller.Result {
 	for i, result := range results {
-		if _, masked := outcome.States(result.Value); !masked {
+		if !outcome.AreStates(result.Value) { // those are masked already
 			results[i].Value = secrets.HideIn(result.Value)
 		}
 	}

@@ -38,7 +38,7 @@ func (r redactor) Step(id, what string) { r.Observer.Step(id, r.secrets.Hide(wha
 // Done leaves alone the answer of a function that only reads: the user has asked to see it.
 func (r redactor) Done(result Result) {
 	if r.function != nil && r.function.Reach == module.ChangesHost {
-		if _, masked := outcome.States(result.Value); !masked {
+		if !outcome.AreStates(result.Value) { // those are masked already
 			result.Value = r.secrets.HideIn(result.Value)
 		}
 	}

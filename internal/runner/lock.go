@@ -66,8 +66,8 @@ func acquireLock(stopping context.Context, paths []string, holder string, queue 
 func hold(stopping context.Context, file *os.File, holder string) *runLock {
 	// The text only informs: a full disk must not stop the run that may clear it.
 	text := fmt.Sprintf("%s\nprocess %d on this host, since %s\n", holder, os.Getpid(), time.Now().Format(time.RFC3339))
-	_ = file.Truncate(0)
-	_, _ = file.WriteAt([]byte(text), 0)
+	written, _ := file.WriteAt([]byte(text), 0)
+	_ = file.Truncate(int64(written)) // not first, since ext4 sends a file that was cut to nothing to the disk when it is closed
 	return &runLock{file, context.AfterFunc(stopping, func() { _, _ = file.WriteAt([]byte(endingMark), int64(len(text))) })}
 }
 

@@ -109,3 +109,15 @@ func TestPlantedLinkIsNotWrittenThrough(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingOfADeadRunsTextRemains(t *testing.T) {
+	paths := lockPaths(t.TempDir(), "")
+	if err := os.WriteFile(paths[0], []byte(strings.Repeat("dead ", 100)+"\nhere\n"+endingMark), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	defer mustLock(t.Context(), t, paths, "alive").release()
+	text, err := os.ReadFile(paths[0])
+	if lines := strings.Split(string(text), "\n"); err != nil || len(lines) != 3 || lines[0] != "alive" || lines[2] != "" {
+		t.Errorf("got %q, %v", text, err)
+	}
+}

@@ -7,19 +7,22 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 )
 
 var (
-	specHead = regexp.MustCompile(`(?m)^name: ['"]?([^'"\s]+)['"]?\nversion: .*\n +version: ['"]?([^'"\s]+)`)
-	fileName = regexp.MustCompile(`^(.+?)-(\d[^-]*\.[^-]*)(-.*)?\.gem$`)
+	specHead = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^name: ['"]?([^'"\s]+)['"]?\nversion: .*\n +version: ['"]?([^'"\s]+)`)
+	})
+	fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+?)-(\d[^-]*\.[^-]*)(-.*)?\.gem$`) })
 )
 
 // identify returns the name and version of the gem in a file, or nothing. A file
 // that cannot be read, as after a cleanup, is judged by its own name.
 func identify(path string) (name, version string) {
-	found := specHead.FindStringSubmatch(readSpec(path))
+	found := specHead().FindStringSubmatch(readSpec(path))
 	if found == nil {
-		found = fileName.FindStringSubmatch(filepath.Base(path))
+		found = fileName().FindStringSubmatch(filepath.Base(path))
 	}
 	if found == nil {
 		return "", ""

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/xssh/xssh/internal/builtin/git"
 	"github.com/xssh/xssh/internal/machine/hostfs"
@@ -48,10 +49,10 @@ func (n npm) recognizable(spec string) bool {
 	if local, ok := n.manifest(spec); ok {
 		return local.Version != ""
 	}
-	return registrySpec.MatchString(spec) && !strings.HasSuffix(spec, ".tgz")
+	return registrySpec().MatchString(spec) && !strings.HasSuffix(spec, ".tgz")
 }
 
-var registrySpec = regexp.MustCompile(`^(@[^/:]+/)?[^./:][^/:]*$`)
+var registrySpec = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@[^/:]+/)?[^./:][^/:]*$`) })
 
 // tagKey is a spec whose tag the registry was asked about.
 type tagKey string

@@ -145,7 +145,7 @@ func (e *entry) Add(result controller.Result) {
 		described, _ := target.Describe() // a broken nodegroup has failed the hosts that use it
 		host.Groups = outcome.Texts(described.Get("groups"))
 	}
-	if _, masked := outcome.States(result.Value); !masked {
+	if !outcome.AreStates(result.Value) { // those are masked already
 		host.Return = e.store.secrets.HideIn(result.Value)
 	}
 	e.append(data.NewMap("id", result.ID, "host", host.Document()))

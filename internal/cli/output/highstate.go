@@ -1,7 +1,6 @@
 package output
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -84,7 +83,7 @@ func (p *page) showsTimes(s outcome.State) bool {
 func (p *page) full(s outcome.State) {
 	v := verdicts[s.Verdict]
 	field := func(label, value string) {
-		p.line("    ", p.paint(v.color, fmt.Sprintf("%8s: %s", label, hanging(value, valueColumn))))
+		p.line("    ", p.paint(v.color, spaces(len("Function")-len(label))+label+": "+hanging(value, valueColumn)))
 	}
 	p.line(p.paint(v.color, rule))
 	field("ID", s.ID)

@@ -19,7 +19,7 @@ func statesOfHosts(changes data.Value) *data.Map {
 // indentedHosts prints each host's return as it would be printed on its own, in the column of a state's values.
 func (p *page) indentedHosts(hosts *data.Map) {
 	for id, value := range hosts.All() {
-		_, areStates := outcome.States(value)
+		areStates := outcome.AreStates(value)
 		inner := page{options: p.options}
 		inner.host(result{id: data.Str(id), value: value, failed: !areStates}, data.Str(id))
 		for line := range strings.Lines(inner.String()) {

@@ -43,7 +43,7 @@ func (p *Printer) table() string {
 func fitInColumns(results []result) bool {
 	keys := map[string]bool{}
 	for _, r := range results {
-		if _, isStates := outcome.States(r.value); isStates {
+		if outcome.AreStates(r.value) {
 			continue
 		}
 		m, _ := r.value.(*data.Map)

@@ -36,6 +36,9 @@ func splitLines(text string) []string {
 
 // hanging returns printable text whose further lines are indented, so that it cannot pose as another host's.
 func hanging(text string, indent int) string {
+	if !strings.Contains(text, "\n") {
+		return printable.Text(text)
+	}
 	return strings.ReplaceAll(printable.Text(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n"+spaces(indent))
 }
 
@@ -83,6 +86,7 @@ func (p *page) paint(c color, text string) string {
 
 func (p *page) line(parts ...string) {
 	for _, part := range parts {
+		p.Grow(len(part) + 1) // it doubles, where writing would add a quarter
 		p.WriteString(part)
 	}
 	p.WriteByte('\n')

@@ -51,7 +51,7 @@ func (r *Run) sharedLists() []sharedList {
 
 // tookPart is false for a host that was never reached. The page has sections for those.
 func (h *Host) tookPart() bool {
-	_, areStates := outcome.States(h.Return)
+	areStates := outcome.AreStates(h.Return)
 	return areStates || h.Status != controller.Unreachable && h.Status != controller.Skipped
 }
 

@@ -2,6 +2,7 @@ package yamlio
 
 import (
 	"regexp"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -11,16 +12,16 @@ import (
 
 var (
 	// falseLayout matches an unquoted scalar that starts with what was meant as an indent, a dash or a key.
-	falseLayout = regexp.MustCompile(`^(?:-|[\w./*@-]+:)?` + textenc.FalseSpace)
+	falseLayout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:-|[\w./*@-]+:)?` + textenc.FalseSpace) })
 	// falseLayoutInLine is looser, to explain a line that has already failed.
-	falseLayoutInLine = regexp.MustCompile(`(?:^[ -]*|[:,])` + textenc.FalseSpace)
+	falseLayoutInLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^[ -]*|[:,])` + textenc.FalseSpace) })
 )
 
 // checkSpaces refuses a document that parses, but with a setting under another key, or a whole map as one string.
 // It looks only where layout could have been meant, so the value after a key may hold any space.
 func checkSpaces(name string, n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode && n.Style == 0 {
-		if found := falseLayout.FindString(n.Value); found != "" {
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && !textenc.IsASCII(n.Value) {
+		if found := falseLayout().FindString(n.Value); found != "" {
 			return &diag.Error{Pos: diag.Pos{File: name, Line: n.Line}, Err: syntaxError{"a space of the wrong kind", " (" + textenc.CheckSpaces(found).Error() + "; quote the text if that is meant)"}}
 		}
 	}

@@ -133,7 +133,7 @@ func locate(name, text string, fault error) error {
 	advice := hint(problem, lines[index])
 	// After a key it joins that line to the next, where the fault then shows.
 	for i := max(0, index-1); i <= index; i++ {
-		if found := falseLayoutInLine.FindString(lines[i]); found != "" {
+		if found := falseLayoutInLine().FindString(lines[i]); found != "" {
 			index, advice = i, " ("+textenc.CheckSpaces(found).Error()+")"
 			break
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/format/textenc"
 	"github.com/xssh/xssh/internal/format/yamlio"
+	"github.com/xssh/xssh/internal/machine/hostfs"
 	"github.com/xssh/xssh/internal/machine/shell"
 )
 
@@ -31,7 +32,7 @@ const lookupTimeout = 10 * time.Second
 // Collect returns the core grains under those of the grains file, which need not exist.
 // The grains that follow from the host's id are left to [Identify].
 func Collect(grainsFile string) (*data.Map, error) {
-	m := machine{os.DirFS("/")}
+	m := machine{hostRoot{}}
 	system, err := uname()
 	if err != nil {
 		return nil, fmt.Errorf("asking the kernel for its name: %w", err)
@@ -80,6 +81,12 @@ func ReadFile(path string) (*data.Map, error) {
 
 // machine is a root file system. Its methods take absolute paths, and treat what cannot be read as absent.
 type machine struct{ root fs.FS }
+
+// hostRoot is os.DirFS("/") with the cheaper [hostfs.Open].
+type hostRoot struct{}
+
+func (hostRoot) Open(name string) (fs.File, error)     { return hostfs.Open("/" + name) }
+func (hostRoot) Stat(name string) (fs.FileInfo, error) { return os.Stat("/" + name) }
 
 func (m machine) read(path string) string {
 	content, _ := fs.ReadFile(m.root, path[1:])

@@ -52,6 +52,9 @@ func (o *outbox) put(frame []byte, urgent bool) {
 	if len(o.queued) == 0 && len(frame) > largestCopied {
 		o.queued = frame
 	} else {
+		if cap(o.queued)-len(o.queued) < len(frame) {
+			o.queued = slices.Grow(o.queued, len(o.queued)+len(frame)) // it doubles, where append would add a quarter
+		}
 		o.queued = append(o.queued, frame...)
 	}
 	o.unsent += len(frame)

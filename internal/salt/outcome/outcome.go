@@ -28,12 +28,13 @@ const tagSeparator = "_|-"
 
 // ParseTag reads module_|-id_|-name_|-function.
 func ParseTag(text string) (Tag, bool) {
-	parts := strings.Split(text, tagSeparator)
-	last := len(parts) - 1
-	if last < 3 {
+	module, rest, _ := strings.Cut(text, tagSeparator)
+	id, rest, _ := strings.Cut(rest, tagSeparator)
+	last := strings.LastIndex(rest, tagSeparator)
+	if last < 0 {
 		return Tag{}, false
 	}
-	return Tag{ID: parts[1], Name: strings.Join(parts[2:last], tagSeparator), Function: parts[0] + "." + parts[last]}, true
+	return Tag{ID: id, Name: rest[:last], Function: module + "." + rest[last+len(tagSeparator):]}, true
 }
 
 // Key is the reverse of ParseTag.
@@ -71,17 +72,14 @@ type State struct {
 
 // States returns the states of a return in the order that they ran, or false if v is not a state return.
 func States(v data.Value) ([]State, bool) {
-	m, _ := v.(*data.Map)
-	var states []State
+	if !AreStates(v) {
+		return nil, false
+	}
+	m := v.(*data.Map)
+	states := make([]State, 0, m.Len())
 	for key, value := range m.All() {
-		ret, _ := value.(*data.Map)
-		tag, isTag := ParseTag(data.Str(key))
-		if !isTag || !ret.Has("result") {
-			return nil, false
-		}
-		if states == nil {
-			states = make([]State, 0, m.Len())
-		}
+		ret := value.(*data.Map)
+		tag, _ := ParseTag(data.Str(key))
 		states = append(states, State{
 			Tag: tag, SLS: ret.Text("__sls__"), Source: ret.Text(SourceKey),
 			Verdict: VerdictOf(ret), Comment: strings.TrimSpace(ret.Text("comment")), Changes: ret.Get("changes"),
@@ -91,7 +89,19 @@ func States(v data.Value) ([]State, bool) {
 	slices.SortStableFunc(states, func(a, b State) int {
 		return cmp.Compare(number(a.Return.Get("__run_num__")), number(b.Return.Get("__run_num__")))
 	})
-	return states, states != nil
+	return states, true
+}
+
+// AreStates reports whether a value is the results of one or more states.
+func AreStates(v data.Value) bool {
+	m, _ := v.(*data.Map)
+	for key, value := range m.All() {
+		ret, _ := value.(*data.Map)
+		if strings.Count(data.Str(key), tagSeparator) < 3 || !ret.Has("result") {
+			return false
+		}
+	}
+	return m.Len() > 0
 }
 
 // At returns what follows a state's name to say where it is declared, or "" if that is not known.

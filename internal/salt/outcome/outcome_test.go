@@ -33,3 +33,24 @@ func TestANameMayHoldTheSeparator(t *testing.T) {
 		t.Error("three parts make a tag")
 	}
 }
+
+// What passes for states is taken to be masked already.
+func TestOnlyResultsUnderTagsAreStates(t *testing.T) {
+	result := data.NewMap("result", true)
+	for _, c := range []struct {
+		value data.Value
+		want  bool
+	}{
+		{data.NewMap("cmd_|-a_|-b_|-run", result, "cmd_|-_|-_|-run", result), true},
+		{data.NewMap("cmd_|-a_|-b_|-run", result, "cmd_|-a_|-run", result), false},
+		{data.NewMap("cmd_|-a_|-b_|-run", data.NewMap("comment", "")), false},
+		{data.NewMap("cmd_|-a_|-b_|-run", "text"), false},
+		{new(data.Map), false},
+		{"cmd_|-a_|-b_|-run", false},
+		{nil, false},
+	} {
+		if states, ok := States(c.value); AreStates(c.value) != c.want || ok != c.want || (states != nil) != c.want {
+			t.Errorf("%s: got %v, %v", data.Repr(c.value), states, ok)
+		}
+	}
+}
