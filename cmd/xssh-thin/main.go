@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 
-	_ "github.com/xssh/xssh/cmd/xssh-thin/onethread"
+	_ "github.com/xssh/xssh/cmd/xssh-thin/quiet"
 	"github.com/xssh/xssh/internal/base/heapfloor"
 	"github.com/xssh/xssh/internal/runner"
 )

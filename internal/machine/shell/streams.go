@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/xssh/xssh/internal/base/timerslack"
 )
 
 // Of a longer stream, this much is kept from each end.
@@ -94,7 +96,7 @@ func startPiped(cmd *exec.Cmd, stdin io.Reader) (*outputPipes, error) {
 			_, _ = io.Copy(w, stdin) // a program need not read all of its input
 		}()
 	}
-	if err := cmd.Start(); err != nil {
+	if err := timerslack.Start(cmd); err != nil {
 		return nil, err
 	}
 	return pipes, nil
@@ -145,7 +147,7 @@ func drain(end *os.File, sink io.Writer) {
 // Without a reader, a daemon would be killed when it next prints.
 func discard(end *os.File) {
 	cat := &exec.Cmd{Path: Which("cat"), Args: []string{"cat"}, Stdin: end, Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	if cat.Start() == nil {
+	if timerslack.Start(cat) == nil {
 		_ = end.Close()
 		go func() { _ = cat.Wait() }() // only to reap it
 		return

@@ -17,6 +17,7 @@ import (
 
 	"github.com/xssh/xssh/data"
 	"github.com/xssh/xssh/internal/base/tail"
+	"github.com/xssh/xssh/internal/base/timerslack"
 	"github.com/xssh/xssh/internal/format/jsonio"
 	"github.com/xssh/xssh/internal/machine/shell"
 	"github.com/xssh/xssh/internal/salt/state"
@@ -81,7 +82,7 @@ func start(python, dir string, sources []Source, borrows bool) (*process, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.command.Start(); err != nil {
+	if err := timerslack.Start(p.command); err != nil {
 		return nil, err
 	}
 	go func() {
