@@ -36,9 +36,6 @@ func splitLines(text string) []string {
 
 // hanging returns printable text whose further lines are indented, so that it cannot pose as another host's.
 func hanging(text string, indent int) string {
-	if !strings.Contains(text, "\n") {
-		return printable.Text(text)
-	}
 	return strings.ReplaceAll(printable.Text(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n"+spaces(indent))
 }
 

@@ -51,8 +51,7 @@ func (r *Run) sharedLists() []sharedList {
 
 // tookPart is false for a host that was never reached. The page has sections for those.
 func (h *Host) tookPart() bool {
-	areStates := outcome.AreStates(h.Return)
-	return areStates || h.Status != controller.Unreachable && h.Status != controller.Skipped
+	return outcome.AreStates(h.Return) || h.Status != controller.Unreachable && h.Status != controller.Skipped
 }
 
 func (l *sharedList) add(group output.Shared) {

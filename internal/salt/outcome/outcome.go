@@ -97,7 +97,7 @@ func AreStates(v data.Value) bool {
 	m, _ := v.(*data.Map)
 	for key, value := range m.All() {
 		ret, _ := value.(*data.Map)
-		if strings.Count(data.Str(key), tagSeparator) < 3 || !ret.Has("result") {
+		if _, isTag := ParseTag(data.Str(key)); !isTag || !ret.Has("result") {
 			return false
 		}
 	}
