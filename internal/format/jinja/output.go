@@ -31,18 +31,19 @@ func (r *Result) Pos(line int) diag.Pos {
 	r.index.Do(func() {
 		offset := 0
 		for text := range strings.Lines(r.Text) {
-			indent := len(text) - len(strings.TrimLeft(text, " \t"))
-			r.lineStarts = append(r.lineStarts, int32(offset+indent))
+			r.lineStarts = append(r.lineStarts, int32(offset))
 			offset += len(text)
 		}
 	})
 	if line < 1 || len(r.marks) == 0 {
 		return diag.Pos{}
 	}
-	start := r.lineStarts[min(line, len(r.lineStarts))-1]
+	line = min(line, len(r.lineStarts))
+	start := int32(len(r.Text) - len(strings.TrimLeft(r.Text[r.lineStarts[line-1]:], " \t")))
 	m := r.marks[sort.Search(len(r.marks), func(i int) bool { return r.marks[i].offset > start })-1]
 	if m.literal {
-		return m.unit.pos(int(m.line) + strings.Count(r.Text[m.offset:start], "\n"))
+		lineOfMark := sort.Search(len(r.lineStarts), func(i int) bool { return r.lineStarts[i] > m.offset })
+		return m.unit.pos(int(m.line) + line - lineOfMark)
 	}
 	return m.unit.pos(int(m.line))
 }
